@@ -1,0 +1,21 @@
+use std::io::Write;
+
+use clap::CommandFactory;
+
+use super::Status;
+use crate::error::Result;
+
+/// Print a completion script for a shell
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  turnsmith completions bash > ~/.local/share/bash-completion/completions/turnsmith")]
+pub struct Arguments {
+    /// The shell
+    shell: clap_complete::Shell,
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut super::Arguments::command(), "turnsmith", &mut script);
+    std::io::stdout().write_all(&script)?;
+    Ok(Status::Done)
+}

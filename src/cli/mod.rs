@@ -1,0 +1,58 @@
+//! The command line. Each command is one file: arguments in, library call, print.
+
+mod completions;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+use console::style;
+
+use crate::error::Result;
+
+/// Generates multi-turn tool-use dialogues with known right answers, and scores models on them.
+#[derive(Parser)]
+#[command(name = "turnsmith", version, max_term_width = 110)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Arguments),
+}
+
+/// How a command that ran to its end came out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    FoundFaults = 1,
+}
+
+impl Command {
+    fn run(self) -> Result<Status> {
+        match self {
+            Self::Completions(arguments) => completions::run(arguments),
+        }
+    }
+}
+
+/// Runs the `turnsmith` command line, program name first, and returns its exit status: 0 when done, 1 when it found
+/// faults, 2 for bad usage or input.
+pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            _ = usage.print();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
+    match arguments.command.run() {
+        Ok(status) => status as u8,
+        Err(error) if error.is_closed_pipe() => 0,
+        Err(error) => {
+            eprintln!("{} {error}", style("error:").for_stderr().red().bold());
+            2
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Multi-turn tool-use dialogues with known right answers, and scores for models on them.
+//!
+//! ```text
+//! pack -> world + graph -> scenario -> wording -> dataset -> export
+//!                             |                      |-----> agent -> replies
+//!                            plan <---- sandbox <--- check <-----------'
+//! ```
+
+mod cli;
+mod embedded;
+mod error;
+mod fault;
+mod plan;
+mod random;
+mod record;
+mod text;
+mod value;
+
+pub use cli::run_command;
+pub use error::{Error, Result};

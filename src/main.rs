@@ -1,0 +1,10 @@
+//! The `turnsmith` command.
+
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    ExitCode::from(turnsmith::run_command(std::env::args_os()))
+}
