@@ -13,6 +13,7 @@ mod fault;
 mod plan;
 mod random;
 mod record;
+mod sandbox;
 mod text;
 mod value;
 

@@ -1,6 +1,7 @@
 //! The command line. Each command is one file: arguments in, library call, print.
 
 mod completions;
+mod sandbox_worker;
 
 use std::ffi::OsString;
 
@@ -20,6 +21,8 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Completions(completions::Arguments),
+    #[command(name = crate::sandbox::WORKER_SUBCOMMAND, hide = true)]
+    SandboxWorker,
 }
 
 /// How a command that ran to its end came out.
@@ -33,6 +36,7 @@ impl Command {
     fn run(self) -> Result<Status> {
         match self {
             Self::Completions(arguments) => completions::run(arguments),
+            Self::SandboxWorker => sandbox_worker::run(),
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use ruff_python_ast::{Expr, Number, Stmt, UnaryOp};
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{Expr, Number, Pattern, Stmt, UnaryOp};
+use ruff_python_parser::{Mode, ParseErrorType, ParseOptions};
 
 use super::Value;
 
@@ -18,14 +20,76 @@ pub enum Unparsed {
     Limit(String),
 }
 
-/// Parses untrusted code.
+/// Parses untrusted code. The tree is at most about [`DEPTH_LIMIT`] deep, so callers may recurse over it.
 pub fn parse(code: &str) -> Result<Vec<Stmt>, Unparsed> {
+    // The parser bounds its own recursion, but it builds `1+1+…` and `a.b.c…` in a loop, a level for every two bytes,
+    // and dropping that tree recurses. So code that could be deep enough to matter gets a stack to match.
+    const SHORT: usize = 2 << 10;
+    const STACK_PER_BYTE: usize = 1 << 10;
+    if code.len() <= SHORT {
+        return parse_on_this_stack(code);
+    }
     if code.len() > CODE_LIMIT {
         return Err(Unparsed::Limit(format!("the code is over the limit of {} KB", CODE_LIMIT >> 10)));
     }
-    match ruff_python_parser::parse_module(code) {
-        Ok(parsed) => Ok(parsed.into_syntax().body.into_iter().collect()),
-        Err(error) => Err(Unparsed::Syntax(error.error.to_string())),
+    std::thread::scope(|scope| {
+        let parser = std::thread::Builder::new().stack_size(code.len() * STACK_PER_BYTE);
+        match parser.spawn_scoped(scope, || parse_on_this_stack(code)) {
+            Ok(parser) => parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => Err(Unparsed::Limit(format!("there is no room to parse code this long: {error}"))),
+        }
+    })
+}
+
+/// The statement around the nesting and the leaf inside it are levels to the parser, but not to a reader.
+const TREE_DEPTH_LIMIT: usize = DEPTH_LIMIT + 2;
+
+fn parse_on_this_stack(code: &str) -> Result<Vec<Stmt>, Unparsed> {
+    let options = ParseOptions::from(Mode::Module).with_max_recursion_depth(TREE_DEPTH_LIMIT as u16);
+    let parsed = ruff_python_parser::parse_unchecked(code, options).try_into_module().expect("parsed as a module");
+    let mut depth = Depth::default();
+    depth.visit_body(parsed.suite());
+    if depth.exceeded || parsed.errors().iter().any(|error| error.error == ParseErrorType::RecursionLimitExceeded) {
+        return Err(Unparsed::Limit(format!("the code is nested over the limit of {DEPTH_LIMIT} deep")));
+    }
+    match parsed.errors().first() {
+        Some(error) => {
+            let line = memchr::memchr_iter(b'\n', &code.as_bytes()[..error.location.start().to_usize()]).count() + 1;
+            Err(Unparsed::Syntax(format!("line {line}: {}", error.error)))
+        }
+        None => Ok(parsed.into_suite().into_iter().collect()),
+    }
+}
+
+/// Walks a tree no further down than the limit.
+#[derive(Default)]
+struct Depth {
+    now: usize,
+    exceeded: bool,
+}
+
+impl Depth {
+    fn descend(&mut self, walk: impl FnOnce(&mut Self)) {
+        self.exceeded |= self.now == TREE_DEPTH_LIMIT;
+        if !self.exceeded {
+            self.now += 1;
+            walk(self);
+            self.now -= 1;
+        }
+    }
+}
+
+impl Visitor<'_> for Depth {
+    fn visit_stmt(&mut self, stmt: &Stmt) {
+        self.descend(|depth| visitor::walk_stmt(depth, stmt));
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        self.descend(|depth| visitor::walk_expr(depth, expr));
+    }
+
+    fn visit_pattern(&mut self, pattern: &Pattern) {
+        self.descend(|depth| visitor::walk_pattern(depth, pattern));
     }
 }
 
@@ -109,4 +173,79 @@ pub fn write_string(text: &str, out: &mut String) {
         }
     }
     out.push('"');
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each is a start, a part to repeat, a middle, a second part to repeat as often, and an end.
+    const NESTINGS: &[[&str; 5]] = &[
+        ["x = ", "[", "1", "]", ""],
+        ["x = ", "(", "1", ")", ""],
+        ["x = ", "{1:", "1", "}", ""],
+        ["x = ", "f(a=", "1", ")", ""],
+        ["x = ", "a[", "1", "]", ""],
+        ["x = 1", "+1", "", "", ""],
+        ["x = 1", "**1", "", "", ""],
+        ["x = ", "-", "1", "", ""],
+        ["x = ", "not ", "1", "", ""],
+        ["x = a", ".b", "", "", ""],
+        ["x = a", "()", "", "", ""],
+        ["x = a", "[0]", "", "", ""],
+        ["x = ", "lambda:", "1", "", ""],
+        ["x = ", "lambda a=", "1", ":1", ""],
+        ["x = ", "1 if 1 else ", "1", "", ""],
+        ["x = ", "f'{", "1", "}'", ""],
+        ["x = ", "[1 for a in ", "b", "]", ""],
+        ["a", ".b", "", "", " = 1"],
+        ["match a:\n case ", "[", "1", "]", ": pass"],
+        ["match a:\n case a", ".b", "", "", ": pass"],
+    ];
+
+    fn nested([start, open, middle, close, end]: [&str; 5], depth: usize) -> String {
+        [start, &open.repeat(depth), middle, &close.repeat(depth), end].concat()
+    }
+
+    fn on_a_small_stack(test: fn()) {
+        std::thread::Builder::new().stack_size(2 << 20).spawn(test).unwrap().join().unwrap();
+    }
+
+    #[test]
+    fn deep_code_is_refused_at_any_length() {
+        on_a_small_stack(|| {
+            for &nesting in NESTINGS {
+                let step = nesting[1].len() + nesting[3].len();
+                assert!(parse(&nested(nesting, DEPTH_LIMIT / 2 - 1)).is_ok(), "{nesting:?}");
+                for depth in [DEPTH_LIMIT + 3, 2000 / step, 2100 / step, (CODE_LIMIT - 40) / step, 100_000] {
+                    assert!(matches!(parse(&nested(nesting, depth)), Err(Unparsed::Limit(_))), "{nesting:?} {depth}");
+                }
+            }
+        });
+    }
+
+    #[test]
+    fn deep_code_that_is_also_broken_is_refused() {
+        on_a_small_stack(|| {
+            for part in ["(", "[", "1+", "a.", "async ", "f'{a:{", "*", "await ", "yield ", "if a:", "(a:=", "@a."] {
+                for start in ["", "match a:\n case ", "del ", "with "] {
+                    for length in [2000, CODE_LIMIT - 40] {
+                        assert!(parse(&format!("{start}{} )", part.repeat(length / part.len()))).is_err(), "{part}");
+                    }
+                }
+            }
+        });
+    }
+
+    #[test]
+    fn the_limit_is_on_depth_and_not_on_length() {
+        assert!(parse(&nested(NESTINGS[0], DEPTH_LIMIT)).is_ok());
+        assert!(parse(&nested(NESTINGS[0], DEPTH_LIMIT + 1)).is_err());
+        assert_eq!(parse(&"x = f(a.b + 1, '((((')\n".repeat(2000)).unwrap().len(), 2000);
+    }
+
+    #[test]
+    fn a_syntax_error_names_its_line() {
+        assert!(matches!(parse("a = 1\nb = = 2"), Err(Unparsed::Syntax(message)) if message.starts_with("line 2: ")));
+    }
 }

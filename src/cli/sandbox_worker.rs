@@ -1,0 +1,8 @@
+//! The process that a sandbox starts. No user runs it.
+
+use super::Status;
+use crate::error::Result;
+
+pub fn run() -> Result<Status> {
+    match crate::sandbox::serve()? {}
+}
