@@ -6,16 +6,23 @@
 //!                            plan <---- sandbox <--- check <-----------'
 //! ```
 
+mod cache;
 mod cli;
 mod embedded;
 mod error;
 mod fault;
+mod generator;
+mod graph;
+mod holdout;
+mod pack;
 mod plan;
 mod random;
+mod recipe;
 mod record;
 mod sandbox;
 mod text;
 mod value;
+mod world;
 
 pub use cli::run_command;
 pub use error::{Error, Result};

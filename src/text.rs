@@ -57,6 +57,19 @@ impl Source {
         Place::line(&self.name, memchr::memchr_iter(b'\n', before).count() + 1)
     }
 
+    /// The line of the TOML entry that a path of keys and array indices leads to, or of as much of it as exists.
+    pub fn locate(&self, path: &[&str]) -> Place {
+        let Ok(root) = toml::de::DeTable::parse(&self.text) else { return Place::file(&self.name) };
+        let root = toml::de::DeValue::Table(root.into_inner());
+        let (mut value, mut span) = (&root, None);
+        for step in path {
+            let inner = value.get(*step).or_else(|| value.get(step.parse::<usize>().ok()?));
+            let Some(inner) = inner else { break };
+            (value, span) = (inner.get_ref(), Some(inner.span()));
+        }
+        span.map_or_else(|| Place::file(&self.name), |span| self.place(span))
+    }
+
     pub fn toml<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.text).map_err(|error| {
             let place = error.span().map_or_else(|| Place::file(&self.name), |span| self.place(span));

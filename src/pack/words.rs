@@ -1,0 +1,132 @@
+//! A pack's `<locale>.toml` as it is written. docs/wording.md explains each key.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::schema::Map;
+use super::{Action, Pack};
+
+/// The alternatives of one phrase, each a template.
+pub type Phrases = Vec<String>;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Words {
+    pub title: String,
+    pub description: String,
+    pub beyond: Phrases,
+    pub asides: Phrases,
+    pub context: Map<String>,
+    pub groups: Map<String>,
+    pub mixes: Map<String>,
+    pub rule: Map<Phrases>,
+    pub kind: Map<KindWords>,
+    pub entity: Map<EntityWords>,
+    pub parameter: Map<ParameterWords>,
+    pub tool: Map<ToolWords>,
+    pub link: Map<LinkWords>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct KindWords {
+    pub say: Phrases,
+    pub write: Phrases,
+    pub values: Map<Vec<String>>,
+    pub column: Option<String>,
+    pub samples: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Noun {
+    /// With `(s)` where the plural adds one.
+    Regular(String),
+    Irregular([String; 2]),
+}
+
+impl Noun {
+    /// The singular and the plural.
+    pub fn forms(&self) -> [String; 2] {
+        match self {
+            Self::Regular(noun) => [noun.replace("(s)", ""), noun.replace("(s)", "s")],
+            Self::Irregular(forms) => forms.clone(),
+        }
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct EntityWords {
+    pub nouns: Vec<Noun>,
+    pub row: Phrases,
+    pub columns: Map<String>,
+    pub order: Map<OrderWords>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct OrderWords {
+    pub best: Phrases,
+    pub by: Phrases,
+    pub row: Phrases,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ToolWords {
+    pub description: String,
+    pub nouns: Vec<Noun>,
+    pub r#do: Phrases,
+    pub say: Phrases,
+    pub done: Phrases,
+    pub refusals: Map<Phrases>,
+    pub parameters: Map<ParameterWords>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ParameterWords {
+    pub description: String,
+    pub names: Vec<String>,
+    pub before: Phrases,
+    pub after: Phrases,
+    pub alone: Phrases,
+    pub ask: Phrases,
+    pub drop: Phrases,
+    pub span: Phrases,
+    pub when: Map<ValueWords>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ValueWords {
+    pub before: Phrases,
+    pub after: Phrases,
+    pub alone: Phrases,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct LinkWords {
+    pub nouns: Vec<Noun>,
+    pub parameters: Map<CarriedWords>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct CarriedWords {
+    pub after: Phrases,
+    pub picked: Phrases,
+}
+
+impl Words {
+    /// The tables that hold a parameter's words, nearest first: the tool's own, its search's, the shared one. Each key
+    /// is taken from the first table that has it.
+    pub fn of_parameter<'w>(&'w self, pack: &Pack, tool: usize, name: &str) -> Vec<&'w ParameterWords> {
+        let like = if let Action::Filter { search } = pack.tools[tool].action { Some(search) } else { None };
+        let tools = [Some(tool), like].into_iter().flatten();
+        let own = tools.filter_map(|tool| self.tool.get(pack.tools[tool].name.as_str())?.parameters.get(name));
+        own.chain(self.parameter.get(name)).collect()
+    }
+}

@@ -1,0 +1,108 @@
+//! Checks a call's arguments against its tool's signature. A malformed call raises `invalid_call`.
+
+use super::{Datum, ResultId};
+use crate::fault::{Fault, Reason};
+use crate::pack::kind::wanted_message;
+use crate::pack::{Pack, Required, Tool};
+use crate::value::{Text, Value};
+use crate::world::{Arguments, argument};
+
+/// A call's named arguments, taken one by one.
+pub struct Given<'n> {
+    tool: &'n str,
+    named: Vec<(Text, Datum)>,
+}
+
+impl<'n> Given<'n> {
+    /// `None` stands for an argument that is left out.
+    pub fn new(tool: &'n str, mut named: Vec<(Text, Datum)>) -> Self {
+        named.retain(|(_, datum)| !matches!(datum, Datum::Value(Value::Null)));
+        Self { tool, named }
+    }
+
+    pub fn invalid(&self, message: impl AsRef<str>) -> Fault {
+        Fault::new(Reason::InvalidCall, format!("{}: {}", self.tool, message.as_ref()))
+    }
+
+    fn take(&mut self, name: &str) -> Option<Datum> {
+        let place = self.named.iter().position(|(given, _)| given == name)?;
+        Some(self.named.remove(place).1)
+    }
+
+    pub fn optional_result(&mut self, name: &str) -> Result<Option<ResultId>, Fault> {
+        match self.take(name) {
+            None => Ok(None),
+            Some(Datum::Result(id)) => Ok(Some(id)),
+            Some(Datum::Value(value)) => Err(self.invalid(format!("{name}: {}", wanted_message(&value, "a result")))),
+        }
+    }
+
+    pub fn result(&mut self, name: &str) -> Result<ResultId, Fault> {
+        self.optional_result(name)?.ok_or_else(|| self.invalid(format!("`{name}` is required, and must be a result")))
+    }
+
+    /// `read` gives the value's meaning, if it is what was `wanted`.
+    pub fn optional<T>(
+        &mut self,
+        name: &str,
+        wanted: &str,
+        read: impl FnOnce(&Value) -> Option<T>,
+    ) -> Result<Option<T>, Fault> {
+        match self.take(name) {
+            None => Ok(None),
+            Some(Datum::Result(_)) => Err(self.invalid(format!("{name}: expected {wanted}, got a result"))),
+            Some(Datum::Value(value)) => read(&value)
+                .map(Some)
+                .ok_or_else(|| self.invalid(format!("{name}: {}", wanted_message(&value, wanted)))),
+        }
+    }
+
+    pub fn required<T>(
+        &mut self,
+        name: &str,
+        wanted: &str,
+        read: impl FnOnce(&Value) -> Option<T>,
+    ) -> Result<T, Fault> {
+        self.optional(name, wanted, read)?.ok_or_else(|| self.invalid(format!("`{name}` is required")))
+    }
+
+    pub fn text(&mut self, name: &str) -> Result<Text, Fault> {
+        self.required(name, "a string", |value| value.as_str().map(Text::from))
+    }
+
+    /// Refuses whatever has not been taken.
+    pub fn finish(self) -> Result<(), Fault> {
+        self.named.first().map_or(Ok(()), |(name, _)| Err(self.invalid(format!("there is no parameter `{name}`"))))
+    }
+
+    /// Takes the rest as the arguments of one of the pack's tools.
+    pub fn arguments(self, tool: &Tool, pack: &Pack) -> Result<Arguments, Fault> {
+        let mut arguments = Arguments::with_capacity(self.named.len());
+        for (name, datum) in &self.named {
+            let index = tool.parameter(name).ok_or_else(|| self.invalid(format!("there is no parameter `{name}`")))?;
+            let parameter = &tool.parameters[index];
+            let value = match datum {
+                _ if argument(&arguments, index).is_some() => Err("it is given twice".into()),
+                Datum::Result(_) => Err("expected a value, got a result".into()),
+                Datum::Value(value) => parameter.convert(value, &pack.kinds),
+            };
+            let value = value.map_err(|message| self.invalid(format!("{name}: {message}")))?;
+            // An empty list tests nothing.
+            if !value.items().is_empty() {
+                arguments.push((index, value));
+            }
+        }
+        for (index, parameter) in tool.parameters.iter().enumerate().filter(|(_, parameter)| parameter.is_required()) {
+            let serves = |other: usize| {
+                other == index
+                    || parameter.required != Required::Yes && tool.parameters[other].required == parameter.required
+            };
+            if !arguments.iter().any(|(given, _)| serves(*given)) {
+                let names = (0..tool.parameters.len()).filter(|other| serves(*other));
+                let names: Vec<String> = names.map(|other| format!("`{}`", tool.parameters[other].name)).collect();
+                return Err(self.invalid(format!("{} is required", names.join(" or "))));
+            }
+        }
+        Ok(arguments)
+    }
+}
