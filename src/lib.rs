@@ -19,6 +19,7 @@ mod plan;
 mod random;
 mod recipe;
 mod record;
+mod replay;
 mod sandbox;
 mod text;
 mod value;

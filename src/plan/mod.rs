@@ -1,6 +1,7 @@
 //! The typed plan: print it, parse it, run it against a world and a cache.
 
 mod bind;
+mod calls;
 mod host;
 mod parse;
 mod run;
@@ -8,6 +9,7 @@ mod session;
 
 use std::fmt::Write;
 
+pub use calls::{native_built_ins, takes_result};
 pub use host::{Datum, Host, ResultId};
 pub use run::Variables;
 pub use session::{Checkpoint, Obtained, Session, Trace};

@@ -96,7 +96,7 @@ impl<'d> Session<'d> {
         &self.trace.obtained[id.0 as usize].result
     }
 
-    fn offered_tool(&self, name: &str) -> Option<usize> {
+    pub(super) fn offered_tool(&self, name: &str) -> Option<usize> {
         self.world.pack.tool(name).filter(|tool| self.offered.as_ref().is_none_or(|offered| offered.contains(tool)))
     }
 
@@ -112,6 +112,17 @@ impl<'d> Session<'d> {
         Ok(Datum::Result(ResultId(self.trace.obtained.len() as u32 - 1)))
     }
 
+    /// Obtains a cached result, if there is one under the key.
+    pub(super) fn read(&mut self, key: Text) -> Result<Option<Datum>, Fault> {
+        match self.cache.get(&key) {
+            Some(entry) if entry.stale => {
+                Err(Fault::new(Reason::Stale, format!("`{key}` is stale, and must be fetched again")))
+            }
+            Some(entry) => self.obtain(entry.result.clone(), Some(key)).map(Some),
+            None => Ok(None),
+        }
+    }
+
     fn call_built_in(&mut self, name: &str, mut given: Given) -> Result<Datum, Fault> {
         match name {
             SAVE_TO_CACHE => {
@@ -122,13 +133,7 @@ impl<'d> Session<'d> {
             GET_FROM_CACHE => {
                 let key = given.text("key")?;
                 given.finish()?;
-                match self.cache.get(&key) {
-                    Some(entry) if entry.stale => {
-                        return Err(Fault::new(Reason::Stale, format!("`{key}` is stale, and must be fetched again")));
-                    }
-                    Some(entry) => return self.obtain(entry.result.clone(), Some(key)),
-                    None => {}
-                }
+                return Ok(self.read(key)?.unwrap_or(Datum::Value(Value::Null)));
             }
             SEEK_INFORMATION => {
                 let question = given.text("query")?;
