@@ -29,6 +29,13 @@ pub enum Reason {
     StrayCall,
 }
 
+/// The name that it has in JSON.
+impl std::fmt::Display for Reason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
 /// What stopped a call or a plan. It is a result of scoring, never an error of ours.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {

@@ -21,6 +21,7 @@ mod recipe;
 mod record;
 mod replay;
 mod sandbox;
+mod score;
 mod text;
 mod value;
 mod world;

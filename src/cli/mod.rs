@@ -1,7 +1,10 @@
 //! The command line. Each command is one file: arguments in, library call, print.
 
+mod check;
+mod compare;
 mod completions;
 mod sandbox_worker;
+mod scored;
 
 use std::ffi::OsString;
 
@@ -20,6 +23,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Arguments),
+    Compare(compare::Arguments),
     Completions(completions::Arguments),
     #[command(name = crate::sandbox::WORKER_SUBCOMMAND, hide = true)]
     SandboxWorker,
@@ -35,6 +40,8 @@ enum Status {
 impl Command {
     fn run(self) -> Result<Status> {
         match self {
+            Self::Check(arguments) => check::run(arguments),
+            Self::Compare(arguments) => compare::run(arguments),
             Self::Completions(arguments) => completions::run(arguments),
             Self::SandboxWorker => sandbox_worker::run(),
         }

@@ -1,0 +1,44 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::Status;
+use super::scored::{Scored, Scoring, rate};
+use crate::error::Result;
+use crate::score::{Benchmark, Driver, Replies, summary};
+
+/// Compare two runs turn by turn, and list the turns that flipped
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  turnsmith compare output/travel yesterday.jsonl today.jsonl --max-drop 0.02")]
+pub struct Arguments {
+    #[command(flatten)]
+    scored: Scored,
+    /// The replies to compare against
+    replies_a: PathBuf,
+    /// The new replies
+    replies_b: PathBuf,
+    /// Print every figure and flipped turn as JSON
+    #[arg(long)]
+    json: bool,
+    /// Exit with 1 if B's `outcome` is more than this below A's
+    #[arg(long, value_name = "X", value_parser = rate)]
+    max_drop: Option<f64>,
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    arguments.scored.open_for(&arguments)
+}
+
+impl Scoring for Arguments {
+    fn run(&self, benchmark: &impl Benchmark) -> Result<Status> {
+        let (a, b) = (Replies::open(&self.replies_a)?, Replies::open(&self.replies_b)?);
+        let comparison = Driver::default().compare(benchmark, &a, &b)?;
+        let text = if self.json {
+            serde_json::to_string_pretty(&comparison)? + "\n"
+        } else {
+            summary::comparison(&comparison, [a.name(), b.name()])
+        };
+        std::io::stdout().write_all(text.as_bytes())?;
+        let dropped = |most: f64| comparison.outcome.difference.value.is_none_or(|change| -change > most + 1e-12);
+        Ok(if self.max_drop.is_some_and(dropped) { Status::FoundFaults } else { Status::Done })
+    }
+}

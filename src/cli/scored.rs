@@ -1,0 +1,57 @@
+//! What `check` and `compare` score against, and the one place where `--layout` picks its reader.
+
+use std::path::PathBuf;
+
+use super::Status;
+use crate::error::{Error, Result};
+use crate::record::Split;
+use crate::score::Benchmark;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Layout {
+    /// A folder in T1's layout
+    T1,
+    /// A BFCL question file, with possible_answer/ beside it
+    Bfcl,
+    /// A folder of paired JSON, or a workbook
+    Paired,
+}
+
+#[derive(clap::Args)]
+pub struct Scored {
+    /// A folder that `generate` wrote, or others' files with --layout
+    pub dataset: PathBuf,
+    /// The split to score
+    #[arg(long, value_enum, default_value = "test")]
+    pub split: Split,
+    /// Read DATASET as another benchmark's files
+    #[arg(long, value_enum)]
+    pub layout: Option<Layout>,
+}
+
+/// A command that works on any benchmark.
+pub trait Scoring {
+    fn run(&self, benchmark: &impl Benchmark) -> Result<Status>;
+}
+
+impl Scored {
+    pub fn open_for(&self, command: &impl Scoring) -> Result<Status> {
+        // Each arm is one line, such as `command.run(&T1::open(&self.dataset, self.split)?)`.
+        let _ = command;
+        match self.layout {
+            None => Err(Error::new("this build cannot score a dataset")),
+
+            Some(Layout::T1) => Err(Error::new("this build cannot score T1's files")),
+
+            Some(Layout::Bfcl) => Err(Error::new("this build cannot score BFCL's files")),
+
+            Some(Layout::Paired) => Err(Error::new("this build cannot score paired files")),
+        }
+    }
+}
+
+/// Reads a flag's value that is a rate.
+pub fn rate(text: &str) -> Result<f64, String> {
+    let rate = text.parse().ok().filter(|rate| (0.0..=1.0).contains(rate));
+    rate.ok_or_else(|| "give a number from 0 to 1, such as 0.05 for 5%".to_owned())
+}
