@@ -14,6 +14,7 @@ mod fault;
 mod generator;
 mod graph;
 mod holdout;
+mod layout;
 mod pack;
 mod plan;
 mod random;

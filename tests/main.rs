@@ -1,3 +1,4 @@
 //! Integration tests, in one binary so that the crate is linked once.
 
+mod bfcl;
 mod command;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::Status;
 use crate::error::{Error, Result};
+use crate::layout::bfcl::Bfcl;
 use crate::record::Split;
 use crate::score::Benchmark;
 
@@ -36,14 +37,12 @@ pub trait Scoring {
 
 impl Scored {
     pub fn open_for(&self, command: &impl Scoring) -> Result<Status> {
-        // Each arm is one line, such as `command.run(&T1::open(&self.dataset, self.split)?)`.
-        let _ = command;
         match self.layout {
             None => Err(Error::new("this build cannot score a dataset")),
 
             Some(Layout::T1) => Err(Error::new("this build cannot score T1's files")),
 
-            Some(Layout::Bfcl) => Err(Error::new("this build cannot score BFCL's files")),
+            Some(Layout::Bfcl) => command.run(&Bfcl::open(&self.dataset)?),
 
             Some(Layout::Paired) => Err(Error::new("this build cannot score paired files")),
         }

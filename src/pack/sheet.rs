@@ -129,6 +129,14 @@ impl Sheet {
         Ok(places)
     }
 
+    /// Each record's row in the file, and its cells in these columns, which must have been expected.
+    pub fn rows<const N: usize>(&self, names: [&str; N]) -> impl Iterator<Item = (u32, [&str; N])> {
+        let named = |name| self.columns.iter().find(|column| column.name == plain(name)).expect("it was expected");
+        let columns = names.map(named);
+        let cells = move |at: usize| columns.map(|column| column.texts[column.codes[at] as usize].as_str());
+        self.rows.iter().enumerate().map(move |(at, row)| (*row, cells(at)))
+    }
+
     /// Turns one column's texts into values. `read` says what it wanted of a cell that it cannot take.
     pub fn take_column(
         &mut self,

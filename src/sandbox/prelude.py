@@ -242,7 +242,7 @@ def _strptime(text: str, form: str) -> Any:
         ("HI", "%H", "0"),
         ("M", "%M", "0"),
     ]:
-        if not any([letter in given for letter in letters]):
+        if not any(letter in given for letter in letters):
             text, form = f"{text}|{default}", f"{form}|{field}"
     return _datetime.datetime.strptime(text, form)
 
@@ -278,7 +278,7 @@ def _with_max(kind: Any) -> Any:
 
 
 def _duration(kind: Any, positional: Any, named: Any) -> Any:
-    if not any([isinstance(amount, float) for amount in list(positional) + list(named.values())]):
+    if not any(isinstance(amount, float) for amount in list(positional) + list(named.values())):
         return kind(*positional, **named)
     units = {"days": 86400, "seconds": 1, "microseconds": 1e-6, "milliseconds": 1e-3}
     units.update(minutes=60, hours=3600, weeks=604800)
@@ -326,7 +326,7 @@ def _with_isocalendar(day: Any) -> Any:
 _calendar__day_name: list[str] = [_datetime.date(2024, 1, day).strftime("%A") for day in range(1, 8)]
 _calendar__month_name: list[str] = [""] + [_datetime.date(2024, month, 1).strftime("%B") for month in range(1, 13)]
 _collections__OrderedDict: Any = dict
-_datetime__UTC: Any = _datetime.timezone.utc
+_datetime__UTC: Any = _datetime.timezone.utc  # noqa: UP017
 
 
 def _calendar__isleap(year: int) -> bool:

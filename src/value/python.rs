@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, Number, Pattern, Stmt, UnaryOp};
+use ruff_python_codegen::{Generator, Indentation};
 use ruff_python_parser::{Mode, ParseErrorType, ParseOptions};
+use ruff_source_file::LineEnding;
 
 use super::Value;
 
@@ -22,19 +24,33 @@ pub enum Unparsed {
 
 /// Parses untrusted code. The tree is at most about [`DEPTH_LIMIT`] deep, so callers may recurse over it.
 pub fn parse(code: &str) -> Result<Vec<Stmt>, Unparsed> {
+    parse_allowing(code, |_| false)
+}
+
+/// Parses as `ast.parse` does, which the papers' evaluators call. It lets a call repeat a keyword.
+pub fn parse_like_ast(code: &str) -> Result<Vec<Stmt>, Unparsed> {
+    parse_allowing(code, |error| matches!(error, ParseErrorType::DuplicateKeywordArgumentError(_)))
+}
+
+/// An expression's text, as `ast.unparse` gives it.
+pub fn unparse(expr: &Expr) -> String {
+    Generator::new(&Indentation::default(), LineEnding::Lf).with_mode(ruff_python_codegen::Mode::AstUnparse).expr(expr)
+}
+
+fn parse_allowing(code: &str, allowed: fn(&ParseErrorType) -> bool) -> Result<Vec<Stmt>, Unparsed> {
     // The parser bounds its own recursion, but it builds `1+1+…` and `a.b.c…` in a loop, a level for every two bytes,
     // and dropping that tree recurses. So code that could be deep enough to matter gets a stack to match.
     const SHORT: usize = 2 << 10;
     const STACK_PER_BYTE: usize = 1 << 10;
     if code.len() <= SHORT {
-        return parse_on_this_stack(code);
+        return parse_on_this_stack(code, allowed);
     }
     if code.len() > CODE_LIMIT {
         return Err(Unparsed::Limit(format!("the code is over the limit of {} KB", CODE_LIMIT >> 10)));
     }
     std::thread::scope(|scope| {
         let parser = std::thread::Builder::new().stack_size(code.len() * STACK_PER_BYTE);
-        match parser.spawn_scoped(scope, || parse_on_this_stack(code)) {
+        match parser.spawn_scoped(scope, || parse_on_this_stack(code, allowed)) {
             Ok(parser) => parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             Err(error) => Err(Unparsed::Limit(format!("there is no room to parse code this long: {error}"))),
         }
@@ -44,7 +60,7 @@ pub fn parse(code: &str) -> Result<Vec<Stmt>, Unparsed> {
 /// The statement around the nesting and the leaf inside it are levels to the parser, but not to a reader.
 const TREE_DEPTH_LIMIT: usize = DEPTH_LIMIT + 2;
 
-fn parse_on_this_stack(code: &str) -> Result<Vec<Stmt>, Unparsed> {
+fn parse_on_this_stack(code: &str, allowed: fn(&ParseErrorType) -> bool) -> Result<Vec<Stmt>, Unparsed> {
     let options = ParseOptions::from(Mode::Module).with_max_recursion_depth(TREE_DEPTH_LIMIT as u16);
     let parsed = ruff_python_parser::parse_unchecked(code, options).try_into_module().expect("parsed as a module");
     let mut depth = Depth::default();
@@ -52,7 +68,7 @@ fn parse_on_this_stack(code: &str) -> Result<Vec<Stmt>, Unparsed> {
     if depth.exceeded || parsed.errors().iter().any(|error| error.error == ParseErrorType::RecursionLimitExceeded) {
         return Err(Unparsed::Limit(format!("the code is nested over the limit of {DEPTH_LIMIT} deep")));
     }
-    match parsed.errors().first() {
+    match parsed.errors().iter().find(|error| !allowed(&error.error)) {
         Some(error) => {
             let line = memchr::memchr_iter(b'\n', &code.as_bytes()[..error.location.start().to_usize()]).count() + 1;
             Err(Unparsed::Syntax(format!("line {line}: {}", error.error)))
@@ -120,6 +136,21 @@ pub fn literal(expr: &Expr) -> Option<Value> {
         }
         _ => return None,
     })
+}
+
+/// Python's `==`: `True` equals `1`, and a dict's order does not count.
+pub fn equal(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Bool(truth), number) | (number, Value::Bool(truth)) if number.as_f64().is_some() => {
+            number.as_i64() == Some(i64::from(*truth))
+        }
+        (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
+        (Value::Object(fields), Value::Object(others)) => {
+            fields.len() == others.len()
+                && fields.iter().all(|(name, value)| b.field(name).is_some_and(|other| equal(value, other)))
+        }
+        _ => a == b,
+    }
 }
 
 pub fn repr(value: &Value) -> String {

@@ -1,0 +1,9 @@
+//! The Berkeley Function Calling Leaderboard: its files, and the rules of its AST checker.
+
+mod decode;
+mod files;
+pub mod matcher;
+mod rules;
+mod scoring;
+
+pub use files::Bfcl;

@@ -1,0 +1,101 @@
+//! `--layout bfcl`.
+
+use serde_json::json;
+
+use crate::command::{Scratch, reference};
+
+const QUESTIONS: &str = "BFCL_v4_simple_python.json";
+
+fn question(id: &str) -> String {
+    let parameters = json!({"type": "dict", "properties": {"city": {"type": "string"}}, "required": ["city"]});
+    let tools = json!([{"name": "weather.get", "description": "", "parameters": parameters}]);
+    format!(
+        "{}\n",
+        json!({"id": id, "question": [[{"role": "user", "content": "Is it cold in Oslo?"}]], "function": tools})
+    )
+}
+
+fn three_questions() -> Scratch {
+    let scratch = Scratch::new();
+    let ids = ["simple_python_0", "simple_python_1", "simple_python_2"];
+    let answer = |id| format!("{}\r\n", json!({"id": id, "ground_truth": [{"weather.get": {"city": ["Oslo"]}}]}));
+    scratch.write(QUESTIONS, format!("\u{feff}{}", ids.map(question).join("\n")));
+    scratch.write(&format!("possible_answer/{QUESTIONS}"), ids.map(answer).concat());
+    scratch
+}
+
+fn results(category: &str, replies: &[serde_json::Value]) -> String {
+    let line = |(at, reply)| format!("{}\n", json!({"id": format!("{category}_{at}"), "result": reply, "latency": 1}));
+    replies.iter().enumerate().map(line).collect()
+}
+
+#[test]
+fn bfcls_own_result_files_are_read_as_they_are() {
+    let scratch = three_questions();
+    let native = json!([{"weather_get": "{\"city\": \"oslo\"}"}]);
+    let replies = [json!("[weather.get(city='Oslo')]"), native, json!("weather.get(city='Rome')")];
+    scratch.write("result.json", results("simple_python", &replies));
+    let scores =
+        scratch.run(&format!("check {QUESTIONS} --layout bfcl --replies result.json --json --details d")).ok().json();
+    assert_eq!(scores["bfcl"], json!({"simple_python": {"accuracy": 2.0 / 3.0, "correct_count": 2, "total_count": 3}}));
+    assert_eq!(scratch.lines("d")[2]["explanation"], r#"city: expected "Oslo", got "Rome""#);
+
+    scratch.write("worse.json", results("simple_python", &replies[..1]));
+    assert_eq!(
+        scratch.run(&format!("compare {QUESTIONS} result.json worse.json --layout bfcl --max-drop 0.1")).status,
+        1
+    );
+}
+
+#[test]
+fn relevance_needs_no_answers_and_asks_only_whether_there_is_a_call() {
+    for (category, passes) in [("irrelevance", [false, true, true]), ("live_relevance", [true, false, false])] {
+        let scratch = Scratch::new();
+        let questions: String = (0..3).map(|at| question(&format!("{category}_{at}"))).collect();
+        scratch.write("questions.json", questions);
+        scratch.write("r", results(category, &[json!("[other(a=1)]"), json!("No tool fits (sorry)."), json!([])]));
+        scratch.run("check questions.json --layout bfcl --replies r --details d").ok();
+        assert_eq!(scratch.lines("d").iter().map(|line| line["pass"] == true).collect::<Vec<_>>(), passes);
+    }
+}
+
+#[test]
+fn files_that_cannot_be_scored_are_refused_with_the_cause() {
+    let scratch = three_questions();
+    scratch.write("r", "");
+    for (name, content, cause) in [
+        ("BFCL_v4_multi_turn_base.json", String::new(), "simulators"),
+        ("renamed.json", json!({"id": "a", "question": [[], []]}).to_string(), "simulators"),
+        ("java.json", question("simple_java_0"), "not Python"),
+        ("alone.json", question("parallel_0"), "possible_answer/"),
+        (QUESTIONS, question("simple_python_7"), "no answer for `simple_python_7`"),
+        (QUESTIONS, question("simple_python_0") + "{\"id\"", "simple_python.json:2: the line is not a BFCL question"),
+    ] {
+        scratch.write(name, content);
+        let message = scratch.run(&format!("check {name} --layout bfcl --replies r")).refused();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+#[ignore = "needs TURNSMITH_REFERENCE"]
+fn every_verdict_equals_that_of_bfcls_checker() {
+    let scratch = Scratch::new();
+    let mut verdicts = 0;
+    for category in ["simple_python", "multiple", "parallel", "parallel_multiple", "live_simple"] {
+        let replies = reference(&format!("bfcl/replies_{category}.jsonl")).display().to_string();
+        scratch
+            .run(&format!(
+                "check @reference/bfcl/BFCL_v4_{category}.json --layout bfcl --replies {replies} --details d"
+            ))
+            .ok();
+        let details = scratch.lines("d");
+        for reply in scratch.lines(&replies) {
+            let ours =
+                details.iter().find(|line| line["id"] == reply["id"] && line["trial"] == reply["trial"]).unwrap();
+            assert_eq!(ours["pass"], reply["valid"], "{reply}\n{ours}");
+            verdicts += 1;
+        }
+    }
+    assert_eq!(verdicts, 1204);
+}
