@@ -8,6 +8,7 @@
 
 mod cache;
 mod cli;
+mod dataset;
 mod embedded;
 mod error;
 mod fault;
@@ -15,8 +16,10 @@ mod generator;
 mod graph;
 mod holdout;
 mod layout;
+mod ordered;
 mod pack;
 mod plan;
+mod progress;
 mod random;
 mod recipe;
 mod record;
