@@ -11,6 +11,7 @@ mod cli;
 mod dataset;
 mod embedded;
 mod error;
+mod examine;
 mod fault;
 mod generator;
 mod graph;

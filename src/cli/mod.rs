@@ -3,8 +3,14 @@
 mod check;
 mod compare;
 mod completions;
+mod domain;
+mod exec;
+mod generate;
 mod sandbox_worker;
 mod scored;
+mod show;
+mod transcript;
+mod world;
 
 use std::ffi::OsString;
 
@@ -23,8 +29,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Generate(generate::Arguments),
+    Show(show::Arguments),
     Check(check::Arguments),
     Compare(compare::Arguments),
+    Exec(exec::Arguments),
+    Domain(domain::Arguments),
     Completions(completions::Arguments),
     #[command(name = crate::sandbox::WORKER_SUBCOMMAND, hide = true)]
     SandboxWorker,
@@ -40,8 +50,12 @@ enum Status {
 impl Command {
     fn run(self) -> Result<Status> {
         match self {
+            Self::Generate(arguments) => generate::run(arguments),
+            Self::Show(arguments) => show::run(arguments),
             Self::Check(arguments) => check::run(arguments),
             Self::Compare(arguments) => compare::run(arguments),
+            Self::Exec(arguments) => exec::run(arguments),
+            Self::Domain(arguments) => domain::run(arguments),
             Self::Completions(arguments) => completions::run(arguments),
             Self::SandboxWorker => sandbox_worker::run(),
         }

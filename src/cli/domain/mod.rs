@@ -1,0 +1,98 @@
+mod diagram;
+mod outline;
+
+use std::fmt::Write as _;
+use std::io::Write;
+use std::path::Path;
+
+use clap::Subcommand;
+use console::style;
+
+use super::Status;
+use super::transcript::printable;
+use crate::error::Result;
+use crate::examine::{self, Finding, Severity};
+use crate::pack::Pack;
+
+/// List, describe, draw and check domain packs
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  turnsmith domain list
+  turnsmith domain show travel
+  turnsmith domain graph travel --format dot | dot -Tsvg > travel.svg
+  turnsmith domain check ./my-pack")]
+pub struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the built-in domains
+    List,
+    /// Describe a domain's mixes, tools and entities
+    Show {
+        /// A built-in domain, or a pack's folder
+        domain: String,
+        /// Print it as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Draw which tool can feed which
+    Graph {
+        /// A built-in domain, or a pack's folder
+        domain: String,
+        /// The diagram's language
+        #[arg(long, value_enum, default_value = "mermaid")]
+        format: diagram::Format,
+    },
+    /// Find a pack's faults, each with its file and line
+    Check {
+        /// A built-in domain, or a pack's folder
+        domain: String,
+    },
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let (text, status) = match arguments.action {
+        Action::List => (list()?, Status::Done),
+        Action::Show { domain, json: true } => (format!("{:#}\n", outline::json(&Pack::open(&domain)?)), Status::Done),
+        Action::Show { domain, json: false } => (outline::text(&Pack::open(&domain)?), Status::Done),
+        Action::Graph { domain, format } => (diagram::draw(&Pack::open(&domain)?, format), Status::Done),
+        Action::Check { domain } => check(&domain)?,
+    };
+    std::io::stdout().write_all(text.as_bytes())?;
+    Ok(status)
+}
+
+fn list() -> Result<String> {
+    let mut text = String::new();
+    for name in Pack::built_in_names() {
+        let pack = Pack::open(&name)?;
+        let locales: Vec<&str> = pack.locales.iter().map(|locale| locale.name.as_str()).collect();
+        let title = outline::words(&pack).map_or("", |words| &words.title);
+        let (name, tools, mixes) = (style(name).bold(), pack.tools.len(), pack.mixes.len());
+        _ = writeln!(text, "{name:<14} {tools:>3} tools {mixes:>3} mixes  {:<6}  {title}", locales.join(" "));
+    }
+    Ok(text)
+}
+
+fn check(domain: &str) -> Result<(String, Status)> {
+    let findings = match Pack::open(domain) {
+        Ok(pack) => examine::pack(pack)?,
+        Err(error) if Path::new(domain).join("pack.toml").is_file() => vec![Finding::fault(error)],
+        Err(error) => return Err(error),
+    };
+    let mut text = String::new();
+    for Finding { severity, error } in &findings {
+        let label = match severity {
+            Severity::Fault => style("fault:").red(),
+            Severity::Warning => style("warning:").yellow(),
+        };
+        _ = writeln!(text, "{} {}", label.bold(), printable(&error.to_string()));
+    }
+    let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
+    let count = |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
+    _ = writeln!(text, "{domain}: {}, {}", count(faults, "fault"), count(findings.len() - faults, "warning"));
+    Ok((text, if faults > 0 { Status::FoundFaults } else { Status::Done }))
+}

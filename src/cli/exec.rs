@@ -1,0 +1,94 @@
+use std::io::{BufRead, Write};
+use std::path::PathBuf;
+
+use chrono::{NaiveDateTime, NaiveTime};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::Status;
+use super::world::WorldFlags;
+use crate::error::{Error, Place, Result};
+use crate::fault::Fault;
+use crate::pack::Pack;
+use crate::plan::{Plan, Session};
+use crate::recipe::Recipe;
+use crate::sandbox::Sandbox;
+use crate::text;
+use crate::value::{Value, time};
+use crate::world::Domain;
+
+/// Run plans against a domain's tools, and print what each leaves in the cache
+#[derive(clap::Args)]
+#[command(after_help = r#"Example:
+  echo '{"id": 1, "plan": "save_to_cache(key=\"a\", value=search_attractions(city=\"Boston\"))"}' | turnsmith exec -"#)]
+pub struct Arguments {
+    /// Lines of {"id", "plan"}, each with an optional "now"; `-` is standard input
+    #[arg(value_name = "PLANS.jsonl")]
+    plans: PathBuf,
+    #[command(flatten)]
+    world: WorldFlags,
+}
+
+#[derive(Deserialize)]
+struct Task {
+    id: Json,
+    plan: String,
+    now: Option<String>,
+}
+
+impl Task {
+    fn now(&self) -> Result<Option<NaiveDateTime>> {
+        let read = |now: &String| {
+            let moment = time::parse_moment(now).or_else(|| Some(time::parse_date(now)?.and_time(NaiveTime::MIN)));
+            moment.ok_or_else(|| {
+                Error::new(format!("`{now}` is no date or time")).cure("write it as 2026-03-10T09:14:00")
+            })
+        };
+        self.now.as_ref().map(read).transpose()
+    }
+}
+
+pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
+    let usual = Recipe::default();
+    let pack = Pack::open(&world.domain.unwrap_or(usual.domain))?;
+    let domain = Domain::new(pack, world.seed.unwrap_or(usual.seed), &world.data)?;
+    let lines: Box<dyn BufRead> =
+        if plans.as_os_str() == "-" { Box::new(text::decode(std::io::stdin())) } else { Box::new(text::open(&plans)?) };
+    let (mut session, mut sandbox, mut out) = (Session::new(&domain), Sandbox::default(), std::io::stdout().lock());
+    for (number, line) in (1..).zip(lines.lines()) {
+        let at = |error: Error| error.at(Place::line(&plans, number));
+        let line = line.map_err(|error| at(error.into()))?;
+        if line.trim().is_empty() {
+            continue;
+        }
+        let task: Task = serde_json::from_str(&line)
+            .map_err(|error| at(Error::from(error).cure(r#"write one object a line: {"id": "a", "plan": "…"}"#)))?;
+        let now = task.now().map_err(at)?;
+        session.begin_dialogue(now.unwrap_or(domain.pack.now[0].and_time(NaiveTime::MIN)));
+        let result = match execute(&task.plan, now, &mut session, &mut sandbox)? {
+            Ok(()) => {
+                let entries = session.cache.entries().iter();
+                let cache: IndexMap<_, Value> =
+                    entries.map(|entry| (entry.key.as_str(), entry.result.objects(&session.world).collect())).collect();
+                json!({"id": task.id, "ok": true, "cache": cache})
+            }
+            Err(fault) => json!({"id": task.id, "ok": false, "error": fault.message, "reason": fault.reason}),
+        };
+        out.write_all(format!("{result}\n").as_bytes())?;
+    }
+    Ok(Status::Done)
+}
+
+fn execute(
+    code: &str,
+    now: Option<NaiveDateTime>,
+    session: &mut Session,
+    sandbox: &mut Sandbox,
+) -> Result<Result<(), Fault>> {
+    match Plan::parse(code, session) {
+        Ok(Some(plan)) => Ok(plan.run(session)),
+        Ok(None) => sandbox.run(code, now, session),
+        Err(fault) => Ok(Err(fault)),
+    }
+}

@@ -1,0 +1,84 @@
+//! A dialogue as people read it. Colour appears only on a terminal.
+
+use std::fmt::Write;
+
+use console::{Style, style};
+
+use crate::record::{Dialogue, Role, Turn};
+use crate::value::Value;
+
+/// The width of the column that says who speaks.
+const MARGIN: usize = 11;
+
+/// Text from a file, without the characters that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// One labelled passage, whose further lines stand under its first.
+pub fn passage(out: &mut String, label: &str, text: &str, look: &Style) {
+    for (number, line) in text.lines().enumerate() {
+        let label = if number == 0 { label } else { "" };
+        _ = writeln!(out, "{}{}", style(format!("{label:<MARGIN$}")).dim(), look.apply_to(line));
+    }
+}
+
+pub fn dialogue(dialogue: &Dialogue) -> String {
+    let mut out = String::new();
+    let about = printable(&format!("{}, {}", dialogue.mix, dialogue.locale));
+    _ = writeln!(out, "{}  {}", style(printable(&dialogue.id)).bold().underlined(), style(about).dim());
+    if let Value::Object(facts) = &dialogue.context {
+        let facts: Vec<String> = facts.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        passage(&mut out, "context", &printable(&facts.join(", ")), &Style::new());
+    }
+    for (index, turn) in dialogue.turns.iter().enumerate() {
+        let before = dialogue.turns[..index].last();
+        if before.is_none_or(|before| before.visit != turn.visit || before.now.date() != turn.now.date()) {
+            let label = if turn.visit > 1 { format!("visit {}", turn.visit) } else { "now".into() };
+            out.push_str(if index > 0 { "\n" } else { "" });
+            passage(&mut out, &label, &turn.now.format("%A %Y-%m-%d %H:%M").to_string(), &Style::new().magenta());
+        }
+        let moves = style(printable(&format!("[{}]", turn.moves.join(", ")))).dim();
+        out.push('\n');
+        passage(&mut out, &format!("{} user", index + 1), &format!("{}  {moves}", said(turn)), &Style::new());
+        passage(&mut out, "think", &printable(&turn.think), &Style::new().dim().italic());
+        passage(&mut out, "plan", &printable(&turn.plan), &Style::new().yellow());
+        passage(&mut out, "cache", &printable(&cache_changes(before, turn)), &Style::new().blue());
+        passage(&mut out, "assistant", &printable(&turn.assistant), &Style::new().green());
+    }
+    out + "\n\n"
+}
+
+/// The user's words, with each mention marked by its role.
+fn said(turn: &Turn) -> String {
+    let mut spans: Vec<_> =
+        turn.mentions.iter().filter_map(|mention| Some((turn.user.find(mention.text.as_str())?, mention))).collect();
+    spans.sort_by_key(|(start, _)| *start);
+    let plain = |text: &str| style(printable(text)).bold().to_string();
+    let (mut out, mut done) = (String::new(), 0);
+    for (start, mention) in spans {
+        if start >= done {
+            let marked = match mention.role {
+                Role::Used => style(printable(&mention.text)).bold().cyan(),
+                Role::Superseded => style(printable(&mention.text)).strikethrough(),
+                Role::Distractor => style(printable(&mention.text)).bold().red(),
+            };
+            _ = write!(out, "{}{marked}", plain(&turn.user[done..start]));
+            done = start + mention.text.len();
+        }
+    }
+    out + &plain(&turn.user[done..])
+}
+
+/// The entries that a turn adds, and those that have gone stale.
+fn cache_changes(before: Option<&Turn>, turn: &Turn) -> String {
+    let mut out = String::new();
+    for entry in turn.cache.iter().filter(|entry| before.is_none_or(|before| !before.cache.contains(entry))) {
+        _ = match (entry.stale, entry.rows) {
+            (true, _) => writeln!(out, "{} is stale", entry.key),
+            (false, 1) => writeln!(out, "{}: 1 row of {}", entry.key, entry.summary),
+            (false, rows) => writeln!(out, "{}: {rows} rows of {}", entry.key, entry.summary),
+        };
+    }
+    out
+}

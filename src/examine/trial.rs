@@ -1,0 +1,50 @@
+//! Generates a few dialogues of each mix, split and locale, and runs their gold again.
+
+use crate::error::{Error, Result};
+use crate::generator::{Generator, Request};
+use crate::pack::Mix;
+use crate::plan::Session;
+use crate::recipe::{Holdouts, Settings, Weights};
+use crate::record::Split;
+use crate::replay::Replay;
+use crate::text::Source;
+use crate::world::Domain;
+
+/// How many dialogues are tried, per mix, split and locale.
+const DIALOGUES: u64 = 10;
+
+pub fn faults(domain: &Domain, file: &Source) -> Vec<Error> {
+    let (settings, weights, pack) = (&Settings::default(), &Weights::default(), &domain.pack);
+    let mut faults = Vec::new();
+    if pack.locales.is_empty() {
+        faults.push(Error::new("the pack has no words").cure("add en.toml").at(file.locate(&[])));
+    }
+    for locale in &pack.locales {
+        let generator = |mixes: &[String]| {
+            let (locale, holdouts) = (locale.name.as_str(), Holdouts::default());
+            Generator::new(domain, &Request { locale, mixes, settings, weights, holdouts, digest: "trial".into() })
+        };
+        if let Err(error) = generator(&[]) {
+            faults.push(error.at(locale.file.locate(&[])));
+            continue;
+        }
+        for Mix { name, .. } in &pack.mixes {
+            let tried = generator(&[name.to_string()]).and_then(|generator| try_out(domain, &generator));
+            faults.extend(tried.err().map(|error| error.at(file.locate(&["mix", name]))));
+        }
+    }
+    faults
+}
+
+fn try_out(domain: &Domain, generator: &Generator) -> Result<()> {
+    let (mut worker, mut session) = (generator.worker(), Session::new(domain));
+    for (split, index) in Split::ALL.into_iter().flat_map(|split| (0..DIALOGUES).map(move |index| (split, index))) {
+        let dialogue = worker.dialogue(split, index)?;
+        let mut replay = Replay::new(&mut session, &dialogue)?;
+        while replay.next_turn()?.is_some() {
+            replay.run_gold()?;
+            replay.verify_cache()?;
+        }
+    }
+    Ok(())
+}
