@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Status;
+use crate::check::DatasetSplit;
 use crate::error::{Error, Result};
 use crate::layout::bfcl::Bfcl;
 use crate::record::Split;
@@ -38,7 +39,7 @@ pub trait Scoring {
 impl Scored {
     pub fn open_for(&self, command: &impl Scoring) -> Result<Status> {
         match self.layout {
-            None => Err(Error::new("this build cannot score a dataset")),
+            None => command.run(&DatasetSplit::open(&self.dataset, self.split)?),
 
             Some(Layout::T1) => Err(Error::new("this build cannot score T1's files")),
 

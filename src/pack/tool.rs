@@ -89,6 +89,14 @@ impl Tool {
         self.parameters.iter().position(|known| known.offered && (known.name == name || known.identifier == name))
     }
 
+    /// A parameter, with the others of its group if one of a group is required.
+    pub fn alternatives(&self, parameter: usize) -> impl Iterator<Item = usize> {
+        let required = &self.parameters[parameter].required;
+        (0..self.parameters.len()).filter(move |&other| {
+            other == parameter || matches!(required, Required::OneOf(_)) && self.parameters[other].required == *required
+        })
+    }
+
     /// Whether a user can ask for it. Filters and pairings only serve other requests.
     pub fn is_intent(&self) -> bool {
         matches!(self.action, Action::Search { .. } | Action::Make { .. })

@@ -3,7 +3,7 @@
 use super::{Datum, ResultId};
 use crate::fault::{Fault, Reason};
 use crate::pack::kind::wanted_message;
-use crate::pack::{Pack, Required, Tool};
+use crate::pack::{Pack, Tool};
 use crate::value::{Text, Value};
 use crate::world::{Arguments, argument};
 
@@ -92,14 +92,10 @@ impl<'n> Given<'n> {
                 arguments.push((index, value));
             }
         }
-        for (index, parameter) in tool.parameters.iter().enumerate().filter(|(_, parameter)| parameter.is_required()) {
-            let serves = |other: usize| {
-                other == index
-                    || parameter.required != Required::Yes && tool.parameters[other].required == parameter.required
-            };
-            if !arguments.iter().any(|(given, _)| serves(*given)) {
-                let names = (0..tool.parameters.len()).filter(|other| serves(*other));
-                let names: Vec<String> = names.map(|other| format!("`{}`", tool.parameters[other].name)).collect();
+        for index in (0..tool.parameters.len()).filter(|&index| tool.parameters[index].is_required()) {
+            if tool.alternatives(index).all(|other| argument(&arguments, other).is_none()) {
+                let names: Vec<String> =
+                    tool.alternatives(index).map(|other| format!("`{}`", tool.parameters[other].name)).collect();
                 return Err(self.invalid(format!("{} is required", names.join(" or "))));
             }
         }

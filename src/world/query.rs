@@ -265,6 +265,11 @@ impl Query {
         self.tests.iter().any(|own| own.implies(test))
     }
 
+    /// Like `implies`, for a test that is not yet in normal form.
+    pub fn ensures(&self, domain: &Domain, entity: usize, test: Test) -> bool {
+        test.simplify(domain, entity).is_none_or(|test| self.implies(&test))
+    }
+
     /// Whether its rows are sure to include all of `narrower`'s.
     pub fn covers(&self, narrower: &Self) -> bool {
         self.tests.iter().all(|test| narrower.implies(test))

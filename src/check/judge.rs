@@ -1,0 +1,149 @@
+//! Takes a dialogue turn by turn, and gives a verdict on any reply to each.
+
+use super::attempt::{Attempt, Ending};
+use super::deeds::Deeds;
+use super::gold::Gold;
+use super::way::Way;
+use super::{answers, figures, writes};
+use crate::error::Result;
+use crate::fault::{Fault, Reason};
+use crate::graph::Graph;
+use crate::plan::Session;
+use crate::record::{Dialogue, Turn};
+use crate::replay::Replay;
+use crate::sandbox::Sandbox;
+use crate::score::{Culprit, Reply, Verdict};
+use crate::world::Domain;
+
+/// One thread's judge of the dialogues of one domain.
+pub struct Judge<'d> {
+    session: Session<'d>,
+    graph: Graph,
+    sandbox: Sandbox,
+}
+
+/// One turn, ready for replies. Each starts from the gold's cache and writes before the turn, and leaves no trace.
+pub struct Case<'c, 'd> {
+    pub dialogue: &'c Dialogue,
+    pub(super) session: &'c mut Session<'d>,
+    pub(super) gold: Gold<'c>,
+    pub(super) graph: &'c Graph,
+    pub(super) sandbox: &'c mut Sandbox,
+}
+
+/// A rule that a reply breaks.
+pub(super) struct Breach {
+    pub fault: Fault,
+    pub culprit: Option<Culprit>,
+}
+
+impl Breach {
+    pub fn new(reason: Reason, explanation: impl Into<String>) -> Self {
+        Self { fault: Fault::new(reason, explanation), culprit: None }
+    }
+
+    pub fn blaming(self, culprit: Culprit) -> Self {
+        Self { culprit: Some(culprit), ..self }
+    }
+}
+
+impl<'d> Judge<'d> {
+    pub fn new(domain: &'d Domain, sandbox: Sandbox) -> Self {
+        Self { session: Session::new(domain), graph: Graph::new(&domain.pack), sandbox }
+    }
+
+    /// Hands over each turn in order.
+    pub fn each_turn(&mut self, dialogue: &Dialogue, take: impl FnMut(&mut Case) -> Result<()>) -> Result<()> {
+        self.turns(dialogue, 0..dialogue.turns.len(), take)
+    }
+
+    /// Hands over some of the turns, which count from 0. One alone is what a reward needs.
+    pub fn turns(
+        &mut self,
+        dialogue: &Dialogue,
+        wanted: std::ops::Range<usize>,
+        mut take: impl FnMut(&mut Case) -> Result<()>,
+    ) -> Result<()> {
+        let mut replay = Replay::new(&mut self.session, dialogue)?;
+        for index in 0..wanted.end {
+            let Some(turn) = replay.next_turn()? else { break };
+            if index < wanted.start {
+                continue;
+            }
+            let before = replay.session.checkpoint();
+            let gold = Gold::run(&mut replay, turn, &dialogue.turns[..index])?;
+            let after = replay.session.checkpoint();
+            replay.session.restore(before);
+            take(&mut Case {
+                dialogue,
+                session: replay.session,
+                gold,
+                graph: &self.graph,
+                sandbox: &mut self.sandbox,
+            })?;
+            replay.session.restore(after);
+        }
+        Ok(())
+    }
+}
+
+impl<'c> Case<'c, '_> {
+    pub fn turn(&self) -> &'c Turn {
+        self.gold.turn
+    }
+
+    /// Whether the gold has an answer or a write.
+    pub fn is_acting(&self) -> bool {
+        self.gold.acts(self.session.world.pack)
+    }
+
+    /// The error means that the sandbox could not be started, which says nothing of the reply.
+    pub fn verdict(&mut self, reply: &Reply) -> Result<Verdict> {
+        let before = self.session.checkpoint();
+        let attempt = Attempt::run(reply, self.session, self.sandbox);
+        self.session.restore(before);
+        let Attempt { deeds, ending } = attempt?;
+        let in_code = matches!(reply, Reply::Text(_));
+        let (fault, culprit) = match ending {
+            Ending::Unmended(_) if (self.is_acting() || self.gold.asks()) && self.rules(&deeds, in_code).is_ok() => {
+                (None, None)
+            }
+            Ending::Stopped(fault) | Ending::Unmended(fault) => (Some(fault), None),
+            Ending::Finished => {
+                self.rules(&deeds, in_code).err().map_or((None, None), |breach| (Some(breach.fault), breach.culprit))
+            }
+        };
+        let pack = self.session.world.pack;
+        Ok(Verdict {
+            fault,
+            culprit,
+            cache_match: Some(figures::cache_match(&self.gold, &deeds, pack)),
+            reuse: figures::reuse(&self.gold, &deeds, pack),
+            on_topic: figures::on_topic(&self.gold, &deeds, pack, &self.dialogue.locale),
+        })
+    }
+
+    /// Rules 2 to 5.
+    fn rules(&mut self, reply: &Deeds, in_code: bool) -> Result<(), Breach> {
+        writes::check(self, reply)?;
+        self.check_question(reply, in_code)?;
+        let way = Way::new(self, reply);
+        answers::check(self, reply, &way)?;
+        way.check()
+    }
+
+    /// Rule 3. In the calls dialect a question cannot be told from other text, so text is never needless there.
+    fn check_question(&self, reply: &Deeds, in_code: bool) -> Result<(), Breach> {
+        if self.gold.asks() && !reply.asks() {
+            let explanation = format!("expected a question for {}, got none", self.turn().asks.join(" and "));
+            return Err(Breach::new(Reason::ShouldAsk, explanation));
+        }
+        match reply.questions.first().filter(|_| in_code && !self.gold.asks()) {
+            Some(question) => {
+                let asked = super::explain::shortened(question);
+                Err(Breach::new(Reason::NeedlessQuestion, format!("nothing is missing, but it asks “{asked}”")))
+            }
+            None => Ok(()),
+        }
+    }
+}

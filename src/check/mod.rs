@@ -1,0 +1,24 @@
+//! The verdict on a reply to one turn of one of our datasets. docs/scoring.md states the rules.
+//!
+//! | Rule | File |
+//! |---|---|
+//! | 1. It runs to its end. | `attempt` |
+//! | 2. It attempts exactly the gold's writes. | `writes` |
+//! | 3. It asks if the gold does. | `judge` |
+//! | 4. It obtains every answer. | `answers` |
+//! | 5. Every other result is on the way. | `way` |
+//!
+//! A judge reads only the record and the pack, and never runs the generator.
+
+mod answers;
+mod attempt;
+mod benchmark;
+mod deeds;
+mod explain;
+mod figures;
+mod gold;
+mod judge;
+mod way;
+mod writes;
+
+pub use benchmark::DatasetSplit;
