@@ -1,10 +1,11 @@
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::Status;
-use super::scored::{Scored, Scoring, rate};
+use super::draft::Draft;
+use super::scored::{Scored, Scoring, conclude, rate};
 use crate::error::{Error, InFile, Result};
-use crate::score::{Benchmark, Driver, Replies, summary};
+use crate::score::{Benchmark, Driver, Replies, Sample, report, summary};
 
 /// Score a model's replies, and say what to fix first
 #[derive(clap::Args)]
@@ -21,6 +22,9 @@ pub struct Arguments {
     /// Write each turn's verdict and explanation, as JSON lines
     #[arg(long, value_name = "FILE")]
     details: Option<PathBuf>,
+    /// Write charts and failed turns as one HTML file
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// Exit with 1 if `outcome` is below this rate. Unscored turns count as failures
     #[arg(long, value_name = "X", value_parser = rate)]
     min_score: Option<f64>,
@@ -38,17 +42,24 @@ impl Scoring for Arguments {
                 Error::new("there are no replies to score").cure("name their file with `--replies FILE`")
             })?,
         };
-        let create = |path: &Path| std::fs::File::create(path).in_file(path).map(BufWriter::new);
-        let mut details = self.details.as_deref().map(create).transpose()?;
-        let scores =
-            Driver::default().score(benchmark, &replies, details.as_mut().map(|d| d as &mut dyn Write), None)?;
-        details.as_mut().map(Write::flush).transpose()?;
+        let inputs: Vec<&Path> = self.replies.iter().chain([&self.scored.dataset]).map(PathBuf::as_path).collect();
+        let create = |path: &Option<PathBuf>| path.as_ref().map(|path| Draft::create(path, &inputs)).transpose();
+        let (mut details, page) = (create(&self.details)?, create(&self.report)?);
+        let mut sample = Sample::default();
+        let lines = details.as_mut().map(|details| &mut details.out as &mut dyn Write);
+        let scores = Driver::default().score(benchmark, &replies, lines, page.is_some().then_some(&mut sample))?;
+        details.map(Draft::finish).transpose()?;
+        if let (Some(mut page), Some(path)) = (page, &self.report) {
+            let dataset = self.scored.dataset.display().to_string();
+            report::write(&scores, &sample, [&dataset, replies.name()], &mut page.out).in_file(path)?;
+            page.finish()?;
+        }
+
         let text = if self.json { format!("{:#}\n", scores.json()) } else { summary::scores(&scores) };
-        std::io::stdout().write_all(text.as_bytes())?;
-        Ok(if self.min_score.is_some_and(|least| scores.strict_outcome() < least) {
-            Status::FoundFaults
-        } else {
-            Status::Done
-        })
+        let fault = self.min_score.filter(|least| scores.strict_outcome() < *least).map(|least| {
+            let counting = if scores.unscored > 0 { ", counting unscored turns as failures" } else { "" };
+            format!("outcome is {:.4}{counting}, which is below --min-score {least}", scores.strict_outcome())
+        });
+        conclude(&text, fault)
     }
 }

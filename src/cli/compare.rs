@@ -1,8 +1,7 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use super::Status;
-use super::scored::{Scored, Scoring, rate};
+use super::scored::{Scored, Scoring, conclude, rate};
 use crate::error::Result;
 use crate::score::{Benchmark, Driver, Replies, summary};
 
@@ -37,8 +36,12 @@ impl Scoring for Arguments {
         } else {
             summary::comparison(&comparison, [a.name(), b.name()])
         };
-        std::io::stdout().write_all(text.as_bytes())?;
-        let dropped = |most: f64| comparison.outcome.difference.value.is_none_or(|change| -change > most + 1e-12);
-        Ok(if self.max_drop.is_some_and(dropped) { Status::FoundFaults } else { Status::Done })
+        let fault = self.max_drop.and_then(|most| match comparison.outcome.difference.value {
+            None => Some("no turn is scored in both runs".to_owned()),
+            // The margin is for rounding in sums of shares of trials: a drop of exactly the limit passes.
+            Some(change) => (-change > most + 1e-12)
+                .then(|| format!("outcome fell by {:.4}, which is over --max-drop {most}", -change)),
+        });
+        conclude(&text, fault)
     }
 }

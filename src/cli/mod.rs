@@ -4,6 +4,7 @@ mod check;
 mod compare;
 mod completions;
 mod domain;
+mod draft;
 mod exec;
 mod generate;
 mod sandbox_worker;

@@ -1,6 +1,9 @@
 //! What `check` and `compare` score against, and the one place where `--layout` picks its reader.
 
+use std::io::Write;
 use std::path::PathBuf;
+
+use console::style;
 
 use super::Status;
 use crate::check::DatasetSplit;
@@ -48,6 +51,14 @@ impl Scored {
             Some(Layout::Paired) => Err(Error::new("this build cannot score paired files")),
         }
     }
+}
+
+/// Prints the result, and why it fails the user's threshold if it does. That status stands even if the pipe has closed.
+pub fn conclude(result: &str, fault: Option<String>) -> Result<Status> {
+    let printed = std::io::stdout().write_all(result.as_bytes());
+    let Some(fault) = fault else { return Ok(printed.map(|()| Status::Done)?) };
+    eprintln!("{} {fault}", style("failed:").for_stderr().red().bold());
+    Ok(Status::FoundFaults)
 }
 
 /// Reads a flag's value that is a rate.

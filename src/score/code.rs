@@ -14,12 +14,21 @@ pub fn extract_code(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<String
     if text.trim().is_empty() {
         return Err(empty());
     }
-    let (tagged, outside) = split_tagged(&text, "<CODE>", "</CODE>")?;
+    let tagged = tagged(&text)?;
     let blocks = if tagged.is_empty() { fences(&text) } else { tagged.into_iter().flat_map(unfenced).collect() };
-    outside.into_iter().try_for_each(refuse_markup)?;
-    if blocks.is_empty() && first_call(&text, is_tool).is_some() {
+    let calls = |code: &str| first_call(code, &is_tool).is_some();
+    if blocks.is_empty() && calls(&text) {
+        // Any markup in it fails as Python.
         return Ok(dedent(&format!("\n{}", unticked(&text))));
     }
+    // In code that calls a tool, what looks like markup is an argument. Elsewhere a JSON call could pass as a dict.
+    let mut checked = 0;
+    for block in blocks.iter().filter(|block| calls(block)) {
+        let start = block.as_ptr().addr() - text.as_ptr().addr();
+        refuse_markup(&text[checked..start])?;
+        checked = start + block.len();
+    }
+    refuse_markup(&text[checked..])?;
     Ok(blocks.into_iter().map(dedent).collect::<Vec<_>>().join("\n"))
 }
 
@@ -73,18 +82,9 @@ fn without_reasoning(text: &str) -> Result<Cow<'_, str>, Fault> {
     Ok(text)
 }
 
-/// The parts inside a tag, and those outside it.
-fn split_tagged<'a>(mut text: &'a str, open: &str, close: &str) -> Result<(Vec<&'a str>, Vec<&'a str>), Fault> {
-    let (mut inside, mut outside) = (Vec::new(), Vec::new());
-    while let Some((before, rest)) = text.split_once(open) {
-        let closed = rest.split_once(close).filter(|(block, _)| !block.contains(open));
-        let (block, after) = closed.ok_or_else(|| syntax(format!("`{open}` is never closed")))?;
-        outside.push(before);
-        inside.push(block);
-        text = after;
-    }
-    outside.push(text);
-    Ok((inside, outside))
+fn tagged(text: &str) -> Result<Vec<&str>, Fault> {
+    let blocks = text.split("<CODE>").skip(1).map(|rest| Some(rest.split_once("</CODE>")?.0));
+    blocks.collect::<Option<_>>().ok_or_else(|| syntax("`<CODE>` is never closed"))
 }
 
 /// The Python and unlabelled fences. As in Markdown, one that is never closed runs to the end.
@@ -218,6 +218,14 @@ mod tests {
     }
 
     #[test]
+    fn an_argument_may_look_like_markup() {
+        let call = r#"find(job={"name": "<tool_call>", "parameters": 1})"#;
+        for text in [call.to_owned(), format!("<CODE>{call}</CODE>"), format!("```python\n{call}\n```")] {
+            assert_eq!(code(&text).as_deref(), Ok(call));
+        }
+    }
+
+    #[test]
     fn prose_calls_nothing() {
         for text in ["Sure.", "I can find (and book) it.", "refind(1)", "<think>find(1)</think>Ok", "```json\n{}\n```"]
         {
@@ -235,6 +243,8 @@ mod tests {
             "[TOOL_CALLS]find{}",
             "<function=find>{}</function>",
             "<|python_tag|>x",
+            "<CODE>find()</CODE></tool_call>",
+            "```\n{\"name\": \"find\", \"arguments\": {}}\n```",
             "{\"name\": \"find\", \"parameters\": {}}",
         ] {
             assert_eq!((code(text), spoken(text)), (Err(Reason::Syntax), Err(Reason::Syntax)), "{text}");

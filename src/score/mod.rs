@@ -16,8 +16,11 @@ mod reply;
 mod sample;
 mod sheet;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 pub mod comparison;
+pub mod report;
 pub mod summary;
 
 pub use benchmark::{Benchmark, Culprit, Exhibit, Extra, Facet, Question, Speaker, Verdict};

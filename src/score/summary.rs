@@ -71,12 +71,7 @@ pub fn scores(scores: &Scores) -> String {
     if scores.trials > 1 {
         _ = write!(out, ", {} trials", scores.trials);
     }
-    let doubtful = [
-        ("unscored", scores.unscored),
-        ("truncated", scores.failures(Reason::Truncated)),
-        ("unsupported", scores.failures(Reason::Unsupported)),
-    ];
-    let doubtful = doubtful.map(|(name, count)| {
+    let doubtful = scores.doubtful().map(|(name, count)| {
         let text = style(format!("{} {name}", HumanCount(count)));
         if count > 0 { text.yellow() } else { text.dim() }.to_string()
     });

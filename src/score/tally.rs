@@ -182,10 +182,12 @@ impl Tally {
                 passes += u32::from(passed);
             }
         }
-        let mut chance = 1.0;
+        let (mut chance, trials) = (1.0, self.pass_k.len() as f64);
         for (drawn, pass_k) in (0..scored).zip(&mut self.pass_k) {
             chance *= f64::from(passes.saturating_sub(drawn)) / f64::from(scored - drawn);
-            pass_k.add(chance, 1.0);
+            // The trials hold this many independent draws of k, which bounds how narrow the interval can be.
+            let draws = (trials / f64::from(drawn + 1)).floor();
+            pass_k.add(chance * draws, draws);
         }
     }
 
@@ -217,7 +219,7 @@ impl Tally {
             unscored: self.unscored,
             passed: self.outcome.closed.part() as u64,
             outcome,
-            pass_k: self.pass_k.iter().map(Clusters::rate).collect(),
+            pass_k: self.pass_k.iter().map(|pass_k| Rate { count: pass_k.dialogues(), ..pass_k.rate() }).collect(),
             acting: self.acting.closed.rate(),
             abstaining: self.abstaining.closed.rate(),
             cache_match: self.cache_match.closed.rate(),
@@ -243,6 +245,15 @@ impl Scores {
         self.passed as f64 / (self.outcome.count + self.unscored).max(1) as f64
     }
 
+    /// The counts that stand beside the headline, because they may not be the model's fault.
+    pub fn doubtful(&self) -> [(&'static str, u64); 3] {
+        [
+            ("unscored", self.unscored),
+            ("truncated", self.failures(Reason::Truncated)),
+            ("unsupported", self.failures(Reason::Unsupported)),
+        ]
+    }
+
     /// The rates by their names in the JSON.
     pub fn figures(&self) -> [(&'static str, Rate); 7] {
         [
@@ -263,10 +274,10 @@ impl Scores {
             "turns": self.turns,
             "trials": self.trials,
             "missing": self.failures(Reason::Missing),
-            "unscored": self.unscored,
-            "truncated": self.failures(Reason::Truncated),
-            "unsupported": self.failures(Reason::Unsupported),
         });
+        for (name, count) in self.doubtful() {
+            out[name] = count.into();
+        }
         for (name, rate) in self.figures() {
             out[name] = json!(rate);
         }
