@@ -27,6 +27,7 @@ mod recipe;
 mod record;
 mod replay;
 mod sandbox;
+mod scenario;
 mod score;
 mod text;
 mod value;

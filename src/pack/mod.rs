@@ -236,6 +236,13 @@ impl Pack {
         index_of(&self.entity_names, "entity", name)
     }
 
+    /// The ends of a column's scale: its declared range, or those of the day.
+    pub fn ends(&self, entity: usize, column: usize) -> Option<[Value; 2]> {
+        let column = &self.entities[entity].columns[column];
+        let day = || [Value::Time(0), Value::Time(crate::value::time::DAY - 60)];
+        column.range.clone().or_else(|| (self.kinds[column.kind].ty == Type::Time).then(day))
+    }
+
     pub fn kind(&self, name: &str) -> Option<usize> {
         self.kind_names.get_index_of(name)
     }

@@ -2,8 +2,8 @@
 
 use super::domain::Domain;
 use super::result::argument;
-use crate::pack::{Action, Comparison, Parameter, Type};
-use crate::value::{Text, Value, time};
+use crate::pack::{Action, Comparison, Parameter};
+use crate::value::{Text, Value};
 
 /// One thing that a row must meet. Sets are sorted and hold no repeats.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -182,9 +182,7 @@ impl Test {
         let columns = &domain.pack.entities[entity].columns;
         match self {
             Self::Range { column, mut low, mut high } => {
-                let day = [Value::Time(0), Value::Time(time::DAY - 60)];
-                let is_time = domain.pack.kinds[columns[column].kind].ty == Type::Time;
-                if let Some([least, most]) = columns[column].range.as_ref().or(is_time.then_some(&day)) {
+                if let Some([least, most]) = &domain.pack.ends(entity, column) {
                     low = if low <= *least { Value::Null } else { low };
                     high = if high >= *most { Value::Null } else { high };
                 }

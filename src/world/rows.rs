@@ -205,7 +205,7 @@ impl<'d> World<'d> {
     }
 
     /// One part of a row's partition key.
-    pub(super) fn key(&self, row: &Row, part: usize) -> Value {
+    pub fn key(&self, row: &Row, part: usize) -> Value {
         match &self.domain.tables[row.entity()] {
             Some(own) => own.key(&self.pack.entities[row.entity()], row.index as usize, part),
             None => row.block.key[part].clone(),

@@ -1,0 +1,12 @@
+//! The user thanks, or remarks.
+
+use crate::random::Random;
+use crate::scenario::scene::Scene;
+use crate::scenario::speech::Speech;
+use crate::scenario::state::Change;
+
+pub fn propose(scene: &Scene, _: &mut Random) -> Option<Change> {
+    let follows_help = !matches!(scene.state.last_move, "chat" | "decline" | "withdraw");
+    let closing = scene.spare_turns == 0 && scene.state.agenda.is_empty() && scene.state.withheld.is_none();
+    (follows_help || closing && scene.state.last_move != "chat").then(|| Change::says("chat", Speech::Chat { closing }))
+}

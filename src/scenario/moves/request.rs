@@ -1,0 +1,107 @@
+//! The user states a need. This is `act` where it changes something, and `carry` too where it leans on an earlier one.
+
+use std::rc::Rc;
+
+use super::retry;
+use crate::pack::ToolKind;
+use crate::random::{Draw, Random};
+use crate::scenario::feed::Feed;
+use crate::scenario::scene::Scene;
+use crate::scenario::speech::{How, Need, Speech};
+use crate::scenario::state::{Change, Goal, Intent, Status};
+
+/// How often a new request states no optional value, one, two and three.
+const EXTRAS: [f64; 4] = [0.42, 0.4, 0.15, 0.03];
+
+pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
+    let mut intent = open(scene, random, false)?;
+    let spare_turns = scene
+        .spare_turns
+        .saturating_sub(usize::from(scene.pack.tools[intent.tool].confirm && scene.state.agenda.is_empty()));
+    if spare_turns > 0 && random.chance(0.1 * scene.stage.factor("retry")) {
+        retry::plant_refusal(scene, random, &mut intent);
+    }
+    let order = random.choose(scene.orders(&intent)).filter(|_| random.chance(0.06 * scene.stage.factor("select")));
+    let mut change = announce(scene, intent);
+    if let (Some(wanted), Speech::Request { order, .. }) = (order, &mut change.speech[0]) {
+        (*order, change.edits[0].goal) = (Some(wanted), Goal::Sorted(wanted));
+        change.add_move("select");
+    }
+    Some(change)
+}
+
+/// The mix's next intent; once the mix is through, one more of its tools. With `picking`, it takes a value from a
+/// row that the user picks.
+pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent> {
+    let owed = scene.state.agenda.last().copied();
+    let again = scene.cast.mix.intents.iter().filter(|tool| !scene.pack.tools[**tool].confirm || scene.spare_turns > 0);
+    let again = again.map(|&tool| (tool, scene.pack.tools[tool].weight * scene.stage.tool_factors[tool]));
+    let tool = owed.or_else(|| random.weighted(again))?;
+    let declared = &scene.pack.tools[tool];
+
+    let link = random.weighted(scene.links_to(tool).map(|link| (link, scene.pack.links[link.0].weight)));
+    let followed = link.and_then(|link| scene.follow(random, link, picking));
+    // Only the mix's first tool starts a new thread, and a short dialogue seldom has two.
+    let starts = tool == scene.cast.mix.intents[0] && (scene.spare_turns > 8 || random.chance(0.3));
+    let linked_in_mix = link.is_some() || owed.is_none() && scene.pack.links.iter().any(|link| link.to == tool);
+    let feed = match followed {
+        Some(feed) => feed,
+        None if linked_in_mix && (picking || owed.is_some() || !starts) => return None,
+        None if picking => scene.pass_id(random, tool, true)?,
+        None => scene.pass_id(random, tool, false).filter(|_| random.chance(0.85)).unwrap_or_default(),
+    };
+    let Feed { stated, parent, picked } = feed;
+    let extras = random.weighted(EXTRAS.into_iter().enumerate())?;
+    let mut drawn = scene.draw(random, tool, &stated, extras)?;
+    scene.describe(random, tool, &mut drawn.stated, scene.stage.settings.depth);
+
+    // A second request that differs only in optional values would be taken for a change to the first.
+    let required = || drawn.arguments.iter().filter(|(at, _)| declared.parameters[*at].is_required());
+    let is_twin = |other: &Rc<Intent>| match declared.kind {
+        _ if scene.pack.tools[other.tool].entity != declared.entity => false,
+        ToolKind::Search | ToolKind::Lookup if required().count() == 0 => {
+            other.query.covers(&drawn.query) || drawn.query.covers(&other.query)
+        }
+        _ => required().all(|(at, value)| other.query.implies(&scene.test(tool, *at, value, &drawn.arguments))),
+    };
+    if scene.state.intents.iter().any(is_twin) {
+        return None;
+    }
+    Some(Intent {
+        tool,
+        status: if declared.confirm { Status::AwaitingConfirmation } else { Status::Done },
+        first: Some(Rc::new(drawn.arguments.clone())),
+        pinned: picked && drawn.stated.iter().any(|stated| scene.is_date(tool, stated.parameter) && stated.is_picked()),
+        arguments: drawn.arguments,
+        query: drawn.query,
+        rows: drawn.rows,
+        stated: drawn.stated,
+        unsaid: Vec::new(),
+        correction: None,
+        parent,
+        thread: scene.state.thread + usize::from(parent.is_none() && owed.is_none() && linked_in_mix),
+        visit: scene.state.visit,
+    })
+}
+
+/// The change that opens an intent, with the names of the moves that it amounts to.
+pub fn announce(scene: &Scene, intent: Intent) -> Change {
+    let name = match intent.status {
+        Status::Incomplete => "underspecify",
+        _ if scene.pack.tools[intent.tool].writes() => "act",
+        _ => "request",
+    };
+    let link = intent.parent.map(|(link, _)| link);
+    let mut change = Change::says(
+        name,
+        Speech::Request { need: Need { tool: intent.tool, stated: intent.stated.clone(), link }, order: None },
+    );
+    if intent.stated.iter().any(|stated| matches!(stated.how, How::Reference(_))) {
+        change.add_move("carry");
+    }
+    if intent.stated.iter().any(|stated| stated.is_picked()) {
+        change.add_move("select");
+    }
+    change.links.extend(link);
+    change.edits(scene.state.intents.len(), intent, Goal::Result)
+}
