@@ -2,8 +2,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::Status;
-use super::draft::Draft;
 use super::scored::{Scored, Scoring, conclude, rate};
+use crate::draft::Draft;
 use crate::error::{Error, InFile, Result};
 use crate::score::{Benchmark, Driver, Replies, Sample, report, summary};
 

@@ -4,9 +4,10 @@ mod check;
 mod compare;
 mod completions;
 mod domain;
-mod draft;
 mod exec;
+mod export;
 mod generate;
+mod prompt_flags;
 mod sandbox_worker;
 mod scored;
 mod show;
@@ -35,6 +36,7 @@ enum Command {
     Check(check::Arguments),
     Compare(compare::Arguments),
     Exec(exec::Arguments),
+    Export(export::Arguments),
     Domain(domain::Arguments),
     Completions(completions::Arguments),
     #[command(name = crate::sandbox::WORKER_SUBCOMMAND, hide = true)]
@@ -56,6 +58,7 @@ impl Command {
             Self::Check(arguments) => check::run(arguments),
             Self::Compare(arguments) => compare::run(arguments),
             Self::Exec(arguments) => exec::run(arguments),
+            Self::Export(arguments) => export::run(arguments),
             Self::Domain(arguments) => domain::run(arguments),
             Self::Completions(arguments) => completions::run(arguments),
             Self::SandboxWorker => sandbox_worker::run(),

@@ -22,6 +22,7 @@ const BUILT_IN: [(&str, Type); 7] = [
 /// The index of the plain kinds in every pack.
 pub const TEXT: usize = 0;
 pub const INTEGER: usize = 1;
+pub const BOOLEAN: usize = 3;
 pub const DATE: usize = 4;
 /// The index of the first kind that a pack declares.
 pub const DECLARED: usize = BUILT_IN.len();

@@ -220,7 +220,7 @@ impl Replies {
     }
 
     /// The trial numbers that occur anywhere in the file. Every turn is due in each of them.
-    pub(super) fn trials(&self) -> &[u32] {
+    pub fn trials(&self) -> &[u32] {
         &self.trials
     }
 
@@ -244,8 +244,19 @@ impl Replies {
         }
     }
 
+    /// A dialogue's replies, each with its turn and trial. One that is cut off or unreadable is `None`.
+    pub fn of_dialogue(&self, id: &str, turns: usize) -> Result<Vec<(usize, u32, Option<Reply>)>> {
+        let (mut window, mut replies) = (Window::default(), Vec::new());
+        for entry in self.claim(id, turns)? {
+            if let Found::Reply(reply, fault) = self.read(entry, &mut window)? {
+                replies.push((entry.turn as usize, entry.trial, fault.is_none().then_some(reply)));
+            }
+        }
+        Ok(replies)
+    }
+
     /// Fails on the first line whose id no dialogue had.
-    pub(super) fn refuse_unclaimed(&self, example: Option<&str>) -> Result<()> {
+    pub fn refuse_unclaimed(&self, example: Option<&str>) -> Result<()> {
         let unclaimed = self.entries.iter().filter(|entry| !self.claimed[entry.dialogue as usize].load(Relaxed));
         let Some(first) = unclaimed.clone().min_by_key(|entry| entry.line) else { return Ok(()) };
         let id: String = self.ids[first.dialogue as usize].chars().take(200).collect();

@@ -1,0 +1,74 @@
+//! The flags that shape a prompt, which `export` and `run` share, and the one place where `--layout` picks a script.
+
+use std::path::{Path, PathBuf};
+
+use super::Status;
+use super::scored::Layout;
+use crate::dataset::Dataset;
+use crate::error::{Error, Result};
+use crate::prompt::{Dialect, Options, Prompter, Script};
+use crate::record::Split;
+use crate::text::Source;
+
+const SYSTEM_LIMIT: u64 = 1 << 20;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Prompt")]
+pub struct PromptFlags {
+    /// How the model calls tools
+    #[arg(long, value_enum, default_value = "code")]
+    pub dialect: Dialect,
+    /// Put N solved examples from the train split first
+    #[arg(long, value_name = "N", default_value = "0")]
+    pub shots: usize,
+    /// Open the system prompt with this file's text, in place of the pack's description
+    #[arg(long, value_name = "FILE")]
+    pub system: Option<PathBuf>,
+    /// Show reasoning before the gold's calls [default in the code dialect]
+    #[arg(long, overrides_with = "no_reasoning")]
+    reasoning: bool,
+    /// Neither show reasoning nor ask for it [default in the calls dialect]
+    #[arg(long)]
+    no_reasoning: bool,
+    /// Describe the tools briefly
+    #[arg(long)]
+    compact: bool,
+}
+
+/// A command that works on any script.
+pub trait Prompting {
+    fn run(&self, script: &impl Script) -> Result<Status>;
+}
+
+impl PromptFlags {
+    pub fn options(&self) -> Result<Options> {
+        let read = |path: &PathBuf| Source::read(path, SYSTEM_LIMIT).map(|file| file.text.replace("\r\n", "\n"));
+        Ok(Options {
+            dialect: self.dialect,
+            shots: self.shots,
+            system: self.system.as_ref().map(read).transpose()?,
+            reasoning: self.reasoning || (self.dialect == Dialect::Code && !self.no_reasoning),
+            compact: self.compact,
+            single_calls: false,
+        })
+    }
+}
+
+pub fn open_for(
+    path: &Path,
+    layout: Option<Layout>,
+    split: Split,
+    options: &Options,
+    command: &impl Prompting,
+) -> Result<Status> {
+    match layout {
+        None => {
+            let dataset = Dataset::open(path)?;
+            command.run(&Prompter::new(&dataset, &dataset.domain()?, options)?.script(split)?)
+        }
+
+        Some(Layout::T1 | Layout::Bfcl) => Err(Error::new("this build has no prompts for these files")),
+
+        Some(Layout::Paired) => Err(Error::new("this build has no prompts for paired files")),
+    }
+}
