@@ -34,6 +34,7 @@ mod scenario;
 mod score;
 mod text;
 mod value;
+mod wording;
 mod world;
 
 pub use cli::run_command;

@@ -81,7 +81,9 @@ impl<'a> Scene<'a> {
         let (link, source): (&Link, &Intent) = (&self.pack.links[number], &self.state.intents[index]);
         let pick = if picking { Some(self.pick(random, index)?) } else { None };
         let row = pick.as_ref().map(|(_, row)| *row);
-        let pointing = picking || random.chance(POINTING_SHARE * self.stage.factor("carry").min(1.25));
+        // "The city I'm flying to" has one meaning only while there is one flight.
+        let is_sole = self.rivals(index).next().is_none();
+        let pointing = picking || is_sole && random.chance(POINTING_SHARE * self.stage.factor("carry").min(1.25));
         let topic = self.topic(index).filter(|_| pointing && self.is_current(source));
         let mut feed = Feed { parent: Some((number, index)), ..Feed::default() };
         for &carried in &link.carry {

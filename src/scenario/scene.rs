@@ -4,8 +4,7 @@ use std::rc::Rc;
 
 use chrono::NaiveDate;
 
-use super::calendar::Period;
-use super::speech::{How, Need, Stated, Topic};
+use super::speech::{Need, Stated, Topic, restate};
 use super::stage::Stage;
 use super::state::{Intent, State, Status};
 use crate::cache::Cache;
@@ -131,17 +130,7 @@ impl<'a> Scene<'a> {
     /// An intent's arguments as the user would say them again, the most telling first.
     pub fn restated(&self, intent: &Intent) -> Vec<Stated> {
         let tool = &self.pack.tools[intent.tool];
-        let spoken = intent.arguments.iter().filter(|(at, _)| tool.parameters[*at].context.is_none());
-        let stated = spoken.filter_map(|(at, value)| match tool.period {
-            Some([_, end]) if end == *at => None,
-            Some([start, end]) if start == *at => Some(Stated::new(
-                *at,
-                value.clone(),
-                How::Period(Period::Explicit, argument(&intent.arguments, end)?.clone()),
-            )),
-            _ => Some(Stated::plain(*at, value.clone())),
-        });
-        let mut stated: Vec<Stated> = stated.collect();
+        let mut stated = restate(tool, &intent.arguments);
         stated.sort_by_key(|one| {
             (self.is_date(intent.tool, one.parameter), !tool.parameters[one.parameter].is_required())
         });

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use chrono::NaiveDateTime;
 
 use super::calendar::Period;
-use crate::pack::Order;
+use crate::pack::{Order, Tool};
 use crate::plan::Plan;
 use crate::record::{Answer, CacheEntry, Call, Pending};
 use crate::value::{Text, Value};
-use crate::world::{Arguments, Row, ToolResult};
+use crate::world::{Arguments, Row, ToolResult, argument};
 
 /// One argument, and how the user puts it.
 #[derive(Debug, Clone)]
@@ -191,6 +191,26 @@ pub struct Beat {
     pub asks: Vec<Text>,
     pub pending: Vec<Pending>,
     pub cache: Vec<CacheEntry>,
+}
+
+impl Outcome {
+    /// The parameters that it asks for.
+    pub fn missing(&self) -> &[usize] {
+        if let Self::Question { missing, .. } = self { missing } else { &[] }
+    }
+}
+
+/// A call's arguments as plain statements, but for those that the context fills.
+pub fn restate(tool: &Tool, arguments: &Arguments) -> Vec<Stated> {
+    let spoken = arguments.iter().filter(|(at, _)| tool.parameters[*at].context.is_none());
+    let stated = spoken.filter_map(|(at, value)| match tool.period {
+        Some([_, end]) if end == *at => None,
+        Some([start, end]) if start == *at => {
+            Some(Stated::new(*at, value.clone(), How::Period(Period::Explicit, argument(arguments, end)?.clone())))
+        }
+        _ => Some(Stated::plain(*at, value.clone())),
+    });
+    stated.collect()
 }
 
 impl Stated {

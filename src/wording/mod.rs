@@ -1,0 +1,20 @@
+//! Moves to sentences. A locale owns the frames, a pack owns the phrases, and docs/wording.md describes both.
+
+#[macro_use]
+mod template;
+
+mod assistant;
+mod dates;
+mod finish;
+mod lexicon;
+mod marks;
+mod phrases;
+mod pointers;
+mod requests;
+mod think;
+mod user;
+mod values;
+mod writer;
+
+pub use lexicon::Lexicon;
+pub use writer::Writer;
