@@ -51,7 +51,7 @@ pub struct Dialogue {
     pub turns: Vec<Turn>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
     /// Counts from 1. The prompt shows only the current visit's conversation.
     pub visit: u32,

@@ -40,6 +40,9 @@ fn bfcls_own_result_files_are_read_as_they_are() {
     assert_eq!(scores["bfcl"], json!({"simple_python": {"accuracy": 2.0 / 3.0, "correct_count": 2, "total_count": 3}}));
     assert_eq!(scratch.lines("d")[2]["explanation"], r#"city: expected "Oslo", got "Rome""#);
 
+    let shown = scratch.run(&format!("show {QUESTIONS} --layout bfcl --id simple_python_1")).ok().out;
+    assert!(shown.ends_with("Is it cold in Oslo?\nplan       weather.get(city=\"Oslo\")\n\n\n"), "{shown}");
+
     scratch.write("worse.json", results("simple_python", &replies[..1]));
     assert_eq!(
         scratch.run(&format!("compare {QUESTIONS} result.json worse.json --layout bfcl --max-drop 0.1")).status,

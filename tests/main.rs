@@ -2,3 +2,5 @@
 
 mod bfcl;
 mod command;
+mod sandbox;
+mod t1;

@@ -4,13 +4,15 @@ use super::deeds::Deeds;
 use crate::error::Result;
 use crate::fault::{Fault, Reason};
 use crate::pack::{BUILT_INS, Pack};
-use crate::plan::{Plan, Session};
-use crate::sandbox::Sandbox;
+use crate::plan::Session;
+use crate::sandbox::{Code, Sandbox};
 use crate::score::{Reply, Step, extract_code, spoken_text};
 
 pub struct Attempt {
     pub deeds: Deeds,
     pub ending: Ending,
+    /// The code that was run, if any was.
+    pub code: Option<Code>,
 }
 
 pub enum Ending {
@@ -25,29 +27,29 @@ impl Attempt {
     /// The error means that the sandbox could not be started.
     pub fn run(reply: &Reply, session: &mut Session, sandbox: &mut Sandbox) -> Result<Self> {
         let ending = match reply {
-            Reply::Text(text) => run_code(text, session, sandbox)?.map(|()| Ending::Finished),
+            Reply::Text(text) => match extract_code(text, |name| names_tool(session.world.pack, name)) {
+                Ok(code) => return Self::run_code(Code::parse(code), session, sandbox),
+                Err(fault) => Err(fault),
+            },
             Reply::Steps(steps) => run_steps(steps, session),
         };
+        Ok(Self::ended(ending, None, session))
+    }
+
+    pub fn run_code(code: Code, session: &mut Session, sandbox: &mut Sandbox) -> Result<Self> {
+        let ending = code.run(Some(session.now), session, sandbox)?.map(|()| Ending::Finished);
+        Ok(Self::ended(ending, Some(code), session))
+    }
+
+    fn ended(ending: Result<Ending, Fault>, code: Option<Code>, session: &mut Session) -> Self {
         let deeds = Deeds::new(std::mem::take(&mut session.trace), std::mem::take(&mut session.cache));
-        Ok(Self { deeds, ending: ending.unwrap_or_else(Ending::Stopped) })
+        Self { deeds, ending: ending.unwrap_or_else(Ending::Stopped), code }
     }
 }
 
 /// A tool that is not on offer counts too, so that a call of it is never taken for prose.
 fn names_tool(pack: &Pack, name: &str) -> bool {
     pack.tool(name).is_some() || BUILT_INS.contains(&name)
-}
-
-fn run_code(text: &str, session: &mut Session, sandbox: &mut Sandbox) -> Result<Result<(), Fault>> {
-    let code = match extract_code(text, |name| names_tool(session.world.pack, name)) {
-        Ok(code) => code,
-        Err(fault) => return Ok(Err(fault)),
-    };
-    match Plan::parse(&code, session) {
-        Ok(Some(plan)) => Ok(plan.run(session)),
-        Ok(None) => sandbox.run(&code, Some(session.now), session),
-        Err(fault) => Ok(Err(fault)),
-    }
 }
 
 fn run_steps(steps: &[Step], session: &mut Session) -> Result<Ending, Fault> {

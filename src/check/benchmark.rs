@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use super::judge::{Case, Judge};
+use super::t1::{Calls, Metrics};
 use crate::dataset::{Dataset, Line};
 use crate::error::Result;
 use crate::record::Split;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Code, Sandbox};
 use crate::score::{Benchmark, Exhibit, Question, Reply, Sheet, Speaker, print_call};
 use crate::value::Value;
 use crate::world::Domain;
@@ -27,7 +28,7 @@ impl DatasetSplit {
 
 impl Benchmark for DatasetSplit {
     type Dialogue = Line;
-    type Extra = ();
+    type Extra = Metrics;
 
     fn size(&self) -> Option<u64> {
         Some(self.dataset.count(self.split))
@@ -37,14 +38,16 @@ impl Benchmark for DatasetSplit {
         Ok(self.dataset.lines(self.split))
     }
 
-    fn judge(&self) -> Result<impl FnMut(Line, &mut Sheet<'_, ()>) -> Result<()>> {
+    fn judge(&self) -> Result<impl FnMut(Line, &mut Sheet<'_, Metrics>) -> Result<()>> {
         let mut judge = Judge::new(&self.domain, Sandbox::default());
-        Ok(move |line: Line, sheet: &mut Sheet<'_, ()>| {
+        Ok(move |line: Line, sheet: &mut Sheet<'_, Metrics>| {
             let dialogue = line.dialogue()?;
             sheet.dialogue(&dialogue.id, &dialogue.mix, dialogue.turns.len())?;
             let judged = judge.each_turn(&dialogue, |case| {
-                sheet.turn(Question::of(case.turn(), case.is_acting()), |reply, ()| case.verdict(reply))?;
-                sheet.exhibit(|reply| exhibit(case, reply));
+                let gold = Calls::in_code(&Code::parse(&case.turn().plan));
+                let question = Question::of(case.turn(), case.is_acting());
+                sheet.turn(question, |reply, metrics| case.measure(reply, gold.as_ref(), 0, metrics))?;
+                sheet.exhibit(|reply| case.exhibit(reply));
                 Ok(())
             });
             judged.map_err(|error| error.at(line.place()))
@@ -52,24 +55,27 @@ impl Benchmark for DatasetSplit {
     }
 }
 
-fn exhibit(case: &Case, reply: &Reply) -> Exhibit {
-    let turn = case.turn();
-    let mut setting = turn.now.format("%A %Y-%m-%d %H:%M").to_string();
-    if let Value::Object(facts) = &case.dialogue.context {
-        setting.extend(facts.iter().map(|(name, value)| format!(", {name} = {value}")));
-    }
-    let mut conversation = Vec::new();
-    for earlier in case.gold.earlier.iter().filter(|earlier| earlier.visit == turn.visit) {
-        conversation.extend([(Speaker::User, earlier.user.clone()), (Speaker::Assistant, earlier.assistant.clone())]);
-    }
-    conversation.push((Speaker::User, turn.user.clone()));
-    let gold = match reply {
-        Reply::Text(_) => turn.plan.clone(),
-        Reply::Steps(_) => {
-            let calls = turn.calls.iter().map(|call| print_call(&call.name, &call.arguments));
-            let text = (case.gold.asks() || turn.calls.is_empty()).then(|| turn.assistant.clone());
-            calls.chain(text).collect::<Vec<_>>().join("\n")
+impl Case<'_, '_> {
+    pub fn exhibit(&self, reply: &Reply) -> Exhibit {
+        let turn = self.turn();
+        let mut setting = turn.now.format("%A %Y-%m-%d %H:%M").to_string();
+        if let Value::Object(facts) = &self.dialogue.context {
+            setting.extend(facts.iter().map(|(name, value)| format!(", {name} = {value}")));
         }
-    };
-    Exhibit { setting, conversation, cache: case.session.cache.record(&case.session.world), gold }
+        let mut conversation = Vec::new();
+        for earlier in self.gold.earlier.iter().filter(|earlier| earlier.visit == turn.visit) {
+            conversation
+                .extend([(Speaker::User, earlier.user.clone()), (Speaker::Assistant, earlier.assistant.clone())]);
+        }
+        conversation.push((Speaker::User, turn.user.clone()));
+        let gold = match reply {
+            Reply::Text(_) => turn.plan.clone(),
+            Reply::Steps(_) => {
+                let calls = turn.calls.iter().map(|call| print_call(&call.name, &call.arguments));
+                let text = (self.gold.asks() || turn.calls.is_empty()).then(|| turn.assistant.clone());
+                calls.chain(text).collect::<Vec<_>>().join("\n")
+            }
+        };
+        Exhibit { setting, conversation, cache: self.session.cache.record(&self.session.world), gold }
+    }
 }

@@ -84,6 +84,22 @@ impl<'r> Gold<'r> {
         Ok(Self { turn, earlier, answers: answers.collect::<Result<_>>()?, deeds })
     }
 
+    /// A gold whose record names no answers. They are the results that it makes and takes no further, or if it
+    /// makes none, those that it reads.
+    pub fn infer(deeds: Deeds, turn: &'r Turn, earlier: &'r [Turn]) -> Self {
+        let only_reads = deeds.made().next().is_none();
+        let is_input =
+            |result: &ToolResult| deeds.made().any(|made| !std::ptr::eq(made, result) && made.is_made_from(result));
+        let last = deeds.obtained.iter().filter(|known| known.read.is_some() == only_reads && !is_input(&known.result));
+        let answers = last.map(|known| Answer {
+            key: known.read.clone().unwrap_or_default(),
+            result: known.result.clone(),
+            ordered: !only_reads && Order::of(&known.result).is_some(),
+            read: only_reads,
+        });
+        Self { turn, earlier, answers: answers.collect(), deeds }
+    }
+
     /// Whether it has an answer or a write.
     pub fn acts(&self, pack: &Pack) -> bool {
         !self.answers.is_empty() || self.deeds.writes(pack).next().is_some()

@@ -11,7 +11,7 @@ use crate::graph::Graph;
 use crate::plan::Session;
 use crate::record::{Dialogue, Turn};
 use crate::replay::Replay;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Code, Sandbox};
 use crate::score::{Culprit, Reply, Verdict};
 use crate::world::Domain;
 
@@ -85,6 +85,34 @@ impl<'d> Judge<'d> {
         }
         Ok(())
     }
+
+    /// Hands over each turn of another's dialogue, whose gold is only code, and may fail. `plans` holds that code in
+    /// order, each with whether it is the next turn's; the others only change the cache, which here keeps everything.
+    pub fn each_plan(
+        &mut self,
+        dialogue: &Dialogue,
+        plans: &[(Code, bool)],
+        mut take: impl FnMut(&mut Case) -> Result<()>,
+    ) -> Result<()> {
+        let Self { session, graph, sandbox } = self;
+        let (now, mut index) = (dialogue.turns.first().map_or(session.now, |turn| turn.now), 0);
+        session.begin_dialogue(now);
+        for (code, is_turn) in plans {
+            let before = session.checkpoint();
+            _ = code.run(Some(now), session, sandbox)?;
+            let trace = std::mem::take(&mut session.trace);
+            if *is_turn {
+                let deeds = Deeds::new(trace, session.cache.clone());
+                let gold = Gold::infer(deeds, &dialogue.turns[index], &dialogue.turns[..index]);
+                let after = session.checkpoint();
+                session.restore(before);
+                take(&mut Case { dialogue, session, gold, graph, sandbox })?;
+                session.restore(after);
+                index += 1;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl<'c> Case<'c, '_> {
@@ -99,28 +127,40 @@ impl<'c> Case<'c, '_> {
 
     /// The error means that the sandbox could not be started, which says nothing of the reply.
     pub fn verdict(&mut self, reply: &Reply) -> Result<Verdict> {
+        let attempt = self.attempt(|session, sandbox| Attempt::run(reply, session, sandbox))?;
+        Ok(self.verdict_on(&attempt, reply))
+    }
+
+    /// Runs something from the state before the turn, and undoes it.
+    pub(super) fn attempt(
+        &mut self,
+        run: impl FnOnce(&mut Session, &mut Sandbox) -> Result<Attempt>,
+    ) -> Result<Attempt> {
         let before = self.session.checkpoint();
-        let attempt = Attempt::run(reply, self.session, self.sandbox);
+        let attempt = run(self.session, self.sandbox);
         self.session.restore(before);
-        let Attempt { deeds, ending } = attempt?;
+        attempt
+    }
+
+    pub(super) fn verdict_on(&mut self, Attempt { deeds, ending, .. }: &Attempt, reply: &Reply) -> Verdict {
         let in_code = matches!(reply, Reply::Text(_));
         let (fault, culprit) = match ending {
-            Ending::Unmended(_) if (self.is_acting() || self.gold.asks()) && self.rules(&deeds, in_code).is_ok() => {
+            Ending::Unmended(_) if (self.is_acting() || self.gold.asks()) && self.rules(deeds, in_code).is_ok() => {
                 (None, None)
             }
-            Ending::Stopped(fault) | Ending::Unmended(fault) => (Some(fault), None),
+            Ending::Stopped(fault) | Ending::Unmended(fault) => (Some(fault.clone()), None),
             Ending::Finished => {
-                self.rules(&deeds, in_code).err().map_or((None, None), |breach| (Some(breach.fault), breach.culprit))
+                self.rules(deeds, in_code).err().map_or((None, None), |breach| (Some(breach.fault), breach.culprit))
             }
         };
         let pack = self.session.world.pack;
-        Ok(Verdict {
+        Verdict {
             fault,
             culprit,
-            cache_match: Some(figures::cache_match(&self.gold, &deeds, pack)),
-            reuse: figures::reuse(&self.gold, &deeds, pack),
-            on_topic: figures::on_topic(&self.gold, &deeds, pack, &self.dialogue.locale),
-        })
+            cache_match: Some(figures::cache_match(&self.gold, deeds, pack)),
+            reuse: figures::reuse(&self.gold, deeds, pack),
+            on_topic: figures::on_topic(&self.gold, deeds, pack, &self.dialogue.locale),
+        }
     }
 
     /// Rules 2 to 5.

@@ -18,7 +18,9 @@ mod explain;
 mod figures;
 mod gold;
 mod judge;
+pub mod t1;
 mod way;
 mod writes;
 
 pub use benchmark::DatasetSplit;
+pub use judge::Judge;

@@ -9,11 +9,10 @@ use serde_json::{Value as Json, json};
 use super::Status;
 use super::world::WorldFlags;
 use crate::error::{Error, Place, Result};
-use crate::fault::Fault;
 use crate::pack::Pack;
-use crate::plan::{Plan, Session};
+use crate::plan::Session;
 use crate::recipe::Recipe;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Code, Sandbox};
 use crate::text;
 use crate::value::{Value, time};
 use crate::world::Domain;
@@ -66,7 +65,7 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
             .map_err(|error| at(Error::from(error).cure(r#"write one object a line: {"id": "a", "plan": "…"}"#)))?;
         let now = task.now().map_err(at)?;
         session.begin_dialogue(now.unwrap_or(domain.pack.now[0].and_time(NaiveTime::MIN)));
-        let result = match execute(&task.plan, now, &mut session, &mut sandbox)? {
+        let result = match Code::parse(task.plan).run(now, &mut session, &mut sandbox)? {
             Ok(()) => {
                 let entries = session.cache.entries().iter();
                 let cache: IndexMap<_, Value> =
@@ -78,17 +77,4 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
         out.write_all(format!("{result}\n").as_bytes())?;
     }
     Ok(Status::Done)
-}
-
-fn execute(
-    code: &str,
-    now: Option<NaiveDateTime>,
-    session: &mut Session,
-    sandbox: &mut Sandbox,
-) -> Result<Result<(), Fault>> {
-    match Plan::parse(code, session) {
-        Ok(Some(plan)) => Ok(plan.run(session)),
-        Ok(None) => sandbox.run(code, now, session),
-        Err(fault) => Ok(Err(fault)),
-    }
 }

@@ -9,6 +9,7 @@ use super::Status;
 use crate::check::DatasetSplit;
 use crate::error::{Error, Result};
 use crate::layout::bfcl::Bfcl;
+use crate::layout::t1::T1;
 use crate::record::Split;
 use crate::score::Benchmark;
 
@@ -44,7 +45,7 @@ impl Scored {
         match self.layout {
             None => command.run(&DatasetSplit::open(&self.dataset, self.split)?),
 
-            Some(Layout::T1) => Err(Error::new("this build cannot score T1's files")),
+            Some(Layout::T1) => command.run(&T1::open(&self.dataset, self.split)?),
 
             Some(Layout::Bfcl) => command.run(&Bfcl::open(&self.dataset)?),
 

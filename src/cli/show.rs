@@ -1,10 +1,14 @@
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
+use super::scored::Layout;
 use super::{Status, transcript};
 use crate::dataset::Dataset;
 use crate::error::{Error, Place, Result};
+use crate::layout::bfcl::{self, Bfcl};
+use crate::layout::t1::{self, T1};
 use crate::record::{Dialogue, Split};
+use crate::score::Exhibit;
 
 /// How many dialogues a terminal gets, unless the user asks for more.
 const SCREENFUL: usize = 3;
@@ -15,7 +19,7 @@ const SCREENFUL: usize = 3;
     after_help = "Examples:\n  turnsmith show output/travel\n  turnsmith show output/travel --split train | less"
 )]
 pub struct Arguments {
-    /// A folder that `generate` wrote
+    /// A folder that `generate` wrote, or others' files with --layout
     dataset: PathBuf,
     /// The split to show
     #[arg(long, value_enum, default_value = "test")]
@@ -26,26 +30,67 @@ pub struct Arguments {
     /// Only the first N [default: 3 on a terminal, else all]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
+    /// Read DATASET as another benchmark's files
+    #[arg(long, value_enum)]
+    layout: Option<Layout>,
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let (dataset, mut out) = (Dataset::open(&arguments.dataset)?, std::io::stdout().lock());
-    if let Some(id) = &arguments.id {
-        let missing = || Error::new(format!("no dialogue has the id `{id}`")).at(Place::file(&arguments.dataset));
-        let dialogue = find(&dataset, id)?.ok_or_else(|| missing().cure("without `--id`, `show` prints the ids"))?;
-        out.write_all(transcript::dialogue(&dialogue).as_bytes())?;
-        return Ok(Status::Done);
+    let path = &arguments.dataset;
+    match (arguments.layout, &arguments.id) {
+        (Some(Layout::T1), _) => arguments.print(T1::open(path, arguments.split)?.read().map(|read| read.map(of_t1))),
+        (Some(Layout::Bfcl), _) => {
+            let bfcl = Bfcl::open(path)?;
+            arguments.print(bfcl.lines().map(|line| bfcl.item(line).map(of_bfcl)))
+        }
+        (Some(Layout::Paired), _) => Err(Error::new("this build cannot show paired files")),
+        (None, Some(id)) => arguments.print(find(&Dataset::open(path)?, id)?.map(of_record).map(Ok).into_iter()),
+        (None, None) => {
+            let dataset = Dataset::open(path)?;
+            dataset.require(arguments.split)?;
+            arguments.print(dataset.dialogues(arguments.split).map(|read| read.map(of_record)))
+        }
     }
-    dataset.require(arguments.split)?;
-    let limit = arguments.limit.unwrap_or(if out.is_terminal() { SCREENFUL } else { usize::MAX });
-    for dialogue in dataset.dialogues(arguments.split).take(limit) {
-        out.write_all(transcript::dialogue(&dialogue?).as_bytes())?;
+}
+
+/// A dialogue's id and its transcript.
+type Shown = (String, String);
+
+impl Arguments {
+    fn print(&self, mut dialogues: impl Iterator<Item = Result<Shown>>) -> Result<Status> {
+        let mut out = std::io::stdout().lock();
+        if let Some(id) = &self.id {
+            let missing = || Error::new(format!("no dialogue has the id `{id}`")).at(Place::file(&self.dataset));
+            let found = dialogues.find(|shown| !shown.as_ref().is_ok_and(|(other, _)| other != id));
+            let (_, text) = found.ok_or_else(|| missing().cure("without `--id`, `show` prints the ids"))??;
+            out.write_all(text.as_bytes())?;
+            return Ok(Status::Done);
+        }
+        let limit = self.limit.unwrap_or(if out.is_terminal() { SCREENFUL } else { usize::MAX });
+        for shown in dialogues.by_ref().take(limit) {
+            out.write_all(shown?.1.as_bytes())?;
+        }
+        if self.limit.is_none() && dialogues.next().is_some() {
+            eprintln!("These are the first {limit}. Pass `--limit N` for more, or pipe the output for all.");
+        }
+        Ok(Status::Done)
     }
-    let count = dataset.count(arguments.split);
-    if arguments.limit.is_none() && count > limit as u64 {
-        eprintln!("These are the first {limit} of {count}. Pass `--limit N` for more, or pipe the output for all.");
-    }
-    Ok(Status::Done)
+}
+
+fn of_record(dialogue: Dialogue) -> Shown {
+    (dialogue.id.clone(), transcript::dialogue(&dialogue))
+}
+
+fn of_t1(t1::Dialogue { id, mix, utterances, .. }: t1::Dialogue) -> Shown {
+    let said = utterances.iter().map(|said| (said.speaker, said.text.as_str(), said.plan.as_str()));
+    (id.clone(), transcript::utterances(&id, &mix, said))
+}
+
+fn of_bfcl(item: bfcl::Item) -> Shown {
+    let Exhibit { setting, conversation, gold, .. } = item.exhibit();
+    let gold = |number| if number == conversation.len() { gold.as_str() } else { "" };
+    let said = (1..).zip(&conversation).map(|(number, (speaker, text))| (*speaker, text.as_str(), gold(number)));
+    (item.id.to_string(), transcript::utterances(&item.id, &setting, said))
 }
 
 fn find(dataset: &Dataset, id: &str) -> Result<Option<Dialogue>> {

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use console::{Style, style};
 
 use crate::record::{Dialogue, Role, Turn};
+use crate::score::Speaker;
 use crate::value::Value;
 
 /// The width of the column that says who speaks.
@@ -23,10 +24,31 @@ pub fn passage(out: &mut String, label: &str, text: &str, look: &Style) {
     }
 }
 
+fn title(id: &str, about: &str) -> String {
+    format!("{}  {}\n", style(printable(id)).bold().underlined(), style(printable(about)).dim())
+}
+
+/// Others' dialogue: who says what, each with the gold that answers it.
+pub fn utterances<'a>(id: &str, about: &str, said: impl IntoIterator<Item = (Speaker, &'a str, &'a str)>) -> String {
+    let (mut out, mut turn) = (title(id, about), 0);
+    for (speaker, text, gold) in said {
+        let (label, look) = match speaker {
+            Speaker::System => ("system".into(), Style::new().dim()),
+            Speaker::Assistant => ("assistant".into(), Style::new().green()),
+            Speaker::User => {
+                turn += 1;
+                out.push('\n');
+                (format!("{turn} user"), Style::new().bold())
+            }
+        };
+        passage(&mut out, &label, &printable(text), &look);
+        passage(&mut out, "plan", &printable(gold), &Style::new().yellow());
+    }
+    out + "\n\n"
+}
+
 pub fn dialogue(dialogue: &Dialogue) -> String {
-    let mut out = String::new();
-    let about = printable(&format!("{}, {}", dialogue.mix, dialogue.locale));
-    _ = writeln!(out, "{}  {}", style(printable(&dialogue.id)).bold().underlined(), style(about).dim());
+    let mut out = title(&dialogue.id, &format!("{}, {}", dialogue.mix, dialogue.locale));
     if let Value::Object(facts) = &dialogue.context {
         let facts: Vec<String> = facts.iter().map(|(name, value)| format!("{name} = {value}")).collect();
         passage(&mut out, "context", &printable(&facts.join(", ")), &Style::new());

@@ -51,6 +51,9 @@ fn find_header(head: &[u8], expected: &[&str]) -> (u8, usize) {
     for separator in *b",;\t|" {
         for (number, record) in records(head, separator).records().map_while(Result::ok).enumerate() {
             let named = record.iter().filter(|cell| expected.contains(&plain(cell))).count();
+            if named >= expected.len().max(2) {
+                return (separator, number);
+            }
             let filled = record.iter().filter(|cell| !cell.trim().is_empty()).count();
             // Without names to go by, only the top rows are candidates: a cell further down may hold `|` or `;`.
             if (named, filled) > best.0 && (named > 0 || best.0.1 < 2 || separator == best.1) {

@@ -3,6 +3,7 @@
 //! The worker holds the interpreter and nothing else. Tools, rows and the cache stay with the caller's [`Host`], and
 //! each use of them is a message over the worker's pipes.
 
+mod code;
 mod convert;
 mod gaps;
 mod interpreter;
@@ -21,6 +22,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use chrono::NaiveDateTime;
 
+pub use self::code::Code;
 pub use self::gaps::{LACKS, MODULES};
 use self::protocol::{FromWorker, Pipe, READY, ToWorker};
 pub use self::worker::serve;

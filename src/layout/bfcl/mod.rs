@@ -6,4 +6,4 @@ pub mod matcher;
 mod rules;
 mod scoring;
 
-pub use files::Bfcl;
+pub use files::{Bfcl, Item};

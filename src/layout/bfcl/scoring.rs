@@ -117,6 +117,7 @@ impl Item<'_> {
             conversation: messages.map(|message| (speaker(&message.role), message.content.to_string())).collect(),
             cache: Vec::new(),
             gold: match &self.due {
+                Due::Calls(calls) if calls.is_empty() => "# no call".into(),
                 Due::Calls(calls) => calls.iter().map(Expected::print).collect::<Vec<_>>().join("\n"),
                 Due::AnyCall => "# any call".into(),
             },

@@ -15,6 +15,7 @@ use crate::world::Domain;
 pub struct T1 {
     /// The travel pack, over the folder's tables.
     pub domain: Domain,
+    pub split: Split,
     files: Vec<DialogueFile>,
 }
 
@@ -65,7 +66,7 @@ impl T1 {
                 return Err(error.cure("put T1's `ontology` folder beside the mixes").at(Place::file(path)));
             }
         }
-        Ok(Self { domain: Domain::new(pack, 0, &tables)?, files })
+        Ok(Self { domain: Domain::new(pack, 0, &tables)?, split, files })
     }
 
     /// Reads one file at a time.
@@ -139,12 +140,9 @@ impl DialogueFile {
             });
             dialogue.utterances.push(Utterance { speaker, text: text.into(), plan: plan.into() });
         }
-        Ok(dialogues.into_values().filter(|dialogue| dialogue.user_turns() > 0).collect())
-    }
-}
-
-impl Dialogue {
-    pub fn user_turns(&self) -> usize {
-        self.utterances.iter().filter(|utterance| utterance.speaker == Speaker::User).count()
+        Ok(dialogues
+            .into_values()
+            .filter(|dialogue| dialogue.utterances.iter().any(|said| said.speaker == Speaker::User))
+            .collect())
     }
 }

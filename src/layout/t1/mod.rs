@@ -1,11 +1,6 @@
-//! T1 (Chakraborty et al., 2025): its files, and its paper's metrics as its evaluator computes them.
+//! T1's files (Chakraborty et al., 2025). Its metrics, which our datasets have too, are in `check::t1`.
 
-mod bleu;
-mod calls;
-mod chains;
 mod files;
-mod metrics;
+mod scoring;
 
-pub use calls::{Calls, code_blocks};
-pub use chains::same_cache;
-pub use metrics::{Metrics, Observed};
+pub use files::{Dialogue, T1};

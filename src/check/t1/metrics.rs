@@ -143,12 +143,13 @@ impl Extra for Metrics {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sandbox::Code;
 
     #[test]
-    fn silence_raises_no_f1_fault_and_success_is_a_mean_over_files() {
+    fn silence_costs_no_f1_and_success_is_a_mean_over_files() {
         let mut metrics = Metrics::default();
         for (file, reply, raised) in [(0, "f(a=1)", false), (0, "", false), (0, "f(a=2)", true), (1, "f(a=1)", false)] {
-            let (gold, reply) = (Calls::in_code("f(a=1)"), Calls::in_code(reply));
+            let (gold, reply) = (Calls::in_code(&Code::parse("f(a=1)")), Calls::in_code(&Code::parse(reply)));
             let mut part = Metrics::default();
             part.add(
                 "mix",

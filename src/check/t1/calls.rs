@@ -3,6 +3,8 @@
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, ExprCall, Stmt};
 
+use crate::pack::SEEK_INFORMATION;
+use crate::sandbox::Code;
 use crate::value::python::{self, literal, unparse};
 use crate::value::{Text, Value};
 
@@ -45,7 +47,7 @@ pub struct Overlap {
 impl Calls {
     /// `None` leaves the turn out of the tool and parameter metrics: there is no code, or only a lone `print`. Other
     /// code that calls nothing is not left out.
-    pub fn of(statements: &[Stmt]) -> Option<Self> {
+    fn of(statements: &[Stmt]) -> Option<Self> {
         let mut finder = Finder::default();
         finder.visit_body(statements);
         // The evaluator walks the tree level by level, and the order settles ties.
@@ -55,8 +57,13 @@ impl Calls {
         }
         let mut calls = Self::default();
         for (_, name, call) in finder.found.into_iter().filter(|(_, name, _)| *name != "print") {
-            calls.calls.push(Call { name: name.into(), arguments: arguments(name, call) });
-            if let ("seek_information", Some(first)) = (name, call.arguments.args.first()) {
+            let arguments = call.arguments.keywords.iter().map(|keyword| {
+                (keyword.arg.as_ref().map_or("**", |name| name.as_str()), || {
+                    (value(&keyword.value), keyword.value.is_tuple_expr())
+                })
+            });
+            calls.calls.push(Call::new(name, arguments));
+            if let (SEEK_INFORMATION, Some(first)) = (name, call.arguments.args.first()) {
                 let text = value(first).items().first().map(Value::to_string).unwrap_or_default();
                 calls.question = Some(calls.question.map_or_else(|| text.clone(), |earlier| earlier + " " + &text));
             }
@@ -65,8 +72,31 @@ impl Calls {
     }
 
     /// Code that does not parse has no calls.
-    pub fn in_code(code: &str) -> Option<Self> {
-        Self::of(&python::parse_like_ast(code).ok()?)
+    pub fn in_code(code: &Code) -> Option<Self> {
+        match &code.statements {
+            Ok(statements) => Self::of(statements),
+            Err(_) => Self::of(&python::parse_like_ast(&code.text).ok()?),
+        }
+    }
+
+    /// Native calls, each a name and an object. A question stands for a call of `seek_information`.
+    pub fn native<'a>(made: impl Iterator<Item = (&'a Text, &'a Value)>, question: Option<String>) -> Option<Self> {
+        let made = made.map(|(name, arguments)| {
+            let fields = if let Value::Object(fields) = arguments { &fields[..] } else { &[] };
+            Call::new(name, fields.iter().map(|(name, value)| (name.as_str(), || (value.clone(), false))))
+        });
+        let asking = question.is_some().then(|| Call { name: SEEK_INFORMATION.into(), arguments: Vec::new() });
+        Some(Self { calls: made.chain(asking).collect(), question }).filter(|calls| !calls.is_empty())
+    }
+
+    pub fn asks(&self) -> bool {
+        self.calls.iter().any(|call| call.name == SEEK_INFORMATION)
+    }
+
+    /// The tools whose arguments count, each with the names of those.
+    pub fn compared(&self) -> impl Iterator<Item = (&Text, impl Iterator<Item = &Text>)> {
+        let calls = self.calls.iter().filter(|call| !IGNORED_TOOLS.contains(&call.name.as_str()));
+        calls.map(|call| (&call.name, call.arguments.iter().map(|(name, _)| name)))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -94,6 +124,22 @@ impl Calls {
 }
 
 impl Call {
+    /// A value is made only if its argument counts.
+    fn new<'a>(tool: &str, given: impl Iterator<Item = (&'a str, impl FnOnce() -> (Value, bool))>) -> Self {
+        let mut arguments: Vec<(Text, _)> = Vec::new();
+        for (name, make) in
+            given.filter(|(name, _)| !IGNORED_TOOLS.contains(&tool) && !IGNORED_ARGUMENTS.contains(name))
+        {
+            let (mut value, is_tuple) = make();
+            if let (Value::List(items), false) = (&mut value, is_tuple) {
+                sort_if_python_can(items);
+            }
+            arguments.retain(|(earlier, _)| earlier != name);
+            arguments.push((name.into(), (value, is_tuple)));
+        }
+        Self { name: tool.into(), arguments }
+    }
+
     fn shared(&self, other: &Self) -> u64 {
         let has = |(name, (value, is_tuple)): &&(Text, (Value, bool))| {
             other.arguments.iter().any(|(known, it)| known == name && it.1 == *is_tuple && python::equal(value, &it.0))
@@ -104,22 +150,6 @@ impl Call {
 
 fn value(expr: &Expr) -> Value {
     literal(expr).unwrap_or_else(|| unparse(expr).as_str().into())
-}
-
-fn arguments(tool: &str, call: &ExprCall) -> Vec<(Text, (Value, bool))> {
-    let mut arguments: Vec<(Text, _)> = Vec::new();
-    for keyword in call.arguments.keywords.iter().filter(|_| !IGNORED_TOOLS.contains(&tool)) {
-        let name = keyword.arg.as_ref().map_or("**", |name| name.as_str());
-        if !IGNORED_ARGUMENTS.contains(&name) {
-            let (mut value, is_tuple) = (value(&keyword.value), keyword.value.is_tuple_expr());
-            if let (Value::List(items), false) = (&mut value, is_tuple) {
-                sort_if_python_can(items);
-            }
-            arguments.retain(|(earlier, _)| earlier != name);
-            arguments.push((name.into(), (value, is_tuple)));
-        }
-    }
-    arguments
 }
 
 fn sort_if_python_can(items: &mut [Value]) {
@@ -177,7 +207,8 @@ mod tests {
     use super::*;
 
     fn overlaps(gold: &str, reply: &str) -> [[u64; 3]; 2] {
-        let (tools, parameters) = Calls::in_code(gold).unwrap().compare(&Calls::in_code(reply).unwrap());
+        let (tools, parameters) =
+            Calls::in_code(&Code::parse(gold)).unwrap().compare(&Calls::in_code(&Code::parse(reply)).unwrap());
         [tools, parameters].map(|overlap| [overlap.both, overlap.gold, overlap.reply])
     }
 
@@ -189,10 +220,10 @@ mod tests {
     #[test]
     fn silence_is_left_out_but_other_code_without_calls_is_not() {
         for code in ["", "print('nothing')", "f(a="] {
-            assert!(Calls::in_code(code).is_none(), "{code}");
+            assert!(Calls::in_code(&Code::parse(code)).is_none(), "{code}");
         }
         for code in ["x = 1", "print(1)\nprint(2)", "a.b()"] {
-            assert!(Calls::in_code(code).unwrap().is_empty(), "{code}");
+            assert!(Calls::in_code(&Code::parse(code)).unwrap().is_empty(), "{code}");
         }
     }
 
@@ -212,6 +243,6 @@ mod tests {
     #[test]
     fn positional_questions_are_joined() {
         let code = "seek_information('When?')\nseek_information(query='Why?')\nseek_information(['Where?', 'x'])";
-        assert_eq!(Calls::in_code(code).unwrap().question.unwrap(), "When? Where?");
+        assert_eq!(Calls::in_code(&Code::parse(code)).unwrap().question.unwrap(), "When? Where?");
     }
 }

@@ -1,0 +1,36 @@
+//! Code that is parsed once, and run in process where it can be.
+
+use chrono::NaiveDateTime;
+use ruff_python_ast::Stmt;
+
+use super::Sandbox;
+use crate::error::Result;
+use crate::fault::Fault;
+use crate::plan::{Plan, Session};
+use crate::value::python::{self, Unparsed};
+
+pub struct Code {
+    pub text: String,
+    pub statements: Result<Vec<Stmt>, Unparsed>,
+}
+
+impl Code {
+    pub fn parse(text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self { statements: if text.is_empty() { Ok(Vec::new()) } else { python::parse(&text) }, text }
+    }
+
+    /// Only code that is not a straight-line plan goes to the sandbox. The rest is as for [`Sandbox::run`].
+    pub fn run(
+        &self,
+        now: Option<NaiveDateTime>,
+        session: &mut Session,
+        sandbox: &mut Sandbox,
+    ) -> Result<Result<(), Fault>> {
+        match self.statements.as_ref().map(|statements| Plan::of_statements(statements, session)) {
+            Ok(Some(plan)) => Ok(plan.run(session)),
+            Ok(None) => sandbox.run(&self.text, now, session),
+            Err(unparsed) => Ok(Err(unparsed.clone().into())),
+        }
+    }
+}
