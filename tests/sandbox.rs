@@ -1,30 +1,139 @@
-//! Replies that run away, through the whole command.
+//! Replies that run away or pass a limit, through the whole command and with its memory capped.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
+use crate::command::Scratch;
 use crate::t1::{folder, tagged};
 
 const GOLD: &str = "for city in ['Boston']:\n  save_to_cache(key='a', value=search_attractions(city=city))";
+const SEARCH: &str = "search_attractions(city='Boston')\n";
+
+/// Runs a command that must succeed, though neither it nor a worker can have more than 1 GB.
+fn run_capped(scratch: &Scratch, arguments: &str) -> String {
+    let mut command = scratch.command(arguments);
+    #[cfg(target_os = "linux")]
+    {
+        let cap = libc::rlimit { rlim_cur: 1 << 30, rlim_max: 1 << 30 };
+        // SAFETY: `setrlimit` may be called between fork and exec, and the pointer is to a live `rlimit`.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, move || {
+                if libc::setrlimit(libc::RLIMIT_DATA, &cap) == 0 {
+                    Ok(())
+                } else {
+                    Err(std::io::Error::last_os_error())
+                }
+            });
+        }
+    }
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Each reply answers a search for Boston's sights, and a right reply follows it. It must pass where the reason is
+/// empty, and otherwise fail with that reason and an explanation that holds the words.
+fn assert_verdicts(cases: &[(Json, &str, &str)]) {
+    let scratch = folder(&vec![(GOLD, ""); cases.len() * 2]);
+    let replies = cases.iter().flat_map(|(reply, ..)| [reply.clone(), json!(tagged(GOLD))]);
+    let line = |(turn, reply)| format!("{}\n", json!({"id": "attraction/a/7", "turn": turn, "reply": reply}));
+    scratch.write("replies", (1..).zip(replies).map(line).collect::<String>());
+    run_capped(&scratch, "check t1 --layout t1 --replies replies --details details");
+    let details = scratch.lines("details");
+    assert_eq!(details.len(), cases.len() * 2);
+    for ((_, reason, words), lines) in cases.iter().zip(details.chunks(2)) {
+        let field = |name: &str| lines[0][name].as_str().unwrap_or_default();
+        assert!(field("reason") == *reason && field("explanation").contains(words), "{reason} {words}: {}", lines[0]);
+        assert_eq!(lines[1]["pass"], true, "{}", lines[1]);
+    }
+    assert_eq!(std::fs::read_dir(scratch.path("")).unwrap().count(), 3, "a reply made a file");
+}
+
+fn code(text: impl AsRef<str>) -> Json {
+    json!(tagged(text.as_ref()))
+}
+
+fn nested(depth: usize) -> String {
+    "[".repeat(depth) + &"]".repeat(depth)
+}
+
+fn native(count: usize, arguments: &str) -> Json {
+    json!({"tool_calls": vec![json!({"name": "search_attractions", "arguments": arguments}); count]})
+}
 
 #[test]
 fn a_runaway_reply_costs_its_own_turn_and_touches_nothing() {
-    let runaways = [
-        ("while True: pass".into(), "limit"),
-        ("x = 7**30000000".into(), "limit"),
-        ("x = [0]\nwhile True: x = x + x".into(), "limit"),
-        ("def f(n): return f(n + 1)\nf(0)".into(), "limit"),
-        ("[".repeat(100_000) + &"]".repeat(100_000), "limit"),
-        ("1+".repeat(30_000) + "1", "limit"),
-        ("import os\nos.mkdir('touched')".into(), "unsupported"),
-        ("open('touched', 'w').write('x')".into(), "unsupported"),
+    assert_verdicts(&[
+        (code("while True: pass"), "limit", "2 s"),
+        (code("x = 7**30000000"), "limit", ""),
+        (code("x = [0]\nwhile True: x = x + x"), "limit", "256 MB"),
+        (code("x = [0]\n".to_owned() + &"x = [x, x]\n".repeat(60)), "limit", "memory"),
+        (code("def f(n): return f(n + 1)\nf(0)"), "limit", "RecursionError"),
+        (code(nested(100_000)), "limit", "64 KB"),
+        (code("1+".repeat(30_000) + "1"), "limit", "100 deep"),
+        (code("import os\nos.mkdir('touched')"), "unsupported", "os"),
+        (code("from os import environ"), "unsupported", "os"),
+        (code("import socket"), "unsupported", "socket"),
+        (code("open('touched', 'w').write('x')"), "unsupported", "open"),
+        (code("open('replies').read()"), "unsupported", "open"),
+    ]);
+}
+
+#[test]
+fn a_reply_at_a_limit_passes_and_one_past_it_fails_with_the_limits_name() {
+    let padded = |text: &str, size: usize| format!("{text}{}", "#".repeat(size - text.len()));
+    let boston = r#"{"city": "Boston"}"#;
+    let repeated =
+        |count: usize| code(format!("for _ in range({count}):\n  try: {SEARCH}  except BaseException: pass"));
+    assert_verdicts(&[
+        (json!(padded(&tagged(SEARCH), 1 << 20)), "", ""),
+        (json!(padded(&tagged(SEARCH), (1 << 20) + 1)), "limit", "1 MB"),
+        (json!({"content": "x".repeat(40 << 20)}), "limit", "1 MB"),
+        (code(padded(SEARCH, 64 << 10)), "", ""),
+        (code(padded(SEARCH, (64 << 10) + 1)), "limit", "64 KB"),
+        (code(format!("{SEARCH}x = {}", nested(100))), "", ""),
+        (code(format!("{SEARCH}x = {}", nested(102))), "limit", "100 deep"),
+        (native(1, &format!(r#"{{"city": {}}}"#, nested(100_000))), "limit", "100 deep"),
+        (code(SEARCH.repeat(1000)), "", ""),
+        (code(SEARCH.repeat(1001)), "limit", "1000 tool calls"),
+        (repeated(1000), "", ""),
+        (repeated(1001), "limit", "1000 tool calls"),
+        (native(1000, boston), "", ""),
+        (native(1001, boston), "limit", "1000 tool calls"),
+        (code(format!("{SEARCH}x = 'a' * 100_000_000")), "", ""),
+        (code(format!("{SEARCH}x = 'a' * 300_000_000")), "limit", "256 MB"),
+    ]);
+}
+
+#[test]
+fn a_result_may_have_a_million_rows_and_no_more() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "many/pack.toml",
+        r#"format = 1
+        name = "many"
+        entity.item = { rows = 1, columns = { n = { kind = "integer", draw = "1" }, m = { kind = "integer", draw = "1" } } }
+        tool.list_items = { kind = "search", entity = "item", parameters = { n = { test = "at_most", required = true } } }
+        mix.all = { intents = ["list_items"] }"#,
+    );
+    scratch.write("items.csv", format!("n,m\n{}{}3,0\n", "1,0\n".repeat(20_000), "2,0\n".repeat(980_000)));
+    let plans = [
+        ("list_items(n=2)", ""),
+        ("list_items(n=3)", "1000000 rows"),
+        ("len(list_items(n=2).search_results)", "1000000 cells"),
+        ("for _ in range(1000): list_items(n=2)", "rows in all"),
+        ("assert len(list_items(n=1).search_results) == 20000", ""),
     ];
-    let replies: Vec<String> =
-        runaways.iter().flat_map(|(code, _): &(String, _)| [tagged(code), tagged(GOLD)]).collect();
-    let scratch = folder(&replies.iter().map(|reply| (GOLD, reply.as_str())).collect::<Vec<_>>());
-    scratch.run("check t1 --layout t1 --details details").ok();
-    let reasons: Vec<_> = scratch.lines("details").iter().map(|line| line["reason"].clone()).collect();
-    assert_eq!(reasons, runaways.iter().flat_map(|(_, reason)| [json!(reason), json!(null)]).collect::<Vec<_>>());
-    assert_eq!(std::fs::read_dir(scratch.path("")).unwrap().count(), 2, "only the folder and the details are there");
+    scratch.write("plans", plans.map(|(plan, _)| format!("{}\n", json!({"id": plan, "plan": plan}))).concat());
+    scratch.write("out", run_capped(&scratch, "exec plans --domain ./many --data item=items.csv"));
+    let lines = scratch.lines("out");
+    assert_eq!(lines.len(), plans.len());
+    for ((_, words), line) in plans.iter().zip(lines) {
+        assert_eq!(line["ok"], words.is_empty(), "{line}");
+        assert!(
+            words.is_empty() || line["reason"] == "limit" && line["error"].as_str().unwrap().contains(words),
+            "{line}"
+        );
+    }
 }
 
 #[cfg(target_os = "linux")]

@@ -100,7 +100,7 @@ fn the_golds_last_results_are_its_answers() {
     scratch.run("check t1 --layout t1 --details details").ok();
     assert_eq!(
         reasons(&scratch),
-        json!(["should_ask", "no_action", "missing_argument", null, "stray_call", "needless_question"])
+        json!(["should_ask", "no_action", "incomplete", null, "stray_call", "needless_question"])
     );
 }
 

@@ -41,7 +41,7 @@ pub enum Order<'r> {
 
 impl<'r> Order<'r> {
     pub fn of(result: &'r ToolResult) -> Option<Self> {
-        match (result.order(), &result.origin) {
+        match (result.order(), &result.chain().last()?.origin) {
             (Some((column, ascending)), _) => Some(Self::Sorted { column, ascending }),
             (None, Origin::Paired { sides, group, .. }) => Some(Self::Grouped(sides[*group].1.entity)),
             (None, _) => None,

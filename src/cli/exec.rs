@@ -1,8 +1,7 @@
-use std::io::{BufRead, Write};
+use std::io::{BufRead, BufWriter, Write};
 use std::path::PathBuf;
 
 use chrono::{NaiveDateTime, NaiveTime};
-use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -14,7 +13,7 @@ use crate::plan::Session;
 use crate::recipe::Recipe;
 use crate::sandbox::{Code, Sandbox};
 use crate::text;
-use crate::value::{Value, time};
+use crate::value::time;
 use crate::world::Domain;
 
 /// Run plans against a domain's tools, and print what each leaves in the cache
@@ -54,7 +53,8 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
     let domain = Domain::new(pack, world.seed.unwrap_or(usual.seed), &world.data)?;
     let lines: Box<dyn BufRead> =
         if plans.as_os_str() == "-" { Box::new(text::decode(std::io::stdin())) } else { Box::new(text::open(&plans)?) };
-    let (mut session, mut sandbox, mut out) = (Session::new(&domain), Sandbox::default(), std::io::stdout().lock());
+    let (mut session, mut sandbox) = (Session::new(&domain), Sandbox::default());
+    let mut out = BufWriter::new(std::io::stdout().lock());
     for (number, line) in (1..).zip(lines.lines()) {
         let at = |error: Error| error.at(Place::line(&plans, number));
         let line = line.map_err(|error| at(error.into()))?;
@@ -65,16 +65,32 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
             .map_err(|error| at(Error::from(error).cure(r#"write one object a line: {"id": "a", "plan": "…"}"#)))?;
         let now = task.now().map_err(at)?;
         session.begin_dialogue(now.unwrap_or(domain.pack.now[0].and_time(NaiveTime::MIN)));
-        let result = match Code::parse(task.plan).run(now, &mut session, &mut sandbox)? {
-            Ok(()) => {
-                let entries = session.cache.entries().iter();
-                let cache: IndexMap<_, Value> =
-                    entries.map(|entry| (entry.key.as_str(), entry.result.objects(&session.world).collect())).collect();
-                json!({"id": task.id, "ok": true, "cache": cache})
+        match Code::parse(task.plan).run(now, &mut session, &mut sandbox)? {
+            Ok(()) => write_cache(&task.id, &session, &mut out)?,
+            Err(fault) => {
+                writeln!(
+                    out,
+                    "{}",
+                    json!({"id": task.id, "ok": false, "error": fault.message, "reason": fault.reason})
+                )?;
             }
-            Err(fault) => json!({"id": task.id, "ok": false, "error": fault.message, "reason": fault.reason}),
-        };
-        out.write_all(format!("{result}\n").as_bytes())?;
+        }
+        out.flush()?;
     }
     Ok(Status::Done)
+}
+
+/// Row by row, since a cache may hold millions.
+fn write_cache(id: &Json, session: &Session, out: &mut impl Write) -> std::io::Result<()> {
+    let comma = |at: usize| if at == 0 { "" } else { "," };
+    write!(out, r#"{{"id":{id},"ok":true,"cache":{{"#)?;
+    for (at, entry) in session.cache.entries().iter().enumerate() {
+        write!(out, "{}{}:[", comma(at), json!(entry.key))?;
+        for (at, row) in entry.result.objects(&session.world).enumerate() {
+            out.write_all(comma(at).as_bytes())?;
+            serde_json::to_writer(&mut *out, &row)?;
+        }
+        out.write_all(b"]")?;
+    }
+    out.write_all(b"}}\n")
 }

@@ -23,8 +23,8 @@ pub trait Host {
     /// A fault whose reason is `Limit` ends the plan; code may catch any other.
     fn call(&mut self, tool: &str, positional: Vec<Datum>, named: Vec<(Text, Datum)>) -> Result<Datum, Fault>;
 
-    /// A result's `search_results`: one object per row.
-    fn rows(&self, result: ResultId) -> Vec<Value>;
+    /// A result's `search_results`: one object per row. The fault is a limit, and ends the plan.
+    fn rows(&self, result: ResultId) -> Result<Vec<Value>, Fault>;
 
     /// A result's `query_summary`.
     fn summary(&self, result: ResultId) -> String;

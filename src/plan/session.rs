@@ -18,6 +18,8 @@ use crate::world::{Domain, Overlay, ToolResult, World};
 const CALL_LIMIT: usize = 1_000;
 /// The most rows that one plan's results may hold together, which keeps it within the limit on memory.
 const ROWS_LIMIT: usize = 4_000_000;
+/// The most cells of one result that code may read. More would not fit the sandbox's memory, and would fill ours first.
+const CELLS_LIMIT: usize = 1_000_000;
 
 /// One dialogue's state between and during its turns.
 pub struct Session<'d> {
@@ -159,7 +161,7 @@ impl<'d> Session<'d> {
         match &tool.action {
             Action::Search { .. } => self.world.search(index, given.arguments(tool, pack)?),
             Action::Filter { .. } => {
-                let prior = self.input(&mut given, PRIOR_RESULTS, tool.entity)?;
+                let prior = self.input(&mut given, PRIOR_RESULTS, tool.entity, true)?;
                 let prior = prior
                     .ok_or_else(|| given.invalid(format!("`{PRIOR_RESULTS}` is required, and must be a result")))?;
                 Ok(self.world.filter(index, &prior, given.arguments(tool, pack)?))
@@ -176,10 +178,19 @@ impl<'d> Session<'d> {
         }
     }
 
-    /// An argument that must be a result of one entity.
-    fn input(&self, given: &mut Given, name: &str, entity: usize) -> Result<Option<Rc<ToolResult>>, Fault> {
+    /// An argument that must be a result of one entity, or if `paired`, a pairing with a side of it.
+    fn input(
+        &self,
+        given: &mut Given,
+        name: &str,
+        entity: usize,
+        paired: bool,
+    ) -> Result<Option<Rc<ToolResult>>, Fault> {
         let result = given.optional_result(name)?.map(|id| self.result(id).clone());
-        match result.as_ref().filter(|result| result.entity != entity) {
+        let has_side = |result: &ToolResult| {
+            paired && result.pairing(self.world.pack).into_iter().flatten().any(|(side, _)| side.entity == entity)
+        };
+        match result.as_ref().filter(|result| result.entity != entity && !has_side(result)) {
             Some(other) => {
                 let [wanted, got] = [entity, other.entity].map(|entity| &self.world.pack.entities[entity].name);
                 Err(given.invalid(format!("{name}: expected {wanted} rows, got {got} rows")))
@@ -191,7 +202,7 @@ impl<'d> Session<'d> {
     fn pair(&self, tool: usize, nearest: &Nearest, mut given: Given) -> Result<ToolResult, Fault> {
         let mut sides = Vec::new();
         for (place, input) in nearest.inputs.iter().enumerate() {
-            sides.extend(self.input(&mut given, &input.name, input.entity)?.map(|side| (place, side)));
+            sides.extend(self.input(&mut given, &input.name, input.entity, false)?.map(|side| (place, side)));
         }
         let sides: [_; 2] = sides.try_into().map_err(|_| given.invalid("it takes exactly two results"))?;
         let [first, second] = sides.each_ref().map(|(_, side)| self.world.pack.entities[side.entity].name.as_str());
@@ -240,8 +251,13 @@ impl Host for Session<'_> {
         }
     }
 
-    fn rows(&self, result: ResultId) -> Vec<Value> {
-        self.result(result).objects(&self.world).collect()
+    fn rows(&self, result: ResultId) -> Result<Vec<Value>, Fault> {
+        let result = self.result(result);
+        if result.rows.len() * result.fields(self.world.pack).len() > CELLS_LIMIT {
+            let message = format!("the rows that the plan reads are over the limit of {CELLS_LIMIT} cells in a result");
+            return Err(Fault::new(Reason::Limit, message));
+        }
+        Ok(result.objects(&self.world).collect())
     }
 
     fn summary(&self, result: ResultId) -> String {

@@ -123,7 +123,10 @@ impl Worker {
                 FromWorker::Call { tool, positional, named } => {
                     self.pipe.send(&host.has_tool(&tool).then(|| host.call(&tool, positional, named)))
                 }
-                FromWorker::Rows(result) => self.pipe.send(&host.rows(result)),
+                FromWorker::Rows(result) => match host.rows(result) {
+                    Ok(rows) => self.pipe.send(&rows),
+                    Err(fault) => return Ok((Err(fault), false)),
+                },
                 FromWorker::Summary(result) => self.pipe.send(&host.summary(result)),
                 FromWorker::Done { outcome, reusable } => return Ok((outcome, reusable)),
             }?;

@@ -56,9 +56,10 @@ impl Host for Mock {
         Ok(Datum::Value(Value::Null))
     }
 
-    fn rows(&self, ResultId(id): ResultId) -> Vec<Value> {
+    fn rows(&self, ResultId(id): ResultId) -> Result<Vec<Value>, Fault> {
         self.reads.set(self.reads.get() + 1);
-        (0..self.sizes[id as usize]).map(|at| Value::Object([("price".into(), Value::Int(100 - at))].into())).collect()
+        let row = |at: i64| Value::Object([("price".into(), Value::Int(100 - at))].into());
+        Ok((0..self.sizes[id as usize]).map(row).collect())
     }
 
     fn summary(&self, ResultId(id): ResultId) -> String {

@@ -112,6 +112,7 @@ impl World<'_> {
     pub fn is_outdated(&self, result: &ToolResult, touched: &[Row]) -> bool {
         match &result.origin {
             Origin::Sorted { prior, .. } => self.is_outdated(prior, touched),
+            Origin::Filtered { prior, .. } if result.narrowed.is_some() => self.is_outdated(prior, touched),
             Origin::Paired { sides, .. } => sides.iter().any(|(_, side)| self.is_outdated(side, touched)),
             Origin::Called { tool, arguments } if matches!(self.pack.tools[*tool].action, Action::Make { .. }) => {
                 !self.pack.tools[*tool].writes() && self.make(*tool, arguments.clone()).rows != result.rows

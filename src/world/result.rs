@@ -30,6 +30,8 @@ pub struct ToolResult {
     pub query: Query,
     pub origin: Origin,
     pub refusal: Option<Refusal>,
+    /// Where a filter took a pairing: the two sides that, paired, would give these rows.
+    pub(super) narrowed: Option<[Rc<ToolResult>; 2]>,
     pub(super) summary: OnceCell<String>,
 }
 
@@ -81,7 +83,8 @@ pub enum Field {
 
 impl ToolResult {
     pub(super) fn new(entity: usize, rows: Vec<Row>, query: Query, origin: Origin) -> Self {
-        Self { entity, rows, partners: Vec::new(), query, origin, refusal: None, summary: OnceCell::new() }
+        let (partners, summary) = (Vec::new(), OnceCell::new());
+        Self { entity, rows, partners, query, origin, refusal: None, narrowed: None, summary }
     }
 
     /// The result that was filtered or sorted to give this one.
@@ -126,7 +129,8 @@ impl ToolResult {
     pub fn pairing<'a>(&'a self, pack: &'a Pack) -> Option<[(&'a NearestInput, &'a Rc<ToolResult>); 2]> {
         let Origin::Paired { tool, sides, .. } = &self.chain().last()?.origin else { return None };
         let Action::Nearest(nearest) = &pack.tools[*tool].action else { return None };
-        Some(sides.each_ref().map(|(input, side)| (&nearest.inputs[*input], side)))
+        let narrowed = self.chain().find_map(|link| link.narrowed.as_ref());
+        Some([0, 1].map(|at| (&nearest.inputs[sides[at].0], narrowed.map_or(&sides[at].1, |narrowed| &narrowed[at]))))
     }
 
     /// Its columns, by name. In a pairing, a name that both sides have gets the name of its input.
@@ -191,6 +195,7 @@ impl ToolResult {
             Origin::Called { arguments, .. } => arguments.clone(),
             Origin::Sorted { prior, .. } => prior.arguments(world),
             Origin::Paired { .. } => Vec::new(),
+            Origin::Filtered { .. } if self.narrowed.is_some() => Vec::new(),
             Origin::Filtered { tool, prior, arguments } => {
                 let mut all = prior.arguments(world);
                 let parameters = &world.pack.tools[*tool].parameters;
@@ -216,7 +221,9 @@ impl ToolResult {
         let tool = &world.pack.tools[self.tool()];
         let mut out = String::with_capacity(160);
         out.push_str(&tool.name);
-        if let Origin::Paired { sides, group, .. } = &self.chain().last().unwrap_or(self).origin {
+        if let Origin::Paired { group, .. } = &self.chain().last().unwrap_or(self).origin
+            && let Some(sides) = self.pairing(world.pack)
+        {
             let [first, second] = [*group, 1 - group].map(|side| sides[side].1.summary(world));
             _ = write!(out, ": for each of ({first}), the nearest of ({second})");
         }

@@ -132,7 +132,19 @@ impl World<'_> {
         Ok(ToolResult { refusal, ..ToolResult::new(declared.entity, rows, query, Origin::Called { tool, arguments }) })
     }
 
+    /// `prior` holds rows of the filter's entity, or pairs of which one side does.
     pub fn filter(&self, tool: usize, prior: &Rc<ToolResult>, arguments: Arguments) -> ToolResult {
+        if let Some(sides) = prior.pairing(self.pack) {
+            let mut sides = sides.map(|(_, side)| side.clone());
+            let side = usize::from(sides[0].entity != self.pack.tools[tool].entity);
+            sides[side] = Rc::new(self.filter(tool, &sides[side], arguments.clone()));
+            let pairs = prior.rows.iter().zip(&prior.partners);
+            let kept = pairs.filter(|(row, partner)| self.meets_all([row, &partner.row][side], &sides[side].query));
+            let (rows, partners) = kept.map(|(row, partner)| (row.clone(), partner.clone())).unzip();
+            let origin = Origin::Filtered { tool, prior: prior.clone(), arguments };
+            let result = ToolResult::new(prior.entity, rows, Query::default(), origin);
+            return ToolResult { partners, narrowed: Some(sides), ..result };
+        }
         let query = prior.query.and(self.domain, tool, &arguments);
         let rows = prior.rows.iter().filter(|row| self.meets_all(row, &query)).cloned().collect();
         ToolResult::new(prior.entity, rows, query, Origin::Filtered { tool, prior: prior.clone(), arguments })
