@@ -19,19 +19,7 @@ pub struct Draft {
 impl Draft {
     /// `inputs` are the command's own, which it must not write over.
     pub fn create(path: &Path, inputs: &[&Path]) -> Result<Self> {
-        let real = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
-        let holds = |file: &Path, input: &Path| {
-            let is_data = |name: &str| {
-                name == "manifest.json" || Split::ALL.iter().any(|s| name == format!("{}.jsonl", s.name()))
-            };
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            input.canonicalize().is_ok_and(|input| input == file || (file.parent() == Some(&input) && is_data(&name)))
-        };
-        if real(path).is_some_and(|file| inputs.iter().any(|input| holds(&file, input))) {
-            return Err(Error::new("this file is an input of the command")
-                .cure("write to another")
-                .at(Place::file(path)));
-        }
+        refuse_input(path, inputs)?;
         let (file, temporary) = if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
             (File::create(path).in_file(path)?, None)
         } else {
@@ -51,4 +39,19 @@ impl Draft {
         self.temporary
             .map_or(Ok(()), |temporary| temporary.persist(&self.path).map_err(|e| e.error).in_file(&self.path))
     }
+}
+
+/// Refuses an output that is one of the inputs, or a file of a dataset among them.
+pub fn refuse_input(path: &Path, inputs: &[&Path]) -> Result<()> {
+    let real = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+    let holds = |file: &Path, input: &Path| {
+        let is_data =
+            |name: &str| name == "manifest.json" || Split::ALL.iter().any(|s| name == format!("{}.jsonl", s.name()));
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        input.canonicalize().is_ok_and(|input| input == file || (file.parent() == Some(&input) && is_data(&name)))
+    };
+    if real(path).is_some_and(|file| inputs.iter().any(|input| holds(&file, input))) {
+        return Err(Error::new("this file is an input of the command").cure("write to another").at(Place::file(path)));
+    }
+    Ok(())
 }

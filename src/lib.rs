@@ -6,6 +6,7 @@
 //!                            plan <---- sandbox <--- check <-----------'
 //! ```
 
+mod agent;
 mod cache;
 mod check;
 mod cli;

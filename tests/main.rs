@@ -2,5 +2,7 @@
 
 mod bfcl;
 mod command;
+mod run;
 mod sandbox;
+mod server;
 mod t1;

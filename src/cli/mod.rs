@@ -8,6 +8,7 @@ mod exec;
 mod export;
 mod generate;
 mod prompt_flags;
+mod run;
 mod sandbox_worker;
 mod scored;
 mod show;
@@ -33,6 +34,7 @@ struct Arguments {
 enum Command {
     Generate(generate::Arguments),
     Show(show::Arguments),
+    Run(Box<run::Arguments>),
     Check(check::Arguments),
     Compare(compare::Arguments),
     Exec(exec::Arguments),
@@ -55,6 +57,7 @@ impl Command {
         match self {
             Self::Generate(arguments) => generate::run(arguments),
             Self::Show(arguments) => show::run(arguments),
+            Self::Run(arguments) => run::run(*arguments),
             Self::Check(arguments) => check::run(arguments),
             Self::Compare(arguments) => compare::run(arguments),
             Self::Exec(arguments) => exec::run(arguments),

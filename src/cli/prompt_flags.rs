@@ -6,6 +6,8 @@ use super::Status;
 use super::scored::Layout;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
+use crate::layout::bfcl::Bfcl;
+use crate::layout::t1::T1;
 use crate::prompt::{Dialect, Options, Prompter, Script};
 use crate::record::Split;
 use crate::text::Source;
@@ -67,7 +69,9 @@ pub fn open_for(
             command.run(&Prompter::new(&dataset, &dataset.domain()?, options)?.script(split)?)
         }
 
-        Some(Layout::T1 | Layout::Bfcl) => Err(Error::new("this build has no prompts for these files")),
+        Some(Layout::T1) => command.run(&T1::open(path, split)?.script(options)?),
+
+        Some(Layout::Bfcl) => command.run(&Bfcl::open(path)?.script(options)?),
 
         Some(Layout::Paired) => Err(Error::new("this build has no prompts for paired files")),
     }

@@ -1,6 +1,7 @@
 //! What `check` and `compare` score against, and the one place where `--layout` picks its reader.
 
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use console::style;
@@ -11,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::layout::bfcl::Bfcl;
 use crate::layout::t1::T1;
 use crate::record::Split;
-use crate::score::Benchmark;
+use crate::score::{Benchmark, First};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Layout {
@@ -33,6 +34,9 @@ pub struct Scored {
     /// Read DATASET as another benchmark's files
     #[arg(long, value_enum)]
     pub layout: Option<Layout>,
+    /// Only the first N dialogues
+    #[arg(long, value_name = "N")]
+    pub limit: Option<NonZeroUsize>,
 }
 
 /// A command that works on any benchmark.
@@ -40,8 +44,22 @@ pub trait Scoring {
     fn run(&self, benchmark: &impl Benchmark) -> Result<Status>;
 }
 
+/// A command on the first so many dialogues.
+struct Limited<'c, C>(&'c C, usize);
+
+impl<C: Scoring> Scoring for Limited<'_, C> {
+    fn run(&self, benchmark: &impl Benchmark) -> Result<Status> {
+        self.0.run(&First(benchmark, self.1))
+    }
+}
+
 impl Scored {
     pub fn open_for(&self, command: &impl Scoring) -> Result<Status> {
+        self.open_first(self.limit.map_or(usize::MAX, usize::from), command)
+    }
+
+    pub fn open_first(&self, dialogues: usize, command: &impl Scoring) -> Result<Status> {
+        let command = &Limited(command, dialogues);
         match self.layout {
             None => command.run(&DatasetSplit::open(&self.dataset, self.split)?),
 

@@ -75,8 +75,8 @@ impl<'d> Builder<'d> {
         self.options.dialect
     }
 
-    /// The prompt for a turn in the code dialect, with the session's cache and the tools that it offers.
-    pub fn code_prompt(&self, situation: &Situation, session: &Session) -> Result<Prompt> {
+    /// The prompt for a turn that is told in one message, with the session's cache and the tools that it offers.
+    pub fn single_message(&self, situation: &Situation, session: &Session) -> Result<Prompt> {
         let mut prompt = self.opening(&self.offered(session), None)?;
         prompt.messages.push(Message::User(self.situation(situation, session, 0)?));
         Ok(prompt)

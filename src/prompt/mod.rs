@@ -8,6 +8,7 @@
 mod builder;
 mod listing;
 mod message;
+mod names;
 mod results;
 mod schema;
 mod script;
@@ -19,9 +20,11 @@ mod walk;
 
 pub use builder::{Builder, Situation};
 pub use message::{Arguments, Message, ToolCall, ToolSchema, call_id, messages_json};
-pub use results::{call_tool, fault_content};
+pub use names::Names;
+pub use results::{cache_rows, call_tool, fault_content, tool_results};
 pub use schema::tool_schemas;
 pub use script::{ALL_TURNS, Cue, Script, Visitor};
+pub use sentences::Sentences;
 pub use split::Prompter;
 use walk::Walk;
 pub use walk::code_reply;

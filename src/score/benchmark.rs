@@ -30,6 +30,30 @@ pub trait Benchmark: Sync {
     }
 }
 
+/// The first so many dialogues of a benchmark.
+pub struct First<'b, B>(pub &'b B, pub usize);
+
+impl<B: Benchmark> Benchmark for First<'_, B> {
+    type Dialogue = B::Dialogue;
+    type Extra = B::Extra;
+
+    fn size(&self) -> Option<u64> {
+        self.0.size().map(|size| size.min(self.1 as u64))
+    }
+
+    fn dialogues(&self) -> Result<impl Iterator<Item = Result<B::Dialogue>>> {
+        Ok(self.0.dialogues()?.take(self.1))
+    }
+
+    fn judge(&self) -> Result<impl FnMut(B::Dialogue, &mut Sheet<'_, B::Extra>) -> Result<()>> {
+        self.0.judge()
+    }
+
+    fn own_replies(&self) -> Result<Option<Replies>> {
+        self.0.own_replies()
+    }
+}
+
 /// Totals that a benchmark keeps beside ours. They are gathered over fixed runs of dialogues and merged in order, so
 /// sums of floats come out the same at any thread count.
 pub trait Extra: Default + Send {

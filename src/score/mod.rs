@@ -23,7 +23,7 @@ pub mod comparison;
 pub mod report;
 pub mod summary;
 
-pub use benchmark::{Benchmark, Culprit, Exhibit, Extra, Facet, Question, Speaker, Verdict};
+pub use benchmark::{Benchmark, Culprit, Exhibit, Extra, Facet, First, Question, Speaker, Verdict};
 pub use code::{extract_code, spoken_text};
 pub use driver::Driver;
 pub use interval::Rate;

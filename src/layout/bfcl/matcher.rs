@@ -110,6 +110,14 @@ impl Accept {
 }
 
 impl Expected {
+    /// The first right value of each argument that the answer or the tool requires.
+    pub fn example(&self, tools: &[Signature]) -> Value {
+        let required = tools.iter().find(|tool| tool.name == self.name).map_or(&[][..], |t| &t.parameters.required);
+        let due = self.arguments.iter().filter(|(name, accept)| !accept.is_optional() || required.contains(name));
+        let first = |accept: &Accept| accept.examples().into_iter().next().unwrap_or("".into());
+        Value::Object(due.map(|(name, accept)| (name.clone(), first(accept))).collect())
+    }
+
     /// The call with each argument's first right value.
     pub fn print(&self) -> String {
         let first = |(name, accept): &(Text, Accept)| Some((name.clone(), accept.examples().into_iter().next()?));

@@ -5,5 +5,6 @@ mod files;
 pub mod matcher;
 mod rules;
 mod scoring;
+mod script;
 
 pub use files::{Bfcl, Item};

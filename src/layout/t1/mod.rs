@@ -2,5 +2,6 @@
 
 mod files;
 mod scoring;
+mod script;
 
 pub use files::{Dialogue, T1};
