@@ -32,7 +32,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { turns: [2, 12], depth: 3, distractors: 0.12, typos: 0.0, now: None, tools: 24, withhold: 0.0 }
+        Self { turns: [2, 12], depth: 3, distractors: 0.08, typos: 0.0, now: None, tools: 24, withhold: 0.0 }
     }
 }
 

@@ -109,8 +109,8 @@ impl<'a> Scene<'a> {
         }
         // A trip needs one hotel in a city, and one flight out of it.
         let taken = feed.stated.first().is_some_and(|first| {
-            let test = self.test(link.to, first.parameter, &first.value, &[]);
-            self.state.intents.iter().any(|other| other.tool == link.to && other.query.implies(&test))
+            let has_it = |other: &Intent| self.ensures(&other.query, link.to, (first.parameter, &first.value), &[]);
+            self.state.intents.iter().any(|other| other.tool == link.to && has_it(other))
         });
         (!taken && feed.picked == picking).then_some(feed)
     }

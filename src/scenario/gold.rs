@@ -225,13 +225,8 @@ impl<'a, 'd> Gold<'a, 'd> {
         wider.sort_by_key(|entry| entry.result.rows.len());
         wider.into_iter().find_map(|entry| {
             let is_new = |(at, value): &&(usize, Value)| {
-                !entry.result.query.implies(&Test::of(
-                    domain,
-                    declared.entity,
-                    &declared.parameters[*at],
-                    value,
-                    arguments,
-                ))
+                let test = Test::of(domain, declared.entity, &declared.parameters[*at], value, arguments);
+                !entry.result.query.ensures(domain, declared.entity, test)
             };
             let new: Vec<usize> = arguments.iter().filter(is_new).map(|(at, _)| *at).collect();
             // A limit and the argument that chooses its columns act together only within one call, and a period is whole.

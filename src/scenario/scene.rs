@@ -118,6 +118,11 @@ impl<'a> Scene<'a> {
         Test::of(self.stage.domain, self.pack.tools[tool].entity, self.parameter(tool, parameter), value, arguments)
     }
 
+    /// Whether every row of a query meets one argument of a tool of the same entity.
+    pub fn ensures(&self, query: &Query, tool: usize, (at, value): (usize, &Value), all: &[(usize, Value)]) -> bool {
+        query.ensures(self.stage.domain, self.pack.tools[tool].entity, self.test(tool, at, value, all))
+    }
+
     /// Whether a fresh entry has exactly this query.
     pub fn is_cached(&self, tool: usize, query: &Query) -> bool {
         let entity = self.pack.tools[tool].entity;
@@ -144,9 +149,8 @@ impl<'a> Scene<'a> {
             return Some(telling);
         }
         for (place, stated) in self.restated(intent).into_iter().enumerate() {
-            let (test, before) =
-                (self.test(intent.tool, stated.parameter, &stated.value, &intent.arguments), rivals.len());
-            rivals.retain(|rival| rival.implies(&test));
+            let before = rivals.len();
+            rivals.retain(|rival| self.ensures(rival, intent.tool, (stated.parameter, &stated.value), &intent.arguments));
             if place < least || rivals.len() < before {
                 telling.push(stated);
             }

@@ -127,9 +127,8 @@ impl Writer<'_> {
     fn row(&mut self, shown: Shown, order: Option<Order>) -> bool {
         let entity = self.pack.tools[shown.tool].entity;
         let (phrases, declared) = (&self.lexicon.entities[entity], &self.pack.entities[entity]);
-        let slots: Scope = &|w, key| w.shown_slot(shown, key);
-        phrases.orders.iter().any(|(known, phrases)| Some(*known) == order && self.expand(&phrases.row, slots))
-            || self.expand(&phrases.row, slots)
+        let (habit, slots): (_, Scope) = (self.persona.habits, &|w, key| w.shown_slot(shown, key));
+        phrases.orders.iter().any(|(known, phrases)| Some(*known) == order && self.keep_to(&phrases.row, habit, slots)) || self.keep_to(&phrases.row, habit, slots)
             || shown.row.is_some_and(|row| match declared.label {
                 Some(label) => self.value(declared.columns[label].kind, &self.world.cell(row, label)),
                 None => self.cells(row),
@@ -194,7 +193,7 @@ impl Writer<'_> {
         let (stated, start) = (restate(&self.pack.tools[shown.tool], shown.arguments), self.draft.len());
         let own_words = self.lexicon.rule(name!("list.first_person"));
         self.required_details(Asked { tool: shown.tool, stated: &stated, link: None })
-            && !self.draft[start..].split(' ').any(|word| own_words.is_some_and(|rule| rule.has_text(word)))
+            && !self.draft[start..].split(' ').any(|word| own_words.is_some_and(|rule| rule.texts().any(|own| own == word)))
     }
 
     fn done(&mut self, shown: Shown) -> bool {

@@ -40,7 +40,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn spelled_date(&mut self, date: NaiveDate) -> bool {
-        self.say(name!("date.absolute"), &|w, key| w.date_slot(date, key))
+        self.habitually(name!("date.absolute"), &|w, key| w.date_slot(date, key))
     }
 
     /// A way to name a date that suits the recipe and the rest of the turn.
@@ -78,7 +78,7 @@ impl Writer<'_> {
         self.spelled_dates |= phrase == DayPhrase::Absolute && !self.in_topic;
         let one = |w: &mut Self, date: NaiveDate, role: Role| {
             let start = w.draft.len();
-            w.say(name!("date.").and(name), scope!(|w, key| "on" => on; else w.date_slot(date, key)))
+            w.habitually(name!("date.").and(name), scope!(|w, key| "on" => on; else w.date_slot(date, key)))
                 && w.mention(start, &parameter.name, &Value::Date(date), role, Some(name))
         };
         self.with_preposition(name!("date_on."), name, on, &|w| match slip {

@@ -80,6 +80,7 @@ impl<'a> Writer<'a> {
             (How::Period(period, end), Some([_, last]), _) => {
                 self.period([(parameter, &stated.value), (&declared.parameters[last], end)], *period, on)
             }
+            (How::Span(_), ..) if !self.parameter(tool, stated.parameter).1.span.is_empty() => false,
             (How::Reference(_) | How::Described(_), ..) if self.needs_pointer(stated) => self.pointer(tool, stated),
             (_, _, [low, high]) if parameter.is_range() => low == high && self.item(parameter, low, None, on),
             (_, _, [Value::Bool(_)]) => {
@@ -139,7 +140,9 @@ impl<'a> Writer<'a> {
     /// A phrase that holds no value stands for the whole argument.
     fn phrase_from(&mut self, rule: &'a Rule, tool: usize, stated: &Stated) -> bool {
         let start = self.draft.len();
-        self.expand(rule, &|w, key| w.constraint_slot(tool, stated, key))
+        let slots: Scope = &|w, key| w.constraint_slot(tool, stated, key);
+        // The first phrase is the plainest, and the assistant keeps to it.
+        (if self.is_user { self.expand(rule, slots) } else { self.keep_to(rule, 0, slots) })
             && (self.is_said(stated) || self.implied(tool, stated, start))
     }
 
@@ -150,7 +153,8 @@ impl<'a> Writer<'a> {
             How::Reference(reference) if self.link_phrases(stated, reference).is_some() => {
                 return place == Place::After && self.carried(tool, stated, reference);
             }
-            How::Span(days) if place == Place::After && !phrases.span.is_empty() => {
+            How::Span(_) if place != Place::After && !phrases.span.is_empty() => return false,
+            How::Span(days) if !phrases.span.is_empty() => {
                 let start = self.draft.len();
                 let count = |w: &mut Self| w.random.chance(0.5) && w.number_word(*days) || w.count(*days);
                 return self

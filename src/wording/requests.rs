@@ -7,6 +7,7 @@ use super::writer::{Scope, Writer};
 use crate::pack::{ToolKind, Type};
 use crate::random::{Draw, mix};
 use crate::scenario::speech::{How, Need, Stated};
+use crate::value::Text;
 
 /// What is asked of a tool.
 #[derive(Clone, Copy)]
@@ -85,15 +86,31 @@ impl<'a> Writer<'a> {
 
     /// Constraints as `after` phrases in a row. With `own_words`, only where the pack has phrases for them all.
     fn details(&mut self, tool: usize, stated: &[&Stated], own_words: bool) -> bool {
-        let mut optional = 0;
+        let (mut optional, mut openings) = (0, Vec::<Text>::new());
         stated.iter().all(|stated| {
+            let write = |w: &mut Self| match own_words {
+                true => w.phrase(tool, stated, Place::After),
+                false => w.any_phrase(tool, stated, Place::After),
+            };
+            let start = self.draft.len();
+            // A phrase that opens as an earlier one does gets a second draw.
+            let opening = |w: &Self| Text::from(w.draft[start..].split(' ').next().unwrap_or_default());
+            if !(self.attempt(|w| write(w) && !openings.contains(&opening(w))) || write(self)) {
+                return false;
+            }
+            let opening = opening(self);
+            let is_clause = |opening: &Text| self.lexicon.rule(name!("list.clause_endings")).is_some_and(|rule| rule.texts().any(|end| opening.ends_with(end)));
+            let clashes = openings.contains(&opening) || is_clause(&opening) && openings.iter().any(is_clause);
             optional += usize::from(!self.is_required(tool, stated));
-            (if optional > 1 { self.word(name!("join.details")) } else { self.raw(" ") })
-                && if own_words {
-                    self.phrase(tool, stated, Place::After)
-                } else {
-                    self.any_phrase(tool, stated, Place::After)
-                }
+            let joint = match optional {
+                2.. => Some(name!("join.details")),
+                1 if openings.len() > 2 => Some(name!("join.aside")),
+                _ => clashes.then_some(name!("join.details")),
+            };
+            openings.push(opening);
+            let joint = joint.and_then(|joint| self.capture(|w| w.word(joint)));
+            self.draft.insert_str(start, joint.as_deref().unwrap_or(" "));
+            true
         })
     }
 
@@ -196,7 +213,8 @@ impl<'a> Writer<'a> {
         let is_carried = |stated: &Stated| matches!(&stated.how, How::Reference(reference) if reference.link.is_some());
         let mut wanted = self.in_order(asked);
         wanted.retain(|stated| self.is_required(asked.tool, stated));
-        !asked.stated.iter().any(is_carried)
+        let is_span = |stated: &Stated| matches!(stated.how, How::Span(_));
+        !asked.stated.iter().any(|stated| is_carried(stated) || is_span(stated))
             && self.any_of(&self.lexicon.tools[asked.tool].say, &|w, template| {
                 w.own_sentence(asked, template, &wanted) && w.unsaid(asked.stated).len() < 4
             })
@@ -204,8 +222,9 @@ impl<'a> Writer<'a> {
 
     /// One constraint as a clause, which the request then need not repeat.
     fn fact(&mut self, asked: Asked) -> bool {
+        let required = asked.stated.iter().filter(|stated| self.is_required(asked.tool, stated)).count();
         let weight = |stated: &Stated| match self.is_required(asked.tool, stated) {
-            true => f64::from(!self.is_paired(asked, stated) && self.is_search(asked.tool)),
+            true => f64::from(!self.is_paired(asked, stated) && self.is_search(asked.tool) && required > 2 && stated.is_plain()),
             false => 4.0,
         };
         let unsaid: Vec<_> = self.unsaid(asked.stated).into_iter().map(|stated| (stated, weight(stated))).collect();

@@ -121,9 +121,9 @@ impl Rule {
         self.0.is_empty()
     }
 
-    /// Whether one of its alternatives is just this text.
-    pub fn has_text(&self, text: &str) -> bool {
-        self.0.iter().any(|one| matches!(one.segments.as_slice(), [Segment::Text(own)] if own == text))
+    /// Its alternatives that are nothing but text.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|one| if let [Segment::Text(text)] = &one.segments[..] { Some(text.as_str()) } else { None })
     }
 }
 

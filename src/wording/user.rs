@@ -21,7 +21,7 @@ impl<'a> Writer<'a> {
     pub fn user(&mut self, beat: &Beat, last: Option<&Beat>) -> Result<Utterance> {
         (self.today, self.is_user, self.spelled_dates) = (beat.now.date(), true, false);
         self.mentions.clear();
-        self.frames.clear();
+        let earlier_frames = self.frames.len();
         // A value that is only in passing could be taken for the one that is missing.
         let digresses = beat.asks.is_empty()
             && matches!(
@@ -61,7 +61,7 @@ impl<'a> Writer<'a> {
         });
         Ok(Utterance {
             mentions: mentions.collect(),
-            frames: self.frames.drain(..).cloned().collect(),
+            frames: self.frames[earlier_frames..].iter().copied().filter(|_| self.stage.holdouts.wording).cloned().collect(),
             text: done.text,
         })
     }

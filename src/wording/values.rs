@@ -156,7 +156,7 @@ impl Writer<'_> {
             "dotted" => w.is_user && w.persona.habits % 8 == 1,
             "capitals" => w.is_user && w.persona.habits % 8 == 2,
         );
-        self.say(name!("value.time"), slots)
+        self.habitually(name!("value.time"), slots)
     }
 }
 

@@ -8,7 +8,7 @@ use super::marks::{self, CLOSE, OPEN, VERBATIM};
 use super::template::{Alternative, DEPTH_LIMIT, Key, Name, Rule, Script, Segment};
 use crate::error::{Error, Result};
 use crate::pack::Pack;
-use crate::random::{Draw, Random};
+use crate::random::{Dice, Draw, Random};
 use crate::record::{Mention, Role, Split};
 use crate::scenario::Stage;
 use crate::scenario::speech::Stated;
@@ -17,6 +17,8 @@ use crate::world::World;
 
 /// The most that one render may give, in bytes.
 const SIZE_LIMIT: usize = 64 << 10;
+/// How many frames must come between two uses of one.
+const FRAMES_AVOIDED: usize = 8;
 /// The most alternatives that one render may try.
 const STEP_LIMIT: u32 = 200_000;
 
@@ -53,6 +55,7 @@ pub struct Writer<'a> {
     pub(super) mentions: Vec<Mention>,
     /// The statements that the draft holds, by address.
     said: Vec<usize>,
+    /// The digests of the frames used so far.
     pub(super) frames: Vec<&'a Text>,
     depth: usize,
     steps: u32,
@@ -129,6 +132,11 @@ impl<'a> Writer<'a> {
         self.lexicon.rule(rule).is_some_and(|rule| self.expand(rule, scope))
     }
 
+    /// Writes one of the locale's rules in the way that this dialogue keeps to.
+    pub(super) fn habitually(&mut self, rule: Name, scope: Scope<'_, 'a>) -> bool {
+        self.lexicon.rule(rule).is_some_and(|rule| self.keep_to(rule, self.persona.habits, scope))
+    }
+
     /// Writes a rule that has no slots.
     pub(super) fn word(&mut self, rule: Name) -> bool {
         self.say(rule, &|_, _| None)
@@ -144,8 +152,17 @@ impl<'a> Writer<'a> {
         self.any_of(rule, &|writer, alternative| writer.fill(alternative, scope))
     }
 
+    /// Writes the same alternative for the same `habit`, where it fits. With 0, that is the first which does.
+    pub(super) fn keep_to(&mut self, rule: &'a Rule, habit: u64, scope: Scope<'_, 'a>) -> bool {
+        self.search(rule, Some(habit), &|writer, alternative| writer.fill(alternative, scope))
+    }
+
     /// Tries a rule's alternatives in random order, until `write` succeeds with one.
     pub(super) fn any_of(&mut self, rule: &'a Rule, write: &dyn Fn(&mut Self, &'a Alternative) -> bool) -> bool {
+        self.search(rule, None, write)
+    }
+
+    fn search(&mut self, rule: &'a Rule, habit: Option<u64>, write: &dyn Fn(&mut Self, &'a Alternative) -> bool) -> bool {
         if self.depth >= DEPTH_LIMIT {
             self.refusal.get_or_insert_with(|| format!("rules are nested over the limit of {DEPTH_LIMIT} deep"));
         } else if self.draft.len() > SIZE_LIMIT || self.steps > STEP_LIMIT {
@@ -156,18 +173,18 @@ impl<'a> Writer<'a> {
             return false;
         }
         // Every step that shares no factor with the count visits all alternatives, with no list to shuffle.
-        let (mut at, mut step) = (if count > 1 { self.random.below(count) } else { 0 }, 0);
+        let mut dice = Dice(habit.unwrap_or_else(|| if count > 1 { self.random.bits() } else { 0 }));
+        let (mut at, mut step) = if dice.0 == 0 { (0, 1) } else { (dice.below(count), 0) };
         self.depth += 1;
         let written = (0..count).any(|_| {
             self.steps += 1;
             let alternative = &rule.0[at];
             if self.is_open(alternative) && self.attempt(|writer| write(writer, alternative)) {
-                self.frames
-                    .extend(alternative.held.as_ref().filter(|_| self.stage.holdouts.wording).map(|held| &held.1));
+                self.frames.extend(alternative.held.as_ref().map(|held| &held.1));
                 return true;
             }
-            while step == 0 || !is_coprime(step, count) {
-                step = 1 + self.random.below(count);
+            while step == 0 {
+                step = Some(1 + dice.below(count)).filter(|step| is_coprime(*step, count)).unwrap_or(0);
             }
             at = (at + step) % count;
             false
@@ -177,7 +194,9 @@ impl<'a> Writer<'a> {
     }
 
     fn is_open(&self, alternative: &Alternative) -> bool {
-        alternative.held.as_ref().is_none_or(|(split, _)| *split == self.split || !self.stage.holdouts.wording)
+        alternative.held.as_ref().is_none_or(|(split, digest)| {
+            (*split == self.split || !self.stage.holdouts.wording) && !self.frames.iter().rev().take(FRAMES_AVOIDED).any(|used| *used == digest)
+        })
     }
 
     pub(super) fn fill(&mut self, alternative: &'a Alternative, scope: Scope<'_, 'a>) -> bool {

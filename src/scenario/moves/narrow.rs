@@ -12,7 +12,7 @@ use crate::world::{Arguments, argument};
 const ROWS_IN_VIEW: usize = 5;
 
 pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
-    let in_vain = scene.spare_turns > 0 && random.chance(0.09 * scene.stage.factor("relax"));
+    let in_vain = scene.spare_turns > 0 && random.chance(0.25 * scene.stage.factor("relax"));
     in_vain.then(|| ask_too_much(scene, random)).flatten().or_else(|| narrow(scene, random))
 }
 

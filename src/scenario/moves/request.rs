@@ -62,7 +62,7 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
         ToolKind::Search | ToolKind::Lookup if required().count() == 0 => {
             other.query.covers(&drawn.query) || drawn.query.covers(&other.query)
         }
-        _ => required().all(|(at, value)| other.query.implies(&scene.test(tool, *at, value, &drawn.arguments))),
+        _ => required().all(|(at, value)| scene.ensures(&other.query, tool, (*at, value), &drawn.arguments)),
     };
     if scene.state.intents.iter().any(is_twin) {
         return None;
