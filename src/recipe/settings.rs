@@ -17,7 +17,7 @@ pub struct Settings {
     pub turns: [usize; 2],
     /// How many calls deep a request may reach: 1 names every record by its id, 3 allows two lookups before the call.
     pub depth: usize,
-    /// The share of turns with an aside whose number or place is no argument.
+    /// The share of new requests with an aside whose number or place is no argument.
     pub distractors: f64,
     /// The share of turns with a light typo, which never touches a value.
     pub typos: f64,
@@ -32,7 +32,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { turns: [2, 12], depth: 3, distractors: 0.08, typos: 0.0, now: None, tools: 24, withhold: 0.0 }
+        Self { turns: [2, 12], depth: 3, distractors: 0.15, typos: 0.0, now: None, tools: 24, withhold: 0.0 }
     }
 }
 

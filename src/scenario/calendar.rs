@@ -36,7 +36,7 @@ pub const DAY_PHRASES: [(DayPhrase, &str, f64); 14] = [
     (DayPhrase::ThisWeekday, "this_weekday", 3.0),
     (DayPhrase::NextWeekday, "weekday_next_week", 3.0),
     (DayPhrase::LastWeekday, "weekday_last_week", 2.0),
-    (DayPhrase::DayOfNextMonth, "day_of_next_month", 0.8),
+    (DayPhrase::DayOfNextMonth, "day_of_next_month", 0.4),
 ];
 
 fn weekday(date: NaiveDate) -> i64 {

@@ -150,7 +150,8 @@ impl<'a> Scene<'a> {
         }
         for (place, stated) in self.restated(intent).into_iter().enumerate() {
             let before = rivals.len();
-            rivals.retain(|rival| self.ensures(rival, intent.tool, (stated.parameter, &stated.value), &intent.arguments));
+            rivals
+                .retain(|rival| self.ensures(rival, intent.tool, (stated.parameter, &stated.value), &intent.arguments));
             if place < least || rivals.len() < before {
                 telling.push(stated);
             }
@@ -177,7 +178,13 @@ impl<'a> Scene<'a> {
                 && self.rivals(index).all(|rival| rival.parent.is_none_or(|parent| parent.0 != *link))
         });
         let need = Need { tool: intent.tool, stated, link };
-        Some(Topic { intent: index, need, in_focus: self.state.focus == Some(index), single: intent.rows.len() == 1 })
+        Some(Topic {
+            intent: index,
+            need,
+            in_focus: self.state.focus == Some(index),
+            single: intent.rows.len() == 1,
+            plenty: intent.rows.len() > 7,
+        })
     }
 
     /// The orders that a user can ask of an intent's rows. "Cheapest" means the fare of the cabin asked for.

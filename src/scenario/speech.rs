@@ -74,6 +74,8 @@ pub struct Topic {
     pub in_focus: bool,
     /// Its result is a single row.
     pub single: bool,
+    /// Its result has more rows than anyone would read through.
+    pub plenty: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -128,7 +128,8 @@ impl Writer<'_> {
         let entity = self.pack.tools[shown.tool].entity;
         let (phrases, declared) = (&self.lexicon.entities[entity], &self.pack.entities[entity]);
         let (habit, slots): (_, Scope) = (self.persona.habits, &|w, key| w.shown_slot(shown, key));
-        phrases.orders.iter().any(|(known, phrases)| Some(*known) == order && self.keep_to(&phrases.row, habit, slots)) || self.keep_to(&phrases.row, habit, slots)
+        phrases.orders.iter().any(|(known, phrases)| Some(*known) == order && self.keep_to(&phrases.row, habit, slots))
+            || self.keep_to(&phrases.row, habit, slots)
             || shown.row.is_some_and(|row| match declared.label {
                 Some(label) => self.value(declared.columns[label].kind, &self.world.cell(row, label)),
                 None => self.cells(row),
@@ -173,6 +174,7 @@ impl Writer<'_> {
             "by" => order.is_some_and(|order| w.order(tool, order, false)),
             "all_listed" => count == numbered.max(2),
             "numbered" => numbered > 0,
+            "shopping" => w.is_on_offer(tool),
             "narrowed" => matches!(beat.speech[..], [Speech::Narrow { .. }]),
             "changed" => matches!(beat.speech[0], Speech::Revise { .. } | Speech::Relax { .. } | Speech::Shift { .. }),
             "again" => step.is_none() && matches!(beat.speech[0], Speech::Revert { .. } | Speech::Recall(_)),
@@ -193,7 +195,9 @@ impl Writer<'_> {
         let (stated, start) = (restate(&self.pack.tools[shown.tool], shown.arguments), self.draft.len());
         let own_words = self.lexicon.rule(name!("list.first_person"));
         self.required_details(Asked { tool: shown.tool, stated: &stated, link: None })
-            && !self.draft[start..].split(' ').any(|word| own_words.is_some_and(|rule| rule.texts().any(|own| own == word)))
+            && !self.draft[start..]
+                .split(' ')
+                .any(|word| own_words.is_some_and(|rule| rule.texts().any(|own| own == word)))
     }
 
     fn done(&mut self, shown: Shown) -> bool {

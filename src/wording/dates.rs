@@ -44,11 +44,12 @@ impl Writer<'_> {
     }
 
     /// A way to name a date that suits the recipe and the rest of the turn.
-    fn day_phrase(&mut self, parameter: &Parameter, date: NaiveDate) -> (DayPhrase, &'static str) {
+    fn day_phrase(&mut self, parameter: &Parameter, date: NaiveDate, on: bool) -> (DayPhrase, &'static str) {
         let (today, spelled) = (self.today, !self.is_user || self.in_topic || self.spelled_dates);
-        // Nobody stays "until 9 days from now".
-        let suits =
-            |phrase: DayPhrase| parameter.after.is_none() || !matches!(phrase, DayPhrase::InDays | DayPhrase::InWeeks);
+        // Nobody stays "from 3 days from now" or "until 9 days from now".
+        let suits = |phrase: DayPhrase| {
+            on && parameter.after.is_none() || !matches!(phrase, DayPhrase::InDays | DayPhrase::InWeeks)
+        };
         let open = DAY_PHRASES
             .iter()
             .zip(&self.stage.day_weights)
@@ -71,7 +72,7 @@ impl Writer<'_> {
 
     /// A date as an argument, with its mention. `slip` is what the user says first, by mistake.
     pub(super) fn date(&mut self, parameter: &Parameter, date: NaiveDate, slip: Option<NaiveDate>, on: bool) -> bool {
-        let (mut phrase, mut name) = self.day_phrase(parameter, date);
+        let (mut phrase, mut name) = self.day_phrase(parameter, date, on);
         if slip.is_some_and(|slip| !phrase.names(slip, self.today)) {
             (phrase, name, _) = DAY_PHRASES[0];
         }

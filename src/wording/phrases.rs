@@ -141,8 +141,8 @@ impl<'a> Writer<'a> {
     fn phrase_from(&mut self, rule: &'a Rule, tool: usize, stated: &Stated) -> bool {
         let start = self.draft.len();
         let slots: Scope = &|w, key| w.constraint_slot(tool, stated, key);
-        // The first phrase is the plainest, and the assistant keeps to it.
-        (if self.is_user { self.expand(rule, slots) } else { self.keep_to(rule, 0, slots) })
+        // The first phrase is the plainest, and serves the assistant and topics.
+        (if self.is_user && !self.in_topic { self.expand(rule, slots) } else { self.keep_to(rule, 0, slots) })
             && (self.is_said(stated) || self.implied(tool, stated, start))
     }
 
@@ -178,13 +178,17 @@ impl<'a> Writer<'a> {
         self.phrase(tool, stated, place) || rule.is_some_and(|rule| self.phrase_from(rule, tool, stated))
     }
 
-    /// Whether the value alone, with the parameter's name, says all that there is to say.
-    pub(super) fn stands_bare(&self, tool: usize, stated: &Stated) -> bool {
+    /// The value alone, where that and the parameter's name say all that there is to say.
+    pub(super) fn bare_argument(&mut self, tool: usize, stated: &Stated, on: bool) -> bool {
         let (parameter, phrases) = self.parameter(tool, stated.parameter);
         let has_own = stated.value.as_str().is_none() && phrases.own(&stated.value).is_some();
-        !parameter.is_range()
-            && !has_own
-            && !matches!(stated.how, How::Span(_))
-            && !matches!(stated.value, Value::Bool(_))
+        let is_flag = matches!(stated.value, Value::Bool(_));
+        // The name has said what it is, so an id comes without its noun.
+        self.without_nouns = true;
+        let written =
+            !(parameter.is_range() || has_own || is_flag || matches!(stated.how, How::Span(_) | How::Described(_)))
+                && self.argument(tool, stated, on);
+        self.without_nouns = false;
+        written
     }
 }

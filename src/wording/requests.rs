@@ -36,12 +36,17 @@ impl<'a> Writer<'a> {
         self.pack.tools[tool].kind == ToolKind::Search
     }
 
+    /// Whether a tool's rows are things to choose among, and not records on file.
+    pub(super) fn is_on_offer(&self, tool: usize) -> bool {
+        self.pack.entities[self.pack.tools[tool].entity].key.is_none()
+    }
+
     /// A person keeps to one noun for a thing, or falls back on the usual one.
     pub(super) fn noun_from(&mut self, nouns: &Nouns, tool: usize, number: Number) -> bool {
         let usual = !self.is_user || self.in_topic && self.random.chance(0.4);
         let place = if usual { 0 } else { mix(self.persona.habits, tool as u64) as usize % nouns.len() };
         match number {
-            Number::Pronoun => self.word(name!("phrase.ones")),
+            Number::Pronoun => self.say(name!("phrase.ones"), scope!(|w| "shopping" => w.is_on_offer(tool))),
             _ => self.raw(&nouns[place][usize::from(number == Number::Plural)]),
         }
     }
@@ -86,7 +91,7 @@ impl<'a> Writer<'a> {
 
     /// Constraints as `after` phrases in a row. With `own_words`, only where the pack has phrases for them all.
     fn details(&mut self, tool: usize, stated: &[&Stated], own_words: bool) -> bool {
-        let (mut optional, mut openings) = (0, Vec::<Text>::new());
+        let (mut optional, mut openings, mut after_pointer) = (0, Vec::<Text>::new(), false);
         stated.iter().all(|stated| {
             let write = |w: &mut Self| match own_words {
                 true => w.phrase(tool, stated, Place::After),
@@ -99,15 +104,20 @@ impl<'a> Writer<'a> {
                 return false;
             }
             let opening = opening(self);
-            let is_clause = |opening: &Text| self.lexicon.rule(name!("list.clause_endings")).is_some_and(|rule| rule.texts().any(|end| opening.ends_with(end)));
+            let is_clause = |opening: &Text| {
+                self.lexicon
+                    .rule(name!("list.clause_endings"))
+                    .is_some_and(|rule| rule.texts().any(|end| opening.ends_with(end)))
+            };
             let clashes = openings.contains(&opening) || is_clause(&opening) && openings.iter().any(is_clause);
             optional += usize::from(!self.is_required(tool, stated));
             let joint = match optional {
-                2.. => Some(name!("join.details")),
-                1 if openings.len() > 2 => Some(name!("join.aside")),
-                _ => clashes.then_some(name!("join.details")),
+                2.. if openings.len() == 1 => Some(name!("join.details")),
+                1.. if openings.len() > 1 => Some(name!("join.aside")),
+                _ => (clashes || after_pointer).then_some(name!("join.aside")),
             };
             openings.push(opening);
+            after_pointer = !stated.is_plain() && self.draft[start..].matches(' ').count() > 2;
             let joint = joint.and_then(|joint| self.capture(|w| w.word(joint)));
             self.draft.insert_str(start, joint.as_deref().unwrap_or(" "));
             true
@@ -224,7 +234,9 @@ impl<'a> Writer<'a> {
     fn fact(&mut self, asked: Asked) -> bool {
         let required = asked.stated.iter().filter(|stated| self.is_required(asked.tool, stated)).count();
         let weight = |stated: &Stated| match self.is_required(asked.tool, stated) {
-            true => f64::from(!self.is_paired(asked, stated) && self.is_search(asked.tool) && required > 2 && stated.is_plain()),
+            true => f64::from(
+                !self.is_paired(asked, stated) && self.is_search(asked.tool) && required > 2 && stated.is_plain(),
+            ),
             false => 4.0,
         };
         let unsaid: Vec<_> = self.unsaid(asked.stated).into_iter().map(|stated| (stated, weight(stated))).collect();
@@ -235,14 +247,14 @@ impl<'a> Writer<'a> {
     pub(super) fn asked_slot(&mut self, asked: Asked, key: &Key) -> Option<bool> {
         let (tool, search) = (asked.tool, self.is_search(asked.tool));
         let only = if let [only] = asked.stated { Some(only) } else { None };
-        let bare =
-            |w: &mut Self, on: bool| only.is_some_and(|only| w.stands_bare(tool, only) && w.argument(tool, only, on));
+        let bare = |w: &mut Self, on: bool| only.is_some_and(|only| w.bare_argument(tool, only, on));
         let slots: Scope = scope!(|w|
             "many" => search && w.noun_phrase(asked, Number::Plural, false),
-            "one" => search && w.noun_phrase(asked, Number::Singular, false),
+            // "I need a purchase order" would ask for a new record.
+            "one" => search && w.is_on_offer(tool) && w.noun_phrase(asked, Number::Singular, false),
             "all_many" => search && w.noun_phrase(asked, Number::Plural, true),
             "all_one" => w.noun_phrase(asked, Number::Singular, true),
-            "ones" => search && w.noun_phrase(asked, Number::Pronoun, true),
+            "ones" => search && !only.is_some_and(|only| w.is_required(tool, only)) && w.noun_phrase(asked, Number::Pronoun, true),
             "noun" => w.noun(tool, Number::Singular),
             "nouns" => w.noun(tool, Number::Plural),
             "do" => !search && w.verb_phrase(asked, false),
@@ -257,6 +269,7 @@ impl<'a> Writer<'a> {
             "value" => bare(w, false),
             "on" => bare(w, true),
             "search" => search,
+            "shopping" => search && w.is_on_offer(tool),
             "writes" => w.pack.tools[tool].writes(),
             "required" => only.is_some_and(|only| w.is_required(tool, only)),
             "date" => only.is_some_and(|only| w.pack.kinds[w.parameter(tool, only.parameter).0.kind].ty == Type::Date),

@@ -123,7 +123,9 @@ impl Rule {
 
     /// Its alternatives that are nothing but text.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|one| if let [Segment::Text(text)] = &one.segments[..] { Some(text.as_str()) } else { None })
+        self.0
+            .iter()
+            .filter_map(|one| if let [Segment::Text(text)] = &one.segments[..] { Some(text.as_str()) } else { None })
     }
 }
 

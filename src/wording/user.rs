@@ -1,5 +1,6 @@
 //! What the user says: a frame for each move, inside a turn that may greet, digress or thank.
 
+use super::marks::STOP;
 use super::requests::{Asked, Number};
 use super::template::{Key, Name};
 use super::writer::{Scope, Writer};
@@ -16,6 +17,23 @@ pub struct Utterance {
     pub frames: Vec<Text>,
 }
 
+/// Where in a dialogue something is said.
+#[derive(Clone, Copy)]
+struct Position {
+    /// These are its first words.
+    opens: bool,
+    /// The turn has asked for something else already.
+    follows: bool,
+    /// How many values the assistant has just asked for.
+    asked: usize,
+}
+
+/// Whether a draft is one sentence, with no opening remark of its own.
+fn is_brief(draft: &str) -> bool {
+    let mut opening = draft.trim_start().splitn(4, ' ').take(3);
+    draft.matches(STOP).count() < 2 && !draft.contains(": ") && opening.all(|word| !word.ends_with(','))
+}
+
 impl<'a> Writer<'a> {
     /// `last` is the turn before.
     pub fn user(&mut self, beat: &Beat, last: Option<&Beat>) -> Result<Utterance> {
@@ -24,23 +42,21 @@ impl<'a> Writer<'a> {
         let earlier_frames = self.frames.len();
         // A value that is only in passing could be taken for the one that is missing.
         let digresses = beat.asks.is_empty()
-            && matches!(
-                beat.speech[0],
-                Speech::Request { .. } | Speech::Narrow { .. } | Speech::Revise { .. } | Speech::Sort { .. }
-            )
+            && matches!(beat.speech[..], [Speech::Request { .. }])
             && self.random.chance(self.stage.settings.distractors);
         let found = |outcome: &Outcome| matches!(outcome, Outcome::Result { result, .. } if !result.rows.is_empty());
         let asked = last.map_or(0, |last| last.outcomes.iter().map(|outcome| outcome.missing().len()).sum());
         let mut done = self.compose(beat.moves[0], |w| {
             let speech = w.capture(|w| {
                 beat.speech.iter().enumerate().all(|(place, speech)| {
-                    (place == 0 || w.raw(" ") && w.word(name!("turn.also")) && w.raw(" ")) && w.speech(speech, last.is_none() && place == 0, asked)
+                    (place == 0 || w.raw(" ") && w.word(name!("turn.also")) && w.raw(" ")) && w.speech(speech, Position { opens: last.is_none() && place == 0, follows: place > 0, asked })
                 })
             });
             let aside = digresses.then(|| w.capture(|w| w.aside(beat))).flatten();
             let slots = scope!(|w|
                 "speech" => speech.as_ref().is_some_and(|speech| w.raw(speech)),
                 "aside" => aside.as_ref().is_some_and(|aside| w.raw(aside)),
+                "brief" => speech.as_deref().is_some_and(is_brief),
                 "first" => last.is_none(),
                 "back" => last.is_some_and(|last| last.visit != beat.visit),
                 "helped" => last.is_some_and(|last| last.visit == beat.visit && last.asks.is_empty() && last.outcomes.iter().any(found)),
@@ -61,7 +77,12 @@ impl<'a> Writer<'a> {
         });
         Ok(Utterance {
             mentions: mentions.collect(),
-            frames: self.frames[earlier_frames..].iter().copied().filter(|_| self.stage.holdouts.wording).cloned().collect(),
+            frames: self.frames[earlier_frames..]
+                .iter()
+                .copied()
+                .filter(|_| self.stage.holdouts.wording)
+                .cloned()
+                .collect(),
             text: done.text,
         })
     }
@@ -81,22 +102,21 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// `opens` holds for the dialogue's first words, and `asked` counts what the assistant has just asked for.
-    fn speech(&mut self, speech: &Speech, opens: bool, asked: usize) -> bool {
+    fn speech(&mut self, speech: &Speech, position: Position) -> bool {
         match speech {
             Speech::Request { need, order } => {
-                self.request(Asked::of(need), opens)
+                self.request(Asked::of(need), position)
                     && order.is_none_or(|order| {
                         self.raw(" ")
                             && self.say(name!("turn.ordered"), scope!(|w| "by" => w.order(need.tool, order, false)))
                     })
             }
-            Speech::Decline(Some(need)) => self.request(Asked::of(need), opens),
+            Speech::Decline(Some(need)) => self.request(Asked::of(need), position),
             Speech::Decline(None) => {
                 self.say(name!("user.decline"), scope!(|w| "do" => w.expand(&w.lexicon.beyond, &|_, _| None)))
             }
             Speech::Answer(need) => {
-                self.stating(name!("user.answer"), Asked::of(need), scope!(|w| "sole" => asked == 1))
+                self.stating(name!("user.answer"), Asked::of(need), scope!(|w| "sole" => position.asked == 1))
             }
             Speech::Retry { tool, stated } => {
                 let asked = Asked { tool: *tool, stated: std::slice::from_ref(stated), link: None };
@@ -145,9 +165,12 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn request(&mut self, asked: Asked, opens: bool) -> bool {
+    fn request(&mut self, asked: Asked, position: Position) -> bool {
         let frames = if self.is_search(asked.tool) { name!("user.search") } else { name!("user.act") };
-        self.stating(frames, asked, scope!(|w| "first" => opens))
+        // In a second request, a constraint that came first could be taken for more of the one before.
+        let slots = scope!(|w, key| "first" => position.opens, "second" => position.follows
+            ; else (position.follows && key.name == name!("fact")).then_some(false));
+        self.stating(frames, asked, slots)
     }
 
     /// A frame, and then whatever it leaves unsaid.
@@ -163,6 +186,7 @@ impl<'a> Writer<'a> {
             "topics" => w.is_search(topic.need.tool) && w.topic_noun(topic, Number::Plural),
             "focus" => topic.in_focus,
             "single" => topic.single,
+            "plenty" => topic.plenty,
         );
         slots(self, key)
     }
@@ -170,7 +194,11 @@ impl<'a> Writer<'a> {
     /// A frame about an earlier request, which is named first unless the frame names it or it is in focus.
     fn about(&mut self, topic: &Topic, frames: Name, stated: &[Stated], scope: Scope<'_, 'a>) -> bool {
         let (asked, start) = (Asked { tool: topic.need.tool, stated, link: None }, self.draft.len());
-        if !self.stating(frames, asked, &|w, key| scope(w, key).or_else(|| w.topic_slot(topic, key))) {
+        let frame =
+            |w: &mut Self| w.stating(frames, asked, &|w, key| scope(w, key).or_else(|| w.topic_slot(topic, key)));
+        // Two preambles in a row are one too many.
+        let reads_well = |w: &Self| topic.in_focus || w.is_said(topic) || is_brief(&w.draft[start..]);
+        if !((0..3).any(|_| self.attempt(|w| frame(w) && reads_well(w))) || frame(self)) {
             return false;
         }
         topic.in_focus || self.is_said(topic) || {

@@ -36,12 +36,16 @@ impl Writer<'_> {
                 let fields = scope!(|w| "value" => w.join(fields, name!("join.and"), |w, field| w.field(kind, field)));
                 self.expand(rule, fields) || self.say(name!("value.object"), fields)
             }
+            _ if self.without_nouns && (declared.ty == Type::Text || declared.owner.is_some()) => {
+                self.spoken(kind, value) || self.bare(kind, value, false)
+            }
             _ => {
                 let slots = scope!(|w|
                     "value" => w.spoken(kind, value) || w.bare(kind, value, !rule.is_empty()),
                     "digits" => value.as_f64().is_some() && w.number(value, declared.step, false),
                     "words" => value.as_i64().is_some_and(|number| w.number_word(number)),
                     "compact" => value.as_i64().is_some_and(|number| w.myriads(number)),
+                    "whole" => value.as_i64().is_some(),
                     "one" => value.as_i64() == Some(1),
                     "many" => value.as_f64().is_some_and(|number| number > 1.0),
                 );
@@ -64,7 +68,7 @@ impl Writer<'_> {
         let Some(forms) = (!known.is_empty()).then(|| known.get(value)).flatten() else { return false };
         let form = &forms[if self.is_user { self.random.below(forms.len()) } else { 0 }];
         // A plain word may start a sentence, and takes its capital there.
-        if form.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b' ') {
+        if form.bytes().all(|byte| byte.is_ascii_lowercase() || b" -'".contains(&byte)) {
             self.raw(form)
         } else {
             self.verbatim(form)
@@ -100,7 +104,7 @@ impl Writer<'_> {
 
     fn number(&mut self, value: &Value, step: f64, commas: bool) -> bool {
         let digits = match (value.as_i64(), value.as_f64()) {
-            (Some(whole), _) if !(0.1..1.0).contains(&step) => whole.to_compact_string(),
+            (Some(whole), _) => whole.to_compact_string(),
             // Money has both of its decimals.
             (_, Some(number)) if step < 0.1 && (number * 100.0).round() / 100.0 == number => {
                 format_compact!("{number:.2}")

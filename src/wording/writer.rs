@@ -48,6 +48,8 @@ pub struct Writer<'a> {
     pub(super) is_user: bool,
     /// Values only say which request is meant.
     pub(super) in_topic: bool,
+    /// Ids and names come without the noun that their kind gives them.
+    pub(super) without_nouns: bool,
     /// The turn has spelled a date out, and keeps to that.
     pub(super) spelled_dates: bool,
     pub(super) draft: String,
@@ -85,6 +87,7 @@ impl<'a> Writer<'a> {
             today: NaiveDate::default(),
             is_user: true,
             in_topic: false,
+            without_nouns: false,
             spelled_dates: false,
             draft: String::with_capacity(512),
             mentions: Vec::new(),
@@ -162,7 +165,12 @@ impl<'a> Writer<'a> {
         self.search(rule, None, write)
     }
 
-    fn search(&mut self, rule: &'a Rule, habit: Option<u64>, write: &dyn Fn(&mut Self, &'a Alternative) -> bool) -> bool {
+    fn search(
+        &mut self,
+        rule: &'a Rule,
+        habit: Option<u64>,
+        write: &dyn Fn(&mut Self, &'a Alternative) -> bool,
+    ) -> bool {
         if self.depth >= DEPTH_LIMIT {
             self.refusal.get_or_insert_with(|| format!("rules are nested over the limit of {DEPTH_LIMIT} deep"));
         } else if self.draft.len() > SIZE_LIMIT || self.steps > STEP_LIMIT {
@@ -195,7 +203,8 @@ impl<'a> Writer<'a> {
 
     fn is_open(&self, alternative: &Alternative) -> bool {
         alternative.held.as_ref().is_none_or(|(split, digest)| {
-            (*split == self.split || !self.stage.holdouts.wording) && !self.frames.iter().rev().take(FRAMES_AVOIDED).any(|used| *used == digest)
+            (*split == self.split || !self.stage.holdouts.wording)
+                && !self.frames.iter().rev().take(FRAMES_AVOIDED).any(|used| *used == digest)
         })
     }
 

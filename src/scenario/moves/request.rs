@@ -18,7 +18,7 @@ pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
     let spare_turns = scene
         .spare_turns
         .saturating_sub(usize::from(scene.pack.tools[intent.tool].confirm && scene.state.agenda.is_empty()));
-    if spare_turns > 0 && random.chance(0.1 * scene.stage.factor("retry")) {
+    if spare_turns > 0 && random.chance(0.18 * scene.stage.factor("retry")) {
         retry::plant_refusal(scene, random, &mut intent);
     }
     let order = random.choose(scene.orders(&intent)).filter(|_| random.chance(0.06 * scene.stage.factor("select")));
@@ -48,7 +48,9 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
         Some(feed) => feed,
         None if linked_in_mix && (picking || owed.is_some() || !starts) => return None,
         None if picking => scene.pass_id(random, tool, true)?,
-        None => scene.pass_id(random, tool, false).filter(|_| random.chance(0.85)).unwrap_or_default(),
+        None => {
+            scene.pass_id(random, tool, false).filter(|_| owed.is_some() || random.chance(0.85)).unwrap_or_default()
+        }
     };
     let Feed { stated, parent, picked } = feed;
     let extras = random.weighted(EXTRAS.into_iter().enumerate())?;

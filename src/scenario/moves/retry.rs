@@ -19,10 +19,15 @@ pub fn propose(scene: &Scene, _: &mut Random) -> Option<Change> {
 /// Has the user give one value that the tool refuses: one that breaks a requirement, or a mistyped id.
 pub fn plant_refusal(scene: &Scene, random: &mut Random, intent: &mut Intent) -> Option<()> {
     let tool = &scene.pack.tools[intent.tool];
-    let place = random.choose((0..intent.stated.len()).filter(|place| intent.stated[*place].is_plain()))?;
+    let requires = if let Action::Make { requires, .. } = &tool.action { requires.as_slice() } else { &[] };
+    let weight = |stated: &Stated| match stated.parameter {
+        _ if !stated.is_plain() => 0.0,
+        at if requires.iter().any(|required| required.wrong.as_ref().is_some_and(|wrong| wrong.0 == at)) => 4.0,
+        at => f64::from(scene.pack.kinds[tool.parameters[at].kind].owner.is_some()),
+    };
+    let place = random.weighted(intent.stated.iter().map(weight).enumerate())?;
     let (at, right) = (intent.stated[place].parameter, intent.stated[place].value.clone());
     let parameter = &tool.parameters[at];
-    let requires = if let Action::Make { requires, .. } = &tool.action { requires.as_slice() } else { &[] };
     let wrong = match random
         .choose(requires.iter().filter_map(|required| required.wrong.as_ref()).filter(|wrong| wrong.0 == at))
     {

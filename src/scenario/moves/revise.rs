@@ -51,11 +51,17 @@ fn revise(
     let changeable = scene.restated(intent).into_iter().map(|old| {
         let weight = match declared.parameters[old.parameter].is_required() {
             true if !required_too || is_tied(scene, index, intent, old.parameter) => 0.0,
+            // Another record is another request, more than a change to this one.
+            true if scene.pack.kinds[declared.parameters[old.parameter].kind].owner.is_some() => {
+                if scene.state.last_move == "revise" || declared.writes() || random.chance(0.8) { 0.0 } else { 0.1 }
+            }
+            true if scene.state.last_move == "revise" => 0.1,
             true => 0.4,
             false => 1.0,
         };
         (old, weight)
     });
+    let changeable: Vec<(Stated, f64)> = changeable.collect();
     let old = random.weighted(changeable)?;
     let (at, parameter) = (old.parameter, &declared.parameters[old.parameter]);
     let rest = without(&intent.arguments, declared, at);

@@ -38,8 +38,10 @@ fn slip(scene: &Scene, random: &mut Random, tool: usize, stated: &Stated) -> Opt
         Value::Date(date) => {
             time::add_days(*date, if parameter.days[1] > 0 { 1 } else { -1 } * random.between(1, 2)).map(Value::Date)
         }
-        _ if kind.is_numeric() && kind.owner.is_none() => Some(kind.number(right.as_f64()? + kind.step * 2.0))
-            .filter(|slip| kind.range.is_none_or(|[_, most]| slip.as_f64().is_some_and(|number| number <= most))),
+        _ if kind.is_numeric() && kind.owner.is_none() => Some(
+            kind.number(right.as_f64().map(|right| right + (right / kind.step / 10.0).round().max(2.0) * kind.step)?),
+        )
+        .filter(|slip| kind.range.is_none_or(|[_, most]| slip.as_f64().is_some_and(|number| number <= most))),
         _ if kind.ty == Type::Text && (kind.listed || kind.holdout) => scene.any_value(random, parameter.kind),
         _ => None,
     }
