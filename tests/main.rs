@@ -1,6 +1,7 @@
 //! Integration tests, in one binary so that the crate is linked once.
 
 mod bfcl;
+mod check;
 mod command;
 mod run;
 mod sandbox;

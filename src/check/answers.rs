@@ -45,7 +45,11 @@ fn cause(case: &Case, reply: &Deeds, way: &Way, answer: &Answer) -> Breach {
         return lacks(Reason::Incomplete, "got its rows in another order");
     }
     let other_tools = || tries().filter(|made| !pack.tools[made.tool()].always && !gold.obtains(made, pack));
-    if let Some(other) = other_tools().find(|made| !way.is_excused(made)) {
+    // Another way to look up what the gold looks up is a step, and was not meant as the answer.
+    let looks_up = |own: &ToolResult, made: &ToolResult| own.entity == made.entity && !is_answer(own);
+    let is_step =
+        |made: &ToolResult| way.is_excused(made) && gold.deeds.obtained.iter().any(|own| looks_up(&own.result, made));
+    if let Some(other) = other_tools().find(|made| !is_step(made)) {
         return explain::wrong_tool(world, expected, other);
     }
     if let Some((key, other)) = reply.read().find(|(_, read)| answer.read && !is_answer(read)) {

@@ -19,6 +19,8 @@ mod figures;
 mod gold;
 mod judge;
 pub mod t1;
+#[cfg(test)]
+mod tests;
 mod way;
 mod writes;
 

@@ -22,6 +22,8 @@ pub(super) struct Way<'a, 'd> {
     reply: &'a Deeds,
     /// The reply's results that are answers, and those that its own calls made them from.
     to_answers: FxHashSet<*const ToolResult>,
+    /// Those that it narrowed down to a result that the gold obtains on its own way.
+    to_steps: FxHashSet<*const ToolResult>,
     /// The records that the gold writes or asks to confirm, each as its entity and key.
     records: OnceCell<Vec<(usize, Value)>>,
     /// The parameters that the gold asks for or fills from a row, each with its tool.
@@ -31,7 +33,7 @@ pub(super) struct Way<'a, 'd> {
 impl<'a, 'd> Way<'a, 'd> {
     pub fn new(case: &'a Case<'a, 'd>, reply: &'a Deeds) -> Self {
         let world = &case.session.world;
-        let mut to_answers = FxHashSet::default();
+        let [mut to_answers, mut to_steps] = [FxHashSet::default(), FxHashSet::default()];
         // Inputs are obtained before what is made of them. What a cached result was once made from is no input, or
         // reading the whole cache would find any entry that had been narrowed down to.
         for Obtained { result, read } in reply.obtained.iter().rev() {
@@ -43,9 +45,15 @@ impl<'a, 'd> Way<'a, 'd> {
                 if let Origin::Paired { sides, .. } = &result.origin {
                     to_answers.extend(sides.iter().map(|(_, side)| address(side)));
                 }
+            } else if let Some(prior) = result.prior().filter(|_| read.is_none()) {
+                let is_filtered = matches!(result.origin, Origin::Filtered { .. });
+                if to_steps.contains(&address(result)) || is_filtered && case.gold.obtains(result, world.pack) {
+                    to_steps.insert(address(prior));
+                }
             }
         }
-        Self { case, world, pack: world.pack, reply, to_answers, records: OnceCell::new(), open: OnceCell::new() }
+        let (records, open) = Default::default();
+        Self { case, world, pack: world.pack, reply, to_answers, to_steps, records, open }
     }
 
     pub fn leads_to_answer(&self, result: &ToolResult) -> bool {
@@ -56,7 +64,8 @@ impl<'a, 'd> Way<'a, 'd> {
         let gold = &self.case.gold;
         let may_look = gold.acts(self.pack) && gold.answers.iter().all(|answer| !answer.read);
         for Obtained { result, read } in &self.reply.obtained {
-            if self.leads_to_answer(result) || may_look && read.is_some() || self.pack.tools[result.tool()].always {
+            let is_input = self.leads_to_answer(result) || self.to_steps.contains(&address(result));
+            if is_input || may_look && read.is_some() || self.pack.tools[result.tool()].always {
                 continue;
             }
             let is_like = |own: &Obtained| {
@@ -131,11 +140,27 @@ impl<'a, 'd> Way<'a, 'd> {
         let parameters = &self.pack.tools[tool].parameters;
         !is_guess
             && !is_hedge
-            && open.iter().any(|&(to, parameter)| self.case.graph.feeds(self.pack, tool, to, parameter))
+            && open.iter().any(|&(to, parameter)| {
+                self.case.graph.feeds(self.pack, tool, to, parameter)
+                    && !self.only_echoes(result, self.pack.tools[to].parameters[parameter].kind)
+            })
             && result.arguments(self.world).iter().all(|(at, value)| {
                 let parameter = &parameters[*at];
                 parameter.default.as_ref() == Some(value)
                     || value.items().iter().all(|item| self.is_visible(parameter, item, result))
+            })
+    }
+
+    /// Whether the only ids of a kind in its rows are those that it was given, as in an account's statements. Such a
+    /// call finds no id, and allowing it would let a reply try every look-alike tool.
+    fn only_echoes(&self, result: &ToolResult, kind: usize) -> bool {
+        let (parameters, given) = (&self.pack.tools[result.tool()].parameters, result.arguments(self.world));
+        let mut ids = self.pack.entities[result.entity].visible().filter(|(_, column)| column.kind == kind).peekable();
+        self.pack.kinds[kind].owner.is_some_and(|owner| owner != result.entity)
+            && ids.peek().is_some()
+            && ids.all(|(at, column)| {
+                let mut given = given.iter().map(|(parameter, _)| &parameters[*parameter]);
+                given.any(|known| known.comparison.column() == Some(at) || known.name == column.name)
             })
     }
 

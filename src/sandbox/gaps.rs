@@ -90,7 +90,7 @@ pub(super) fn is_gap(exception: &MontyException) -> bool {
         ExcType::NotImplementedError => message.contains("support") || message.contains("implemented"),
         ExcType::AttributeError => {
             let name = message.rsplit('\'').nth(1).unwrap_or_default();
-            message.starts_with("'module'")
+            message.trim_start_matches('\'').starts_with("module")
                 || name.starts_with("__")
                 || ATTRIBUTES.split(' ').any(|attribute| attribute == name)
         }

@@ -156,7 +156,13 @@ fn what_the_prompt_lists_as_lacking_is_unsupported() {
         _ if lack.starts_with('@') => format!("class A:\n  {lack}\n  def f(self): pass"),
         _ => format!("{lack}('a')"),
     });
-    let others = ["import os", "from pathlib import Path", "import heapq\nheapq.heapify([])", "(1).bit_length()"];
+    let others = [
+        "import os",
+        "from pathlib import Path",
+        "import heapq\nheapq.heapify([])",
+        "(1).bit_length()",
+        "import math\nmath.dist",
+    ];
     let uses: Vec<String> = uses.chain(others.map(String::from)).collect();
     assert_reasons(&uses.iter().map(|code| (code.as_str(), Reason::Unsupported)).collect::<Vec<_>>());
     assert_eq!(run(&mut Sandbox::default(), &format!("import {}", MODULES.join(", "))).0, None);

@@ -2,7 +2,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 20;
-const ROWS = 14;
+const ROWS = 6;
 
 const byId = (id) => document.getElementById(id);
 const number = (count) => count.toLocaleString("en-US");
@@ -90,9 +90,9 @@ function drawFirst() {
     countRow(link(name, () => showFailures("", name)), count, data.reasons[0].count, make("span.aside", advice));
   const weakRow = ({ slice, reason }) => rateRow(slice, `${slice.facet} ${slice.name}`, make("span.aside", reason));
   const cards = byId("first").lastElementChild;
-  cards.append(chart("Why turns fail", data.reasons, reasonRow, { limit: 7 }));
+  cards.append(chart("Why turns fail", data.reasons, reasonRow, { limit: ROWS + 1 }));
   if (data.weaknesses.length > 0) {
-    cards.append(chart("Where it is weakest, and the commonest reason", data.weaknesses, weakRow, { limit: 6, foot: axis() }));
+    cards.append(chart("Where it is weakest, and the commonest reason", data.weaknesses, weakRow, { foot: axis() }));
   }
 }
 
@@ -108,22 +108,23 @@ function drawBreakdowns() {
     const culprits = data.culprits.filter((culprit) => field in culprit);
     const row = ({ parameter, expected, got, count }) =>
       countRow(make("span", parameter ?? `${got} for ${expected}`), count, culprits[0].count);
-    if (culprits.length > 0) byId("breakdowns").append(chart(title, culprits, row, { limit: 8 }));
+    if (culprits.length > 0) byId("breakdowns").append(chart(title, culprits, row));
   }
 }
 
 // A benchmark's own figures: an object of figures, or an object of such objects, which become the columns.
 function drawExtra() {
   const isObject = (value) => value !== null && typeof value === "object";
-  const cell = (value) =>
-    typeof value === "number" && !Number.isInteger(value) ? value.toFixed(4) : (JSON.stringify(value) ?? "");
+  const cell = (key, value) =>
+    typeof value === "number" && !key.endsWith("count") ? value.toFixed(4) : (JSON.stringify(value) ?? "");
   for (const [name, figures] of Object.entries(data.extra)) {
     const nested = isObject(figures) && Object.values(figures).every(isObject);
     const columns = nested ? Object.entries(figures) : [["", isObject(figures) ? figures : { [name]: figures }]];
     const keys = [...new Set(columns.flatMap(([, column]) => Object.keys(column)))];
     const head = make("thead", make("tr", make("th"), columns.map(([title]) => make("th", title))));
-    const rows = keys.map((key) => make("tr", make("th", key), columns.map(([, column]) => make("td.number", cell(column[key])))));
-    if (keys.length > 0) byId("extra").append(make("h2", `${name} figures`), make("div.card", make("table", head, make("tbody", rows))));
+    const rows = keys.map((key) => make("tr", make("th", key), columns.map(([, column]) => make("td.number", cell(key, column[key])))));
+    const card = make("details.card", make("summary", `${name.toUpperCase()}'s own figures`), make("table", head, make("tbody", rows)));
+    if (keys.length > 0) byId("extra").append(card);
   }
 }
 
