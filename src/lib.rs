@@ -12,6 +12,7 @@ mod check;
 mod cli;
 mod dataset;
 mod draft;
+mod dates;
 mod embedded;
 mod error;
 mod examine;
