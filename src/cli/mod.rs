@@ -3,15 +3,18 @@
 mod check;
 mod compare;
 mod completions;
+mod convert;
 mod domain;
 mod exec;
 mod export;
 mod generate;
 mod prompt_flags;
 mod run;
+mod review;
 mod sandbox_worker;
 mod scored;
 mod show;
+mod template;
 mod transcript;
 mod world;
 
@@ -40,6 +43,9 @@ enum Command {
     Exec(exec::Arguments),
     Export(export::Arguments),
     Domain(domain::Arguments),
+    Template(template::Arguments),
+    Review(review::Arguments),
+    Convert(convert::Arguments),
     Completions(completions::Arguments),
     #[command(name = crate::sandbox::WORKER_SUBCOMMAND, hide = true)]
     SandboxWorker,
@@ -63,6 +69,9 @@ impl Command {
             Self::Exec(arguments) => exec::run(arguments),
             Self::Export(arguments) => export::run(arguments),
             Self::Domain(arguments) => domain::run(arguments),
+            Self::Template(arguments) => template::run(arguments),
+            Self::Review(arguments) => review::run(arguments),
+            Self::Convert(arguments) => convert::run(arguments),
             Self::Completions(arguments) => completions::run(arguments),
             Self::SandboxWorker => sandbox_worker::run(),
         }

@@ -10,6 +10,7 @@ use super::Status;
 use crate::check::DatasetSplit;
 use crate::error::{Error, Result};
 use crate::layout::bfcl::Bfcl;
+use crate::layout::paired::Authored;
 use crate::layout::t1::T1;
 use crate::record::Split;
 use crate::score::{Benchmark, First};
@@ -67,7 +68,7 @@ impl Scored {
 
             Some(Layout::Bfcl) => command.run(&Bfcl::open(&self.dataset)?),
 
-            Some(Layout::Paired) => Err(Error::new("this build cannot score paired files")),
+            Some(Layout::Paired) => command.run(&Authored::open(&self.dataset)?),
         }
     }
 }

@@ -43,7 +43,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             let bfcl = Bfcl::open(path)?;
             arguments.print(bfcl.lines().map(|line| bfcl.item(line).map(of_bfcl)))
         }
-        (Some(Layout::Paired), _) => Err(Error::new("this build cannot show paired files")),
+        (Some(Layout::Paired), _) => {
+            let scenarios = super::review::open(path)?.scenarios;
+            arguments
+                .print(scenarios.iter().map(|scenario| Ok((scenario.query_id.clone(), transcript::scenario(scenario)))))
+        }
         (None, Some(id)) => arguments.print(find(&Dataset::open(path)?, id)?.map(of_record).map(Ok).into_iter()),
         (None, None) => {
             let dataset = Dataset::open(path)?;

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use console::{Style, style};
 
+use crate::layout::paired::{Scenario, plain};
 use crate::record::{Dialogue, Role, Turn};
 use crate::score::Speaker;
 use crate::value::Value;
@@ -67,6 +68,35 @@ pub fn dialogue(dialogue: &Dialogue) -> String {
         passage(&mut out, "plan", &printable(&turn.plan), &Style::new().yellow());
         passage(&mut out, "cache", &printable(&cache_changes(before, turn)), &Style::new().blue());
         passage(&mut out, "assistant", &printable(&turn.assistant), &Style::new().green());
+    }
+    out + "\n\n"
+}
+
+/// A scenario from paired files.
+pub fn scenario(scenario: &Scenario) -> String {
+    let mut out = String::new();
+    let about = printable(&format!("{} / {} / {}", scenario.domain, scenario.sub_domain, scenario.task));
+    _ = writeln!(out, "{}  {}", style(printable(&scenario.query_id)).bold().underlined(), style(about).dim());
+    let mut add = |label: &str, text: &str, look: Style| passage(&mut out, &printable(label), &printable(text), &look);
+    let tools: Vec<&str> = scenario.tools.iter().map(|tool| tool.name.as_str()).collect();
+    add("tools", &tools.join(", "), Style::new());
+    add("context", &plain(&scenario.metadata["context"]), Style::new());
+    let (mut turn, mut today) = (0, None);
+    for (index, message) in scenario.messages.iter().enumerate() {
+        if let Some(now) = scenario.now(index).filter(|now| today.replace(now.date()) != Some(now.date())) {
+            add("now", &now.format("%A %Y-%m-%d %H:%M").to_string(), Style::new().magenta());
+        }
+        add("think", &message.think, Style::new().dim().italic());
+        match message.role.as_str() {
+            "user" => {
+                turn += 1;
+                add("", "\n", Style::new());
+                add(&format!("{turn} user"), &message.text(), Style::new().bold());
+            }
+            "tool" => add("result", &message.text(), Style::new().blue()),
+            role => add(role, &message.text(), Style::new().green()),
+        }
+        message.tool_calls.iter().for_each(|call| add("call", &call.print(), Style::new().yellow()));
     }
     out + "\n\n"
 }

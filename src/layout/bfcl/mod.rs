@@ -1,6 +1,6 @@
 //! The Berkeley Function Calling Leaderboard: its files, and the rules of its AST checker.
 
-mod decode;
+pub mod decode;
 mod files;
 pub mod matcher;
 mod rules;

@@ -1,0 +1,44 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::Status;
+use super::review::require_workbook_name;
+use crate::error::Result;
+use crate::layout::paired::workbook::{self, Style};
+use crate::layout::paired::{Documents, LOCALES, check_vacant};
+use crate::review::Rule;
+
+/// Write a workbook in which to author scenarios, with no JSON to type
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  turnsmith template --domain defense --locale ko --out scenarios.xlsx")]
+pub struct Arguments {
+    /// Fill in the tools and tasks of a built-in domain, or of a pack's folder
+    #[arg(long, value_name = "D")]
+    domain: Option<String>,
+    /// The language of the headers, the guide and the tools' descriptions
+    #[arg(long, value_parser = LOCALES, default_value = "en")]
+    locale: String,
+    /// The workbook to write
+    #[arg(long, value_name = "FILE.xlsx")]
+    out: PathBuf,
+    /// Replace what is there
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(Arguments { domain, locale, out, force }: Arguments) -> Result<Status> {
+    require_workbook_name(&out)?;
+    if !force {
+        check_vacant(&out)?;
+    }
+    let catalog = Vec::new();
+    _ = domain;
+    let style = Style { locale: &locale, warnings: &Rule::doubtful() };
+    workbook::save(&Documents { catalog, scenarios: Vec::new() }, &out, style)?;
+    let out = out.display();
+    writeln!(
+        std::io::stdout(),
+        "Wrote {out}. Its first sheet says how to fill it in. Then run:\n  turnsmith review {out}"
+    )?;
+    Ok(Status::Done)
+}

@@ -1,0 +1,133 @@
+//! Scenarios that people wrote, shown and scored.
+
+use serde_json::{Value as Json, json};
+
+use crate::command::Scratch;
+
+const FILES: [&str; 2] = ["tools_catalog_multiturn.json", "benchmark_scenarios_multiturn.json"];
+
+/// A folder's two files, as `{"catalog", "scenarios"}`.
+pub fn read(scratch: &Scratch, folder: &str) -> Json {
+    let [catalog, scenarios] = FILES
+        .map(|name| serde_json::from_slice::<Json>(&std::fs::read(scratch.path(folder).join(name)).unwrap()).unwrap());
+    json!({"catalog": catalog, "scenarios": scenarios})
+}
+
+pub fn write(scratch: &Scratch, folder: &str, documents: &Json) {
+    for (name, part) in FILES.iter().zip(["catalog", "scenarios"]) {
+        scratch.write(&format!("{folder}/{name}"), documents[part].to_string());
+    }
+}
+
+/// Two sound Korean scenarios, which are also written to the folder `sound`.
+pub fn sound(scratch: &Scratch) -> Json {
+    let documents = read(scratch, concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/paired"));
+    write(scratch, "sound", &documents);
+    documents
+}
+
+/// Sets the value at each JSON pointer, or for null removes it.
+pub fn edited(documents: &Json, edits: &Json) -> Json {
+    let mut documents = documents.clone();
+    for (pointer, value) in edits.as_object().unwrap() {
+        let (holder, name) = pointer.rsplit_once('/').unwrap();
+        match (documents.pointer_mut(holder).expect(pointer), value) {
+            (Json::Object(fields), Json::Null) => _ = fields.shift_remove(name).expect(pointer),
+            (Json::Object(fields), value) => _ = fields.insert(name.into(), value.clone()),
+            (Json::Array(items), Json::Null) => _ = items.remove(name.parse().unwrap()),
+            (Json::Array(items), value) if name == "-" => items.push(value.clone()),
+            (items, value) => items[name.parse::<usize>().unwrap()] = value.clone(),
+        }
+    }
+    documents
+}
+
+/// The reason that each reply to one turn fails for, or `pass`.
+fn reasons(scratch: &Scratch, (id, turn): (&str, usize), replies: &[Json]) -> Vec<String> {
+    let line = |(reply, trial): (&Json, usize)| {
+        format!("{}\n", json!({"id": id, "turn": turn, "trial": trial, "reply": reply}))
+    };
+    scratch.write("replies.jsonl", replies.iter().zip(1..).map(line).collect::<String>());
+    scratch.run("check sound --layout paired --replies replies.jsonl --details details.jsonl").ok();
+    let details = scratch.lines("details.jsonl").into_iter().filter(|line| line["id"] == id && line["turn"] == turn);
+    details.map(|line| line["reason"].as_str().unwrap_or("pass").to_owned()).collect()
+}
+
+fn calling(calls: &[(&str, &Json)]) -> Json {
+    let calls: Vec<Json> =
+        calls.iter().map(|(name, arguments)| json!({"function": {"name": name, "arguments": arguments}})).collect();
+    json!({"role": "assistant", "content": "", "tool_calls": calls})
+}
+
+#[test]
+fn accept_allows_other_values_and_free_text_and_nothing_else() {
+    let scratch = Scratch::new();
+    let gold = sound(&scratch)["scenarios"][1]["messages"][3]["tool_calls"][0]["arguments"].clone();
+    let (edits, expected): (Vec<Json>, Vec<&str>) = [
+        (json!({}), "pass"),
+        (json!({"/memo": "겨울 훈련용", "/needed_on": "2026-03-11", "/items/0/name": "담요"}), "pass"),
+        (json!({"/needed_on": "2026-03-13"}), "wrong_argument"),
+        (json!({"/items/0/name": "담요", "/items/0/quantity": 4}), "wrong_argument"),
+        (json!({"/budget": "1500000"}), "wrong_argument"),
+        (json!({"/memo": null}), "missing_argument"),
+        (json!({"/urgent": true}), "extra_argument"),
+    ]
+    .into_iter()
+    .unzip();
+    let replies: Vec<Json> =
+        edits.iter().map(|edits| calling(&[("request_supplies", &edited(&gold, edits))])).collect();
+    assert_eq!(reasons(&scratch, ("DEF-00002", 2), &replies), expected);
+}
+
+#[test]
+fn a_call_where_none_is_due_fails() {
+    let scratch = Scratch::new();
+    sound(&scratch);
+    let replies = [
+        json!({"role": "assistant", "content": "어느 부대인가요?"}),
+        json!("어느 부대(ID)인가요?"),
+        calling(&[("get_mess_menu", &json!({}))]),
+        json!("[get_mess_menu()]"),
+        json!("<CODE>request_supplies(unit_id=</CODE>"),
+    ];
+    assert_eq!(reasons(&scratch, ("DEF-00002", 1), &replies), ["pass", "pass", "stray_call", "stray_call", "syntax"]);
+}
+
+#[test]
+fn defaults_do_not_count_and_calls_are_matched_in_the_way_that_works() {
+    let scratch = Scratch::new();
+    let arguments = |network: &str| json!({"network_id": network, "region_id": "RG-07"});
+    let name = "diagnose_network_status";
+    let calls = json!([{"name": name, "arguments": arguments("NET-1"), "accept": {"network_id": ["NET-2"]}},
+                       {"name": name, "arguments": arguments("NET-2")}]);
+    write(&scratch, "sound", &edited(&sound(&scratch), &json!({"/scenarios/0/messages/1/tool_calls": calls})));
+    let with_default = edited(&arguments("NET-1"), &json!({"/detailed_log": false}));
+    let replies = [
+        calling(&[(name, &arguments("NET-2")), (name, &with_default)]),
+        calling(&[(name, &arguments("NET-1")), (name, &arguments("NET-1"))]),
+        json!(format!("{name}(network_id='NET-1', region_id='RG-07')\n{name}(network_id='net 2', region_id='RG-07')")),
+    ];
+    assert_eq!(reasons(&scratch, ("DEF-00001", 1), &replies), ["pass", "wrong_argument", "pass"]);
+}
+
+#[test]
+fn a_workbook_is_shown_like_its_files() {
+    let scratch = Scratch::new();
+    sound(&scratch);
+    scratch.run("convert sound book.xlsx").ok();
+    let shown = scratch.run("show book.xlsx --layout paired --id DEF-00001").ok().out;
+    assert!(
+        shown.contains("2 user     지난달 중대") && shown.contains(r#"severity="major""#) && !shown.contains("모포"),
+        "{shown}"
+    );
+    assert!(scratch.run("show sound --layout paired").ok().out.starts_with(&shown));
+}
+
+#[test]
+fn scenarios_that_share_an_id_are_not_scored() {
+    let scratch = Scratch::new();
+    write(&scratch, "twice", &edited(&sound(&scratch), &json!({"/scenarios/1/query_id": "DEF-00001"})));
+    scratch.write("replies.jsonl", "");
+    let message = scratch.run("check twice --layout paired --replies replies.jsonl").refused();
+    assert!(message.contains("$[1]") && message.contains("turnsmith review"), "{message}");
+}
