@@ -3,9 +3,9 @@
 mod bfcl;
 mod check;
 mod command;
-mod run;
 mod paired;
 mod review;
+mod run;
 mod sandbox;
 mod server;
 mod t1;

@@ -131,3 +131,39 @@ fn scenarios_that_share_an_id_are_not_scored() {
     let message = scratch.run("check twice --layout paired --replies replies.jsonl").refused();
     assert!(message.contains("$[1]") && message.contains("turnsmith review"), "{message}");
 }
+
+#[test]
+fn the_gold_of_authored_scenarios_passes_in_both_dialects() {
+    let scratch = Scratch::new();
+    sound(&scratch);
+    scratch.run("convert sound book.xlsx").ok();
+    scratch.write("idle.jsonl", json!({"id": "DEF-00001", "turn": 1, "reply": "네."}).to_string());
+    for dialect in ["code", "calls"] {
+        scratch
+            .run(&format!("export book.xlsx --layout paired --format gold --dialect {dialect} --out gold.jsonl"))
+            .ok();
+        let scores = scratch.run("check sound --layout paired --replies gold.jsonl --json").ok().json();
+        assert_eq!((&scores["turns"], &scores["outcome"]["value"]), (&json!(5), &json!(1.0)));
+    }
+    assert_eq!(scratch.run("compare sound gold.jsonl idle.jsonl --layout paired --max-drop 0.5").status, 1);
+    scratch.run("check sound --layout paired --replies idle.jsonl --report report.html").ok();
+    assert!(scratch.read("report.html").contains("diagnose_network_status(network_id="));
+}
+
+#[test]
+fn a_prompt_has_the_date_and_the_history_and_a_call_gets_its_authored_result() {
+    let scratch = Scratch::new();
+    let gold = sound(&scratch)["scenarios"][0]["messages"][5]["tool_calls"][0]["arguments"].clone();
+    let wrong = edited(&gold, &json!({"/limit": 2}));
+    let reply = calling(&[("list_network_incidents", &wrong), ("list_network_incidents", &gold)]);
+    scratch.write("replies.jsonl", json!({"id": "DEF-00001", "turn": 2, "reply": reply}).to_string());
+    scratch
+        .run("export sound --layout paired --format prompts --dialect calls --replies replies.jsonl --out next.jsonl")
+        .ok();
+    let prompt = &scratch.lines("next.jsonl")[1];
+    let contents: Vec<&str> =
+        prompt["messages"].as_array().unwrap().iter().map(|it| it["content"].as_str().unwrap()).collect();
+    assert!(contents[0].contains("2026-03-10 화요일") && contents[3].contains("degraded"), "{contents:?}");
+    assert!(contents[7].contains("error") && contents[8].contains("IN-3301"), "{contents:?}");
+    assert!(!prompt.to_string().contains("ping_device 대신") && !prompt["tools"].to_string().contains("decoy"));
+}

@@ -104,5 +104,40 @@ fn an_annotated_copy_has_findings_beside_their_cells_until_they_are_mended() {
     scratch.run("review mended.xlsx --annotate again.xlsx").ok();
     let mut again = crate::workbook::Book::read(&scratch, "again.xlsx");
     assert!(!again.sheet("대화").concat().concat().contains("argument_enum"));
-    assert!(scratch.run("review mended.xlsx --annotate mended.xlsx").refused().contains("under review"));
+    assert!(scratch.run("review mended.xlsx --annotate mended.xlsx").refused().contains("input"));
+}
+
+#[test]
+fn generated_data_has_no_finding_survives_a_workbook_and_scores_its_own_gold() {
+    let packs = [
+        ("travel", "TRV"),
+        ("finance", "FIN"),
+        ("legal", "LEG"),
+        ("medical", "MED"),
+        ("manufacturing", "MFG"),
+        ("defense", "DEF"),
+    ];
+    for ((domain, code), locale) in packs.into_iter().flat_map(|pack| ["en", "ko"].map(|locale| (pack, locale))) {
+        let scratch = Scratch::new();
+        scratch.run(&format!("generate --domain {domain} --locale {locale} --test 30 --out data")).ok();
+        scratch.run("export data --format paired --out paired").ok();
+        assert_eq!(findings(&scratch, "paired"), [] as [Json; 0], "{domain} {locale}");
+        let documents = read(&scratch, "paired");
+        assert_eq!(documents["scenarios"][29]["query_id"], format!("{code}-00030"));
+        scratch.run("export data --format xlsx --out book.xlsx").ok();
+        scratch.run("convert book.xlsx back").ok();
+        assert!(read(&scratch, "back") == documents, "{domain} {locale}");
+        scratch.run("export paired --layout paired --format gold --dialect calls --out gold.jsonl").ok();
+        scratch.run("check paired --layout paired --replies gold.jsonl --min-score 1").ok();
+    }
+}
+
+#[test]
+fn a_domains_template_holds_its_catalog() {
+    let scratch = Scratch::new();
+    scratch.run("template --domain defense --locale ko --out book.xlsx").ok();
+    assert_eq!(findings(&scratch, "book.xlsx"), [] as [Json; 0]);
+    scratch.run("convert book.xlsx paired").ok();
+    let catalog = read(&scratch, "paired")["catalog"].to_string();
+    assert!(["국방", "diagnose_network_status", "decoy", "similar"].iter().all(|word| catalog.contains(word)));
 }

@@ -2,9 +2,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::Status;
-use super::review::{open, require_workbook_name};
+use super::review::{open, require_other, require_workbook_name};
 use super::transcript::printable;
-use crate::error::{Error, Place, Result};
+use crate::error::Result;
 use crate::layout::paired::workbook::{self, Style};
 use crate::layout::paired::{LOCALES, check_vacant};
 use crate::review::{Rule, review};
@@ -38,9 +38,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         require_workbook_name(to)?;
     }
     let mut paired = open(from)?;
-    if to.canonicalize().is_ok_and(|to| from.canonicalize().is_ok_and(|from| from == to)) {
-        return Err(Error::new("this is the command's input").cure("write to another").at(Place::file(to)));
-    }
+    require_other(from, to)?;
     if !arguments.force {
         check_vacant(to)?;
     }

@@ -47,6 +47,10 @@ enum Format {
     States,
     /// Each turn's prompt, for batch inference and RL
     Prompts,
+    /// A folder with a tool catalog and scenarios, as paired JSON
+    Paired,
+    /// The same as a workbook
+    Xlsx,
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
@@ -54,6 +58,15 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         return Err(Error::new("`--replies` goes only with `--format prompts`"));
     }
     let split = arguments.split.unwrap_or(Split::Test);
+    if matches!(arguments.format, Format::Paired | Format::Xlsx) {
+        return super::export_paired::run(
+            &arguments.dataset,
+            arguments.layout,
+            split,
+            &arguments.out,
+            arguments.format == Format::Xlsx,
+        );
+    }
     open_for(&arguments.dataset, arguments.layout, split, &arguments.prompt.options()?, &arguments)
 }
 
@@ -68,6 +81,7 @@ impl Prompting for Arguments {
             Format::Gold => export::gold(script, &mut file, style),
             Format::States => export::states(script, &mut file),
             Format::Prompts => export::prompts(script, &mut file, replies.as_ref(), style),
+            Format::Paired | Format::Xlsx => unreachable!("they need no script"),
         }?;
         file.finish()?;
         eprintln!("Wrote {} lines to {}", HumanCount(lines), self.out.display());

@@ -7,6 +7,7 @@ use super::scored::Layout;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::layout::bfcl::Bfcl;
+use crate::layout::paired::Authored;
 use crate::layout::t1::T1;
 use crate::prompt::{Dialect, Options, Prompter, Script};
 use crate::record::Split;
@@ -73,6 +74,6 @@ pub fn open_for(
 
         Some(Layout::Bfcl) => command.run(&Bfcl::open(path)?.script(options)?),
 
-        Some(Layout::Paired) => Err(Error::new("this build has no prompts for paired files")),
+        Some(Layout::Paired) => command.run(&Authored::open(path)?.script(options)?),
     }
 }

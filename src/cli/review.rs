@@ -45,15 +45,20 @@ pub fn require_workbook_name(path: &Path) -> Result<()> {
     Err(Error::new("a workbook's name ends in .xlsx").at(Place::file(path)))
 }
 
+/// What is written keeps an input's values, and not its formulas or formatting, so it must not replace it.
+pub fn require_other(input: &Path, output: &Path) -> Result<()> {
+    if output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output)) {
+        return Err(Error::new("this is the command's input").cure("write to another").at(Place::file(output)));
+    }
+    Ok(())
+}
+
 pub fn run(arguments: Arguments) -> Result<Status> {
     let (paired, locale) = (open(&arguments.path)?, arguments.locale.as_str());
     let found = review(&paired);
     if let Some(copy) = &arguments.annotate {
         require_workbook_name(copy)?;
-        if copy.canonicalize().is_ok_and(|copy| arguments.path.canonicalize().is_ok_and(|path| path == copy)) {
-            let cure = "name another file: the copy keeps values, and not formulas or formatting";
-            return Err(Error::new("this is the workbook under review").cure(cure).at(Place::file(copy)));
-        }
+        require_other(&arguments.path, copy)?;
         annotate(&paired, &found, copy, locale)?;
         eprintln!("{}", say(locale, "report.annotated", &Slots::from([("file", copy.display().to_string())])));
     }

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use super::Status;
 use super::review::require_workbook_name;
 use crate::error::Result;
+use crate::export::Catalog;
 use crate::layout::paired::workbook::{self, Style};
 use crate::layout::paired::{Documents, LOCALES, check_vacant};
+use crate::pack::Pack;
 use crate::review::Rule;
 
 /// Write a workbook in which to author scenarios, with no JSON to type
@@ -31,8 +33,10 @@ pub fn run(Arguments { domain, locale, out, force }: Arguments) -> Result<Status
     if !force {
         check_vacant(&out)?;
     }
-    let catalog = Vec::new();
-    _ = domain;
+    let catalog = domain
+        .map(|domain| Catalog::for_authors(&Pack::open(&domain)?, &locale)?.entries())
+        .transpose()?
+        .unwrap_or_default();
     let style = Style { locale: &locale, warnings: &Rule::doubtful() };
     workbook::save(&Documents { catalog, scenarios: Vec::new() }, &out, style)?;
     let out = out.display();

@@ -45,6 +45,11 @@ pub trait Cue {
     /// The messages that answer the turn rightly. In the calls dialect they include the tools' own.
     fn gold(&self) -> Result<Vec<Message>>;
 
+    /// In the calls dialect, what the prompt says of the date, the context and the cache as the visit began.
+    fn setting(&self) -> &str {
+        ""
+    }
+
     /// Whether the next turn's prompt no longer holds this turn's messages.
     fn ends_visit(&self) -> bool;
 

@@ -184,6 +184,10 @@ impl Cue for Walk<'_, '_> {
         })
     }
 
+    fn setting(&self) -> &str {
+        &self.setting
+    }
+
     fn ends_visit(&self) -> bool {
         self.dialogue.turns.get(self.number).is_none_or(|next| next.visit != self.turn().visit)
     }

@@ -164,8 +164,9 @@ impl<'s> Script<'s> {
 impl<'s> Turn<'s> {
     /// Whether the turn ends with a question to the user.
     pub fn asks(&self) -> bool {
-        let last = &self.script.scenario.messages[self.messages.end - 1];
-        last.role == "assistant" && Cue::Asks.is_in(&last.text().to_ascii_lowercase())
+        let last =
+            self.script.scenario.messages[self.messages.clone()].iter().rfind(|message| message.role == "assistant");
+        last.is_some_and(|last| Cue::Asks.is_in(&last.text().to_ascii_lowercase()))
     }
 
     /// The message whose reasoning stands behind a call: its own, or else the last that has any.

@@ -8,3 +8,4 @@ mod scoring;
 mod script;
 
 pub use files::{Bfcl, Item};
+pub use script::respell;

@@ -2,14 +2,17 @@
 
 mod record;
 mod scoring;
+mod script;
 pub mod workbook;
 
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
+use crate::draft::Draft;
 use crate::error::{Error, InFile, Place, Result};
 use crate::text::Source;
 pub use record::*;
@@ -19,7 +22,7 @@ pub use scoring::Authored;
 pub const LOCALES: [&str; 2] = ["en", "ko"];
 
 /// The most that either file, or an unpacked workbook, may hold.
-const SIZE_LIMIT: u64 = 256 << 20;
+pub const SIZE_LIMIT: u64 = 256 << 20;
 const TOOL_LIMIT: usize = 5_000;
 
 /// The two files as they were written, with any fields that we do not know.
@@ -160,12 +163,36 @@ impl Documents {
     }
 
     pub fn write_folder(&self, folder: &Path) -> Result<()> {
-        std::fs::create_dir_all(folder).in_file(folder)?;
-        for (file, records) in [(File::Catalog, &self.catalog), (File::Scenarios, &self.scenarios)] {
-            let path = folder.join(file.name());
-            std::fs::write(&path, serde_json::to_string_pretty(records)? + "\n").in_file(&path)?;
+        let mut files = [ListFile::create(folder, File::Catalog)?, ListFile::create(folder, File::Scenarios)?];
+        for (file, records) in files.iter_mut().zip([&self.catalog, &self.scenarios]) {
+            records.iter().try_for_each(|record| file.push(record))?;
         }
-        Ok(())
+        files.into_iter().try_for_each(ListFile::finish)
+    }
+}
+
+/// One of the two files, written a record at a time.
+pub struct ListFile {
+    draft: Draft,
+    path: PathBuf,
+    is_empty: bool,
+}
+
+impl ListFile {
+    pub fn create(folder: &Path, file: File) -> Result<Self> {
+        let path = folder.join(file.name());
+        Ok(Self { draft: Draft::create(&path, &[])?, path, is_empty: true })
+    }
+
+    pub fn push(&mut self, record: &Json) -> Result<()> {
+        let opening = if std::mem::take(&mut self.is_empty) { '[' } else { ',' };
+        let text = serde_json::to_string_pretty(record)?.replace('\n', "\n  ");
+        write!(self.draft.out, "{opening}\n  {text}").in_file(&self.path)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        writeln!(self.draft.out, "{}]", if self.is_empty { '[' } else { '\n' }).in_file(&self.path)?;
+        self.draft.finish()
     }
 }
 

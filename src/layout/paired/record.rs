@@ -94,7 +94,11 @@ pub fn pointer(path: &str) -> String {
 /// The types that a schema allows, by their JSON Schema names, though it may use BFCL's. None means any.
 pub fn types(schema: &Json) -> Vec<&str> {
     let named = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
-    let standard = |name| match name {
+    named.iter().filter_map(Json::as_str).filter_map(standard_type).collect()
+}
+
+pub fn standard_type(name: &str) -> Option<&str> {
+    match name {
         "dict" => Some("object"),
         "float" | "double" => Some("number"),
         "tuple" | "list" => Some("array"),
@@ -103,8 +107,7 @@ pub fn types(schema: &Json) -> Vec<&str> {
         "bool" => Some("boolean"),
         "any" => None,
         name => Some(name),
-    };
-    named.iter().filter_map(Json::as_str).filter_map(standard).collect()
+    }
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -107,10 +107,18 @@ pub fn save(documents: &Documents, path: &Path, style: Style) -> Result<()> {
     lay_out(documents, style.locale)?.origin.map_or(Ok(()), |origin| origin.save_copy(path, style, &[]))
 }
 
+/// The name of the task that holds the tools of no other.
+pub fn shared_task(locale: &str) -> &'static str {
+    &Words::of(locale).names.shared
+}
+
 /// The four sheets of the example, one above the other.
 fn example(words: &Words) -> Grid {
     let mut grid = Grid::new(&words.names.example);
-    for (sheet, rows) in Sheet::ALL.into_iter().zip(tabulate(&words.example, words)) {
+    let mut documents = words.example.clone();
+    let tools = documents.catalog[0]["tools"].as_array().into_iter().flatten().map(tasks::without_role);
+    documents.scenarios[0]["tools"] = tools.collect();
+    for (sheet, rows) in Sheet::ALL.into_iter().zip(tabulate(&documents, words)) {
         let part = table::to_grid(sheet, rows, words);
         grid.push([part.name.clone()]);
         part.rows.into_values().for_each(|row| grid.push_cells(row));

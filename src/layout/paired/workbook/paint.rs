@@ -2,6 +2,7 @@
 //! reads `=…` as a formula nor turns an id into a number.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::Path;
 
 use rust_xlsxwriter::utility::{column_number_to_name, quote_sheet_name};
@@ -13,6 +14,7 @@ use rust_xlsxwriter::{
 use super::grid::{Cell, Grid};
 use super::table::{Column, Sheet, Table};
 use super::words::{Term, Words};
+use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::layout::paired::LOCALES;
 
@@ -91,10 +93,9 @@ pub fn save(grids: &[Grid], path: &Path, style: Style, notes: &[Note]) -> Result
             None => write_prose(page, grid, words)?,
         }
     }
-    if let Some(folder) = path.parent() {
-        std::fs::create_dir_all(folder)?;
-    }
-    Ok(std::fs::write(path, workbook.save_to_buffer()?)?)
+    let mut draft = Draft::create(path, &[])?;
+    draft.out.write_all(&workbook.save_to_buffer()?)?;
+    draft.finish()
 }
 
 #[derive(Clone, Copy)]

@@ -31,6 +31,7 @@ pub struct Names {
     pub guide: String,
     pub example: String,
     pub findings: String,
+    pub shared: String,
 }
 
 #[derive(Deserialize)]
