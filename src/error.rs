@@ -87,6 +87,15 @@ impl Error {
         }
     }
 
+    /// What went wrong, without the place and the cure.
+    pub(crate) fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub(crate) fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
+    }
+
     pub(crate) fn is_closed_pipe(&self) -> bool {
         self.0.closed_pipe
     }

@@ -7,6 +7,7 @@
 //! ```
 
 mod agent;
+mod audit;
 mod cache;
 mod check;
 mod cli;

@@ -1,5 +1,6 @@
 //! The command line. Each command is one file: arguments in, library call, print.
 
+mod audit;
 mod check;
 mod compare;
 mod completions;
@@ -42,6 +43,7 @@ enum Command {
     Check(check::Arguments),
     Compare(compare::Arguments),
     Exec(exec::Arguments),
+    Audit(audit::Arguments),
     Export(export::Arguments),
     Domain(domain::Arguments),
     Template(template::Arguments),
@@ -68,6 +70,7 @@ impl Command {
             Self::Check(arguments) => check::run(arguments),
             Self::Compare(arguments) => compare::run(arguments),
             Self::Exec(arguments) => exec::run(arguments),
+            Self::Audit(arguments) => audit::run(arguments),
             Self::Export(arguments) => export::run(arguments),
             Self::Domain(arguments) => domain::run(arguments),
             Self::Template(arguments) => template::run(arguments),
