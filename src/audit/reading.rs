@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use chrono::{NaiveDate, Timelike};
+use chrono::{Datelike, NaiveDate, Timelike};
 use regex::Regex;
 
 use crate::dates::{self, COUNT, Form, Phrase};
@@ -168,7 +168,9 @@ impl Said<'_> {
             Some(End::Last) => meaning.end,
             _ => meaning.start,
         };
-        match other.filter(|_| phrase.is_day && phrase.form == Form::Relative) {
+        // The prompt says on which day a week starts, which settles a weekday in a named week, but not on a weekend.
+        let is_settled = has_any(&self.text.to_lowercase(), &["week", "주"]) && self.today.weekday().number_from_monday() < 6;
+        match other.filter(|_| phrase.is_day && phrase.form == Form::Relative && !is_settled) {
             _ if phrase.wrong_weekday => Reading::Differs(format!("gives the wrong weekday for {meaning}")),
             Some(other) => Reading::Differs(format!("on {today} may mean {meaning} or {other}")),
             None if meant == wanted && (phrase.is_day || end.is_some()) => Reading::Agrees,

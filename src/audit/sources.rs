@@ -8,7 +8,7 @@ use super::gold::{Done, Use};
 use super::reading::{self, End, Reading, Said};
 use crate::pack::{Comparison, Locale, Pack, Parameter};
 use crate::plan::Session;
-use crate::record::{Dialogue, Mention, Role, Turn};
+use crate::record::{CONFIRMATION, Dialogue, Mention, Role, Turn};
 use crate::value::{Text, Value, time};
 use crate::world::Test;
 
@@ -25,6 +25,8 @@ pub struct Visible<'a> {
     stated: FxHashSet<(Text, Value)>,
     /// The calls that wait for this turn.
     waiting: Vec<Use>,
+    /// The words that describe a record for such a call. The gold looks it up once it has the rest.
+    described: Vec<&'a Mention>,
     visit: u32,
     /// How many mentions were read back from their words, and how many could not be.
     pub read: u64,
@@ -45,6 +47,14 @@ fn wire(value: &Value) -> Value {
     }
 }
 
+/// Whether a mention is a record's description, such as "the account of Jo Park", or one of the values in it.
+fn is_in_description(turn: &Turn, mention: &Mention) -> bool {
+    let describes = |whole: &Mention, part: &Mention| {
+        has_form(whole, "reference") && whole != part && whole.text.contains(part.text.as_str())
+    };
+    turn.mentions.iter().any(|other| describes(mention, other) || describes(other, mention))
+}
+
 fn date_of(value: &Value) -> Option<chrono::NaiveDate> {
     let first = value.items().first()?;
     first.as_date().or_else(|| time::parse_date(first.as_str()?))
@@ -52,8 +62,8 @@ fn date_of(value: &Value) -> Option<chrono::NaiveDate> {
 
 impl<'a> Visible<'a> {
     pub fn new(pack: &'a Pack, locale: &'a Locale, dialogue: &'a Dialogue) -> Self {
-        let (earlier, cached, stated, waiting, unread) = Default::default();
-        Self { pack, locale, dialogue, earlier, cached, stated, waiting, visit: 0, read: 0, unread }
+        let (earlier, cached, stated, waiting, described, unread) = Default::default();
+        Self { pack, locale, dialogue, earlier, cached, stated, waiting, described, visit: 0, read: 0, unread }
     }
 
     /// To be called before the turn's gold runs.
@@ -64,18 +74,31 @@ impl<'a> Visible<'a> {
         self.cached = session.cache.entries().iter().flat_map(|entry| Use::behind(&entry.result)).collect();
     }
 
-    pub fn check(&mut self, session: &Session, turn: &Turn, done: &Done, faults: &mut Faults) {
+    pub fn check(&mut self, session: &Session, turn: &'a Turn, done: &Done, faults: &mut Faults) {
         let behind = done.made.iter().chain(&done.read).flat_map(|result| Use::behind(result));
         let gold: Vec<Use> = done.uses.iter().cloned().chain(behind).collect();
         for mention in &turn.mentions {
             self.check_words(turn, mention, &gold, faults);
         }
-        for mention in turn.mentions.iter().filter(|mention| mention.role == Role::Used) {
+        let asks = turn.asks.iter().any(|name| name != CONFIRMATION);
+        let due = if asks { Vec::new() } else { std::mem::take(&mut self.described) };
+        let used = turn.mentions.iter().filter(|mention| mention.role == Role::Used);
+        for (mention, is_due) in due.into_iter().map(|due| (due, true)).chain(used.map(|used| (used, false))) {
             let Mention { text, slot, value, .. } = mention;
-            if has_form(mention, "reference") && !self.is_pointed_at(session, turn, done, value) {
+            let is_seen = !has_form(mention, "reference")
+                || match is_due {
+                    true => done.cells.iter().any(|cell| value.items().contains(&wire(&cell.value))),
+                    false => self.is_pointed_at(session, turn, done, value),
+                };
+            let is_used = turn.moves.iter().any(|name| name == "decline") || self.is_in_gold(session, done, &gold, mention);
+            if asks && !(is_seen && is_used) && is_in_description(turn, mention) {
+                self.described.push(mention);
+                continue;
+            }
+            if !is_seen {
                 faults.add(Rule::Source, format!("“{text}” stands for {value}, which is in no earlier call or row"));
             }
-            if !turn.moves.iter().any(|name| name == "decline") && !self.is_in_gold(session, done, &gold, mention) {
+            if !is_used {
                 faults.add(Rule::Unused, format!("the user says “{text}”, and the gold lacks {slot}={value}"));
             }
         }
