@@ -9,6 +9,7 @@
 mod agent;
 mod audit;
 mod cache;
+mod catalog;
 mod check;
 mod cli;
 mod dataset;

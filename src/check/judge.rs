@@ -137,7 +137,9 @@ impl<'c> Case<'c, '_> {
         run: impl FnOnce(&mut Session, &mut Sandbox) -> Result<Attempt>,
     ) -> Result<Attempt> {
         let before = self.session.checkpoint();
+        self.session.due = self.gold.deeds.made().map(|made| made.tool()).collect();
         let attempt = run(self.session, self.sandbox);
+        self.session.due.clear();
         self.session.restore(before);
         attempt
     }

@@ -10,6 +10,7 @@ mod exec;
 mod export;
 mod export_paired;
 mod generate;
+mod import;
 mod prompt_flags;
 mod review;
 mod run;
@@ -45,6 +46,7 @@ enum Command {
     Exec(exec::Arguments),
     Audit(audit::Arguments),
     Export(export::Arguments),
+    Import(import::Arguments),
     Domain(domain::Arguments),
     Template(template::Arguments),
     Review(review::Arguments),
@@ -72,6 +74,7 @@ impl Command {
             Self::Exec(arguments) => exec::run(arguments),
             Self::Audit(arguments) => audit::run(arguments),
             Self::Export(arguments) => export::run(arguments),
+            Self::Import(arguments) => import::run(arguments),
             Self::Domain(arguments) => domain::run(arguments),
             Self::Template(arguments) => template::run(arguments),
             Self::Review(arguments) => review::run(arguments),

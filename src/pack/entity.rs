@@ -1,6 +1,6 @@
 //! Entities: kinds of rows, and how each column is drawn.
 
-use super::expression::{Compiler, Expression, Local, RowsOf, Traits};
+use super::expression::{Compiler, Expression, Function, Local, RowsOf, Traits};
 use super::kind::{self, wanted_message};
 use super::schema::{ColumnEntry, EntityEntry, Type};
 use super::{Pack, index_of};
@@ -136,8 +136,15 @@ impl Entity {
             return Err(Error::new(format!("`rows` is limited to {ROW_LIMIT}, and may not depend on `today`")));
         }
         entity.rows = Some(rows);
-        if entity.key.is_some_and(|key| !entity.partition.is_empty() || entry.columns[key].0.draw.is_none()) {
-            return Err(Error::new("only a finite entity has a `key`, and that column needs a `draw`"));
+        for column in entity.key.into_iter().chain(entity.label) {
+            let column = &mut entity.columns[column];
+            let kind = &pack.kinds[column.kind];
+            if matches!(column.draw, Expression::Sample(_)) && !kind.pool.is_empty() && !kind.listed && kind.from.is_none() {
+                column.draw = Expression::Call(Function::Deal, vec![Expression::Constant(kind.pool.iter().cloned().collect())]);
+            }
+        }
+        if entity.key.is_some_and(|key| !entity.partition.is_empty() || matches!(entity.columns[key].draw, Expression::Sample(_))) {
+            return Err(Error::new("only a finite entity has a `key`, and that column needs a `draw` or `examples`"));
         }
         for column in &mut entity.columns {
             if let Expression::Cell(RowsOf::Table(_), row, cell) = &column.draw

@@ -1,5 +1,8 @@
 //! Value kinds: what a value may be, and its one canonical form.
 
+use std::fmt::Write;
+
+use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use rustc_hash::FxHashMap;
 
 use super::schema::{KindEntry, Map, Type};
@@ -36,6 +39,8 @@ pub struct Kind {
     pub listed: bool,
     /// The table and column that the pool comes from.
     pub from: Option<(usize, usize)>,
+    /// How a date or a moment is written in a call, where that is not the usual way.
+    format: Option<String>,
     pub range: Option<[f64; 2]>,
     pub step: f64,
     pub holdout: bool,
@@ -53,6 +58,15 @@ pub struct Field {
     pub kind: usize,
     pub list: bool,
     pub required: bool,
+    pub default: Option<Value>,
+    /// How often users give it, if it is not required.
+    pub share: f64,
+    pub items: Option<[usize; 2]>,
+}
+
+pub(super) fn item_counts(counts: [usize; 2]) -> Result<[usize; 2]> {
+    let sound = 1 <= counts[0] && counts[0] <= counts[1] && counts[1] <= 100;
+    sound.then_some(counts).ok_or_else(|| Error::new("`items` must run from low to high, between 1 and 100"))
 }
 
 pub(super) fn resolve(entries: &Map<KindEntry>, tables: &[Table], file: &Source) -> Result<(Vec<Kind>, Names)> {
@@ -75,12 +89,21 @@ impl Kind {
     fn resolve(name: &str, entry: &KindEntry, above: &Names, tables: &[Table]) -> Result<Self> {
         let fields = entry.fields.iter().map(|(name, field)| {
             let kind = index_of(above, "kind above this one", &field.kind)?;
-            Ok(Field { name: name.into(), kind, list: field.list, required: field.required })
+            Ok(Field {
+                name: name.into(),
+                kind,
+                list: field.list,
+                required: field.required,
+                default: field.default.clone(),
+                share: field.share.unwrap_or(0.35),
+                items: field.items.map(item_counts).transpose()?,
+            })
         });
         let mut kind = Self {
             name: name.into(),
             ty: entry.r#type,
             listed: !entry.values.is_empty(),
+            format: entry.format.clone(),
             range: entry.range,
             step: entry.step.unwrap_or(if entry.r#type == Type::Number { 0.1 } else { 1.0 }),
             holdout: entry.holdout,
@@ -92,7 +115,11 @@ impl Kind {
         {
             return Err(Error::new("`step` must be above 0, and `range` must run from low to high"));
         }
-        let mut values = entry.values.as_slice();
+        let writes = |format: &str| write!(String::new(), "{}", NaiveDateTime::default().format(format)).is_ok();
+        if kind.format.as_deref().is_some_and(|format| !matches!(kind.ty, Type::Date | Type::Datetime) || !writes(format)) {
+            return Err(Error::new("`format` is for a date or a datetime, and is written as in `%d/%m/%Y`"));
+        }
+        let mut values = if kind.listed { entry.values.as_slice() } else { entry.examples.as_slice() };
         if let Some(from) = &entry.from {
             let (table, column) = from.split_once('.').ok_or_else(|| Error::new("`from` must be `table.column`"))?;
             let names = || tables.iter().map(|table| &table.name);
@@ -161,6 +188,7 @@ impl Kind {
             | (Type::Time, Value::Time(_))
             | (Type::Datetime, Value::Moment(_)) => Ok(value.clone()),
             (Type::Boolean, _) => Err("True or False"),
+            (Type::Date | Type::Datetime, Value::Text(text)) if let Some(read) = self.read_formatted(text) => Ok(read),
             (Type::Date, _) => value.as_str().and_then(time::parse_date).map(Value::Date).ok_or("a date (YYYY-MM-DD)"),
             (Type::Time, _) => value.as_str().and_then(time::parse_time).map(Value::Time).ok_or("a time (HH:MM)"),
             (Type::Datetime, _) => {
@@ -169,6 +197,35 @@ impl Kind {
             (Type::Object, Value::Object(_)) if self.fields.is_empty() => Ok(value.clone()),
             (Type::Object, Value::Object(given)) => self.convert_object(given, kinds),
             (Type::Object, _) => Err("an object"),
+        }
+    }
+
+    /// A date that is written with a time of day means that day, whatever the time.
+    fn read_formatted(&self, text: &str) -> Option<Value> {
+        let format = self.format.as_ref()?;
+        let moment = NaiveDateTime::parse_from_str(text, format).ok();
+        if self.ty == Type::Datetime {
+            return moment.map(Value::Moment);
+        }
+        let day = || time::parse_date(text.split_once(['T', ' '])?.0);
+        NaiveDate::parse_from_str(text, format).ok().or_else(day).map(Value::Date)
+    }
+
+    /// A canonical value as a call writes it.
+    pub fn written(&self, value: &Value, kinds: &[Kind]) -> Value {
+        let text = |moment: NaiveDateTime, format| Value::Text(moment.format(format).to_string().into());
+        match (value, &self.format) {
+            (Value::Date(date), Some(format)) => text(date.and_time(NaiveTime::MIN), format),
+            (Value::Moment(moment), Some(format)) => text(*moment, format),
+            (Value::List(items), _) => items.iter().map(|item| self.written(item, kinds)).collect(),
+            (Value::Object(given), _) => {
+                let given = given.iter().map(|(name, value)| {
+                    let field = self.fields.iter().find(|field| field.name == name);
+                    (name.clone(), field.map_or_else(|| value.clone(), |field| kinds[field.kind].written(value, kinds)))
+                });
+                Value::Object(given.collect())
+            }
+            _ => value.clone(),
         }
     }
 

@@ -5,6 +5,7 @@ pub mod expression;
 pub mod kind;
 mod link;
 mod locale;
+mod original;
 mod parameter;
 pub mod schema;
 mod sheet;
@@ -23,6 +24,7 @@ pub use self::entity::{Column, Entity, Order, ROW_LIMIT};
 pub use self::kind::Kind;
 pub use self::link::{Carried, Link, Mix};
 pub use self::locale::Locale;
+pub use self::original::{ORIGINALS_FILE, ORIGINALS_LIMIT, Original};
 pub use self::parameter::{Comparison, Parameter, Required};
 use self::schema::PackFile;
 pub use self::schema::{Offer, RangeForm, ToolKind, Type};
@@ -42,7 +44,7 @@ pub const FILE_LIMIT: u64 = 16 << 20;
 /// The most that a table may hold, in bytes.
 pub const TABLE_LIMIT: u64 = 4 << 30;
 
-const PACK_FILE: &str = "pack.toml";
+pub const PACK_FILE: &str = "pack.toml";
 
 pub const SAVE_TO_CACHE: &str = "save_to_cache";
 pub const GET_FROM_CACHE: &str = "get_results_from_cache";
@@ -125,7 +127,8 @@ impl Pack {
             let path = entry.in_file(folder)?.path();
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             if is_pack_file(&name) {
-                text::check_size(&path, if name.ends_with(".csv") { TABLE_LIMIT } else { FILE_LIMIT })?;
+                let limit = if name == ORIGINALS_FILE { ORIGINALS_LIMIT } else { FILE_LIMIT };
+                text::check_size(&path, if name.ends_with(".csv") { TABLE_LIMIT } else { limit })?;
                 files.push((name, std::fs::read(&path).in_file(&path)?.into()));
             }
         }
@@ -133,10 +136,10 @@ impl Pack {
         Self::from_files(folder.display().to_string(), files)
     }
 
-    fn from_files(folder: String, mut files: Files) -> Result<Self> {
+    pub fn from_files(folder: String, mut files: Files) -> Result<Self> {
         files.retain(|(name, _)| is_pack_file(name));
         let mut pack = Self { folder, files, ..Self::default() };
-        let mut locales = Vec::new();
+        let (mut locales, mut originals) = (Vec::new(), None);
         for (name, bytes) in &pack.files {
             let path = pack.path(name);
             if let Some(table) = name.strip_suffix(".csv") {
@@ -146,11 +149,16 @@ impl Pack {
             } else {
                 let file = Source::decode(path, bytes.as_ref())?;
                 pack.digest = file.text.lines().fold(pack.digest, hash);
-                locales.extend(name.strip_suffix(".toml").filter(|_| name != PACK_FILE).map(|n| (n.to_owned(), file)));
+                match name.strip_suffix(".toml") {
+                    Some(locale) if name != PACK_FILE => locales.push((locale.to_owned(), file)),
+                    Some(_) => {}
+                    None => originals = Some(file),
+                }
             }
         }
         let file = pack.source()?;
         pack.resolve(&file.toml()?, &file)?;
+        originals.map_or(Ok(()), |file| original::attach(&file, &mut pack))?;
         for (name, file) in locales {
             let locale = Locale::resolve(&name, file, &mut pack)?;
             pack.locales.push(locale);
@@ -214,6 +222,10 @@ impl Pack {
             }
             self.tool_names.insert(name.into());
         }
+        for (tool, (name, entry)) in written.tool.iter().enumerate() {
+            let stand_ins = entry.stand_ins.iter().map(|other| index_of(&self.tool_names, "tool", other));
+            self.tools[tool].stand_ins = stand_ins.collect::<Result<_>>().map_err(|error| at(["tool", name], error))?;
+        }
         for (name, entry) in &written.link {
             self.links.push(Link::resolve(name, entry, self).map_err(|error| at(["link", name], error))?);
         }
@@ -256,8 +268,8 @@ impl Pack {
     }
 }
 
-/// Tables, `pack.toml`, and locales such as `en.toml`. A recipe or a note may lie beside them.
+/// Tables, `pack.toml`, `tools.json`, and locales such as `en.toml`. A recipe or a note may lie beside them.
 fn is_pack_file(name: &str) -> bool {
     let locale = name.strip_suffix(".toml").is_some_and(|stem| stem.len() == 2);
-    !name.starts_with('.') && (name == PACK_FILE || locale || name.ends_with(".csv"))
+    !name.starts_with('.') && (name == PACK_FILE || name == ORIGINALS_FILE || locale || name.ends_with(".csv"))
 }

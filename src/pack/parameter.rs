@@ -2,7 +2,7 @@
 
 use super::entity::Entity;
 use super::expression::Expression;
-use super::kind::{Kind, wanted_message};
+use super::kind::{Kind, item_counts, wanted_message};
 use super::schema::{Map, ParameterEntry, RangeForm, TestName, Type};
 use super::{Pack, identifier, index_of};
 use crate::error::{Error, Result};
@@ -18,6 +18,16 @@ pub struct Parameter {
     pub list: bool,
     pub comparison: Comparison,
     pub required: Required,
+    /// Users state it whether or not it is required, and never leave it for the assistant to ask.
+    pub said: Required,
+    /// It says where the tool works, as an account or a repository does.
+    pub scope: bool,
+    /// It is the most rows that a search returns.
+    pub limits: bool,
+    /// The parameter that a value passed here counts for.
+    pub same_as: Option<usize>,
+    /// The fewest and most items that users put in a list.
+    pub items: Option<[usize; 2]>,
     /// False for a search's parameter that its filter lacks. The two keep the same indices.
     pub offered: bool,
     pub default: Option<Value>,
@@ -38,6 +48,16 @@ pub enum Required {
     Yes,
     /// One parameter of this group is.
     OneOf(Text),
+}
+
+impl Required {
+    fn of(written: &Value) -> Self {
+        match written {
+            Value::Text(group) => Self::OneOf(group.clone()),
+            truth if truth.is_true() => Self::Yes,
+            _ => Self::No,
+        }
+    }
 }
 
 /// What a row's cells must be, given the argument.
@@ -67,6 +87,11 @@ impl Comparison {
 impl Parameter {
     pub fn is_required(&self) -> bool {
         self.required != Required::No
+    }
+
+    /// Whether a user's request is sure to need it: because it is required, or else because it is always `said`.
+    pub fn need(&self) -> &Required {
+        if self.is_required() { &self.required } else { &self.said }
     }
 
     pub fn is_range(&self) -> bool {
@@ -116,11 +141,12 @@ impl Parameter {
             kind,
             list: entry.list || matches!(comparison, Comparison::Between(_)),
             comparison,
-            required: match &entry.required {
-                Value::Text(group) => Required::OneOf(group.clone()),
-                required if required.is_true() => Required::Yes,
-                _ => Required::No,
-            },
+            required: Required::of(&entry.required),
+            said: Required::of(&entry.said),
+            scope: entry.scope,
+            limits: entry.test == Some(TestName::Limit),
+            same_as: entry.same_as.as_ref().map(|other| sibling(siblings, other)).transpose()?,
+            items: entry.items.map(item_counts).transpose()?,
             offered: true,
             default: None,
             compared: entry.compared.unwrap_or(true),
@@ -138,7 +164,7 @@ impl Parameter {
         (parameter.default, parameter.choices) = (entry.default.as_ref().map(convert).transpose()?, choices);
         if parameter.choices.is_empty() && pack.kinds[kind].ty == Type::Boolean && !parameter.list {
             parameter.choices = match &parameter.default {
-                _ if parameter.is_required() => vec![Value::Bool(true), Value::Bool(false)],
+                _ if parameter.is_required() || parameter.said == Required::Yes => vec![Value::Bool(true), Value::Bool(false)],
                 default => vec![Value::Bool(!default.as_ref().is_some_and(Value::is_true))],
             };
         }
@@ -176,7 +202,7 @@ fn comparison(name: &str, siblings: &Map<ParameterEntry>, entity: &Entity) -> Re
         }
         (Some(TestName::Between), _) => Comparison::Between(column()?),
         (Some(TestName::Any), _) => Comparison::Any(by_value()?),
-        (Some(TestName::None), _) => Comparison::None,
+        (Some(TestName::None | TestName::Limit), _) => Comparison::None,
         (Some(TestName::Within), _) => match entry.columns.items() {
             [from, to] => Comparison::Within(named(from)?, named(to)?),
             _ => return Err(Error::new("`within` needs two `columns`")),

@@ -59,7 +59,9 @@ pub enum Type {
 pub struct KindEntry {
     pub r#type: Type,
     pub values: Vec<Value>,
+    pub examples: Vec<Value>,
     pub from: Option<String>,
+    pub format: Option<String>,
     pub range: Option<[f64; 2]>,
     pub step: Option<f64>,
     pub holdout: bool,
@@ -75,6 +77,9 @@ pub struct FieldEntry {
     pub list: bool,
     #[serde(default)]
     pub required: bool,
+    pub default: Option<Value>,
+    pub share: Option<f64>,
+    pub items: Option<[usize; 2]>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -159,6 +164,10 @@ pub struct ToolEntry {
     pub weight: Option<f64>,
     #[serde(default)]
     pub always: bool,
+    #[serde(default)]
+    pub last: bool,
+    #[serde(default)]
+    pub stand_ins: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -171,6 +180,7 @@ pub enum TestName {
     Contains,
     Within,
     Any,
+    Limit,
     None,
 }
 
@@ -194,6 +204,10 @@ pub struct ParameterEntry {
     pub columns: Value,
     pub list: bool,
     pub required: Value,
+    pub said: Value,
+    pub scope: bool,
+    pub same_as: Option<String>,
+    pub items: Option<[usize; 2]>,
     pub default: Option<Value>,
     pub compared: Option<bool>,
     pub context: Option<String>,

@@ -3,6 +3,7 @@
 use super::entity::{Column, Entity};
 use super::expression::{Compiler, Expression, Local, Traits};
 use super::kind::wanted_message;
+use super::original::Original;
 use super::parameter::{Comparison, Parameter, Required, sibling};
 use super::schema::{EffectEntry, ToolEntry, ToolKind};
 use super::{Pack, identifier, index_of};
@@ -30,6 +31,11 @@ pub struct Tool {
     pub weight: f64,
     pub always: bool,
     pub confirm: bool,
+    /// Nothing is asked for after it.
+    pub last: bool,
+    /// The tools whose calls count as this one's, where this one is due.
+    pub stand_ins: Vec<usize>,
+    pub original: Option<Original>,
 }
 
 #[derive(Debug)]
@@ -131,6 +137,9 @@ impl Tool {
             weight: entry.weight.unwrap_or(1.0),
             always: entry.always,
             confirm: entry.confirm,
+            last: entry.last,
+            stand_ins: Vec::new(),
+            original: None,
         };
         if let Some([start, end]) = &entry.period {
             tool.period = Some([sibling(&entry.parameters, start)?, sibling(&entry.parameters, end)?]);
@@ -198,7 +207,7 @@ impl Tool {
         (self.action, self.entity, self.period, self.parameters) =
             (Action::Filter { search }, *entity, *period, parameters.clone());
         for parameter in &mut self.parameters {
-            (parameter.required, parameter.default) = (Required::No, None);
+            (parameter.required, parameter.said, parameter.default) = (Required::No, Required::No, None);
         }
         for name in &entry.without {
             let unknown = || Error::unknown("parameter", name, parameters.iter().map(|known| &known.name));

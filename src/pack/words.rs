@@ -78,6 +78,7 @@ pub struct ToolWords {
     pub description: String,
     pub nouns: Vec<Noun>,
     pub r#do: Phrases,
+    pub only_do: bool,
     pub say: Phrases,
     pub done: Phrases,
     pub refusals: Map<Phrases>,

@@ -80,6 +80,7 @@ impl<'n> Given<'n> {
         let mut arguments = Arguments::with_capacity(self.named.len());
         for (name, datum) in &self.named {
             let index = tool.parameter(name).ok_or_else(|| self.invalid(format!("there is no parameter `{name}`")))?;
+            let index = tool.parameters[index].same_as.unwrap_or(index);
             let parameter = &tool.parameters[index];
             let value = match datum {
                 _ if argument(&arguments, index).is_some() => Err("it is given twice".into()),
@@ -87,8 +88,9 @@ impl<'n> Given<'n> {
                 Datum::Value(value) => parameter.convert(value, &pack.kinds),
             };
             let value = value.map_err(|message| self.invalid(format!("{name}: {message}")))?;
-            // An empty list tests nothing.
-            if !value.items().is_empty() {
+            // An empty list tests nothing, and others' tools often take an empty text for no value.
+            let blank = tool.original.is_some() && !parameter.is_required() && matches!(value.as_str(), Some("" | "None"));
+            if !value.items().is_empty() && !(blank && !pack.kinds[parameter.kind].pool.contains(&value)) {
                 arguments.push((index, value));
             }
         }

@@ -28,6 +28,8 @@ pub struct Session<'d> {
     pub now: NaiveDateTime,
     /// The pack's tools on offer, where that is not all of them.
     pub offered: Option<Vec<usize>>,
+    /// While a reply runs, the tools that the gold calls. A call of a stand-in for one of them runs as that one's.
+    pub due: Vec<usize>,
     /// What the current turn has done.
     pub trace: Trace,
     visit: u32,
@@ -63,7 +65,7 @@ impl<'d> Session<'d> {
     pub fn new(domain: &'d Domain) -> Self {
         let world = World::new(domain);
         let now = world.today.and_time(NaiveTime::MIN);
-        Self { world, cache: Cache::default(), now, offered: None, trace: Trace::default(), visit: 1 }
+        Self { world, cache: Cache::default(), now, offered: None, due: Vec::new(), trace: Trace::default(), visit: 1 }
     }
 
     /// Starts a dialogue at the `now` of its first turn, with an empty cache and every tool on offer.
@@ -245,7 +247,9 @@ impl Host for Session<'_> {
             _ if !positional.is_empty() => Err(given.invalid("arguments must be passed by keyword")),
             None => self.call_built_in(name, given),
             Some(tool) => {
-                let result = self.call_tool(tool, given)?;
+                let stands_in = |due: &usize| self.world.pack.tools[*due].stand_ins.contains(&tool);
+                let due = self.due.iter().copied().find(stands_in).filter(|_| !self.due.contains(&tool));
+                let result = self.call_tool(due.unwrap_or(tool), given)?;
                 self.obtain(Rc::new(result), None)
             }
         }

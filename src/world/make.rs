@@ -78,7 +78,9 @@ impl World<'_> {
             let mut given = vec![None; columns.len()];
             for (column, value) in &effect.values {
                 let seed = mix(mix(seed, number as u64), self.domain.column_seeds[effect.entity][*column]);
-                given[*column] = Some(self.settle(self.evaluate_on(value, &locals, seed), &columns[*column]));
+                let cell = self.settle(self.evaluate_on(value, &locals, seed), &columns[*column]);
+                // An optional argument that was left out changes nothing.
+                given[*column] = Some(cell).filter(|cell| !cell.is_null() || columns[*column].nullable);
             }
             (effect, effect.key.as_ref().map(|key| self.evaluate_on(key, &locals, seed)), given)
         });

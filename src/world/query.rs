@@ -54,6 +54,10 @@ pub enum Test {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Query {
     pub tests: Vec<Test>,
+    /// A digest of the arguments that say where to search, which chooses among the rows that meet the tests.
+    pub(super) scope: Option<u64>,
+    /// The most rows that it returns.
+    pub limit: Option<usize>,
 }
 
 /// Free text without its case, spacing and end punctuation.
@@ -219,9 +223,10 @@ fn comparable(domain: &Domain, kind: usize, value: &Value) -> Value {
             Value::List(items.into())
         }
         Value::Object(fields) => {
-            let fields = fields.iter().map(|(name, value)| {
+            let fields = fields.iter().filter_map(|(name, value)| {
                 let field = declared.fields.iter().find(|field| field.name == name);
-                (name.clone(), comparable(domain, field.map_or(kind, |field| field.kind), value))
+                let counts = field.is_none_or(|field| field.default.as_ref() != Some(value));
+                counts.then(|| (name.clone(), comparable(domain, field.map_or(kind, |field| field.kind), value)))
             });
             Value::Object(sorted(fields).into())
         }
@@ -238,10 +243,17 @@ impl Query {
     /// This query with one more call's tests.
     pub fn and(&self, domain: &Domain, tool: usize, arguments: &[(usize, Value)]) -> Self {
         let tool = &domain.pack.tools[tool];
-        let mut tests = self.tests.clone();
+        let Self { mut tests, mut scope, mut limit } = self.clone();
         for (index, parameter) in tool.parameters.iter().enumerate().filter(|(_, parameter)| parameter.compared) {
             let value = argument(arguments, index).or(parameter.default.as_ref());
-            tests.extend(value.map(|value| Test::of(domain, tool.entity, parameter, value, arguments)));
+            let Some(value) = value else { continue };
+            let test = Test::of(domain, tool.entity, parameter, value, arguments);
+            match &test {
+                Test::Given { value, .. } if parameter.scope => scope = Some(value.digest(scope.unwrap_or(0))),
+                _ if parameter.limits => limit = value.as_i64().filter(|most| *most > 0).map(|most| most as usize),
+                _ => {}
+            }
+            tests.push(test);
         }
         if let Action::Search { fixed, .. } = &tool.action {
             tests.extend(fixed.iter().map(|(column, values)| Test::one_of(domain, tool.entity, *column, values)));
@@ -256,7 +268,7 @@ impl Query {
                 merged.push(test);
             }
         }
-        Self { tests: merged.into_iter().filter_map(|test| test.simplify(domain, tool.entity)).collect() }
+        Self { tests: merged.into_iter().filter_map(|test| test.simplify(domain, tool.entity)).collect(), scope, limit }
     }
 
     pub fn implies(&self, test: &Test) -> bool {
@@ -270,7 +282,8 @@ impl Query {
 
     /// Whether its rows are sure to include all of `narrower`'s.
     pub fn covers(&self, narrower: &Self) -> bool {
-        self.tests.iter().all(|test| narrower.implies(test))
+        let whole = self.limit.is_none() && self.scope == narrower.scope;
+        (whole || self == narrower) && self.tests.iter().all(|test| narrower.implies(test))
     }
 
     /// Whether `other` asks what this, the gold's query, does. It may add optional free text that the gold leaves out.

@@ -9,12 +9,16 @@ use super::rows::{Row, World};
 use crate::error::Error;
 use crate::fault::{Fault, Reason};
 use crate::pack::{NOT_FOUND, Nearest, ToolKind};
+use crate::random::mix;
 use crate::value::Value;
 
 /// The most rows that a result may hold.
 const RESULT_LIMIT: usize = 1_000_000;
 /// The most partitions that one search may draw, which bounds its memory as the limit on rows does a table's.
 const PARTITION_LIMIT: usize = 5_000;
+
+/// One row in so many lies in any one scope.
+const SCOPES: u64 = 5;
 
 fn too_large() -> Fault {
     Fault::new(
@@ -53,7 +57,11 @@ impl World<'_> {
     }
 
     pub fn meets_all(&self, row: &Row, query: &Query) -> bool {
-        query.tests.iter().all(|test| self.meets(row, test))
+        // What the dialogue has written is in every scope, so that a new record can be found again.
+        let in_scope = |scope: u64| {
+            mix(scope, row.index.into()).is_multiple_of(SCOPES) || self.overlay.rows.contains_key(&(row.entity(), row.index))
+        };
+        query.scope.is_none_or(in_scope) && query.tests.iter().all(|test| self.meets(row, test))
     }
 
     /// The values that a query allows one part of the partition key, unless it leaves that part open.
@@ -118,6 +126,7 @@ impl World<'_> {
             rows
         };
         rows.retain(|row| self.meets_all(row, query));
+        rows.truncate(query.limit.unwrap_or(usize::MAX));
         if rows.len() > RESULT_LIMIT { Err(too_large()) } else { Ok(rows) }
     }
 

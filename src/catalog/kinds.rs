@@ -1,0 +1,283 @@
+//! The pack's value kinds. Members that may hold the same values share one.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::{Map, Value as Json, json};
+
+use super::document::{Entry, quoted};
+use super::keys::{Key, Keys, Owner, noun_of};
+use super::lexicon::{Deed, LEXICON, PHRASES};
+use super::shape::{Member, Shape, Ty};
+use super::values::{self, Draft, STATES};
+use super::{Tool, english, matching};
+use crate::pack::identifier;
+
+/// How many records of a kind there are, where its ids are numbered.
+const RECORDS: usize = 80;
+/// How many optional fields of an object users ever give, and how many of them at a time.
+const SPOKEN_FIELDS: usize = 6;
+const FIELDS_AT_A_TIME: f64 = 1.2;
+
+/// A member's kind.
+#[derive(Clone)]
+pub struct Typed {
+    pub kind: String,
+    pub list: bool,
+    /// The record that it names, and what shows that it does.
+    pub key: Option<(usize, &'static str)>,
+    /// The record that it gives a name to, which does not exist yet.
+    pub new_key: Option<usize>,
+}
+
+/// How one kind of id is drawn.
+pub struct Ids {
+    pub kind: String,
+    pub rows: usize,
+    /// For the records that exist, unless the kind's examples are dealt out.
+    pub draw: Option<String>,
+    /// For one that a tool makes.
+    pub fresh: String,
+    new: Draft,
+}
+
+pub struct Kinds<'k> {
+    pub keys: &'k Keys,
+    pub ids: Vec<Ids>,
+    pub all: IndexMap<String, Draft>,
+    /// What people call each field of an object.
+    pub fields: IndexMap<String, String>,
+    by_content: FxHashMap<String, String>,
+    names: Names,
+    /// By source, noun and member, the schema that says most about it: an output's enum serves a parameter too.
+    known: FxHashMap<(usize, String, String), Shape>,
+}
+
+/// Hands out identifiers, each once.
+#[derive(Default)]
+pub struct Names {
+    taken: FxHashSet<String>,
+    last_number: FxHashMap<String, usize>,
+}
+
+impl Names {
+    pub fn fresh(&mut self, wanted: &str) -> String {
+        let wanted = identifier(&wanted.replace(|c: char| !c.is_alphanumeric(), "_")).to_string();
+        let (number, mut name) = (self.last_number.entry(wanted.clone()).or_insert(1), wanted.clone());
+        while !self.taken.insert(name.clone()) {
+            *number += 1;
+            name = format!("{wanted}_{number}");
+        }
+        name
+    }
+}
+
+impl<'k> Kinds<'k> {
+    pub fn new(keys: &'k Keys, tools: &[Tool]) -> Self {
+        let (ids, all, fields, by_content, names, known) = Default::default();
+        let mut kinds = Self { keys, ids, all, fields, by_content, names, known };
+        for built_in in ["text", "integer", "number", "boolean", "date", "time", "datetime"] {
+            kinds.names.fresh(built_in);
+        }
+        for key in &keys.all {
+            let ids = kinds.ids_of(key);
+            kinds.ids.push(ids);
+        }
+        for tool in tools {
+            kinds.learn(tool.owner(), &tool.definition.input, 0);
+            tool.definition.output.iter().for_each(|output| kinds.learn(tool.owner(), output.single(), 0));
+        }
+        for tool in tools.iter().filter(|tool| tool.purpose.deed == Deed::Finish) {
+            let states = Shape { ty: Ty::Text, format: STATES.into(), examples: PHRASES.say("open_states", &[]).into_iter().map(Json::from).collect(), ..Shape::default() };
+            let known = kinds.known.entry((tool.definition.source, tool.purpose.noun().to_owned(), "status".into())).or_insert(states);
+            known.examples.push(json!(english::participle(&tool.purpose.verb)));
+        }
+        kinds
+    }
+
+    fn learn(&mut self, owner: Owner, shape: &Shape, depth: usize) {
+        for Member { name, shape, .. } in &shape.members {
+            let single = shape.single();
+            if single.ty == Ty::Object && depth == 0 {
+                self.learn(Owner { noun: &noun_of(name, shape, owner.noun), ..owner }, single, 1);
+            } else if !single.values.is_empty() || single.minimum.and(single.maximum).is_some() {
+                self.known.entry((owner.source, owner.noun.to_owned(), name.clone())).or_insert_with(|| single.clone());
+            }
+        }
+    }
+
+    /// Numbered ids leave their highest tenth for new records, and named ones their last third.
+    fn ids_of(&mut self, key: &Key) -> Ids {
+        let label = english::label(&format!("{} {}", key.noun, key.form));
+        let is_name = ["name", "symbol", "ticker", "slug"].contains(&key.form.as_str());
+        let stock = values::draft(&key.noun, &label, &key.shape).filter(|_| is_name && key.shape.ty == Ty::Text);
+        let example = key.shape.examples.iter().filter_map(Json::as_str).find(|text| pattern!(r"^[\w.:-]*\d$").is_match(text));
+        let mut entry = Entry::default().noting("guess: what the ids look like");
+        let (mut new, mut rows) = (Draft::default(), RECORDS);
+        let (draw, fresh) = if key.shape.ty != Ty::Text {
+            let (least, most) = (key.shape.minimum.unwrap_or(-1e9).max(-1e15) as i64, key.shape.maximum.unwrap_or(1e15).min(1e15) as i64);
+            let low = if most < 999 { least.max(most.min(1)) } else { least.max(100) };
+            let high = most.min(low.saturating_add(899)).max(low);
+            let last = high - (high - low) / 10;
+            rows = rows.min((last - low + 1) as usize);
+            entry.set("type", "integer");
+            new.entry = entry.clone().with("range", json!([high.min(last + 1), high]));
+            (Some(format!("serial({low}, {last})")), format!("between({}, {high})", high.min(last + 1)))
+        } else {
+            let (before, after) = match example {
+                _ if key.shape.format == "uuid" || key.form.ends_with("uid") => ("7c1e4".to_owned(), "-52d0-4b9a-8f3e-1a6b0c9d27e5"),
+                Some(example) => (pattern!(r"\d{1,3}$").replace(example, "").into_owned(), ""),
+                None => (format!("{}_4", key.noun.replace(' ', "").chars().take(4).collect::<String>()), ""),
+            };
+            let numbered = |number: usize| format!("{before}{number}{after}");
+            let mut texts: Vec<String> = stock.iter().flat_map(Draft::pool).filter_map(|text| Some(text.as_str()?.to_owned())).collect();
+            if texts.len() < 12 && matching::allowed(&key.shape, vec![numbered(123)]).is_empty() {
+                texts = matching::made_up(&key.shape, 45);
+            } else if texts.len() < 12 {
+                texts.clear();
+            }
+            if texts.len() < 2 {
+                new.entry.set("examples", (0..16).map(|step| numbered(903 + step * 6)).collect::<Vec<_>>());
+                (Some(format!("f'{before}{{serial(100, 899)}}{after}'")), format!("f'{before}{{between(900, 999)}}{after}'"))
+            } else {
+                rows = (texts.len() * 2 / 3).max(1);
+                let unused = texts.split_off(rows);
+                entry.set("examples", texts);
+                new.entry.set("examples", unused.clone());
+                (None, format!("pick([{}])", unused.iter().map(|text| quoted(text)).collect::<Vec<_>>().join(", ")))
+            }
+        };
+        let phrase = match key.form.as_str() {
+            "name" => "id_named",
+            _ if is_name => "id_bare",
+            _ if key.is_object => "id",
+            _ => "id_labelled",
+        };
+        let words = Entry::default().with("say", PHRASES.say(phrase, &[("noun", &key.noun), ("label", &label)]));
+        let kind = self.names.fresh(&label.to_lowercase());
+        self.all.insert(kind.clone(), Draft { entry, words, ..Draft::default() });
+        new.name = format!("new_{kind}");
+        new.words.set("say", (key.shape.ty == Ty::Text).then(|| PHRASES.say("quoted", &[])));
+        Ids { kind, rows, draw, fresh, new }
+    }
+
+    pub fn add(&mut self, draft: Draft) -> String {
+        let content = format!("{} {:?} {:?}", draft.name, draft.entry.keys, draft.words.keys);
+        if let Some(name) = self.by_content.get(&content) {
+            return name.clone();
+        }
+        let name = self.names.fresh(&draft.name);
+        self.by_content.insert(content, name.clone());
+        self.all.insert(name.clone(), draft);
+        name
+    }
+
+    /// `makes` is the noun of the record that the tool makes, whose id cannot be one that exists.
+    pub fn of(&mut self, owner: Owner, name: &str, shape: &Shape, makes: Option<&str>, depth: usize) -> Option<Typed> {
+        let (single, list) = (shape.single(), shape.ty == Ty::List);
+        if shape.obstacle().is_some() {
+            return None;
+        }
+        let plain = |kind: String| Typed { kind, list, key: None, new_key: None };
+        if single.ty == Ty::Object {
+            let noun = noun_of(name, shape, owner.noun);
+            let draft = self.object(Owner { noun: &noun, ..owner }, name, shape, makes, depth)?;
+            return Some(plain(self.add(draft)));
+        }
+        if let Some((key, evidence)) = self.keys.find(owner, name, single) {
+            let Key { noun, form, .. } = &self.keys.all[key];
+            let words = english::words(name);
+            let is_own = words.len() == 1 || words.join(" ") == format!("{noun} {form}");
+            return Some(match makes == Some(noun) && is_own && evidence == "name" {
+                true => Typed { new_key: Some(key), ..plain(self.add(self.ids[key].new.clone())) },
+                false => Typed { key: Some((key, evidence)), ..plain(self.ids[key].kind.clone()) },
+            });
+        }
+        let says_nothing = single.values.is_empty() && single.pattern.is_empty() && single.minimum.or(single.maximum).is_none();
+        let known = self.known.get(&(owner.source, owner.noun.to_owned(), name.to_owned()));
+        let known = known.filter(|known| says_nothing && single.longest.is_none() && known.ty == single.ty);
+        let draft = values::draft(owner.noun, name, known.unwrap_or(single))?;
+        Some(plain(self.add(draft)))
+    }
+
+    /// The deeper an object lies, the fewer of its optional fields are spoken, so that a request stays a sentence.
+    fn object(&mut self, owner: Owner, name: &str, shape: &Shape, makes: Option<&str>, depth: usize) -> Option<Draft> {
+        let (single, is_inner) = (shape.single(), depth > 0 || shape.ty == Ty::List);
+        let value = single.item.as_deref().filter(|item| item.is_scalar()).cloned().unwrap_or(Shape { ty: Ty::Text, ..Shape::default() });
+        let open = [Member { name: PHRASES.one("open_field", &[]), required: true, shape: value }];
+        let members = if single.members.is_empty() { &open } else { single.members.as_slice() };
+        let mut typed = Vec::new();
+        for member in members {
+            match self.of(owner, &member.name, &member.shape, makes, depth + 1) {
+                Some(kind) => typed.push((member, kind)),
+                None if member.required => return None,
+                None => {}
+            }
+        }
+        let is_text = |member: &Member| member.shape.ty == Ty::Text && member.shape.default.is_none();
+        let mut optional: Vec<&Member> = typed.iter().map(|(member, _)| *member).filter(|member| !member.required && is_sayable(member)).collect();
+        optional.sort_by_key(|member| (!LEXICON.labels.name.matches(&english::label(&member.name)), !is_text(member)));
+        let required = members.iter().filter(|member| member.required).count();
+        let room = match (is_inner, required) {
+            (true, 0) if optional.len() > 4 => 2,
+            (true, 0) => 1,
+            (true, _) => 0,
+            (false, _) => SPOKEN_FIELDS,
+        };
+        optional.truncate(room);
+        let share = if is_inner { 1.0 } else { ((FIELDS_AT_A_TIME / optional.len() as f64).min(0.6) * 100.0).round() / 100.0 };
+        let (mut fields, mut spoken) = (Map::new(), Vec::new());
+        for (member, Typed { kind, list, .. }) in &typed {
+            let is_spoken = member.required || optional.iter().any(|chosen| std::ptr::eq(*chosen, *member));
+            let mut field = Entry::default().with("kind", kind.as_str()).with("list", *list).with("required", member.required);
+            field.set("items", item_counts(&member.shape, 1).filter(|counts| counts[0] > 1).map(Vec::from));
+            field.set("share", (!member.required).then_some(if is_spoken { share } else { 0.0 }));
+            field.keys.extend(default_of(&member.shape, &self.all[kind]).map(|default| ("default".to_owned(), default)));
+            fields.insert(member.name.clone(), field.keys.into());
+            if is_spoken {
+                self.fields.insert(member.name.clone(), english::label(&member.name));
+                spoken.push(member.name.as_str());
+            }
+        }
+        let say = match spoken[..] {
+            [] => return None,
+            [only] if is_inner && identifier(only) == only && only != "value" && !single.members.is_empty() && members.iter().all(|member| member.name != only || member.shape.ty == Ty::Text) => PHRASES.say("object_of_one", &[("slot", only)]),
+            _ if is_inner || !is_wrapper(name, owner.noun, makes) => PHRASES.say("object_apart", &[]),
+            _ => PHRASES.say("object", &[]),
+        };
+        let entry = Entry::default().with("type", "object").with("fields", fields);
+        Some(Draft { name: english::singular(&english::words(name).join("_")), entry, words: Entry::default().with("say", say), invented: false })
+    }
+}
+
+/// Whether an object is only the envelope of a request, so that users name its fields and not it.
+pub fn is_wrapper(name: &str, noun: &str, makes: Option<&str>) -> bool {
+    let label = english::label(name);
+    LEXICON.labels.wrapper.matches(&label) || makes == Some(noun) && label == noun
+}
+
+/// Whether a user might state an optional member.
+pub fn is_sayable(member: &Member) -> bool {
+    let (label, single) = (english::label(&member.name), member.shape.single());
+    let has_no_fields = single.ty == Ty::Object && single.members.is_empty();
+    let has_no_choice = single.values.len() == 1 && (single.default.is_some() || single.ty == Ty::Boolean);
+    !member.shape.unsaid && !has_no_fields && !has_no_choice && member.shape.longest != Some(0) && !LEXICON.labels.plumbing.matches(&label)
+}
+
+/// How many items users put in a list, where that is not the usual one or two.
+pub fn item_counts(shape: &Shape, least: usize) -> Option<[usize; 2]> {
+    let least = shape.shortest.unwrap_or(0).max(least).clamp(1, 100);
+    let most = shape.longest.unwrap_or(usize::MAX).clamp(1, (least + 1).min(100));
+    (shape.ty == Ty::List && [least, most] != [1, 2]).then_some([least.min(most), most])
+}
+
+/// The schema's default, if it is of the kind's type.
+pub fn default_of(shape: &Shape, kind: &Draft) -> Option<Json> {
+    let fits = |default: &Json| match kind.ty() {
+        "text" => default.is_string(),
+        "integer" => default.is_i64(),
+        "number" => default.is_number(),
+        "boolean" => default.is_boolean(),
+        _ => false,
+    };
+    shape.default.clone().filter(|default| shape.ty != Ty::List && fits(default))
+}

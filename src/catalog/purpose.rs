@@ -1,0 +1,158 @@
+//! What each tool does, and to what, going by its name and its description.
+
+use rustc_hash::FxHashMap;
+
+use super::english::{self, first_sentence, is_plural, singular};
+use super::lexicon::{Deed, LEXICON};
+use super::read::Definition;
+
+pub struct Purpose {
+    pub verb: String,
+    pub deed: Deed,
+    /// What it acts on, in the singular: the last word is the noun, and those before qualify it.
+    pub object: Vec<String>,
+    /// It acts on several.
+    pub plural: bool,
+    /// Its name goes on to say where, as `add_to_watchlist` does, so that it does not make or delete its object.
+    pub elsewhere: bool,
+    /// The description's verb phrase, if it opens with one.
+    pub described: Option<Vec<String>>,
+    /// The name as a verb phrase.
+    pub named: Vec<String>,
+    pub writes: bool,
+    /// Why it is taken to write, or not to.
+    pub evidence: String,
+}
+
+impl Purpose {
+    pub fn noun(&self) -> &str {
+        self.object.last().map_or("", String::as_str)
+    }
+}
+
+pub fn of_all(tools: &[Definition]) -> Vec<Purpose> {
+    let mut purposes = Vec::new();
+    for tools in tools.chunk_by(|a, b| a.source == b.source) {
+        let names: Vec<Vec<String>> = tools.iter().map(|tool| english::words(&tool.original.name)).collect();
+        let is_prefix = |word: &&String| {
+            let shared = names.iter().filter(|name| name.first() == Some(word)).count();
+            tools.len() > 2 && shared * 10 >= tools.len() * 8 && english::verb(word).is_none()
+        };
+        let prefix = names[names.len() / 2].first().filter(is_prefix);
+        let mut repeats: FxHashMap<&str, usize> = FxHashMap::default();
+        tools.iter().flat_map(|tool| sentences(&tool.summary)).for_each(|sentence| *repeats.entry(sentence).or_default() += 1);
+        let start = purposes.len();
+        for (tool, name) in tools.iter().zip(&names) {
+            let own = sentences(&tool.summary).filter(|sentence| repeats[sentence] < (tools.len() / 2).max(3));
+            let described = own.take(2).find_map(verb_phrase);
+            purposes.push(Purpose::new(tool, &name[usize::from(name.len() > 1 && name.first() == prefix)..], described));
+        }
+        // Where neither name nor phrase has an object, the description may mention another tool's.
+        let nouns: rustc_hash::FxHashSet<String> = purposes[start..].iter().map(|known: &Purpose| known.noun().to_owned()).collect();
+        for (purpose, tool) in purposes[start..].iter_mut().zip(tools).filter(|(purpose, _)| purpose.object.is_empty()) {
+            let mentioned = english::words(&first_sentence(&tool.summary)).into_iter().find(|word| nouns.contains(&singular(word)));
+            if let Some(word) = mentioned.filter(|_| !matches!(purpose.deed, Deed::Login | Deed::Logout)) {
+                purpose.object.push(singular(&word));
+                purpose.plural = is_plural(&word);
+                purpose.named.push(word);
+            }
+        }
+    }
+    purposes
+}
+
+fn sentences(description: &str) -> impl Iterator<Item = &str> {
+    let end = pattern!(r"(?:[a-z)]{2}|[A-Z]{2})[.!?]\s+|\n\s*\n");
+    let mut start = 0;
+    let ends = end.find_iter(description).map(|found| found.end()).chain([description.len()]);
+    ends.map(move |end| description[std::mem::replace(&mut start, end)..end].trim()).filter(|sentence| !sentence.is_empty())
+}
+
+/// A sentence as words that start with a verb in its plain form.
+pub fn verb_phrase(sentence: &str) -> Option<Vec<String>> {
+    let opening = pattern!(
+        r"(?i)^(?:[\w -]{1,24}[:|]\s+)?(?:(?:use |call )?(?:this|the|a|an) (?:tool|function|endpoint|method|api|operation|command|action) )?(?:use this |tool )?(?:(?:is |can be )?used )?(?:allows (?:you|users|the user) |lets you |will )?(?:to )?"
+    );
+    let sentence = first_sentence(&opening.replace(sentence, ""));
+    let mut words: Vec<String> = sentence.replace(',', " ,").split_whitespace().map(str::to_owned).collect();
+    let adverb = usize::from(words.first()?.ends_with("ly") && english::verb(&words[0]).is_none());
+    words.drain(..adverb);
+    *words.first_mut()? = english::verb(words.first()?)?;
+    if let [_, joint, second, ..] = &mut words[..]
+        && ["and", "or"].contains(&joint.as_str())
+        && let Some(verb) = english::verb(second)
+    {
+        *second = verb;
+    }
+    // "List of users" and "Search results for" are no requests.
+    (words.len() > 1 && words[1] != "of" && sentence.is_ascii()).then_some(words)
+}
+
+/// The noun phrase at the start of some words, without its determiners and its vague last words.
+fn object_of(words: &[String]) -> Vec<String> {
+    let words = words.iter().flat_map(|word| if word == "," { vec![word.clone()] } else { english::words(word) });
+    let is_empty = |word: &String| LEXICON.determiners.has(word) || LEXICON.fillers.has(word);
+    let ends = |word: &String| LEXICON.prepositions.has(word) || ["and", "or", ",", "that", "which", "you"].contains(&word.as_str());
+    let mut object: Vec<String> = words.skip_while(is_empty).take_while(|word| !ends(word)).filter(|word| !is_empty(word)).collect();
+    let is_trailing = |word: &String| LEXICON.vague_nouns.has(&singular(word)) || pattern!(r"^\d+$|^v$|[^e]ed$|^belonging$").is_match(word);
+    while object.last().is_some_and(is_trailing) {
+        object.pop();
+    }
+    object
+}
+
+impl Purpose {
+    fn new(tool: &Definition, name: &[String], described: Option<Vec<String>>) -> Self {
+        let is_verb = |word: &String| LEXICON.verbs.contains_key(word);
+        let plain = name.iter().position(|word| is_verb(word) && !LEXICON.noun_like_verbs.has(word));
+        let leading = name.first().filter(|word| is_verb(word) && (name.len() > 1 || described.is_none())).map(|_| 0);
+        let any = || name.iter().position(is_verb).filter(|_| name.len() > 1 || described.is_none());
+        let place = leading.or(plain).or_else(any);
+        let method = tool.route.as_ref().map(|(method, _)| method.as_str());
+        let usual = match method {
+            Some("post") => "create",
+            Some("put" | "patch") => "update",
+            Some("delete") => "delete",
+            _ => "get",
+        };
+        let told = described.as_ref().map(|words| words[0].as_str());
+        // A name made from a route starts with its method, which says less than the summary.
+        let from_name = place.map(|place| name[place].as_str()).filter(|verb| Some(*verb) != method || *verb == "get");
+        let verb = from_name.or(told).unwrap_or(usual).to_owned();
+        let (before, after) = place.map_or((name, &[][..]), |place| (&name[..place], &name[place + 1..]));
+        let in_description = described.as_deref().map(|words| {
+            let joined = words.len() > 3 && ["and", "or"].contains(&words[1].as_str());
+            let lead = words[1..].iter().skip(if joined { 2 } else { 0 }).skip_while(|word| ["for", "up", "through"].contains(&word.as_str()));
+            object_of(&lead.cloned().collect::<Vec<_>>())
+        });
+        let candidates = match place {
+            Some(_) if after.is_empty() => [object_of(before), in_description.unwrap_or_default()],
+            Some(_) => [object_of(after), in_description.filter(|words| !words.is_empty()).unwrap_or_else(|| object_of(before))],
+            None => [in_description.unwrap_or_default(), object_of(name)],
+        };
+        let mut object = candidates.into_iter().find(|words| !words.is_empty()).unwrap_or_default();
+        let described_plural = |noun: &String| described.iter().flatten().find(|word| singular(word) == singular(noun)).map(|word| is_plural(word));
+        // The `issues` of `issues_get` is a namespace, whose number says nothing.
+        let plural = object.last().is_some_and(|noun| if after.is_empty() { described_plural(noun).unwrap_or(is_plural(noun)) } else { is_plural(noun) });
+        if let Some(noun) = object.last_mut() {
+            *noun = singular(noun);
+        }
+        let deed = LEXICON.verbs.get(&verb).copied().unwrap_or(Deed::Act);
+        let reads = matches!(deed, Deed::List | Deed::Get | Deed::Compute);
+        let (writes, evidence) = match (tool.read_only, method) {
+            _ if matches!(deed, Deed::Login | Deed::Logout) => (true, "it changes the session".to_owned()),
+            (Some(read_only), _) => (!read_only, format!("readOnlyHint is {read_only}")),
+            (_, Some(method)) if !(reads && method == "post") => (!["get", "head"].contains(&method), format!("its method is {}", method.to_uppercase())),
+            _ => (!reads, format!("its verb is \"{verb}\"")),
+        };
+        let deed = match (writes, reads) {
+            (false, false) => Deed::Compute,
+            (true, true) => Deed::Act,
+            _ => deed,
+        };
+        let rest = if after.is_empty() { before } else { after };
+        let named = [verb.clone()].into_iter().chain(rest.iter().cloned()).collect();
+        let elsewhere = after.iter().any(|word| ["to", "from", "into"].contains(&word.as_str()));
+        Self { verb, deed, object, plural, elsewhere, described, named, writes, evidence }
+    }
+}

@@ -1,0 +1,297 @@
+//! A JSON Schema as the importer needs it: references followed, alternatives settled, and of bounded size.
+
+use serde_json::{Map, Value as Json, json};
+
+/// How deep optional members of an input are read, and those of an output.
+const OPTIONAL_DEPTH: usize = 3;
+/// How many references, alternatives and members may lead to one schema.
+const STEP_LIMIT: usize = 40;
+/// How many schemas are read for one tool. References can make a small file stand for billions.
+const SCHEMA_LIMIT: usize = 4_000;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Ty {
+    #[default]
+    Any,
+    Text,
+    Integer,
+    Number,
+    Boolean,
+    Object,
+    List,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Shape {
+    pub ty: Ty,
+    /// The name of the definition that it refers to.
+    pub title: String,
+    pub description: String,
+    pub format: String,
+    pub pattern: String,
+    pub values: Vec<Json>,
+    /// What each of `values` stands for, where the description says.
+    pub meanings: Vec<String>,
+    pub examples: Vec<Json>,
+    pub default: Option<Json>,
+    pub minimum: Option<f64>,
+    pub maximum: Option<f64>,
+    pub multiple: Option<f64>,
+    /// The least and the most characters of a text, or items of a list.
+    pub shortest: Option<usize>,
+    pub longest: Option<usize>,
+    pub members: Vec<Member>,
+    /// A list's items, or the values of an object that takes any key.
+    pub item: Option<Box<Shape>>,
+    /// A call may hold it, but no user should ask for it.
+    pub unsaid: bool,
+    /// Why it could not be read.
+    unreadable: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Member {
+    pub name: String,
+    pub required: bool,
+    pub shape: Shape,
+}
+
+/// What a `$ref` within the document points at.
+pub fn target<'j>(document: &'j Json, reference: &str) -> Option<&'j Json> {
+    document.pointer(&reference.strip_prefix('#')?.replace("%7B", "{").replace("%7D", "}").replace("%20", " "))
+}
+
+/// Visits a schema and all schemas inside it, but no example, default or property name.
+pub fn each_schema(schema: &mut Json, visit: &mut impl FnMut(&mut Map<String, Json>)) {
+    match schema {
+        Json::Array(schemas) => schemas.iter_mut().for_each(|schema| each_schema(schema, visit)),
+        Json::Object(object) => {
+            visit(object);
+            for (key, inner) in object {
+                match (key.as_str(), inner) {
+                    ("properties" | "$defs" | "definitions" | "patternProperties", Json::Object(named)) => {
+                        named.values_mut().for_each(|schema| each_schema(schema, visit));
+                    }
+                    ("items" | "prefixItems" | "additionalProperties" | "anyOf" | "oneOf" | "allOf" | "not", inner) => {
+                        each_schema(inner, visit);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// JSON Schema's name for a type that BFCL, Gemini or Swagger names otherwise.
+fn standard_type(name: &str) -> Option<&'static str> {
+    Some(match name.to_lowercase().as_str() {
+        "string" | "str" | "char" | "file" => "string",
+        "integer" | "int" | "long" => "integer",
+        "number" | "float" | "double" => "number",
+        "boolean" | "bool" => "boolean",
+        "object" | "dict" | "hashmap" => "object",
+        "array" | "list" | "tuple" | "arraylist" => "array",
+        "null" => "null",
+        _ => return None,
+    })
+}
+
+/// Respells what is not JSON Schema, which the chat APIs would refuse. A valid schema is left as it is.
+pub fn standardise(schema: &mut Json) {
+    each_schema(schema, &mut |object| {
+        match object.get("type").and_then(Json::as_str).map(standard_type) {
+            Some(Some(name)) => object["type"] = json!(name),
+            Some(None) => _ = object.shift_remove("type"),
+            None => {}
+        }
+        for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+            if let Some(is_exclusive) = object.get(exclusive).and_then(Json::as_bool) {
+                object.shift_remove(exclusive);
+                let moved = is_exclusive.then(|| object.shift_remove(bound)).flatten();
+                object.extend(moved.map(|bound| (exclusive.to_owned(), bound)));
+            }
+        }
+    });
+}
+
+impl Shape {
+    pub fn of_input(schema: &Json) -> Self {
+        Reader { document: schema, open: Vec::new(), left: SCHEMA_LIMIT }.read(schema, 0, 0)
+    }
+
+    /// Nothing, if the schema does not say what the result holds.
+    pub fn of_output(schema: &Json, document: &Json) -> Option<Self> {
+        let shape = Reader { document, open: Vec::new(), left: SCHEMA_LIMIT }.read(schema, 0, 0);
+        let vague = |shape: &Shape| matches!(shape.ty, Ty::Any | Ty::Object) && shape.members.is_empty();
+        (!vague(shape.single())).then_some(shape)
+    }
+
+    /// A list's item, or else itself.
+    pub fn single(&self) -> &Shape {
+        self.item.as_deref().filter(|_| self.ty == Ty::List).unwrap_or(self)
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        !matches!(self.ty, Ty::Object | Ty::List) && self.unreadable.is_none()
+    }
+
+    /// Why no value of it can be drawn, if none can.
+    pub fn obstacle(&self) -> Option<String> {
+        let nested = (self.single().ty == Ty::List).then(|| "it is a list of lists".to_owned());
+        let in_member = || {
+            let mut required = self.single().members.iter().filter(|member| member.required);
+            required.find_map(|member| Some(format!("it requires `{}`, and {}", member.name, member.shape.obstacle()?)))
+        };
+        self.unreadable.clone().or_else(|| self.single().unreadable.clone()).or(nested).or_else(in_member)
+    }
+
+    /// Takes from `other` what it does not say itself.
+    fn absorb(&mut self, other: Shape) {
+        if self.ty == Ty::Any {
+            self.ty = other.ty;
+        }
+        let texts = [&mut self.title, &mut self.description, &mut self.format, &mut self.pattern];
+        for (own, others) in texts.into_iter().zip([other.title, other.description, other.format, other.pattern]) {
+            if own.is_empty() {
+                *own = others;
+            }
+        }
+        if self.values.is_empty() {
+            self.values = other.values;
+        }
+        self.examples.extend(other.examples);
+        self.default = self.default.take().or(other.default);
+        (self.minimum, self.maximum) = (self.minimum.or(other.minimum), self.maximum.or(other.maximum));
+        (self.shortest, self.longest) = (self.shortest.or(other.shortest), self.longest.or(other.longest));
+        (self.multiple, self.item) = (self.multiple.or(other.multiple), self.item.take().or(other.item));
+        (self.unsaid, self.unreadable) = (self.unsaid || other.unsaid, self.unreadable.take().or(other.unreadable));
+        for member in other.members {
+            match self.members.iter_mut().find(|own| own.name == member.name) {
+                Some(own) => {
+                    own.required |= member.required;
+                    own.shape.absorb(member.shape);
+                }
+                None => self.members.push(member),
+            }
+        }
+    }
+}
+
+struct Reader<'j> {
+    document: &'j Json,
+    /// The references that are being followed.
+    open: Vec<&'j str>,
+    left: usize,
+}
+
+impl<'j> Reader<'j> {
+    fn read(&mut self, schema: &'j Json, depth: usize, steps: usize) -> Shape {
+        let unreadable = |why: String| Shape { unreadable: Some(why), ..Shape::default() };
+        if self.left == 0 || steps > STEP_LIMIT {
+            return unreadable("its schema is too large or too deep".into());
+        }
+        self.left -= 1;
+        let mut shape = own_keys(schema);
+        let required = schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str);
+        let required: rustc_hash::FxHashSet<&str> = required.collect();
+        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+            let required = required.contains(name.as_str()) || property["required"] == true;
+            // Half of the allowance is kept for what is required.
+            let inner = match required || depth == 0 || depth <= OPTIONAL_DEPTH && self.left > SCHEMA_LIMIT / 2 {
+                true => self.read(property, depth + 1, steps + 1),
+                false => unreadable("it lies too deep".into()),
+            };
+            shape.members.push(Member { name: name.clone(), required, shape: inner });
+        }
+        let item = [&schema["items"], &schema["items"][0], &schema["prefixItems"][0], &schema["additionalProperties"]];
+        shape.item = item.into_iter().find(|item| item.is_object()).map(|item| self.read(item, depth, steps + 1).into());
+        if let Some(reference) = schema["$ref"].as_str() {
+            let inner = match target(self.document, reference) {
+                None => unreadable(format!("`{reference}` is not in the file")),
+                Some(_) if self.open.contains(&reference) => unreadable("it holds itself".into()),
+                Some(inner) => {
+                    self.open.push(reference);
+                    let shape = self.read(inner, depth, steps + 1);
+                    self.open.pop();
+                    Shape { title: reference.rsplit('/').next().unwrap_or_default().to_owned(), ..shape }
+                }
+            };
+            shape.absorb(inner);
+        }
+        for part in schema["allOf"].as_array().into_iter().flatten() {
+            shape.absorb(self.read(part, depth, steps + 1));
+        }
+        for branches in ["oneOf", "anyOf"].iter().filter_map(|key| schema[key].as_array()) {
+            let branches = branches.iter().filter(|branch| branch["type"] != "null");
+            settle(&mut shape, branches.map(|branch| self.read(branch, depth, steps + 1)).collect());
+        }
+        for name in schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str) {
+            shape.absorb(Shape { members: vec![Member { name: name.to_owned(), required: true, shape: Shape::default() }], ..Shape::default() });
+        }
+        match shape.ty {
+            Ty::Any if !shape.members.is_empty() => shape.ty = Ty::Object,
+            Ty::Any if schema.get("items").is_some() => shape.ty = Ty::List,
+            Ty::List if shape.item.is_none() => shape.item = Some(Box::default()),
+            _ => {}
+        }
+        shape
+    }
+}
+
+/// Goes by the first alternative that can be drawn. Alternatives that are constants add up to one enum.
+fn settle(shape: &mut Shape, mut branches: Vec<Shape>) {
+    if branches.is_empty() {
+        return;
+    }
+    let mut chosen = branches.remove(branches.iter().position(|branch| branch.obstacle().is_none()).unwrap_or(0));
+    for other in branches {
+        if !chosen.values.is_empty() && other.ty == chosen.ty {
+            chosen.values.extend(other.values);
+        }
+        // Giving what another alternative requires might meet both, which `oneOf` forbids.
+        for member in other.members.iter().filter(|member| member.required) {
+            let own = shape.members.iter_mut().chain(&mut chosen.members).filter(|own| own.name == member.name);
+            own.for_each(|own| own.shape.unsaid = true);
+        }
+    }
+    shape.absorb(chosen);
+}
+
+fn own_keys(schema: &Json) -> Shape {
+    let text = |key: &str| schema[key].as_str().unwrap_or_default().to_owned();
+    let listed = |many: &str, one: &str| -> Vec<Json> {
+        let all = schema[many].as_array().into_iter().flatten().chain(schema.get(one));
+        all.filter(|value| !value.is_null()).cloned().collect()
+    };
+    let count = |keys: [&str; 2]| keys.iter().find_map(|key| schema[key].as_u64()).map(|count| count as usize);
+    let names = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+    let values = listed("enum", "const");
+    let ty = match (names.iter().filter_map(|name| standard_type(name.as_str()?)).find(|name| *name != "null"), values.first()) {
+        (Some("string"), _) | (None, Some(Json::String(_))) => Ty::Text,
+        (Some("integer"), _) => Ty::Integer,
+        (None, Some(Json::Number(_))) if values.iter().all(Json::is_i64) => Ty::Integer,
+        (Some("number"), _) | (None, Some(Json::Number(_))) => Ty::Number,
+        (Some("boolean"), _) | (None, Some(Json::Bool(_))) => Ty::Boolean,
+        (Some("object"), _) => Ty::Object,
+        (Some("array"), _) => Ty::List,
+        _ => Ty::Any,
+    };
+    let margin = if ty == Ty::Integer { 1.0 } else { 0.01 };
+    Shape {
+        ty,
+        description: text("description"),
+        format: text("format"),
+        pattern: text("pattern"),
+        values,
+        examples: listed("examples", "example"),
+        default: schema.get("default").filter(|value| !value.is_null() && *value != "None" && *value != "").cloned(),
+        minimum: schema["exclusiveMinimum"].as_f64().map(|bound| bound + margin).or(schema["minimum"].as_f64()),
+        maximum: schema["exclusiveMaximum"].as_f64().map(|bound| bound - margin).or(schema["maximum"].as_f64()),
+        multiple: schema["multipleOf"].as_f64().filter(|step| *step > 0.0),
+        shortest: count(["minLength", "minItems"]),
+        longest: count(["maxLength", "maxItems"]),
+        unsaid: schema["readOnly"] == true || schema["deprecated"] == true,
+        ..Shape::default()
+    }
+}

@@ -1,0 +1,108 @@
+use std::fmt::Write as _;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use console::style;
+
+use super::Status;
+use super::draft::Draft;
+use super::transcript::printable;
+use crate::catalog::{self, Summary};
+use crate::error::{Error, InFile, Place, Result};
+use crate::random::hash;
+
+/// Holds a digest of each file as it was written, so that a later import can tell whether it has been edited.
+const STAMP_FILE: &str = ".imported";
+/// How many names a line of the summary lists.
+const NAMES_SHOWN: usize = 6;
+/// How many lines one part of the summary has.
+const LINES_SHOWN: usize = 12;
+
+/// Turn your own tool definitions into a domain pack
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  turnsmith import tools.json --out shop
+  turnsmith import openapi.yaml mcp-tools/ --out shop
+  turnsmith generate --domain shop")]
+pub struct Arguments {
+    /// OpenAI or Anthropic tools, MCP's tools/list, OpenAPI, BFCL function docs or tools_catalog_multiturn.json; or a folder of them
+    #[arg(required = true, value_name = "CATALOG")]
+    catalogs: Vec<PathBuf>,
+    /// The pack's folder
+    #[arg(long, value_name = "PACK")]
+    out: PathBuf,
+    /// Replace files that have been edited, keeping each as FILE.bak
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(Arguments { catalogs, out, force }: Arguments) -> Result<Status> {
+    let imported = catalog::import(&catalogs, &pack_name(&out))?;
+    let stamps = std::fs::read_to_string(out.join(STAMP_FILE)).unwrap_or_default();
+    let stamp = |name: &str, bytes: &[u8]| format!("{:016x} {name}\n", hash(0, bytes));
+    let is_edited = |name: &&str| std::fs::read(out.join(name)).is_ok_and(|bytes| !stamps.contains(&stamp(name, &bytes)));
+    let edited: Vec<&str> = imported.files.iter().map(|(name, _)| *name).filter(is_edited).collect();
+    if let Some(name) = edited.first().filter(|_| !force) {
+        return Err(Error::new("this file has been edited, or is not from an import")
+            .cure("import into another folder, or pass --force to replace it and keep a copy")
+            .at(Place::file(out.join(name))));
+    }
+    let inputs: Vec<&Path> = catalogs.iter().map(PathBuf::as_path).collect();
+    let stamps: String = imported.files.iter().map(|(name, text)| stamp(name, text.as_bytes())).collect();
+    let mut drafts = Vec::new();
+    for (name, text) in imported.files.iter().chain([&(STAMP_FILE, stamps)]) {
+        let mut draft = Draft::create(&out.join(name), &inputs)?;
+        draft.out.write_all(text.as_bytes()).in_file(out.join(name))?;
+        drafts.push(draft);
+    }
+    for name in edited {
+        let mut copies = (1..).map(|number| out.join(format!("{name}.bak{}", if number > 1 { number.to_string() } else { String::new() })));
+        let copy = copies.find(|copy| !copy.exists()).unwrap_or_default();
+        std::fs::copy(out.join(name), &copy).in_file(&copy)?;
+        eprintln!("Kept your {name} as {}", copy.display());
+    }
+    drafts.into_iter().try_for_each(Draft::finish)?;
+    std::io::stdout().write_all(report(&imported.summary, &out).as_bytes())?;
+    Ok(Status::Done)
+}
+
+/// A pack's name, made from its folder's.
+pub(super) fn pack_name(folder: &Path) -> String {
+    let whole = std::path::absolute(folder).unwrap_or_default();
+    let name = whole.file_name().map_or("pack".into(), |name| name.to_string_lossy());
+    name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_")
+}
+
+fn some_of(names: &[String]) -> String {
+    let shown = names[..names.len().min(NAMES_SHOWN)].join(", ");
+    if names.len() > NAMES_SHOWN { format!("{shown} and {} more", names.len() - NAMES_SHOWN) } else { shown }
+}
+
+fn report(summary: &Summary, out: &Path) -> String {
+    let (folder, all) = (out.display(), summary.tools + summary.skipped.len());
+    let mut text = format!("Wrote {folder}: {} of {all} tools, {} of which write, in {} mixes.\n", summary.tools, summary.writing, summary.mixes);
+    let mut part = |title: &str, lines: Vec<String>, most: usize| {
+        if !lines.is_empty() {
+            _ = writeln!(text, "\n{}", style(title).bold());
+        }
+        lines.iter().take(most).for_each(|line| _ = writeln!(text, "  {}", printable(line)));
+        if lines.len() > most {
+            _ = writeln!(text, "  and {} more, which pack.toml shows", lines.len() - most);
+        }
+    };
+    let links = summary.links.iter().map(|link| format!("{}: from {} to {}", link.kind, some_of(&link.givers), some_of(&link.takers)));
+    part("Links proposed", links.collect(), LINES_SHOWN);
+    let stand_ins = summary.stand_ins.iter().map(|[own, other]| format!("{other} is accepted for {own}"));
+    part("Tools that no request can tell apart", stand_ins.collect(), LINES_SHOWN);
+    part("Skipped", summary.skipped.iter().map(|skipped| format!("{}: {}", skipped.what, skipped.why)).collect(), usize::MAX);
+    let edits = [
+        (&summary.invented, "pack.toml: give real `examples` to the kinds"),
+        (&summary.worded_by_name, "en.toml: write `do` as your users would ask for"),
+        (&summary.never_given, "pack.toml: if some result holds these ids, give its column their kind:"),
+        (&summary.without_output, "pack.toml: the catalog has no output schema, so correct the columns of"),
+    ];
+    let edits = edits.iter().filter(|(names, _)| !names.is_empty()).map(|(names, edit)| format!("{edit} {}", some_of(names)));
+    part("Edits that would help most", edits.chain(["pack.toml: check the lines marked `link:` and `guess:`".to_owned()]).collect(), LINES_SHOWN);
+    part("Next", vec![format!("turnsmith generate --domain {folder}")], 1);
+    text
+}
