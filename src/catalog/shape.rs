@@ -46,7 +46,7 @@ pub struct Shape {
     /// A call may hold it, but no user should ask for it.
     pub unsaid: bool,
     /// Why it could not be read.
-    unreadable: Option<String>,
+    pub unreadable: Option<String>,
 }
 
 #[derive(Debug, Clone)]

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use console::style;
 
 use super::Status;
-use super::draft::Draft;
+
 use super::transcript::printable;
 use crate::catalog::{self, Summary};
+use crate::draft::Draft;
 use crate::error::{Error, InFile, Place, Result};
 use crate::random::hash;
 

@@ -7,7 +7,7 @@ use super::sentences::Sentences;
 use super::signature::{Describer, Signature, Slot, Takes};
 use super::{Dialect, ToolSchema};
 use crate::error::Result;
-use crate::pack::{Pack, Type};
+use crate::pack::{Original, Pack, Type};
 
 /// The schema of each of a pack's tools, in the pack's order.
 ///
@@ -26,6 +26,10 @@ pub fn tool_schemas(pack: &Pack, locale: &str) -> Result<Vec<ToolSchema>> {
 
 impl Describer<'_> {
     pub fn schema(&self, signature: &Signature) -> Result<ToolSchema> {
+        if let Some(original) = self.pack.tool(&signature.name).and_then(|tool| self.pack.tools[tool].original.as_ref()) {
+            let Original { description, parameters, .. } = original.clone();
+            return Ok(ToolSchema { name: signature.name.clone(), description, parameters });
+        }
         let properties = signature.slots.iter().map(|slot| Ok((slot.name.to_string(), self.property(slot)?)));
         let required = signature.slots.iter().filter(|slot| slot.required).map(|slot| slot.name.as_str());
         Ok(ToolSchema {

@@ -6,7 +6,7 @@ use super::calendar::{DAY_PHRASES, PERIODS, Period};
 use super::scene::Scene;
 use super::speech::{How, Stated};
 use super::state::assign;
-use crate::pack::{Comparison, Kind, Parameter, RangeForm, Type};
+use crate::pack::{Comparison, Kind, Parameter, RangeForm, Required, Type};
 use crate::random::{Draw, Random};
 use crate::value::{Value, time};
 use crate::world::{Arguments, Row, argument};
@@ -85,11 +85,15 @@ impl Scene<'_> {
             });
         }
         let mut value = self.one_value(random, tool, at, arguments, rows)?;
-        if parameter.list && !parameter.is_range() && parameter.choices.is_empty() && random.chance(parameter.several) {
+        if let Some([fewest, most]) = parameter.items {
+            for _ in 1..random.between(fewest as i64, most as i64) {
+                value = (0..12).find_map(|_| self.with_alternative(random, tool, at, arguments, rows, &value))?;
+            }
+        } else if parameter.list && !parameter.is_range() && parameter.choices.is_empty() && random.chance(parameter.several) {
             value = self.with_alternative(random, tool, at, arguments, rows, &value).unwrap_or(value);
         }
         if !self.allows(parameter.kind, &value)
-            || parameter.default.as_ref() == Some(&value) && !parameter.is_required()
+            || parameter.default.as_ref() == Some(&value) && *parameter.need() != Required::Yes
         {
             return None;
         }

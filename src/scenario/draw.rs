@@ -33,10 +33,9 @@ impl Scene<'_> {
     fn needed(&self, random: &mut Random, tool: usize, arguments: &Arguments) -> Vec<usize> {
         let declared = &self.pack.tools[tool];
         let mut needed: Vec<usize> = Vec::new();
-        for (at, parameter) in declared.parameters.iter().enumerate().filter(|(_, known)| known.is_required()) {
+        for (at, parameter) in declared.parameters.iter().enumerate().filter(|(_, known)| *known.need() != Required::No) {
             let serves = |other: &usize| {
-                *other == at
-                    || parameter.required != Required::Yes && declared.parameters[*other].required == parameter.required
+                *other == at || *parameter.need() != Required::Yes && declared.parameters[*other].need() == parameter.need()
             };
             if arguments.iter().map(|(given, _)| given).chain(&needed).any(serves)
                 || declared.period.is_some_and(|[_, end]| end == at)
@@ -76,7 +75,8 @@ impl Scene<'_> {
     }
 
     fn draw_made(&self, random: &mut Random, tool: usize, mut drawn: Drawn, extras: usize) -> Option<Drawn> {
-        let mut wanted = self.needed(random, tool, &drawn.arguments);
+        let needed = self.needed(random, tool, &drawn.arguments);
+        let mut wanted = needed.clone();
         wanted.extend((0..extras).filter_map(|_| random.weighted(self.optional(tool))));
         wanted.sort_unstable();
         for at in wanted {
@@ -85,7 +85,7 @@ impl Scene<'_> {
             }
             match self.constrain(random, tool, at, &drawn.arguments, &[]) {
                 Some(stated) => self.add(tool, &mut drawn, stated),
-                None if self.parameter(tool, at).is_required() => return None,
+                None if needed.contains(&at) => return None,
                 None => {}
             }
         }
@@ -133,6 +133,7 @@ impl Scene<'_> {
             let least = if random.chance(0.85) { 3 } else { 1 };
             drawn = self.narrowed(random, tool, &drawn, least, false).unwrap_or(drawn);
         }
+        drawn.rows.truncate(drawn.query.limit.unwrap_or(usize::MAX));
         (!drawn.rows.is_empty() && self.fits(tool, &drawn.arguments)).then_some(drawn)
     }
 
@@ -209,7 +210,7 @@ impl Scene<'_> {
             let query = Query::of(self.stage.domain, tool, &arguments);
             let rows: Vec<Row> = drawn.rows.iter().filter(|row| self.world.meets_all(row, &query)).cloned().collect();
             let narrows = !filters || (least..drawn.rows.len()).contains(&rows.len()) && drawn.query.covers(&query);
-            (narrows && self.fits(tool, &arguments)).then(|| Drawn {
+            (narrows && !rows.is_empty() && self.fits(tool, &arguments)).then(|| Drawn {
                 arguments,
                 stated: drawn.stated.iter().cloned().chain([stated]).collect(),
                 query,

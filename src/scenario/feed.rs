@@ -150,7 +150,7 @@ impl<'a> Scene<'a> {
             })
         });
         let (index, carried) = random.weighted(offers)?;
-        let source = &*self.state.intents[index];
+        let source: &'a Intent = &self.state.intents[index];
         let (value, column, uniform) = self.value_at(source, carried, None)?;
         let (value, pick) = match (uniform, picking) {
             (true, false) => (value, None),
@@ -169,7 +169,20 @@ impl<'a> Scene<'a> {
             _ if picked => return None,
             _ => How::Plain,
         };
-        Some(Feed { stated: vec![self.fed(tool, carried.parameter, value, how)?], parent: None, picked })
+        let mut stated = vec![self.fed(tool, carried.parameter, value, how)?];
+        stated.extend(self.scope_of(source, tool).filter(|scope| scope.parameter != carried.parameter));
+        Some(Feed { stated, parent: None, picked })
+    }
+
+    /// An id means something only where it was found, so the user says that place again.
+    fn scope_of(&self, source: &'a Intent, tool: usize) -> impl Iterator<Item = Stated> {
+        source.arguments.iter().filter_map(move |(at, value)| {
+            let given = self.parameter(source.tool, *at);
+            let at = self.pack.tools[tool].parameter(&given.name)?;
+            let own = self.parameter(tool, at);
+            let is_same = own.scope && own.context.is_none() && (own.kind, own.list) == (given.kind, given.list);
+            is_same.then(|| Stated::plain(at, value.clone()))
+        })
     }
 
     /// Where an intent holds an id of this kind, unless it holds two, either of which "that one" could mean.

@@ -248,6 +248,7 @@ impl<'a, 'd> Gold<'a, 'd> {
         let mut passed: Vec<(usize, Passed)> = Vec::with_capacity(arguments.len());
         for (at, value) in arguments {
             let parameter = &self.pack.tools[tool].parameters[*at];
+            let value = &self.pack.kinds[parameter.kind].written(value, &self.pack.kinds);
             let worked_out = match stated.iter().find(|stated| stated.parameter == *at).map(|stated| &stated.how) {
                 Some(How::Reference(reference)) => self.follow(reference)?,
                 Some(How::Described(described)) => {

@@ -19,7 +19,7 @@ pub fn withheld(stage: &Stage, random: &mut Random, mix: &Mix) -> Option<usize> 
     let is_apart = |tool: &usize| {
         let own_rows = matches!(tools[*tool].action, Action::Make { .. })
             || stage.pack.entities[tools[*tool].entity].key.is_none();
-        own_rows && near().all(|other| tools[*other].entity != tools[*tool].entity)
+        own_rows && near().all(|other| tools[*other].entity != tools[*tool].entity && !tools[*tool].stand_ins.contains(other))
     };
     let stands_in = |other: &&Mix| other.similar.iter().any(|similar| mix.intents.contains(similar));
     let others = stage.pack.mixes.iter().filter(|other| !stands_in(other));
@@ -43,7 +43,8 @@ pub fn offered(cast: &Cast, random: &mut Random, beats: &[Beat], state: &State) 
     }
     let withheld = cast.withheld.map(|tool| pack.tools[tool].entity);
     let look_alikes = pack.mixes.iter().filter(|mix| cast.withheld.is_some_and(|tool| mix.intents.contains(&tool)));
-    let look_alikes: Vec<usize> = look_alikes.flat_map(|mix| &mix.similar).copied().collect();
+    let stand_ins = cast.withheld.iter().flat_map(|tool| &pack.tools[*tool].stand_ins);
+    let look_alikes: Vec<usize> = look_alikes.flat_map(|mix| &mix.similar).chain(stand_ins).copied().collect();
     let is_spare = |tool: &usize| Some(pack.tools[*tool].entity) != withheld && !look_alikes.contains(tool);
     if pack.offer == Offer::All {
         if pack.tools.len() <= most {

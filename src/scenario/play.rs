@@ -61,6 +61,11 @@ fn turns_for(pack: &Pack, tools: &[usize]) -> usize {
     tools.iter().map(|&tool| 1 + usize::from(pack.tools[tool].confirm)).sum()
 }
 
+/// The mix's tool that waits for the dialogue's last turn.
+fn closer(pack: &Pack, mix: &Mix) -> Option<usize> {
+    mix.intents[1..].iter().copied().find(|tool| pack.tools[*tool].last)
+}
+
 pub fn play(
     stage: &Stage,
     session: &mut Session,
@@ -87,7 +92,7 @@ pub fn play(
     // Middling lengths are the most common.
     let length = (random.between(fewest, most) + random.between(fewest, most) + random.between(0, 1)) as usize / 2;
     let length = length.max(turns_for(pack, &mix.intents) + usize::from(cast.withheld.is_some())).min(most as usize);
-    let agenda = mix.intents.iter().rev().copied().collect();
+    let agenda = mix.intents.iter().rev().copied().filter(|tool| Some(*tool) != closer(pack, mix)).collect();
     let state = State { agenda, visit: 1, now, withheld: cast.withheld, ..State::default() };
     let mut player = Player { cast: &cast, session, random, state, beats: Vec::with_capacity(length), length };
     let shape = player.play_into_split()?;
@@ -143,7 +148,8 @@ impl Player<'_, '_> {
             if !held || split_of(&shape.name()) == self.cast.split {
                 return Ok(shape);
             }
-            let forced = self.beats.last().is_some_and(|beat| moves::is_reply(beat.moves[0]));
+            let forced = self.beats.last().is_some_and(|beat| moves::is_reply(beat.moves[0]))
+                || closer(self.cast.stage.pack, self.cast.mix).is_some();
             let back = if replay % 12 == 11 { REPLAYED_TURNS } else { 1 + usize::from(forced || replay % 4 == 3) };
             saved.truncate(saved.len() + 1 - back);
             let (state, checkpoint) = saved.pop().ok_or(DeadEnd::Shape)?;
@@ -155,9 +161,14 @@ impl Player<'_, '_> {
     }
 
     fn choose(&mut self) -> Result<Change, DeadEnd> {
+        let closer = closer(self.cast.stage.pack, self.cast.mix).filter(|_| self.length > 1);
+        let left = self.length - self.beats.len();
+        if let (Some(tool), 1) = (closer, left) {
+            self.state.agenda = vec![tool];
+        }
         let (stage, state) = (self.cast.stage, &self.state);
         let owed = turns_for(stage.pack, &state.agenda) + usize::from(state.withheld.is_some());
-        let left = self.length - self.beats.len();
+        let left = left - usize::from(closer.is_some() && left > 1);
         let (world, cache) = (&self.session.world, &self.session.cache);
         let spare_turns = left.saturating_sub(owed + 1);
         let scene = Scene { cast: self.cast, stage, pack: stage.pack, world, cache, state, spare_turns };

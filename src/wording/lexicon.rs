@@ -57,6 +57,8 @@ pub(super) struct OrderPhrases {
 pub(super) struct ToolPhrases {
     pub nouns: Nouns,
     pub verbs: Rule,
+    /// A search is asked for by its verbs alone.
+    pub only_verbs: bool,
     pub say: Rule,
     pub done: Rule,
     pub refusals: Vec<(String, Rule)>,
@@ -196,7 +198,7 @@ impl Lexicon {
 fn kind(pack: &Pack, words: &Words, compiler: &Compiler, at: usize) -> Result<KindPhrases> {
     let (kind, unwritten) = (&pack.kinds[at], words::KindWords::default());
     let written = words.kind.get(kind.name.as_str()).unwrap_or(&unwritten);
-    let rule = |phrases, key| compiler.rule(phrases, &["kind", &kind.name, key], &|slot| NUMBER_SLOTS.contains(&slot));
+    let rule = |phrases, key| compiler.rule(phrases, &["kind", &kind.name, key], &|slot| NUMBER_SLOTS.contains(&slot) || kind.fields.iter().any(|field| field.name == slot));
     let write = if written.write.is_empty() { &written.say[..written.say.len().min(1)] } else { &written.write };
     let called = |name: &Text| words.parameter.get(name.as_str())?.names.first().cloned();
     let fields = kind.fields.iter().map(|field| called(&field.name).unwrap_or_else(|| in_words(&field.name)));
@@ -247,6 +249,7 @@ fn tool(pack: &Pack, words: &Words, compiler: &Compiler, at: usize, entities: &[
     Ok(ToolPhrases {
         nouns: if written.nouns.is_empty() { entities[tool.entity].nouns.clone() } else { nouns(&written.nouns) },
         verbs: rule(&written.r#do, "do", &is_parameter)?,
+        only_verbs: written.only_do && !written.r#do.is_empty(),
         say: rule(&written.say.iter().map(|sentence| as_clause(sentence)).collect::<Vec<_>>(), "say", &is_parameter)?,
         done: rule(&written.done, "done", &is_cell)?,
         refusals: refusals.collect::<Result<_>>()?,

@@ -257,7 +257,7 @@ impl<'a> Writer<'a> {
             "ones" => search && !only.is_some_and(|only| w.is_required(tool, only)) && w.noun_phrase(asked, Number::Pronoun, true),
             "noun" => w.noun(tool, Number::Singular),
             "nouns" => w.noun(tool, Number::Plural),
-            "do" => !search && w.verb_phrase(asked, false),
+            "do" => (!search || w.lexicon.tools[tool].only_verbs) && w.verb_phrase(asked, false),
             "wish" => !w.lexicon.tools[tool].verbs.is_empty() && w.verb_phrase(asked, false),
             "say" => w.say_sentence(asked),
             "fact" => w.fact(asked),

@@ -33,7 +33,10 @@ impl Writer<'_> {
             Value::Null => false,
             Value::List(items) => self.join(items, name!("join.and"), |w, item| w.value(kind, item)),
             Value::Object(fields) => {
-                let fields = scope!(|w| "value" => w.join(fields, name!("join.and"), |w, field| w.field(kind, field)));
+                let only = declared.fields.iter().find(|field| matches!(&fields[..], [(name, _)] if *name == field.name));
+                let fields = scope!(|w, key|
+                    "value" => w.join(fields, name!("join.and"), |w, field| w.field(kind, field))
+                    ; else only.filter(|field| field.name == key.text).map(|field| w.value(field.kind, &fields[0].1)));
                 self.expand(rule, fields) || self.say(name!("value.object"), fields)
             }
             _ if self.without_nouns && (declared.ty == Type::Text || declared.owner.is_some()) => {

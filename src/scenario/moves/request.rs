@@ -7,7 +7,7 @@ use crate::pack::ToolKind;
 use crate::random::{Draw, Random};
 use crate::scenario::feed::Feed;
 use crate::scenario::scene::Scene;
-use crate::scenario::speech::{How, Need, Speech};
+use crate::scenario::speech::{How, Need, Speech, Stated};
 use crate::scenario::state::{Change, Goal, Intent, Status};
 
 /// How often a new request states no optional value, one, two and three.
@@ -35,6 +35,7 @@ pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
 pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent> {
     let owed = scene.state.agenda.last().copied();
     let again = scene.cast.mix.intents.iter().filter(|tool| !scene.pack.tools[**tool].confirm || scene.spare_turns > 0);
+    let again = again.filter(|tool| !scene.pack.tools[**tool].last);
     let again = again.map(|&tool| (tool, scene.pack.tools[tool].weight * scene.stage.tool_factors[tool]));
     let tool = owed.or_else(|| random.weighted(again))?;
     let declared = &scene.pack.tools[tool];
@@ -55,6 +56,13 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
     let Feed { stated, parent, picked } = feed;
     let extras = random.weighted(EXTRAS.into_iter().enumerate())?;
     let mut drawn = scene.draw(random, tool, &stated, extras)?;
+    let moves_scope = |said: &Stated| {
+        let parameter = &declared.parameters[said.parameter];
+        parameter.scope && !parameter.is_required() && stated.iter().all(|fed| fed.parameter != said.parameter)
+    };
+    if !stated.is_empty() && drawn.stated.iter().any(moves_scope) {
+        return None;
+    }
     scene.describe(random, tool, &mut drawn.stated, scene.stage.settings.depth);
 
     // A second request that differs only in optional values would be taken for a change to the first.

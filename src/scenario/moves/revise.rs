@@ -1,6 +1,6 @@
 //! The user changes, loosens or drops a constraint. After an empty result, this is `relax`.
 
-use crate::pack::Type;
+use crate::pack::{Required, Type};
 use crate::random::{Draw, Random};
 use crate::scenario::scene::Scene;
 use crate::scenario::speech::{How, Revision, Speech, Stated};
@@ -66,7 +66,7 @@ fn revise(
     let (at, parameter) = (old.parameter, &declared.parameters[old.parameter]);
     let rest = without(&intent.arguments, declared, at);
     let is_flag = scene.pack.kinds[parameter.kind].ty == Type::Boolean;
-    let (revision, arguments) = if !parameter.is_required() && (is_flag || random.chance(0.3)) {
+    let (revision, arguments) = if *parameter.need() == Required::No && (is_flag || random.chance(0.3)) {
         (!rest.is_empty()).then_some((Revision::Drop(at, old.value), rest))?
     } else {
         // A required value may key the partition, so it is drawn with the other required ones alone.
@@ -80,7 +80,7 @@ fn revise(
             (scene.constrain(random, tool, at, &rest, &rows)?, rows)
         };
         let can_extend =
-            parameter.list && !parameter.is_range() && parameter.choices.is_empty() && parameter.several > 0.0;
+            parameter.list && !parameter.is_range() && parameter.choices.is_empty() && parameter.several > 0.0 && parameter.items.is_none();
         if can_extend && old.value.items().len() < 3 && random.chance(0.45) {
             let list = scene.with_alternative(random, tool, at, &rest, &rows, &old.value)?;
             let added = Stated::plain(at, list.items().last().cloned().into_iter().collect());

@@ -1,7 +1,7 @@
 //! The user leaves out something required.
 
 use super::request;
-use crate::pack::Type;
+use crate::pack::{Required, Type};
 use crate::random::{Draw, Random};
 use crate::scenario::scene::Scene;
 use crate::scenario::speech::{How, Stated};
@@ -59,6 +59,7 @@ fn can_be_left_out(scene: &Scene, intent: &Intent, stated: &Stated) -> bool {
     let unfillable = visible.next().is_none_or(|other| only_its_start(other) && visible.next().is_none());
     let in_context = scene.pack.context.iter().any(|(_, kind)| *kind == parameter.kind);
     parameter.is_required()
+        && parameter.said == Required::No
         && !matches!(stated.how, How::Reference(_))
         && unfillable
         && !in_context
