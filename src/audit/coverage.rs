@@ -35,7 +35,9 @@ pub fn of_turn(pack: &Pack, turn: &Turn, done: &Done) -> Vec<Item> {
     for result in &done.made {
         match &result.origin {
             Origin::Called { tool, .. } => items.push(Item::Tool(*tool)),
-            Origin::Filtered { tool, prior, .. } => items.extend([Item::Tool(*tool), Item::Result(prior.tool(), *tool)]),
+            Origin::Filtered { tool, prior, .. } => {
+                items.extend([Item::Tool(*tool), Item::Result(prior.tool(), *tool)])
+            }
             Origin::Paired { tool, sides, .. } => {
                 items.push(Item::Tool(*tool));
                 items.extend(sides.iter().map(|(_, side)| Item::Result(side.tool(), *tool)));
@@ -79,8 +81,10 @@ pub struct Coverage {
 
 impl Covered {
     fn of(wanted: impl Iterator<Item = (Item, String)>, counts: &FxHashMap<Item, u64>) -> Self {
-        let turns: IndexMap<_, _> = wanted.map(|(item, name)| (name, counts.get(&item).copied().unwrap_or(0))).collect();
-        let missing: Vec<String> = turns.iter().filter(|(_, count)| **count == 0).map(|(name, _)| name.clone()).collect();
+        let turns: IndexMap<_, _> =
+            wanted.map(|(item, name)| (name, counts.get(&item).copied().unwrap_or(0))).collect();
+        let missing: Vec<String> =
+            turns.iter().filter(|(_, count)| **count == 0).map(|(name, _)| name.clone()).collect();
         Self { covered: turns.len() - missing.len(), of: turns.len(), missing, turns }
     }
 }
@@ -128,15 +132,22 @@ fn edges(pack: &Pack, wanted: &[bool]) -> Vec<(Item, String)> {
             return None;
         }
         match (ends, *edge.weight()) {
-            (_, Edge::Link(link)) => Some((Item::Link(pack.links[link].name.clone()), pack.links[link].name.to_string())),
-            ([Node::Tool(from), Node::Tool(to)], _) => Some((Item::Result(from, to), format!("{} -> {}", name(from), name(to)))),
+            (_, Edge::Link(link)) => {
+                Some((Item::Link(pack.links[link].name.clone()), pack.links[link].name.to_string()))
+            }
+            ([Node::Tool(from), Node::Tool(to)], _) => {
+                Some((Item::Result(from, to), format!("{} -> {}", name(from), name(to))))
+            }
             ([Node::Tool(tool), kind], Edge::Gives(at)) if graph.leaving(kind).any(is_other(tool)) => {
                 let column = &pack.entities[pack.tools[tool].entity].columns[at].name;
                 Some((Item::Gives(tool, at), format!("{} gives {column}", name(tool))))
             }
             ([kind, Node::Tool(tool)], Edge::Takes(at)) if graph.entering(kind).any(is_other(tool)) => {
                 let parameter = &pack.tools[tool].parameters[at];
-                parameter.context.is_none().then(|| (Item::Takes(tool, at), format!("{} takes {}", name(tool), parameter.name)))
+                parameter
+                    .context
+                    .is_none()
+                    .then(|| (Item::Takes(tool, at), format!("{} takes {}", name(tool), parameter.name)))
             }
             _ => None,
         }

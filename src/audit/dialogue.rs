@@ -66,7 +66,9 @@ impl Auditor<'_, '_> {
         }
         let turns = || dialogue.turns.iter();
         audited.turns = dialogue.turns.len() as u64;
-        audited.revises = turns().flat_map(|turn| &turn.moves).any(|name| ["revise", "relax", "revert", "shift_date"].contains(&name.as_str()));
+        audited.revises = turns()
+            .flat_map(|turn| &turn.moves)
+            .any(|name| ["revise", "relax", "revert", "shift_date"].contains(&name.as_str()));
         audited.has_relative_date = turns().flat_map(|turn| &turn.mentions).any(is_relative_date);
         audited.sampled = turns().filter(|_| samples).filter_map(Sampled::of).collect();
         audited
@@ -86,15 +88,26 @@ impl Auditor<'_, '_> {
         if dialogue.turns.windows(2).any(|pair| pair[1].now < pair[0].now || pair[1].visit < pair[0].visit) {
             faults.add(Rule::Record, "its turns go back in time");
         }
-        let mut strays = held.iter().filter(|held| held.family.is_held(self.holdouts)).filter_map(|held| held.stray.as_ref());
+        let mut strays =
+            held.iter().filter(|held| held.family.is_held(self.holdouts)).filter_map(|held| held.stray.as_ref());
         if let Some((name, home)) = strays.next() {
-            let more = Some(strays.count()).filter(|more| *more > 0).map(|more| format!(", and {more} more things are out of place"));
-            faults.add(Rule::Leakage, format!("{name} belongs to {}, not {here}{}", home.name(), more.unwrap_or_default()));
+            let more = Some(strays.count())
+                .filter(|more| *more > 0)
+                .map(|more| format!(", and {more} more things are out of place"));
+            faults.add(
+                Rule::Leakage,
+                format!("{name} belongs to {}, not {here}{}", home.name(), more.unwrap_or_default()),
+            );
         }
         faults
     }
 
-    fn check_turns(&mut self, dialogue: &Dialogue, audited: &mut Audited, all: &mut Vec<(Option<usize>, Faults)>) -> Result<()> {
+    fn check_turns(
+        &mut self,
+        dialogue: &Dialogue,
+        audited: &mut Audited,
+        all: &mut Vec<(Option<usize>, Faults)>,
+    ) -> Result<()> {
         let pack = self.session.world.pack;
         let mut visible = Visible::new(pack, pack.locale(&dialogue.locale)?, dialogue);
         let mut replay = Replay::new(&mut self.session, dialogue)?;

@@ -134,7 +134,8 @@ fn check_answers(session: &Session, turn: &Turn, next: Option<&Turn>, faults: &m
     let obtained = &session.trace.obtained;
     for answer in &turn.answers {
         let key = &answer.key;
-        let entry = session.cache.get(key).filter(|entry| obtained.iter().any(|o| Rc::ptr_eq(&o.result, &entry.result)));
+        let entry =
+            session.cache.get(key).filter(|entry| obtained.iter().any(|o| Rc::ptr_eq(&o.result, &entry.result)));
         match entry.map(|entry| entry.result.rows.len()) {
             None => faults.add(Rule::Gold, format!("the plan does not obtain the answer `{key}`")),
             Some(rows) if answer.empty != (rows == 0) => {

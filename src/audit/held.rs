@@ -54,7 +54,11 @@ impl<'d> Pools<'d> {
         let mut seen = FxHashSet::default();
         let mut add = |family: Family, what: &str, name: &dyn std::fmt::Display, digest: u64, home: Split| {
             if seen.insert(digest) {
-                held.push(Held { family, digest, stray: (home != split).then(|| (format!("the {what} `{name}`"), home)) });
+                held.push(Held {
+                    family,
+                    digest,
+                    stray: (home != split).then(|| (format!("the {what} `{name}`"), home)),
+                });
             }
         };
         if dialogue.turns.len() >= SHORTEST_HELD_SHAPE {

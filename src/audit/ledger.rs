@@ -88,10 +88,13 @@ impl Ledger {
     /// number is exact for dialogues only.
     pub fn each_thing(mut self, mut take: impl FnMut(Family, &[(Sighting, u64)])) -> Result<()> {
         self.entries.sort_unstable();
-        let mut runs: Vec<Box<dyn Iterator<Item = io::Result<Entry>>>> = vec![Box::new(self.entries.into_iter().map(Ok))];
+        let mut runs: Vec<Box<dyn Iterator<Item = io::Result<Entry>>>> =
+            vec![Box::new(self.entries.into_iter().map(Ok))];
         for (file, count) in self.files {
             let (mut file, mut bytes) = (BufReader::new(file), [0; 16]);
-            runs.push(Box::new((0..count).map(move |_| file.read_exact(&mut bytes).map(|()| Entry(u128::from_le_bytes(bytes))))));
+            runs.push(Box::new(
+                (0..count).map(move |_| file.read_exact(&mut bytes).map(|()| Entry(u128::from_le_bytes(bytes)))),
+            ));
         }
         let mut heads = BinaryHeap::new();
         for (at, run) in runs.iter_mut().enumerate() {
@@ -104,7 +107,8 @@ impl Ledger {
                 take(last.family(), &group);
                 group.clear();
             }
-            match group.last_mut().filter(|_| last.is_some_and(|last| last.thing_in_split() == entry.thing_in_split())) {
+            match group.last_mut().filter(|_| last.is_some_and(|last| last.thing_in_split() == entry.thing_in_split()))
+            {
                 Some((_, count)) => *count += 1,
                 None => group.push((entry.sighting(), 1)),
             }

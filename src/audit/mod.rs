@@ -93,7 +93,10 @@ impl Audit<'_> {
         let start = || {
             let (mut auditor, samples) = (Auditor { session: Session::new(domain), pools, holdouts, split }, &samples);
             move |batch: Vec<Result<Line>>| {
-                Ok(batch.into_iter().map(|line| auditor.audit(line, samples.load(Ordering::Relaxed))).collect::<Vec<_>>())
+                Ok(batch
+                    .into_iter()
+                    .map(|line| auditor.audit(line, samples.load(Ordering::Relaxed)))
+                    .collect::<Vec<_>>())
             }
         };
         ordered::map(self.threads, batches(dataset, split), start, |batch| {
@@ -119,7 +122,11 @@ impl Audit<'_> {
         if found != listed {
             let message = format!(
                 "the {} split has {} dialogues with {} turns, and the manifest lists {} with {}",
-                split.name(), found.0, found.1, listed.0, listed.1
+                split.name(),
+                found.0,
+                found.1,
+                listed.0,
+                listed.1
             );
             report.findings.add(Finding::new(Rule::Record, &Place::file(self.folder), message));
         }
@@ -141,14 +148,19 @@ impl Audit<'_> {
             let work = |batch: Vec<Result<Line>>| -> Result<Vec<_>> {
                 batch.into_iter().map(|line| Ok(pools.held(&line?.dialogue()?, split))).collect()
             };
-            ordered::map(self.threads, batches(other, split), || work, |batch| {
-                self.bar.inc(batch.len() as u64);
-                batch.into_iter().try_for_each(|held| {
-                    number += 1;
-                    let sighting = Sighting { in_other: true, split, number };
-                    held.iter().try_for_each(|held| self.ledger.add(held.family, held.digest, sighting))
-                })
-            })?;
+            ordered::map(
+                self.threads,
+                batches(other, split),
+                || work,
+                |batch| {
+                    self.bar.inc(batch.len() as u64);
+                    batch.into_iter().try_for_each(|held| {
+                        number += 1;
+                        let sighting = Sighting { in_other: true, split, number };
+                        held.iter().try_for_each(|held| self.ledger.add(held.family, held.digest, sighting))
+                    })
+                },
+            )?;
         }
         Ok(())
     }
@@ -162,7 +174,12 @@ impl Audit<'_> {
                 let within = against.filter(|_| other.in_other).map(|against| format!(" of {}", against.display()));
                 let message = format!(
                     "{} dialogue {} {} {} dialogue {}{}",
-                    one.split.name(), one.number, shares[family as usize], other.split.name(), other.number, within.unwrap_or_default()
+                    one.split.name(),
+                    one.number,
+                    shares[family as usize],
+                    other.split.name(),
+                    other.number,
+                    within.unwrap_or_default()
                 );
                 report.findings.add(Finding::new(Rule::Leakage, &Place::file(folder), message));
             };
@@ -174,7 +191,9 @@ impl Audit<'_> {
                 }
             }
             let mut pairs = own.iter().flat_map(|(one, _)| others.iter().map(move |(other, _)| (one, other)));
-            if let Some((one, other)) = pairs.find(|(one, other)| one.split != other.split || family == Family::Dialogues) {
+            if let Some((one, other)) =
+                pairs.find(|(one, other)| one.split != other.split || family == Family::Dialogues)
+            {
                 *report.against.get_or_insert_default().entry(family).or_default() += 1;
                 if family.is_held(dataset.recipe().holdout) {
                     leak(one, other);
@@ -186,7 +205,8 @@ impl Audit<'_> {
         })?;
         for (split, SplitReport { duplicates, dialogues, .. }) in &report.splits {
             if *duplicates as f64 > DUPLICATE_SHARE * *dialogues as f64 {
-                let message = format!("{duplicates} of the {dialogues} {} dialogues repeat an earlier one", split.name());
+                let message =
+                    format!("{duplicates} of the {dialogues} {} dialogues repeat an earlier one", split.name());
                 report.findings.add(Finding::new(Rule::Duplicates, &Place::file(folder), message));
             }
         }

@@ -53,7 +53,8 @@ fn numbers(text: &str) -> Vec<(f64, &str)> {
     let digits = DIGITS.find_iter(text);
     let digits = digits.filter_map(|found| Some((found.as_str().replace(',', "").parse().ok()?, &text[found.end()..])));
     let words = WORDS.captures_iter(text).filter_map(|found| {
-        let word = found.get(1).or(found.get(2)).filter(|word| !word.as_str().starts_with(|c: char| c.is_ascii_digit()))?;
+        let word =
+            found.get(1).or(found.get(2)).filter(|word| !word.as_str().starts_with(|c: char| c.is_ascii_digit()))?;
         Some((dates::count(word.as_str())?.into(), &text[word.end()..]))
     });
     digits.chain(words).collect()
@@ -169,7 +170,8 @@ impl Said<'_> {
             _ => meaning.start,
         };
         // The prompt says on which day a week starts, which settles a weekday in a named week, but not on a weekend.
-        let is_settled = has_any(&self.text.to_lowercase(), &["week", "주"]) && self.today.weekday().number_from_monday() < 6;
+        let is_settled =
+            has_any(&self.text.to_lowercase(), &["week", "주"]) && self.today.weekday().number_from_monday() < 6;
         match other.filter(|_| phrase.is_day && phrase.form == Form::Relative && !is_settled) {
             _ if phrase.wrong_weekday => Reading::Differs(format!("gives the wrong weekday for {meaning}")),
             Some(other) => Reading::Differs(format!("on {today} may mean {meaning} or {other}")),
@@ -191,7 +193,10 @@ impl Said<'_> {
             Value::Time(seconds) => time(&text, *seconds),
             Value::Moment(moment) => {
                 let Some(day) = dates::find(&text, self.today).into_iter().next() else { return Reading::Unread };
-                let clock = time(&[&text[..day.span.start], &text[day.span.end..]].concat(), moment.num_seconds_from_midnight());
+                let clock = time(
+                    &[&text[..day.span.start], &text[day.span.end..]].concat(),
+                    moment.num_seconds_from_midnight(),
+                );
                 Reading::all([self.date(moment.date(), None), clock].into_iter())
             }
             Value::List(items) => Reading::all(items.iter().map(|item| self.value(pack, locale, kind, item))),
@@ -262,7 +267,8 @@ mod tests {
 
     #[test]
     fn a_time_is_read_with_its_half_of_the_day() {
-        for (text, minutes) in [("7pm", 1140), ("12:30 a.m.", 30), ("noon", 720), ("16:05", 965), ("오후 3시 반", 930)] {
+        for (text, minutes) in [("7pm", 1140), ("12:30 a.m.", 30), ("noon", 720), ("16:05", 965), ("오후 3시 반", 930)]
+        {
             assert_eq!(time(text, minutes * 60), Reading::Agrees, "{text}");
             assert!(matches!(time(text, (minutes + 720) % 1440 * 60), Reading::Differs(_)), "{text}");
         }

@@ -121,7 +121,8 @@ impl Report {
     }
 
     pub fn json(&self) -> Json {
-        let rules: BTreeMap<_, _> = Rule::ALL.map(|(rule, _)| (rule, self.findings.counts.get(&rule).unwrap_or(&0))).into();
+        let rules: BTreeMap<_, _> =
+            Rule::ALL.map(|(rule, _)| (rule, self.findings.counts.get(&rule).unwrap_or(&0))).into();
         let splits: BTreeMap<_, _> = self.splits.iter().map(|(split, figures)| (split, figures.json())).collect();
         let variety = self.variety.as_ref().map(|(split, variety)| {
             let mut variety = json!(variety);
@@ -202,7 +203,10 @@ impl Report {
         let Mentions { read, unread, unread_examples } = &self.mentions;
         if *unread > 0 {
             let (all, unread, example) = (HumanCount(read + unread), HumanCount(*unread), &unread_examples[0]);
-            writeln!(text, "  {unread} of {all} mentions could not be read back and are taken on trust, such as “{example}”")?;
+            writeln!(
+                text,
+                "  {unread} of {all} mentions could not be read back and are taken on trust, such as “{example}”"
+            )?;
         }
         Ok(())
     }

@@ -42,7 +42,9 @@ fn wire(value: &Value) -> Value {
     match value {
         Value::Date(_) | Value::Time(_) | Value::Moment(_) => Value::Text(value.to_string().into()),
         Value::List(items) => items.iter().map(wire).collect(),
-        Value::Object(fields) => Value::Object(fields.iter().map(|(name, value)| (name.clone(), wire(value))).collect()),
+        Value::Object(fields) => {
+            Value::Object(fields.iter().map(|(name, value)| (name.clone(), wire(value))).collect())
+        }
         _ => value.clone(),
     }
 }
@@ -90,7 +92,8 @@ impl<'a> Visible<'a> {
                     true => done.cells.iter().any(|cell| value.items().contains(&wire(&cell.value))),
                     false => self.is_pointed_at(session, turn, done, value),
                 };
-            let is_used = turn.moves.iter().any(|name| name == "decline") || self.is_in_gold(session, done, &gold, mention);
+            let is_used =
+                turn.moves.iter().any(|name| name == "decline") || self.is_in_gold(session, done, &gold, mention);
             if asks && !(is_seen && is_used) && is_in_description(turn, mention) {
                 self.described.push(mention);
                 continue;
@@ -175,12 +178,14 @@ impl<'a> Visible<'a> {
     fn is_pointed_at(&self, session: &Session, turn: &Turn, done: &Done, value: &Value) -> bool {
         value.items().iter().all(|item| {
             let is_in = |cell: &Value| cell.items().iter().any(|cell| wire(cell) == *item);
-            let is_stated_now = |other: &Mention| other.role == Role::Used && !has_form(other, "reference") && is_in(&other.value);
+            let is_stated_now =
+                |other: &Mention| other.role == Role::Used && !has_form(other, "reference") && is_in(&other.value);
             let in_cache = || {
                 session.cache.entries().iter().any(|entry| {
                     let fields = entry.result.fields(self.pack);
-                    (0..entry.result.rows.len())
-                        .any(|row| fields.iter().any(|(_, field)| is_in(&entry.result.cell(&session.world, row, *field))))
+                    (0..entry.result.rows.len()).any(|row| {
+                        fields.iter().any(|(_, field)| is_in(&entry.result.cell(&session.world, row, *field)))
+                    })
                 })
             };
             done.cells.iter().any(|cell| is_in(&cell.value))
@@ -197,7 +202,8 @@ impl<'a> Visible<'a> {
         }
         mention.value.items().iter().all(|item| {
             // A topic says which earlier request is meant, and the turn may go on to change that very value.
-            let names_earlier = || self.known().any(|(known, value)| known.name == mention.slot && wire(value) == *item);
+            let names_earlier =
+                || self.known().any(|(known, value)| known.name == mention.slot && wire(value) == *item);
             self.holds(session, done, gold, &mention.slot, item) || has_form(mention, "topic") && names_earlier()
         })
     }
@@ -232,7 +238,9 @@ impl<'a> Visible<'a> {
             // A topic's form does not say whether it is one of the pack's own phrases.
             Reading::Differs(_) | Reading::Unread if has_form(mention, "topic") && !is_date => {}
             Reading::Unread => self.unread.push(text.clone()),
-            Reading::Differs(why) => faults.add(if is_date { Rule::Date } else { Rule::Mention }, format!("“{text}” {why}")),
+            Reading::Differs(why) => {
+                faults.add(if is_date { Rule::Date } else { Rule::Mention }, format!("“{text}” {why}"))
+            }
         }
     }
 

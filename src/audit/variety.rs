@@ -79,10 +79,12 @@ mod tests {
     #[test]
     fn turns_that_differ_only_in_values_or_case_count_once() {
         let turn = |user: &str, city: &str| {
-            let mention = Mention { text: city.into(), slot: "city".into(), value: city.into(), role: Role::Used, form: None };
+            let mention =
+                Mention { text: city.into(), slot: "city".into(), value: city.into(), role: Role::Used, form: None };
             Sampled::of(&Turn { user: user.into(), mentions: vec![mention], ..Turn::default() }).unwrap()
         };
-        let sample = [turn("I'm off to New York.", "New York"), turn("i'm off to Rome", "Rome"), turn("서울 가요", "서울")];
+        let sample =
+            [turn("I'm off to New York.", "New York"), turn("i'm off to Rome", "Rome"), turn("서울 가요", "서울")];
         let variety = Variety::of(&sample).unwrap().unwrap();
         assert_eq!((variety.distinct_masked, variety.distinct_trigrams), (2.0 / 3.0, 4.0 / 5.0));
         assert_eq!(variety.words_per_turn, 11.0 / 3.0);

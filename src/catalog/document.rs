@@ -117,7 +117,10 @@ fn inline(value: &Json) -> String {
         Json::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
         Json::Object(keys) => {
             let keys = keys.iter().filter(|(_, value)| !value.is_null());
-            format!("{{ {} }}", keys.map(|(name, value)| format!("{} = {}", key(name), inline(value))).collect::<Vec<_>>().join(", "))
+            format!(
+                "{{ {} }}",
+                keys.map(|(name, value)| format!("{} = {}", key(name), inline(value))).collect::<Vec<_>>().join(", ")
+            )
         }
         // JSON's escapes are TOML's too, but JSON leaves DEL as it is.
         scalar => scalar.to_string().replace('\u{7f}', "\\u007f"),

@@ -25,12 +25,14 @@ pub fn words(name: &str) -> Vec<String> {
 /// What people call a parameter or a column.
 pub fn label(name: &str) -> String {
     let mut words = words(name);
-    let ordinal = ["1", "2", "3", "4"].iter().position(|digit| words.len() > 1 && words.last().is_some_and(|last| last == digit));
+    let ordinal =
+        ["1", "2", "3", "4"].iter().position(|digit| words.len() > 1 && words.last().is_some_and(|last| last == digit));
     if let Some(ordinal) = ordinal.filter(|_| !name.ends_with(')')) {
         words.pop();
         words.insert(0, ["first", "second", "third", "fourth"][ordinal].to_owned());
     }
-    let spelled = words.iter().map(|word| LEXICON.capitals.iter().find(|known| known.eq_ignore_ascii_case(word)).unwrap_or(word));
+    let spelled =
+        words.iter().map(|word| LEXICON.capitals.iter().find(|known| known.eq_ignore_ascii_case(word)).unwrap_or(word));
     let label = spelled.map(String::as_str).collect::<Vec<_>>().join(" ").replace("user name", "username");
     if label.is_empty() { "value".to_owned() } else { label }
 }
@@ -69,7 +71,8 @@ pub fn verb(word: &str) -> Option<String> {
 }
 
 fn with_ending(verb: &str, ending: &str) -> String {
-    let doubles = pattern!("^(?:re|un|out|in|sub|com|per|o|ad)?[^aeiou]*[aeiou][bgmnprt]$").is_match(verb) && !["open", "order", "reopen", "offer"].contains(&verb);
+    let doubles = pattern!("^(?:re|un|out|in|sub|com|per|o|ad)?[^aeiou]*[aeiou][bgmnprt]$").is_match(verb)
+        && !["open", "order", "reopen", "offer"].contains(&verb);
     match verb.strip_suffix('e').filter(|stem| !stem.ends_with('e') || ending == "ed") {
         Some(stem) => format!("{stem}{ending}"),
         None if doubles => format!("{verb}{}{ending}", &verb[verb.len() - 1..]),

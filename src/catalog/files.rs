@@ -26,11 +26,21 @@ impl Contents<'_> {
     /// The kinds that something uses. A field's kind stands above its object's, so one pass from the end finds all.
     pub fn used_kinds(&self) -> FxHashSet<&str> {
         let parameters = self.plans.iter().flat_map(|plan| &plan.parameters).map(|known| known.typed.kind.as_str());
-        let returned = self.plans.iter().flat_map(|plan| plan.outcome.returns.values()).filter_map(|entry| entry.keys["kind"].as_str());
-        let columns = self.records.entities.iter().flat_map(|entity| entity.columns.values()).map(|column| column.typed.kind.as_str());
+        let returned = self
+            .plans
+            .iter()
+            .flat_map(|plan| plan.outcome.returns.values())
+            .filter_map(|entry| entry.keys["kind"].as_str());
+        let columns = self
+            .records
+            .entities
+            .iter()
+            .flat_map(|entity| entity.columns.values())
+            .map(|column| column.typed.kind.as_str());
         let mut used: FxHashSet<&str> = parameters.chain(returned).chain(columns).collect();
         for (name, kind) in self.kinds.all.iter().rev() {
-            let fields = kind.entry.keys.get("fields").and_then(Json::as_object).filter(|_| used.contains(name.as_str()));
+            let fields =
+                kind.entry.keys.get("fields").and_then(Json::as_object).filter(|_| used.contains(name.as_str()));
             used.extend(fields.into_iter().flat_map(Map::values).filter_map(|field| field["kind"].as_str()));
         }
         used
@@ -43,10 +53,20 @@ impl Contents<'_> {
     pub fn pack(&self) -> String {
         let mut out = Document::default();
         out.comment(&PHRASES.one("pack_header", &[("sources", &self.sources.join(", "))]));
-        out.keys(&Entry { keys: Map::from_iter([("format".into(), json!(FORMAT)), ("name".into(), json!(self.name)), ("builtins".into(), json!(false))]), note: String::new() });
+        out.keys(&Entry {
+            keys: Map::from_iter([
+                ("format".into(), json!(FORMAT)),
+                ("name".into(), json!(self.name)),
+                ("builtins".into(), json!(false)),
+            ]),
+            note: String::new(),
+        });
         if !self.context.is_empty() {
             let keys = self.context.iter().map(|(fact, kind)| (fact.clone(), json!(kind))).collect();
-            out.table(&["context"], &Entry { keys, note: "guess: most tools require these, so the prompt gives them".into() });
+            out.table(
+                &["context"],
+                &Entry { keys, note: "guess: most tools require these, so the prompt gives them".into() },
+            );
         }
         out.heading(&PHRASES.one("kinds_header", &[]));
         let used = self.used_kinds();
@@ -55,7 +75,11 @@ impl Contents<'_> {
             let fields = entry.keys.shift_remove("fields");
             out.table(&["kind", name], &entry);
             let fields = fields.iter().filter_map(Json::as_object).flatten();
-            let fields: Vec<(&str, Entry)> = fields.map(|(name, keys)| (name.as_str(), Entry { keys: keys.as_object().cloned().unwrap_or_default(), note: String::new() })).collect();
+            let fields: Vec<(&str, Entry)> = fields
+                .map(|(name, keys)| {
+                    (name.as_str(), Entry { keys: keys.as_object().cloned().unwrap_or_default(), note: String::new() })
+                })
+                .collect();
             out.rows(&["kind", name, "fields"], fields.iter().map(|(name, entry)| (*name, entry)));
         }
         out.heading(&PHRASES.one("entities_header", &[]));
@@ -69,7 +93,10 @@ impl Contents<'_> {
         out.heading(&PHRASES.one("mixes_header", &[]));
         let mut names = Names::default();
         for mix in self.mixes {
-            let main = mix.intents.iter().filter(|tool| !matches!(self.plans[**tool].tool.purpose.deed, Deed::Login | Deed::Prepare));
+            let main = mix
+                .intents
+                .iter()
+                .filter(|tool| !matches!(self.plans[**tool].tool.purpose.deed, Deed::Login | Deed::Prepare));
             let main = self.names(&main.take(2).copied().collect::<Vec<_>>()).join("_then_");
             let entry = Entry::default().with("group", (!mix.group.is_empty()).then_some(mix.group.as_str()));
             let entry = entry.with("intents", self.names(&mix.intents)).with("similar", self.names(&mix.similar));
@@ -79,19 +106,25 @@ impl Contents<'_> {
     }
 
     fn tool(&self, plan: &Plan, out: &mut Document) {
-        let (name, purpose, description) = (plan.tool.name(), &plan.tool.purpose, &plan.tool.definition.original.description);
+        let (name, purpose, description) =
+            (plan.tool.name(), &plan.tool.purpose, &plan.tool.definition.original.description);
         let kind = match plan.entity {
             Some(_) => "search",
             None if purpose.writes => "write",
             None => "opaque",
         };
-        let asks_first = pattern!(r"(?i)\b(?:ask|get|obtain|require|need)s?\b[^.]{0,40}\bconfirm|confirm (?:it |this )?with the user");
+        let asks_first = pattern!(
+            r"(?i)\b(?:ask|get|obtain|require|need)s?\b[^.]{0,40}\bconfirm|confirm (?:it |this )?with the user"
+        );
         let comes_first = matches!(purpose.deed, Deed::Login | Deed::Prepare);
         let checks_login = !purpose.writes && pattern!("(?i)(login|auth|session).?status").is_match(name);
         let entry = Entry::default()
             .with("kind", kind)
             .with("entity", plan.entity.map(|entity| self.records.entities[entity].name.as_str()))
-            .with("confirm", purpose.writes && !comes_first && purpose.deed != Deed::Logout && asks_first.is_match(description))
+            .with(
+                "confirm",
+                purpose.writes && !comes_first && purpose.deed != Deed::Logout && asks_first.is_match(description),
+            )
             .with("always", comes_first || checks_login)
             .with("weight", (comes_first || purpose.deed == Deed::Logout).then_some(0))
             .with("last", purpose.deed == Deed::Logout)
@@ -110,9 +143,18 @@ impl Contents<'_> {
         let mut out = Document::default();
         out.comment(&PHRASES.one("words_header", &[]));
         let described = self.plans.iter().flat_map(|plan| [plan.tool.name(), &plan.tool.definition.summary]);
-        let vocabulary: FxHashSet<String> = described.flat_map(english::words).map(|word| english::singular(&word)).collect();
-        let is_beyond = |phrase: &&String| english::words(phrase).iter().skip(1).all(|word| word.len() < 4 || !vocabulary.contains(&english::singular(word)));
-        let facts = self.context.keys().map(|fact| (fact.clone(), json!(PHRASES.one("context", &[("label", &english::label(fact))]))));
+        let vocabulary: FxHashSet<String> =
+            described.flat_map(english::words).map(|word| english::singular(&word)).collect();
+        let is_beyond = |phrase: &&String| {
+            english::words(phrase)
+                .iter()
+                .skip(1)
+                .all(|word| word.len() < 4 || !vocabulary.contains(&english::singular(word)))
+        };
+        let facts = self
+            .context
+            .keys()
+            .map(|fact| (fact.clone(), json!(PHRASES.one("context", &[("label", &english::label(fact))]))));
         let top = Entry::default()
             .with("title", self.name)
             .with("description", PHRASES.one("description", &[]))
@@ -122,14 +164,19 @@ impl Contents<'_> {
         out.keys(&top);
         for plan in self.plans {
             let (name, plain) = (plan.tool.name(), plan.request.plain());
-            let mut entry = Entry::default().with("description", plan.tool.definition.original.description.trim()).with("do", plan.request.alternatives());
+            let mut entry = Entry::default()
+                .with("description", plan.tool.definition.original.description.trim())
+                .with("do", plan.request.alternatives());
             if plan.entity.is_some() {
                 entry.set("only_do", true);
             } else {
                 entry.set("nouns", json!([PHRASES.say("request_noun", &[("do", &plain)])]));
                 entry.set("done", phrases::done(plan.tool, &plan.outcome, self.kinds));
             }
-            out.table(&["tool", name], &entry.noting(if plan.request.from_name { "guess: worded after its name" } else { "" }));
+            out.table(
+                &["tool", name],
+                &entry.noting(if plan.request.from_name { "guess: worded after its name" } else { "" }),
+            );
             for parameter in &plan.parameters {
                 out.table(&["tool", name, "parameters", parameter.name()], &parameter.words);
             }
@@ -138,9 +185,15 @@ impl Contents<'_> {
             out.table(&["entity", &entity.name], &phrases::entity_words(entity, self.kinds));
         }
         let used = self.used_kinds();
-        let worded = self.kinds.all.iter().filter(|(name, kind)| used.contains(name.as_str()) && !kind.words.keys.is_empty());
+        let worded =
+            self.kinds.all.iter().filter(|(name, kind)| used.contains(name.as_str()) && !kind.words.keys.is_empty());
         out.rows(&["kind"], worded.map(|(name, kind)| (name.as_str(), &kind.words)));
-        let fields: Vec<(&str, Entry)> = self.kinds.fields.iter().map(|(name, label)| (name.as_str(), Entry::default().with("names", vec![label.as_str()]))).collect();
+        let fields: Vec<(&str, Entry)> = self
+            .kinds
+            .fields
+            .iter()
+            .map(|(name, label)| (name.as_str(), Entry::default().with("names", vec![label.as_str()])))
+            .collect();
         out.rows(&["parameter"], fields.iter().map(|(name, entry)| (*name, entry)));
         out.0
     }

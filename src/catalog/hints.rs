@@ -28,7 +28,8 @@ pub fn apply(shape: &mut Shape) {
     let ty = shape.ty;
     let typed = |items: Vec<String>| items.iter().filter_map(|item| typed(item, ty)).collect::<Vec<_>>();
     let explained = pattern!(r#"['"`]([^'"`\s]{1,20})['"`] (?:for|means|=) (\w+)"#).captures_iter(&text);
-    let (codes, meanings): (Vec<String>, Vec<String>) = explained.map(|found| (found[1].into(), found[2].into())).unzip();
+    let (codes, meanings): (Vec<String>, Vec<String>) =
+        explained.map(|found| (found[1].into(), found[2].into())).unzip();
     if shape.values.is_empty() && ty != Ty::Boolean {
         if codes.len() > 1 && typed(codes.clone()).len() == codes.len() {
             shape.values = typed(codes);
@@ -42,7 +43,9 @@ pub fn apply(shape: &mut Shape) {
     shape.examples.extend(given.captures(&text).map(|found| typed(items(&found[1]))).unwrap_or_default());
     shape.default = shape.default.take().or_else(|| default(&text, ty));
     if matches!(ty, Ty::Integer | Ty::Number) {
-        let range = pattern!(r"(?i)(?:from|between|range(?: of)?:?|\()\s*(-?\d+(?:\.\d+)?)\s*(?:to|and|-|–)\s*(-?\d+(?:\.\d+)?)");
+        let range = pattern!(
+            r"(?i)(?:from|between|range(?: of)?:?|\()\s*(-?\d+(?:\.\d+)?)\s*(?:to|and|-|–)\s*(-?\d+(?:\.\d+)?)"
+        );
         let most = pattern!(r"(?i)\b(?:max(?:imum)?(?: is| of|:)?|up to|at most) (\d+)\b");
         let number = |pattern: &regex::Regex, group: usize| pattern.captures(&text)?[group].parse::<f64>().ok();
         shape.minimum = shape.minimum.or_else(|| number(range, 1));
@@ -63,7 +66,8 @@ fn typed(text: &str, ty: Ty) -> Option<Json> {
 /// The quoted parts of a list in prose, or else its single words.
 fn items(list: &str) -> Vec<String> {
     let quoted = pattern!(r#"(?:^|[\s,\[(/])(?:'([^']+)'|"([^"]+)"|`([^`]+)`)"#).captures_iter(list);
-    let quoted: Vec<String> = quoted.filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str().into())).collect();
+    let quoted: Vec<String> =
+        quoted.filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str().into())).collect();
     if !quoted.is_empty() {
         return quoted;
     }
@@ -79,7 +83,8 @@ fn choices(text: &str) -> Vec<String> {
     );
     let slashed = pattern!(r"\(([A-Za-z][a-z]+(?:/[A-Za-z][a-z]+)+)\)");
     let is_path = pattern!(r"(?i)format|form\b|path").is_match(text);
-    let slashed = slashed.captures(text).filter(|_| !is_path).map(|found| found[1].split('/').map(str::to_owned).collect());
+    let slashed =
+        slashed.captures(text).filter(|_| !is_path).map(|found| found[1].split('/').map(str::to_owned).collect());
     listed.captures(text).map(|found| items(&found[1])).filter(|items| items.len() > 1).or(slashed).unwrap_or_default()
 }
 

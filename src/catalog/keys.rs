@@ -48,7 +48,11 @@ pub struct Owner<'o> {
 pub fn noun_of(name: &str, shape: &Shape, outer: &str) -> String {
     let head = |name: &str| {
         let words = english::words(name);
-        words.iter().rev().map(|word| singular(word)).find(|word| !LEXICON.vague_nouns.has(word) && !LEXICON.labels.wrapper.matches(word))
+        words
+            .iter()
+            .rev()
+            .map(|word| singular(word))
+            .find(|word| !LEXICON.vague_nouns.has(word) && !LEXICON.labels.wrapper.matches(word))
     };
     head(&shape.single().title).or_else(|| head(name)).unwrap_or_else(|| outer.to_owned())
 }
@@ -82,7 +86,11 @@ impl Keys {
                 self.gather(tool, Owner { noun: &noun, ..owner }, single, depth + 1);
             }
             let in_route = tool.noun_in_route(&member.name);
-            let Some((noun, form)) = self.read(Owner { noun: in_route.as_deref().unwrap_or(owner.noun), ..owner }, &member.name, single) else { continue };
+            let Some((noun, form)) =
+                self.read(Owner { noun: in_route.as_deref().unwrap_or(owner.noun), ..owner }, &member.name, single)
+            else {
+                continue;
+            };
             let is_new = tool.purpose.deed == Deed::Create && noun == tool.purpose.noun() && !tool.purpose.elsewhere;
             let is_object = self.nouns.contains(&(owner.source, noun.clone()));
             if is_new || !member.required && !is_object {
@@ -91,9 +99,14 @@ impl Keys {
             let next = self.all.len();
             let at = *self.by_name.entry((owner.source, noun.clone(), form.clone())).or_insert(next);
             self.by_noun.entry((owner.source, noun.clone())).or_insert(at);
-            let key = Key { source: owner.source, noun, form, shape: single.clone(), name: member.name.clone(), is_object };
+            let key =
+                Key { source: owner.source, noun, form, shape: single.clone(), name: member.name.clone(), is_object };
             match self.all.get_mut(at) {
-                Some(known) if known.shape.ty == single.ty && !is_constrained(&known.shape) && is_constrained(single) => *known = key,
+                Some(known)
+                    if known.shape.ty == single.ty && !is_constrained(&known.shape) && is_constrained(single) =>
+                {
+                    *known = key
+                }
                 Some(_) => {}
                 None => self.all.push(key),
             }
@@ -109,14 +122,20 @@ impl Keys {
             return None;
         }
         let is_known = |noun: &str| self.nouns.contains(&(owner.source, noun.to_owned()));
-        let about = pattern!(r"(?i)\b(?:of|identifies|for) (?:the|a|an) (?:newly \w+ |\w+ed )?(\w+)|^(?:the )?(\w+)[- ](?:id|symbol)s?\b");
-        let described = about.captures(&shape.description).and_then(|found| Some(singular(&found.iter().skip(1).flatten().next()?.as_str().to_lowercase())));
+        let about = pattern!(
+            r"(?i)\b(?:of|identifies|for) (?:the|a|an) (?:newly \w+ |\w+ed )?(\w+)|^(?:the )?(\w+)[- ](?:id|symbol)s?\b"
+        );
+        let described = about
+            .captures(&shape.description)
+            .and_then(|found| Some(singular(&found.iter().skip(1).flatten().next()?.as_str().to_lowercase())));
         let described = described.filter(|noun| is_known(noun));
         let (noun, form) = match (before.last(), described) {
             // "The timestamp id of the message" is how a message is named, if nothing else names it.
             (Some(noun), Some(described)) if noun == "timestamp" => (described, format!("{noun} {form}")),
             (Some(noun), _) => (noun.clone(), form.clone()),
-            (None, described) => (described.filter(|_| form != "name").unwrap_or_else(|| owner.noun.to_owned()), form.clone()),
+            (None, described) => {
+                (described.filter(|_| form != "name").unwrap_or_else(|| owner.noun.to_owned()), form.clone())
+            }
         };
         let last = form.rsplit(' ').next().unwrap_or_default();
         let holds = ID_WORDS.contains(&last)
@@ -134,12 +153,15 @@ impl Keys {
                 r"(?i)^(?:the |a |(?:\w+ )?list of |source )*(?:(\w+)[- ](id|symbol|name)s?\b|(id|symbol|name)s? of (?:the|a) (\w+)(?: or \w+)?(?: to | that |\.|$))"
             );
             let found = opening.captures(&shape.description).filter(|_| shape.values.is_empty())?;
-            let part = |groups: [usize; 2]| groups.iter().find_map(|group| found.get(*group)).map(|part| part.as_str().to_lowercase());
+            let part = |groups: [usize; 2]| {
+                groups.iter().find_map(|group| found.get(*group)).map(|part| part.as_str().to_lowercase())
+            };
             known(english::words(&singular(&part([1, 4])?)).pop()?, part([2, 3])?)
         };
         let found = by_name.map(|key| (key, "name")).or_else(|| Some((by_description()?, "description")))?;
         let own = &self.all[found.0].shape;
-        let alike = (&own.pattern, &own.format, own.longest, own.shortest, own.maximum) == (&shape.pattern, &shape.format, shape.longest, shape.shortest, shape.maximum);
+        let alike = (&own.pattern, &own.format, own.longest, own.shortest, own.maximum)
+            == (&shape.pattern, &shape.format, shape.longest, shape.shortest, shape.maximum);
         (own.ty == shape.ty && (alike || !is_constrained(shape))).then_some(found)
     }
 
@@ -150,5 +172,9 @@ impl Keys {
 }
 
 fn is_constrained(shape: &Shape) -> bool {
-    !shape.pattern.is_empty() || shape.format == "uuid" || shape.maximum.is_some() || shape.longest.is_some_and(|most| most < 24) || shape.shortest.is_some_and(|least| least > 3)
+    !shape.pattern.is_empty()
+        || shape.format == "uuid"
+        || shape.maximum.is_some()
+        || shape.longest.is_some_and(|most| most < 24)
+        || shape.shortest.is_some_and(|least| least > 3)
 }

@@ -87,8 +87,16 @@ impl<'k> Kinds<'k> {
             tool.definition.output.iter().for_each(|output| kinds.learn(tool.owner(), output.single(), 0));
         }
         for tool in tools.iter().filter(|tool| tool.purpose.deed == Deed::Finish) {
-            let states = Shape { ty: Ty::Text, format: STATES.into(), examples: PHRASES.say("open_states", &[]).into_iter().map(Json::from).collect(), ..Shape::default() };
-            let known = kinds.known.entry((tool.definition.source, tool.purpose.noun().to_owned(), "status".into())).or_insert(states);
+            let states = Shape {
+                ty: Ty::Text,
+                format: STATES.into(),
+                examples: PHRASES.say("open_states", &[]).into_iter().map(Json::from).collect(),
+                ..Shape::default()
+            };
+            let known = kinds
+                .known
+                .entry((tool.definition.source, tool.purpose.noun().to_owned(), "status".into()))
+                .or_insert(states);
             known.examples.push(json!(english::participle(&tool.purpose.verb)));
         }
         kinds
@@ -110,11 +118,15 @@ impl<'k> Kinds<'k> {
         let label = english::label(&format!("{} {}", key.noun, key.form));
         let is_name = ["name", "symbol", "ticker", "slug"].contains(&key.form.as_str());
         let stock = values::draft(&key.noun, &label, &key.shape).filter(|_| is_name && key.shape.ty == Ty::Text);
-        let example = key.shape.examples.iter().filter_map(Json::as_str).find(|text| pattern!(r"^[\w.:-]*\d$").is_match(text));
+        let example =
+            key.shape.examples.iter().filter_map(Json::as_str).find(|text| pattern!(r"^[\w.:-]*\d$").is_match(text));
         let mut entry = Entry::default().noting("guess: what the ids look like");
         let (mut new, mut rows) = (Draft::default(), RECORDS);
         let (draw, fresh) = if key.shape.ty != Ty::Text {
-            let (least, most) = (key.shape.minimum.unwrap_or(-1e9).max(-1e15) as i64, key.shape.maximum.unwrap_or(1e15).min(1e15) as i64);
+            let (least, most) = (
+                key.shape.minimum.unwrap_or(-1e9).max(-1e15) as i64,
+                key.shape.maximum.unwrap_or(1e15).min(1e15) as i64,
+            );
             let low = if most < 999 { least.max(most.min(1)) } else { least.max(100) };
             let high = most.min(low.saturating_add(899)).max(low);
             let last = high - (high - low) / 10;
@@ -124,12 +136,15 @@ impl<'k> Kinds<'k> {
             (Some(format!("serial({low}, {last})")), format!("between({}, {high})", high.min(last + 1)))
         } else {
             let (before, after) = match example {
-                _ if key.shape.format == "uuid" || key.form.ends_with("uid") => ("7c1e4".to_owned(), "-52d0-4b9a-8f3e-1a6b0c9d27e5"),
+                _ if key.shape.format == "uuid" || key.form.ends_with("uid") => {
+                    ("7c1e4".to_owned(), "-52d0-4b9a-8f3e-1a6b0c9d27e5")
+                }
                 Some(example) => (pattern!(r"\d{1,3}$").replace(example, "").into_owned(), ""),
                 None => (format!("{}_4", key.noun.replace(' ', "").chars().take(4).collect::<String>()), ""),
             };
             let numbered = |number: usize| format!("{before}{number}{after}");
-            let mut texts: Vec<String> = stock.iter().flat_map(Draft::pool).filter_map(|text| Some(text.as_str()?.to_owned())).collect();
+            let mut texts: Vec<String> =
+                stock.iter().flat_map(Draft::pool).filter_map(|text| Some(text.as_str()?.to_owned())).collect();
             if texts.len() < 12 && matching::allowed(&key.shape, vec![numbered(123)]).is_empty() {
                 texts = matching::made_up(&key.shape, 45);
             } else if texts.len() < 12 {
@@ -137,7 +152,10 @@ impl<'k> Kinds<'k> {
             }
             if texts.len() < 2 {
                 new.entry.set("examples", (0..16).map(|step| numbered(903 + step * 6)).collect::<Vec<_>>());
-                (Some(format!("f'{before}{{serial(100, 899)}}{after}'")), format!("f'{before}{{between(900, 999)}}{after}'"))
+                (
+                    Some(format!("f'{before}{{serial(100, 899)}}{after}'")),
+                    format!("f'{before}{{between(900, 999)}}{after}'"),
+                )
             } else {
                 rows = (texts.len() * 2 / 3).max(1);
                 let unused = texts.split_off(rows);
@@ -192,7 +210,8 @@ impl<'k> Kinds<'k> {
                 false => Typed { key: Some((key, evidence)), ..plain(self.ids[key].kind.clone()) },
             });
         }
-        let says_nothing = single.values.is_empty() && single.pattern.is_empty() && single.minimum.or(single.maximum).is_none();
+        let says_nothing =
+            single.values.is_empty() && single.pattern.is_empty() && single.minimum.or(single.maximum).is_none();
         let known = self.known.get(&(owner.source, owner.noun.to_owned(), name.to_owned()));
         let known = known.filter(|known| says_nothing && single.longest.is_none() && known.ty == single.ty);
         let draft = values::draft(owner.noun, name, known.unwrap_or(single))?;
@@ -202,7 +221,12 @@ impl<'k> Kinds<'k> {
     /// The deeper an object lies, the fewer of its optional fields are spoken, so that a request stays a sentence.
     fn object(&mut self, owner: Owner, name: &str, shape: &Shape, makes: Option<&str>, depth: usize) -> Option<Draft> {
         let (single, is_inner) = (shape.single(), depth > 0 || shape.ty == Ty::List);
-        let value = single.item.as_deref().filter(|item| item.is_scalar()).cloned().unwrap_or(Shape { ty: Ty::Text, ..Shape::default() });
+        let value = single
+            .item
+            .as_deref()
+            .filter(|item| item.is_scalar())
+            .cloned()
+            .unwrap_or(Shape { ty: Ty::Text, ..Shape::default() });
         let open = [Member { name: PHRASES.one("open_field", &[]), required: true, shape: value }];
         let members = if single.members.is_empty() { &open } else { single.members.as_slice() };
         let mut typed = Vec::new();
@@ -214,7 +238,8 @@ impl<'k> Kinds<'k> {
             }
         }
         let is_text = |member: &Member| member.shape.ty == Ty::Text && member.shape.default.is_none();
-        let mut optional: Vec<&Member> = typed.iter().map(|(member, _)| *member).filter(|member| !member.required && is_sayable(member)).collect();
+        let mut optional: Vec<&Member> =
+            typed.iter().map(|(member, _)| *member).filter(|member| !member.required && is_sayable(member)).collect();
         optional.sort_by_key(|member| (!LEXICON.labels.name.matches(&english::label(&member.name)), !is_text(member)));
         let required = members.iter().filter(|member| member.required).count();
         let room = match (is_inner, required) {
@@ -224,14 +249,18 @@ impl<'k> Kinds<'k> {
             (false, _) => SPOKEN_FIELDS,
         };
         optional.truncate(room);
-        let share = if is_inner { 1.0 } else { ((FIELDS_AT_A_TIME / optional.len() as f64).min(0.6) * 100.0).round() / 100.0 };
+        let share =
+            if is_inner { 1.0 } else { ((FIELDS_AT_A_TIME / optional.len() as f64).min(0.6) * 100.0).round() / 100.0 };
         let (mut fields, mut spoken) = (Map::new(), Vec::new());
         for (member, Typed { kind, list, .. }) in &typed {
             let is_spoken = member.required || optional.iter().any(|chosen| std::ptr::eq(*chosen, *member));
-            let mut field = Entry::default().with("kind", kind.as_str()).with("list", *list).with("required", member.required);
+            let mut field =
+                Entry::default().with("kind", kind.as_str()).with("list", *list).with("required", member.required);
             field.set("items", item_counts(&member.shape, 1).filter(|counts| counts[0] > 1).map(Vec::from));
             field.set("share", (!member.required).then_some(if is_spoken { share } else { 0.0 }));
-            field.keys.extend(default_of(&member.shape, &self.all[kind]).map(|default| ("default".to_owned(), default)));
+            field
+                .keys
+                .extend(default_of(&member.shape, &self.all[kind]).map(|default| ("default".to_owned(), default)));
             fields.insert(member.name.clone(), field.keys.into());
             if is_spoken {
                 self.fields.insert(member.name.clone(), english::label(&member.name));
@@ -240,12 +269,25 @@ impl<'k> Kinds<'k> {
         }
         let say = match spoken[..] {
             [] => return None,
-            [only] if is_inner && identifier(only) == only && only != "value" && !single.members.is_empty() && members.iter().all(|member| member.name != only || member.shape.ty == Ty::Text) => PHRASES.say("object_of_one", &[("slot", only)]),
+            [only]
+                if is_inner
+                    && identifier(only) == only
+                    && only != "value"
+                    && !single.members.is_empty()
+                    && members.iter().all(|member| member.name != only || member.shape.ty == Ty::Text) =>
+            {
+                PHRASES.say("object_of_one", &[("slot", only)])
+            }
             _ if is_inner || !is_wrapper(name, owner.noun, makes) => PHRASES.say("object_apart", &[]),
             _ => PHRASES.say("object", &[]),
         };
         let entry = Entry::default().with("type", "object").with("fields", fields);
-        Some(Draft { name: english::singular(&english::words(name).join("_")), entry, words: Entry::default().with("say", say), invented: false })
+        Some(Draft {
+            name: english::singular(&english::words(name).join("_")),
+            entry,
+            words: Entry::default().with("say", say),
+            invented: false,
+        })
     }
 }
 
@@ -260,7 +302,11 @@ pub fn is_sayable(member: &Member) -> bool {
     let (label, single) = (english::label(&member.name), member.shape.single());
     let has_no_fields = single.ty == Ty::Object && single.members.is_empty();
     let has_no_choice = single.values.len() == 1 && (single.default.is_some() || single.ty == Ty::Boolean);
-    !member.shape.unsaid && !has_no_fields && !has_no_choice && member.shape.longest != Some(0) && !LEXICON.labels.plumbing.matches(&label)
+    !member.shape.unsaid
+        && !has_no_fields
+        && !has_no_choice
+        && member.shape.longest != Some(0)
+        && !LEXICON.labels.plumbing.matches(&label)
 }
 
 /// How many items users put in a list, where that is not the usual one or two.

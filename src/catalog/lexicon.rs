@@ -164,7 +164,9 @@ pub struct ParameterRule {
 
 /// Templates with each `<blank>` filled in.
 pub fn filled(templates: &[String], blanks: &[(&str, &str)]) -> Vec<String> {
-    let fill = |template: &String| blanks.iter().fold(template.clone(), |text, (blank, word)| text.replace(&format!("<{blank}>"), word));
+    let fill = |template: &String| {
+        blanks.iter().fold(template.clone(), |text, (blank, word)| text.replace(&format!("<{blank}>"), word))
+    };
     templates.iter().map(fill).collect()
 }
 

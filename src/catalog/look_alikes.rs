@@ -20,7 +20,8 @@ pub fn groups<K: std::hash::Hash + Eq>(keys: impl Iterator<Item = K>) -> Vec<Vec
 }
 
 fn pairs(group: &[usize]) -> impl Iterator<Item = (usize, usize)> {
-    let others = move |place: usize| (1..group.len().min(NEIGHBOURS + 1)).map(move |step| group[(place + step) % group.len()]);
+    let others =
+        move |place: usize| (1..group.len().min(NEIGHBOURS + 1)).map(move |step| group[(place + step) % group.len()]);
     group.iter().enumerate().flat_map(move |(place, own)| others(place).map(move |other| (*own, other)))
 }
 
@@ -38,18 +39,29 @@ pub fn mark(plans: &mut [Plan]) {
     for (own, other) in worded.iter().flat_map(|group| pairs(group)) {
         let takes_all = |from: &Plan, to: &Plan| {
             let mut spoken = from.parameters.iter().filter(|known| known.is_certain());
-            spoken.all(|known| to.parameters.iter().any(|theirs| theirs.name() == known.name() && theirs.ty == known.ty))
+            spoken
+                .all(|known| to.parameters.iter().any(|theirs| theirs.name() == known.name() && theirs.ty == known.ty))
         };
-        let needs_no_more = plans[other].parameters.iter().filter(|theirs| theirs.member.required).all(|theirs| plans[own].parameters.iter().any(|known| known.name() == theirs.name()));
+        let needs_no_more = plans[other]
+            .parameters
+            .iter()
+            .filter(|theirs| theirs.member.required)
+            .all(|theirs| plans[own].parameters.iter().any(|known| known.name() == theirs.name()));
         if takes_all(&plans[own], &plans[other]) && needs_no_more {
             plans[own].stand_ins.push(other);
         }
     }
     for (own, other) in doing.iter().chain(&worded).flat_map(|group| pairs(group)) {
         // Without a value that the other tool does not need, the request might be for the other tool.
-        let needed: Vec<String> = plans[other].parameters.iter().filter(|known| known.member.required).map(|known| known.name().to_owned()).collect();
+        let needed: Vec<String> = plans[other]
+            .parameters
+            .iter()
+            .filter(|known| known.member.required)
+            .map(|known| known.name().to_owned())
+            .collect();
         for parameter in &mut plans[own].parameters {
-            if parameter.member.required && parameter.is_spoken() && !needed.iter().any(|name| name == parameter.name()) {
+            if parameter.member.required && parameter.is_spoken() && !needed.iter().any(|name| name == parameter.name())
+            {
                 parameter.entry.set("said", true);
             }
         }

@@ -44,7 +44,9 @@ fn spell(part: &Hir, length: u32, dice: &mut Dice, text: &mut String) {
         HirKind::Class(class) => {
             let holds = |c: &char| match class {
                 Class::Unicode(class) => class.ranges().iter().any(|range| (range.start()..=range.end()).contains(c)),
-                Class::Bytes(class) => class.ranges().iter().any(|range| (range.start()..=range.end()).contains(&(*c as u8))),
+                Class::Bytes(class) => {
+                    class.ranges().iter().any(|range| (range.start()..=range.end()).contains(&(*c as u8)))
+                }
             };
             let readable = ('a'..='z').chain('0'..='9').filter(holds);
             let readable = readable.chain(('A'..='Z').filter(|c| holds(c) && !holds(&c.to_ascii_lowercase())));

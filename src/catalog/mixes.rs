@@ -30,7 +30,11 @@ struct Rota {
 impl Rota {
     /// The next that `suits`, and one that no mix has yet if that is near.
     fn take(&mut self, covered: &[bool], suits: impl Fn(usize) -> bool) -> Option<usize> {
-        let places = || (0..self.tools.len().min(24)).map(|step| (self.next + step) % self.tools.len()).filter(|at| suits(self.tools[*at]));
+        let places = || {
+            (0..self.tools.len().min(24))
+                .map(|step| (self.next + step) % self.tools.len())
+                .filter(|at| suits(self.tools[*at]))
+        };
         let place = places().find(|at| !covered[self.tools[*at]]).or_else(|| places().next())?;
         self.next = place + 1;
         Some(self.tools[place])
@@ -51,13 +55,17 @@ struct Mixer<'m> {
 
 /// Whether a result would feed a call that only shows again what it has shown.
 pub fn is_link(giver: &Plan, taker: &Plan) -> bool {
-    let repeats = taker.tool.purpose.deed == Deed::Get && taker.entity.is_none() && !taker.outcome.news.is_empty() && taker.outcome.news.iter().all(|name| giver.shows.contains(name));
+    let repeats = taker.tool.purpose.deed == Deed::Get
+        && taker.entity.is_none()
+        && !taker.outcome.news.is_empty()
+        && taker.outcome.news.iter().all(|name| giver.shows.contains(name));
     !std::ptr::eq(giver, taker) && !repeats
 }
 
 pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
     let (givers, takers, fillers, openers, closers, mixes) = Default::default();
-    let mut mixer = Mixer { plans, covered: vec![false; plans.len()], givers, takers, fillers, openers, closers, mixes };
+    let mut mixer =
+        Mixer { plans, covered: vec![false; plans.len()], givers, takers, fillers, openers, closers, mixes };
     for (at, plan) in plans.iter().enumerate() {
         let (source, purpose) = (plan.tool.definition.source, &plan.tool.purpose);
         match purpose.deed {
@@ -74,7 +82,8 @@ pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
     }
     let by_name: FxHashMap<&str, usize> = plans.iter().enumerate().map(|(at, plan)| (plan.tool.name(), at)).collect();
     for task in tasks {
-        let known = |names: &[String]| names.iter().filter_map(|name| by_name.get(name.as_str()).copied()).collect::<Vec<_>>();
+        let known =
+            |names: &[String]| names.iter().filter_map(|name| by_name.get(name.as_str()).copied()).collect::<Vec<_>>();
         let mut intents = known(&task.targets);
         intents.retain(|tool| !mixer.is_frame(*tool));
         if !intents.is_empty() {
@@ -107,46 +116,75 @@ impl Mixer<'_> {
     /// A tool, after one that feeds it or before one that it feeds.
     fn chain(&mut self, tool: usize) -> Vec<usize> {
         let (plans, covered) = (self.plans, &self.covered);
-        let giver = plans[tool].takes().find_map(|key| self.givers.get_mut(&key)?.take(covered, |giver| is_link(&plans[giver], &plans[tool])));
-        let taker = || plans[tool].gives.iter().find_map(|key| self.takers.get_mut(key)?.take(covered, |taker| is_link(&plans[tool], &plans[taker])));
-        giver.map(|giver| vec![giver, tool]).or_else({
-            let mut taker = taker;
-            move || Some(vec![tool, taker()?])
-        }).unwrap_or_else(|| vec![tool])
+        let giver = plans[tool]
+            .takes()
+            .find_map(|key| self.givers.get_mut(&key)?.take(covered, |giver| is_link(&plans[giver], &plans[tool])));
+        let taker = || {
+            plans[tool]
+                .gives
+                .iter()
+                .find_map(|key| self.takers.get_mut(key)?.take(covered, |taker| is_link(&plans[tool], &plans[taker])))
+        };
+        giver
+            .map(|giver| vec![giver, tool])
+            .or_else({
+                let mut taker = taker;
+                move || Some(vec![tool, taker()?])
+            })
+            .unwrap_or_else(|| vec![tool])
     }
 
     fn spare_links(&self) -> Vec<(usize, usize)> {
         let plans = self.plans;
-        let used: FxHashSet<(usize, usize)> = self.mixes.iter().flat_map(|mix| mix.intents.windows(2).map(|pair| (pair[0], pair[1]))).collect();
+        let used: FxHashSet<(usize, usize)> =
+            self.mixes.iter().flat_map(|mix| mix.intents.windows(2).map(|pair| (pair[0], pair[1]))).collect();
         let links = plans.iter().enumerate().flat_map(|(giver, plan)| {
             let takers = plan.gives.iter().filter_map(|key| self.takers.get(key)).flat_map(|rota| &rota.tools);
             takers.map(move |taker| (giver, *taker))
         });
-        let spare = links.filter(|link| !self.is_frame(link.0) && !used.contains(link) && is_link(&plans[link.0], &plans[link.1]));
+        let spare = links
+            .filter(|link| !self.is_frame(link.0) && !used.contains(link) && is_link(&plans[link.0], &plans[link.1]));
         spare.take(LINK_MIXES.saturating_sub(self.mixes.len())).collect()
     }
 
     /// Fills a mix up with related tools, so that a long dialogue has enough to ask for.
     fn add(&mut self, mut intents: Vec<usize>, mut similar: Vec<usize>, group: &str, note: &'static str) {
         let plans = self.plans;
-        let (source, noun) = (plans[intents[0]].tool.definition.source, plans[intents[intents.len() - 1]].tool.purpose.noun());
+        let (source, noun) =
+            (plans[intents[0]].tool.definition.source, plans[intents[intents.len() - 1]].tool.purpose.noun());
         let ends = |tool: usize| matches!(plans[tool].tool.purpose.deed, Deed::Delete | Deed::Finish);
         let varying = |intents: &[usize]| intents.iter().filter(|tool| plans[**tool].varies()).count();
         while intents.len() < SIZE && note.is_empty() || varying(&intents) < 2 {
             intents.iter().for_each(|tool| self.covered[*tool] = true);
-            let is_news = |tool: usize| intents.iter().all(|other| is_link(&plans[*other], &plans[tool]) && is_link(&plans[tool], &plans[*other]) && !plans[*other].stand_ins.contains(&tool));
+            let is_news = |tool: usize| {
+                intents.iter().all(|other| {
+                    is_link(&plans[*other], &plans[tool])
+                        && is_link(&plans[tool], &plans[*other])
+                        && !plans[*other].stand_ins.contains(&tool)
+                })
+            };
             let (covered, last) = (&self.covered, intents[intents.len() - 1]);
             let mut keys = plans[last].gives.iter().copied().chain(plans[last].takes()).filter(|_| !ends(last));
             let linked = keys.find_map(|key| self.takers.get_mut(&key)?.take(covered, is_news));
-            let mut related = || [noun, ""].into_iter().find_map(|noun| self.fillers.get_mut(&(source, noun))?.take(covered, is_news));
+            let mut related = || {
+                [noun, ""].into_iter().find_map(|noun| self.fillers.get_mut(&(source, noun))?.take(covered, is_news))
+            };
             let Some(next) = linked.or_else(&mut related) else { break };
             intents.push(next);
         }
         let (number, covered) = (self.mixes.len(), &self.covered);
         let has = |deeds: &[Deed]| intents.iter().any(|tool| deeds.contains(&plans[*tool].tool.purpose.deed));
         let (opened, closed) = (has(&[Deed::Login, Deed::Prepare]), has(&[Deed::Logout]));
-        let opener = self.openers.get_mut(&source).filter(|_| !opened && number % LOGIN_EVERY == 0).and_then(|rota| rota.take(covered, |_| true));
-        let closer = self.closers.get_mut(&source).filter(|_| !closed && number % LOGIN_EVERY == 1).and_then(|rota| rota.take(covered, |_| true));
+        let opener = self
+            .openers
+            .get_mut(&source)
+            .filter(|_| !opened && number % LOGIN_EVERY == 0)
+            .and_then(|rota| rota.take(covered, |_| true));
+        let closer = self
+            .closers
+            .get_mut(&source)
+            .filter(|_| !closed && number % LOGIN_EVERY == 1)
+            .and_then(|rota| rota.take(covered, |_| true));
         let mut intents: Vec<usize> = opener.into_iter().chain(intents).chain(closer).collect();
         intents.sort_by_key(|tool| plans[*tool].tool.purpose.deed == Deed::Logout);
         intents.iter().for_each(|tool| self.covered[*tool] = true);

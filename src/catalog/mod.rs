@@ -38,7 +38,6 @@ mod values;
 
 use std::path::PathBuf;
 
-pub use self::summary::Summary;
 use self::keys::{Keys, Owner};
 use self::kinds::Kinds;
 use self::parameters::Parameter;
@@ -47,6 +46,7 @@ use self::read::{Catalog, Definition};
 use self::records::Records;
 use self::request::{Habits, Request};
 use self::results::Outcome;
+pub use self::summary::Summary;
 use crate::error::{Error, Place, Result};
 use crate::pack::{FILE_LIMIT, ORIGINALS_FILE, PACK_FILE};
 
@@ -117,7 +117,8 @@ pub fn import(paths: &[PathBuf], name: &str) -> Result<Imported> {
         definition.output.iter_mut().for_each(hints::apply);
     }
     let purposes = purpose::of_all(&definitions);
-    let tools: Vec<Tool> = definitions.into_iter().zip(purposes).map(|(definition, purpose)| Tool { definition, purpose }).collect();
+    let tools: Vec<Tool> =
+        definitions.into_iter().zip(purposes).map(|(definition, purpose)| Tool { definition, purpose }).collect();
     let keys = Keys::discover(&tools);
     let mut kinds = Kinds::new(&keys, &tools);
     let (mut kept, mut parameters) = (Vec::new(), Vec::new());
@@ -127,7 +128,9 @@ pub fn import(paths: &[PathBuf], name: &str) -> Result<Imported> {
                 kept.push(tool);
                 parameters.push(own);
             }
-            Err(name) => skipped.push(Skipped { what: tool.name().into(), why: format!("no value can be made up for `{name}`") }),
+            Err(name) => {
+                skipped.push(Skipped { what: tool.name().into(), why: format!("no value can be made up for `{name}`") })
+            }
         }
     }
     if let (true, Some(Skipped { what, why })) = (kept.is_empty(), skipped.first()) {
@@ -141,11 +144,25 @@ pub fn import(paths: &[PathBuf], name: &str) -> Result<Imported> {
     look_alikes::mark(&mut plans);
     plans.iter_mut().for_each(|plan| phrases::word_parameters(plan.tool, &mut plan.parameters, &kinds));
     let mixes = mixes::of(&plans, &tasks, &sources);
-    let contents = files::Contents { name, sources: &sources, context: &context, kinds: &kinds, records: &records, plans: &plans, mixes: &mixes };
-    let originals: Vec<String> = kept.iter().map(|tool| serde_json::to_string(&tool.definition.original)).collect::<Result<_, _>>()?;
-    let files = vec![(PACK_FILE, contents.pack()), ("en.toml", contents.words()), (ORIGINALS_FILE, format!("[\n{}\n]\n", originals.join(",\n")))];
+    let contents = files::Contents {
+        name,
+        sources: &sources,
+        context: &context,
+        kinds: &kinds,
+        records: &records,
+        plans: &plans,
+        mixes: &mixes,
+    };
+    let originals: Vec<String> =
+        kept.iter().map(|tool| serde_json::to_string(&tool.definition.original)).collect::<Result<_, _>>()?;
+    let files = vec![
+        (PACK_FILE, contents.pack()),
+        ("en.toml", contents.words()),
+        (ORIGINALS_FILE, format!("[\n{}\n]\n", originals.join(",\n"))),
+    ];
     if let Some((file, _)) = files[..2].iter().find(|(_, text)| text.len() as u64 > FILE_LIMIT) {
-        return Err(Error::new(format!("{file} would be over the limit of {} MB", FILE_LIMIT >> 20)).cure("import the catalog in parts"));
+        return Err(Error::new(format!("{file} would be over the limit of {} MB", FILE_LIMIT >> 20))
+            .cure("import the catalog in parts"));
     }
     Ok(Imported { files, summary: Summary::new(&contents, skipped) })
 }
@@ -173,7 +190,9 @@ fn word_requests<'t>(tools: &[&'t Tool], parameters: Vec<Vec<Parameter<'t>>>, ki
 fn settle_results(plans: &mut [Plan], kinds: &mut Kinds) -> Records {
     let mut records = Records::new(kinds);
     let mut order: Vec<&mut Plan> = plans.iter_mut().collect();
-    order.sort_by_key(|plan| (plan.tool.purpose.object.len(), plan.parameters.iter().filter(|known| known.is_certain()).count()));
+    order.sort_by_key(|plan| {
+        (plan.tool.purpose.object.len(), plan.parameters.iter().filter(|known| known.is_certain()).count())
+    });
     for plan in order {
         plan.entity = records.listing(plan.tool, &mut plan.parameters, kinds);
     }
@@ -181,7 +200,8 @@ fn settle_results(plans: &mut [Plan], kinds: &mut Kinds) -> Records {
     records.finish(kinds);
     for plan in plans {
         if let Some(entity) = plan.entity {
-            let shown = || records.entities[entity].columns.iter().filter(|(_, column)| column.shown && !column.typed.list);
+            let shown =
+                || records.entities[entity].columns.iter().filter(|(_, column)| column.shown && !column.typed.list);
             plan.gives = shown().filter_map(|(_, column)| Some(column.typed.key?.0)).collect();
             plan.shows = shown().map(|(name, _)| name.clone()).collect();
         } else {

@@ -18,7 +18,9 @@ pub fn read(document: &Json, catalog: &mut Catalog) -> Result<()> {
             catalog.skip(path, "its `$ref` leads out of the file");
             continue;
         };
-        for (method, operation) in item.as_object().into_iter().flatten().filter(|(key, _)| METHODS.contains(&key.as_str())) {
+        for (method, operation) in
+            item.as_object().into_iter().flatten().filter(|(key, _)| METHODS.contains(&key.as_str()))
+        {
             let name = tool_name(operation["operationId"].as_str().unwrap_or(&format!("{method} {path}")));
             let parameters = match input(document, item, operation) {
                 Ok(parameters) => parameters,
@@ -27,7 +29,8 @@ pub fn read(document: &Json, catalog: &mut Catalog) -> Result<()> {
                     continue;
                 }
             };
-            let mut texts: Vec<&str> = ["summary", "description"].iter().filter_map(|key| operation[key].as_str()).collect();
+            let mut texts: Vec<&str> =
+                ["summary", "description"].iter().filter_map(|key| operation[key].as_str()).collect();
             texts.retain(|text| !text.trim().is_empty());
             texts.dedup();
             let summary = texts.first().copied().unwrap_or_default().to_owned();
@@ -72,7 +75,10 @@ fn content(holder: &Json) -> Option<&Json> {
 
 fn output<'j>(document: &'j Json, operation: &'j Json) -> Option<&'j Json> {
     let responses = operation["responses"].as_object()?;
-    responses.iter().filter(|(code, _)| code.starts_with('2')).find_map(|(_, answer)| content(follow(document, answer)?))
+    responses
+        .iter()
+        .filter(|(code, _)| code.starts_with('2'))
+        .find_map(|(_, answer)| content(follow(document, answer)?))
 }
 
 fn input(document: &Json, item: &Json, operation: &Json) -> Result<Json, &'static str> {
@@ -88,8 +94,14 @@ fn input(document: &Json, item: &Json, operation: &Json) -> Result<Json, &'stati
         } else if needed || !["header", "cookie"].contains(&place) {
             // Swagger 2 writes the schema's keys among the parameter's own.
             let mut schema = content(parameter).unwrap_or(parameter).as_object().cloned().unwrap_or_default();
-            schema.retain(|key, value| !["name", "in"].contains(&key.as_str()) && !(key == "required" && value.is_boolean()));
-            schema.extend(["description", "example", "deprecated"].iter().filter_map(|key| Some((key.to_string(), parameter.get(key)?.clone()))));
+            schema.retain(|key, value| {
+                !["name", "in"].contains(&key.as_str()) && !(key == "required" && value.is_boolean())
+            });
+            schema.extend(
+                ["description", "example", "deprecated"]
+                    .iter()
+                    .filter_map(|key| Some((key.to_string(), parameter.get(key)?.clone()))),
+            );
             properties.insert(name.to_owned(), schema.into());
             required.retain(|known| known != name);
             required.extend(needed.then(|| json!(name)));
@@ -99,13 +111,18 @@ fn input(document: &Json, item: &Json, operation: &Json) -> Result<Json, &'stati
     if let Some((body, written)) = body.and_then(|body| Some((body, content(body)?))) {
         let whole = follow(document, written).unwrap_or(written);
         let combines = ["oneOf", "anyOf", "allOf"].iter().any(|key| whole.get(key).is_some());
-        match whole["properties"].as_object().filter(|own| !combines && own.keys().all(|name| !properties.contains_key(name))) {
+        match whole["properties"]
+            .as_object()
+            .filter(|own| !combines && own.keys().all(|name| !properties.contains_key(name)))
+        {
             Some(own) => {
                 // What only the server writes is no part of a request, even where the schema requires it.
                 let own = own.iter().filter(|(_, property)| property["readOnly"] != true);
                 properties.extend(own.map(|(name, property)| (name.clone(), property.clone())));
                 let listed = whole["required"].as_array().into_iter().flatten();
-                required.extend(listed.filter(|name| name.as_str().is_some_and(|name| properties.contains_key(name))).cloned());
+                required.extend(
+                    listed.filter(|name| name.as_str().is_some_and(|name| properties.contains_key(name))).cloned(),
+                );
             }
             None => {
                 let name = if properties.contains_key("body") { "request_body" } else { "body" };
@@ -131,8 +148,10 @@ fn gather_definitions(document: &Json, schema: &mut Json) {
             let Some(Json::String(reference)) = object.get_mut("$ref") else { return };
             if shape::target(document, reference).is_some() {
                 let last = tool_name(reference.rsplit('/').next().unwrap_or_default());
-                let is_component = reference.starts_with("#/components/schemas/") && reference.matches('/').count() == 3;
-                let name = if is_component && reference.ends_with(&last) { last } else { format!("{last}.{}", names.len()) };
+                let is_component =
+                    reference.starts_with("#/components/schemas/") && reference.matches('/').count() == 3;
+                let name =
+                    if is_component && reference.ends_with(&last) { last } else { format!("{last}.{}", names.len()) };
                 *reference = format!("#/$defs/{}", names.entry(reference.clone()).or_insert(name));
             }
         });

@@ -77,7 +77,10 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
             continue;
         };
         let kind = &kinds.all[&typed.kind];
-        let mut entry = Entry::default().with("kind", typed.kind.as_str()).with("list", typed.list).with("required", member.required);
+        let mut entry = Entry::default()
+            .with("kind", typed.kind.as_str())
+            .with("list", typed.list)
+            .with("required", member.required);
         let default = kinds::default_of(&member.shape, kind).filter(|_| !member.required && typed.key.is_none());
         entry.keys.extend(default.map(|default| ("default".to_owned(), default)));
         let compares = purpose.verb == "compare" && member.required && member.shape.single().ty == Ty::Object;
@@ -87,7 +90,8 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
         }
         let (label, ty) = (english::label(&member.name), kind.ty().to_owned());
         let mut parameter = Parameter { member, label, typed, ty, entry, words: Entry::default() };
-        let is_made_id = parameter.typed.new_key.is_some_and(|key| kinds.keys.all[key].form != "name") || makes.is_some() && parameter.label == "ID";
+        let is_made_id = parameter.typed.new_key.is_some_and(|key| kinds.keys.all[key].form != "name")
+            || makes.is_some() && parameter.label == "ID";
         if !kinds::is_sayable(member) || is_made_id || kind.pool().len() == 1 && parameter.has("default") {
             parameter.silence();
         } else if !member.required && (parameters.len() >= USUAL_OPTIONS || kind.invented) {
@@ -106,10 +110,14 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
     let (deed, noun) = (tool.purpose.deed, tool.purpose.noun());
     let is_subject = |parameter: &Parameter| parameter.key().is_some_and(|key| kinds.keys.all[key].noun == noun);
     let has_subject = parameters.iter().any(|parameter| parameter.member.required && is_subject(parameter));
-    let by_record = matches!(deed, Deed::Get | Deed::Update | Deed::Finish | Deed::Delete) && !tool.purpose.plural && !has_subject;
+    let by_record =
+        matches!(deed, Deed::Get | Deed::Update | Deed::Finish | Deed::Delete) && !tool.purpose.plural && !has_subject;
     let subject = parameters.iter().position(|parameter| by_record && is_subject(parameter));
-    let queries = ["search", "find", "query"].contains(&tool.purpose.verb.as_str()) && parameters.iter().all(|known| !known.member.required);
-    for (at, parameter) in parameters.iter_mut().enumerate().filter(|(_, parameter)| parameter.is_spoken() && !parameter.member.required) {
+    let queries = ["search", "find", "query"].contains(&tool.purpose.verb.as_str())
+        && parameters.iter().all(|known| !known.member.required);
+    for (at, parameter) in
+        parameters.iter_mut().enumerate().filter(|(_, parameter)| parameter.is_spoken() && !parameter.member.required)
+    {
         let is_essential = Some(at) == subject
             || parameter.typed.new_key.is_some()
             || deed == Deed::Login && pattern!("username|password|email").is_match(&parameter.label)
@@ -121,8 +129,12 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
         }
     }
     // An update changes something, and a new record holds something.
-    let is_content = |parameter: &Parameter| parameter.is_spoken() && parameter.key().is_none() && !LEXICON.labels.scope.matches(&parameter.label);
-    if matches!(deed, Deed::Update | Deed::Create) && !parameters.iter().any(|parameter| is_content(parameter) && parameter.is_certain()) {
+    let is_content = |parameter: &Parameter| {
+        parameter.is_spoken() && parameter.key().is_none() && !LEXICON.labels.scope.matches(&parameter.label)
+    };
+    if matches!(deed, Deed::Update | Deed::Create)
+        && !parameters.iter().any(|parameter| is_content(parameter) && parameter.is_certain())
+    {
         let contents = parameters.iter_mut().filter(|parameter| is_content(parameter));
         contents.take(USUAL_OPTIONS).for_each(|parameter| parameter.entry.set("said", "content"));
     }
@@ -131,8 +143,11 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
 /// A search looks back, anything else ahead, and an end comes after its start.
 fn place_dates(tool: &Tool, parameters: &mut [Parameter]) {
     let is_date = |parameter: &Parameter| parameter.ty.starts_with("date") && parameter.is_spoken();
-    let looks_ahead = pattern!(r"(?i)flight|travel|book|reserv|hotel|forecast|availab|upcoming|appointment|schedul|depart|event|trip");
-    let looks_back = (!tool.purpose.writes || tool.purpose.deed == Deed::Prepare) && !looks_ahead.is_match(&tool.definition.summary);
+    let looks_ahead = pattern!(
+        r"(?i)flight|travel|book|reserv|hotel|forecast|availab|upcoming|appointment|schedul|depart|event|trip"
+    );
+    let looks_back =
+        (!tool.purpose.writes || tool.purpose.deed == Deed::Prepare) && !looks_ahead.is_match(&tool.definition.summary);
     let start = parameters.iter().position(|known| is_date(known) && LEXICON.labels.start.matches(&known.label));
     let start = start.map(|at| (at, parameters[at].name().to_owned(), parameters[at].is_certain()));
     for (at, parameter) in parameters.iter_mut().enumerate().filter(|(_, parameter)| is_date(parameter)) {
@@ -160,8 +175,16 @@ fn join_twins(parameters: &mut [Parameter]) {
     for parameter in order {
         let is_limit = parameter.ty == "integer" && LEXICON.labels.limit.matches(&parameter.label);
         let is_query = parameter.ty == "text" && LEXICON.labels.query.matches(&parameter.label);
-        let called = if is_limit { "limit" } else if is_query { "query" } else { &parameter.label };
-        let twin = first.entry((called.to_owned(), parameter.ty.clone(), parameter.typed.list)).or_insert_with(|| parameter.name().to_owned());
+        let called = if is_limit {
+            "limit"
+        } else if is_query {
+            "query"
+        } else {
+            &parameter.label
+        };
+        let twin = first
+            .entry((called.to_owned(), parameter.ty.clone(), parameter.typed.list))
+            .or_insert_with(|| parameter.name().to_owned());
         if twin != parameter.name() && !parameter.member.required {
             parameter.entry.keys.shift_remove("default");
             parameter.entry.set("same_as", twin.as_str());
@@ -171,27 +194,44 @@ fn join_twins(parameters: &mut [Parameter]) {
 }
 
 /// Marks where tools work. What most of them require and none can find becomes a fact of the dialogue, by name and kind.
-pub fn share_scopes(tools: &[&Tool], parameters: &mut [Vec<Parameter>], given: &FxHashSet<usize>) -> IndexMap<String, String> {
+pub fn share_scopes(
+    tools: &[&Tool],
+    parameters: &mut [Vec<Parameter>],
+    given: &FxHashSet<usize>,
+) -> IndexMap<String, String> {
     let is_setting = |parameter: &Parameter| {
         let named = LEXICON.labels.scope.matches(&parameter.label) || LEXICON.labels.secret.matches(&parameter.label);
-        named && !parameter.typed.list && ["text", "integer"].contains(&parameter.ty.as_str()) && parameter.typed.new_key.is_none()
+        named
+            && !parameter.typed.list
+            && ["text", "integer"].contains(&parameter.ty.as_str())
+            && parameter.typed.new_key.is_none()
     };
     let mut uses: FxHashMap<(usize, String, String), usize> = FxHashMap::default();
     let mut sizes: FxHashMap<usize, usize> = FxHashMap::default();
     for (tool, parameters) in tools.iter().zip(&*parameters) {
         *sizes.entry(tool.definition.source).or_default() += 1;
         for parameter in parameters.iter().filter(|known| known.member.required && is_setting(known)) {
-            *uses.entry((tool.definition.source, parameter.label.clone(), parameter.typed.kind.clone())).or_default() += 1;
+            *uses
+                .entry((tool.definition.source, parameter.label.clone(), parameter.typed.kind.clone()))
+                .or_default() += 1;
         }
     }
     let mut context = IndexMap::new();
     for (tool, parameters) in tools.iter().zip(parameters) {
-        let (source, ids) = (tool.definition.source, parameters.iter().filter(|known| known.key().is_some() && known.is_certain()).count());
+        let (source, ids) = (
+            tool.definition.source,
+            parameters.iter().filter(|known| known.key().is_some() && known.is_certain()).count(),
+        );
         for parameter in parameters.iter_mut() {
-            let count = uses.get(&(source, parameter.label.clone(), parameter.typed.kind.clone())).copied().unwrap_or(0);
-            let is_common = count >= (sizes[&source] / 5).max(4) && parameter.key().is_none_or(|key| !given.contains(&key));
+            let count =
+                uses.get(&(source, parameter.label.clone(), parameter.typed.kind.clone())).copied().unwrap_or(0);
+            let is_common =
+                count >= (sizes[&source] / 5).max(4) && parameter.key().is_none_or(|key| !given.contains(&key));
             let fact = identifier(parameter.name()).to_string();
-            if parameter.member.required && is_common && context.get(&fact).is_none_or(|kind| *kind == parameter.typed.kind) {
+            if parameter.member.required
+                && is_common
+                && context.get(&fact).is_none_or(|kind| *kind == parameter.typed.kind)
+            {
                 parameter.entry.set("context", fact.as_str());
                 context.insert(fact, parameter.typed.kind.clone());
             } else if is_setting(parameter) || ids > 1 && parameter.key().is_some() && parameter.is_certain() {

@@ -26,8 +26,12 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
         let blanks = [("label", label.as_str())];
         let is_sole_id = parameter.key().is_some() && ids.iter().filter(|key| **key == parameter.key()).count() == 1;
         let case = format!("{:?} {}", tool.purpose.deed, parameter.ty);
-        let rule = PHRASES.parameter.iter().position(|rule| rule.label.matches(&parameter.label) && rule.case.matches(&case));
-        let rule = rule.filter(|rule| !used.contains(rule) && parameter.is_spoken()).inspect(|rule| used.push(*rule)).map(|rule| &PHRASES.parameter[rule]);
+        let rule =
+            PHRASES.parameter.iter().position(|rule| rule.label.matches(&parameter.label) && rule.case.matches(&case));
+        let rule = rule
+            .filter(|rule| !used.contains(rule) && parameter.is_spoken())
+            .inspect(|rule| used.push(*rule))
+            .map(|rule| &PHRASES.parameter[rule]);
         let name = rule.and_then(|rule| rule.name.clone()).unwrap_or_else(|| label.clone());
         words.set("names", vec![name.clone()]);
         let own = |key: &str| PHRASES.say(key, &blanks);
@@ -61,7 +65,13 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
             words.set("alone", PHRASES.say(alone, &[("label", &name)]));
         }
         if parameter.member.required && parameter.is_spoken() {
-            let ask = if parameter.key().is_some() { "ask_id" } else if parameter.ty == "boolean" { "ask_flag" } else { "ask" };
+            let ask = if parameter.key().is_some() {
+                "ask_id"
+            } else if parameter.ty == "boolean" {
+                "ask_flag"
+            } else {
+                "ask"
+            };
             words.set("ask", PHRASES.say(ask, &[("label", &name)]));
         }
         words.keys.append(&mut parameter.words.keys);
@@ -73,28 +83,45 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
 fn spoken_label(parameter: &Parameter, tool: &Tool, kinds: &Kinds) -> String {
     let (label, description) = (&parameter.label, &parameter.member.shape.description);
     if let Some(key) = parameter.key().map(|key| &kinds.keys.all[key]) {
-        let rest: Vec<&str> = label.split(' ').filter(|word| !key.form.contains(&english::singular(&word.to_lowercase()))).collect();
+        let rest: Vec<&str> =
+            label.split(' ').filter(|word| !key.form.contains(&english::singular(&word.to_lowercase()))).collect();
         let noun = if parameter.typed.list { english::plural(&key.noun) } else { key.noun.clone() };
         return if rest.is_empty() || label == "username" { noun } else { rest.join(" ") };
     }
     let counted = pattern!(r"(?i)^(?:the )?(number of \w+s)\b").captures(description);
     let owned = pattern!(r"(?i)^(?:the )?name of the (\w+)\.?\s*$").captures(description);
     match (counted, owned) {
-        (Some(found), _) if parameter.ty == "integer" && !LEXICON.labels.limit.matches(label) => found[1].to_lowercase(),
-        (_, Some(found)) if label == "name" && found[1] != *tool.purpose.noun() => format!("{} name", found[1].to_lowercase()),
+        (Some(found), _) if parameter.ty == "integer" && !LEXICON.labels.limit.matches(label) => {
+            found[1].to_lowercase()
+        }
+        (_, Some(found)) if label == "name" && found[1] != *tool.purpose.noun() => {
+            format!("{} name", found[1].to_lowercase())
+        }
         _ => label.clone(),
     }
 }
 
 /// A flag is put as its description puts it, where that is a short verb phrase, and else by its name.
 fn flag(parameter: &Parameter, label: &str, words: &mut Entry) {
-    let condition = pattern!(r"(?i)^(?:\[optional\] )?(?:(?:if|when) (?:set to )?true,? |whether (?:or not )?to |set (?:this )?to true to )?(only )?");
+    let condition = pattern!(
+        r"(?i)^(?:\[optional\] )?(?:(?:if|when) (?:set to )?true,? |whether (?:or not )?to |set (?:this )?to true to )?(only )?"
+    );
     let description = &parameter.member.shape.description;
     let only = condition.captures(description).is_some_and(|found| found.get(1).is_some());
     let sentence = condition.replace(description, "");
-    let is_clear = |phrase: &Vec<String>| phrase.len() <= 9 && !phrase.iter().any(|word| ["or", "whether", "if", "true", "false", ",", "you", "your"].contains(&word.to_lowercase().as_str()));
-    let described = purpose::verb_phrase(&sentence).filter(is_clear).filter(|phrase| !["specify", "indicate", "determine", "control", "set"].contains(&phrase[0].as_str()));
-    let named = || purpose::verb_phrase(label).filter(|phrase| label.starts_with(&format!("{} ", phrase[0])) && !LEXICON.noun_like_verbs.has(&phrase[0]));
+    let is_clear = |phrase: &Vec<String>| {
+        phrase.len() <= 9
+            && !phrase.iter().any(|word| {
+                ["or", "whether", "if", "true", "false", ",", "you", "your"].contains(&word.to_lowercase().as_str())
+            })
+    };
+    let described = purpose::verb_phrase(&sentence)
+        .filter(is_clear)
+        .filter(|phrase| !["specify", "indicate", "determine", "control", "set"].contains(&phrase[0].as_str()));
+    let named = || {
+        purpose::verb_phrase(label)
+            .filter(|phrase| label.starts_with(&format!("{} ", phrase[0])) && !LEXICON.noun_like_verbs.has(&phrase[0]))
+    };
     let (key, doing, plain) = match described.or_else(named) {
         Some(phrase) => {
             let verb = if phrase[0] == "return" { "show" } else { &phrase[0] };
@@ -105,7 +132,10 @@ fn flag(parameter: &Parameter, label: &str, words: &mut Entry) {
     };
     let blanks = [("label", label), ("doing", doing.as_str()), ("do", plain.as_str())];
     let say = |end: &str| PHRASES.say(&format!("{key}_{end}"), &blanks);
-    words.set("names", PHRASES.say("flag_called", &[("label", if label.len() < 3 && !plain.is_empty() { &plain } else { label })]));
+    words.set(
+        "names",
+        PHRASES.say("flag_called", &[("label", if label.len() < 3 && !plain.is_empty() { &plain } else { label })]),
+    );
     words.set("after", say("after"));
     words.set("alone", say("alone"));
     words.set("when", json!({"false": {"after": say("after_off"), "alone": say("alone_off")}}));
@@ -139,7 +169,13 @@ pub fn done(tool: &Tool, outcome: &Outcome, kinds: &Kinds) -> Vec<String> {
         (Deed::Login, _) => "done_login",
         (Deed::Logout, _) => "done_logout",
         (_, Some(_)) => "done_made",
-        _ if facts.is_empty() => if tool.purpose.writes { "done" } else { "done_read_bare" },
+        _ if facts.is_empty() => {
+            if tool.purpose.writes {
+                "done"
+            } else {
+                "done_read_bare"
+            }
+        }
         _ if tool.purpose.writes => "done_with",
         _ => "done_read",
     };
@@ -147,7 +183,10 @@ pub fn done(tool: &Tool, outcome: &Outcome, kinds: &Kinds) -> Vec<String> {
 }
 
 pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
-    let is_id = |name: &&String| entity.key.as_ref() == Some(name) || entity.view_of.is_some() && entity.columns[*name].typed.key.map(|key| key.0) == entity.view_of;
+    let is_id = |name: &&String| {
+        entity.key.as_ref() == Some(name)
+            || entity.view_of.is_some() && entity.columns[*name].typed.key.map(|key| key.0) == entity.view_of
+    };
     let id = entity.columns.keys().find(is_id).map(String::as_str);
     let head: Vec<&str> = id.into_iter().chain(entity.label()).collect();
     let others = entity.columns.iter().filter(|(name, column)| {
@@ -155,8 +194,11 @@ pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
     });
     let mut others: Vec<_> = others.collect();
     others.sort_by_key(|(name, column)| (!LEXICON.labels.status.matches(name), kinds.all[&column.typed.kind].invented));
-    let cell = |(name, _): &(&String, _)| Some(PHRASES.one("cell", &[("label", &english::label(name)), ("value", &slot(name)?)]));
-    let cells = others.iter().filter_map(cell).take(CELLS_LISTED + usize::from(head.is_empty())).collect::<Vec<_>>().join(", ");
+    let cell = |(name, _): &(&String, _)| {
+        Some(PHRASES.one("cell", &[("label", &english::label(name)), ("value", &slot(name)?)]))
+    };
+    let cells =
+        others.iter().filter_map(cell).take(CELLS_LISTED + usize::from(head.is_empty())).collect::<Vec<_>>().join(", ");
     let head = head.into_iter().filter_map(slot).collect::<Vec<_>>().join(", ");
     let key = match (head.is_empty(), cells.is_empty()) {
         (false, true) => "row_bare",

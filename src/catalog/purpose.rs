@@ -40,17 +40,27 @@ pub fn of_all(tools: &[Definition]) -> Vec<Purpose> {
         };
         let prefix = names[names.len() / 2].first().filter(is_prefix);
         let mut repeats: FxHashMap<&str, usize> = FxHashMap::default();
-        tools.iter().flat_map(|tool| sentences(&tool.summary)).for_each(|sentence| *repeats.entry(sentence).or_default() += 1);
+        tools
+            .iter()
+            .flat_map(|tool| sentences(&tool.summary))
+            .for_each(|sentence| *repeats.entry(sentence).or_default() += 1);
         let start = purposes.len();
         for (tool, name) in tools.iter().zip(&names) {
             let own = sentences(&tool.summary).filter(|sentence| repeats[sentence] < (tools.len() / 2).max(3));
             let described = own.take(2).find_map(verb_phrase);
-            purposes.push(Purpose::new(tool, &name[usize::from(name.len() > 1 && name.first() == prefix)..], described));
+            purposes.push(Purpose::new(
+                tool,
+                &name[usize::from(name.len() > 1 && name.first() == prefix)..],
+                described,
+            ));
         }
         // Where neither name nor phrase has an object, the description may mention another tool's.
-        let nouns: rustc_hash::FxHashSet<String> = purposes[start..].iter().map(|known: &Purpose| known.noun().to_owned()).collect();
-        for (purpose, tool) in purposes[start..].iter_mut().zip(tools).filter(|(purpose, _)| purpose.object.is_empty()) {
-            let mentioned = english::words(&first_sentence(&tool.summary)).into_iter().find(|word| nouns.contains(&singular(word)));
+        let nouns: rustc_hash::FxHashSet<String> =
+            purposes[start..].iter().map(|known: &Purpose| known.noun().to_owned()).collect();
+        for (purpose, tool) in purposes[start..].iter_mut().zip(tools).filter(|(purpose, _)| purpose.object.is_empty())
+        {
+            let mentioned =
+                english::words(&first_sentence(&tool.summary)).into_iter().find(|word| nouns.contains(&singular(word)));
             if let Some(word) = mentioned.filter(|_| !matches!(purpose.deed, Deed::Login | Deed::Logout)) {
                 purpose.object.push(singular(&word));
                 purpose.plural = is_plural(&word);
@@ -65,7 +75,8 @@ fn sentences(description: &str) -> impl Iterator<Item = &str> {
     let end = pattern!(r"(?:[a-z)]{2}|[A-Z]{2})[.!?]\s+|\n\s*\n");
     let mut start = 0;
     let ends = end.find_iter(description).map(|found| found.end()).chain([description.len()]);
-    ends.map(move |end| description[std::mem::replace(&mut start, end)..end].trim()).filter(|sentence| !sentence.is_empty())
+    ends.map(move |end| description[std::mem::replace(&mut start, end)..end].trim())
+        .filter(|sentence| !sentence.is_empty())
 }
 
 /// A sentence as words that start with a verb in its plain form.
@@ -92,9 +103,14 @@ pub fn verb_phrase(sentence: &str) -> Option<Vec<String>> {
 fn object_of(words: &[String]) -> Vec<String> {
     let words = words.iter().flat_map(|word| if word == "," { vec![word.clone()] } else { english::words(word) });
     let is_empty = |word: &String| LEXICON.determiners.has(word) || LEXICON.fillers.has(word);
-    let ends = |word: &String| LEXICON.prepositions.has(word) || ["and", "or", ",", "that", "which", "you"].contains(&word.as_str());
-    let mut object: Vec<String> = words.skip_while(is_empty).take_while(|word| !ends(word)).filter(|word| !is_empty(word)).collect();
-    let is_trailing = |word: &String| LEXICON.vague_nouns.has(&singular(word)) || pattern!(r"^\d+$|^v$|[^e]ed$|^belonging$").is_match(word);
+    let ends = |word: &String| {
+        LEXICON.prepositions.has(word) || ["and", "or", ",", "that", "which", "you"].contains(&word.as_str())
+    };
+    let mut object: Vec<String> =
+        words.skip_while(is_empty).take_while(|word| !ends(word)).filter(|word| !is_empty(word)).collect();
+    let is_trailing = |word: &String| {
+        LEXICON.vague_nouns.has(&singular(word)) || pattern!(r"^\d+$|^v$|[^e]ed$|^belonging$").is_match(word)
+    };
     while object.last().is_some_and(is_trailing) {
         object.pop();
     }
@@ -122,18 +138,28 @@ impl Purpose {
         let (before, after) = place.map_or((name, &[][..]), |place| (&name[..place], &name[place + 1..]));
         let in_description = described.as_deref().map(|words| {
             let joined = words.len() > 3 && ["and", "or"].contains(&words[1].as_str());
-            let lead = words[1..].iter().skip(if joined { 2 } else { 0 }).skip_while(|word| ["for", "up", "through"].contains(&word.as_str()));
+            let lead = words[1..]
+                .iter()
+                .skip(if joined { 2 } else { 0 })
+                .skip_while(|word| ["for", "up", "through"].contains(&word.as_str()));
             object_of(&lead.cloned().collect::<Vec<_>>())
         });
         let candidates = match place {
             Some(_) if after.is_empty() => [object_of(before), in_description.unwrap_or_default()],
-            Some(_) => [object_of(after), in_description.filter(|words| !words.is_empty()).unwrap_or_else(|| object_of(before))],
+            Some(_) => [
+                object_of(after),
+                in_description.filter(|words| !words.is_empty()).unwrap_or_else(|| object_of(before)),
+            ],
             None => [in_description.unwrap_or_default(), object_of(name)],
         };
         let mut object = candidates.into_iter().find(|words| !words.is_empty()).unwrap_or_default();
-        let described_plural = |noun: &String| described.iter().flatten().find(|word| singular(word) == singular(noun)).map(|word| is_plural(word));
+        let described_plural = |noun: &String| {
+            described.iter().flatten().find(|word| singular(word) == singular(noun)).map(|word| is_plural(word))
+        };
         // The `issues` of `issues_get` is a namespace, whose number says nothing.
-        let plural = object.last().is_some_and(|noun| if after.is_empty() { described_plural(noun).unwrap_or(is_plural(noun)) } else { is_plural(noun) });
+        let plural = object.last().is_some_and(|noun| {
+            if after.is_empty() { described_plural(noun).unwrap_or(is_plural(noun)) } else { is_plural(noun) }
+        });
         if let Some(noun) = object.last_mut() {
             *noun = singular(noun);
         }
@@ -142,7 +168,9 @@ impl Purpose {
         let (writes, evidence) = match (tool.read_only, method) {
             _ if matches!(deed, Deed::Login | Deed::Logout) => (true, "it changes the session".to_owned()),
             (Some(read_only), _) => (!read_only, format!("readOnlyHint is {read_only}")),
-            (_, Some(method)) if !(reads && method == "post") => (!["get", "head"].contains(&method), format!("its method is {}", method.to_uppercase())),
+            (_, Some(method)) if !(reads && method == "post") => {
+                (!["get", "head"].contains(&method), format!("its method is {}", method.to_uppercase()))
+            }
             _ => (!reads, format!("its verb is \"{verb}\"")),
         };
         let deed = match (writes, reads) {

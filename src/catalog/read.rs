@@ -93,7 +93,9 @@ impl Catalog {
                         self.note_task(json, inner);
                         self.take(inner, depth + 1)
                     }
-                    (None, Some(kind)) if kind != "function" && INPUT_KEYS.iter().all(|key| json.get(key).is_none()) => {
+                    (None, Some(kind))
+                        if kind != "function" && INPUT_KEYS.iter().all(|key| json.get(key).is_none()) =>
+                    {
                         let why = "it has no schema of its own, like a tool that the model's provider runs";
                         self.skip(json["name"].as_str().unwrap_or(kind), why);
                         Ok(())

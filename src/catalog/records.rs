@@ -41,7 +41,12 @@ pub struct Entity {
 
 impl Entity {
     pub fn label(&self) -> Option<&str> {
-        let is_label = |(name, column): &(&String, &Column)| column.shown && !column.typed.list && column.typed.key.is_none() && LEXICON.labels.name.matches(&english::label(name));
+        let is_label = |(name, column): &(&String, &Column)| {
+            column.shown
+                && !column.typed.list
+                && column.typed.key.is_none()
+                && LEXICON.labels.name.matches(&english::label(name))
+        };
         self.columns.iter().find(is_label).map(|(name, _)| name.as_str())
     }
 
@@ -80,12 +85,20 @@ pub fn listed_item(tool: &Tool) -> Option<(&str, Option<&Shape>)> {
     if output.ty == Ty::List {
         return Some(("", Some(output.single())));
     }
-    let list_in = |member: &'_ Member| member.shape.ty == Ty::List || member.shape.members.iter().any(|inner| inner.name == "items");
+    let list_in = |member: &'_ Member| {
+        member.shape.ty == Ty::List || member.shape.members.iter().any(|inner| inner.name == "items")
+    };
     let is_main = |member: &&Member| {
         let last = english::words(&member.name).pop().unwrap_or_default();
-        list_in(member) && (output.members.len() == 1 || lists && (english::singular(&last) == purpose.noun() || LEXICON.labels.wrapper.matches(&last)))
+        list_in(member)
+            && (output.members.len() == 1
+                || lists && (english::singular(&last) == purpose.noun() || LEXICON.labels.wrapper.matches(&last)))
     };
-    let main = output.members.iter().find(is_main).or_else(|| output.members.iter().find(|member| purpose.deed == Deed::List && list_in(member)));
+    let main = output
+        .members
+        .iter()
+        .find(is_main)
+        .or_else(|| output.members.iter().find(|member| purpose.deed == Deed::List && list_in(member)));
     match main {
         Some(member) => {
             let inner = member.shape.members.iter().find(|inner| inner.name == "items");
@@ -103,11 +116,18 @@ pub fn columns_of(owner: Owner, shape: &Shape, kinds: &mut Kinds) -> Vec<(String
     members.sort_by_cached_key(|(_, member)| {
         let label = english::label(&member.name);
         let tells = LEXICON.labels.name.matches(&label) || LEXICON.labels.status.matches(&label);
-        (kinds.keys.find(owner, &member.name, member.shape.single()).is_none(), !tells, pattern!("URL$|node ID|truncated$").is_match(&label))
+        (
+            kinds.keys.find(owner, &member.name, member.shape.single()).is_none(),
+            !tells,
+            pattern!("URL$|node ID|truncated$").is_match(&label),
+        )
     });
     members.truncate(COLUMNS);
     members.sort_by_key(|(place, _)| *place);
-    members.into_iter().filter_map(|(_, member)| Some((member.name.clone(), kinds.of(owner, &member.name, &member.shape, None, 0)?))).collect()
+    members
+        .into_iter()
+        .filter_map(|(_, member)| Some((member.name.clone(), kinds.of(owner, &member.name, &member.shape, None, 0)?)))
+        .collect()
 }
 
 impl Records {
@@ -141,14 +161,19 @@ impl Records {
     pub fn listing(&mut self, tool: &Tool, parameters: &mut [Parameter], kinds: &mut Kinds) -> Option<usize> {
         let (name, item) = listed_item(tool)?;
         let (source, purpose) = (tool.definition.source, &tool.purpose);
-        let titled = item.map(|item| noun_of("", item, purpose.noun())).filter(|noun| kinds.keys.of_noun(source, noun).is_some());
+        let titled = item
+            .map(|item| noun_of("", item, purpose.noun()))
+            .filter(|noun| kinds.keys.of_noun(source, noun).is_some());
         let noun = titled.unwrap_or_else(|| purpose.noun().to_owned());
         let owner = Owner { source, noun: &noun };
         let columns = match item {
             Some(item) if item.ty == Ty::Object => columns_of(owner, item, kinds),
             Some(item) => {
                 let key = kinds.keys.find(owner, name, item)?;
-                vec![(kinds.keys.all[key.0].name.clone(), Typed { kind: kinds.ids[key.0].kind.clone(), list: false, key: Some(key), new_key: None })]
+                vec![(
+                    kinds.keys.all[key.0].name.clone(),
+                    Typed { kind: kinds.ids[key.0].kind.clone(), list: false, key: Some(key), new_key: None },
+                )]
             }
             None => made_up_columns(owner, kinds),
         };
@@ -157,7 +182,9 @@ impl Records {
         };
         let record = columns.iter().find(is_own).and_then(|(_, typed)| Some(typed.key?.0));
         // What picks among the records that it is given is no search of them all.
-        if columns.is_empty() || record.is_some() && parameters.iter().any(|known| known.key() == record && known.is_certain()) {
+        if columns.is_empty()
+            || record.is_some() && parameters.iter().any(|known| known.key() == record && known.is_certain())
+        {
             return None;
         }
         let certain = parameters.iter().filter(|known| known.is_certain() && !known.has("context"));
@@ -165,11 +192,17 @@ impl Records {
         // Two searches of one entity that take the same call would be the same tool to the scorer.
         let is_apart = |record: &usize| {
             let entity = &self.entities[*record];
-            entity.noun == noun && entity.first_search.as_ref().is_none_or(|first| purpose.object.len() == 1 && *first != certain && !certain.is_empty())
+            entity.noun == noun
+                && entity
+                    .first_search
+                    .as_ref()
+                    .is_none_or(|first| purpose.object.len() == 1 && *first != certain && !certain.is_empty())
         };
         let entity = record.filter(is_apart).unwrap_or_else(|| {
             let narrows = parameters.iter().any(|known| known.is_spoken() && known.ty != "boolean");
-            let own_noun = Some(purpose.object.join(" ")).filter(|noun| !noun.is_empty()).unwrap_or_else(|| PHRASES.one("result", &[]));
+            let own_noun = Some(purpose.object.join(" "))
+                .filter(|noun| !noun.is_empty())
+                .unwrap_or_else(|| PHRASES.one("result", &[]));
             let rows = if narrows { MANY_ROWS } else { FEW_ROWS };
             self.entities.push(Entity {
                 name: self.names.fresh(&own_noun),
@@ -185,7 +218,11 @@ impl Records {
         });
         self.entities[entity].first_search.get_or_insert(certain);
         // An id that the call gives would contradict the rows' own.
-        let is_given = |typed: &Typed| typed.key.is_some_and(|(key, _)| Some(key) != record && parameters.iter().any(|known| known.key() == Some(key)));
+        let is_given = |typed: &Typed| {
+            typed
+                .key
+                .is_some_and(|(key, _)| Some(key) != record && parameters.iter().any(|known| known.key() == Some(key)))
+        };
         self.add_columns(entity, columns.into_iter().filter(|(_, typed)| !is_given(typed)).collect(), true);
         for parameter in parameters {
             self.test(entity, parameter, item.is_none_or(|item| item.ty != Ty::Object), kinds);
@@ -197,9 +234,12 @@ impl Records {
     fn test(&mut self, entity: usize, parameter: &mut Parameter, made_up: bool, kinds: &Kinds) {
         let (entity, labels, label) = (&mut self.entities[entity], &LEXICON.labels, parameter.label.as_str());
         let kind = &kinds.all[&parameter.typed.kind];
-        let is_all = |value: &serde_json::Value| value.as_str().is_some_and(|text| ["all", "any", "*"].contains(&text.to_lowercase().as_str()));
+        let is_all = |value: &serde_json::Value| {
+            value.as_str().is_some_and(|text| ["all", "any", "*"].contains(&text.to_lowercase().as_str()))
+        };
         let column = || Column { typed: Typed { list: false, ..parameter.typed.clone() }, shown: true, draw: None };
-        let bound = [(&labels.start, "at_least"), (&labels.end, "at_most")].into_iter().find(|(end, _)| end.matches(label));
+        let bound =
+            [(&labels.start, "at_least"), (&labels.end, "at_most")].into_iter().find(|(end, _)| end.matches(label));
         let (test, tested) = match parameter.ty.as_str() {
             _ if !parameter.is_spoken() || parameter.key().is_some() || parameter.has("scope") => ("", None),
             "integer" if labels.limit.matches(label) && !parameter.typed.list => ("limit", None),
@@ -209,22 +249,36 @@ impl Records {
                 entity.label().filter(is_text).map_or(("", None), |label| ("contains", Some(label.to_owned())))
             }
             "date" if bound.is_some() && !parameter.typed.list => {
-                let dated = entity.columns.iter().find(|(_, known)| known.shown && !known.typed.list && kinds.all[&known.typed.kind].ty() == "date");
-                let dated = dated.map(|(name, _)| name.clone()).or_else(|| (made_up && !entity.columns.contains_key("date")).then(|| "date".to_owned()));
+                let dated = entity
+                    .columns
+                    .iter()
+                    .find(|(_, known)| known.shown && !known.typed.list && kinds.all[&known.typed.kind].ty() == "date");
+                let dated = dated
+                    .map(|(name, _)| name.clone())
+                    .or_else(|| (made_up && !entity.columns.contains_key("date")).then(|| "date".to_owned()));
                 let looks_back = parameter.entry.keys.get("days").is_some_and(|days| days[0].as_i64() < Some(0));
                 dated.filter(|_| looks_back).map_or(("", None), |name| {
-                    entity.columns.entry(name.clone()).or_insert_with(column).draw = Some("today - between(10, 80)".into());
+                    entity.columns.entry(name.clone()).or_insert_with(column).draw =
+                        Some("today - between(10, 80)".into());
                     (bound.map_or("", |bound| bound.1), Some(name))
                 })
             }
             "text" if !kind.is_free() && !parameter.entry.keys.get("default").is_some_and(is_all) => {
-                let name = if parameter.typed.list { english::singular(parameter.name()) } else { parameter.name().to_owned() };
-                let can_add = (made_up || kind.entry.keys.contains_key("values")) && !name.starts_with('_') && kind.pool().iter().any(|value| !is_all(value));
+                let name = if parameter.typed.list {
+                    english::singular(parameter.name())
+                } else {
+                    parameter.name().to_owned()
+                };
+                let can_add = (made_up || kind.entry.keys.contains_key("values"))
+                    && !name.starts_with('_')
+                    && kind.pool().iter().any(|value| !is_all(value));
                 let known = match entity.columns.get_mut(&name) {
                     Some(known) => Some(known).filter(|known| known.typed.kind == parameter.typed.kind),
                     None => can_add.then(|| entity.columns.entry(name.clone()).or_insert_with(column)),
                 };
-                let values = || kind.pool().iter().filter(|value| !is_all(value)).filter_map(|value| Some(quoted(value.as_str()?)));
+                let values = || {
+                    kind.pool().iter().filter(|value| !is_all(value)).filter_map(|value| Some(quoted(value.as_str()?)))
+                };
                 known.map_or(("", None), |known| {
                     known.shown = true;
                     if kind.pool().iter().any(is_all) && !known.typed.list {
@@ -267,10 +321,13 @@ impl Records {
         let (records, views) = self.entities.split_at_mut(kinds.ids.len());
         for view in views {
             let Some((at, record)) = view.view_of.map(|at| (at, &records[at])) else { continue };
-            for (name, column) in view.columns.iter_mut().filter(|(_, column)| column.draw.is_none() && !column.typed.list) {
+            for (name, column) in
+                view.columns.iter_mut().filter(|(_, column)| column.draw.is_none() && !column.typed.list)
+            {
                 let is_id = column.typed.key.is_some_and(|(key, _)| key == at);
                 let name = if is_id { record.key.as_ref().unwrap_or(name) } else { name };
-                let alike = record.columns.get(name).is_some_and(|own| own.typed.kind == column.typed.kind && !own.typed.list);
+                let alike =
+                    record.columns.get(name).is_some_and(|own| own.typed.kind == column.typed.kind && !own.typed.list);
                 column.draw = record.cell("_record", name).filter(|_| alike);
             }
         }
@@ -278,14 +335,23 @@ impl Records {
 
     /// An entity's table, and that of its columns.
     pub fn entries(&self, entity: &Entity) -> (Entry, Vec<(String, Entry)>) {
-        let table = Entry::default().with("rows", entity.rows).with("key", entity.key.clone()).with("label", entity.label());
-        let viewed = entity.view_of.map(|record| Entry::default().with("draw", format!("deal({})", self.entities[record].name)));
+        let table =
+            Entry::default().with("rows", entity.rows).with("key", entity.key.clone()).with("label", entity.label());
+        let viewed =
+            entity.view_of.map(|record| Entry::default().with("draw", format!("deal({})", self.entities[record].name)));
         let columns = entity.columns.iter().map(|(name, Column { typed, draw, .. })| {
-            let entry = Entry::default().with("kind", json!(typed.kind)).with("list", typed.list).with("draw", draw.clone());
+            let entry =
+                Entry::default().with("kind", json!(typed.kind)).with("list", typed.list).with("draw", draw.clone());
             let evidence = typed.key.filter(|_| entity.key.as_ref() != Some(name));
-            (entity.written(name), entry.noting(evidence.map_or(String::new(), |(_, evidence)| format!("link: by its {evidence}"))))
+            (
+                entity.written(name),
+                entry.noting(evidence.map_or(String::new(), |(_, evidence)| format!("link: by its {evidence}"))),
+            )
         });
-        (table.noting(&entity.note), viewed.map(|entry| ("_record".to_owned(), entry)).into_iter().chain(columns).collect())
+        (
+            table.noting(&entity.note),
+            viewed.map(|entry| ("_record".to_owned(), entry)).into_iter().chain(columns).collect(),
+        )
     }
 }
 
@@ -296,7 +362,8 @@ pub fn made_up_columns(owner: Owner, kinds: &mut Kinds) -> Vec<(String, Typed)> 
         let typed = Typed { kind: kinds.ids[key].kind.clone(), list: false, key: Some((key, "name")), new_key: None };
         (kinds.keys.all[key].name.trim_start_matches('_').to_owned(), typed)
     });
-    let label = PHRASES.one(if LEXICON.labels.written.matches(owner.noun) { "title_column" } else { "name_column" }, &[]);
+    let label =
+        PHRASES.one(if LEXICON.labels.written.matches(owner.noun) { "title_column" } else { "name_column" }, &[]);
     let text = Shape { ty: Ty::Text, ..Shape::default() };
     let named = kinds.of(owner, &label, &text, None, 0).filter(|typed| typed.key.is_none());
     id.into_iter().chain(named.map(|typed| (label, typed))).collect()

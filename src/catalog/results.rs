@@ -37,10 +37,16 @@ struct Call<'c> {
 
 pub fn of(tool: &Tool, parameters: &[Parameter], records: &Records, kinds: &mut Kinds) -> Outcome {
     let purpose = &tool.purpose;
-    let is_subject = |known: &&Parameter| known.is_certain() && !known.typed.list && known.key().is_some_and(|key| kinds.keys.all[key].noun == purpose.noun());
+    let is_subject = |known: &&Parameter| {
+        known.is_certain()
+            && !known.typed.list
+            && known.key().is_some_and(|key| kinds.keys.all[key].noun == purpose.noun())
+    };
     let subject = parameters.iter().find(is_subject).filter(|_| !purpose.elsewhere);
-    let subject = subject.and_then(|known| Some((&records.entities[known.key()?], identifier(known.name()).to_string())));
-    let named = parameters.iter().filter(|known| known.is_spoken() && !known.typed.list).find_map(|known| known.typed.new_key);
+    let subject =
+        subject.and_then(|known| Some((&records.entities[known.key()?], identifier(known.name()).to_string())));
+    let named =
+        parameters.iter().filter(|known| known.is_spoken() && !known.typed.list).find_map(|known| known.typed.new_key);
     let creates = purpose.deed == Deed::Create && !purpose.elsewhere && !purpose.plural && subject.is_none();
     let makes = named.or_else(|| kinds.keys.of_noun(tool.definition.source, purpose.noun())).filter(|_| creates);
     let call = Call { tool, parameters, subject, makes };
@@ -68,7 +74,11 @@ impl Call<'_> {
                 let noun = if kinds.keys.of_noun(owner.source, &titled).is_some() { &titled } else { owner.noun };
                 records::columns_of(Owner { noun, ..owner }, output.single(), kinds)
             }
-            Some(output) if !purpose.writes => kinds.of(owner, "result", output, None, 0).map(|typed| ("result".to_owned(), typed)).into_iter().collect(),
+            Some(output) if !purpose.writes => kinds
+                .of(owner, "result", output, None, 0)
+                .map(|typed| ("result".to_owned(), typed))
+                .into_iter()
+                .collect(),
             _ if purpose.writes => Vec::new(),
             _ if self.subject.is_some() && purpose.deed == Deed::Get => records::made_up_columns(owner, kinds),
             _ => Vec::new(),
@@ -79,7 +89,8 @@ impl Call<'_> {
         }
         // Without an output schema, a tool that makes a record is taken to return its id.
         if let Some(key) = self.makes.filter(|_| self.tool.definition.output.is_none()) {
-            let typed = Typed { kind: kinds.ids[key].kind.clone(), list: false, key: Some((key, "name")), new_key: None };
+            let typed =
+                Typed { kind: kinds.ids[key].kind.clone(), list: false, key: Some((key, "name")), new_key: None };
             columns.insert(0, (kinds.keys.all[key].name.trim_start_matches('_').to_owned(), typed));
         }
         columns
@@ -91,7 +102,10 @@ impl Call<'_> {
         let namesake = self.parameters.iter().find(|known| identifier(known.name()) == name || known.name() == name);
         let same_id = self.parameters.iter().find(|known| key.is_some() && known.key() == key && known.is_certain());
         let in_record = self.subject.as_ref().and_then(|(record, id)| {
-            let alike = record.columns.get(&name).is_some_and(|own| own.typed.kind == typed.kind && own.typed.list == typed.list);
+            let alike = record
+                .columns
+                .get(&name)
+                .is_some_and(|own| own.typed.kind == typed.kind && own.typed.list == typed.list);
             record.cell(&format!("{}[{id}]", record.name), &name).filter(|_| alike)
         });
         let (is_status, ty) = (LEXICON.labels.status.matches(&label), kinds.all[&typed.kind].ty());
@@ -109,7 +123,11 @@ impl Call<'_> {
                 (typed, is_news) = (given.typed.clone(), false);
                 let given_name = identifier(given.name());
                 entry.set("nullable", !given.member.required && !given.has("default") && kept.is_none());
-                Some(kept.filter(|_| !given.is_certain()).map_or(given_name.to_string(), |cell| format!("{cell} if {given_name} == None else {given_name}")))
+                Some(
+                    kept.filter(|_| !given.is_certain()).map_or(given_name.to_string(), |cell| {
+                        format!("{cell} if {given_name} == None else {given_name}")
+                    }),
+                )
             }
             (None, Some(given)) => {
                 let given_name = identifier(given.name());
@@ -131,8 +149,14 @@ impl Call<'_> {
                 Some("True".to_owned())
             }
             _ if ty == "boolean" && pattern!("truncated|error|more$").is_match(&label) => Some("False".to_owned()),
-            _ if is_status && ty == "text" && self.makes.is_some() && shows_record => kinds.all[&typed.kind].pool().first().and_then(Json::as_str).map(quoted),
-            _ if purpose.writes && ty == "text" && LEXICON.labels.acknowledgement.matches(&label) && !(shows_record && in_record.is_some()) => {
+            _ if is_status && ty == "text" && self.makes.is_some() && shows_record => {
+                kinds.all[&typed.kind].pool().first().and_then(Json::as_str).map(quoted)
+            }
+            _ if purpose.writes
+                && ty == "text"
+                && LEXICON.labels.acknowledgement.matches(&label)
+                && !(shows_record && in_record.is_some()) =>
+            {
                 let ending = self.final_state(kinds).filter(|_| is_status).map(|(_, state, _)| state);
                 typed.kind = "text".into();
                 Some(quoted(&ending.unwrap_or_else(|| PHRASES.one("acknowledgement", &[]))))
@@ -176,9 +200,15 @@ impl Call<'_> {
             assign(parameter.name(), kind, *list, given.to_string());
             // `name[…]` would be read as a row of the entity of that name.
             let is_entity = kinds.keys.of_noun(self.tool.definition.source, &given).is_some();
-            let fields = kinds.all[kind].entry.keys.get("fields").and_then(Json::as_object).filter(|_| !list && !is_entity);
+            let fields =
+                kinds.all[kind].entry.keys.get("fields").and_then(Json::as_object).filter(|_| !list && !is_entity);
             for (name, field) in fields.into_iter().flatten() {
-                assign(name, field["kind"].as_str().unwrap_or_default(), field["list"] == true, format!("{given}[{}]", quoted(name)));
+                assign(
+                    name,
+                    field["kind"].as_str().unwrap_or_default(),
+                    field["list"] == true,
+                    format!("{given}[{}]", quoted(name)),
+                );
             }
         }
         values
@@ -186,13 +216,22 @@ impl Call<'_> {
 
     fn add_effects(&self, records: &Records, kinds: &Kinds, outcome: &mut Outcome) {
         let purpose = &self.tool.purpose;
-        let effect = |what: &str, record: &Entity| Entry::default().with(what, record.name.as_str()).noting(format!("guess: from \"{} {}\"", purpose.verb, record.noun));
+        let effect = |what: &str, record: &Entity| {
+            Entry::default()
+                .with(what, record.name.as_str())
+                .noting(format!("guess: from \"{} {}\"", purpose.verb, record.noun))
+        };
         if let Some(key) = self.makes {
             let record = &records.entities[key];
-            let named = self.parameters.iter().find(|known| known.typed.new_key == Some(key) && known.is_certain() && !known.typed.list);
+            let named = self
+                .parameters
+                .iter()
+                .find(|known| known.typed.new_key == Some(key) && known.is_certain() && !known.typed.list);
             let named = named.map(|known| identifier(known.name()).to_string());
             outcome.fits = named.as_ref().map(|name| format!("{}[{name}] == None", record.name));
-            let Some(id) = named.or_else(|| outcome.made.clone().filter(|name| identifier(name) == name)) else { return };
+            let Some(id) = named.or_else(|| outcome.made.clone().filter(|name| identifier(name) == name)) else {
+                return;
+            };
             let mut values = Map::from_iter([(record.key.clone().unwrap_or_default(), id.into())]);
             if let Some((name, column)) = record.status() {
                 let first = kinds.all[&column.typed.kind].pool().first().and_then(Json::as_str);
@@ -202,11 +241,14 @@ impl Call<'_> {
             outcome.effects.push(effect("insert", record).with("values", values));
         }
         let Some((record, id)) = &self.subject else { return };
-        let renames = ["move", "rename"].contains(&purpose.verb.as_str()) && record.key.as_ref().is_some_and(|key| key.ends_with("name"));
+        let renames = ["move", "rename"].contains(&purpose.verb.as_str())
+            && record.key.as_ref().is_some_and(|key| key.ends_with("name"));
         let mut values = self.assignments(record, kinds);
         if let Some((name, state, over)) = self.final_state(kinds) {
             values.insert(record.written(name), quoted(&state).into());
-            outcome.fits = record.cell(&format!("{}[{id}]", record.name), name).map(|cell| format!("{cell} not in [{}]", over.join(", ")));
+            outcome.fits = record
+                .cell(&format!("{}[{id}]", record.name), name)
+                .map(|cell| format!("{cell} not in [{}]", over.join(", ")));
         } else if purpose.deed == Deed::Finish && purpose.verb == "cancel" || purpose.deed == Deed::Delete || renames {
             return outcome.effects.push(effect("delete", record).with("key", id.as_str()));
         }

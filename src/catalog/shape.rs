@@ -205,7 +205,8 @@ impl<'j> Reader<'j> {
             shape.members.push(Member { name: name.clone(), required, shape: inner });
         }
         let item = [&schema["items"], &schema["items"][0], &schema["prefixItems"][0], &schema["additionalProperties"]];
-        shape.item = item.into_iter().find(|item| item.is_object()).map(|item| self.read(item, depth, steps + 1).into());
+        shape.item =
+            item.into_iter().find(|item| item.is_object()).map(|item| self.read(item, depth, steps + 1).into());
         if let Some(reference) = schema["$ref"].as_str() {
             let inner = match target(self.document, reference) {
                 None => unreadable(format!("`{reference}` is not in the file")),
@@ -227,7 +228,10 @@ impl<'j> Reader<'j> {
             settle(&mut shape, branches.map(|branch| self.read(branch, depth, steps + 1)).collect());
         }
         for name in schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str) {
-            shape.absorb(Shape { members: vec![Member { name: name.to_owned(), required: true, shape: Shape::default() }], ..Shape::default() });
+            shape.absorb(Shape {
+                members: vec![Member { name: name.to_owned(), required: true, shape: Shape::default() }],
+                ..Shape::default()
+            });
         }
         match shape.ty {
             Ty::Any if !shape.members.is_empty() => shape.ty = Ty::Object,
@@ -267,7 +271,10 @@ fn own_keys(schema: &Json) -> Shape {
     let count = |keys: [&str; 2]| keys.iter().find_map(|key| schema[key].as_u64()).map(|count| count as usize);
     let names = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
     let values = listed("enum", "const");
-    let ty = match (names.iter().filter_map(|name| standard_type(name.as_str()?)).find(|name| *name != "null"), values.first()) {
+    let ty = match (
+        names.iter().filter_map(|name| standard_type(name.as_str()?)).find(|name| *name != "null"),
+        values.first(),
+    ) {
         (Some("string"), _) | (None, Some(Json::String(_))) => Ty::Text,
         (Some("integer"), _) => Ty::Integer,
         (None, Some(Json::Number(_))) if values.iter().all(Json::is_i64) => Ty::Integer,

@@ -32,13 +32,21 @@ pub struct Link {
 
 impl Summary {
     pub(super) fn new(Contents { plans, kinds, mixes, .. }: &Contents, skipped: Vec<Skipped>) -> Self {
-        let named = |chosen: &dyn Fn(&Plan) -> bool| plans.iter().filter(|plan| chosen(plan)).map(|plan| plan.tool.name().to_owned()).collect();
-        let mut links: Vec<Link> = kinds.ids.iter().map(|ids| Link { kind: ids.kind.clone(), givers: Vec::new(), takers: Vec::new() }).collect();
+        let named = |chosen: &dyn Fn(&Plan) -> bool| {
+            plans.iter().filter(|plan| chosen(plan)).map(|plan| plan.tool.name().to_owned()).collect()
+        };
+        let mut links: Vec<Link> = kinds
+            .ids
+            .iter()
+            .map(|ids| Link { kind: ids.kind.clone(), givers: Vec::new(), takers: Vec::new() })
+            .collect();
         let mut invented: IndexMap<&str, usize> = IndexMap::new();
         for plan in *plans {
             plan.gives.iter().for_each(|key| links[*key].givers.push(plan.tool.name().to_owned()));
             plan.takes().for_each(|key| links[key].takers.push(plan.tool.name().to_owned()));
-            for parameter in plan.parameters.iter().filter(|known| known.is_spoken() && kinds.all[&known.typed.kind].invented) {
+            for parameter in
+                plan.parameters.iter().filter(|known| known.is_spoken() && kinds.all[&known.typed.kind].invented)
+            {
                 *invented.entry(&parameter.typed.kind).or_default() += if parameter.is_certain() { 4 } else { 1 };
             }
         }
@@ -46,7 +54,9 @@ impl Summary {
         links.retain(|link| !link.takers.is_empty());
         links.iter_mut().for_each(|link| link.takers.dedup());
         let (never_given, links): (Vec<Link>, Vec<Link>) = links.into_iter().partition(|link| link.givers.is_empty());
-        let stand_ins = plans.iter().flat_map(|plan| plan.stand_ins.iter().map(|other| [plan.tool.name(), plans[*other].tool.name()].map(str::to_owned)));
+        let stand_ins = plans.iter().flat_map(|plan| {
+            plan.stand_ins.iter().map(|other| [plan.tool.name(), plans[*other].tool.name()].map(str::to_owned))
+        });
         Self {
             tools: plans.len(),
             writing: plans.iter().filter(|plan| plan.tool.purpose.writes).count(),

@@ -40,7 +40,12 @@ pub fn draft(noun: &str, name: &str, shape: &Shape) -> Option<Draft> {
     let whole = format!("{noun} {label}");
     let mut draft = match shape.ty {
         _ if !shape.values.is_empty() && shape.ty != Ty::Boolean => listed(shape)?,
-        Ty::Boolean => Draft { name: "flag".into(), entry: Entry::default().with("type", "boolean"), words: flag_words(), invented: false },
+        Ty::Boolean => Draft {
+            name: "flag".into(),
+            entry: Entry::default().with("type", "boolean"),
+            words: flag_words(),
+            invented: false,
+        },
         Ty::Integer | Ty::Number => number(&label, &whole, shape)?,
         _ => moment(&label, shape).or_else(|| text(&whole, shape))?,
     };
@@ -73,9 +78,14 @@ fn listed(shape: &Shape) -> Option<Draft> {
         values.extend((!values.contains(value)).then(|| value.clone()));
     }
     let mut words = Entry::default();
-    let spoken = values.iter().zip(&shape.meanings).filter_map(|(value, meaning)| Some((value.as_str()?.to_owned(), json!([meaning]))));
+    let spoken = values
+        .iter()
+        .zip(&shape.meanings)
+        .filter_map(|(value, meaning)| Some((value.as_str()?.to_owned(), json!([meaning]))));
     let spoken: serde_json::Map<String, Json> = spoken.collect();
-    let is_word = |value: &Json| value.as_str().is_none_or(|text| pattern!(r"^[\w-]{2,}$").is_match(text) && !LEXICON.determiners.has(text));
+    let is_word = |value: &Json| {
+        value.as_str().is_none_or(|text| pattern!(r"^[\w-]{2,}$").is_match(text) && !LEXICON.determiners.has(text))
+    };
     if !spoken.is_empty() {
         words.set("values", spoken);
     } else if !values.iter().all(is_word) {
@@ -104,7 +114,11 @@ fn number(label: &str, whole: &str, shape: &Shape) -> Option<Draft> {
     };
     let count = |step: f64| (high / step + 1e-9).floor() - (low / step - 1e-9).ceil() + 1.0;
     let steps = [rule.step.unwrap_or(1.0), 1.0, 0.1, 0.01].into_iter().filter(|step| !is_whole || step.fract() == 0.0);
-    let step = shape.multiple.or_else(|| steps.clone().find(|step| count(*step) >= 4.0)).unwrap_or(if is_whole { 1.0 } else { 0.01 });
+    let step = shape.multiple.or_else(|| steps.clone().find(|step| count(*step) >= 4.0)).unwrap_or(if is_whole {
+        1.0
+    } else {
+        0.01
+    });
     let plain = |number: f64| if number.fract() == 0.0 { json!(number as i64) } else { json!(number) };
     let mut entry = Entry::default().with("type", type_name(shape.ty)).with("range", json!([plain(low), plain(high)]));
     entry.set("step", (step != 1.0 || !is_whole).then(|| plain(step)));
@@ -129,16 +143,29 @@ fn moment(label: &str, shape: &Shape) -> Option<Draft> {
         ("", Some((format, timed))) => (Some(format), timed),
         ("", None) if pattern!(r"(?i)duration|unix|epoch").is_match(&shape.description) => return None,
         ("", None) if standard && (is_bound || !label.ends_with("date")) => (Some(INSTANT.to_owned()), true),
-        ("", None) if pattern!(r"(^| )(at|timestamp|datetime|date time)$").is_match(label) => (Some(INSTANT.to_owned()), true),
-        ("", None) if pattern!(r"(^| )(date|day|birthday|deadline)$|^date ").is_match(label) && shape.examples.iter().all(is_date) => (None, false),
+        ("", None) if pattern!(r"(^| )(at|timestamp|datetime|date time)$").is_match(label) => {
+            (Some(INSTANT.to_owned()), true)
+        }
+        ("", None)
+            if pattern!(r"(^| )(date|day|birthday|deadline)$|^date ").is_match(label)
+                && shape.examples.iter().all(is_date) =>
+        {
+            (None, false)
+        }
         ("", None) if is_bound && !pattern!(r"(?i)cursor|\bid\b|sha").is_match(&shape.description) => (None, false),
         ("", None) if pattern!(r"(?i)\bhh:mm\b").is_match(&shape.description) && !shape.description.contains("AM") => {
-            return Some(Draft { name: "time_of_day".into(), entry: Entry::default().with("type", "time"), ..Draft::default() });
+            return Some(Draft {
+                name: "time_of_day".into(),
+                entry: Entry::default().with("type", "time"),
+                ..Draft::default()
+            });
         }
         _ => return None,
     };
     let is_day = !timed || is_bound || label.ends_with("date");
-    let entry = Entry::default().with("type", if is_day { "date" } else { "datetime" }).with("format", format.filter(|format| format != "%Y-%m-%d"));
+    let entry = Entry::default()
+        .with("type", if is_day { "date" } else { "datetime" })
+        .with("format", format.filter(|format| format != "%Y-%m-%d"));
     Some(Draft { name: if is_day { "day" } else { "moment" }.into(), entry, ..Draft::default() })
 }
 
@@ -152,10 +179,12 @@ fn text(whole: &str, shape: &Shape) -> Option<Draft> {
         "binary" | "time" | "ipv6" => return None,
         _ => whole,
     };
-    let place = VALUES.text.iter().position(|rule| rule.label.matches(whole) && rule.about.matches(&shape.description))?;
+    let place =
+        VALUES.text.iter().position(|rule| rule.label.matches(whole) && rule.about.matches(&shape.description))?;
     let (rule, is_fallback) = (&VALUES.text[place], place + 1 == VALUES.text.len());
     let given = shape.examples.iter().chain(&shape.default).filter_map(Json::as_str).map(str::to_owned);
-    let mut given: Vec<String> = matching::allowed(shape, given.collect::<indexmap::IndexSet<_>>().into_iter().collect());
+    let mut given: Vec<String> =
+        matching::allowed(shape, given.collect::<indexmap::IndexSet<_>>().into_iter().collect());
     given.retain(|example| example.len() < 200 && !example.contains(char::is_control));
     let stock = matching::allowed(shape, VALUES.pools[&rule.pool].clone());
     let (name, examples, note) = if given.len() > 2 || given.len() == 2 && (is_fallback || shape.format == STATES) {
@@ -163,7 +192,11 @@ fn text(whole: &str, shape: &Shape) -> Option<Draft> {
     } else if is_fallback && given.len() == 1 && shape.default.is_none() {
         ("", matching::allowed(shape, varied(&given[0])), "guess: made after the catalog's one example")
     } else if stock.len() > 2 {
-        (rule.pool.as_str(), stock, if is_fallback { "guess: nothing says what these look like" } else { "guess: by its name" })
+        (
+            rule.pool.as_str(),
+            stock,
+            if is_fallback { "guess: nothing says what these look like" } else { "guess: by its name" },
+        )
     } else {
         ("", given.into_iter().chain(matching::made_up(shape, 24)).collect(), "guess: made to fit the schema")
     };

@@ -41,7 +41,8 @@ pub fn run(Arguments { catalogs, out, force }: Arguments) -> Result<Status> {
     let imported = catalog::import(&catalogs, &pack_name(&out))?;
     let stamps = std::fs::read_to_string(out.join(STAMP_FILE)).unwrap_or_default();
     let stamp = |name: &str, bytes: &[u8]| format!("{:016x} {name}\n", hash(0, bytes));
-    let is_edited = |name: &&str| std::fs::read(out.join(name)).is_ok_and(|bytes| !stamps.contains(&stamp(name, &bytes)));
+    let is_edited =
+        |name: &&str| std::fs::read(out.join(name)).is_ok_and(|bytes| !stamps.contains(&stamp(name, &bytes)));
     let edited: Vec<&str> = imported.files.iter().map(|(name, _)| *name).filter(is_edited).collect();
     if let Some(name) = edited.first().filter(|_| !force) {
         return Err(Error::new("this file has been edited, or is not from an import")
@@ -57,7 +58,9 @@ pub fn run(Arguments { catalogs, out, force }: Arguments) -> Result<Status> {
         drafts.push(draft);
     }
     for name in edited {
-        let mut copies = (1..).map(|number| out.join(format!("{name}.bak{}", if number > 1 { number.to_string() } else { String::new() })));
+        let mut copies = (1..).map(|number| {
+            out.join(format!("{name}.bak{}", if number > 1 { number.to_string() } else { String::new() }))
+        });
         let copy = copies.find(|copy| !copy.exists()).unwrap_or_default();
         std::fs::copy(out.join(name), &copy).in_file(&copy)?;
         eprintln!("Kept your {name} as {}", copy.display());
@@ -81,7 +84,10 @@ fn some_of(names: &[String]) -> String {
 
 fn report(summary: &Summary, out: &Path) -> String {
     let (folder, all) = (out.display(), summary.tools + summary.skipped.len());
-    let mut text = format!("Wrote {folder}: {} of {all} tools, {} of which write, in {} mixes.\n", summary.tools, summary.writing, summary.mixes);
+    let mut text = format!(
+        "Wrote {folder}: {} of {all} tools, {} of which write, in {} mixes.\n",
+        summary.tools, summary.writing, summary.mixes
+    );
     let mut part = |title: &str, lines: Vec<String>, most: usize| {
         if !lines.is_empty() {
             _ = writeln!(text, "\n{}", style(title).bold());
@@ -91,19 +97,31 @@ fn report(summary: &Summary, out: &Path) -> String {
             _ = writeln!(text, "  and {} more, which pack.toml shows", lines.len() - most);
         }
     };
-    let links = summary.links.iter().map(|link| format!("{}: from {} to {}", link.kind, some_of(&link.givers), some_of(&link.takers)));
+    let links = summary
+        .links
+        .iter()
+        .map(|link| format!("{}: from {} to {}", link.kind, some_of(&link.givers), some_of(&link.takers)));
     part("Links proposed", links.collect(), LINES_SHOWN);
     let stand_ins = summary.stand_ins.iter().map(|[own, other]| format!("{other} is accepted for {own}"));
     part("Tools that no request can tell apart", stand_ins.collect(), LINES_SHOWN);
-    part("Skipped", summary.skipped.iter().map(|skipped| format!("{}: {}", skipped.what, skipped.why)).collect(), usize::MAX);
+    part(
+        "Skipped",
+        summary.skipped.iter().map(|skipped| format!("{}: {}", skipped.what, skipped.why)).collect(),
+        usize::MAX,
+    );
     let edits = [
         (&summary.invented, "pack.toml: give real `examples` to the kinds"),
         (&summary.worded_by_name, "en.toml: write `do` as your users would ask for"),
         (&summary.never_given, "pack.toml: if some result holds these ids, give its column their kind:"),
         (&summary.without_output, "pack.toml: the catalog has no output schema, so correct the columns of"),
     ];
-    let edits = edits.iter().filter(|(names, _)| !names.is_empty()).map(|(names, edit)| format!("{edit} {}", some_of(names)));
-    part("Edits that would help most", edits.chain(["pack.toml: check the lines marked `link:` and `guess:`".to_owned()]).collect(), LINES_SHOWN);
+    let edits =
+        edits.iter().filter(|(names, _)| !names.is_empty()).map(|(names, edit)| format!("{edit} {}", some_of(names)));
+    part(
+        "Edits that would help most",
+        edits.chain(["pack.toml: check the lines marked `link:` and `guess:`".to_owned()]).collect(),
+        LINES_SHOWN,
+    );
     part("Next", vec![format!("turnsmith generate --domain {folder}")], 1);
     text
 }

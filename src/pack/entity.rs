@@ -139,11 +139,18 @@ impl Entity {
         for column in entity.key.into_iter().chain(entity.label) {
             let column = &mut entity.columns[column];
             let kind = &pack.kinds[column.kind];
-            if matches!(column.draw, Expression::Sample(_)) && !kind.pool.is_empty() && !kind.listed && kind.from.is_none() {
-                column.draw = Expression::Call(Function::Deal, vec![Expression::Constant(kind.pool.iter().cloned().collect())]);
+            if matches!(column.draw, Expression::Sample(_))
+                && !kind.pool.is_empty()
+                && !kind.listed
+                && kind.from.is_none()
+            {
+                column.draw =
+                    Expression::Call(Function::Deal, vec![Expression::Constant(kind.pool.iter().cloned().collect())]);
             }
         }
-        if entity.key.is_some_and(|key| !entity.partition.is_empty() || matches!(entity.columns[key].draw, Expression::Sample(_))) {
+        if entity.key.is_some_and(|key| {
+            !entity.partition.is_empty() || matches!(entity.columns[key].draw, Expression::Sample(_))
+        }) {
             return Err(Error::new("only a finite entity has a `key`, and that column needs a `draw` or `examples`"));
         }
         for column in &mut entity.columns {

@@ -116,7 +116,11 @@ impl Kind {
             return Err(Error::new("`step` must be above 0, and `range` must run from low to high"));
         }
         let writes = |format: &str| write!(String::new(), "{}", NaiveDateTime::default().format(format)).is_ok();
-        if kind.format.as_deref().is_some_and(|format| !matches!(kind.ty, Type::Date | Type::Datetime) || !writes(format)) {
+        if kind
+            .format
+            .as_deref()
+            .is_some_and(|format| !matches!(kind.ty, Type::Date | Type::Datetime) || !writes(format))
+        {
             return Err(Error::new("`format` is for a date or a datetime, and is written as in `%d/%m/%Y`"));
         }
         let mut values = if kind.listed { entry.values.as_slice() } else { entry.examples.as_slice() };

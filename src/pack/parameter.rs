@@ -164,7 +164,9 @@ impl Parameter {
         (parameter.default, parameter.choices) = (entry.default.as_ref().map(convert).transpose()?, choices);
         if parameter.choices.is_empty() && pack.kinds[kind].ty == Type::Boolean && !parameter.list {
             parameter.choices = match &parameter.default {
-                _ if parameter.is_required() || parameter.said == Required::Yes => vec![Value::Bool(true), Value::Bool(false)],
+                _ if parameter.is_required() || parameter.said == Required::Yes => {
+                    vec![Value::Bool(true), Value::Bool(false)]
+                }
                 default => vec![Value::Bool(!default.as_ref().is_some_and(Value::is_true))],
             };
         }

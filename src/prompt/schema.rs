@@ -26,7 +26,8 @@ pub fn tool_schemas(pack: &Pack, locale: &str) -> Result<Vec<ToolSchema>> {
 
 impl Describer<'_> {
     pub fn schema(&self, signature: &Signature) -> Result<ToolSchema> {
-        if let Some(original) = self.pack.tool(&signature.name).and_then(|tool| self.pack.tools[tool].original.as_ref()) {
+        if let Some(original) = self.pack.tool(&signature.name).and_then(|tool| self.pack.tools[tool].original.as_ref())
+        {
             let Original { description, parameters, .. } = original.clone();
             return Ok(ToolSchema { name: signature.name.clone(), description, parameters });
         }

@@ -89,7 +89,11 @@ impl Scene<'_> {
             for _ in 1..random.between(fewest as i64, most as i64) {
                 value = (0..12).find_map(|_| self.with_alternative(random, tool, at, arguments, rows, &value))?;
             }
-        } else if parameter.list && !parameter.is_range() && parameter.choices.is_empty() && random.chance(parameter.several) {
+        } else if parameter.list
+            && !parameter.is_range()
+            && parameter.choices.is_empty()
+            && random.chance(parameter.several)
+        {
             value = self.with_alternative(random, tool, at, arguments, rows, &value).unwrap_or(value);
         }
         if !self.allows(parameter.kind, &value)

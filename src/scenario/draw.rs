@@ -33,9 +33,11 @@ impl Scene<'_> {
     fn needed(&self, random: &mut Random, tool: usize, arguments: &Arguments) -> Vec<usize> {
         let declared = &self.pack.tools[tool];
         let mut needed: Vec<usize> = Vec::new();
-        for (at, parameter) in declared.parameters.iter().enumerate().filter(|(_, known)| *known.need() != Required::No) {
+        for (at, parameter) in declared.parameters.iter().enumerate().filter(|(_, known)| *known.need() != Required::No)
+        {
             let serves = |other: &usize| {
-                *other == at || *parameter.need() != Required::Yes && declared.parameters[*other].need() == parameter.need()
+                *other == at
+                    || *parameter.need() != Required::Yes && declared.parameters[*other].need() == parameter.need()
             };
             if arguments.iter().map(|(given, _)| given).chain(&needed).any(serves)
                 || declared.period.is_some_and(|[_, end]| end == at)

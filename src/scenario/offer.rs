@@ -19,7 +19,9 @@ pub fn withheld(stage: &Stage, random: &mut Random, mix: &Mix) -> Option<usize> 
     let is_apart = |tool: &usize| {
         let own_rows = matches!(tools[*tool].action, Action::Make { .. })
             || stage.pack.entities[tools[*tool].entity].key.is_none();
-        own_rows && near().all(|other| tools[*other].entity != tools[*tool].entity && !tools[*tool].stand_ins.contains(other))
+        own_rows
+            && near()
+                .all(|other| tools[*other].entity != tools[*tool].entity && !tools[*tool].stand_ins.contains(other))
     };
     let stands_in = |other: &&Mix| other.similar.iter().any(|similar| mix.intents.contains(similar));
     let others = stage.pack.mixes.iter().filter(|other| !stands_in(other));

@@ -180,14 +180,19 @@ impl<'d> Stage<'d> {
             let (mut fields, fallback) = (Vec::new(), declared.fields.iter().rposition(|field| field.share > 0.0));
             for (place, field) in declared.fields.iter().enumerate() {
                 if field.required || random.chance(field.share) || fields.is_empty() && Some(place) == fallback {
-                    let count = field.items.map_or(1, |[fewest, most]| random.between(fewest as i64, most as i64) as usize);
+                    let count =
+                        field.items.map_or(1, |[fewest, most]| random.between(fewest as i64, most as i64) as usize);
                     let mut items = Vec::new();
                     for _ in 0..count {
-                        let is_news = |value: &Value| !items.contains(value) && (field.required || field.default.as_ref() != Some(value));
-                        let item = (0..16).filter_map(|_| self.any_value(world, random, field.kind, split)).find(is_news)?;
+                        let is_news = |value: &Value| {
+                            !items.contains(value) && (field.required || field.default.as_ref() != Some(value))
+                        };
+                        let item =
+                            (0..16).filter_map(|_| self.any_value(world, random, field.kind, split)).find(is_news)?;
                         items.push(item);
                     }
-                    fields.push((field.name.clone(), if field.list { Value::List(items.into()) } else { items.pop()? }));
+                    fields
+                        .push((field.name.clone(), if field.list { Value::List(items.into()) } else { items.pop()? }));
                 }
             }
             return Some(Value::Object(fields.into()));

@@ -198,7 +198,11 @@ impl Lexicon {
 fn kind(pack: &Pack, words: &Words, compiler: &Compiler, at: usize) -> Result<KindPhrases> {
     let (kind, unwritten) = (&pack.kinds[at], words::KindWords::default());
     let written = words.kind.get(kind.name.as_str()).unwrap_or(&unwritten);
-    let rule = |phrases, key| compiler.rule(phrases, &["kind", &kind.name, key], &|slot| NUMBER_SLOTS.contains(&slot) || kind.fields.iter().any(|field| field.name == slot));
+    let rule = |phrases, key| {
+        compiler.rule(phrases, &["kind", &kind.name, key], &|slot| {
+            NUMBER_SLOTS.contains(&slot) || kind.fields.iter().any(|field| field.name == slot)
+        })
+    };
     let write = if written.write.is_empty() { &written.say[..written.say.len().min(1)] } else { &written.write };
     let called = |name: &Text| words.parameter.get(name.as_str())?.names.first().cloned();
     let fields = kind.fields.iter().map(|field| called(&field.name).unwrap_or_else(|| in_words(&field.name)));

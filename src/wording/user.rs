@@ -166,7 +166,11 @@ impl<'a> Writer<'a> {
     }
 
     fn request(&mut self, asked: Asked, position: Position) -> bool {
-        let frames = if self.is_search(asked.tool) && !self.lexicon.tools[asked.tool].only_verbs { name!("user.search") } else { name!("user.act") };
+        let frames = if self.is_search(asked.tool) && !self.lexicon.tools[asked.tool].only_verbs {
+            name!("user.search")
+        } else {
+            name!("user.act")
+        };
         // In a second request, a constraint that came first could be taken for more of the one before.
         let slots = scope!(|w, key| "first" => position.opens, "second" => position.follows
             ; else (position.follows && key.name == name!("fact")).then_some(false));

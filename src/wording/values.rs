@@ -33,7 +33,8 @@ impl Writer<'_> {
             Value::Null => false,
             Value::List(items) => self.join(items, name!("join.and"), |w, item| w.value(kind, item)),
             Value::Object(fields) => {
-                let only = declared.fields.iter().find(|field| matches!(&fields[..], [(name, _)] if *name == field.name));
+                let only =
+                    declared.fields.iter().find(|field| matches!(&fields[..], [(name, _)] if *name == field.name));
                 let fields = scope!(|w, key|
                     "value" => w.join(fields, name!("join.and"), |w, field| w.field(kind, field))
                     ; else only.filter(|field| field.name == key.text).map(|field| w.value(field.kind, &fields[0].1)));

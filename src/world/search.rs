@@ -59,7 +59,8 @@ impl World<'_> {
     pub fn meets_all(&self, row: &Row, query: &Query) -> bool {
         // What the dialogue has written is in every scope, so that a new record can be found again.
         let in_scope = |scope: u64| {
-            mix(scope, row.index.into()).is_multiple_of(SCOPES) || self.overlay.rows.contains_key(&(row.entity(), row.index))
+            mix(scope, row.index.into()).is_multiple_of(SCOPES)
+                || self.overlay.rows.contains_key(&(row.entity(), row.index))
         };
         query.scope.is_none_or(in_scope) && query.tests.iter().all(|test| self.meets(row, test))
     }

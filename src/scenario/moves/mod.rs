@@ -100,7 +100,14 @@ pub fn weights(scene: &Scene, pressed: bool) -> [f64; MOVES.len()] {
                     if next.is_some_and(|tool| tool.writes()) { scene.stage.factor("act").max(1e-6) } else { owed };
                 // Without the cache, a row can be pointed at only while the assistant's list is the last thing said.
                 let now_or_never = !scene.pack.builtins && state.focus.is_some();
-                factor * if pressed { 1.0 } else if now_or_never { 10.0 } else { 3.5 }
+                factor
+                    * if pressed {
+                        1.0
+                    } else if now_or_never {
+                        10.0
+                    } else {
+                        3.5
+                    }
             }
             (None, _) if pressed && (next.is_none() || !known.opens) => 0.0,
             (None, "underspecify" | "multi") if next.is_some() && !pressed => known.weight * factor * 3.0,

@@ -79,8 +79,11 @@ fn revise(
             let rows = if scene.searches(tool) { scene.probe(tool, &rest)?.1 } else { Vec::new() };
             (scene.constrain(random, tool, at, &rest, &rows)?, rows)
         };
-        let can_extend =
-            parameter.list && !parameter.is_range() && parameter.choices.is_empty() && parameter.several > 0.0 && parameter.items.is_none();
+        let can_extend = parameter.list
+            && !parameter.is_range()
+            && parameter.choices.is_empty()
+            && parameter.several > 0.0
+            && parameter.items.is_none();
         if can_extend && old.value.items().len() < 3 && random.chance(0.45) {
             let list = scene.with_alternative(random, tool, at, &rest, &rows, &old.value)?;
             let added = Stated::plain(at, list.items().last().cloned().into_iter().collect());
