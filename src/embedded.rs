@@ -22,6 +22,11 @@ pub struct Grammars;
 #[folder = "seeds"]
 pub struct Recipes;
 
+/// The pack that `domain new` starts from.
+#[derive(Embed)]
+#[folder = "tests/packs/library"]
+pub struct Starter;
+
 /// The files under one folder, sorted by their path within it.
 pub fn files<E: Embed>(folder: &str) -> Vec<(String, Cow<'static, [u8]>)> {
     let prefix = format!("{folder}/");

@@ -29,6 +29,8 @@ mod pack;
 mod plan;
 mod progress;
 mod prompt;
+#[cfg(feature = "python")]
+mod python;
 mod random;
 mod recipe;
 mod record;
@@ -37,6 +39,7 @@ mod review;
 mod sandbox;
 mod scenario;
 mod score;
+mod suggest;
 mod text;
 mod value;
 mod wording;

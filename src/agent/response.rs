@@ -68,7 +68,7 @@ pub fn read(status: u16, body: &str) -> Result<Completion, Failure> {
         (200..300 | 408 | 409 | 425 | 429 | 500 | 502.., _) => return Err(complaining(Kind::Passing)),
         (401 | 403, _) => return Err(complaining(Kind::WrongKey)),
         (402, _) => return Err(complaining(Kind::NoCredit)),
-        (300..400 | 404 | 405 | 501, _) => return Err(complaining(Kind::WrongUrl)),
+        (300..=399 | 404 | 405 | 501, _) => return Err(complaining(Kind::WrongUrl)),
         _ => return Err(complaining(Kind::Refused)),
     };
     let choice = &json["choices"][0];

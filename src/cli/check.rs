@@ -3,9 +3,11 @@ use std::path::{Path, PathBuf};
 
 use super::Status;
 use super::scored::{Scored, Scoring, conclude, rate};
+use crate::dataset::Dataset;
 use crate::draft::Draft;
 use crate::error::{Error, InFile, Result};
 use crate::score::{Benchmark, Driver, Replies, Sample, report, summary};
+use crate::suggest;
 
 /// Score a model's replies, and say what to fix first
 #[derive(clap::Args)]
@@ -28,6 +30,9 @@ pub struct Arguments {
     /// Exit with 1 if `outcome` is below this rate. Unscored turns count as failures
     #[arg(long, value_name = "X", value_parser = rate)]
     min_score: Option<f64>,
+    /// Write a recipe, with a new seed, for data that is rich in what the model is worst at
+    #[arg(long, value_name = "FILE", conflicts_with = "layout")]
+    suggest_recipe: Option<PathBuf>,
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
@@ -45,6 +50,7 @@ impl Scoring for Arguments {
         let inputs: Vec<&Path> = self.replies.iter().chain([&self.scored.dataset]).map(PathBuf::as_path).collect();
         let create = |path: &Option<PathBuf>| path.as_ref().map(|path| Draft::create(path, &inputs)).transpose();
         let (mut details, page) = (create(&self.details)?, create(&self.report)?);
+        let recipe = create(&self.suggest_recipe)?;
         let mut sample = Sample::default();
         let lines = details.as_mut().map(|details| &mut details.out as &mut dyn Write);
         let scores = Driver::default().score(benchmark, &replies, lines, page.is_some().then_some(&mut sample))?;
@@ -53,6 +59,12 @@ impl Scoring for Arguments {
             let dataset = self.scored.dataset.display().to_string();
             report::write(&scores, &sample, [&dataset, replies.name()], &mut page.out).in_file(path)?;
             page.finish()?;
+        }
+        if let (Some(mut file), Some(path)) = (recipe, &self.suggest_recipe) {
+            let suggestion = suggest::recipe(&Dataset::open(&self.scored.dataset)?, &scores.weaknesses, path)?;
+            file.write_all(suggestion.text.as_bytes()).in_file(path)?;
+            file.finish()?;
+            eprintln!("Wrote {}. {}", path.display(), suggestion.aims);
         }
 
         let text = if self.json { format!("{:#}\n", scores.json()) } else { summary::scores(&scores) };

@@ -1,3 +1,5 @@
+use std::cell::RefCell;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
@@ -5,15 +7,19 @@ use indicatif::HumanCount;
 use super::Status;
 use super::prompt_flags::{PromptFlags, Prompting, open_for};
 use super::scored::Layout;
+use crate::dataset::Dataset;
 use crate::error::{Error, Result};
-use crate::export::{self, RowFile};
-use crate::prompt::{self, Script};
+use crate::export::{self, Caps, Index, Lengths, Parquet, RowFile, Trainer};
+use crate::prompt::{self, Dialect, Options, Script};
 use crate::record::Split;
 use crate::score::Replies;
 
 /// Write prompts, the gold, or training files
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  turnsmith export output/travel --format prompts --out prompts.jsonl")]
+#[command(after_help = "Examples:
+  turnsmith export output/travel --format prompts --out prompts.jsonl
+  turnsmith export output/travel --format trl --dialect calls --max-length 16000 --out trl
+  turnsmith export output/travel --format openai --split train --out train.jsonl")]
 pub struct Arguments {
     /// A folder that `generate` wrote, or others' files with --layout
     dataset: PathBuf,
@@ -23,7 +29,7 @@ pub struct Arguments {
     /// The file or folder to write
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
-    /// The split to write [default: test]
+    /// The split to write [default: all for trl, openai, sharegpt and t1, else test]
     #[arg(long, value_enum)]
     split: Option<Split>,
     /// Read DATASET as another benchmark's files
@@ -32,9 +38,21 @@ pub struct Arguments {
     /// For `prompts`: run the calls in these replies, and write the next prompt of each unfinished turn
     #[arg(long, value_name = "FILE")]
     replies: Option<PathBuf>,
-    /// How a call's arguments are written
+    /// For `gold` and `prompts`: how a call's arguments are written [default: string]
     #[arg(long, value_enum, value_name = "AS")]
     arguments: Option<prompt::Arguments>,
+    /// For `trl` and `prompts`: write Parquet. A PATH that ends in .parquet says the same
+    #[arg(long)]
+    parquet: bool,
+    /// In a training row, offer at most N of the pack's tools, or all that it needs if those are more
+    #[arg(long, value_name = "N")]
+    max_tools: Option<NonZeroUsize>,
+    /// Keep each training row to this many characters: offer fewer tools, and then leave out turns
+    #[arg(long, value_name = "N")]
+    max_length: Option<NonZeroUsize>,
+    /// Make one call a message, as the templates of Llama 3.1 and gpt-oss need
+    #[arg(long)]
+    single_calls: bool,
     #[command(flatten)]
     prompt: PromptFlags,
 }
@@ -47,44 +65,158 @@ enum Format {
     States,
     /// Each turn's prompt, for batch inference and RL
     Prompts,
+    /// Training rows for TRL and Hugging Face's `datasets`
+    Trl,
+    /// Training rows for OpenAI's fine-tuning
+    Openai,
+    /// Training rows for LLaMA-Factory
+    Sharegpt,
+    /// A folder in T1's layout, tables included
+    T1,
+    /// A folder of BFCL question and answer files
+    Bfcl,
     /// A folder with a tool catalog and scenarios, as paired JSON
     Paired,
     /// The same as a workbook
     Xlsx,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
-    if arguments.replies.is_some() && arguments.format != Format::Prompts {
-        return Err(Error::new("`--replies` goes only with `--format prompts`"));
-    }
-    let split = arguments.split.unwrap_or(Split::Test);
-    if matches!(arguments.format, Format::Paired | Format::Xlsx) {
-        return super::export_paired::run(
-            &arguments.dataset,
-            arguments.layout,
-            split,
-            &arguments.out,
-            arguments.format == Format::Xlsx,
-        );
-    }
-    open_for(&arguments.dataset, arguments.layout, split, &arguments.prompt.options()?, &arguments)
+/// One file of an export.
+struct Target<'a> {
+    arguments: &'a Arguments,
+    path: &'a Path,
+    lengths: &'a RefCell<Lengths>,
 }
 
-impl Prompting for Arguments {
+pub fn run(arguments: Arguments) -> Result<Status> {
+    arguments.refuse_idle_flags()?;
+    let Arguments { dataset, layout, out, format, .. } = &arguments;
+    let (split, lengths) = (arguments.split.unwrap_or(Split::Test), RefCell::default());
+    let mut options = Options { single_calls: arguments.single_calls, ..arguments.prompt.options()? };
+    match format {
+        Format::Paired | Format::Xlsx => {
+            return super::export_paired::run(dataset, *layout, split, out, *format == Format::Xlsx);
+        }
+        Format::T1 if layout.is_some() => {
+            return Err(Error::new("only a dataset that `generate` wrote can be written in T1's layout"));
+        }
+        Format::T1 => {
+            let count = export::t1(&Dataset::open(dataset)?, &arguments.splits()?, out)?;
+            eprintln!("Wrote {} dialogues to {}", HumanCount(count), out.display());
+            return Ok(Status::Done);
+        }
+        Format::Bfcl => (options.dialect, options.reasoning) = (Dialect::Calls, false),
+        Format::Sharegpt => options.single_calls = true,
+        _ => {}
+    }
+    let write = |split, path: &Path| {
+        open_for(dataset, *layout, split, &options, &Target { arguments: &arguments, path, lengths: &lengths })
+    };
+    match arguments.trainer().filter(|_| arguments.split.is_none()) {
+        None => _ = write(split, out)?,
+        Some(_)
+            if out.extension().is_some_and(|end| ["json", "jsonl", "parquet"].iter().any(|known| end == *known)) =>
+        {
+            let error = Error::new(format!("without `--split`, {} would be a folder with every split", out.display()));
+            return Err(error.cure("add `--split train`, or name a folder"));
+        }
+        Some(trainer) => {
+            let (index, end) = (Index::open(out, trainer)?, if arguments.parquet { "parquet" } else { "jsonl" });
+            let files: Vec<_> = arguments.splits()?.into_iter().map(|s| (s, format!("{}.{end}", s.name()))).collect();
+            files.iter().try_for_each(|(split, name)| write(*split, &out.join(name)).map(drop))?;
+            index.map(|index| index.write(&files, options.dialect)).transpose()?;
+        }
+    }
+    report(&lengths.into_inner());
+    Ok(Status::Done)
+}
+
+fn report(lengths: &Lengths) {
+    if let [Some(median), Some(most), Some(all)] = [0.5, 0.95, 1.0].map(|share| lengths.quantile(share)) {
+        let [median, most, all] = [median, most, all].map(|length| HumanCount(length as u64));
+        eprintln!("Characters in a row: median {median}, 95% up to {most}, longest {all}.");
+        eprintln!("Set the trainer's length limit to match, or shorten rows with --max-length or --compact.");
+    }
+    if lengths.turns_left_out > 0 {
+        eprintln!("Left out {} turns that do not fit --max-length.", HumanCount(lengths.turns_left_out));
+    }
+}
+
+impl Arguments {
+    fn trainer(&self) -> Option<Trainer> {
+        match self.format {
+            Format::Trl => Some(Trainer::Trl),
+            Format::Openai => Some(Trainer::OpenAi),
+            Format::Sharegpt => Some(Trainer::ShareGpt),
+            _ => None,
+        }
+    }
+
+    fn is_parquet(&self) -> bool {
+        self.parquet || self.out.extension().is_some_and(|end| end.eq_ignore_ascii_case("parquet"))
+    }
+
+    fn refuse_idle_flags(&self) -> Result<()> {
+        let (trains, format) = (self.trainer().is_some(), self.format);
+        let rules = [
+            (self.replies.is_some(), "`--replies`", format == Format::Prompts, "prompts"),
+            (
+                self.arguments.is_some(),
+                "`--arguments`",
+                matches!(format, Format::Gold | Format::Prompts),
+                "gold or prompts",
+            ),
+            (self.is_parquet(), "Parquet", matches!(format, Format::Trl | Format::Prompts), "trl or prompts"),
+            (self.max_tools.is_some(), "`--max-tools`", trains, "trl, openai or sharegpt"),
+            (self.max_length.is_some(), "`--max-length`", trains, "trl, openai or sharegpt"),
+        ];
+        let idle = rules.into_iter().find(|(given, _, applies, _)| *given && !applies);
+        idle.map_or(Ok(()), |(_, flag, _, formats)| {
+            Err(Error::new(format!("{flag} goes only with the format {formats}")))
+        })
+    }
+
+    /// The split that was asked for, or else all that there are. Files without splits count as training data.
+    fn splits(&self) -> Result<Vec<Split>> {
+        let all = Split::ALL.into_iter();
+        Ok(match (self.split, self.layout) {
+            (Some(split), None) => Dataset::open(&self.dataset)?.require(split).map(|()| vec![split])?,
+            (_, None) => Dataset::open(&self.dataset).map(|found| all.filter(|s| found.count(*s) > 0).collect())?,
+            (_, Some(Layout::T1)) => crate::layout::t1::splits(&self.dataset)?,
+            (_, Some(_)) => vec![Split::Train],
+        })
+    }
+}
+
+impl Prompting for Target<'_> {
     fn run(&self, script: &impl Script) -> Result<Status> {
-        let replies = self.replies.as_deref().map(Replies::open).transpose()?;
-        let inputs = [Some(&self.dataset), self.replies.as_ref(), self.prompt.system.as_ref()];
+        let Self { arguments, path, .. } = self;
+        let inputs = [Some(&arguments.dataset), arguments.replies.as_ref(), arguments.prompt.system.as_ref()];
         let inputs: Vec<&Path> = inputs.into_iter().flatten().map(PathBuf::as_path).collect();
-        let (mut file, style) =
-            (RowFile::create(&self.out, &inputs)?, self.arguments.unwrap_or(prompt::Arguments::Encoded));
-        let lines = match self.format {
-            Format::Gold => export::gold(script, &mut file, style),
-            Format::States => export::states(script, &mut file),
-            Format::Prompts => export::prompts(script, &mut file, replies.as_ref(), style),
-            Format::Paired | Format::Xlsx => unreachable!("they need no script"),
+        if arguments.format == Format::Bfcl {
+            let questions = export::bfcl(script, path, &inputs)?;
+            eprintln!("Wrote {} questions to {}", HumanCount(questions.written), path.display());
+            if questions.left_out > 0 {
+                eprintln!("Left out {} turns in which a call waits for a result.", HumanCount(questions.left_out));
+            }
+            return Ok(Status::Done);
+        }
+        let replies = arguments.replies.as_deref().map(Replies::open).transpose()?;
+        let mut file = RowFile::create(path, &inputs, arguments.is_parquet().then(|| Parquet::new(script.dialect())))?;
+        let style = arguments.arguments.unwrap_or(prompt::Arguments::Encoded);
+        let caps = Caps { tools: arguments.max_tools.map(usize::from), length: arguments.max_length.map(usize::from) };
+        let rows = match (arguments.trainer(), arguments.format) {
+            (Some(trainer), _) => export::training(script, &mut file, trainer, caps),
+            (None, Format::Gold) => export::gold(script, &mut file, style),
+            (None, Format::States) => export::states(script, &mut file),
+            (None, _) => export::prompts(script, &mut file, replies.as_ref(), style),
         }?;
-        file.finish()?;
-        eprintln!("Wrote {} lines to {}", HumanCount(lines), self.out.display());
+        if let Some(cap) = caps.length.filter(|_| rows == 0) {
+            let error = Error::new(format!("no row fits in {cap} characters"));
+            return Err(error.cure("raise `--max-length`, or shorten the prompt with `--compact` or `--bare`"));
+        }
+        self.lengths.borrow_mut().merge(file.finish()?);
+        eprintln!("Wrote {} rows to {}", HumanCount(rows), path.display());
         Ok(Status::Done)
     }
 }

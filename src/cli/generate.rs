@@ -133,7 +133,7 @@ fn summary(job: &Job, options: &Options, written: &Written) -> String {
 }
 
 /// A path as it must be typed into a shell.
-fn shell_word(path: &str) -> String {
+pub(super) fn shell_word(path: &str) -> String {
     let plain = path.chars().all(|c| c.is_alphanumeric() || "/._-+:,@".contains(c) || c == std::path::MAIN_SEPARATOR);
     if plain { path.into() } else { format!("'{}'", path.replace('\'', r"'\''")) }
 }

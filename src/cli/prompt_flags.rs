@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Status;
 use super::scored::Layout;
 use crate::dataset::Dataset;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::layout::bfcl::Bfcl;
 use crate::layout::paired::Authored;
 use crate::layout::t1::T1;
@@ -36,6 +36,9 @@ pub struct PromptFlags {
     /// Describe the tools briefly
     #[arg(long)]
     compact: bool,
+    /// Leave the rules and the listing of tools out of the system prompt, for a model that is tuned on these tools
+    #[arg(long)]
+    bare: bool,
 }
 
 /// A command that works on any script.
@@ -52,6 +55,7 @@ impl PromptFlags {
             system: self.system.as_ref().map(read).transpose()?,
             reasoning: self.reasoning || (self.dialect == Dialect::Code && !self.no_reasoning),
             compact: self.compact,
+            bare: self.bare,
             single_calls: false,
         })
     }

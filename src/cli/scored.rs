@@ -8,7 +8,7 @@ use console::style;
 
 use super::Status;
 use crate::check::DatasetSplit;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::layout::bfcl::Bfcl;
 use crate::layout::paired::Authored;
 use crate::layout::t1::T1;

@@ -54,7 +54,7 @@ impl Job {
         self.generator_with(&self.recipe.weights).map_err(|error| self.blame_weight(error))
     }
 
-    fn generator_with(&self, weights: &Weights) -> Result<Generator<'_>> {
+    pub fn generator_with(&self, weights: &Weights) -> Result<Generator<'_>> {
         let Recipe { mixes, locale, dialogue: settings, holdout, .. } = &self.recipe;
         let (locale, digest) = (locale.as_deref().unwrap_or_default(), self.digest.clone());
         Generator::new(&self.domain, &Request { locale, mixes, settings, weights, holdouts: *holdout, digest })

@@ -24,9 +24,12 @@ pub fn faults(domain: &Domain, file: &Source) -> Vec<Error> {
             let (locale, holdouts) = (locale.name.as_str(), Holdouts::default());
             Generator::new(domain, &Request { locale, mixes, settings, weights, holdouts, digest: "trial".into() })
         };
-        if let Err(error) = generator(&[]) {
-            faults.push(error.at(locale.file.locate(&[])));
-            continue;
+        match generator(&[]) {
+            Ok(generator) => faults.extend(generator.findings()),
+            Err(error) => {
+                faults.push(error.at(locale.file.locate(&[])));
+                continue;
+            }
         }
         for Mix { name, .. } in &pack.mixes {
             let tried = generator(&[name.to_string()]).and_then(|generator| try_out(domain, &generator));

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
+use super::lengths::Lengths;
+use super::parquet::Parquet;
 use crate::draft::Draft;
 use crate::error::{InFile, Result};
 use crate::prompt::Script;
@@ -16,28 +18,58 @@ const BATCH: usize = 8;
 pub struct RowFile {
     draft: Draft,
     path: PathBuf,
+    /// `None` for JSON Lines.
+    parquet: Option<Parquet>,
+    pub lengths: Lengths,
 }
 
 /// The rows of one batch.
 #[derive(Default)]
 pub struct Rows {
     lines: Vec<u8>,
+    /// In place of `lines`, for a file that is written column by column.
+    values: Option<Vec<Json>>,
     count: u64,
+    pub lengths: Lengths,
 }
 
 impl Rows {
     pub fn push(&mut self, row: Json) -> Result<()> {
+        self.count += 1;
+        if let Some(values) = &mut self.values {
+            values.push(row);
+            return Ok(());
+        }
         serde_json::to_writer(&mut self.lines, &row)?;
         self.lines.push(b'\n');
-        self.count += 1;
         Ok(())
     }
 }
 
+/// Each thread gets from `start` what adds a dialogue to a batch. `take` gets the batches in order.
+pub(super) fn in_batches<S: Script, Batch: Send, Work: FnMut(&S::Dialogue, &mut Batch) -> Result<()>>(
+    script: &S,
+    empty: impl Fn() -> Batch + Sync,
+    start: impl Fn() -> Work + Sync,
+    take: impl FnMut(Batch) -> Result<()>,
+) -> Result<()> {
+    let (bar, mut dialogues) = (progress::bar("Exporting", script.size()), script.dialogues());
+    let batches = std::iter::from_fn(|| Some(dialogues.by_ref().take(BATCH).collect::<Vec<_>>()));
+    let worker = || {
+        let (mut work, bar, empty) = (start(), &bar, &empty);
+        move |dialogues: Vec<Result<S::Dialogue>>| {
+            let mut batch = empty();
+            bar.inc(dialogues.len() as u64);
+            dialogues.into_iter().try_for_each(|dialogue| work(&dialogue?, &mut batch)).map(|()| batch)
+        }
+    };
+    ordered::map(ordered::all_cores(), batches.take_while(|batch| !batch.is_empty()), worker, take)
+}
+
 impl RowFile {
     /// `inputs` are the command's own, which it must not write over.
-    pub fn create(path: &Path, inputs: &[&Path]) -> Result<Self> {
-        Ok(Self { draft: Draft::create(path, inputs)?, path: path.to_owned() })
+    pub fn create(path: &Path, inputs: &[&Path], parquet: Option<Parquet>) -> Result<Self> {
+        Ok(Self { draft: Draft::create(path, inputs)?, path: path.to_owned(), parquet, lengths: Lengths::default() })
     }
 
     /// Each thread gets from `start` what makes a dialogue's rows. Returns how many rows there were.
@@ -46,24 +78,21 @@ impl RowFile {
         script: &S,
         start: impl Fn() -> Work + Sync,
     ) -> Result<u64> {
-        let (bar, mut dialogues, mut count) = (progress::bar("Exporting", script.size()), script.dialogues(), 0);
-        let batches = std::iter::from_fn(|| Some(dialogues.by_ref().take(BATCH).collect::<Vec<_>>()));
-        let worker = || {
-            let (mut work, bar) = (start(), &bar);
-            move |batch: Vec<Result<S::Dialogue>>| {
-                let mut rows = Rows::default();
-                bar.inc(batch.len() as u64);
-                batch.into_iter().try_for_each(|dialogue| work(&dialogue?, &mut rows)).map(|()| rows)
-            }
-        };
-        ordered::map(ordered::all_cores(), batches.take_while(|batch| !batch.is_empty()), worker, |rows: Rows| {
+        let (in_columns, mut count) = (self.parquet.is_some(), 0);
+        let empty = || Rows { values: in_columns.then(Vec::new), ..Rows::default() };
+        in_batches(script, empty, start, |rows| {
             count += rows.count;
-            self.draft.out.write_all(&rows.lines).in_file(&self.path)
+            self.lengths.merge(rows.lengths);
+            match self.parquet.as_mut().zip(rows.values) {
+                Some((parquet, values)) => parquet.add(&values, &mut self.draft.out).in_file(&self.path),
+                None => self.draft.out.write_all(&rows.lines).in_file(&self.path),
+            }
         })?;
         Ok(count)
     }
 
-    pub fn finish(self) -> Result<()> {
-        self.draft.finish()
+    pub fn finish(mut self) -> Result<Lengths> {
+        self.parquet.map(|parquet| parquet.finish(&mut self.draft.out)).transpose().in_file(&self.path)?;
+        self.draft.finish().map(|()| self.lengths)
     }
 }

@@ -9,7 +9,7 @@ use crate::random::{hash, mix};
 use crate::score::{Replies, Reply, Step};
 use crate::value::Value;
 
-pub(super) fn each_turn<S: Script>(
+fn each_turn<S: Script>(
     script: &S,
     file: &mut RowFile,
     write: impl Fn(&mut dyn Cue, &mut Rows) -> Result<()> + Sync,
@@ -72,7 +72,7 @@ pub fn prompts<S: Script>(script: &S, file: &mut RowFile, replies: Option<&Repli
     replies.refuse_unclaimed(None).map(|()| count)
 }
 
-fn prompt_row(cue: &dyn Cue, dialect: Dialect, so_far: &[Message], style: Arguments) -> Result<Json> {
+pub fn prompt_row(cue: &dyn Cue, dialect: Dialect, so_far: &[Message], style: Arguments) -> Result<Json> {
     let mut prompt = cue.prompt(None)?;
     prompt.messages.extend_from_slice(so_far);
     let mut row = json!({"id": cue.id(), "turn": cue.number()});

@@ -9,7 +9,9 @@ mod session;
 
 use std::fmt::Write;
 
-pub use calls::{native_built_ins, takes_result};
+pub use calls::native_built_ins;
+#[cfg(test)]
+pub use calls::takes_result;
 pub use host::{Datum, Host, ResultId};
 pub use run::Variables;
 pub use session::{Checkpoint, Obtained, Session, Trace};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::{Datelike, NaiveDateTime, Timelike};
+use chrono::{NaiveDateTime, Timelike};
 use serde::Serialize;
 use tera::context;
 
@@ -116,7 +116,7 @@ impl<'d> Builder<'d> {
             lacks => &listed(LACKS.iter().map(|name| format!("`{name}`"))),
             no_plan => NO_PLAN
         };
-        let mut system = self.sentences.say("system", &facts)?;
+        let mut system = self.sentences.say(if self.options.bare { "bare" } else { "system" }, &facts)?;
         system.extend(setting.into_iter().flat_map(|setting| ["\n\n", setting]));
         let messages = std::iter::once(Message::System(system)).chain(self.shots.iter().cloned()).collect();
         Ok(Prompt { messages, tools })
@@ -124,7 +124,7 @@ impl<'d> Builder<'d> {
 
     fn now(&self, now: NaiveDateTime) -> Result<Now> {
         Ok(Now {
-            weekday: self.sentences.say("weekday", &context! { day => &now.weekday().num_days_from_monday() })?,
+            weekday: self.sentences.weekday(now.date())?,
             date: time::iso_date(now.date()),
             time: time::clock(now.num_seconds_from_midnight() / 60 * 60, false),
         })

@@ -29,7 +29,7 @@ pub use split::Prompter;
 use walk::Walk;
 pub use walk::code_reply;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Dialect {
     /// Python that calls the tools, as in T1
@@ -39,7 +39,7 @@ pub enum Dialect {
     Calls,
 }
 
-#[derive(Debug, Clone, Default, serde::Serialize)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Options {
     pub dialect: Dialect,
     /// How many solved examples come first.
@@ -50,6 +50,8 @@ pub struct Options {
     pub reasoning: bool,
     /// Leaves out the notes on tools that a turn can be solved without.
     pub compact: bool,
+    /// Leaves the rules and the listing of tools out of the system prompt.
+    pub bare: bool,
     /// In the calls dialect, the gold makes one call a message.
     pub single_calls: bool,
 }

@@ -1,6 +1,7 @@
 //! A locale's `prompt.toml`. Templates are compiled once, and text from packs and users only ever fills their slots.
 
-use tera::{Context, Tera};
+use chrono::{Datelike, NaiveDate};
+use tera::{Context, Tera, context};
 
 use crate::embedded::{self, Grammars};
 use crate::error::{Error, Place, Result};
@@ -30,6 +31,15 @@ impl Sentences {
     pub fn say(&self, name: &str, slots: &Context) -> Result<String> {
         let text = self.tera.render(name, slots).map_err(|error| in_grammar(&error, &self.file))?;
         Ok(text.trim().to_owned())
+    }
+
+    pub fn weekday(&self, date: NaiveDate) -> Result<String> {
+        self.say("weekday", &context! { day => &date.weekday().num_days_from_monday() })
+    }
+
+    /// The assistant tells the date.
+    pub fn today(&self, date: NaiveDate) -> Result<String> {
+        self.say("today", &context! { weekday => &self.weekday(date)?, date => &date.to_string() })
     }
 }
 

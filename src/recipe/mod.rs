@@ -73,7 +73,7 @@ impl Default for Recipe {
 }
 
 /// What flags may change in a recipe.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Deserialize)]
 pub struct Overrides {
     pub domain: Option<String>,
     pub mixes: Vec<String>,

@@ -19,6 +19,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::OnceLock;
 
 use chrono::NaiveDateTime;
 
@@ -40,9 +41,18 @@ pub struct WorkerCommand {
     pub arguments: Vec<OsString>,
 }
 
+/// Set where the running program is not `turnsmith`, as under Python.
+pub static WORKER_COMMAND: OnceLock<WorkerCommand> = OnceLock::new();
+
+/// What a program may need in order to start at all.
+const LOADER_VARIABLES: [&str; 3] = ["LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT"];
+
 impl Default for WorkerCommand {
-    /// The running program.
+    /// The running program, unless [`WORKER_COMMAND`] is set.
     fn default() -> Self {
+        if let Some(command) = WORKER_COMMAND.get() {
+            return command.clone();
+        }
         #[cfg(not(test))]
         let arguments = [WORKER_SUBCOMMAND];
         #[cfg(test)]
@@ -59,10 +69,6 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn new(command: WorkerCommand) -> Self {
-        Self { command, worker: None }
-    }
-
     /// Runs code to its end or its first fault. `now` is what `datetime.now()` gives; without it, the clock is
     /// unsupported. The outer error means that no worker could be started, which is not the code's fault.
     pub fn run(&mut self, code: &str, now: Option<NaiveDateTime>, host: &mut dyn Host) -> Result<Result<(), Fault>> {
@@ -91,6 +97,7 @@ impl Worker {
         let mut process = Command::new(&command.program)
             .args(&command.arguments)
             .env_clear()
+            .envs(LOADER_VARIABLES.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())

@@ -218,7 +218,7 @@ fn the_worker_has_no_environment() {
 fn a_command_that_is_no_worker_is_our_error_and_not_the_replys() {
     let lists_tests = WorkerCommand { arguments: vec!["--list".into()], ..WorkerCommand::default() };
     for command in [lists_tests, WorkerCommand { program: "no/such/program".into(), arguments: Vec::new() }] {
-        let error = Sandbox::new(command).run("pass", None, &mut Mock::default()).unwrap_err();
+        let error = (Sandbox { command, worker: None }).run("pass", None, &mut Mock::default()).unwrap_err();
         assert!(error.to_string().starts_with("cannot start"), "{error}");
     }
 }

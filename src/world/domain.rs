@@ -24,7 +24,6 @@ pub struct Domain {
 
 /// A table given with `--data`. Its columns stand in the entity's order.
 pub struct UserTable {
-    pub path: PathBuf,
     pub table: Table,
     /// Per partition key, what the table holds in place of the pack's table of places.
     places: Vec<Option<Places>>,
@@ -97,7 +96,7 @@ impl UserTable {
             return Err(Error::new(format!("two rows have the key `{twice}`")).at(place));
         }
         let places = (0..entity.partition.len()).map(|key| Places::of(&table, entity, key)).collect();
-        let mut own = Self { path: path.into(), table, places, partitions: FxHashMap::default() };
+        let mut own = Self { table, places, partitions: FxHashMap::default() };
         let mut key = Vec::new();
         for row in (0..own.table.len()).filter(|_| !entity.partition.is_empty()) {
             key.clear();

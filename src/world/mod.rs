@@ -11,7 +11,7 @@ mod result;
 mod rows;
 mod search;
 
-pub use domain::{Domain, UserTable};
+pub use domain::Domain;
 pub use query::{Query, Test};
 pub use result::{Arguments, Field, Origin, Refusal, ToolResult, argument};
 pub use rows::{Overlay, Row, World};

@@ -47,6 +47,11 @@ impl Row {
         self.block.entity
     }
 
+    /// The key of its partition, which is empty in a finite entity or a user's table.
+    pub fn partition(&self) -> &[Value] {
+        &self.block.key
+    }
+
     pub fn identity(&self) -> (u64, u32) {
         (self.block.id, self.index)
     }

@@ -5,8 +5,7 @@ mod calls;
 mod chains;
 mod metrics;
 
-pub use self::calls::Calls;
-use self::calls::code_blocks;
+pub use self::calls::{Calls, code_blocks};
 pub use self::metrics::Metrics;
 use self::metrics::Observed;
 use super::attempt::{Attempt, Ending};

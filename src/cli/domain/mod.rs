@@ -1,9 +1,10 @@
 mod diagram;
 mod outline;
+mod starter;
 
 use std::fmt::Write as _;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use console::style;
@@ -14,13 +15,14 @@ use crate::error::Result;
 use crate::examine::{self, Finding, Severity};
 use crate::pack::Pack;
 
-/// List, describe, draw and check domain packs
+/// List, describe, draw, check and start domain packs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   turnsmith domain list
   turnsmith domain show travel
   turnsmith domain graph travel --format dot | dot -Tsvg > travel.svg
-  turnsmith domain check ./my-pack")]
+  turnsmith domain new my-pack
+  turnsmith domain check my-pack")]
 pub struct Arguments {
     #[command(subcommand)]
     action: Action,
@@ -51,6 +53,16 @@ enum Action {
         /// A built-in domain, or a pack's folder
         domain: String,
     },
+    /// Write a small working pack, to be edited into your own
+    New {
+        /// A new or empty folder
+        folder: PathBuf,
+    },
+    /// Print a JSON Schema, which gives editors completion
+    Schema {
+        #[arg(value_enum)]
+        file: starter::Described,
+    },
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
@@ -60,6 +72,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Action::Show { domain, json: false } => (outline::text(&Pack::open(&domain)?), Status::Done),
         Action::Graph { domain, format } => (diagram::draw(&Pack::open(&domain)?, format), Status::Done),
         Action::Check { domain } => check(&domain)?,
+        Action::New { folder } => (starter::write(&folder)?, Status::Done),
+        Action::Schema { file } => (file.schema(), Status::Done),
     };
     std::io::stdout().write_all(text.as_bytes())?;
     Ok(status)

@@ -12,6 +12,22 @@ use crate::text;
 use crate::value::Text;
 use crate::world::Domain;
 
+/// Those of a dialogue file: the dialogue, an utterance, and its gold.
+pub const COLUMNS: [&str; 3] = ["ID", "Filled_Template", "Filled_Plan"];
+pub const ENTITIES: [&str; 4] = ["flight", "hotel", "restaurant", "attraction"];
+
+pub fn table_path(folder: &Path, entity: &str) -> PathBuf {
+    folder.join(format!("ontology/single-domain/t1_{entity}_data.csv"))
+}
+
+/// The splits that some mix has. Where there is none, opening the first says so.
+pub fn splits(folder: &Path) -> Result<Vec<Split>> {
+    let mixes = entries(folder)?;
+    let has = |split: &Split| mixes.iter().any(|mix| mix.join(split.name()).is_dir());
+    let splits: Vec<Split> = Split::ALL.into_iter().filter(has).collect();
+    Ok(if splits.is_empty() { vec![Split::Train] } else { splits })
+}
+
 pub struct T1 {
     /// The travel pack, over the folder's tables.
     pub domain: Domain,
@@ -57,8 +73,8 @@ impl T1 {
         }
         let pack = Pack::open("travel")?;
         let mut tables = Vec::new();
-        for entity in ["flight", "hotel", "restaurant", "attraction"] {
-            let path = folder.join(format!("ontology/single-domain/t1_{entity}_data.csv"));
+        for entity in ENTITIES {
+            let path = table_path(folder, entity);
             if path.exists() {
                 tables.push((entity.to_owned(), path));
             } else if let Some(DialogueFile { mix, .. }) = files.iter().find(|file| file.mix.contains(entity)) {
@@ -71,7 +87,7 @@ impl T1 {
 
     /// Reads one file at a time.
     pub fn read(&self) -> impl Iterator<Item = Result<Dialogue>> {
-        self.read_with("Filled_Plan")
+        self.read_with(COLUMNS[2])
     }
 
     /// The `generated_plan` column.
@@ -112,7 +128,7 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 impl DialogueFile {
     fn read(&self, number: usize, plans: &str) -> Result<Vec<Dialogue>> {
         text::check_size(&self.path, TABLE_LIMIT)?;
-        let columns = ["ID", "Filled_Template", plans];
+        let columns = [COLUMNS[0], COLUMNS[1], plans];
         let sheet = Sheet::read(&self.path.display().to_string(), text::open(&self.path)?, &columns)?;
         let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
         let mut dialogues: IndexMap<&str, Dialogue> = IndexMap::new();

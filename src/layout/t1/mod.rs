@@ -4,4 +4,4 @@ mod files;
 mod scoring;
 mod script;
 
-pub use files::{Dialogue, T1};
+pub use files::{COLUMNS, Dialogue, ENTITIES, T1, splits, table_path};

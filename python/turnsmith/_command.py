@@ -1,0 +1,74 @@
+"""Long work. It runs as the command, in a process of its own, which Ctrl-C ends at once."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+from ._dataset import Dataset
+from ._native import Error
+from ._options import Json, Overrides, Path, Split, flags
+
+Layout = Literal["t1", "bfcl", "paired"]
+
+
+def run(*arguments: Path) -> str:
+    # The package is named by its folder, so that a `turnsmith` folder in the working one does not stand in for it.
+    home = os.path.dirname(os.path.dirname(__file__))
+    start = f"import sys; sys.path.insert(0, {home!r}); from turnsmith.__main__ import main; sys.exit(main())"
+    ran = subprocess.run([sys.executable, "-c", start, *arguments], capture_output=True, encoding="utf-8")
+    if ran.returncode != 0:
+        raise Error(ran.stderr.strip().removeprefix("error: ") or f"turnsmith ended with status {ran.returncode}")
+    return ran.stdout
+
+
+@contextmanager
+def replies_file(replies: Path | Iterable[Json]) -> Iterator[str]:
+    if isinstance(replies, str | os.PathLike):
+        yield os.fspath(replies)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "replies.jsonl")
+        with open(path, "w", encoding="utf-8", errors="replace") as file:
+            file.writelines(json.dumps(reply, ensure_ascii=False) + "\n" for reply in replies)
+        yield path
+
+
+def generate(
+    recipe: Path | None = None,
+    *,
+    out: Path,
+    train: int | None = None,
+    validation: int | None = None,
+    test: int | None = None,
+    force: bool = False,
+    **overrides: Any,
+) -> Dataset:
+    """Writes a dataset, as `turnsmith generate` does, and opens it.
+
+    `overrides` are `domain`, `mixes`, `locale`, `seed`, `turns` and `data`.
+    """
+    given = flags(out=os.fspath(out), train=train, validation=validation, test=test, force=force)
+    run("generate", *given, *Overrides(**overrides).flags(), "--", *([recipe] if recipe else []))
+    return Dataset(out)
+
+
+def check(
+    dataset: Path,
+    replies: Path | Iterable[Json],
+    *,
+    split: Split = "test",
+    layout: Layout | None = None,
+    limit: int | None = None,
+    details: Path | None = None,
+    report: Path | None = None,
+) -> Json:
+    """The figures of `turnsmith check --json`, for a replies file or for its lines."""
+    with replies_file(replies) as path:
+        given = flags(replies=path, split=split, layout=layout, limit=limit, details=details, report=report)
+        figures: Json = json.loads(run("check", "--json", *given, "--", dataset))
+    return figures

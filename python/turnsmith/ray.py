@@ -1,0 +1,85 @@
+"""Generating and scoring on a Ray cluster. It needs the extra `turnsmith[ray]`.
+
+A dialogue is a function of its recipe and its number alone, so Ray may run a task again, anywhere, and get the same
+bytes. A recipe, pack, table or dataset that is given by its path must be at that path on every node.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import ray.data
+
+from ._dataset import BATCH, recipe_world
+from ._options import Dialect, Json, Overrides, Path, Prompting, Split
+from ._reward import Finder
+
+__all__ = ["Scorer", "dialogues", "training_rows"]
+
+# Enough to be worth loading the pack for, and little enough to redo.
+DIALOGUES_PER_TASK = 2048
+
+
+def _source(
+    recipe: Path | None, split: Split, count: int | None, overrides: Overrides, prompting: Prompting | None
+) -> ray.data.Dataset:
+    world = recipe_world(recipe, overrides)
+    size = world.engine.count(split) if count is None else count
+
+    def make(tasks: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        world = recipe_world(recipe, overrides)
+        for start in (int(task) * DIALOGUES_PER_TASK for task in tasks["id"]):
+            stop = min(start + DIALOGUES_PER_TASK, size)
+            for first in range(start, stop, BATCH):
+                rows = list(enumerate(world.engine.generate(split, first, min(first + BATCH, stop)), first))
+                if prompting:
+                    rows = [(index, row) for index, line in rows for row in world.prompter(prompting).training(line)]
+                yield {"index": [index for index, _ in rows], "json": [row for _, row in rows]}
+
+    tasks = -(-size // DIALOGUES_PER_TASK)
+    numbers = ray.data.range(tasks, override_num_blocks=max(tasks, 1))
+    numbers.context.execution_options.preserve_order = True
+    return numbers.map_batches(make, batch_size=None)
+
+
+def dialogues(
+    recipe: Path | None = None, *, split: Split = "train", count: int | None = None, **overrides: Any
+) -> ray.data.Dataset:
+    """A row per dialogue, in order: its `index`, and in `json` the line that `generate` would write."""
+    return _source(recipe, split, count, Overrides(**overrides), None)
+
+
+def training_rows(
+    recipe: Path | None = None,
+    *,
+    split: Split = "train",
+    count: int | None = None,
+    dialect: Dialect = "code",
+    prompt: Json | None = None,
+    **overrides: Any,
+) -> ray.data.Dataset:
+    """The rows of the trl export of `count` dialogues, as `json`, each with its dialogue's `index`.
+
+    `prompt` holds the options of `Dataset.prompts`.
+    """
+    return _source(recipe, split, count, Overrides(**overrides), Prompting(dialect, **(prompt or {})))
+
+
+class Scorer:
+    """For `map_batches`: adds `pass`, `reason` and `explanation` to rows with `id`, `turn` and `reply`.
+
+    In the calls dialect, `reply` is the JSON text of its messages.
+    """
+
+    def __init__(self, dataset: Path, dialect: Dialect = "code") -> None:
+        self._finder, self._dialect = Finder(dataset), dialect
+
+    def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
+        replies = batch["reply"] if self._dialect == "code" else map(json.loads, batch["reply"])
+        verdicts = self._finder.verdicts(batch["id"], batch["turn"], replies)
+        return {
+            **batch,
+            "pass": [verdict.passed for verdict in verdicts],
+            "reason": [verdict.reason or "" for verdict in verdicts],
+            "explanation": [verdict.explanation or "" for verdict in verdicts],
+        }

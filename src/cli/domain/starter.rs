@@ -1,0 +1,58 @@
+//! `domain new`, and the JSON Schemas that it puts beside the pack.
+
+use std::path::Path;
+
+use schemars::generate::SchemaSettings;
+
+use crate::cli::generate::shell_word;
+use crate::cli::import::pack_name;
+use crate::embedded::{self, Starter};
+use crate::error::{Error, InFile, Place, Result};
+use crate::pack::schema::PackFile;
+use crate::pack::words::Words;
+use crate::recipe::Recipe;
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub enum Described {
+    /// A pack's pack.toml
+    Pack,
+    /// A pack's en.toml or ko.toml
+    Words,
+    /// A recipe
+    Recipe,
+}
+
+impl Described {
+    /// In draft 7, which editors of TOML read.
+    pub fn schema(self) -> String {
+        let generator = SchemaSettings::draft07().into_generator();
+        let schema = match self {
+            Self::Pack => generator.into_root_schema_for::<PackFile>(),
+            Self::Words => generator.into_root_schema_for::<Words>(),
+            Self::Recipe => generator.into_root_schema_for::<Recipe>(),
+        };
+        format!("{:#}\n", schema.as_value())
+    }
+}
+
+/// Returns what to tell the user.
+pub fn write(folder: &Path) -> Result<String> {
+    std::fs::create_dir_all(folder).in_file(folder)?;
+    if std::fs::read_dir(folder).in_file(folder)?.next().is_some() {
+        return Err(Error::new("the folder is not empty").cure("name a new one").at(Place::file(folder)));
+    }
+    let save = |name: &str, text: String| std::fs::write(folder.join(name), text).in_file(folder.join(name));
+    let files =
+        [("pack.toml", "pack.schema.json", Described::Pack), ("en.toml", "words.schema.json", Described::Words)];
+    for (name, schema, described) in files {
+        let text = embedded::source::<Starter>(name)?.text;
+        let text = text.replace("\nname = \"library\"", &format!("\nname = \"{}\"", pack_name(folder)));
+        save(name, format!("#:schema ./{schema}\n{text}"))?;
+        save(schema, described.schema())?;
+    }
+    let folder = shell_word(&folder.display().to_string());
+    Ok(format!(
+        "Wrote a lending library to {folder}: pack.toml has its tools, and en.toml its words.\n\nNext:\n  \
+         turnsmith domain check {folder}\n  turnsmith generate --domain {folder} --test 20\n"
+    ))
+}

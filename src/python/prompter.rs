@@ -1,0 +1,96 @@
+//! Prompts, gold and tools' results for a dialogue that is given as its line.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use serde_json::json;
+
+use super::engine::{Source, dialogue_with};
+use crate::error::{Error, Result};
+use crate::export::{Caps, Gatherer, prompt_row};
+use crate::plan::Session;
+use crate::prompt::{ALL_TURNS, Arguments, Builder, Options, Visitor, messages_json};
+use crate::score::Reply;
+
+self_cell::self_cell!(
+    struct Built {
+        owner: Arc<Source>,
+        #[not_covariant]
+        dependent: Builder,
+    }
+);
+
+#[pyclass(frozen)]
+pub struct Prompter(Built);
+
+impl Prompter {
+    pub fn new(source: Arc<Source>, options: &Options) -> Result<Self> {
+        let built = Built::try_new(source, |source| {
+            let mut builder =
+                Builder::new(&source.domain().pack, source.recipe().locale.as_deref().unwrap_or("en"), options)?;
+            match &**source {
+                Source::Folder(dataset, domain) => builder.draw_shots_from(dataset, domain)?,
+                Source::Recipe(maker) => builder.generate_shots(maker.borrow_owner())?,
+            }
+            Ok(builder)
+        });
+        built.map(Self)
+    }
+
+    /// Visits one turn, or all.
+    fn read(&self, line: &str, turn: Option<usize>, visit: Visitor) -> Result<()> {
+        let (dialogue, wanted) = (dialogue_with(line, turn.unwrap_or(1))?, turn.map_or(ALL_TURNS, |turn| turn..=turn));
+        self.0.with_dependent(|source, builder| {
+            builder.read(&mut Session::new(source.domain()), &dialogue, wanted, visit)
+        })
+    }
+}
+
+fn style(encoded: bool) -> Arguments {
+    if encoded { Arguments::Encoded } else { Arguments::Object }
+}
+
+#[pymethods]
+impl Prompter {
+    /// The rows of `export --format prompts`, each with its `gold` and `setting`.
+    fn prompts(&self, py: Python, line: &str, turn: Option<usize>, encoded: bool) -> Result<Vec<String>> {
+        py.detach(|| {
+            let (dialect, mut rows) = (self.0.with_dependent(|_, builder| builder.dialect()), Vec::new());
+            self.read(line, turn, &mut |cue| {
+                let mut row = prompt_row(cue, dialect, &[], style(encoded))?;
+                (row["gold"], row["setting"]) = (messages_json(&cue.gold()?, style(encoded)), json!(cue.setting()));
+                rows.push(row.to_string());
+                Ok(())
+            })?;
+            Ok(rows)
+        })
+    }
+
+    /// The rows of `export --format trl`.
+    fn training(&self, py: Python, line: &str) -> Result<Vec<String>> {
+        py.detach(|| {
+            let dialect = self.0.with_dependent(|_, builder| builder.dialect());
+            let (mut gatherer, mut rows) = (Gatherer::new(dialect, Caps::default()), Vec::new());
+            self.read(line, None, &mut |cue| {
+                rows.extend(gatherer.take(cue, &mut 0)?.map(|example| example.trl(dialect, |same| same).to_string()));
+                Ok(())
+            })?;
+            Ok(rows)
+        })
+    }
+
+    /// The content of the tool message for the last call of a reply.
+    fn result(&self, py: Python, line: &str, turn: usize, reply: &str) -> Result<Option<String>> {
+        py.detach(|| {
+            let Reply::Steps(steps) = Reply::parse(reply)?.map_err(|fault| Error::new(fault.message))? else {
+                return Ok(None);
+            };
+            let mut result = None;
+            self.read(line, Some(turn), &mut |cue| {
+                result = cue.results(&steps).and_then(|mut results| results.pop());
+                Ok(())
+            })?;
+            Ok(result)
+        })
+    }
+}
