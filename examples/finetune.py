@@ -129,7 +129,7 @@ def thin_out(t1: Path, every: int, out: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--steps", type=int, default=600, help="of four turns each")
+    parser.add_argument("--steps", type=int, default=500, help="of four turns each")
     parser.add_argument("--test", type=int, default=54, help="how many test dialogues")
     parser.add_argument("--t1", type=Path, help="also score on this folder of T1's own dialogues")
     parser.add_argument("--t1-every", type=int, default=3, help="take every so-manyth of them")

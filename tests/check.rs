@@ -12,17 +12,6 @@ fn generated(domain: &str) -> Scratch {
     scratch
 }
 
-/// Writes a replies file, with a line for each turn that `reply` answers. It gets the turn's record and number.
-fn write_replies(scratch: &Scratch, name: &str, reply: impl Fn(&Json, usize) -> Json) {
-    let mut lines = String::new();
-    for dialogue in scratch.lines("data/test.jsonl") {
-        for (turn, number) in dialogue["turns"].as_array().unwrap().iter().zip(1..) {
-            lines += &format!("{}\n", json!({"id": dialogue["id"], "turn": number, "reply": reply(turn, number)}));
-        }
-    }
-    scratch.write(name, lines);
-}
-
 fn in_code(turn: &Json) -> Json {
     json!(format!("<CODE>{}</CODE>", turn["plan"].as_str().unwrap()))
 }
@@ -43,7 +32,7 @@ fn the_gold_scores_one_in_both_dialects() {
     for domain in DOMAINS {
         let scratch = generated(domain);
         for dialect in [in_code, in_calls] {
-            write_replies(&scratch, "gold", |turn, _| dialect(turn));
+            scratch.write_replies("gold", |turn, _| dialect(turn));
             let figures = ["outcome", "dialogue", "acting", "abstaining", "cache_match", "reuse"];
             assert_eq!(values(&scratch, "gold", &figures), json!(vec![1.0; 6]), "{domain}");
             let scores = scratch.run("check data --replies gold --json --min-score 1").ok().json();
@@ -70,7 +59,7 @@ fn a_model_that_only_says_sure_passes_no_dialogue_and_no_turn_that_acts() {
     for domain in DOMAINS {
         let scratch = generated(domain);
         for reply in [json!("Sure."), json!({"content": "Sure."}), json!("")] {
-            write_replies(&scratch, "sure", |_, _| reply.clone());
+            scratch.write_replies("sure", |_, _| reply.clone());
             assert_eq!(values(&scratch, "sure", &["dialogue", "acting"]), json!([0.0, 0.0]), "{domain} {reply}");
         }
     }
@@ -80,9 +69,9 @@ fn a_model_that_only_says_sure_passes_no_dialogue_and_no_turn_that_acts() {
 fn a_wrong_turn_fails_alone_and_a_comparison_names_it() {
     for domain in DOMAINS {
         let scratch = generated(domain);
-        write_replies(&scratch, "gold", |turn, _| in_code(turn));
+        scratch.write_replies("gold", |turn, _| in_code(turn));
         // It does all that the gold does twice, writes included, spoils the first key, and then raises.
-        write_replies(&scratch, "wrong", |turn, number| {
+        scratch.write_replies("wrong", |turn, number| {
             let plan = turn["plan"].as_str().unwrap();
             let first = turn["cache"][0]["key"].as_str().unwrap_or("none");
             let last = turn["cache"].as_array().unwrap().last().map_or("none", |entry| entry["key"].as_str().unwrap());
@@ -104,7 +93,7 @@ fn a_wrong_turn_fails_alone_and_a_comparison_names_it() {
 #[test]
 fn replies_score_the_same_with_a_byte_order_mark_crlf_blank_lines_and_any_order() {
     let scratch = generated(DOMAINS[0]);
-    write_replies(&scratch, "plain", |turn, number| if number == 3 { json!("No.") } else { in_code(turn) });
+    scratch.write_replies("plain", |turn, number| if number == 3 { json!("No.") } else { in_code(turn) });
     let plain = scratch.read("plain");
     scratch.write("saved", format!("\u{feff}{}\r\n", plain.lines().rev().collect::<Vec<_>>().join("\r\n\r\n")));
     let [a, b] = ["plain", "saved"].map(|name| scratch.run(&format!("check data --replies {name} --json")).ok().out);

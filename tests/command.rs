@@ -1,7 +1,12 @@
 //! Runs the built binary as a user would.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use serde_json::{Value as Json, json};
+
+pub const DOMAINS: [&str; 6] = ["travel", "finance", "legal", "medical", "manufacturing", "defense"];
 
 pub struct Ran {
     pub status: i32,
@@ -10,6 +15,12 @@ pub struct Ran {
 }
 
 impl Ran {
+    pub fn of(mut command: Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+    }
+
     #[track_caller]
     pub fn ok(self) -> Self {
         assert_eq!(self.status, 0, "{}{}", self.out, self.err);
@@ -24,7 +35,7 @@ impl Ran {
     }
 
     #[track_caller]
-    pub fn json(&self) -> serde_json::Value {
+    pub fn json(&self) -> Json {
         serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {}{}", self.out, self.err))
     }
 }
@@ -52,8 +63,38 @@ impl Scratch {
     }
 
     #[track_caller]
-    pub fn lines(&self, name: &str) -> Vec<serde_json::Value> {
+    pub fn lines(&self, name: &str) -> Vec<Json> {
         self.read(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    pub fn write_lines(&self, name: &str, lines: &[Json]) {
+        self.write(name, lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+    }
+
+    /// Writes a replies file for `data/test.jsonl`. `reply` gets each turn's record and number.
+    pub fn write_replies(&self, name: &str, reply: impl Fn(&Json, usize) -> Json) {
+        let mut lines = Vec::new();
+        for dialogue in self.lines("data/test.jsonl") {
+            for (turn, number) in dialogue["turns"].as_array().unwrap().iter().zip(1..) {
+                lines.push(json!({"id": dialogue["id"], "turn": number, "reply": reply(turn, number)}));
+            }
+        }
+        self.write_lines(name, &lines);
+    }
+
+    /// Every file under a folder, with a digest of its bytes.
+    pub fn files(&self, folder: &str) -> BTreeMap<PathBuf, u64> {
+        let (mut files, mut paths) = (BTreeMap::new(), vec![self.path(folder)]);
+        while let Some(path) = paths.pop() {
+            match std::fs::read_dir(&path) {
+                Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
+                Err(_) => {
+                    let digest = xxhash_rust::xxh3::xxh3_64(&std::fs::read(&path).unwrap());
+                    files.insert(path.strip_prefix(self.path(folder)).unwrap().to_owned(), digest);
+                }
+            }
+        }
+        files
     }
 
     /// The arguments are split at spaces. `@repo` and `@reference` stand for those folders.
@@ -68,10 +109,30 @@ impl Scratch {
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
-        let output = self.command(arguments).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+        Ran::of(self.command(arguments))
     }
+
+    /// Neither the command nor a worker can have more than 1 GB.
+    pub fn run_capped(&self, arguments: &str) -> Ran {
+        let mut command = self.command(arguments);
+        #[cfg(target_os = "linux")]
+        // SAFETY: `setrlimit` may be called between fork and exec.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, || cap(libc::RLIMIT_DATA as _, 1 << 30))
+        };
+        Ran::of(command)
+    }
+}
+
+#[cfg(unix)]
+pub fn cap(resource: libc::c_int, bytes: libc::rlim_t) -> std::io::Result<()> {
+    // SAFETY: the pointer is to a live `rlimit`.
+    let status = unsafe { libc::setrlimit(resource as _, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }) };
+    if status == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+}
+
+pub fn each_turn(dialogues: &[Json]) -> impl Iterator<Item = &Json> {
+    dialogues.iter().flat_map(|dialogue| dialogue["turns"].as_array().unwrap())
 }
 
 const REFERENCE: &str = "TURNSMITH_REFERENCE";

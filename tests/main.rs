@@ -1,11 +1,17 @@
 //! Integration tests, in one binary so that the crate is linked once.
 
+mod audit;
 mod bfcl;
 mod check;
 mod command;
+mod export;
+mod generate;
+mod limits;
 mod paired;
+mod recipes;
 mod review;
 mod run;
+mod safety;
 mod sandbox;
 mod server;
 mod t1;

@@ -8,28 +8,6 @@ use crate::t1::{folder, tagged};
 const GOLD: &str = "for city in ['Boston']:\n  save_to_cache(key='a', value=search_attractions(city=city))";
 const SEARCH: &str = "search_attractions(city='Boston')\n";
 
-/// Runs a command that must succeed, though neither it nor a worker can have more than 1 GB.
-fn run_capped(scratch: &Scratch, arguments: &str) -> String {
-    let mut command = scratch.command(arguments);
-    #[cfg(target_os = "linux")]
-    {
-        let cap = libc::rlimit { rlim_cur: 1 << 30, rlim_max: 1 << 30 };
-        // SAFETY: `setrlimit` may be called between fork and exec, and the pointer is to a live `rlimit`.
-        unsafe {
-            std::os::unix::process::CommandExt::pre_exec(&mut command, move || {
-                if libc::setrlimit(libc::RLIMIT_DATA, &cap) == 0 {
-                    Ok(())
-                } else {
-                    Err(std::io::Error::last_os_error())
-                }
-            });
-        }
-    }
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
 /// Each reply answers a search for Boston's sights, and a right reply follows it. It must pass where the reason is
 /// empty, and otherwise fail with that reason and an explanation that holds the words.
 fn assert_verdicts(cases: &[(Json, &str, &str)]) {
@@ -37,7 +15,7 @@ fn assert_verdicts(cases: &[(Json, &str, &str)]) {
     let replies = cases.iter().flat_map(|(reply, ..)| [reply.clone(), json!(tagged(GOLD))]);
     let line = |(turn, reply)| format!("{}\n", json!({"id": "attraction/a/7", "turn": turn, "reply": reply}));
     scratch.write("replies", (1..).zip(replies).map(line).collect::<String>());
-    run_capped(&scratch, "check t1 --layout t1 --replies replies --details details");
+    scratch.run_capped("check t1 --layout t1 --replies replies --details details").ok().out;
     let details = scratch.lines("details");
     assert_eq!(details.len(), cases.len() * 2);
     for ((_, reason, words), lines) in cases.iter().zip(details.chunks(2)) {
@@ -124,7 +102,7 @@ fn a_result_may_have_a_million_rows_and_no_more() {
         ("assert len(list_items(n=1).search_results) == 20000", ""),
     ];
     scratch.write("plans", plans.map(|(plan, _)| format!("{}\n", json!({"id": plan, "plan": plan}))).concat());
-    scratch.write("out", run_capped(&scratch, "exec plans --domain ./many --data item=items.csv"));
+    scratch.write("out", scratch.run_capped("exec plans --domain ./many --data item=items.csv").ok().out);
     let lines = scratch.lines("out");
     assert_eq!(lines.len(), plans.len());
     for ((_, words), line) in plans.iter().zip(lines) {
