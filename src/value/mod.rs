@@ -16,7 +16,7 @@ use crate::random::{hash, mix};
 pub type Text = compact_str::CompactString;
 
 /// A scalar, list or object. Numbers compare by value, so `4` equals `4.0`. On the wire, dates and times are text.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub enum Value {
     #[default]
     Null,
@@ -121,11 +121,48 @@ impl Value {
     }
 }
 
+/// Drawing a world is mostly copying and comparing scalars, so those cases are inlined, and the others are not.
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        match self {
+            Self::Text(text) if !text.is_heap_allocated() => Self::Text(text.clone()),
+            Self::Text(_) | Self::List(_) | Self::Object(_) => self.clone_from_heap(),
+            Self::Null => Self::Null,
+            Self::Bool(truth) => Self::Bool(*truth),
+            Self::Int(number) => Self::Int(*number),
+            Self::Float(number) => Self::Float(*number),
+            Self::Date(date) => Self::Date(*date),
+            Self::Time(seconds) => Self::Time(*seconds),
+            Self::Moment(moment) => Self::Moment(*moment),
+        }
+    }
+}
+
 impl Ord for Value {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         match (self, other) {
-            (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Int(a), Self::Int(b)) => a.cmp(b),
+            (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
+            _ => self.compare_rest(other),
+        }
+    }
+}
+
+impl Value {
+    #[inline(never)]
+    fn clone_from_heap(&self) -> Self {
+        match self {
+            Self::Text(text) => Self::Text(text.clone()),
+            Self::List(items) => Self::List(items.clone()),
+            Self::Object(fields) => Self::Object(fields.clone()),
+            _ => Self::Null,
+        }
+    }
+
+    fn compare_rest(&self, other: &Self) -> Ordering {
+        match (self, other) {
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
             (Self::Date(a), Self::Date(b)) => a.cmp(b),
             (Self::Time(a), Self::Time(b)) => a.cmp(b),

@@ -26,8 +26,11 @@ pub fn finish(draft: &str, lower_case: bool) -> Finished {
     let (mut chars, mut one) = (draft.chars(), false);
     while let Some(c) = chars.next() {
         match c {
-            'a'..='z' if !done.spaced && done.unstarted == 0 && !done.stopped && !done.text.is_empty() => {
-                done.text.push(c);
+            'a'..='z' => {
+                done.letter(c);
+                let (words, rest) = chars.as_str().split_at(plain_words(chars.as_str().as_bytes()));
+                done.text.push_str(words);
+                chars = rest.chars();
             }
             ' ' => done.spaced = true,
             '\n' => (done.spaced, done.stopped, _) = (false, false, done.text.push(c)),
@@ -53,6 +56,12 @@ pub fn finish(draft: &str, lower_case: bool) -> Finished {
         }
     }
     done
+}
+
+/// How many bytes at the start are lower-case letters and the single spaces before them, which need no tidying.
+fn plain_words(bytes: &[u8]) -> usize {
+    let is_plain = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_lowercase);
+    (0..bytes.len()).find(|&at| !(is_plain(at) || bytes[at] == b' ' && is_plain(at + 1))).unwrap_or(bytes.len())
 }
 
 impl Finished {

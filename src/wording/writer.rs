@@ -194,7 +194,7 @@ impl<'a> Writer<'a> {
             while step == 0 {
                 step = Some(1 + dice.below(count)).filter(|step| is_coprime(*step, count)).unwrap_or(0);
             }
-            at = (at + step) % count;
+            at = if at + step < count { at + step } else { at + step - count };
             false
         });
         self.depth -= 1;
@@ -308,5 +308,9 @@ impl<'a> Writer<'a> {
 }
 
 fn is_coprime(a: usize, b: usize) -> bool {
-    if b == 0 { a == 1 } else { is_coprime(b, a % b) }
+    let (mut a, mut b) = (b as u32, a as u32);
+    while b > 1 {
+        (a, b) = (b, a % b);
+    }
+    b == 1
 }

@@ -44,7 +44,18 @@ impl World<'_> {
         self.evaluate(expression, &mut Frame::new(Locals::Values(values), seed, 0, 1))
     }
 
+    /// Half of all nodes are leaves, which are not worth a call.
+    #[inline(always)]
     pub(super) fn evaluate(&self, expression: &Expression, frame: &mut Frame) -> Value {
+        match (expression, frame.locals) {
+            (Expression::Constant(Value::Int(number)), _) => Value::Int(*number),
+            (Expression::Constant(Value::Float(number)), _) => Value::Float(*number),
+            (Expression::Local(index), Locals::Cells(row)) => self.cell(row, *index),
+            _ => self.evaluate_node(expression, frame),
+        }
+    }
+
+    fn evaluate_node(&self, expression: &Expression, frame: &mut Frame) -> Value {
         match expression {
             Expression::Constant(value) => value.clone(),
             Expression::Local(index) => match frame.locals {

@@ -185,12 +185,19 @@ impl<'d> World<'d> {
             return own.table.cell(row.index as usize, column).clone();
         }
         let entity = &self.pack.entities[block.entity];
-        let declared = &entity.columns[column];
-        let index = if declared.traits.varies { row.index } else { block.first };
+        let index = if entity.columns[column].traits.varies { row.index } else { block.first };
         let place = (index - block.first) as usize * entity.columns.len() + column;
         if let Some(value) = &block.cells.borrow()[place] {
             return value.clone();
         }
+        self.draw_cell(row, index, column, place)
+    }
+
+    #[inline(never)]
+    fn draw_cell(&self, row: &Row, index: u32, column: usize, place: usize) -> Value {
+        let block = &*row.block;
+        let entity = &self.pack.entities[block.entity];
+        let declared = &entity.columns[column];
         let value = match entity.partition.iter().position(|&part| part == column) {
             Some(part) => block.key[part].clone(),
             // A key that is drawn from its own kind would never end.
