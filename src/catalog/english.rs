@@ -31,10 +31,22 @@ pub fn label(name: &str) -> String {
         words.pop();
         words.insert(0, ["first", "second", "third", "fourth"][ordinal].to_owned());
     }
-    let spelled =
-        words.iter().map(|word| LEXICON.capitals.iter().find(|known| known.eq_ignore_ascii_case(word)).unwrap_or(word));
-    let label = spelled.map(String::as_str).collect::<Vec<_>>().join(" ").replace("user name", "username");
+    let label = words.iter().map(|word| spelled(word)).collect::<Vec<_>>().join(" ").replace("user name", "username");
     if label.is_empty() { "value".to_owned() } else { label }
+}
+
+/// A word with the capitals that it always has.
+pub fn spelled(word: &str) -> &str {
+    LEXICON.capitals.iter().find(|known| known.eq_ignore_ascii_case(word)).map_or(word, String::as_str)
+}
+
+/// A label as a noun phrase: `to` is a recipient.
+pub fn called(label: &str) -> &str {
+    LEXICON.called.get(label).map_or(label, String::as_str)
+}
+
+pub fn is_adverb(word: &str) -> bool {
+    word.ends_with("ly") && !pattern!("ply$|family|assembly|anomaly|daily|(hour|week|month|year)ly").is_match(word)
 }
 
 pub fn singular(noun: &str) -> String {
@@ -86,7 +98,7 @@ pub fn gerund(verb: &str) -> String {
 
 /// Right for regular verbs only.
 pub fn participle(verb: &str) -> String {
-    with_ending(verb, "ed")
+    with_ending(if verb == "cancel" { "cancell" } else { verb }, "ed")
 }
 
 /// A description's first sentence, without markup, asides in brackets, or anything that a template would read as its own.

@@ -19,7 +19,7 @@ pub struct Contents<'c> {
     pub kinds: &'c Kinds<'c>,
     pub records: &'c Records,
     pub plans: &'c [Plan<'c>],
-    pub mixes: &'c [Mix],
+    pub mixes: Vec<Mix>,
 }
 
 impl Contents<'_> {
@@ -92,7 +92,7 @@ impl Contents<'_> {
         self.plans.iter().for_each(|plan| self.tool(plan, &mut out));
         out.heading(&PHRASES.one("mixes_header", &[]));
         let mut names = Names::default();
-        for mix in self.mixes {
+        for mix in &self.mixes {
             let main = mix
                 .intents
                 .iter()
@@ -100,31 +100,25 @@ impl Contents<'_> {
             let main = self.names(&main.take(2).copied().collect::<Vec<_>>()).join("_then_");
             let entry = Entry::default().with("group", (!mix.group.is_empty()).then_some(mix.group.as_str()));
             let entry = entry.with("intents", self.names(&mix.intents)).with("similar", self.names(&mix.similar));
+            let entry = entry.with("decoys", self.names(&mix.decoys));
             out.table(&["mix", &names.fresh(if main.is_empty() { self.name } else { &main })], &entry.noting(mix.note));
         }
         out.0
     }
 
     fn tool(&self, plan: &Plan, out: &mut Document) {
-        let (name, purpose, description) =
-            (plan.tool.name(), &plan.tool.purpose, &plan.tool.definition.original.description);
+        let (name, purpose) = (plan.tool.name(), &plan.tool.purpose);
         let kind = match plan.entity {
             Some(_) => "search",
             None if purpose.writes => "write",
             None => "opaque",
         };
-        let asks_first = pattern!(
-            r"(?i)\b(?:ask|get|obtain|require|need)s?\b[^.]{0,40}\bconfirm|confirm (?:it |this )?with the user"
-        );
         let comes_first = matches!(purpose.deed, Deed::Login | Deed::Prepare);
         let checks_login = !purpose.writes && pattern!("(?i)(login|auth|session).?status").is_match(name);
         let entry = Entry::default()
             .with("kind", kind)
             .with("entity", plan.entity.map(|entity| self.records.entities[entity].name.as_str()))
-            .with(
-                "confirm",
-                purpose.writes && !comes_first && purpose.deed != Deed::Logout && asks_first.is_match(description),
-            )
+            .with("confirm", purpose.confirms)
             .with("always", comes_first || checks_login)
             .with("weight", (comes_first || purpose.deed == Deed::Logout).then_some(0))
             .with("last", purpose.deed == Deed::Logout)
@@ -162,15 +156,19 @@ impl Contents<'_> {
             .with("asides", PHRASES.asides.clone())
             .with("context", (!self.context.is_empty()).then(|| facts.collect::<Map<_, _>>()));
         out.keys(&top);
+        let rules =
+            ["list.shared_opening", "phrase.criterion"].map(|rule| (rule.into(), json!(PHRASES.say(rule, &[]))));
+        out.table(&["rule"], &Entry { keys: Map::from_iter(rules), note: String::new() });
         for plan in self.plans {
-            let (name, plain) = (plan.tool.name(), plan.request.plain());
+            let (name, purpose) = (plan.tool.name(), &plan.tool.purpose);
             let mut entry = Entry::default()
                 .with("description", plan.tool.definition.original.description.trim())
                 .with("do", plan.request.alternatives());
             if plan.entity.is_some() {
                 entry.set("only_do", true);
             } else {
-                entry.set("nouns", json!([PHRASES.say("request_noun", &[("do", &plain)])]));
+                entry.set("nouns", vec![PHRASES.one("request_noun", &[("noun", purpose.noun())]).trim()]);
+                entry.set("say", (purpose.deed == Deed::Logout).then(|| PHRASES.say("say_logout", &[])));
                 entry.set("done", phrases::done(plan.tool, &plan.outcome, self.kinds));
             }
             out.table(

@@ -41,6 +41,8 @@ pub struct Owner<'o> {
     pub source: usize,
     /// The noun of what it is a member of.
     pub noun: &'o str,
+    /// The noun of the tool.
+    pub within: &'o str,
 }
 
 /// The noun of what an object's members describe: the name of its definition, or else its own.
@@ -71,19 +73,16 @@ impl Keys {
             keys.nouns.insert(noun);
         }
         for tool in tools {
-            keys.gather(tool, tool.owner(), &tool.definition.input, 0);
+            keys.gather(tool);
         }
         keys
     }
 
-    /// Only what some tool takes is worth a record. A nested id is taken only if it is required.
-    fn gather(&mut self, tool: &Tool, owner: Owner, shape: &Shape, depth: usize) {
-        for member in shape.members.iter().filter(|member| depth == 0 || member.required) {
+    /// Only what some tool takes is worth a record. No result can be passed into a nested field.
+    fn gather(&mut self, tool: &Tool) {
+        let owner = tool.owner();
+        for member in &tool.definition.input.members {
             let single = member.shape.single();
-            if single.ty == Ty::Object {
-                let noun = noun_of(&member.name, single, owner.noun);
-                self.gather(tool, Owner { noun: &noun, ..owner }, single, depth + 1);
-            }
             let in_route = tool.noun_in_route(&member.name);
             let Some((noun, form)) =
                 self.read(Owner { noun: in_route.as_deref().unwrap_or(owner.noun), ..owner }, &member.name, single)
@@ -120,13 +119,13 @@ impl Keys {
             return None;
         }
         let is_known = |noun: &str| self.nouns.contains(&(owner.source, noun.to_owned()));
-        let about = pattern!(
-            r"(?i)\b(?:of|identifies|for) (?:the|a|an) (?:newly \w+ |\w+ed )?(\w+)|^(?:the )?(\w+)[- ](?:id|symbol)s?\b"
-        );
-        let described = about
-            .captures(&shape.description)
-            .and_then(|found| Some(singular(&found.iter().skip(1).flatten().next()?.as_str().to_lowercase())));
-        let described = described.filter(|noun| is_known(noun));
+        let about = [
+            pattern!(r"(?i)\b(?:of|identifies|for) (?:the|a|an) (?:newly \w+ |\w+ed )?(\w+)"),
+            pattern!(r"(?i)^(?:the )?(\w+)[- ](?:id|symbol)s?\b"),
+        ];
+        let mut described: Vec<_> = about.iter().filter_map(|about| about.captures(&shape.description)).collect();
+        described.sort_by_key(|found| found.get(1).map(|noun| noun.start()));
+        let described = described.iter().map(|found| singular(&found[1].to_lowercase())).find(|noun| is_known(noun));
         let (noun, form) = match (before.last(), described) {
             // "The timestamp id of the message" is how a message is named, if nothing else names it.
             (Some(noun), Some(described)) if noun == "timestamp" => (described, format!("{noun} {form}")),
@@ -150,7 +149,9 @@ impl Keys {
             let opening = pattern!(
                 r"(?i)^(?:the |a |(?:\w+ )?list of |source )*(?:(\w+)[- ](id|symbol|name)s?\b|(id|symbol|name)s? of (?:the|a) (\w+)(?: or \w+)?(?: to | that |\.|$))"
             );
-            let found = opening.captures(&shape.description).filter(|_| shape.values.is_empty())?;
+            let found = opening
+                .captures(&shape.description)
+                .filter(|_| shape.values.is_empty() && !shape.description.contains("search for"))?;
             let part = |groups: [usize; 2]| {
                 groups.iter().find_map(|group| found.get(*group)).map(|part| part.as_str().to_lowercase())
             };

@@ -11,6 +11,7 @@ use super::shape::{Member, Shape, Ty};
 use super::values::{self, Draft, STATES};
 use super::{Tool, english, matching};
 use crate::pack::identifier;
+use crate::random::hash;
 
 /// How many records of a kind there are, where its ids are numbered.
 const RECORDS: usize = 80;
@@ -117,7 +118,8 @@ impl<'k> Kinds<'k> {
     fn ids_of(&mut self, key: &Key) -> Ids {
         let label = english::label(&format!("{} {}", key.noun, key.form));
         let is_name = ["name", "symbol", "ticker", "slug"].contains(&key.form.as_str());
-        let stock = values::draft(&key.noun, &label, &key.shape).filter(|_| is_name && key.shape.ty == Ty::Text);
+        let owner = Owner { source: 0, noun: &key.noun, within: &key.noun };
+        let stock = values::draft(owner, &label, &key.shape).filter(|_| is_name && key.shape.ty == Ty::Text);
         let example =
             key.shape.examples.iter().filter_map(Json::as_str).find(|text| pattern!(r"^[\w.:-]*\d$").is_match(text));
         let mut entry = Entry::default().noting("guess: what the ids look like");
@@ -140,7 +142,10 @@ impl<'k> Kinds<'k> {
                     ("7c1e4".to_owned(), "-52d0-4b9a-8f3e-1a6b0c9d27e5")
                 }
                 Some(example) => (pattern!(r"\d{1,3}$").replace(example, "").into_owned(), ""),
-                None => (format!("{}_4", key.noun.replace(' ', "").chars().take(4).collect::<String>()), ""),
+                None => {
+                    let initials: String = key.noun.split(' ').filter_map(|word| word.chars().next()).collect();
+                    (format!("{}-{}", initials.to_uppercase(), 1 + hash(0, &key.noun) % 9), "")
+                }
             };
             let numbered = |number: usize| format!("{before}{number}{after}");
             let mut texts: Vec<String> =
@@ -166,11 +171,16 @@ impl<'k> Kinds<'k> {
         };
         let phrase = match key.form.as_str() {
             "name" => "id_named",
+            "slug" => "id_named",
             _ if is_name => "id_bare",
+            form if form.contains(' ') => "id_qualified",
             _ if key.is_object => "id",
             _ => "id_labelled",
         };
-        let words = Entry::default().with("say", PHRASES.say(phrase, &[("noun", &key.noun), ("label", &label)]));
+        let words = Entry::default().with(
+            "say",
+            PHRASES.say(phrase, &[("noun", &key.noun), ("label", &label), ("form", &english::label(&key.form))]),
+        );
         let kind = self.names.fresh(&label.to_lowercase());
         self.all.insert(kind.clone(), Draft { entry, words, ..Draft::default() });
         new.name = format!("new_{kind}");
@@ -214,13 +224,23 @@ impl<'k> Kinds<'k> {
             single.values.is_empty() && single.pattern.is_empty() && single.minimum.or(single.maximum).is_none();
         let known = self.known.get(&(owner.source, owner.noun.to_owned(), name.to_owned()));
         let known = known.filter(|known| says_nothing && single.longest.is_none() && known.ty == single.ty);
-        let draft = values::draft(owner.noun, name, known.unwrap_or(single))?;
+        let draft = values::draft(owner, name, known.unwrap_or(single))?;
         Some(plain(self.add(draft)))
+    }
+
+    /// The record whose names a listing's items are, going by the values that they would get.
+    pub fn key_by_values(&self, owner: Owner, name: &str, shape: &Shape) -> Option<(usize, &'static str)> {
+        let pool = values::draft(owner, name, shape)?.name;
+        let key = self.keys.of_noun(owner.source, pool.strip_suffix("_name")?)?;
+        (self.keys.all[key].form == "name").then_some((key, "values"))
     }
 
     /// The deeper an object lies, the fewer of its optional fields are spoken, so that a request stays a sentence.
     fn object(&mut self, owner: Owner, name: &str, shape: &Shape, makes: Option<&str>, depth: usize) -> Option<Draft> {
-        let (single, is_inner) = (shape.single(), depth > 0 || shape.ty == Ty::List);
+        let single = shape.single();
+        // An object that is little more than a name is said by that name.
+        let is_named = single.members.len() < 3 && single.members.iter().any(|member| member.name == "name");
+        let is_inner = depth > 0 || shape.ty == Ty::List || is_named && !is_wrapper(name, owner.noun, makes);
         let value = single
             .item
             .as_deref()
@@ -238,9 +258,21 @@ impl<'k> Kinds<'k> {
             }
         }
         let is_text = |member: &Member| member.shape.ty == Ty::Text && member.shape.default.is_none();
-        let mut optional: Vec<&Member> =
-            typed.iter().map(|(member, _)| *member).filter(|member| !member.required && is_sayable(member)).collect();
-        optional.sort_by_key(|member| (!LEXICON.labels.name.matches(&english::label(&member.name)), !is_text(member)));
+        let is_body = |member: &Member| pattern!(r"^(body|text)\b").is_match(&english::label(&member.name));
+        // Nobody changes a record's own id, and a message has one body.
+        let body = members.iter().filter(|member| is_body(member) && is_text(member)).min_by_key(|body| !body.required);
+        let is_open = |(member, kind): &&(&Member, Typed)| {
+            let is_own_id = kind.key.is_some_and(|(key, _)| self.keys.all[key].noun == owner.noun) && !is_inner
+                || english::label(&member.name) == "ID" && members.len() > 1;
+            let is_spare = is_body(member) && body.is_some_and(|body| body.name != member.name);
+            !member.required && is_sayable(member) && !is_own_id && !is_spare
+        };
+        let is_head = |(member, kind): &(&Member, Typed)| {
+            kind.new_key.is_some() || LEXICON.labels.name.matches(&english::label(&member.name))
+        };
+        let mut optional: Vec<&(&Member, Typed)> = typed.iter().filter(is_open).collect();
+        optional.sort_by_key(|field| (field.1.new_key.is_none(), !is_head(field), !is_text(field.0)));
+        let mut optional: Vec<&Member> = optional.into_iter().map(|(member, _)| *member).collect();
         let required = members.iter().filter(|member| member.required).count();
         let room = match (is_inner, required) {
             (true, 0) if optional.len() > 4 => 2,
@@ -257,29 +289,26 @@ impl<'k> Kinds<'k> {
             let mut field =
                 Entry::default().with("kind", kind.as_str()).with("list", *list).with("required", member.required);
             field.set("items", item_counts(&member.shape, 1).filter(|counts| counts[0] > 1).map(Vec::from));
+            let share = if makes.is_some() && is_body(member) { 1.0 } else { share };
             field.set("share", (!member.required).then_some(if is_spoken { share } else { 0.0 }));
             field
                 .keys
                 .extend(default_of(&member.shape, &self.all[kind]).map(|default| ("default".to_owned(), default)));
             fields.insert(member.name.clone(), field.keys.into());
             if is_spoken {
-                self.fields.insert(member.name.clone(), english::label(&member.name));
-                spoken.push(member.name.as_str());
+                let (label, phrase) =
+                    (english::label(&member.name), if member.shape.ty == Ty::Boolean { "field_flag" } else { "field" });
+                let is_mail = LEXICON.labels.written.matches(owner.within);
+                let as_mail = LEXICON.called.get(&format!("email {label}")).filter(|_| is_mail);
+                let label = as_mail.map_or(english::called(&label), String::as_str);
+                self.fields.insert(member.name.clone(), PHRASES.one(phrase, &[("label", label)]));
+                spoken.push(*member);
             }
         }
-        let say = match spoken[..] {
-            [] => return None,
-            [only]
-                if is_inner
-                    && identifier(only) == only
-                    && only != "value"
-                    && !single.members.is_empty()
-                    && members.iter().all(|member| member.name != only || member.shape.ty == Ty::Text) =>
-            {
-                PHRASES.say("object_of_one", &[("slot", only)])
-            }
-            _ if is_inner || !is_wrapper(name, owner.noun, makes) => PHRASES.say("object_apart", &[]),
-            _ => PHRASES.say("object", &[]),
+        let say = match is_inner {
+            _ if spoken.is_empty() => return None,
+            true => vec![inner_phrase(spoken, single.members.is_empty())],
+            false => PHRASES.say("object", &[]),
         };
         let entry = Entry::default().with("type", "object").with("fields", fields);
         Some(Draft {
@@ -289,6 +318,28 @@ impl<'k> Kinds<'k> {
             invented: false,
         })
     }
+}
+
+/// An object within a list or another object: its name, if it has one, and its other fields in brackets.
+fn inner_phrase(mut spoken: Vec<&Member>, takes_any_key: bool) -> String {
+    let is_slot = |member: &&Member| identifier(&member.name) == member.name && member.name != "value";
+    if takes_any_key || !spoken.iter().all(is_slot) {
+        return PHRASES.one("object_apart", &[]);
+    }
+    let slot = |member: &Member| format!("{{{{ {} }}}}", member.name);
+    let is_head = |member: &&Member| {
+        let label = english::label(&member.name);
+        let is_name = LEXICON.labels.name.matches(&label) || ["ID", "path", "username"].contains(&label.as_str());
+        member.shape.ty == Ty::Text && (is_name || spoken.len() == 1)
+    };
+    let head = spoken.iter().position(is_head).map(|at| slot(spoken.remove(at))).unwrap_or_default();
+    let cell =
+        |member: &&Member| PHRASES.one("cell", &[("label", &english::label(&member.name)), ("value", &slot(member))]);
+    let cells = spoken.iter().map(cell).collect::<Vec<_>>().join(", ");
+    PHRASES
+        .one(if cells.is_empty() { "row_bare" } else { "row" }, &[("head", &head), ("cells", &cells)])
+        .trim()
+        .to_owned()
 }
 
 /// Whether an object is only the envelope of a request, so that users name its fields and not it.
@@ -325,5 +376,8 @@ pub fn default_of(shape: &Shape, kind: &Draft) -> Option<Json> {
         "boolean" => default.is_boolean(),
         _ => false,
     };
-    shape.default.clone().filter(|default| shape.ty != Ty::List && fits(default))
+    shape
+        .default
+        .clone()
+        .filter(|default| shape.ty != Ty::List && fits(default) && (!kind.is_listed() || kind.pool().contains(default)))
 }

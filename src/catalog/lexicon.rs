@@ -82,11 +82,17 @@ pub struct Lexicon {
     pub determiners: WordSet,
     pub fillers: WordSet,
     pub vague_nouns: WordSet,
+    pub mass_nouns: WordSet,
+    pub jargon: WordSet,
+    pub credit_verbs: WordSet,
+    pub debit_verbs: WordSet,
     pub final_states: WordSet,
     pub capitals: Vec<String>,
     pub abbreviations: FxHashMap<String, String>,
     pub compounds: FxHashMap<String, Vec<String>>,
     pub plurals: IndexMap<String, String>,
+    /// What people say for a label that is no noun phrase.
+    pub called: FxHashMap<String, String>,
     pub labels: Labels,
 }
 
@@ -109,6 +115,10 @@ pub struct Labels {
     pub acknowledgement: Pattern,
     /// Nouns of things that have a title, and not a name.
     pub written: Pattern,
+    pub noise: Pattern,
+    pub untold: Pattern,
+    pub balance: Pattern,
+    pub postposed: Pattern,
 }
 
 #[derive(Deserialize)]
@@ -122,6 +132,8 @@ pub struct Values {
 pub struct TextRule {
     #[serde(default)]
     pub label: Pattern,
+    #[serde(default)]
+    pub within: Pattern,
     #[serde(default)]
     pub about: Pattern,
     pub pool: String,
@@ -148,8 +160,21 @@ pub struct Phrases {
     pub beyond: Vec<String>,
     pub asides: Vec<String>,
     pub synonyms: Vec<Vec<String>>,
+    pub rewrites: Vec<Rewrite>,
+    /// Rewrites in the first person, for a request that the assistant never repeats.
+    pub own_rewrites: Vec<Rewrite>,
     pub parameter: Vec<ParameterRule>,
     templates: FxHashMap<String, Vec<String>>,
+}
+
+/// A pattern, and what replaces its matches.
+#[derive(Deserialize)]
+pub struct Rewrite(Pattern, String);
+
+impl Rewrite {
+    pub fn apply(&self, text: String) -> String {
+        self.0.0.as_ref().map(|pattern| pattern.replace_all(&text, &self.1).into_owned()).unwrap_or(text)
+    }
 }
 
 #[derive(Deserialize)]

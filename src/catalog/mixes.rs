@@ -13,9 +13,11 @@ const LINK_MIXES: usize = 30;
 /// One mix in so many starts with a login, and one in so many ends with a logout.
 const LOGIN_EVERY: usize = 4;
 
+#[derive(Default)]
 pub struct Mix {
     pub intents: Vec<usize>,
     pub similar: Vec<usize>,
+    pub decoys: Vec<usize>,
     pub group: String,
     pub note: &'static str,
 }
@@ -53,13 +55,48 @@ struct Mixer<'m> {
     mixes: Vec<Mix>,
 }
 
-/// Whether a result would feed a call that only shows again what it has shown.
-pub fn is_link(giver: &Plan, taker: &Plan) -> bool {
-    let repeats = taker.tool.purpose.deed == Deed::Get
+/// Whether a person would pass an id from one tool's result to the other.
+fn is_link(giver: &Plan, taker: &Plan) -> bool {
+    let (from, to) = (&giver.tool.purpose, &taker.tool.purpose);
+    let repeats = to.deed == Deed::Get
         && taker.entity.is_none()
         && !taker.outcome.news.is_empty()
         && taker.outcome.news.iter().all(|name| giver.shows.contains(name));
-    !std::ptr::eq(giver, taker) && !repeats
+    // What a new record holds would be made up.
+    let reads_new = giver.outcome.made.is_some() && !to.writes;
+    // An order names its pet, but is no reason to delete it.
+    let is_foreign =
+        giver.entity.is_none() && giver.outcome.made.is_none() || giver.gives.len() > 1 && from.noun() != to.noun();
+    let alters = matches!(to.deed, Deed::Update | Deed::Finish | Deed::Delete);
+    let suits_place = match (place(taker), to.deed) {
+        (Some(place), Deed::Delete) => place == from.noun() || taker.takes().count() > 1,
+        (Some(place), _) => place != from.noun() || taker.takes().count() > 1,
+        (None, _) => true,
+    };
+    !std::ptr::eq(giver, taker) && !repeats && !reads_new && !(is_foreign && alters) && suits_place
+}
+
+/// The list that a tool such as `add_to_watchlist` changes.
+fn place<'p>(plan: &'p Plan) -> Option<&'p str> {
+    let purpose = &plan.tool.purpose;
+    purpose.named.last().filter(|_| purpose.elsewhere && purpose.writes).map(String::as_str)
+}
+
+fn ends(plan: &Plan) -> bool {
+    plan.outcome.ends || matches!(plan.tool.purpose.deed, Deed::Delete | Deed::Finish)
+}
+
+/// Whether one dialogue may ask for both. The generator passes ids wherever their kinds allow.
+fn go_together(one: &Plan, other: &Plan) -> bool {
+    let suits = |giver: &Plan, taker: &Plan| {
+        let feeds = taker.parameters.iter().filter_map(|known| known.key()).any(|key| giver.gives.contains(&key));
+        // Which of several records a tool picks is made up, and reading one might show that.
+        let mut picked = giver.parameters.iter().filter(|known| !known.takes_one()).filter_map(|known| known.key());
+        let exposes = !taker.tool.purpose.writes && picked.any(|key| taker.takes().any(|own| own == key));
+        (!feeds || is_link(giver, taker)) && !exposes
+    };
+    let end_alike = ends(one) && ends(other) && one.takes().any(|key| other.takes().any(|own| own == key));
+    !std::ptr::eq(one, other) && suits(one, other) && suits(other, one) && !end_alike
 }
 
 pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
@@ -118,12 +155,11 @@ impl Mixer<'_> {
         let (plans, covered) = (self.plans, &self.covered);
         let giver = plans[tool]
             .takes()
-            .find_map(|key| self.givers.get_mut(&key)?.take(covered, |giver| is_link(&plans[giver], &plans[tool])));
+            .find_map(|key| self.givers.get_mut(&key)?.take(covered, |giver| go_together(&plans[giver], &plans[tool])));
         let taker = || {
-            plans[tool]
-                .gives
-                .iter()
-                .find_map(|key| self.takers.get_mut(key)?.take(covered, |taker| is_link(&plans[tool], &plans[taker])))
+            plans[tool].gives.iter().find_map(|key| {
+                self.takers.get_mut(key)?.take(covered, |taker| go_together(&plans[tool], &plans[taker]))
+            })
         };
         giver
             .map(|giver| vec![giver, tool])
@@ -142,8 +178,9 @@ impl Mixer<'_> {
             let takers = plan.gives.iter().filter_map(|key| self.takers.get(key)).flat_map(|rota| &rota.tools);
             takers.map(move |taker| (giver, *taker))
         });
-        let spare = links
-            .filter(|link| !self.is_frame(link.0) && !used.contains(link) && is_link(&plans[link.0], &plans[link.1]));
+        let spare = links.filter(|link| {
+            !self.is_frame(link.0) && !used.contains(link) && go_together(&plans[link.0], &plans[link.1])
+        });
         spare.take(LINK_MIXES.saturating_sub(self.mixes.len())).collect()
     }
 
@@ -152,25 +189,26 @@ impl Mixer<'_> {
         let plans = self.plans;
         let (source, noun) =
             (plans[intents[0]].tool.definition.source, plans[intents[intents.len() - 1]].tool.purpose.noun());
-        let ends = |tool: usize| matches!(plans[tool].tool.purpose.deed, Deed::Delete | Deed::Finish);
         let varying = |intents: &[usize]| intents.iter().filter(|tool| plans[**tool].varies()).count();
         while intents.len() < SIZE && note.is_empty() || varying(&intents) < 2 {
             intents.iter().for_each(|tool| self.covered[*tool] = true);
             let is_news = |tool: usize| {
-                intents.iter().all(|other| {
-                    is_link(&plans[*other], &plans[tool])
-                        && is_link(&plans[tool], &plans[*other])
-                        && !plans[*other].stand_ins.contains(&tool)
-                })
+                intents
+                    .iter()
+                    .all(|other| go_together(&plans[*other], &plans[tool]) && !plans[*other].stand_ins.contains(&tool))
             };
-            let (covered, last) = (&self.covered, intents[intents.len() - 1]);
-            let mut keys = plans[last].gives.iter().copied().chain(plans[last].takes()).filter(|_| !ends(last));
+            let (covered, last) = (&self.covered, &plans[intents[intents.len() - 1]]);
+            let mut keys = last.gives.iter().copied().chain(last.takes());
             let linked = keys.find_map(|key| self.takers.get_mut(&key)?.take(covered, is_news));
             let mut related = || {
                 [noun, ""].into_iter().find_map(|noun| self.fillers.get_mut(&(source, noun))?.take(covered, is_news))
             };
             let Some(next) = linked.or_else(&mut related) else { break };
-            intents.push(next);
+            // A record is used before it is closed or deleted.
+            let is_after = |tool: &usize| {
+                ends(&plans[*tool]) && plans[*tool].takes().any(|key| plans[next].takes().any(|own| own == key))
+            };
+            intents.insert(intents.iter().position(is_after).unwrap_or(intents.len()), next);
         }
         let (number, covered) = (self.mixes.len(), &self.covered);
         let has = |deeds: &[Deed]| intents.iter().any(|tool| deeds.contains(&plans[*tool].tool.purpose.deed));
@@ -192,6 +230,6 @@ impl Mixer<'_> {
         similar.sort_unstable();
         similar.dedup();
         similar.retain(|tool| !intents.contains(tool));
-        self.mixes.push(Mix { intents, similar, group: group.to_owned(), note });
+        self.mixes.push(Mix { intents, similar, decoys: Vec::new(), group: group.to_owned(), note });
     }
 }

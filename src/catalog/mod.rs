@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! read -> shape + hints -> purpose -> keys -> kinds -> parameters -> records, results -> request, phrases
-//!                                                                         -> look_alikes -> mixes -> files
+//!                                                                         -> look_alikes -> mixes -> files -> trial
 //! ```
 
 /// A regular expression that is compiled once.
@@ -34,6 +34,7 @@ mod request;
 mod results;
 mod shape;
 mod summary;
+mod trial;
 mod values;
 
 use std::path::PathBuf;
@@ -49,6 +50,8 @@ use self::results::Outcome;
 pub use self::summary::Summary;
 use crate::error::{Error, Place, Result};
 use crate::pack::{FILE_LIMIT, ORIGINALS_FILE, PACK_FILE};
+
+const WORDS_FILE: &str = "en.toml";
 
 pub struct Imported {
     /// Each file's name and text.
@@ -87,7 +90,7 @@ impl Tool {
     }
 
     fn owner(&self) -> Owner<'_> {
-        Owner { source: self.definition.source, noun: self.purpose.noun() }
+        Owner { source: self.definition.source, noun: self.purpose.noun(), within: self.purpose.noun() }
     }
 
     /// For a parameter in the path, the noun before it: `pet` in `/pets/{id}`.
@@ -100,7 +103,8 @@ impl Tool {
 impl Plan<'_> {
     /// The records that its requests name.
     fn takes(&self) -> impl Iterator<Item = usize> {
-        self.parameters.iter().filter(|known| known.is_certain() && known.is_spoken()).filter_map(Parameter::key)
+        let named = self.parameters.iter().filter(|known| known.is_certain() && known.is_spoken() && known.takes_one());
+        named.filter_map(Parameter::key)
     }
 
     /// Whether two requests for it can differ.
@@ -144,27 +148,31 @@ pub fn import(paths: &[PathBuf], name: &str) -> Result<Imported> {
     look_alikes::mark(&mut plans);
     plans.iter_mut().for_each(|plan| phrases::word_parameters(plan.tool, &mut plan.parameters, &kinds));
     let mixes = mixes::of(&plans, &tasks, &sources);
-    let contents = files::Contents {
+    let mut contents = files::Contents {
         name,
         sources: &sources,
         context: &context,
         kinds: &kinds,
         records: &records,
         plans: &plans,
-        mixes: &mixes,
+        mixes,
     };
+    let words = contents.words();
+    for (file, text) in [(PACK_FILE, &contents.pack()), (WORDS_FILE, &words)] {
+        if text.len() as u64 > FILE_LIMIT {
+            return Err(Error::new(format!("{file} would be over the limit of {} MB", FILE_LIMIT >> 20))
+                .cure("import the catalog in parts"));
+        }
+    }
+    let unasked = trial::mend(&mut contents, &words).map_err(|error| error.at(Place::file(&paths[0])))?;
     let originals: Vec<String> =
         kept.iter().map(|tool| serde_json::to_string(&tool.definition.original)).collect::<Result<_, _>>()?;
     let files = vec![
         (PACK_FILE, contents.pack()),
-        ("en.toml", contents.words()),
+        (WORDS_FILE, words),
         (ORIGINALS_FILE, format!("[\n{}\n]\n", originals.join(",\n"))),
     ];
-    if let Some((file, _)) = files[..2].iter().find(|(_, text)| text.len() as u64 > FILE_LIMIT) {
-        return Err(Error::new(format!("{file} would be over the limit of {} MB", FILE_LIMIT >> 20))
-            .cure("import the catalog in parts"));
-    }
-    Ok(Imported { files, summary: Summary::new(&contents, skipped) })
+    Ok(Imported { files, summary: Summary::new(&contents, skipped, unasked) })
 }
 
 /// Two tools whose descriptions give the same phrase are worded after their names, if those differ.
@@ -198,6 +206,7 @@ fn settle_results(plans: &mut [Plan], kinds: &mut Kinds) -> Records {
     }
     plans.iter().filter(|plan| plan.entity.is_none()).for_each(|plan| records.learn(plan.tool, kinds));
     records.finish(kinds);
+    plans.iter().for_each(|plan| records.add_states(plan.tool, kinds));
     for plan in plans {
         if let Some(entity) = plan.entity {
             let shown =

@@ -44,6 +44,11 @@ impl Parameter<'_> {
         self.member.required || self.entry.keys.get("said") == Some(&json!(true))
     }
 
+    /// Whether one id from a result would do for it.
+    pub fn takes_one(&self) -> bool {
+        self.entry.keys.get("items").is_none_or(|counts| counts[0] == 1)
+    }
+
     pub fn is_spoken(&self) -> bool {
         !self.has("context") && self.entry.keys.get("weight") != Some(&json!(0))
     }
@@ -68,7 +73,11 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
     let makes = (purpose.deed == Deed::Create && !purpose.elsewhere).then(|| purpose.noun());
     for member in &tool.definition.input.members {
         let in_route = tool.noun_in_route(&member.name);
-        let owner = Owner { noun: in_route.as_deref().unwrap_or(purpose.noun()), ..tool.owner() };
+        let mut owner = Owner { noun: in_route.as_deref().unwrap_or(purpose.noun()), ..tool.owner() };
+        // Who logs in is no record to act on, so a login is of no catalog's ids.
+        if purpose.deed == Deed::Login {
+            owner.source = usize::MAX;
+        }
         let typed = kinds.of(owner, &member.name, &member.shape, makes.filter(|_| in_route.is_none()), 0);
         let Some(typed) = typed.filter(|_| in_code.insert(identifier(&member.name))) else {
             if member.required {
@@ -83,18 +92,23 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
             .with("required", member.required);
         let default = kinds::default_of(&member.shape, kind).filter(|_| !member.required && typed.key.is_none());
         entry.keys.extend(default.map(|default| ("default".to_owned(), default)));
-        let compares = purpose.verb == "compare" && member.required && member.shape.single().ty == Ty::Object;
+        let compares = ["compare", "filter", "sort", "rank"].contains(&purpose.verb.as_str())
+            && member.required
+            && (member.shape.single().ty == Ty::Object || typed.key.is_some());
         entry.set("items", kinds::item_counts(&member.shape, 1 + usize::from(compares)).map(Vec::from));
         if let Some((key, evidence)) = typed.key {
-            entry.note = format!("link: its {evidence} says that it names a {}", kinds.keys.all[key].noun);
+            entry.note = format!("link: its {evidence} says which {} it is", kinds.keys.all[key].noun);
         }
         let (label, ty) = (english::label(&member.name), kind.ty().to_owned());
         let mut parameter = Parameter { member, label, typed, ty, entry, words: Entry::default() };
         let is_made_id = parameter.typed.new_key.is_some_and(|key| kinds.keys.all[key].form != "name")
             || makes.is_some() && parameter.label == "ID";
+        let is_unusual = kind.invented
+            || parameter.ty == "object" && parameter.typed.list
+            || makes.is_some() && pattern!("status$|^complete").is_match(&parameter.label);
         if !kinds::is_sayable(member) || is_made_id || kind.pool().len() == 1 && parameter.has("default") {
             parameter.silence();
-        } else if !member.required && (parameters.len() >= USUAL_OPTIONS || kind.invented) {
+        } else if !member.required && (parameters.len() >= USUAL_OPTIONS || is_unusual) {
             parameter.entry.set("weight", 0.3);
         }
         parameters.push(parameter);
@@ -133,6 +147,7 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
         parameter.is_spoken() && parameter.key().is_none() && !LEXICON.labels.scope.matches(&parameter.label)
     };
     if matches!(deed, Deed::Update | Deed::Create)
+        && tool.purpose.verb != "upload"
         && !parameters.iter().any(|parameter| is_content(parameter) && parameter.is_certain())
     {
         let contents = parameters.iter_mut().filter(|parameter| is_content(parameter));

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::document::Entry;
 use super::kinds::{self, Kinds};
-use super::lexicon::{Deed, LEXICON, PHRASES, filled};
+use super::lexicon::{Deed, LEXICON, PHRASES, ParameterRule, filled};
 use super::parameters::Parameter;
 use super::records::Entity;
 use super::results::Outcome;
@@ -22,57 +22,64 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
     for parameter in parameters {
         let described = parameter.member.shape.description.trim();
         let mut words = Entry::default().with("description", (!described.is_empty()).then_some(described));
-        let label = spoken_label(parameter, tool, kinds);
-        let blanks = [("label", label.as_str())];
-        let is_sole_id = parameter.key().is_some() && ids.iter().filter(|key| **key == parameter.key()).count() == 1;
-        let case = format!("{:?} {}", tool.purpose.deed, parameter.ty);
-        let rule =
-            PHRASES.parameter.iter().position(|rule| rule.label.matches(&parameter.label) && rule.case.matches(&case));
+        let (label, key) = (spoken_label(parameter, tool, kinds), parameter.key().map(|key| &kinds.keys.all[key]));
+        let is_sole_id = key.is_some_and(|key| english::singular(&label) == key.noun)
+            && ids.iter().filter(|key| **key == parameter.key()).count() == 1;
+        let money = if kinds.all[&parameter.typed.kind].is_money() { " money" } else { "" };
+        let case = format!("{:?} {}{money}{}", tool.purpose.deed, parameter.ty, if key.is_some() { " id" } else { "" });
+        let fits = |rule: &ParameterRule| {
+            (rule.label.matches(&parameter.label) || rule.label.matches(&label)) && rule.case.matches(&case)
+        };
+        let rule = PHRASES.parameter.iter().position(fits);
         let rule = rule
-            .filter(|rule| !used.contains(rule) && parameter.is_spoken())
+            .filter(|rule| !used.contains(rule) && parameter.is_spoken() && !is_sole_id)
             .inspect(|rule| used.push(*rule))
             .map(|rule| &PHRASES.parameter[rule]);
         let name = rule.and_then(|rule| rule.name.clone()).unwrap_or_else(|| label.clone());
-        words.set("names", vec![name.clone()]);
-        let own = |key: &str| PHRASES.say(key, &blanks);
-        let after = match (rule, parameter.key().map(|key| &kinds.keys.all[key])) {
-            _ if !parameter.is_spoken() || parameter.words.keys.contains_key("after") => Vec::new(),
-            _ if parameter.ty == "boolean" && !parameter.typed.list => {
-                flag(parameter, &label, &mut words);
-                Vec::new()
-            }
-            (Some(rule), _) => filled(&rule.after, &blanks),
-            (None, Some(key)) if is_sole_id && (label == key.noun || english::singular(&label) == key.noun) => {
-                own(if LEXICON.labels.container.matches(&key.noun) { "after_container" } else { "after_id" })
-            }
-            (None, Some(_)) => own("after_other_id"),
-            _ if parameter.ty == "object" && !parameter.typed.list => {
-                let makes = (tool.purpose.deed == Deed::Create).then(|| tool.purpose.noun());
-                own(if kinds::is_wrapper(parameter.name(), &label, makes) { "after_wrapper" } else { "after_object" })
-            }
-            _ if parameter.typed.list => own("after_list"),
-            _ => own(if parameter.ty == "integer" || parameter.ty == "number" { "after_number" } else { "after" }),
+        // With its name, an id is said without its noun.
+        let form = key.filter(|_| is_sole_id).map(|key| format!("{} {}", key.noun, english::label(&key.form)));
+        words.set("names", vec![form.unwrap_or_else(|| name.clone())]);
+        let (one, many) = (english::singular(&label), english::plural(&english::singular(&label)));
+        let counted = label.strip_prefix("number of ").unwrap_or(&label);
+        let blanks = [("label", label.as_str()), ("one", &one), ("many", &many), ("counted", counted)];
+        let is_wrapper = parameter.ty == "object" && {
+            let makes = (tool.purpose.deed == Deed::Create).then(|| tool.purpose.noun());
+            kinds::is_wrapper(parameter.name(), &label, makes)
         };
-        if !after.is_empty() {
-            let is_wrapped = parameter.ty == "object" && LEXICON.labels.wrapper.matches(&label);
-            let alone = match parameter.typed.list {
-                _ if is_wrapped => "alone_wrapper",
-                _ if parameter.key().is_some() => "alone_id",
-                true => "alone_list",
-                false => "alone",
-            };
-            words.set("after", after);
-            words.set("alone", PHRASES.say(alone, &[("label", &name)]));
+        let has_fields =
+            kinds.all[&parameter.typed.kind].words.keys.get("say") == Some(&json!(PHRASES.say("object", &[])));
+        let phrase = match key {
+            Some(key) if is_sole_id && LEXICON.labels.container.matches(&key.noun) => "container",
+            Some(_) if is_sole_id => "id",
+            Some(_) => "other_id",
+            None if is_wrapper && parameter.typed.list => "entries",
+            None if is_wrapper => "wrapper",
+            None if has_fields => "object",
+            None if parameter.typed.list && english::is_plural(&label) => "list",
+            None if english::is_plural(&label) && !label.contains(" of ") => "plural",
+            None if parameter.ty == "integer" || parameter.ty == "number" => "number",
+            None => "value",
+        };
+        if parameter.is_spoken() && !parameter.words.keys.contains_key("after") {
+            if parameter.ty == "boolean" && !parameter.typed.list {
+                flag(parameter, &label, &mut words);
+            } else {
+                let usual = || PHRASES.say(&format!("after_{phrase}"), &blanks);
+                words.set("after", rule.map_or_else(usual, |rule| filled(&rule.after, &blanks)));
+                words.set("alone", PHRASES.say(&format!("alone_{phrase}"), &[("label", &name)]));
+            }
         }
         if parameter.member.required && parameter.is_spoken() {
-            let ask = if parameter.key().is_some() {
-                "ask_id"
-            } else if parameter.ty == "boolean" {
-                "ask_flag"
-            } else {
-                "ask"
+            let ask = match phrase {
+                _ if parameter.ty == "boolean" => "ask_flag",
+                "container" | "id" => "ask_id",
+                "wrapper" | "entries" => "ask_wrapper",
+                _ => "ask",
             };
             words.set("ask", PHRASES.say(ask, &[("label", &name)]));
+        }
+        if is_wrapper {
+            words.set("names", PHRASES.say("wrapper_called", &[("label", &label)]));
         }
         words.keys.append(&mut parameter.words.keys);
         parameter.words = words;
@@ -83,21 +90,24 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
 fn spoken_label(parameter: &Parameter, tool: &Tool, kinds: &Kinds) -> String {
     let (label, description) = (&parameter.label, &parameter.member.shape.description);
     if let Some(key) = parameter.key().map(|key| &kinds.keys.all[key]) {
-        let rest: Vec<&str> =
-            label.split(' ').filter(|word| !key.form.contains(&english::singular(&word.to_lowercase()))).collect();
+        let is_form = |word: &&str| key.form.split(' ').any(|form| form == english::singular(&word.to_lowercase()));
+        let rest = label.split(' ').filter(|word| !is_form(word)).collect::<Vec<_>>().join(" ");
         let noun = if parameter.typed.list { english::plural(&key.noun) } else { key.noun.clone() };
-        return if rest.is_empty() || label == "username" { noun } else { rest.join(" ") };
+        return if rest.is_empty() || label == "username" { noun } else { english::called(&rest).to_owned() };
     }
     let counted = pattern!(r"(?i)^(?:the )?(number of \w+s)\b").captures(description);
     let owned = pattern!(r"(?i)^(?:the )?name of the (\w+)\.?\s*$").captures(description);
-    match (counted, owned) {
-        (Some(found), _) if parameter.ty == "integer" && !LEXICON.labels.limit.matches(label) => {
+    let qualified = pattern!(r"(?i)^((?:source|destination|target) (\w+))\.?\s*$").captures(description);
+    match (counted, owned, qualified) {
+        (Some(found), ..) if parameter.ty == "integer" && !LEXICON.labels.limit.matches(label) => {
             found[1].to_lowercase()
         }
-        (_, Some(found)) if label == "name" && found[1] != *tool.purpose.noun() => {
+        (_, Some(found), _) if label == "name" && found[1] != *tool.purpose.noun() => {
             format!("{} name", found[1].to_lowercase())
         }
-        _ => label.clone(),
+        (.., Some(found)) if found[2] == **label => found[1].to_lowercase(),
+        _ if label == "source" && parameter.typed.kind.starts_with("code") => english::called("source text").to_owned(),
+        _ => english::called(label).to_owned(),
     }
 }
 
@@ -152,30 +162,44 @@ fn joined(mut parts: Vec<String>) -> String {
 
 /// What the assistant says once a tool that is no search has run.
 pub fn done(tool: &Tool, outcome: &Outcome, kinds: &Kinds) -> Vec<String> {
-    let fact = |name: &String| {
-        let kind = outcome.returns[name].keys.get("kind")?.as_str()?;
-        let key = match kinds.all.get(kind).map_or("text", |kind| kind.ty()) {
+    let kind_of = |name: &String| kinds.all.get(outcome.returns[name].keys.get("kind")?.as_str()?);
+    let is_sole = outcome.news.len() == 1;
+    let is_told = |name: &&String| {
+        let is_plain = kind_of(name).is_some_and(|kind| !kind.invented && (is_sole || kind.ty() != "boolean"));
+        let is_single = is_sole || !outcome.returns[*name].keys.contains_key("list");
+        let is_id = !outcome.returns[*name].note.is_empty();
+        is_plain && is_single && (is_id || !LEXICON.labels.untold.matches(&english::label(name)))
+    };
+    let mut told: Vec<&String> = outcome.news.iter().filter(is_told).collect();
+    // The user may go on to point at an id, and a status may have been changed.
+    let weight = |name: &String| outcome.returns[name].note.is_empty() && !LEXICON.labels.status.matches(name);
+    while let Some(last) = told.iter().rposition(|name| weight(name)).filter(|_| told.len() > CELLS_TOLD) {
+        told.remove(last);
+    }
+    let fact = |name: &&String| {
+        let label = english::label(name);
+        let key = match kind_of(name)?.ty() {
+            "boolean" if pattern!("(?i)login|logged|auth").is_match(tool.name()) => "fact_login",
             "boolean" => "fact_flag",
-            _ if outcome.returns[name].keys.contains_key("list") => "fact_list",
+            _ if outcome.returns[*name].keys.contains_key("list") => "fact_list",
+            _ if !outcome.returns[*name].note.is_empty() && !is_sole => "fact_id",
+            _ if english::is_plural(&label) => "fact_plural",
             _ => "fact",
         };
-        let label = english::label(name);
-        let label = if kinds.ids.iter().any(|ids| ids.kind == kind) { label.trim_end_matches(" ID") } else { &label };
-        Some(PHRASES.one(key, &[("label", label), ("value", &slot(name)?)]))
+        let label = if outcome.returns[*name].note.is_empty() { &label } else { label.trim_end_matches(" ID") };
+        Some(PHRASES.one(key, &[("label", english::called(label)), ("value", &slot(name)?), ("slot", name)]))
     };
-    let facts = joined(outcome.news.iter().filter_map(fact).take(CELLS_TOLD).collect());
-    let made = outcome.made.as_deref().and_then(slot);
+    let facts = joined(told.iter().filter_map(fact).collect());
+    let made = outcome.made.as_deref().filter(|name| outcome.returns.contains_key(*name));
+    let is_named = made
+        .is_some_and(|name| outcome.returns[name].keys["draw"].as_str().is_some_and(|draw| identifier(draw) == draw));
+    let made = made.and_then(slot).filter(|_| !is_named);
     let key = match (tool.purpose.deed, &made) {
         (Deed::Login, _) => "done_login",
         (Deed::Logout, _) => "done_logout",
         (_, Some(_)) => "done_made",
-        _ if facts.is_empty() => {
-            if tool.purpose.writes {
-                "done"
-            } else {
-                "done_read_bare"
-            }
-        }
+        (Deed::Get | Deed::List, _) if facts.is_empty() => "done_read_bare",
+        _ if facts.is_empty() => "done",
         _ if tool.purpose.writes => "done_with",
         _ => "done_read",
     };
@@ -189,13 +213,35 @@ pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
     };
     let id = entity.columns.keys().find(is_id).map(String::as_str);
     let head: Vec<&str> = id.into_iter().chain(entity.label()).collect();
-    let others = entity.columns.iter().filter(|(name, column)| {
-        column.shown && !column.typed.list && !head.contains(&name.as_str()) && !kinds.all[&column.typed.kind].is_free()
-    });
-    let mut others: Vec<_> = others.collect();
-    others.sort_by_key(|(name, column)| (!LEXICON.labels.status.matches(name), kinds.all[&column.typed.kind].invented));
+    // Beside a name, a made-up text might not suit it.
+    let mut others: Vec<_> = entity
+        .columns
+        .iter()
+        .filter(|(name, column)| {
+            let (kind, label) = (&kinds.all[&column.typed.kind], english::label(name));
+            let suits = match kind.ty() {
+                "boolean" => false,
+                "text" => {
+                    !kind.is_free() && !kind.invented && entity.label().is_none()
+                        || LEXICON.labels.status.matches(&label)
+                }
+                _ => true,
+            };
+            let is_told = column.tested && kind.ty() != "boolean" || suits && !LEXICON.labels.untold.matches(&label);
+            column.shown
+                && !column.typed.list
+                && column.typed.key.is_none()
+                && !head.contains(&name.as_str())
+                && is_told
+        })
+        .collect();
+    others.sort_by_key(|(name, column)| (!LEXICON.labels.status.matches(name), !column.tested));
     let cell = |(name, _): &(&String, _)| {
-        Some(PHRASES.one("cell", &[("label", &english::label(name)), ("value", &slot(name)?)]))
+        let label = english::label(name);
+        Some(PHRASES.one(
+            if label == "date" { "cell_date" } else { "cell" },
+            &[("label", english::called(&label)), ("value", &slot(name)?)],
+        ))
     };
     let cells =
         others.iter().filter_map(cell).take(CELLS_LISTED + usize::from(head.is_empty())).collect::<Vec<_>>().join(", ");

@@ -19,7 +19,12 @@ pub struct Purpose {
     pub described: Option<Vec<String>>,
     /// The name as a verb phrase.
     pub named: Vec<String>,
+    /// The name has a verb of its own; and an object too.
+    pub names_verb: bool,
+    pub names_object: bool,
     pub writes: bool,
+    /// Its description says to ask the user first.
+    pub confirms: bool,
     /// Why it is taken to write, or not to.
     pub evidence: String,
 }
@@ -86,7 +91,7 @@ pub fn verb_phrase(sentence: &str) -> Option<Vec<String>> {
     );
     let sentence = first_sentence(&opening.replace(sentence, ""));
     let mut words: Vec<String> = sentence.replace(',', " ,").split_whitespace().map(str::to_owned).collect();
-    let adverb = usize::from(words.first()?.ends_with("ly") && english::verb(&words[0]).is_none());
+    let adverb = usize::from(english::is_adverb(words.first()?));
     words.drain(..adverb);
     *words.first_mut()? = english::verb(words.first()?)?;
     if let [_, joint, second, ..] = &mut words[..]
@@ -104,7 +109,9 @@ fn object_of(words: &[String]) -> Vec<String> {
     let words = words.iter().flat_map(|word| if word == "," { vec![word.clone()] } else { english::words(word) });
     let is_empty = |word: &String| LEXICON.determiners.has(word) || LEXICON.fillers.has(word);
     let ends = |word: &String| {
-        LEXICON.prepositions.has(word) || ["and", "or", ",", "that", "which", "you"].contains(&word.as_str())
+        LEXICON.prepositions.has(word)
+            || english::is_adverb(word)
+            || ["and", "or", ",", "that", "which", "you", "if", "whether"].contains(&word.as_str())
     };
     let mut object: Vec<String> =
         words.skip_while(is_empty).take_while(|word| !ends(word)).filter(|word| !is_empty(word)).collect();
@@ -144,6 +151,7 @@ impl Purpose {
                 .skip_while(|word| ["for", "up", "through"].contains(&word.as_str()));
             object_of(&lead.cloned().collect::<Vec<_>>())
         });
+        let described_noun = in_description.as_ref().and_then(|words| words.last()).map(|noun| singular(noun));
         let candidates = match place {
             Some(_) if after.is_empty() => [object_of(before), in_description.unwrap_or_default()],
             Some(_) => [
@@ -153,6 +161,13 @@ impl Purpose {
             None => [in_description.unwrap_or_default(), object_of(name)],
         };
         let mut object = candidates.into_iter().find(|words| !words.is_empty()).unwrap_or_default();
+        // A last word that the description lacks, as in `send_message_v2` or `send_message_async`, names a variant.
+        if let [.., noun, last] = &object[..]
+            && described_noun == Some(singular(noun))
+            && english::words(&tool.summary).iter().all(|word| singular(word) != singular(last))
+        {
+            object.pop();
+        }
         let described_plural = |noun: &String| {
             described.iter().flatten().find(|word| singular(word) == singular(noun)).map(|word| is_plural(word))
         };
@@ -160,10 +175,18 @@ impl Purpose {
         let plural = object.last().is_some_and(|noun| {
             if after.is_empty() { described_plural(noun).unwrap_or(is_plural(noun)) } else { is_plural(noun) }
         });
+        let plural = plural || after.len() > 1 && after.last().is_some_and(|last| last == "history" || last == "list");
         if let Some(noun) = object.last_mut() {
             *noun = singular(noun);
         }
-        let deed = LEXICON.verbs.get(&verb).copied().unwrap_or(Deed::Act);
+        let phrase = described.as_ref().map(|words| words.join(" ")).unwrap_or_default();
+        let deed = match LEXICON.verbs.get(&verb) {
+            _ if pattern!(r"^\w+ (if|whether) ").is_match(&phrase) => Deed::Compute,
+            _ if pattern!(r"^(change|switch) the (current|working) (working )?(dir|folder)").is_match(&phrase) => {
+                Deed::Prepare
+            }
+            deed => deed.copied().unwrap_or(Deed::Act),
+        };
         let reads = matches!(deed, Deed::List | Deed::Get | Deed::Compute);
         let (writes, evidence) = match (tool.read_only, method) {
             _ if matches!(deed, Deed::Login | Deed::Logout) => (true, "it changes the session".to_owned()),
@@ -181,6 +204,27 @@ impl Purpose {
         let rest = if after.is_empty() { before } else { after };
         let named = [verb.clone()].into_iter().chain(rest.iter().cloned()).collect();
         let elsewhere = after.iter().any(|word| ["to", "from", "into"].contains(&word.as_str()));
-        Self { verb, deed, object, plural, elsewhere, described, named, writes, evidence }
+        let asks_first = pattern!(
+            r"(?i)\b(?:ask|get|obtain|require|need)s?\b[^.]{0,40}\bconfirm|confirm (?:it |this )?with the user"
+        );
+        let confirms = writes
+            && !matches!(deed, Deed::Login | Deed::Logout | Deed::Prepare)
+            && asks_first.is_match(&tool.original.description);
+        let names_verb = from_name.is_some();
+        let names_object = names_verb && tool.route.is_none() && !object_of(rest).is_empty();
+        Self {
+            verb,
+            deed,
+            object,
+            plural,
+            elsewhere,
+            described,
+            named,
+            names_verb,
+            names_object,
+            writes,
+            confirms,
+            evidence,
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! Entities: the records that ids name, and the rows that listing tools return.
 
 use indexmap::IndexMap;
+use indexmap::map::Entry as Slot;
+use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::document::{Entry, quoted};
@@ -9,6 +11,7 @@ use super::kinds::{Kinds, Names, Typed};
 use super::lexicon::{Deed, LEXICON, PHRASES};
 use super::parameters::Parameter;
 use super::shape::{Member, Shape, Ty};
+use super::values::Draft;
 use super::{Tool, english};
 use crate::pack::identifier;
 
@@ -17,12 +20,23 @@ pub const COLUMNS: usize = 10;
 /// The rows of a listing that is not the record's own: a few where nothing narrows them, else enough to narrow.
 const FEW_ROWS: usize = 6;
 const MANY_ROWS: usize = 40;
+/// The fewest rows of a record, and of what is always searched within a scope, which holds a fifth of them.
+const FEWEST_RECORDS: usize = 12;
+const FEWEST_SCOPED: usize = 30;
 
 pub struct Column {
     pub typed: Typed,
     /// Searches return it. The others are there for the tools that read one record.
     pub shown: bool,
     pub draw: Option<String>,
+    /// A search tests it.
+    pub tested: bool,
+}
+
+impl Column {
+    fn new(typed: Typed, shown: bool, draw: Option<String>) -> Self {
+        Self { typed, shown, draw, tested: false }
+    }
 }
 
 pub struct Entity {
@@ -37,9 +51,22 @@ pub struct Entity {
     pub note: String,
     /// The parameters that every call of its first search has.
     first_search: Option<Vec<String>>,
+    is_scoped: bool,
 }
 
 impl Entity {
+    fn new(name: String, noun: String, rows: usize, note: String) -> Self {
+        let (key, view_of, columns, first_search, is_scoped) = Default::default();
+        Self { name, noun, rows, key, view_of, columns, note, first_search, is_scoped }
+    }
+
+    /// The column that a result's member of this name and kind shows: its namesake, or the one free text of its kind.
+    pub fn column_for(&self, name: &str, typed: &Typed, kinds: &Kinds) -> Option<(&String, &Column)> {
+        let mut alike = self.columns.iter().filter(|(_, own)| own.typed.kind == typed.kind && !own.typed.list);
+        let is_text = kinds.all[&typed.kind].is_free() && !typed.list;
+        self.columns.get_key_value(name).or_else(|| alike.next().filter(|_| is_text && alike.next().is_none()))
+    }
+
     pub fn label(&self) -> Option<&str> {
         let is_label = |(name, column): &(&String, &Column)| {
             column.shown
@@ -48,6 +75,17 @@ impl Entity {
                 && LEXICON.labels.name.matches(&english::label(name))
         };
         self.columns.iter().find(is_label).map(|(name, _)| name.as_str())
+    }
+
+    /// Keeps to as many rows as there are labels, so that no two have the same, and has a made-up id agree with its label.
+    fn deal_labels(&mut self, kinds: &Kinds) {
+        let Some(label) = self.label().map(str::to_owned) else { return };
+        let kind = self.columns[&label].typed.kind.clone();
+        let fewest = if self.is_scoped { FEWEST_SCOPED } else { self.key.as_ref().map_or(4, |_| FEWEST_RECORDS) };
+        self.rows = self.rows.min(kinds.all[&kind].pool().len().max(fewest));
+        if let Some(id) = self.columns.get_mut("id").filter(|id| id.typed.kind == kind && !id.typed.list) {
+            id.draw = (identifier(&label) == label).then_some(label);
+        }
     }
 
     pub fn status(&self) -> Option<(&String, &Column)> {
@@ -70,6 +108,18 @@ impl Entity {
 pub struct Records {
     pub entities: Vec<Entity>,
     names: Names,
+    /// By source and name, the entities of one row, which hold what a whole session has one of.
+    states: FxHashMap<(usize, String), usize>,
+}
+
+/// The name under which a result's member is kept between calls, if it is: a balance, or the current folder.
+pub fn state_name(name: &str, typed: &Typed, kinds: &Kinds) -> Option<String> {
+    let (label, ty) = (english::label(name), kinds.all[&typed.kind].ty());
+    match ty {
+        _ if typed.list || typed.key.is_some() => None,
+        "integer" | "number" => LEXICON.labels.balance.matches(&label).then(|| "balance".to_owned()),
+        _ => label.starts_with("current ").then(|| identifier(name).to_string()),
+    }
 }
 
 /// What a listing returns one of: the items of the result, of its main list, or of the list inside that.
@@ -111,7 +161,10 @@ pub fn listed_item(tool: &Tool) -> Option<(&str, Option<&Shape>)> {
 
 /// The members of a result that make columns: ids and names first, and no nested objects.
 pub fn columns_of(owner: Owner, shape: &Shape, kinds: &mut Kinds) -> Vec<(String, Typed)> {
-    let is_plain = |member: &&Member| member.shape.single().is_scalar() && !member.name.starts_with('_');
+    let is_plain = |member: &&Member| {
+        let is_noise = shape.members.len() > 1 && LEXICON.labels.noise.matches(&english::label(&member.name));
+        member.shape.single().is_scalar() && !member.name.starts_with('_') && !is_noise
+    };
     let mut members: Vec<(usize, &Member)> = shape.members.iter().filter(is_plain).enumerate().collect();
     members.sort_by_cached_key(|(_, member)| {
         let label = english::label(&member.name);
@@ -119,13 +172,15 @@ pub fn columns_of(owner: Owner, shape: &Shape, kinds: &mut Kinds) -> Vec<(String
         (
             kinds.keys.find(owner, &member.name, member.shape.single()).is_none(),
             !tells,
-            pattern!("URL$|node ID|truncated$").is_match(&label),
+            LEXICON.labels.untold.matches(&label),
         )
     });
     members.truncate(COLUMNS);
     members.sort_by_key(|(place, _)| *place);
+    let mut in_code = rustc_hash::FxHashSet::default();
     members
         .into_iter()
+        .filter(|(_, member)| in_code.insert(identifier(&member.name)))
         .filter_map(|(_, member)| Some((member.name.clone(), kinds.of(owner, &member.name, &member.shape, None, 0)?)))
         .collect()
 }
@@ -133,17 +188,38 @@ pub fn columns_of(owner: Owner, shape: &Shape, kinds: &mut Kinds) -> Vec<(String
 impl Records {
     pub fn new(kinds: &Kinds) -> Self {
         let mut names = Names::default();
-        let entities = kinds.keys.all.iter().zip(&kinds.ids).map(|(key, ids)| Entity {
-            name: names.fresh(&key.noun),
-            noun: key.noun.clone(),
-            rows: ids.rows,
-            key: None,
-            view_of: None,
-            columns: IndexMap::new(),
-            note: format!("guess: tools take its `{}`", key.name),
-            first_search: None,
+        let entities = kinds.keys.all.iter().zip(&kinds.ids).map(|(key, ids)| {
+            let note = format!("guess: tools take its `{}`", key.name);
+            Entity::new(names.fresh(&key.noun), key.noun.clone(), ids.rows, note)
         });
-        Self { entities: entities.collect(), names }
+        Self { entities: entities.collect(), names, states: FxHashMap::default() }
+    }
+
+    /// The entity of one row that holds a state, in a column of the same name.
+    pub fn state(&self, source: usize, name: &str) -> Option<&Entity> {
+        Some(&self.entities[*self.states.get(&(source, name.to_owned()))?])
+    }
+
+    /// Gives a state to each such thing that a tool changes and reports.
+    pub fn add_states(&mut self, tool: &Tool, kinds: &mut Kinds) {
+        let Some(output) = tool.definition.output.as_ref().filter(|_| tool.purpose.writes) else { return };
+        for (name, typed) in columns_of(tool.owner(), output, kinds) {
+            let source = tool.definition.source;
+            let Some(name) = state_name(&name, &typed, kinds).filter(|name| self.state(source, name).is_none()) else {
+                continue;
+            };
+            let note = format!("guess: `{}` changes it, and other tools report it", tool.name());
+            let mut entity = Entity::new(self.names.fresh(&format!("{name}_state")), name.replace('_', " "), 1, note);
+            let entry = Entry::default().with("type", "integer");
+            let kind = kinds.add(Draft { name: format!("{}_id", entity.name), entry, ..Draft::default() });
+            let id = Typed { kind, list: false, key: None, new_key: None };
+            let draw = (name == "balance").then(|| "round_to(uniform(9000, 20000), 50)".to_owned());
+            entity.key = Some("id".into());
+            entity.columns.insert("id".into(), Column::new(id, true, Some("1".into())));
+            entity.columns.insert(name.clone(), Column::new(typed, true, draw));
+            self.states.insert((source, name), self.entities.len());
+            self.entities.push(entity);
+        }
     }
 
     fn add_columns(&mut self, entity: usize, columns: Vec<(String, Typed)>, shown: bool) {
@@ -152,7 +228,7 @@ impl Records {
             // A record may read only those above it, and its own id is its key.
             match typed.key.map(|(key, _)| key) {
                 Some(other) if other == entity && (typed.list || *key.get_or_insert_with(|| name.clone()) != name) => {}
-                _ => own.entry(name).or_insert(Column { typed, shown, draw: None }).shown |= shown,
+                _ => own.entry(name).or_insert(Column::new(typed, shown, None)).shown |= shown,
             }
         }
     }
@@ -165,17 +241,17 @@ impl Records {
             .map(|item| noun_of("", item, purpose.noun()))
             .filter(|noun| kinds.keys.of_noun(source, noun).is_some());
         let noun = titled.unwrap_or_else(|| purpose.noun().to_owned());
-        let owner = Owner { source, noun: &noun };
+        let owner = Owner { noun: &noun, ..tool.owner() };
         let columns = match item {
             Some(item) if item.ty == Ty::Object => columns_of(owner, item, kinds),
             Some(item) => {
-                let key = kinds.keys.find(owner, name, item)?;
+                let key = kinds.keys.find(owner, name, item).or_else(|| kinds.key_by_values(owner, name, item))?;
                 vec![(
                     kinds.keys.all[key.0].name.clone(),
                     Typed { kind: kinds.ids[key.0].kind.clone(), list: false, key: Some(key), new_key: None },
                 )]
             }
-            None => made_up_columns(owner, kinds),
+            None => made_up_columns(owner, false, kinds),
         };
         let is_own = |(_, typed): &&(String, Typed)| {
             typed.key.is_some_and(|(key, _)| !typed.list && (kinds.keys.all[key].noun == noun || columns.len() == 1))
@@ -204,16 +280,9 @@ impl Records {
                 .filter(|noun| !noun.is_empty())
                 .unwrap_or_else(|| PHRASES.one("result", &[]));
             let rows = if narrows { MANY_ROWS } else { FEW_ROWS };
-            self.entities.push(Entity {
-                name: self.names.fresh(&own_noun),
-                noun: record.map_or(own_noun, |record| self.entities[record].noun.clone()),
-                rows: record.map_or(rows, |record| rows.min(self.entities[record].rows)),
-                key: None,
-                view_of: record,
-                columns: IndexMap::new(),
-                note: format!("guess: what `{}` lists", tool.name()),
-                first_search: None,
-            });
+            let (name, note) = (self.names.fresh(&own_noun), format!("guess: what `{}` lists", tool.name()));
+            let noun = record.map_or(own_noun, |record| self.entities[record].noun.clone());
+            self.entities.push(Entity { view_of: record, ..Entity::new(name, noun, rows, note) });
             self.entities.len() - 1
         });
         self.entities[entity].first_search.get_or_insert(certain);
@@ -237,50 +306,68 @@ impl Records {
         let is_all = |value: &serde_json::Value| {
             value.as_str().is_some_and(|text| ["all", "any", "*"].contains(&text.to_lowercase().as_str()))
         };
-        let column = || Column { typed: Typed { list: false, ..parameter.typed.clone() }, shown: true, draw: None };
+        let typed = Typed { list: false, ..parameter.typed.clone() };
+        let is_single = !parameter.typed.list;
+        let ty_of = |column: &Column| kinds.all[&column.typed.kind].ty();
         let bound =
             [(&labels.start, "at_least"), (&labels.end, "at_most")].into_iter().find(|(end, _)| end.matches(label));
+        let limit =
+            [("minimum ", "at_least"), ("maximum ", "at_most")].into_iter().find(|(end, _)| label.starts_with(end));
+        let shape = &parameter.member.shape;
+        let is_open = shape.minimum.or(shape.maximum).or(shape.multiple).is_none() && shape.values.is_empty();
+        let is_id = |column: &Column| column.typed.key.is_some_and(|(key, _)| kinds.keys.all[key].form == "name");
+        let named = entity.columns.iter().find(|(_, column)| is_id(column) && entity.columns.len() == 1);
+        let named = entity.label().or(named.map(|(name, _)| name.as_str())).map(str::to_owned);
         let (test, tested) = match parameter.ty.as_str() {
             _ if !parameter.is_spoken() || parameter.key().is_some() || parameter.has("scope") => ("", None),
-            "integer" if labels.limit.matches(label) && !parameter.typed.list => ("limit", None),
-            _ if labels.presentation.matches(label) || parameter.ty == "boolean" => ("none", None),
-            "text" if labels.query.matches(label) && !parameter.typed.list => {
-                let is_text = |name: &&str| kinds.all[&entity.columns[*name].typed.kind].ty() == "text";
-                entity.label().filter(is_text).map_or(("", None), |label| ("contains", Some(label.to_owned())))
+            "integer" if labels.limit.matches(label) && is_single => ("limit", None),
+            _ if labels.presentation.matches(label) => ("none", None),
+            "text" if (labels.query.matches(label) || label == "name" && !kind.is_listed()) && is_single => {
+                let named = named.filter(|name| ty_of(&entity.columns[name]) == "text");
+                named.map_or(("", None), |name| ("contains", Some(name)))
             }
-            "date" if bound.is_some() && !parameter.typed.list => {
-                let dated = entity
-                    .columns
-                    .iter()
-                    .find(|(_, known)| known.shown && !known.typed.list && kinds.all[&known.typed.kind].ty() == "date");
-                let dated = dated
-                    .map(|(name, _)| name.clone())
-                    .or_else(|| (made_up && !entity.columns.contains_key("date")).then(|| "date".to_owned()));
+            "date" if bound.is_some() && is_single => {
+                let is_dated = |known: &Column| known.shown && !known.typed.list && ty_of(known).starts_with("date");
+                let dated = entity.columns.iter().find(|(_, known)| is_dated(known)).map(|(name, _)| name.clone());
+                let dated = dated.or_else(|| (!entity.columns.contains_key("date")).then(|| "date".to_owned()));
                 let looks_back = parameter.entry.keys.get("days").is_some_and(|days| days[0].as_i64() < Some(0));
-                dated.filter(|_| looks_back).map_or(("", None), |name| {
-                    entity.columns.entry(name.clone()).or_insert_with(column).draw =
-                        Some("today - between(10, 80)".into());
+                let draw = if looks_back { "today - between(10, 80)" } else { "today + between(10, 40)" };
+                dated.map_or(("", None), |name| {
+                    entity.columns.insert(name.clone(), Column::new(typed, true, Some(draw.into())));
                     (bound.map_or("", |bound| bound.1), Some(name))
                 })
             }
-            "text" if !kind.is_free() && !parameter.entry.keys.get("default").is_some_and(is_all) => {
-                let name = if parameter.typed.list {
-                    english::singular(parameter.name())
-                } else {
-                    parameter.name().to_owned()
+            ty @ ("integer" | "number") if let Some((end, test)) = limit.filter(|_| is_single && is_open) => {
+                let is_meant = |(name, known): &(&String, &mut Column)| {
+                    english::label(name) == label[end.len()..] && ty_of(known) == ty && !known.typed.list
                 };
-                let can_add = (made_up || kind.entry.keys.contains_key("values"))
+                // A column is drawn from its own range, which the parameter's must take in.
+                entity.columns.iter_mut().find(is_meant).map_or(("", None), |(name, known)| {
+                    parameter.typed.kind.clone_from(&known.typed.kind);
+                    parameter.entry.set("kind", known.typed.kind.as_str());
+                    (test, Some(name.clone()))
+                })
+            }
+            ty @ ("text" | "integer" | "boolean")
+                if !kind.is_free() && !parameter.entry.keys.get("default").is_some_and(is_all) =>
+            {
+                let name = if is_single { parameter.name().to_owned() } else { english::singular(parameter.name()) };
+                let can_add = ty == "text"
+                    && (made_up || kind.is_listed() || !is_single)
                     && !name.starts_with('_')
                     && kind.pool().iter().any(|value| !is_all(value));
-                let known = match entity.columns.get_mut(&name) {
-                    Some(known) => Some(known).filter(|known| known.typed.kind == parameter.typed.kind),
-                    None => can_add.then(|| entity.columns.entry(name.clone()).or_insert_with(column)),
+                let known = match entity.columns.entry(name.clone()) {
+                    Slot::Occupied(known) => Some(known.into_mut()).filter(|known| {
+                        let can_change = !known.tested && known.typed.key.is_none() && !known.typed.list;
+                        known.typed.kind == typed.kind || can_change && ty_of(known) == ty
+                    }),
+                    Slot::Vacant(place) => can_add.then(|| place.insert(Column::new(typed.clone(), true, None))),
                 };
                 let values = || {
                     kind.pool().iter().filter(|value| !is_all(value)).filter_map(|value| Some(quoted(value.as_str()?)))
                 };
-                known.map_or(("", None), |known| {
-                    known.shown = true;
+                known.map_or((if ty == "boolean" { "none" } else { "" }, None), |known| {
+                    known.typed.kind = typed.kind;
                     if kind.pool().iter().any(is_all) && !known.typed.list {
                         known.draw = Some(format!("pick([{}])", values().collect::<Vec<_>>().join(", ")));
                     }
@@ -289,10 +376,14 @@ impl Records {
             }
             _ => ("", None),
         };
-        let is_plumbing = !parameter.is_spoken() && !parameter.has("context");
+        if let Some(column) = tested.as_ref().and_then(|name| entity.columns.get_mut(name)) {
+            (column.shown, column.tested) = (true, true);
+        }
+        let is_scope = test.is_empty() && (parameter.is_spoken() || parameter.has("context"));
+        entity.is_scoped |= is_scope && parameter.is_certain();
         parameter.entry.set("test", if test.is_empty() { "none" } else { test });
         parameter.entry.set("column", tested);
-        parameter.entry.set("scope", test.is_empty() && !is_plumbing);
+        parameter.entry.set("scope", is_scope);
     }
 
     /// Adds what a tool that reads or makes one record shows of it.
@@ -302,10 +393,10 @@ impl Records {
         let Some(record) = kinds.keys.of_noun(source, purpose.noun()).filter(|_| whole) else { return };
         let columns = match &tool.definition.output {
             Some(output) => columns_of(tool.owner(), output, kinds),
-            None => made_up_columns(tool.owner(), kinds),
+            None => made_up_columns(tool.owner(), true, kinds),
         };
         if purpose.deed == Deed::Get || columns.len() > 2 {
-            let shown = self.entities[record].first_search.is_none();
+            let shown = self.entities[record].first_search.is_none() && tool.definition.output.is_some();
             self.add_columns(record, columns, shown);
         }
     }
@@ -316,19 +407,21 @@ impl Records {
             let entity = &mut self.entities[at];
             let name = entity.key.get_or_insert_with(|| key.name.trim_start_matches('_').to_owned()).clone();
             let typed = Typed { kind: ids.kind.clone(), list: false, key: Some((at, "name")), new_key: None };
-            entity.columns.shift_insert(0, name, Column { typed, shown: true, draw: ids.draw.clone() });
+            entity.columns.shift_insert(0, name, Column::new(typed, true, ids.draw.clone()));
         }
+        self.entities.iter_mut().for_each(|entity| entity.deal_labels(kinds));
         let (records, views) = self.entities.split_at_mut(kinds.ids.len());
         for view in views {
             let Some((at, record)) = view.view_of.map(|at| (at, &records[at])) else { continue };
-            for (name, column) in
-                view.columns.iter_mut().filter(|(_, column)| column.draw.is_none() && !column.typed.list)
-            {
+            view.rows = view.rows.min(record.rows);
+            for (name, column) in view.columns.iter_mut().filter(|(_, column)| !column.typed.list) {
                 let is_id = column.typed.key.is_some_and(|(key, _)| key == at);
                 let name = if is_id { record.key.as_ref().unwrap_or(name) } else { name };
                 let alike =
                     record.columns.get(name).is_some_and(|own| own.typed.kind == column.typed.kind && !own.typed.list);
-                column.draw = record.cell("_record", name).filter(|_| alike);
+                let has_own = column.draw.is_some() && record.columns.get(name).is_none_or(|own| own.draw.is_none());
+                column.draw =
+                    record.cell("_record", name).filter(|_| alike && (is_id || !has_own)).or(column.draw.take());
             }
         }
     }
@@ -355,16 +448,19 @@ impl Records {
     }
 }
 
-/// With no output schema, a row is its id, where tools take one, and a name.
-pub fn made_up_columns(owner: Owner, kinds: &mut Kinds) -> Vec<(String, Typed)> {
+/// With no output schema, a row is its id, where tools take one, and a name. Read `whole`, a message has a body too.
+pub fn made_up_columns(owner: Owner, whole: bool, kinds: &mut Kinds) -> Vec<(String, Typed)> {
     let record = kinds.keys.of_noun(owner.source, owner.noun);
     let id = record.map(|key| {
         let typed = Typed { kind: kinds.ids[key].kind.clone(), list: false, key: Some((key, "name")), new_key: None };
         (kinds.keys.all[key].name.trim_start_matches('_').to_owned(), typed)
     });
-    let label =
-        PHRASES.one(if LEXICON.labels.written.matches(owner.noun) { "title_column" } else { "name_column" }, &[]);
+    let is_written = LEXICON.labels.written.matches(owner.noun);
+    let names = PHRASES.say(if is_written { "written_columns" } else { "named_columns" }, &[]);
     let text = Shape { ty: Ty::Text, ..Shape::default() };
-    let named = kinds.of(owner, &label, &text, None, 0).filter(|typed| typed.key.is_none());
-    id.into_iter().chain(named.map(|typed| (label, typed))).collect()
+    let others = names.into_iter().take(1 + usize::from(whole)).filter_map(|name| {
+        let typed = kinds.of(owner, &name, &text, None, 0).filter(|typed| typed.key.is_none())?;
+        Some((name, typed))
+    });
+    id.into_iter().chain(others).collect()
 }

@@ -13,11 +13,15 @@ use crate::pack::identifier;
 
 /// The most words in a phrase, and the most slots: each doubles the alternatives.
 const WORDS: usize = 14;
-const SLOTS: usize = 2;
+const SLOTS: usize = 3;
+/// In a rewrite, what stands before words that follow the values.
+const TAIL: &str = " ~ ";
 
 pub struct Request {
     words: Vec<String>,
     slots: Vec<Slot>,
+    /// Words that follow the values.
+    tail: String,
     /// The description gave no phrase, so the name had to.
     pub from_name: bool,
 }
@@ -56,7 +60,7 @@ impl Habits {
 
 fn is_boundary(word: Option<&String>) -> bool {
     word.is_none_or(|word| {
-        LEXICON.prepositions.has(word) || [",", "and", "or", "that", "which", "line"].contains(&word.as_str())
+        LEXICON.prepositions.has(word) || [",", "and", "or", "that", "which", "line", "ranked"].contains(&word.as_str())
     })
 }
 
@@ -69,37 +73,158 @@ impl Request {
             Deed::Logout => Some("log_out"),
             _ => None,
         };
-        let described = purpose.described.clone().filter(|_| !by_name);
+        let described = described(tool).filter(|_| !by_name);
         let from_name = described.is_none() && fixed.is_none();
         let words = fixed.map(|key| vec![PHRASES.one(key, &[])]).or(described).unwrap_or_else(|| named(tool));
-        let mut request = Self { words, slots: Vec::new(), from_name };
-        request.plain_words();
+        let mut request = Self { words, slots: Vec::new(), tail: String::new(), from_name };
+        request.rewrite(tool);
+        request.add_articles(tool, parameters);
         parameters.iter_mut().for_each(|parameter| _ = request.take_choice(parameter));
         request.shorten();
+        if !from_name && fixed.is_none() && purpose.names_object && request.is_heavy(tool) {
+            return Self::new(tool, parameters, kinds, habits, true);
+        }
+        request.take_pair(parameters, kinds);
         let mut order: Vec<&mut Parameter> = parameters.iter_mut().filter(|known| known.is_spoken()).collect();
         order.sort_by_key(|known| (known.key().is_none(), !known.member.required));
         for parameter in order {
             request.drop_criterion(parameter);
-            request.take_mention(parameter, kinds, purpose.deed);
+            if request.can_take(parameter) {
+                _ = request
+                    .take_amount(parameter, kinds)
+                    .or_else(|| request.take_name(parameter, tool))
+                    .or_else(|| request.take_modifier(parameter, kinds))
+                    .or_else(|| request.take_mention(parameter, kinds, purpose.deed));
+            }
         }
         request.drop_setting(tool, habits);
+        request.drop_repeats(tool, parameters, kinds);
         request.vary_verb(purpose.noun(), habits);
         request
     }
 
-    /// The assistant repeats these words, so they hold no "you" or "my".
-    fn plain_words(&mut self) {
-        let text = pattern!(r" of any \w+| from one \w+ to another|\byou\b(?: have)? ?")
-            .replace_all(&self.words.join(" "), "")
-            .into_owned();
-        let text = pattern!(r"\b(?:your|my|its|their)\b").replace_all(&text, "the");
-        self.words = text.split_whitespace().map(str::to_owned).collect();
+    fn rewrite(&mut self, tool: &Tool) {
         // A title has capitals that a sentence lacks.
         let is_title =
             self.words.iter().skip(1).filter(|word| word.len() > 3).all(|word| word.starts_with(char::is_uppercase));
         for word in self.words.iter_mut().skip(1).filter(|word| is_title && pattern!("^[A-Z][a-z]*$").is_match(word)) {
             *word = word.to_lowercase();
         }
+        // To confirm, the assistant repeats these words, so they then hold no "my".
+        let own = PHRASES.own_rewrites.iter().filter(|_| !tool.purpose.confirms);
+        let text = own.chain(&PHRASES.rewrites).fold(self.words.join(" "), |text, rewrite| rewrite.apply(text));
+        let (text, tail) = text.split_once(TAIL).unwrap_or((&text, ""));
+        if !self.words[0].starts_with('[') {
+            (self.words, self.tail) = (text.split_whitespace().map(str::to_owned).collect(), tail.to_owned());
+        }
+    }
+
+    /// A summary leaves out articles, as in "Find pet" and "Get area of circle".
+    fn add_articles(&mut self, tool: &Tool, parameters: &[Parameter]) {
+        let names_one =
+            tool.purpose.writes || parameters.iter().any(|known| known.key().is_some() && known.is_certain());
+        for at in (1..self.words.len()).rev() {
+            let end = (at..).find(|end| is_boundary(self.words.get(*end))).unwrap_or(at);
+            let (first, last) = (&self.words[at], &self.words[end - 1]);
+            let is_word = |word: &str| word.bytes().all(|byte| byte.is_ascii_lowercase());
+            let lacks_one = end > at
+                && self.words[at..end].iter().all(|word| is_word(word) && !LEXICON.determiners.has(word))
+                && !["my", "up", "out", "off", "down", "whether", "if", "two", "another", "how", "what", "it"]
+                    .contains(&first.as_str())
+                && !english::is_plural(last)
+                && !english::is_adverb(last)
+                && !LEXICON.mass_nouns.has(last);
+            let is_object = *last == tool.purpose.noun() || last == "list";
+            if lacks_one && (at == 1 || self.words[at - 1] == "of" && self.words[at - 2] != "number") {
+                self.words.insert(at, if names_one && is_object || last == "list" { "a" } else { "the" }.to_owned());
+            }
+        }
+    }
+
+    /// Whether the description is too technical to be said, where the name would do.
+    fn is_heavy(&self, tool: &Tool) -> bool {
+        let words = english::words(&self.words.join(" "));
+        let names_object = words.iter().any(|word| tool.purpose.object.contains(&singular(word)));
+        words.iter().any(|word| LEXICON.jargon.has(word))
+            || self.words.len() > 5 && !names_object
+            || self.words.len() > 7 && self.slots.is_empty() && words.iter().any(|word| word == "and")
+    }
+
+    fn can_take(&self, parameter: &Parameter) -> bool {
+        let name = parameter.name();
+        self.slots.len() < SLOTS
+            && identifier(name) == name
+            && name.is_ascii()
+            && name != "details"
+            && self.slots.iter().all(|slot| !slot.filled.contains(&format!("{{{{ {name} }}}}")))
+            && !["boolean", "object"].contains(&parameter.ty.as_str())
+    }
+
+    /// Has a value stand for some of the words, unless another does.
+    fn fill(&mut self, words: Range<usize>, parameter: &mut Parameter, filled: String) -> Option<()> {
+        self.slots.iter().all(|slot| slot.words.end <= words.start || words.end <= slot.words.start).then_some(())?;
+        if !parameter.member.required {
+            parameter.insist();
+        }
+        self.slots.push(Slot { words, name: parameter.name().to_owned(), filled, is_needed: false });
+        Some(())
+    }
+
+    /// "Two files" are the first and the second.
+    fn take_pair(&mut self, parameters: &mut [Parameter], kinds: &Kinds) -> Option<()> {
+        let at = self.words.iter().position(|word| word == "two")?;
+        let noun = singular(self.words.get(at + 1)?);
+        let is_one = |known: &&mut Parameter| {
+            let is_record = known.key().is_some_and(|key| kinds.keys.all[key].noun == noun);
+            is_record && known.member.required && !known.typed.list && self.can_take(known)
+        };
+        let mut pair: Vec<&mut Parameter> = parameters.iter_mut().filter(is_one).collect();
+        let [first, second] = &mut pair[..] else { return None };
+        let filled = PHRASES.one("slot_of_pair", &[("first", first.name()), ("second", second.name())]);
+        first.insist();
+        second.insist();
+        self.fill(at..at + 2, first, filled)
+    }
+
+    /// "Funds" and "the specified amount" are a sum of money.
+    fn take_amount(&mut self, parameter: &mut Parameter, kinds: &Kinds) -> Option<()> {
+        (parameter.label == "amount" && parameter.member.required && kinds.all[&parameter.typed.kind].is_money())
+            .then_some(())?;
+        let is_sum = |at: &usize| ["funds", "money", "amount"].contains(&self.words[*at].as_str());
+        let end = (1..self.words.len()).find(is_sum).filter(|at| is_boundary(self.words.get(at + 1)))?;
+        let is_empty = |word: &String| LEXICON.determiners.has(word) || LEXICON.fillers.has(word);
+        let start = end - self.words[1..end].iter().rev().take_while(|word| is_empty(word)).count();
+        (start == 1 || is_boundary(self.words.get(start - 1))).then_some(())?;
+        self.fill(start..end + 1, parameter, PHRASES.one("slot_of_id", &[("slot", parameter.name())]))
+    }
+
+    /// What is made has its name right after it.
+    fn take_name(&mut self, parameter: &mut Parameter, tool: &Tool) -> Option<()> {
+        let (noun, label) = (tool.purpose.noun(), parameter.label.as_str());
+        let is_name = label == "name" || label.strip_suffix(" name") == Some(noun);
+        (tool.purpose.deed == Deed::Create
+            && is_name
+            && parameter.is_certain()
+            && parameter.key().is_none()
+            && !parameter.typed.list)
+            .then_some(())?;
+        let at = (2..self.words.len()).find(|at| self.words[*at] == noun && is_boundary(self.words.get(at + 1)))?;
+        self.fill(at..at + 1, parameter, PHRASES.one("slot_of_name", &[("noun", noun), ("slot", parameter.name())]))
+    }
+
+    /// An order's type stands before "order", and an emoji's name before "emoji reaction".
+    fn take_modifier(&mut self, parameter: &mut Parameter, kinds: &Kinds) -> Option<()> {
+        let (noun, what) = parameter.label.rsplit_once(' ')?;
+        let at = (2..self.words.len())
+            .find(|at| self.words[*at] == noun && ["a", "an"].contains(&self.words[at - 1].as_str()))?;
+        let suits = match what {
+            "type" => kinds.all[&parameter.typed.kind].is_listed() && parameter.ty == "text",
+            "name" => !is_boundary(self.words.get(at + 1)),
+            _ => false,
+        };
+        (suits && parameter.member.required && !parameter.typed.list && parameter.key().is_none()).then_some(())?;
+        let filled = PHRASES.one("slot_of_modifier", &[("noun", noun), ("slot", parameter.name())]);
+        self.fill(at..at + 1, parameter, filled)
     }
 
     /// "As CSV or JSON" names the values of a parameter, one of which the user then has to choose.
@@ -146,12 +271,18 @@ impl Request {
             let next = words.get(at + 1).map(String::as_str).unwrap_or_default();
             let next_is_verb = english::verb(next).is_some() && !LEXICON.noun_like_verbs.has(&singular(next));
             match words[at].as_str() {
-                "and" | "or" => at > 2 && (next_is_verb || ["optionally", "then", "the", "it"].contains(&next)),
+                "and" | "or" => {
+                    at > 2
+                        && (next_is_verb
+                            || words.get(at + 2).is_some_and(|word| word == "it")
+                            || ["optionally", "then", "the", "it"].contains(&next))
+                }
                 "," | "-" | "—" | "–" | "so" | "such" | "including" | "via" | "using" | "based" | "given" | "if"
                 | "when" | "where" | "e.g" => {
                     at > 1 && !(words[at] == "given" && LEXICON.determiners.has(&words[at - 1]))
                 }
                 "by" => next.ends_with("ing"),
+                "ranked" | "sorted" | "ordered" => next == "by",
                 _ => words[at - 1].ends_with([':', ';']),
             }
         };
@@ -194,22 +325,17 @@ impl Request {
 
     /// "A ticket" is the one that the user names, and "the given sector" is a value that they give.
     fn take_mention(&mut self, parameter: &mut Parameter, kinds: &Kinds, deed: Deed) -> Option<()> {
-        let name = identifier(parameter.name()).to_string();
-        let is_usable =
-            name == parameter.name() && name != "details" && self.slots.iter().all(|slot| slot.name != name);
-        (self.slots.len() < SLOTS
-            && is_usable
-            && !["boolean", "object"].contains(&parameter.ty.as_str())
-            && parameter.typed.new_key.is_none())
-        .then_some(())?;
+        parameter.typed.new_key.is_none().then_some(())?;
         let record = parameter.key().map(|key| &kinds.keys.all[key]);
         let label = parameter.label.to_lowercase();
-        let noun = record.map_or_else(|| singular(label.trim_end_matches(" name")), |key| key.noun.clone());
+        let is_target = label.starts_with("destination ");
+        let called = label.trim_start_matches("destination ").trim_end_matches(" name");
+        let noun = record.map_or_else(|| singular(called), |key| key.noun.clone());
         // "The parent ticket" is not the ticket that the description speaks of.
         let is_plain = |key: &keys::Key| {
-            label
-                .split(' ')
-                .map(singular)
+            english::words(parameter.name())
+                .iter()
+                .map(|word| singular(word))
                 .all(|word| key.noun.contains(&word) || key.form.contains(&word) || word == "source")
         };
         record.is_none_or(is_plain).then_some(())?;
@@ -227,30 +353,76 @@ impl Request {
         let start = match article {
             Some(at) if LEXICON.determiners.has(&words[at]) => at,
             Some(at) if record.is_some() && is_boundary(words.get(at)) => at + 1,
-            None if record.is_some() => 1,
+            None if record.is_some() || end == 2 && kinds.all[&parameter.typed.kind].is_free() => 1,
             _ => return None,
         };
         let is_given = words[start..end]
             .iter()
             .any(|word| ["given", "specified", "provided", "supplied"].contains(&word.as_str()));
-        let is_made = start == 1 && deed == Deed::Create && record.is_none()
+        let is_made = start == 1 && end > 2 && deed == Deed::Create && record.is_none()
             || words[start..end].iter().any(|word| word == "new");
-        let is_meant =
-            is_given || ["a", "an"].contains(&words[start].as_str()) || record.is_some() && parameter.member.required;
-        let is_free = self.slots.iter().all(|slot| slot.words.end <= start || end <= slot.words.start);
-        (is_meant && is_free && !is_made && !["all", "any", "each"].contains(&words[start].as_str())).then_some(())?;
+        let is_meant = match words[start].as_str() {
+            "all" | "any" | "each" => false,
+            "another" => is_target,
+            "a" | "an" => true,
+            _ => is_given || parameter.member.required && (record.is_some() || end == 2),
+        };
+        (is_meant && !is_made).then_some(())?;
         let end = if words.get(end).is_some_and(|word| word == "or") && is_boundary(words.get(end + 2)) {
             words.len().min(end + 2)
         } else {
             end
         };
-        let phrase = if record.is_some() { "slot_of_id" } else { "slot_of_value" };
-        let filled = PHRASES.one(phrase, &[("noun", label.trim_end_matches(" name")), ("slot", &name)]);
-        if !parameter.member.required {
-            parameter.insist();
+        let phrase = match record {
+            Some(_) => "slot_of_id",
+            None if LEXICON.labels.postposed.matches(called) && !parameter.typed.list => "slot_of_place",
+            None => "slot_of_value",
+        };
+        let filled = PHRASES.one(phrase, &[("noun", called), ("slot", parameter.name())]);
+        self.fill(start..end, parameter, filled)
+    }
+
+    /// Drops the last words where they only speak of a value that has a phrase of its own: "within a date range".
+    fn drop_repeats(&mut self, tool: &Tool, parameters: &[Parameter], kinds: &Kinds) {
+        let noun_of = |known: &Parameter| match known.key() {
+            Some(key) => kinds.keys.all[key].noun.clone(),
+            None => singular(known.label.trim_end_matches(" name").rsplit(' ').next().unwrap_or_default()),
+        };
+        let after_slots = self.slots.iter().map(|slot| slot.words.end).max().unwrap_or(0).max(2);
+        let head = |words: &[String], at: usize| {
+            let phrase = words[at + 1..].iter().take_while(|word| !is_boundary(Some(word)));
+            phrase.filter(|word| !["range", "ID", "id"].contains(&word.as_str())).last().map(|word| singular(word))
+        };
+        let is_named = |at: &usize| {
+            let is_slot = |known: &Parameter| self.slots.iter().any(|slot| slot.name == known.name());
+            let mut others =
+                parameters.iter().filter(|known| known.is_spoken() && known.ty != "boolean" && !is_slot(known));
+            let head = head(&self.words, *at).filter(|head| head != tool.purpose.noun());
+            LEXICON.prepositions.has(&self.words[*at])
+                && self.words[*at] != "of"
+                && others.any(|known| Some(noun_of(known)) == head)
+        };
+        if let Some(at) = (after_slots..self.words.len()).find(is_named) {
+            self.cut(at);
         }
-        self.slots.push(Slot { words: start..end, name, filled, is_needed: false });
-        Some(())
+        // Values come in phrases that open with "with" too.
+        let with = (after_slots..self.words.len()).find(|at| self.words[*at] == "with");
+        if let Some(at) = with.filter(|_| self.tail.is_empty() && parameters.iter().any(Parameter::is_spoken)) {
+            if tool.purpose.named.iter().any(|word| word == "with") {
+                self.tail = PHRASES.one("tail_with", &[("words", &self.words[at + 1..].join(" "))]);
+            }
+            self.cut(at);
+        }
+        // What no request names is the one at hand.
+        let is_alone = parameters.iter().all(|known| !known.is_spoken() || known.ty == "boolean");
+        for at in 1..self.words.len() {
+            let head = head(&self.words, at);
+            let is_fact = parameters.iter().any(|known| known.has("context") && Some(noun_of(known)) == head);
+            if ["a", "an"].contains(&self.words[at].as_str()) && (is_fact || is_alone && at > 1 && !tool.purpose.writes)
+            {
+                self.words[at] = "the".to_owned();
+            }
+        }
     }
 
     /// "In the store" says nothing where many tools end so, and the request is already about one thing.
@@ -306,7 +478,8 @@ impl Request {
                 _ => words.push(word),
             }
         }
-        words.join(" ").replace(" ,", ",")
+        let tail = (!self.tail.is_empty()).then(|| PHRASES.one("tail", &[("words", &self.tail)]));
+        words.into_iter().chain(tail.as_deref()).collect::<Vec<_>>().join(" ").replace(" ,", ",")
     }
 
     /// One alternative for each choice of slots that may be on hand.
@@ -320,7 +493,7 @@ impl Request {
         choices.map(alternative).collect()
     }
 
-    /// The phrase with no slot and no choice, for telling two tools apart and for naming a request.
+    /// The phrase with no slot and no choice, for telling two tools apart.
     pub fn plain(&self) -> String {
         let text = self.text(|_| false);
         let text = pattern!(r"\[([^|\]]*)[^\]]*\]").replace_all(&text, "$1");
@@ -329,27 +502,27 @@ impl Request {
     }
 }
 
-/// The name as a phrase: `get_order_status` is "get the order status".
+/// The description's phrase, with one verb, and with the name's where the description's would suit another tool.
+fn described(tool: &Tool) -> Option<Vec<String>> {
+    let (purpose, mut words) = (&tool.purpose, tool.purpose.described.clone()?);
+    let second = 2 + usize::from(words.get(2).is_some_and(|word| english::is_adverb(word)));
+    if words[1] == "and" && words.len() > second + 1 && english::verb(&words[second]).is_some() {
+        words.drain(if words[second] == purpose.verb { 0..second } else { 1..second + 1 });
+    }
+    let only_gets = LEXICON.verbs.get(&words[0]) == Some(&Deed::Get) && words[0] != "look";
+    if purpose.names_verb && only_gets && (purpose.deed == Deed::Prepare || purpose.verb == "search") {
+        words[0].clone_from(&purpose.verb);
+    }
+    Some(words)
+}
+
+/// The name as a phrase: `add_item_to_cart` is "add item to the cart".
 fn named(tool: &Tool) -> Vec<String> {
-    let (purpose, mut words) = (&tool.purpose, tool.purpose.named.clone());
-    let is_counted = matches!(purpose.deed, Deed::Create | Deed::Update | Deed::Finish | Deed::Delete | Deed::Act)
-        && !purpose.plural;
-    let is_record = purpose.deed == Deed::Get
-        && words.last().is_some_and(|last| last == purpose.noun())
-        && tool
-            .definition
-            .input
-            .members
-            .iter()
-            .any(|member| member.required && english::label(&member.name).ends_with("ID"));
-    for at in (1..words.len()).rev() {
-        let opens = at == 1 || LEXICON.prepositions.has(&words[at - 1]) && words[at - 1] != "by";
-        if opens
-            && !LEXICON.prepositions.has(&words[at])
-            && !LEXICON.determiners.has(&words[at])
-            && !(at == 1 && purpose.plural)
-        {
-            words.insert(at, if at == 1 && (is_counted || is_record) { "a" } else { "the" }.to_owned());
+    let mut words: Vec<String> = tool.purpose.named.iter().map(|word| english::spelled(word).to_owned()).collect();
+    for at in (2..words.len()).rev() {
+        let opens = LEXICON.prepositions.has(&words[at - 1]) && !["by", "of"].contains(&words[at - 1].as_str());
+        if opens && !LEXICON.prepositions.has(&words[at]) && !LEXICON.determiners.has(&words[at]) {
+            words.insert(at, "the".to_owned());
         }
     }
     words

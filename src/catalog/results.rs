@@ -8,8 +8,8 @@ use super::keys::{Owner, noun_of};
 use super::kinds::{Kinds, Typed};
 use super::lexicon::{Deed, LEXICON, PHRASES};
 use super::parameters::Parameter;
-use super::records::{self, Entity, Records};
-use super::shape::{Shape, Ty};
+use super::records::{self, Column, Entity, Records};
+use super::shape::Ty;
 use super::{Tool, english};
 use crate::pack::identifier;
 
@@ -24,42 +24,79 @@ pub struct Outcome {
     pub gives: Vec<usize>,
     /// The column that holds the id of the record that it makes.
     pub made: Option<String>,
+    /// It takes its record away.
+    pub ends: bool,
 }
 
 struct Call<'c> {
     tool: &'c Tool,
     parameters: &'c [Parameter<'c>],
+    records: &'c Records,
     /// The record that it reads or changes, and the argument that names it.
     subject: Option<(&'c Entity, String)>,
     /// The record that it makes.
     makes: Option<usize>,
 }
 
+/// One column of a result.
+struct Cell {
+    typed: Typed,
+    draw: Option<String>,
+    is_news: bool,
+}
+
+impl Cell {
+    fn known(typed: Typed, draw: String) -> Self {
+        Self { typed, draw: Some(draw), is_news: false }
+    }
+
+    fn news(typed: Typed, draw: Option<String>) -> Self {
+        Self { typed, draw, is_news: true }
+    }
+}
+
+fn in_code(parameter: &Parameter) -> String {
+    identifier(parameter.name()).to_string()
+}
+
 pub fn of(tool: &Tool, parameters: &[Parameter], records: &Records, kinds: &mut Kinds) -> Outcome {
     let purpose = &tool.purpose;
-    let is_subject = |known: &&Parameter| {
-        known.is_certain()
-            && !known.typed.list
-            && known.key().is_some_and(|key| kinds.keys.all[key].noun == purpose.noun())
-    };
-    let subject = parameters.iter().find(is_subject).filter(|_| !purpose.elsewhere);
+    let ids = || parameters.iter().filter(|known| known.is_certain() && !known.typed.list && known.key().is_some());
+    let is_subject = |known: &&Parameter| known.key().is_some_and(|key| kinds.keys.all[key].noun == purpose.noun());
+    // "The contents of a file" are the file's.
+    let sole = ids().next().filter(|_| ids().count() == 1 && purpose.object.len() < 2 && !purpose.names_object);
+    let sole = sole.filter(|_| kinds.keys.of_noun(tool.definition.source, purpose.noun()).is_none());
     let subject =
-        subject.and_then(|known| Some((&records.entities[known.key()?], identifier(known.name()).to_string())));
+        ids().find(is_subject).or(sole.filter(|_| tool.definition.route.is_none() && purpose.deed != Deed::Delete));
+    let subject = subject.filter(|_| !purpose.elsewhere);
+    let subject = subject.and_then(|known| Some((&records.entities[known.key()?], in_code(known))));
     let named =
         parameters.iter().filter(|known| known.is_spoken() && !known.typed.list).find_map(|known| known.typed.new_key);
     let creates = purpose.deed == Deed::Create && !purpose.elsewhere && !purpose.plural && subject.is_none();
-    let makes = named.or_else(|| kinds.keys.of_noun(tool.definition.source, purpose.noun())).filter(|_| creates);
-    let call = Call { tool, parameters, subject, makes };
+    let mut call = Call { tool, parameters, records, subject, makes: None };
+    let mut columns = call.columns(kinds);
+    // Booking a flight makes a booking.
+    let is_new = |key: &usize| parameters.iter().all(|known| known.key() != Some(*key));
+    let returned = columns.iter().filter(|(_, typed)| !typed.list).filter_map(|(_, typed)| Some(typed.key?.0));
+    let returned = returned.filter(|_| columns.len() < 6).find(is_new);
+    call.makes = named.or(kinds.keys.of_noun(tool.definition.source, purpose.noun())).or(returned).filter(|_| creates);
+    // Without an output schema, a tool that makes a record is taken to return its id.
+    if let Some(key) = call.makes.filter(|_| tool.definition.output.is_none()) {
+        let typed = Typed { kind: kinds.ids[key].kind.clone(), list: false, key: Some((key, "name")), new_key: None };
+        columns.insert(0, (kinds.keys.all[key].name.trim_start_matches('_').to_owned(), typed));
+    }
     let mut outcome = Outcome::default();
-    for (name, typed) in call.columns(kinds) {
-        call.add_column(name, typed, kinds, &mut outcome);
+    for (name, typed) in columns {
+        if let Some(cell) = call.cell(&name, typed, kinds, &mut outcome) {
+            call.add_column(name, cell, &mut outcome);
+        }
     }
     if outcome.returns.is_empty() {
         let entry = Entry::default().with("kind", "text").with("draw", quoted(&PHRASES.one("acknowledgement", &[])));
         outcome.returns.insert("result".into(), entry);
     }
-    if purpose.writes {
-        call.add_effects(records, kinds, &mut outcome);
+    if purpose.writes && !matches!(purpose.deed, Deed::Login | Deed::Logout) {
+        call.add_effects(kinds, &mut outcome);
     }
     outcome
 }
@@ -67,113 +104,175 @@ pub fn of(tool: &Tool, parameters: &[Parameter], records: &Records, kinds: &mut 
 impl Call<'_> {
     fn columns(&self, kinds: &mut Kinds) -> Vec<(String, Typed)> {
         let (purpose, owner) = (&self.tool.purpose, self.tool.owner());
-        let text = Shape { ty: Ty::Text, ..Shape::default() };
-        let mut columns = match &self.tool.definition.output {
+        match &self.tool.definition.output {
             Some(output) if output.single().ty == Ty::Object => {
                 let titled = noun_of("", output, owner.noun);
                 let noun = if kinds.keys.of_noun(owner.source, &titled).is_some() { &titled } else { owner.noun };
                 records::columns_of(Owner { noun, ..owner }, output.single(), kinds)
             }
-            Some(output) if !purpose.writes => kinds
-                .of(owner, "result", output, None, 0)
-                .map(|typed| ("result".to_owned(), typed))
-                .into_iter()
-                .collect(),
             _ if purpose.writes => Vec::new(),
-            _ if self.subject.is_some() && purpose.deed == Deed::Get => records::made_up_columns(owner, kinds),
-            _ => Vec::new(),
-        };
-        if self.tool.definition.output.is_none() && purpose.deed == Deed::Get && self.subject.is_some() {
-            let name = PHRASES.one("details_column", &[]);
-            columns.extend(kinds.of(owner, &name, &text, None, 0).map(|typed| (name, typed)));
+            Some(output) => {
+                Vec::from_iter(kinds.of(owner, "result", output, None, 0).map(|typed| ("result".into(), typed)))
+            }
+            None if self.subject.is_some() && purpose.deed == Deed::Get => records::made_up_columns(owner, true, kinds),
+            None => Vec::new(),
         }
-        // Without an output schema, a tool that makes a record is taken to return its id.
-        if let Some(key) = self.makes.filter(|_| self.tool.definition.output.is_none()) {
-            let typed =
-                Typed { kind: kinds.ids[key].kind.clone(), list: false, key: Some((key, "name")), new_key: None };
-            columns.insert(0, (kinds.keys.all[key].name.trim_start_matches('_').to_owned(), typed));
-        }
-        columns
     }
 
-    fn add_column(&self, name: String, mut typed: Typed, kinds: &Kinds, outcome: &mut Outcome) {
-        let (purpose, label) = (&self.tool.purpose, english::label(&name));
-        let key = typed.key.map(|(key, _)| key);
-        let namesake = self.parameters.iter().find(|known| identifier(known.name()) == name || known.name() == name);
-        let same_id = self.parameters.iter().find(|known| key.is_some() && known.key() == key && known.is_certain());
-        let in_record = self.subject.as_ref().and_then(|(record, id)| {
-            let alike = record
-                .columns
-                .get(&name)
-                .is_some_and(|own| own.typed.kind == typed.kind && own.typed.list == typed.list);
-            record.cell(&format!("{}[{id}]", record.name), &name).filter(|_| alike)
-        });
-        let (is_status, ty) = (LEXICON.labels.status.matches(&label), kinds.all[&typed.kind].ty());
-        let shows_record = self.tool.definition.output.as_ref().is_some_and(|output| output.single().members.len() > 2);
-        let (mut entry, mut is_news) = (Entry::default(), false);
-        let draw = match (namesake, same_id) {
-            _ if key.is_some() && key == self.makes && !typed.list && outcome.made.is_none() => {
-                let named = self.parameters.iter().find(|known| known.typed.new_key == key && known.is_certain());
-                outcome.gives.extend(key);
-                outcome.made = Some(name.clone());
-                named.map(|known| identifier(known.name()).to_string()).or_else(|| Some(kinds.ids[key?].fresh.clone()))
-            }
-            (Some(given), _) => {
-                let kept = in_record.filter(|_| given.typed.kind == typed.kind && given.typed.list == typed.list);
-                (typed, is_news) = (given.typed.clone(), false);
-                let given_name = identifier(given.name());
-                entry.set("nullable", !given.member.required && !given.has("default") && kept.is_none());
-                Some(
-                    kept.filter(|_| !given.is_certain()).map_or(given_name.to_string(), |cell| {
-                        format!("{cell} if {given_name} == None else {given_name}")
-                    }),
-                )
-            }
-            (None, Some(given)) => {
-                let given_name = identifier(given.name());
-                is_news = given.typed.list && !purpose.writes;
-                Some(match (given.typed.list, typed.list) {
-                    (true, true) => format!("[{given_name}[0]]"),
-                    (true, false) => format!("{given_name}[0]"),
-                    (false, true) => format!("[{given_name}]"),
-                    (false, false) => given_name.to_string(),
-                })
-            }
-            _ if typed.list => {
-                is_news = !purpose.writes;
-                outcome.gives.extend(key.filter(|_| !typed.list));
-                in_record
-            }
-            _ if ty == "boolean" && pattern!("^(success|ok)|login|^status$").is_match(&label) => {
-                is_news = !purpose.writes;
-                Some("True".to_owned())
-            }
-            _ if ty == "boolean" && pattern!("truncated|error|more$").is_match(&label) => Some("False".to_owned()),
-            _ if is_status && ty == "text" && self.makes.is_some() && shows_record => {
-                kinds.all[&typed.kind].pool().first().and_then(Json::as_str).map(quoted)
-            }
-            _ if purpose.writes
-                && ty == "text"
-                && LEXICON.labels.acknowledgement.matches(&label)
-                && !(shows_record && in_record.is_some()) =>
-            {
-                let ending = self.final_state(kinds).filter(|_| is_status).map(|(_, state, _)| state);
-                typed.kind = "text".into();
-                Some(quoted(&ending.unwrap_or_else(|| PHRASES.one("acknowledgement", &[]))))
-            }
-            _ => {
-                is_news = !purpose.writes || !shows_record;
-                outcome.gives.extend(key);
-                in_record
-            }
-        };
-        if let Some((_, evidence)) = typed.key.filter(|_| outcome.gives.last() == key.as_ref()) {
-            entry.note = format!("link: by its {evidence}");
+    fn add_column(&self, name: String, Cell { typed, draw, is_news }: Cell, outcome: &mut Outcome) {
+        // A column's name would hide the argument from the columns below it, and from the effects.
+        let hides = |known: &Parameter| in_code(known) == name && (known.typed.kind != typed.kind || is_news);
+        if self.parameters.iter().any(hides) {
+            return;
         }
-        let mut keys = Entry::default().with("kind", typed.kind).with("list", typed.list).with("draw", draw).keys;
-        keys.append(&mut entry.keys);
+        let reads = |known: &Parameter| {
+            let mut names = draw.iter().flat_map(|draw| draw.split(|c: char| !c.is_alphanumeric() && c != '_'));
+            names.any(|name| name == in_code(known))
+        };
+        let nullable =
+            self.parameters.iter().any(|known| !known.member.required && !known.has("default") && reads(known));
+        let mut entry = Entry::default().with("kind", typed.kind).with("list", typed.list).with("draw", draw);
+        entry.set("nullable", nullable);
+        if let Some((key, evidence)) =
+            typed.key.filter(|_| !typed.list && is_news || outcome.made.as_ref() == Some(&name))
+        {
+            entry.note = format!("link: by its {evidence}");
+            outcome.gives.push(key);
+        }
         outcome.news.extend(is_news.then(|| name.clone()));
-        outcome.returns.insert(name, Entry { keys, ..entry });
+        outcome.returns.insert(name, entry);
+    }
+
+    /// What a column holds. A write returns only what follows from the call, since anything else might contradict it.
+    fn cell(&self, name: &str, typed: Typed, kinds: &Kinds, outcome: &mut Outcome) -> Option<Cell> {
+        let (purpose, label) = (&self.tool.purpose, english::label(name));
+        let (key, kind) = (typed.key.map(|(key, _)| key), &kinds.all[&typed.kind]);
+        let is_status = LEXICON.labels.status.matches(&label) && kind.ty() == "text" && !typed.list;
+        let first_state = || kind.pool().first().and_then(Json::as_str).map(quoted);
+        if key.is_some() && key == self.makes && !typed.list && outcome.made.is_none() {
+            let named = self.parameters.iter().find(|known| known.typed.new_key == key && known.is_certain());
+            let fresh = kinds.ids[key?].fresh.clone();
+            outcome.made = Some(name.to_owned());
+            return Some(Cell::known(typed, named.filter(|known| !known.typed.list).map_or(fresh, in_code)));
+        }
+        if let Some(cell) = self.echo(name, &typed, kinds).or_else(|| self.state(name, &typed, kinds, outcome)) {
+            return Some(cell);
+        }
+        let constant = |typed: Typed, text: &str| Cell::known(Typed { kind: "text".into(), ..typed }, quoted(text));
+        Some(match kind.ty() {
+            _ if typed.list && purpose.writes => return None,
+            "boolean"
+                if !typed.list && pattern!("^(success|ok)|log(in|ged)|^status$|authenticated").is_match(&label) =>
+            {
+                Cell { is_news: !purpose.writes, ..Cell::known(typed, "True".into()) }
+            }
+            "text" if is_status && let Some((_, state, _)) = self.final_state(kinds) => constant(typed, &state),
+            "text" if is_status && self.makes.is_some() => Cell::known(typed, first_state()?),
+            "text" if purpose.writes && key.is_none() && LEXICON.labels.acknowledgement.matches(&label) => {
+                let shows_record = self.tool.definition.output.iter().any(|output| output.single().members.len() > 3);
+                Some(constant(typed, &PHRASES.one("acknowledgement", &[]))).filter(|_| !shows_record)?
+            }
+            _ if purpose.writes => return None,
+            _ if let Some((typed, cell)) = self.in_record(name, &typed, kinds) => Cell::news(typed, Some(cell)),
+            "text" if is_status && purpose.deed == Deed::Compute => Cell::news(typed, first_state()),
+            "integer" if pattern!("(exit|error) code$").is_match(&label) && !kind.is_listed() && !typed.list => {
+                Cell::known(typed, "0".into())
+            }
+            "text" if let Some(term) = self.search_term().filter(|_| kind.is_free()) => {
+                let text = format!("f'{}'", PHRASES.one("matching_text", &[("term", &format!("{{{term}}}"))]));
+                let draw = if typed.list { format!("[{text}]") } else { text };
+                Cell::news(typed, Some(draw))
+            }
+            _ => Cell::news(typed, None),
+        })
+    }
+
+    fn search_term(&self) -> Option<String> {
+        let is_term = |known: &&Parameter| LEXICON.labels.query.matches(&known.label) || known.label == "pattern";
+        self.parameters.iter().filter(|known| known.member.required && !known.typed.list).find(is_term).map(in_code)
+    }
+
+    /// The subject's own cell, with its kind.
+    fn in_record(&self, name: &str, typed: &Typed, kinds: &Kinds) -> Option<(Typed, String)> {
+        let (record, id) = self.subject.as_ref()?;
+        let (name, column) = record.column_for(name, typed, kinds)?;
+        Some((column.typed.clone(), record.cell(&format!("{}[{id}]", record.name), name)?))
+    }
+
+    /// A column that repeats an argument: by its name, as the same id, or as what a code stands for.
+    fn echo(&self, name: &str, typed: &Typed, kinds: &Kinds) -> Option<Cell> {
+        let find = |suits: &dyn Fn(&Parameter) -> bool| self.parameters.iter().find(|known| suits(known));
+        if let Some(given) = find(&|known| in_code(known) == name || known.name() == name) {
+            let is_alike = |(own, _): &(Typed, String)| (&own.kind, own.list) == (&given.typed.kind, given.typed.list);
+            let kept = self.in_record(name, typed, kinds).filter(is_alike).map(|(_, cell)| cell);
+            let is_status = self.makes.is_some() && LEXICON.labels.status.matches(&given.label) && !given.typed.list;
+            let first = kinds.all[&given.typed.kind].pool().first().and_then(Json::as_str).filter(|_| is_status);
+            let given_name = in_code(given);
+            let draw = match kept.or(first.map(quoted)).filter(|_| !given.is_certain()) {
+                Some(kept) => format!("{kept} if {given_name} == None else {given_name}"),
+                None => given_name,
+            };
+            return Some(Cell::known(given.typed.clone(), draw));
+        }
+        let key = typed.key.map(|(key, _)| key);
+        if let Some(given) = find(&|known| key.is_some() && known.key() == key && known.member.required) {
+            let given_name = in_code(given);
+            let draw = match (given.typed.list, typed.list) {
+                (true, true) => format!("[{given_name}[0]]"),
+                (true, false) => format!("{given_name}[0]"),
+                (false, true) => format!("[{given_name}]"),
+                (false, false) => given_name,
+            };
+            let is_news = given.typed.list && typed.list && !self.tool.purpose.writes;
+            return Some(Cell { is_news, ..Cell::known(typed.clone(), draw) });
+        }
+        if let Some(given) = find(&|known| key.is_some() && known.key() == key && known.is_certain()) {
+            return Some(Cell::known(given.typed.clone(), in_code(given)));
+        }
+        let pool = kinds.all[&typed.kind].pool();
+        let given = find(&|known| {
+            let meanings = &known.member.shape.meanings;
+            !typed.list && !meanings.is_empty() && meanings.iter().all(|meaning| pool.iter().any(|own| own == meaning))
+        })?;
+        let shape = &given.member.shape;
+        let pairs = shape.values.iter().zip(&shape.meanings);
+        let pairs =
+            pairs.filter_map(|(code, meaning)| Some(format!("{}: {}", quoted(code.as_str()?), quoted(meaning))));
+        Some(Cell::known(typed.clone(), format!("{{{}}}[{}]", pairs.collect::<Vec<_>>().join(", "), in_code(given))))
+    }
+
+    /// A balance or the like, as this call leaves it.
+    fn state(&self, name: &str, typed: &Typed, kinds: &Kinds, outcome: &mut Outcome) -> Option<Cell> {
+        let (purpose, state) = (&self.tool.purpose, records::state_name(name, typed, kinds)?);
+        let named = self.parameters.iter().filter(|known| known.member.required && !known.typed.list);
+        let own = named.clone().find_map(|known| {
+            let record = &self.records.entities[known.key()?];
+            let is_state = |(name, own): &(&String, &Column)| {
+                records::state_name(name, &own.typed, kinds).as_ref() == Some(&state)
+            };
+            Some((record, in_code(known), record.columns.iter().find(is_state)?.0))
+        });
+        let shared = || Some((self.records.state(self.tool.definition.source, &state)?, "1".to_owned(), &state));
+        let (entity, id, column) = own.or_else(shared)?;
+        let (typed, before) =
+            (entity.columns[column].typed.clone(), entity.cell(&format!("{}[{id}]", entity.name), column)?);
+        if !purpose.writes {
+            return Some(Cell::news(typed, Some(before)));
+        }
+        let amount =
+            named.clone().find(|known| known.label.ends_with("amount") && kinds.all[&known.typed.kind].is_money());
+        let after = match amount.map(in_code).filter(|_| state == "balance") {
+            Some(amount) if LEXICON.credit_verbs.has(&purpose.verb) => format!("{before} + {amount}"),
+            Some(amount) if LEXICON.debit_verbs.has(&purpose.verb) => {
+                outcome.fits = Some(format!("{before} >= {amount}"));
+                format!("{before} - {amount}")
+            }
+            _ => in_code(named.clone().find(|known| known.typed.kind == typed.kind && state != "balance")?),
+        };
+        let values = Map::from_iter([(entity.written(column), after.clone().into())]);
+        let effect = Entry::default().with("set", entity.name.as_str()).with("key", id).with("values", values);
+        outcome.effects.push(effect.noting(format!("guess: from its result's `{name}`")));
+        Some(Cell::news(typed, Some(after)))
     }
 
     /// The subject's status column, the state that this tool's verb puts it in, and all states that are final.
@@ -190,19 +289,28 @@ impl Call<'_> {
     fn assignments(&self, record: &Entity, kinds: &Kinds) -> Map<String, Json> {
         let mut values = Map::new();
         let mut assign = |name: &str, kind: &str, list: bool, expression: String| {
-            let column = record.columns.get(name).filter(|_| record.key.as_deref() != Some(name));
-            if column.is_some_and(|column| column.typed.kind == kind && column.typed.list == list) {
+            let typed = Typed { kind: kind.to_owned(), list, key: None, new_key: None };
+            let fits = |(name, own): &(&String, &Column)| {
+                let (own_kind, kind) = (&kinds.all[&own.typed.kind], &kinds.all[kind]);
+                let holds_all =
+                    !own_kind.is_listed() || kind.pool().iter().all(|value| own_kind.pool().contains(value));
+                let is_alike = own.typed.key.is_none() && own_kind.ty() == kind.ty() && holds_all;
+                record.key.as_ref() != Some(name)
+                    && own.typed.list == list
+                    && (own.typed.kind == typed.kind || is_alike)
+            };
+            if let Some((name, _)) = record.column_for(name, &typed, kinds).filter(fits) {
                 values.insert(record.written(name), expression.into());
             }
         };
-        for parameter in self.parameters {
+        for parameter in self.parameters.iter().filter(|known| known.is_spoken()) {
             let (given, Typed { kind, list, .. }) = (identifier(parameter.name()), &parameter.typed);
             assign(parameter.name(), kind, *list, given.to_string());
             // `name[…]` would be read as a row of the entity of that name.
             let is_entity = kinds.keys.of_noun(self.tool.definition.source, &given).is_some();
             let fields =
                 kinds.all[kind].entry.keys.get("fields").and_then(Json::as_object).filter(|_| !list && !is_entity);
-            for (name, field) in fields.into_iter().flatten() {
+            for (name, field) in fields.into_iter().flatten().filter(|(_, field)| field["share"] != 0.0) {
                 assign(
                     name,
                     field["kind"].as_str().unwrap_or_default(),
@@ -214,7 +322,7 @@ impl Call<'_> {
         values
     }
 
-    fn add_effects(&self, records: &Records, kinds: &Kinds, outcome: &mut Outcome) {
+    fn add_effects(&self, kinds: &Kinds, outcome: &mut Outcome) {
         let purpose = &self.tool.purpose;
         let effect = |what: &str, record: &Entity| {
             Entry::default()
@@ -222,14 +330,17 @@ impl Call<'_> {
                 .noting(format!("guess: from \"{} {}\"", purpose.verb, record.noun))
         };
         if let Some(key) = self.makes {
-            let record = &records.entities[key];
+            let record = &self.records.entities[key];
             let named = self
                 .parameters
                 .iter()
                 .find(|known| known.typed.new_key == Some(key) && known.is_certain() && !known.typed.list);
             let named = named.map(|known| identifier(known.name()).to_string());
-            outcome.fits = named.as_ref().map(|name| format!("{}[{name}] == None", record.name));
-            let Some(id) = named.or_else(|| outcome.made.clone().filter(|name| identifier(name) == name)) else {
+            outcome.fits =
+                named.as_ref().map(|name| format!("{}[{name}] == None", record.name)).or(outcome.fits.take());
+            let made =
+                outcome.made.clone().filter(|name| identifier(name) == name && outcome.returns.contains_key(name));
+            let Some(id) = named.or(made) else {
                 return;
             };
             let mut values = Map::from_iter([(record.key.clone().unwrap_or_default(), id.into())]);
@@ -241,8 +352,11 @@ impl Call<'_> {
             outcome.effects.push(effect("insert", record).with("values", values));
         }
         let Some((record, id)) = &self.subject else { return };
+        // What is moved is no longer where its name, or its id within a scope, points.
         let renames = ["move", "rename"].contains(&purpose.verb.as_str())
-            && record.key.as_ref().is_some_and(|key| key.ends_with("name"));
+            && (record.key.as_ref().is_some_and(|key| key.ends_with("name"))
+                || purpose.verb == "move"
+                    && self.parameters.iter().any(|known| known.has("scope") && !known.is_certain()));
         let mut values = self.assignments(record, kinds);
         if let Some((name, state, over)) = self.final_state(kinds) {
             values.insert(record.written(name), quoted(&state).into());
@@ -250,6 +364,7 @@ impl Call<'_> {
                 .cell(&format!("{}[{id}]", record.name), name)
                 .map(|cell| format!("{cell} not in [{}]", over.join(", ")));
         } else if purpose.deed == Deed::Finish && purpose.verb == "cancel" || purpose.deed == Deed::Delete || renames {
+            outcome.ends = true;
             return outcome.effects.push(effect("delete", record).with("key", id.as_str()));
         }
         if !values.is_empty() {

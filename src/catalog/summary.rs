@@ -11,6 +11,8 @@ pub struct Summary {
     pub mixes: usize,
     pub links: Vec<Link>,
     pub skipped: Vec<Skipped>,
+    /// The tools that are on offer, and that no dialogue can ask for.
+    pub unasked: Vec<Skipped>,
     /// Pairs of tools, where a call of the second counts for the first.
     pub stand_ins: Vec<[String; 2]>,
     /// The kinds whose values are made up, those that most tools take first.
@@ -31,7 +33,11 @@ pub struct Link {
 }
 
 impl Summary {
-    pub(super) fn new(Contents { plans, kinds, mixes, .. }: &Contents, skipped: Vec<Skipped>) -> Self {
+    pub(super) fn new(
+        Contents { plans, kinds, mixes, .. }: &Contents,
+        skipped: Vec<Skipped>,
+        unasked: Vec<Skipped>,
+    ) -> Self {
         let named = |chosen: &dyn Fn(&Plan) -> bool| {
             plans.iter().filter(|plan| chosen(plan)).map(|plan| plan.tool.name().to_owned()).collect()
         };
@@ -63,6 +69,7 @@ impl Summary {
             mixes: mixes.len(),
             links,
             skipped,
+            unasked,
             stand_ins: stand_ins.collect(),
             invented: invented.into_keys().map(str::to_owned).collect(),
             worded_by_name: named(&|plan| plan.request.from_name),

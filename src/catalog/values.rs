@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::document::Entry;
+use super::keys::Owner;
 use super::lexicon::{LEXICON, PHRASES, VALUES};
 use super::shape::{Shape, Ty};
 use super::{english, hints, matching};
@@ -29,13 +30,21 @@ impl Draft {
         pool.and_then(Json::as_array).map_or(&[], Vec::as_slice)
     }
 
+    pub fn is_listed(&self) -> bool {
+        self.entry.keys.contains_key("values")
+    }
+
+    pub fn is_money(&self) -> bool {
+        self.words.keys.get("say").and_then(|say| say[0].as_str()).is_some_and(|say| say.starts_with('$'))
+    }
+
     pub fn is_free(&self) -> bool {
         self.entry.keys.contains_key("free")
     }
 }
 
-/// `noun` is what it is a member of. Nothing, if no value can be made up that the schema allows.
-pub fn draft(noun: &str, name: &str, shape: &Shape) -> Option<Draft> {
+/// Nothing, if no value can be made up that the schema allows.
+pub fn draft(Owner { noun, within, .. }: Owner, name: &str, shape: &Shape) -> Option<Draft> {
     let label = english::label(name);
     let whole = format!("{noun} {label}");
     let mut draft = match shape.ty {
@@ -47,7 +56,7 @@ pub fn draft(noun: &str, name: &str, shape: &Shape) -> Option<Draft> {
             invented: false,
         },
         Ty::Integer | Ty::Number => number(&label, &whole, shape)?,
-        _ => moment(&label, shape).or_else(|| text(&whole, shape))?,
+        _ => moment(&label, shape).or_else(|| text(&whole, within, shape))?,
     };
     if draft.name.is_empty() {
         draft.name = english::singular(&label.to_lowercase().replace(' ', "_"));
@@ -133,6 +142,8 @@ fn number(label: &str, whole: &str, shape: &Shape) -> Option<Draft> {
 /// Users give a bound on a search as a day, even where the tool wants a time of day with it.
 fn moment(label: &str, shape: &Shape) -> Option<Draft> {
     const INSTANT: &str = "%Y-%m-%dT%H:%M:%SZ";
+    // With a `format`, a tool takes a day with a time too.
+    const DAY: &str = "%Y-%m-%d";
     let spelled = hints::date_format(&shape.description);
     let is_bound = pattern!(r"(^| )(since|before|after|until)$").is_match(label);
     let standard = pattern!(r"(?i)rfc ?3339|iso[ -]?8601|iso (date|format|time)").is_match(&shape.description);
@@ -165,7 +176,7 @@ fn moment(label: &str, shape: &Shape) -> Option<Draft> {
     let is_day = !timed || is_bound || label.ends_with("date");
     let entry = Entry::default()
         .with("type", if is_day { "date" } else { "datetime" })
-        .with("format", format.filter(|format| format != "%Y-%m-%d"));
+        .with("format", format.filter(|format| format != DAY).or_else(|| is_bound.then(|| DAY.to_owned())));
     Some(Draft { name: if is_day { "day" } else { "moment" }.into(), entry, ..Draft::default() })
 }
 
@@ -173,19 +184,22 @@ fn is_date(example: &Json) -> bool {
     example.as_str().and_then(crate::value::time::parse_date).is_some()
 }
 
-fn text(whole: &str, shape: &Shape) -> Option<Draft> {
+fn text(whole: &str, within: &str, shape: &Shape) -> Option<Draft> {
     let whole = match shape.format.as_str() {
         "email" | "uri" | "url" | "uuid" | "ipv4" | "hostname" | "duration" => &shape.format,
         "binary" | "time" | "ipv6" => return None,
         _ => whole,
     };
-    let place =
-        VALUES.text.iter().position(|rule| rule.label.matches(whole) && rule.about.matches(&shape.description))?;
+    let place = VALUES.text.iter().position(|rule| {
+        rule.label.matches(whole) && rule.within.matches(within) && rule.about.matches(&shape.description)
+    })?;
     let (rule, is_fallback) = (&VALUES.text[place], place + 1 == VALUES.text.len());
     let given = shape.examples.iter().chain(&shape.default).filter_map(Json::as_str).map(str::to_owned);
     let mut given: Vec<String> =
         matching::allowed(shape, given.collect::<indexmap::IndexSet<_>>().into_iter().collect());
-    given.retain(|example| example.len() < 200 && !example.contains(char::is_control));
+    given.retain(|example| {
+        example.len() < 200 && example.trim() == example && !example.contains(|c: char| c.is_control() || c == '"')
+    });
     let stock = matching::allowed(shape, VALUES.pools[&rule.pool].clone());
     let (name, examples, note) = if given.len() > 2 || given.len() == 2 && (is_fallback || shape.format == STATES) {
         ("", given, "from the catalog's examples")

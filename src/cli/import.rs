@@ -104,11 +104,9 @@ fn report(summary: &Summary, out: &Path) -> String {
     part("Links proposed", links.collect(), LINES_SHOWN);
     let stand_ins = summary.stand_ins.iter().map(|[own, other]| format!("{other} is accepted for {own}"));
     part("Tools that no request can tell apart", stand_ins.collect(), LINES_SHOWN);
-    part(
-        "Skipped",
-        summary.skipped.iter().map(|skipped| format!("{}: {}", skipped.what, skipped.why)).collect(),
-        usize::MAX,
-    );
+    for (title, tools) in [("Skipped", &summary.skipped), ("Offered, but never asked for", &summary.unasked)] {
+        part(title, tools.iter().map(|tool| format!("{}: {}", tool.what, tool.why)).collect(), usize::MAX);
+    }
     let edits = [
         (&summary.invented, "pack.toml: give real `examples` to the kinds"),
         (&summary.worded_by_name, "en.toml: write `do` as your users would ask for"),

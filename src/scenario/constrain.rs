@@ -176,7 +176,10 @@ impl Scene<'_> {
                 let cell = cell(*column)?;
                 let text = random.pick(cell.items())?.as_str()?;
                 let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 4);
-                random.choose(words).unwrap_or(text).into()
+                let is_in_text = |term: &&str| text.to_lowercase().contains(&term.to_lowercase());
+                let terms = kind.pool.iter().filter_map(Value::as_str).filter(|term| kind.free && is_in_text(term));
+                let term = random.choose(terms).or_else(|| random.choose(words)).unwrap_or(text);
+                kind.convert(&term.into(), &self.pack.kinds).ok()?
             }
             Comparison::Within(from, to) => {
                 let [first, last] = self.window(tool, at, arguments)?;

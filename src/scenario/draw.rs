@@ -126,7 +126,11 @@ impl Scene<'_> {
             let stated = self.constrain(random, tool, at, &drawn.arguments, &drawn.rows)?;
             self.add(tool, &mut drawn, stated);
             drawn.query = Query::of(self.stage.domain, tool, &drawn.arguments);
-            drawn.rows.retain(|row| self.world.meets_all(row, &drawn.query));
+            if self.reshuffles(tool, at, &drawn.query) {
+                drawn.rows = self.world.select(entity, &drawn.query).ok()?;
+            } else {
+                drawn.rows.retain(|row| self.world.meets_all(row, &drawn.query));
+            }
         }
         // A search that names nothing lists a whole table, which few people want.
         let extras = if drawn.arguments.is_empty() { extras.max(1) } else { extras };
@@ -135,8 +139,12 @@ impl Scene<'_> {
             let least = if random.chance(0.85) { 3 } else { 1 };
             drawn = self.narrowed(random, tool, &drawn, least, false).unwrap_or(drawn);
         }
-        drawn.rows.truncate(drawn.query.limit.unwrap_or(usize::MAX));
         (!drawn.rows.is_empty() && self.fits(tool, &drawn.arguments)).then_some(drawn)
+    }
+
+    /// Whether one more argument may bring in rows that the query lacked without it.
+    fn reshuffles(&self, tool: usize, at: usize, query: &Query) -> bool {
+        query.limit.is_some() || self.parameter(tool, at).scope || self.parameter(tool, at).limits
     }
 
     /// A row that meets what is fixed, and whose places this split may name.
@@ -210,8 +218,16 @@ impl Scene<'_> {
             let stated = self.constrain(random, tool, at, &drawn.arguments, &drawn.rows)?;
             let arguments = self.with(tool, &drawn.arguments, &stated);
             let query = Query::of(self.stage.domain, tool, &arguments);
-            let rows: Vec<Row> = drawn.rows.iter().filter(|row| self.world.meets_all(row, &query)).cloned().collect();
-            let narrows = !filters || (least..drawn.rows.len()).contains(&rows.len()) && drawn.query.covers(&query);
+            let reshuffles = self.reshuffles(tool, at, &query);
+            let rows: Vec<Row> = match reshuffles {
+                true => self.world.select(self.pack.tools[tool].entity, &query).ok()?,
+                false => drawn.rows.iter().filter(|row| self.world.meets_all(row, &query)).cloned().collect(),
+            };
+            let narrows = !filters
+                || match reshuffles {
+                    true => rows.len() >= least && rows != drawn.rows,
+                    false => (least..drawn.rows.len()).contains(&rows.len()) && drawn.query.covers(&query),
+                };
             (narrows && !rows.is_empty() && self.fits(tool, &arguments)).then(|| Drawn {
                 arguments,
                 stated: drawn.stated.iter().cloned().chain([stated]).collect(),
@@ -223,7 +239,9 @@ impl Scene<'_> {
 
     /// Now and then, has the user describe a record in place of giving its id. `depth` counts this call too.
     pub fn describe(&self, random: &mut Random, tool: usize, stated: &mut [Stated], depth: usize) {
-        for stated in stated.iter_mut().filter(|stated| stated.is_plain() && depth > 1) {
+        // A scope would be taken to hold for the lookup too.
+        let is_scoped = stated.iter().any(|stated| self.parameter(tool, stated.parameter).scope);
+        for stated in stated.iter_mut().filter(|stated| stated.is_plain() && depth > 1 && !is_scoped) {
             let Some(entity) = self.pack.kinds[self.parameter(tool, stated.parameter).kind].owner else { continue };
             let own_key = self.searches(tool) && self.pack.tools[tool].entity == entity;
             if let ([key], false, true) = (stated.value.items(), own_key, random.chance(DESCRIBED_SHARE))

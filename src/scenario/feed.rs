@@ -123,7 +123,11 @@ impl<'a> Scene<'a> {
         let value =
             if parameter.list && !matches!(value, Value::List(_)) { Value::List([value].into()) } else { value };
         let value = parameter.convert(&value, &self.pack.kinds).ok()?;
-        (!too_early && self.allows(parameter.kind, &value)).then(|| Stated::new(at, value, how))
+        let too_few = parameter.items.is_some_and(|[fewest, _]| value.items().len() < fewest);
+        let is_gone = self.pack.kinds[parameter.kind]
+            .owner
+            .is_some_and(|entity| value.items().iter().any(|key| self.world.find(entity, key, true).is_none()));
+        (!too_early && !too_few && !is_gone && self.allows(parameter.kind, &value)).then(|| Stated::new(at, value, how))
     }
 
     /// Passes an id from an earlier intent's arguments or rows to one of a tool's parameters.

@@ -23,6 +23,8 @@ const NUMBERED_SHARE: f64 = 0.3;
 /// How many of the last turns may be played again, to reach a shape of the right split.
 const REPLAYED_TURNS: usize = 3;
 const REPLAYS: usize = 48;
+/// Without the built-ins few moves are open, so a dialogue that ran longer past its mix would only repeat itself.
+const TURNS_PAST_MIX: usize = 3;
 
 pub struct Scenario {
     pub beats: Vec<Beat>,
@@ -91,6 +93,8 @@ pub fn play(
     let [fewest, most] = stage.settings.turns.map(|turns| turns as i64);
     // Middling lengths are the most common.
     let length = (random.between(fewest, most) + random.between(fewest, most) + random.between(0, 1)) as usize / 2;
+    let enough = (turns_for(pack, &mix.intents) + TURNS_PAST_MIX).max(fewest as usize);
+    let length = if pack.builtins { length } else { length.min(enough) };
     let length = length.max(turns_for(pack, &mix.intents) + usize::from(cast.withheld.is_some())).min(most as usize);
     let agenda = mix.intents.iter().rev().copied().filter(|tool| Some(*tool) != closer(pack, mix)).collect();
     let state = State { agenda, visit: 1, now, withheld: cast.withheld, ..State::default() };

@@ -75,7 +75,13 @@ impl<'a> Scene<'a> {
                 if self.state.focus == Some(index) { 4.0 } else { 1.0 / (self.state.intents.len() - index) as f64 };
             nearness * self.stage.tool_factors[intent.tool].max(0.01)
         };
-        let suitable = self.answered().filter(|(_, intent)| suits(intent));
+        // An imported pack has several searches for one noun, and no noun for its other tools.
+        let can_be_named = |index: usize| {
+            let mut searches = self.state.intents.iter().enumerate().filter(|(_, intent)| self.searches(intent.tool));
+            searches.next().is_some_and(|(first, _)| first == index) && searches.next().is_none()
+        };
+        let is_clear = |index: usize| self.pack.builtins || self.state.focus == Some(index) || can_be_named(index);
+        let suitable = self.answered().filter(|(index, intent)| suits(intent) && is_clear(*index));
         random.weighted(suitable.map(|(index, intent)| ((index, intent), weight(index, intent))))
     }
 

@@ -128,6 +128,7 @@ impl<'a> Writer<'a> {
             "strict" => stated.strict,
             "one" => stated.value.as_i64() == Some(1) && stated.slip.is_none(),
             "many" => stated.value.as_f64().is_some_and(|number| number > 1.0),
+            "several" => stated.value.items().len() > 1,
             "name" => w.name(tool, stated.parameter),
             "at_most" => matches!(parameter.comparison, Comparison::AtMost(_) | Comparison::AtMostBy { .. }),
             "at_least" => matches!(parameter.comparison, Comparison::AtLeast(_)),

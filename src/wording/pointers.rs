@@ -115,9 +115,12 @@ impl<'a> Writer<'a> {
             },
             "source" => w.source(reference),
         );
+        // Another listing of the same records has their ids in a plain column.
+        let nouns = |entity: usize| &self.lexicon.entities[entity].nouns[0];
+        let is_own = column == entity.key || owner.is_some_and(|owner| nouns(owner) == nouns(source.entity));
         match column {
             None => self.say(name!("phrase.same"), slots),
-            Some(_) if column == entity.key => self.source(reference),
+            Some(_) if is_own => self.source(reference),
             Some(_) => self.say(name!("phrase.whose"), slots),
         }
     }

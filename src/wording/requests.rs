@@ -4,7 +4,7 @@ use super::lexicon::Nouns;
 use super::phrases::Place;
 use super::template::{Alternative, Key};
 use super::writer::{Scope, Writer};
-use crate::pack::{ToolKind, Type};
+use crate::pack::{Comparison, Required, ToolKind, Type};
 use crate::random::{Draw, mix};
 use crate::scenario::speech::{How, Need, Stated};
 use crate::value::Text;
@@ -72,7 +72,8 @@ impl<'a> Writer<'a> {
     }
 
     fn is_required(&self, tool: usize, stated: &Stated) -> bool {
-        self.parameter(tool, stated.parameter).0.is_required()
+        let parameter = self.parameter(tool, stated.parameter).0;
+        parameter.is_required() || parameter.said != Required::No && !self.pack.builtins
     }
 
     /// The unsaid constraints, required ones first, and now and then two of those in the other order.
@@ -91,6 +92,9 @@ impl<'a> Writer<'a> {
 
     /// Constraints as `after` phrases in a row. With `own_words`, only where the pack has phrases for them all.
     fn details(&mut self, tool: usize, stated: &[&Stated], own_words: bool) -> bool {
+        if let Some(shared) = self.lexicon.rule(name!("list.shared_opening")).and_then(|rule| rule.texts().next()) {
+            return self.gathered_details(tool, stated, own_words, shared);
+        }
         let (mut optional, mut openings, mut after_pointer) = (0, Vec::<Text>::new(), false);
         stated.iter().all(|stated| {
             let write = |w: &mut Self| match own_words {
@@ -122,6 +126,34 @@ impl<'a> Writer<'a> {
             self.draft.insert_str(start, joint.as_deref().unwrap_or(" "));
             true
         })
+    }
+
+    /// The same, with the phrases that open with the word `shared` made into one: "with A, B and C". It follows the
+    /// others, but for those that a comma sets apart.
+    fn gathered_details(&mut self, tool: usize, stated: &[&Stated], own_words: bool, shared: &str) -> bool {
+        let (mut gathered, mut apart, mut openings) = (Vec::new(), String::new(), Vec::new());
+        for stated in stated {
+            let Some(phrase) = self.capture(|w| {
+                w.phrase(tool, stated, Place::After) || !own_words && w.any_phrase(tool, stated, Place::After)
+            }) else {
+                return false;
+            };
+            let (marks, words) = phrase.split_at(phrase.find(|c: char| c.is_ascii()).unwrap_or(0));
+            match words.split_once(' ').unwrap_or((words, "")) {
+                (opening, rest) if opening == shared => gathered.push(format!("{marks}{rest}")),
+                (",", rest) => apart += &format!(", {marks}{rest}"),
+                (opening, _) => {
+                    let clashes = openings.iter().any(|known| known == opening);
+                    _ = (!clashes || self.word(name!("join.aside"))) && self.raw(" ") && self.raw(&phrase);
+                    openings.push(opening.to_owned());
+                }
+            }
+        }
+        if !gathered.is_empty() {
+            self.raw(&format!(" {shared} "));
+            self.join(&gathered, name!("join.and"), |w, phrase| w.raw(phrase));
+        }
+        self.raw(&apart)
     }
 
     /// Whether an optional constraint is kept for a sentence of its own, as is likelier the more have been said.
@@ -290,7 +322,9 @@ impl<'a> Writer<'a> {
         let slots = scope!(|w|
             "fact" => next(w, Place::Alone),
             "after" => next(w, Place::After),
-            "search" => w.is_search(asked.tool),
+            "search" => w.is_search(asked.tool) && w.unsaid(asked.stated).first().is_some_and(|stated| {
+                w.pack.builtins || w.parameter(asked.tool, stated.parameter).0.comparison != Comparison::None
+            }),
             "required" => w.unsaid(asked.stated).first().is_some_and(|stated| w.is_required(asked.tool, stated)),
             "last" => w.unsaid(asked.stated).len() == 1,
         );

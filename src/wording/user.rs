@@ -5,7 +5,7 @@ use super::requests::{Asked, Number};
 use super::template::{Key, Name};
 use super::writer::{Scope, Writer};
 use crate::error::Result;
-use crate::pack::Type;
+use crate::pack::{Comparison, Type};
 use crate::random::Draw;
 use crate::record::{Mention, Role};
 use crate::scenario::speech::{Beat, Outcome, Revision, Speech, Stated, Topic};
@@ -214,7 +214,17 @@ impl<'a> Writer<'a> {
     fn revision(&mut self, topic: &Topic, revision: &Revision, relaxed: bool) -> bool {
         let (tool, tags): (_, Scope) = (topic.need.tool, scope!(|w| "relaxed" => relaxed));
         match revision {
-            Revision::Replace(stated) => self.about(topic, name!("user.replace"), std::slice::from_ref(stated), tags),
+            Revision::Replace(stated) => {
+                // Where "change the status" might ask for a write, a pack can have it be "the status filter".
+                let tests_cell = matches!(self.parameter(tool, stated.parameter).0.comparison, Comparison::Equal(_));
+                let criterion = self.lexicon.rule(name!("phrase.criterion")).filter(|_| tests_cell);
+                let name: Scope = scope!(|w| "name" => w.name(tool, stated.parameter));
+                let slots: Scope = &|w, key| match criterion {
+                    Some(criterion) if key.name == name!("name") => Some(w.expand(criterion, name)),
+                    _ => tags(w, key),
+                };
+                self.about(topic, name!("user.replace"), std::slice::from_ref(stated), slots)
+            }
             Revision::Extend(stated) => self.about(topic, name!("user.extend"), std::slice::from_ref(stated), tags),
             Revision::Drop(at, value) => {
                 let (parameter, phrases) = self.parameter(tool, *at);

@@ -6,7 +6,8 @@ use chrono::Timelike;
 use compact_str::{ToCompactString, format_compact};
 
 use super::marks::{MANY, ONE};
-use super::writer::Writer;
+use super::template::Alternative;
+use super::writer::{Scope, Writer};
 use crate::pack::Type;
 use crate::random::Draw;
 use crate::value::{Text, Value};
@@ -33,14 +34,22 @@ impl Writer<'_> {
             Value::Null => false,
             Value::List(items) => self.join(items, name!("join.and"), |w, item| w.value(kind, item)),
             Value::Object(fields) => {
-                let only =
-                    declared.fields.iter().find(|field| matches!(&fields[..], [(name, _)] if *name == field.name));
-                let fields = scope!(|w, key|
-                    "value" => w.join(fields, name!("join.and"), |w, field| w.field(kind, field))
-                    ; else only.filter(|field| field.name == key.text).map(|field| w.value(field.kind, &fields[0].1)));
-                self.expand(rule, fields) || self.say(name!("value.object"), fields)
+                let slots: Scope = scope!(|w, key|
+                "value" => w.join(fields, name!("join.and"), |w, field| w.field(kind, field))
+                ; else declared.fields.iter().find(|field| field.name == key.text).map(|field| {
+                    value.field(&field.name).is_some_and(|held| w.field_value(field.kind, held))
+                }));
+                let says_all = |phrase: &Alternative| {
+                    let has = |name: &str| phrase.slot(&|key| key.text == name).is_some();
+                    has("value") || fields.iter().all(|(name, _)| has(name))
+                };
+                self.any_of(rule, &|w, phrase| says_all(phrase) && w.fill(phrase, slots))
+                    || self.say(name!("value.object"), slots)
             }
-            _ if self.without_nouns && (declared.ty == Type::Text || declared.owner.is_some()) => {
+            // In an imported pack only an id has a noun, and other text needs its quotation marks.
+            _ if self.without_nouns
+                && (declared.ty == Type::Text && self.pack.builtins || declared.owner.is_some()) =>
+            {
                 self.spoken(kind, value) || self.bare(kind, value, false)
             }
             _ => {
@@ -63,7 +72,15 @@ impl Writer<'_> {
         let known = fields.iter().position(|field| field.name == name);
         let called = known.map_or(name.as_str(), |at| &self.lexicon.kinds[kind].fields[at]);
         let kind = known.map_or(crate::pack::kind::TEXT, |at| fields[at].kind);
-        self.say(name!("value.field"), scope!(|w| "name" => w.verbatim(called), "value" => w.value(kind, value)))
+        self.say(name!("value.field"), scope!(|w| "name" => w.verbatim(called), "value" => w.field_value(kind, value)))
+    }
+
+    /// A field's name says what it is, so an id comes without its noun, and any other value with its quotation marks.
+    fn field_value(&mut self, kind: usize, value: &Value) -> bool {
+        let outer = std::mem::replace(&mut self.without_nouns, self.pack.kinds[kind].owner.is_some());
+        let written = self.value(kind, value);
+        self.without_nouns = outer;
+        written
     }
 
     /// One of a value's spoken forms. The assistant keeps to the first.

@@ -36,7 +36,8 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
     let owed = scene.state.agenda.last().copied();
     let again = scene.cast.mix.intents.iter().filter(|tool| !scene.pack.tools[**tool].confirm || scene.spare_turns > 0);
     let again = again.filter(|tool| !scene.pack.tools[**tool].last);
-    let again = again.map(|&tool| (tool, scene.pack.tools[tool].weight * scene.stage.tool_factors[tool]));
+    let again = again
+        .map(|&tool| (tool, scene.pack.tools[tool].weight * scene.stage.tool_factors[tool] * novelty(scene, tool)));
     let tool = owed.or_else(|| random.weighted(again))?;
     let declared = &scene.pack.tools[tool];
 
@@ -55,7 +56,11 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
     };
     let Feed { stated, parent, picked } = feed;
     let extras = random.weighted(EXTRAS.into_iter().enumerate())?;
-    let mut drawn = scene.draw(random, tool, &stated, extras)?;
+    let mut drawn = match scene.draw(random, tool, &stated, extras) {
+        // The record in hand may not suit the tool, as a closed ticket cannot be closed.
+        None if !scene.pack.builtins && !picked && parent.is_none() => scene.draw(random, tool, &[], extras)?,
+        drawn => drawn?,
+    };
     let moves_scope = |said: &Stated| {
         let parameter = &declared.parameters[said.parameter];
         parameter.scope && !parameter.is_required() && stated.iter().all(|fed| fed.parameter != said.parameter)
@@ -92,6 +97,13 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
         thread: scene.state.thread + usize::from(parent.is_none() && owed.is_none() && linked_in_mix),
         visit: scene.state.visit,
     })
+}
+
+/// Without the built-ins most turns are new requests, so a tool that has been asked for gives way to the others.
+fn novelty(scene: &Scene, tool: usize) -> f64 {
+    let intents = scene.state.intents.iter().rev().enumerate();
+    let uses = intents.filter(|(_, intent)| !scene.pack.builtins && intent.tool == tool);
+    uses.map(|(age, _)| if age == 0 { 0.002 } else { 0.05 }).product::<f64>().max(1e-12)
 }
 
 /// The change that opens an intent, with the names of the moves that it amounts to.

@@ -1,6 +1,6 @@
 //! The user changes, loosens or drops a constraint. After an empty result, this is `relax`.
 
-use crate::pack::{Required, Type};
+use crate::pack::{Comparison, Required, Type};
 use crate::random::{Draw, Random};
 use crate::scenario::scene::Scene;
 use crate::scenario::speech::{How, Revision, Speech, Stated};
@@ -11,6 +11,7 @@ pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
     let waiting = scene.waiting().filter(|(_, intent)| intent.correction.is_none());
     let (index, intent) = match scene.waiting() {
         Some(_) => waiting?,
+        None if !scene.pack.builtins && scene.state.last_move == "revise" => return None,
         None => scene.subject(random, |intent| !scene.pack.tools[intent.tool].writes())?,
     };
     let (revision, revised) = revise(scene, random, index, intent, true)?;
@@ -40,6 +41,15 @@ fn is_tied(scene: &Scene, index: usize, intent: &Intent, at: usize) -> bool {
         || intent.arguments.iter().any(|(other, _)| scene.parameter(intent.tool, *other).after == Some(at))
 }
 
+/// Whether a change to an argument is a change of mind. "Change the stock to X" might ask for a write, a record lies in
+/// one scope only, and an option that filters nothing is no condition to give up.
+fn is_criterion(scene: &Scene, intent: &Intent, at: usize) -> bool {
+    let is_id = |at: usize| scene.pack.kinds[scene.parameter(intent.tool, at).kind].owner.is_some();
+    let parameter = scene.parameter(intent.tool, at);
+    let is_option = scene.pack.kinds[parameter.kind].ty == Type::Boolean && parameter.comparison == Comparison::None;
+    !(is_id(at) || is_option || parameter.scope && intent.arguments.iter().any(|(other, _)| is_id(*other)))
+}
+
 fn revise(
     scene: &Scene,
     random: &mut Random,
@@ -50,6 +60,7 @@ fn revise(
     let (tool, declared) = (intent.tool, &scene.pack.tools[intent.tool]);
     let changeable = scene.restated(intent).into_iter().map(|old| {
         let weight = match declared.parameters[old.parameter].is_required() {
+            _ if !scene.pack.builtins && !is_criterion(scene, intent, old.parameter) => 0.0,
             true if !required_too || is_tied(scene, index, intent, old.parameter) => 0.0,
             // Another record is another request, more than a change to this one.
             true if scene.pack.kinds[declared.parameters[old.parameter].kind].owner.is_some() => {
@@ -66,7 +77,8 @@ fn revise(
     let (at, parameter) = (old.parameter, &declared.parameters[old.parameter]);
     let rest = without(&intent.arguments, declared, at);
     let is_flag = scene.pack.kinds[parameter.kind].ty == Type::Boolean;
-    let (revision, arguments) = if *parameter.need() == Required::No && (is_flag || random.chance(0.3)) {
+    let can_go = *parameter.need() == Required::No && (scene.pack.builtins || parameter.comparison != Comparison::None);
+    let (revision, arguments) = if can_go && (is_flag || random.chance(0.3)) {
         (!rest.is_empty()).then_some((Revision::Drop(at, old.value), rest))?
     } else {
         // A required value may key the partition, so it is drawn with the other required ones alone.
@@ -100,6 +112,7 @@ fn revise(
     };
     let revised = scene.rewritten(intent, arguments).filter(|revised| !revised.rows.is_empty())?;
     let changes_rows = !scene.searches(tool) || revised.rows != intent.rows && !intent.query.covers(&revised.query);
-    let is_twin = scene.rivals(index).any(|rival| rival.query == revised.query);
+    let is_twin = scene.rivals(index).any(|rival| rival.query == revised.query)
+        || !scene.pack.builtins && scene.is_cached(tool, &revised.query);
     (changes_rows && revised.query != intent.query && !is_twin).then_some((revision, revised))
 }
