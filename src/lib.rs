@@ -6,6 +6,8 @@
 //!                            plan <---- sandbox <--- check <-----------'
 //! ```
 
+#![cfg_attr(all(feature = "fuzz", not(test)), no_main)]
+
 mod agent;
 mod audit;
 mod cache;
@@ -20,6 +22,8 @@ mod error;
 mod examine;
 mod export;
 mod fault;
+#[cfg(any(test, feature = "fuzz"))]
+mod fuzz;
 mod generator;
 mod graph;
 mod holdout;

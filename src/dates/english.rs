@@ -103,7 +103,7 @@ pub fn rules() -> Vec<Rule> {
         rule(Relative, r"(?:the )?day (?:after tomorrow|(?<back>before) yesterday)".into(), |found, today| {
             Meaning::days([Unit::Day.shift(today, if found.has("back") { -2 } else { 2 })])
         }),
-        rule(Relative, format!(r"in {count} {UNIT}s?(?:'? time| from (?:now|today))?"), counted_from),
+        rule(Relative, format!(r"in (?:exactly )?{count} {UNIT}s?(?:'? time| from (?:now|today))?"), counted_from),
         rule(
             Relative,
             format!(
@@ -124,7 +124,12 @@ pub fn rules() -> Vec<Rule> {
             };
             calendar::weekday(today, which, weekday(found)?)
         }),
-        rule(Explicit, format!(r"{on}{MONTH}\.? (?:the )?(?<day>{ORDINAL}|\d\d?)\b{YEAR}"), month_day),
+        rule(Explicit, format!(r"{on}{MONTH}(?<stop>\.)? (?:the )?(?<day>{ORDINAL}|\d\d?)\b{YEAR}"), |found, today| {
+            // After a month that is written out, a full stop ends the sentence.
+            let is_short =
+                matches!(found.text("month"), "sept") || found.text("month").len() == 3 && month(found) != Some(5);
+            month_day(found, today).filter(|_| is_short || !found.has("stop"))
+        }),
         rule(Explicit, format!(r"{on}(?:the )?(?<day>{ORDINAL}|\d\d?)(?: of |-| ){MONTH}\b-?{YEAR}"), month_day),
         rule(Relative, format!(r"(?:the )?(?<day>{ORDINAL}) (?:day )?of (?:the )?{WHICH}? month"), |found, today| {
             calendar::day_of_month(today, Some(offset(found.text("which"))), found.number("day")?)

@@ -253,6 +253,8 @@ mod tests {
              in January = 2026-01-01~2026-01-31
              November 2025 = 2025-11-01~2025-11-30
              Q1 2026 = 2026-01-01~2026-03-31
+             in exactly four weeks = 2026-04-07
+             on 3 July. Second thing = 2026-07-03
              the third quarter of last year = 2025-07-01~2025-09-30
              the first half of 2025 = 2025-01-01~2025-06-30
              from March 3 to 9 = 2026-03-03 2026-03-09
@@ -334,19 +336,5 @@ mod tests {
         let wrong = |text| find(text, TODAY.parse().unwrap())[0].wrong_weekday;
         assert!(wrong("Friday, March 12, 2026") && wrong("3월 12일(금)"));
         assert!(!wrong("Thursday, March 12") && !wrong("3월 12일 목요일"));
-    }
-
-    proptest::proptest! {
-        #[test]
-        fn spans_are_ordered_parts_of_any_text(
-            text in "(in |last |Q|the |March |최근 |지난 |월|일| 뒤|년|부터| days| ago| to |[0-9]{1,5}|[-/.~É ]){0,12}",
-            year in 1..9999,
-        ) {
-            let mut end = 0;
-            for phrase in find(&text, NaiveDate::from_ymd_opt(year, 12, 31).unwrap()) {
-                proptest::prop_assert!(phrase.span.start >= end && text.get(phrase.span.clone()).is_some());
-                end = phrase.span.end;
-            }
-        }
     }
 }

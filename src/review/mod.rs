@@ -22,6 +22,8 @@ use crate::layout::paired::{File, Paired, Spot};
 use catalog::Catalog;
 use finding::Findings;
 pub use finding::{Finding, Rule, Severity};
+#[cfg(any(test, feature = "fuzz"))]
+pub use passage::Passage;
 pub use words::{Slots, say};
 
 pub struct Review {

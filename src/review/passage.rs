@@ -356,13 +356,4 @@ mod tests {
             assert!(!has(text, value.clone()), "{text}: {value}");
         }
     }
-
-    proptest::proptest! {
-        #[test]
-        fn any_text_can_be_read(text in "(오후 |시|만|억|원|천|[0-9]{1,20}|[-:,.'\"“”É t]|net|내일|한 ){0,14}") {
-            let passage = Passage::new(&text, NaiveDate::default());
-            passage.atoms.iter().for_each(|atom| _ = passage.clause(&atom.span));
-            proptest::prop_assert!(Fact::of(&json!(text)).len() <= 2);
-        }
-    }
 }

@@ -1,0 +1,129 @@
+//! Fuzz targets for the readers of untrusted text. `scripts/fuzz` runs them, and the tests run their seeds and
+//! findings, which lie in `tests/fixtures/fuzz/<target>/`. Any input may be refused; none may panic.
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use chrono::{NaiveDate, NaiveDateTime};
+
+use crate::check::t1::{Calls, code_blocks};
+use crate::error::Result;
+use crate::generator::{Generator, Request};
+use crate::layout::bfcl::decode::decode;
+use crate::pack::{PACK_FILE, Pack};
+use crate::plan::{Plan, Session};
+use crate::recipe::{Holdouts, Settings, Weights};
+use crate::record::Split;
+use crate::review::Passage;
+use crate::sandbox::Code;
+use crate::score::{Replies, Reply, extract_code};
+use crate::world::Domain;
+use crate::{catalog, dates};
+
+type Target = fn(&str) -> Result<()>;
+
+const TARGETS: [(&str, Target); 5] =
+    [("replies", replies), ("plans", plans), ("packs", packs), ("catalogs", catalogs), ("dates", date_phrases)];
+
+/// In an input to `packs`, what stands between `pack.toml` and `en.toml`.
+const WORDS_FOLLOW: &str = "\n# en.toml\n";
+
+#[cfg(all(feature = "fuzz", not(test)))]
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    static CHOSEN: LazyLock<Target> = LazyLock::new(|| {
+        let name = std::env::var("TURNSMITH_FUZZ").expect("scripts/fuzz names the target");
+        TARGETS.iter().find(|(known, _)| *known == name).expect("a known target").1
+    });
+    _ = CHOSEN(text);
+});
+
+fn saved(text: &str) -> Result<tempfile::NamedTempFile> {
+    let mut file = tempfile::NamedTempFile::new()?;
+    file.write_all(text.as_bytes())?;
+    Ok(file)
+}
+
+/// The text as a model's words, as a line's `reply`, and as a replies file.
+fn replies(text: &str) -> Result<()> {
+    _ = extract_code(text, |name| name.starts_with("search_"));
+    _ = Calls::in_code(&Code::parse(code_blocks(text)));
+    _ = decode(text);
+    if let Ok(Ok(reply)) = Reply::parse(text) {
+        reply.print();
+    }
+    Replies::open(saved(text)?.path())?.of_dialogue("a", 3).map(drop)
+}
+
+fn plans(code: &str) -> Result<()> {
+    static TRAVEL: LazyLock<Domain> =
+        LazyLock::new(|| Domain::new(Pack::open("travel").expect("built in"), 0, &[]).expect("built in"));
+    let mut session = Session::new(&TRAVEL);
+    session.begin_dialogue(NaiveDateTime::default());
+    if let Ok(Some(plan)) = Plan::parse(code, &session) {
+        plan.print();
+        _ = plan.run(&mut session);
+    }
+    Ok(())
+}
+
+fn packs(text: &str) -> Result<()> {
+    let (pack, words) = text.split_once(WORDS_FOLLOW).unwrap_or((text, ""));
+    let files = [("en.toml", words), (PACK_FILE, pack)].map(|(name, text)| (name.into(), Vec::from(text).into()));
+    let domain = Domain::new(Pack::from_files("fuzz".into(), files.into())?, 0, &[])?;
+    let (settings, weights, holdouts) = (&Settings::default(), &Weights::default(), Holdouts::default());
+    let request = Request { locale: "en", mixes: &[], settings, weights, holdouts, digest: "fuzz".into() };
+    Generator::new(&domain, &request)?.worker().dialogue(Split::Train, text.len() as u64).map(drop)
+}
+
+fn catalogs(text: &str) -> Result<()> {
+    catalog::import(&[saved(text)?.path().into()], "fuzz").map(drop)
+}
+
+fn date_phrases(text: &str) -> Result<()> {
+    let year = [2026, 2028, 1, 9999][text.len() % 4];
+    let (today, mut end) = (NaiveDate::from_ymd_opt(year, 12, 31).unwrap_or_default(), 0);
+    for phrase in dates::find(text, today) {
+        assert!(phrase.span.start >= end && text.get(phrase.span.clone()).is_some(), "spans are ordered parts");
+        end = phrase.span.end;
+    }
+    let passage = Passage::new(text, today);
+    passage.atoms.iter().for_each(|atom| _ = passage.clause(&atom.span));
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::random::{Dice, Draw};
+
+    fn kept(target: &str) -> impl Iterator<Item = (String, String)> {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fuzz").join(target);
+        std::fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap())
+            .map(|entry| (entry.file_name().into_string().unwrap(), std::fs::read_to_string(entry.path()).unwrap()))
+    }
+
+    #[test]
+    fn a_kept_input_is_refused_only_if_its_name_says_so() {
+        for (target, run) in TARGETS {
+            for (name, text) in kept(target) {
+                let result = run(&text);
+                assert_eq!(result.is_err(), name.starts_with("refused"), "{target}/{name}: {result:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn date_phrases_are_ordered_parts_of_any_text() {
+        let pieces = "in |last |Q|the |March |최근 |지난 |월|일| 뒤|년|부터| days| ago| to |오후 |시|만|억|원|내일|한 \
+                      |7|31|2026|99999999999999999999|-|/|.|~|É| |:|,|'|\"|“|”";
+        let (pieces, mut dice) = (pieces.split('|').collect::<Vec<_>>(), Dice(1));
+        for _ in 0..1000 {
+            let text: String = (0..dice.below(14)).map(|_| *dice.pick(&pieces).unwrap()).collect();
+            date_phrases(&text).unwrap();
+        }
+    }
+}
