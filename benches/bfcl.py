@@ -1,8 +1,5 @@
 """Scores the same replies with turnsmith and with bfcl-eval's checker, and compares verdicts and speed.
 
-    pip install --no-deps --target /tmp/bfcl bfcl-eval
-    python benches/bfcl.py target/release/turnsmith /tmp/bfcl
-
 The questions are those that the package ships. The replies are its answers, most of them altered at random.
 """
 
@@ -11,15 +8,14 @@ import importlib
 import json
 import random
 import re
-import resource
-import subprocess
 import sys
-import tempfile
 import time
 import types
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
+
+from measure import measure
 
 CATEGORIES = ["simple_python", "multiple", "parallel", "parallel_multiple", "irrelevance"]
 CATEGORIES += [f"live_{name}" for name in ["simple", "multiple", "parallel", "parallel_multiple"]]
@@ -30,16 +26,15 @@ ODD_VALUES = ["None", "true", "1 + 1", "-1", "[]", "{}", "''", "a.b", "g(1)", "g
 
 def load_checker(package: Path) -> dict[str, Any]:
     """Loads the checker and the decoder without the model clients that they import."""
-    sys.path.insert(0, str(package))
     models = types.ModuleType("models")
     vars(models)["MODEL_CONFIG_MAPPING"] = defaultdict(lambda: types.SimpleNamespace(underscore_to_dot=False))
     sys.modules["bfcl_eval.constants.model_config"] = models
     names = dict(vars(importlib.import_module("bfcl_eval.eval_checker.ast_eval.ast_checker")))
     names.update(vars(importlib.import_module("bfcl_eval.constants.enums")), ast=ast, re=re)
     wanted = ["default_decode_ast_prompting", "ast_parse", "resolve_ast_call", "resolve_ast_by_type"]
-    tree = ast.parse((package / "bfcl_eval/model_handler/utils.py").read_text())
+    tree = ast.parse((package / "model_handler/utils.py").read_text())
     tree.body = [node for node in tree.body if getattr(node, "name", None) in wanted]
-    exec(compile(tree, "utils.py", "exec"), names)  # noqa: S102
+    exec(compile(tree, "utils.py", "exec"), names)
     return names
 
 
@@ -86,8 +81,9 @@ def their_verdict(checker: dict[str, Any], category: str, tools: Any, answer: An
         calls = checker["default_decode_ast_prompting"](reply)
         if "relevance" in category:
             return bool(calls) != ("irrelevance" in category)
-        return checker["ast_checker"](tools, calls, answer, checker["Language"].PYTHON, category, "model")["valid"]
-    except Exception:  # noqa: BLE001
+        verdict = checker["ast_checker"](tools, calls, answer, checker["Language"].PYTHON, category, "model")
+        return bool(verdict["valid"])
+    except Exception:
         return "irrelevance" in category
 
 
@@ -95,17 +91,13 @@ def read_lines(path: Path) -> list[Any]:
     return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
 
 
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def main(turnsmith: str, package: Path, folder: Path) -> int:
+def main(turnsmith: Path, folder: Path) -> None:
+    package = Path(*importlib.import_module("bfcl_eval").__path__)
     checker, draw = load_checker(package), random.Random(1)
     replies_file, details = folder / "replies.jsonl", folder / "details.jsonl"
     count, passed, differing, ours, theirs = 0, 0, 0, 0.0, 0.0
     for category in CATEGORIES:
-        path = package / f"bfcl_eval/data/BFCL_v4_{category}.json"
+        path = package / f"data/BFCL_v4_{category}.json"
         cases = []
         # BFCL pairs questions and answers by their order.
         answers = read_lines(path.parent / "possible_answer" / path.name)
@@ -119,12 +111,9 @@ def main(turnsmith: str, package: Path, folder: Path) -> int:
         verdicts = [their_verdict(checker, category, case[0]["function"], case[1], case[3]) for case in cases]
         theirs += time.process_time() - start
 
-        command = [turnsmith, "check", str(path), "--layout", "bfcl", "--replies", str(replies_file), "--json"]
-        start = children_seconds()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        ours += children_seconds() - start
-
-        subprocess.run([*command, "--details", str(details)], check=True, stdout=subprocess.DEVNULL)
+        command = [turnsmith, "check", path, "--layout=bfcl", "--replies", replies_file, "--json"]
+        ours += measure(*command).cpu
+        measure(*command, "--details", details)
         for line, verdict, detail in zip(lines, verdicts, read_lines(details), strict=True):
             if detail["pass"] != verdict:
                 differing += 1
@@ -133,9 +122,3 @@ def main(turnsmith: str, package: Path, folder: Path) -> int:
     print(f"{count:,} replies, of which {passed:,} pass; {differing} verdicts differ")
     print(f"bfcl-eval, decoding and checking only: {count / theirs:,.0f} per CPU second")
     print(f"turnsmith, the whole command: {count / ours:,.0f} per CPU second ({theirs / ours:.1f} times)")
-    return int(differing > 0)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        sys.exit(main(sys.argv[1], Path(sys.argv[2]), Path(temporary)))

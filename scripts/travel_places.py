@@ -70,8 +70,7 @@ def course(start: Row, end: Row) -> tuple[float, float]:
 def clock(zone: str) -> tuple[int, str]:
     """The zone's standard UTC offset in minutes, and its row of daylight.csv."""
     january, july = (
-        (datetime(YEAR, month, 15, tzinfo=ZoneInfo(zone)).utcoffset() or timedelta())
-        // timedelta(minutes=1)
+        (datetime(YEAR, month, 15, tzinfo=ZoneInfo(zone)).utcoffset() or timedelta()) // timedelta(minutes=1)
         for month in (1, 7)
     )
     if january == july:
@@ -82,9 +81,7 @@ def clock(zone: str) -> tuple[int, str]:
 
 def neighborhoods_of(city: Row, neighborhoods: list[Row]) -> list[str]:
     """Downtown and four more, one of them on the shore where the city has one."""
-    shuffled = sorted(
-        neighborhoods, key=lambda area: zlib.crc32(f"{area['name']} {city['name']}".encode())
-    )
+    shuffled = sorted(neighborhoods, key=lambda area: zlib.crc32(f"{area['name']} {city['name']}".encode()))
     inland = [area["name"] for area in shuffled if area["setting"] == "inland"]
     shore = [area["name"] for area in shuffled if area["setting"] == "shore"]
     return ["Downtown", *inland[:3], shore[0] if city["coast"] == "true" else inland[3]]
@@ -130,9 +127,7 @@ def fill_airports(airports: list[Row], cities: dict[str, Row], states: dict[str,
             sys.exit(f"airports.csv: {airport['code']} is not near {city['name']}")
         state = states[city["state"]]
         offset, rule = clock(entry["tz"])
-        airport.update(
-            state=state["name"], market=state["market"], utc_minutes=str(offset), daylight=rule
-        )
+        airport.update(state=state["name"], market=state["market"], utc_minutes=str(offset), daylight=rule)
     hubs = [airport for airport in airports if airport["size"] == HUB_SIZE]
     us_hubs = [hub for hub in hubs if hub["market"] == "us"]
     for airport in airports:

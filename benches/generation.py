@@ -1,0 +1,58 @@
+"""Generation on one core beside other generators and the cost of its JSON alone, and on two cores."""
+
+import json
+import statistics
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from measure import Cost, measure
+
+DIALOGUES = 20_000
+ROUNDS = 3
+GRAMMAR = Path(__file__).with_name("flights.chatette")
+PUZZLES = 20_000
+GYM = f"import reasoning_gym as g, time; t = time.process_time(); \
+list(g.create_dataset('calendar_arithmetic', size={PUZZLES}, seed=1)); print(time.process_time() - t)"
+
+
+def cpython(path: Path) -> float:
+    lines = path.read_text(encoding="utf-8").splitlines()
+    start = time.process_time()
+    for line in lines:
+        json.dumps(json.loads(line))
+    return time.process_time() - start
+
+
+def chatette(folder: Path) -> float:
+    cost = measure(sys.executable, "-m", "chatette", GRAMMAR, "-o", folder, "-f", "-a", "jsonl", "-s", 1)
+    return cost.cpu / sum(len(path.read_bytes().splitlines()) for path in folder.glob("train/*.jsonl"))
+
+
+def main(turnsmith: Path, serde_limit: Path, folder: Path) -> None:
+    data = folder / "data"
+
+    def generate(threads: int) -> Cost:
+        return measure(turnsmith, "generate", "--train", DIALOGUES, "--threads", threads, "--out", data, "--force")
+
+    seconds, speedups = defaultdict[str, list[float]](list), []
+    for _ in range(ROUNDS):
+        one, two = generate(1), generate(2)
+        turns = json.loads((data / "manifest.json").read_bytes())["turns"]["train"]
+        limit = json.loads(measure(serde_limit, data / "train.jsonl").output)
+        speedups.append(one.wall / two.wall)
+        for name, cost in {
+            "turnsmith, a turn": one.cpu / turns,
+            "chatette, a sentence": chatette(folder / "chatette"),
+            "reasoning-gym, a calendar puzzle": float(measure(sys.executable, "-Wignore", "-c", GYM).output) / PUZZLES,
+            "CPython's loads and dumps, a turn": cpython(data / "train.jsonl") / turns,
+            "serde_json writing, a turn": limit["writing"] / turns,
+            "serde_json reading, a turn": limit["reading"] / turns,
+        }.items():
+            seconds[name].append(cost)
+    ours = statistics.median(seconds["turnsmith, a turn"])
+    for name, costs in seconds.items():
+        cost = statistics.median(costs)
+        print(f"{name:36}{cost * 1e6:7.1f} µs {1 / cost:10,.0f} a second {cost / ours:6.2f} of turnsmith's time")
+    print(f"Two threads are {statistics.median(speedups):.2f} times as fast as one")

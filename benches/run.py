@@ -1,0 +1,55 @@
+"""Builds turnsmith and measures it beside other tools. docs/performance.md has the figures.
+
+pip install chatette "setuptools<80" reasoning-gym && pip install --no-deps bfcl-eval
+python benches/run.py [--t1 FOLDER] [PART]...
+"""
+
+import argparse
+import json
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import bfcl
+import checking
+import generation
+import scaling
+from measure import measure
+
+MANIFEST = Path(__file__).parent.parent / "Cargo.toml"
+
+
+def build() -> dict[str, Path]:
+    targets = ["--bin=turnsmith", "--bench=serde_limit"]
+    built = measure("cargo", "build", "--release", "--manifest-path", MANIFEST, "--message-format=json", *targets)
+    messages = map(json.loads, built.output.splitlines())
+    return {each["target"]["name"]: Path(each["executable"]) for each in messages if each.get("executable")}
+
+
+def main() -> None:
+    parts: dict[str, Callable[[Path], None]] = {
+        "generation": lambda folder: generation.main(turnsmith, programs["serde_limit"], folder),
+        "t1": lambda folder: checking.on_t1(turnsmith, options.t1, folder) if options.t1 else print("Needs --t1"),
+        "bfcl": lambda folder: bfcl.main(turnsmith, folder),
+        "checking": lambda folder: checking.on_generated(turnsmith, folder),
+        "tenfold": lambda folder: scaling.tenfold(turnsmith, folder),
+        "table": lambda folder: scaling.table(turnsmith, folder),
+        "memory": lambda folder: scaling.memory(turnsmith, options.dialogues, folder),
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)} (default: all)")
+    parser.add_argument("--t1", type=Path, help="a folder in T1's layout, with a model's replies")
+    parser.add_argument("--dialogues", type=int, default=1_000_000, help="how many the part `memory` generates")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part {', '.join(unknown)}")
+    programs = build()
+    turnsmith = programs["turnsmith"]
+    for name in options.parts or parts:
+        print(f"\n# {name}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main()

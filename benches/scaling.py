@@ -1,0 +1,76 @@
+"""How time and memory grow with the dialogues, and with a user's table."""
+
+import csv
+import io
+import json
+import re
+from datetime import date, timedelta
+from itertools import permutations
+from pathlib import Path
+
+from measure import Cost, measure
+
+FEW = 3_000
+FIRST_DAY = date(2026, 3, 1)
+TABLE_BYTES = 1_000_000_000
+AIRPORTS = Path(__file__).parent.parent / "domain-data/travel/airports.csv"
+
+
+def tenfold(turnsmith: Path, folder: Path) -> None:
+    def costs(count: int) -> dict[str, Cost]:
+        data, gold, rows = folder / f"{count}", folder / "gold.jsonl", folder / f"{count}.jsonl"
+        generated = measure(turnsmith, "generate", "--test", count, "--out", data)
+        measure(turnsmith, "export", data, "--format=gold", "--out", gold)
+        return {
+            "generate": generated,
+            "check": measure(turnsmith, "check", data, "--replies", gold),
+            "audit": measure(turnsmith, "audit", data),
+            "export": measure(turnsmith, "export", data, "--format=trl", "--split=test", "--compact", "--out", rows),
+        }
+
+    few, many = costs(FEW), costs(10 * FEW)
+    for name, small in few.items():
+        large = many[name]
+        times = f"{small.cpu:.1f} and {large.cpu:.1f} CPU seconds ({large.cpu / small.cpu:.1f} times)"
+        print(
+            f"{name}, {FEW:,} and {10 * FEW:,} dialogues: {times}, {small.megabytes:.0f} and {large.megabytes:.0f} MB"
+        )
+
+
+def memory(turnsmith: Path, dialogues: int, folder: Path) -> None:
+    cost = measure(turnsmith, "generate", "--train", dialogues, "--compress", "--out", folder / "data")
+    size = sum(path.stat().st_size for path in (folder / "data").glob("train.*"))
+    print(f"{dialogues:,} dialogues: {cost.cpu:.0f} CPU seconds, {cost.megabytes:.0f} MB, {size / 1e9:.1f} GB on disk")
+
+
+def write_searches(path: Path, routes: list[tuple[str, ...]]) -> None:
+    search = "search_flights(start_airport_city={!r}, end_airport_city={!r}, departure_date=['{}'])"
+    plans = ({"id": 0, "plan": f"save_to_cache('f', {search.format(*route, FIRST_DAY)})"} for route in routes)
+    path.write_text("".join(json.dumps(plan) + "\n" for plan in plans), encoding="utf-8")
+
+
+def table(turnsmith: Path, folder: Path) -> None:
+    """The table repeats one day of the built-in flights between 40 cities, day after day."""
+    with AIRPORTS.open(newline="", encoding="utf-8") as file:
+        cities = list(dict.fromkeys(row["city"] for row in csv.DictReader(file)))[:40]
+    routes, plans, flights = list(permutations(cities, 2)), folder / "plans.jsonl", folder / "flights.csv"
+    write_searches(plans, routes)
+    rows = [
+        row for line in measure(turnsmith, "exec", plans).output.splitlines() for row in json.loads(line)["cache"]["f"]
+    ]
+    text = io.StringIO()
+    csv.writer(text).writerows(row.values() for row in rows)
+    # The odd pieces are dates.
+    pieces, days = re.split(r"(\d{4}-\d\d-\d\d)", text.getvalue()), 0
+    with flights.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerow(rows[0])
+        while file.tell() < TABLE_BYTES:
+            moved = {day: str(date.fromisoformat(day) + timedelta(days)) for day in set(pieces[1::2])}
+            file.write("".join(moved.get(piece, piece) for piece in pieces))
+            days += 1
+    for searches in (routes[:1], routes * 5):
+        write_searches(plans, searches)
+        cost = measure(turnsmith, "exec", plans, "--data", f"flight={flights}")
+        found = sum(len(json.loads(line)["cache"]["f"]) for line in cost.output.splitlines())
+        what = f"{len(rows) * days:,} flights, {len(searches):,} searches that find {found:,}"
+        print(f"{what}: {cost.cpu:.1f} CPU seconds, {cost.megabytes:.0f} MB")
