@@ -40,6 +40,8 @@ pub struct Intent {
     pub thread: usize,
     /// A date of its was read from a picked row, so that it cannot simply be moved.
     pub pinned: bool,
+    /// The user has gone back on it once. To do so again would go round in circles.
+    pub reverted: bool,
     /// The visit in which it was last spoken of.
     pub visit: u32,
 }

@@ -52,6 +52,10 @@ pub fn finish(draft: &str, lower_case: bool) -> Finished {
             ARTICLE => marks::article(chars.as_str()).chars().for_each(|c| done.letter(c)),
             _ if marks::is_mark(c) => done.text.push_str(marks::particle(c, &done.text)),
             'I' if lower_case && done.spaced && chars.as_str().starts_with([' ', '\'']) => done.letter('i'),
+            'A'..='Z' if chars.as_str().starts_with(|next: char| next.is_ascii_uppercase()) => {
+                done.begin_word();
+                done.text.push(c);
+            }
             _ => done.letter(c),
         }
     }
@@ -143,6 +147,14 @@ mod tests {
     #[test]
     fn spaces_are_tidied_and_sentences_start_with_a_capital() {
         assert_eq!(finished(" , hi .  find  flights , , please ,. "), "Hi. Find flights, please.");
+    }
+
+    #[test]
+    fn someone_who_types_in_lower_case_leaves_acronyms_whole() {
+        assert_eq!(
+            finish(&format!("OK, I see{STOP}. MRI next{STOP}. Thanks"), true).text,
+            "OK, i see. MRI next. thanks"
+        );
     }
 
     #[test]

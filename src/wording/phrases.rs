@@ -126,6 +126,7 @@ impl<'a> Writer<'a> {
             "from" => end(w, 0, [false, false]),
             "to" => end(w, 1, [false, false]),
             "strict" => stated.strict,
+            "search" => w.is_search(tool),
             "one" => stated.value.as_i64() == Some(1) && stated.slip.is_none(),
             "many" => stated.value.as_f64().is_some_and(|number| number > 1.0),
             "several" => stated.value.items().len() > 1,

@@ -87,6 +87,7 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
         status: if declared.confirm { Status::AwaitingConfirmation } else { Status::Done },
         first: Some(Rc::new(drawn.arguments.clone())),
         pinned: picked && drawn.stated.iter().any(|stated| scene.is_date(tool, stated.parameter) && stated.is_picked()),
+        reverted: false,
         arguments: drawn.arguments,
         query: drawn.query,
         rows: drawn.rows,

@@ -3,11 +3,12 @@
 use crate::random::{Draw, Random};
 use crate::scenario::scene::Scene;
 use crate::scenario::speech::Speech;
-use crate::scenario::state::{Change, Goal};
+use crate::scenario::state::{Change, Goal, Intent};
 
 pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
-    let (index, intent) =
-        scene.subject(random, |intent| scene.pack.builtins && !scene.pack.tools[intent.tool].writes())?;
+    let can_revert =
+        |intent: &Intent| scene.pack.builtins && !intent.reverted && !scene.pack.tools[intent.tool].writes();
+    let (index, intent) = scene.subject(random, can_revert)?;
     // "The previous results" are one entry only right after a plain change.
     let just_changed = scene.state.focus == Some(index) && matches!(scene.state.last_move, "narrow" | "revise");
     let previous = scene.state.previous.as_ref().filter(|_| just_changed);
@@ -15,7 +16,7 @@ pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
     let first = intent.first.as_ref().filter(|_| scene.rivals(index).next().is_none());
     let versions = [(previous, false), (first, true)].into_iter();
     let (arguments, to_first) = random.choose(versions.filter_map(|(version, to_first)| Some((version?, to_first))))?;
-    let earlier = scene.rewritten(intent, arguments.to_vec())?;
+    let earlier = Intent { reverted: true, ..scene.rewritten(intent, arguments.to_vec())? };
     let required = |arguments: &[(usize, crate::value::Value)]| {
         arguments.iter().filter(|(at, _)| scene.parameter(intent.tool, *at).is_required()).cloned().collect::<Vec<_>>()
     };
