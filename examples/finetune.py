@@ -29,6 +29,8 @@ from trl import SFTConfig, SFTTrainer
 
 Json = dict[str, Any]
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+BATCH = 12
+REPLY_TOKENS = 256
 
 
 def turnsmith(*arguments: object) -> str:
@@ -52,36 +54,66 @@ def train(base: str, rows: Path, steps: int, out: Path) -> None:
         use_cpu=DEVICE == "cpu",
         model_init_kwargs={"dtype": torch.bfloat16},
         logging_steps=20,
-        save_strategy="no",
+        save_steps=50,
+        save_total_limit=1,
         report_to="none",
     )
     data = load_dataset("json", data_files=str(rows), split="train")
     lora = LoraConfig(r=32, lora_alpha=64, target_modules="all-linear", task_type="CAUSAL_LM")
     trainer = SFTTrainer(base, settings, train_dataset=data, peft_config=lora)
-    trainer.train()
+    trainer.train(resume_from_checkpoint=any(out.with_name("checkpoints").glob("checkpoint-*")))
     trainer.model.merge_and_unload().save_pretrained(out)
     trainer.processing_class.save_pretrained(out)
 
 
 @torch.inference_mode()
+def complete(model: Any, shared: Any, endings: list[list[int]], stop: int) -> list[list[int]]:
+    """Greedy continuations of prompts that share their start, which is in the cache `shared`.
+
+    They lie side by side in one sequence, where each token sees the start and its own prompt. A padded batch would
+    copy the start for every prompt, which on a CPU costs more than the model does.
+    """
+    cache, start = copy.deepcopy(shared), shared.get_seq_length()
+    owners, lengths = torch.full((start,), -1), [start] * len(endings)
+
+    def feed(tokens: list[tuple[int, int]]) -> list[int]:
+        nonlocal owners
+        own, positions = torch.tensor([owner for owner, _ in tokens]), []
+        for owner, _ in tokens:
+            positions.append(lengths[owner])
+            lengths[owner] += 1
+        owners = torch.cat([owners, own])
+        sees = ((owners == -1) | (owners == own[:, None])).tril(len(owners) - len(own))
+        ids, places = torch.tensor([[token for _, token in tokens]]), torch.tensor([positions])
+        inputs = {"input_ids": ids, "position_ids": places, "attention_mask": sees[None, None]}
+        inputs = {name: tensor.to(DEVICE) for name, tensor in inputs.items()}
+        logits = model(**inputs, past_key_values=cache, logits_to_keep=len(endings)).logits
+        return list(logits[0].argmax(-1).tolist())
+
+    said = [feed([(owner, token) for token in ending])[-1:] for owner, ending in enumerate(endings)]
+    while going := [owner for owner, own in enumerate(said) if own[-1] != stop and len(own) < REPLY_TOKENS]:
+        for owner, token in zip(going, feed([(owner, said[owner][-1]) for owner in going]), strict=True):
+            said[owner].append(token)
+    return said
+
+
 def answer(name: str, prompts: list[Json], out: Path) -> None:
-    """Greedy replies. What all prompts start with, the tools and the examples, is read only once."""
     tokenizer = AutoTokenizer.from_pretrained(name)
     model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16).to(DEVICE)
-
-    def tokens(messages: list[Json], **options: bool) -> Any:
-        encoded = tokenizer.apply_chat_template(messages, return_tensors="pt", return_dict=True, **options)
-        return encoded["input_ids"].to(DEVICE)
-
-    shared = model(tokens(prompts[0]["messages"][:-1]), use_cache=True, logits_to_keep=1).past_key_values
+    chats = [prompt["messages"] for prompt in prompts]
+    asked = tokenizer.apply_chat_template(chats, add_generation_prompt=True, return_dict=True)["input_ids"]
+    start = next(at for at, column in enumerate(zip(*asked, strict=False)) if len(set(column)) > 1) - 1
+    with torch.inference_mode():
+        shared = model(torch.tensor([asked[0][:start]], device=DEVICE), use_cache=True, logits_to_keep=1)
     replies = []
-    for prompt in prompts:
-        assert prompt["messages"][:-1] == prompts[0]["messages"][:-1]
-        asked = tokens(prompt["messages"], add_generation_prompt=True)
-        said = model.generate(asked, past_key_values=copy.deepcopy(shared), max_new_tokens=256, do_sample=False)
-        reply = tokenizer.decode(said[0, asked.shape[1] :], skip_special_tokens=True)
-        replies.append(json.dumps({"id": prompt["id"], "turn": prompt["turn"], "reply": reply}) + "\n")
-    out.write_text("".join(replies), encoding="utf-8")
+    for at in range(0, len(asked), BATCH):
+        endings = [tokens[start:] for tokens in asked[at : at + BATCH]]
+        said = complete(model, shared.past_key_values, endings, tokenizer.eos_token_id)
+        replies += tokenizer.batch_decode(said, skip_special_tokens=True)
+    rows = (
+        {"id": each["id"], "turn": each["turn"], "reply": reply} for each, reply in zip(prompts, replies, strict=True)
+    )
+    out.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
 
 
 def called(reply: str) -> Counter[str]:
@@ -129,7 +161,7 @@ def thin_out(t1: Path, every: int, out: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--steps", type=int, default=500, help="of four turns each")
+    parser.add_argument("--steps", type=int, default=400, help="of four turns each")
     parser.add_argument("--test", type=int, default=54, help="how many test dialogues")
     parser.add_argument("--t1", type=Path, help="also score on this folder of T1's own dialogues")
     parser.add_argument("--t1-every", type=int, default=3, help="take every so-manyth of them")
