@@ -9,7 +9,7 @@ from . import _native
 def main() -> int:
     # Python's own handler would wait until the command has ended.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return _native.main(["turnsmith", *sys.argv[1:]])
+    return _native.main(sys.argv[1:])
 
 
 if __name__ == "__main__":

@@ -3,24 +3,25 @@
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
+from . import _launch, _native
 from ._dataset import Dataset
 from ._native import Error
-from ._options import Json, Overrides, Path, Split, flags
+from ._options import Json, Overrides, Path, RecipeOptions, Split, flags
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 Layout = Literal["t1", "bfcl", "paired"]
 
 
 def run(*arguments: Path) -> str:
-    # The package is named by its folder, so that a `turnsmith` folder in the working one does not stand in for it.
-    home = os.path.dirname(os.path.dirname(__file__))
-    start = f"import sys; sys.path.insert(0, {home!r}); from turnsmith.__main__ import main; sys.exit(main())"
-    ran = subprocess.run([sys.executable, "-c", start, *arguments], capture_output=True, encoding="utf-8")
+    command = [*_launch.command(_native.__file__), *arguments]
+    ran = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
     if ran.returncode != 0:
         raise Error(ran.stderr.strip().removeprefix("error: ") or f"turnsmith ended with status {ran.returncode}")
     return ran.stdout
@@ -33,8 +34,8 @@ def replies_file(replies: Path | Iterable[Json]) -> Iterator[str]:
         return
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "replies.jsonl")
-        with open(path, "w", encoding="utf-8", errors="replace") as file:
-            file.writelines(json.dumps(reply, ensure_ascii=False) + "\n" for reply in replies)
+        with open(path, "w", encoding="utf-8") as file:
+            file.writelines(json.dumps(reply) + "\n" for reply in replies)
         yield path
 
 
@@ -46,13 +47,10 @@ def generate(
     validation: int | None = None,
     test: int | None = None,
     force: bool = False,
-    **overrides: Any,
+    **overrides: "Unpack[RecipeOptions]",
 ) -> Dataset:
-    """Writes a dataset, as `turnsmith generate` does, and opens it.
-
-    `overrides` are `domain`, `mixes`, `locale`, `seed`, `turns` and `data`.
-    """
-    given = flags(out=os.fspath(out), train=train, validation=validation, test=test, force=force)
+    """Writes a dataset, as `turnsmith generate` does, and opens it."""
+    given = flags(out=out, train=train, validation=validation, test=test, force=force)
     run("generate", *given, *Overrides(**overrides).flags(), "--", *([recipe] if recipe else []))
     return Dataset(out)
 

@@ -4,10 +4,13 @@ import json
 import threading
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ._options import Dialect, Json, Prompting, Reply
+from ._options import Dialect, Json, Prompting, PromptOptions, Reply
 from ._world import Verdict, World
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["Dialogue", "Turn", "Verdict"]
 
@@ -41,36 +44,36 @@ class Turn:
         self.id, self.number = dialogue.id, number
         self.record: Json = dialogue.record["turns"][number - 1]
 
-    def _row(self, prompting: Prompting) -> Json:
-        row: Json = json.loads(self._world.prompter(prompting).prompts(self._line, self.number, True)[0])
-        return row
+    def _row(self, prompting: Prompting) -> str:
+        return self._world.prompter(prompting).prompts(self._line, self.number, True)[0]
 
     @cached_property
-    def _calls_row(self) -> Json:
+    def _in_calls(self) -> str:
+        """Kept as text, since frameworks change the messages and schemas that they are given."""
         return self._row(CALLS)
 
     @property
     def history(self) -> list[Json]:
         """The visit's messages, in OpenAI's format, up to the user's latest. There is no system message."""
-        return list(self._calls_row["messages"][1:])
+        return list(json.loads(self._in_calls)["messages"][1:])
 
     @property
     def tools(self) -> list[Json]:
         """The tools on offer, in OpenAI's format."""
-        return list(self._calls_row["tools"])
+        return list(json.loads(self._in_calls)["tools"])
 
     @property
     def setting(self) -> str:
         """The date, the context and the cache as the visit began. An agent's own system prompt must hold it."""
-        return str(self._calls_row["setting"])
+        return str(json.loads(self._in_calls)["setting"])
 
-    def prompt(self, dialect: Dialect = "code", **options: Any) -> list[Json]:
+    def prompt(self, dialect: Dialect = "code", **options: "Unpack[PromptOptions]") -> list[Json]:
         """The messages that `turnsmith run` would send."""
-        return list(self._row(Prompting(dialect, **options))["messages"])
+        return list(json.loads(self._row(Prompting(dialect, **options)))["messages"])
 
     def gold(self, dialect: Dialect = "code") -> Reply:
         """A right reply."""
-        messages: list[Json] = self._row(Prompting(dialect))["gold"]
+        messages: list[Json] = json.loads(self._row(Prompting(dialect)))["gold"]
         return messages if dialect == "calls" else str(messages[0]["content"])
 
     def call(self, name: str, arguments: Mapping[str, Any] | str) -> str:
@@ -80,7 +83,7 @@ class Turn:
         with self._lock:
             result = self._world.prompter(CALLS).result(self._line, self.number, json.dumps([*self._steps, step]))
             self._steps.append(step)
-        return result or ""
+        return result
 
     def reply(self, answer: str = "") -> Json:
         """The calls so far and the agent's last words, as a line for `check`."""

@@ -4,7 +4,9 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, get_args
+
+from ._native import Error
 
 Path = str | os.PathLike[str]
 Split = Literal["train", "validation", "test"]
@@ -13,9 +15,31 @@ Json = dict[str, Any]
 Reply = str | Json | list[Json]
 
 
+class RecipeOptions(TypedDict, total=False):
+    """What overrides a recipe, as the flags of `turnsmith generate` do."""
+
+    domain: Path
+    mixes: Sequence[str]
+    locale: str
+    seed: int
+    turns: tuple[int, int]
+    data: Mapping[str, Path]
+
+
+class PromptOptions(TypedDict, total=False):
+    """What shapes a prompt, as the flags of `turnsmith export` do. `system` is text, not a file."""
+
+    shots: int
+    system: str
+    reasoning: bool
+    compact: bool
+    bare: bool
+    single_calls: bool
+
+
 @dataclass(frozen=True)
 class Overrides:
-    """What overrides a recipe, as the flags of `turnsmith generate` do."""
+    """`RecipeOptions` with their defaults."""
 
     domain: Path | None = None
     mixes: Sequence[str] = ()
@@ -42,7 +66,7 @@ class Overrides:
 
 @dataclass(frozen=True)
 class Prompting:
-    """What shapes a prompt, as the flags of `turnsmith export` do. `system` is text, not a file."""
+    """`PromptOptions` with their defaults."""
 
     dialect: Dialect = "code"
     shots: int = 0
@@ -54,9 +78,16 @@ class Prompting:
 
     def json(self) -> str:
         reasoning = self.dialect == "code" if self.reasoning is None else self.reasoning
-        return json.dumps({**asdict(self), "reasoning": reasoning})
+        return json.dumps({**asdict(self), "dialect": known(self.dialect), "reasoning": reasoning})
+
+
+def known(dialect: Dialect) -> Dialect:
+    if dialect not in get_args(Dialect):
+        raise Error(f"there is no dialect named `{dialect}`\n  help: use one of: {', '.join(get_args(Dialect))}")
+    return dialect
 
 
 def flags(**values: object) -> list[str]:
-    given = {name: value for name, value in values.items() if value is not None and value is not False}
+    plain = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in values.items()}
+    given = {name: value for name, value in plain.items() if value is not None and value is not False}
     return [f"--{name}" if value is True else f"--{name}={value}" for name, value in given.items()]

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from ._dataset import Dataset
 from ._native import Error
-from ._options import Dialect, Json, Path, Reply, Split
+from ._options import Dialect, Json, Path, Reply, Split, known
 from ._world import Verdict
 
 
@@ -32,7 +32,7 @@ class Finder:
         for split in sorted(self._unread, key=lambda split: f"-{split}-" not in wanted):
             for line in self._unread[split]:
                 found = json.loads(line)["id"]
-                self._seen.execute("insert into dialogue values (?, ?)", [found, zlib.compress(line.encode(), 1)])
+                self._seen.execute("replace into dialogue values (?, ?)", [found, zlib.compress(line.encode(), 1)])
                 if found == wanted:
                     return line
         raise Error(f"{self.dataset.path} has no dialogue with the id `{wanted}`")
@@ -52,7 +52,7 @@ class Reward:
     __name__ = "outcome"
 
     def __init__(self, dataset: Path, dialect: Dialect = "code") -> None:
-        self._finder, self._dialect = Finder(dataset), dialect
+        self._finder, self._dialect = Finder(dataset), known(dialect)
 
     def _reply(self, completion: str | list[Json]) -> Reply:
         if isinstance(completion, str):

@@ -31,9 +31,5 @@ class World:
 
     def verdicts(self, cases: Iterable[tuple[str, int, Reply]]) -> list[Verdict]:
         """Each case is a dialogue's line, a turn's number and a reply."""
-        # A model may write half a surrogate pair, which no UTF-8 text holds.
-        encoded = [
-            (line, turn, json.dumps(reply, ensure_ascii=False).encode(errors="replace").decode())
-            for line, turn, reply in cases
-        ]
+        encoded = [(line, turn, json.dumps(reply)) for line, turn, reply in cases]
         return [Verdict(*json.loads(verdict)) for verdict in self.engine.verdicts(encoded)]

@@ -9,7 +9,7 @@ from typing import Any
 from bert_score import score
 
 from . import _native
-from ._command import Layout, replies_file, run
+from ._command import Layout, check, replies_file, run
 from ._options import Json, Path, Split, flags
 
 __all__ = ["f1"]
@@ -18,14 +18,8 @@ __all__ = ["f1"]
 def _questions(path: str) -> list[tuple[tuple[str, int], str | None]]:
     with open(path, encoding="utf-8-sig") as file:
         lines = [json.loads(line) for line in file if line.strip()]
-    return [((line["id"], line["turn"]), _question(line["reply"])) for line in lines if "reply" in line]
-
-
-def _question(reply: Any) -> str | None:
-    if isinstance(reply, str):
-        return _native.question(reply)
-    messages = [reply] if isinstance(reply, dict) else reply or []
-    return " ".join(m["content"] for m in messages if m.get("role") != "tool" and m.get("content")) or None
+    replies = (line for line in lines if "reply" in line)
+    return [((line["id"], line["turn"]), _native.question(json.dumps(line["reply"]))) for line in replies]
 
 
 def f1(
@@ -37,6 +31,8 @@ def f1(
     here is `lang="en"`.
     """
     with tempfile.TemporaryDirectory() as folder, replies_file(replies) as path:
+        # It refuses replies to another dataset, which would here score 0 without a word.
+        check(dataset, path, split=split, layout=layout)
         gold = os.path.join(folder, "gold.jsonl")
         run("export", *flags(format="gold", split=split, layout=layout, out=gold), "--", dataset)
         due = {turn: question for turn, question in _questions(gold) if question}

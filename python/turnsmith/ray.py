@@ -5,45 +5,72 @@ bytes. A recipe, pack, table or dataset that is given by its path must be at tha
 """
 
 import json
+import os
 from collections.abc import Iterator
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import ray.data
 
 from ._dataset import BATCH, recipe_world
-from ._options import Dialect, Json, Overrides, Path, Prompting, Split
+from ._native import Engine, Error
+from ._options import Dialect, Overrides, Path, Prompting, PromptOptions, RecipeOptions, Split, known
 from ._reward import Finder
+from ._world import World
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["Scorer", "dialogues", "training_rows"]
 
-# Enough to be worth loading the pack for, and little enough to redo.
-DIALOGUES_PER_TASK = 2048
+# Enough to be worth scheduling, and little enough to redo.
+_DIALOGUES_PER_TASK = 2048
+
+
+@lru_cache(maxsize=1)
+def _world(recipe: str | None, overrides: str, digest: str) -> World:
+    """A worker loads the pack and its tables once for all its tasks."""
+    world = World(Engine.make(recipe, overrides))
+    if world.engine.digest() != digest:
+        raise Error("a worker has another recipe, pack, table or release of turnsmith than the driver")
+    return world
 
 
 def _source(
     recipe: Path | None, split: Split, count: int | None, overrides: Overrides, prompting: Prompting | None
 ) -> ray.data.Dataset:
-    world = recipe_world(recipe, overrides)
-    size = world.engine.count(split) if count is None else count
+    here = recipe_world(recipe, overrides)
+    if prompting:
+        # Bad options fail now, and not in a task.
+        here.prompter(prompting)
+    in_recipe = here.engine.count(split)
+    size = in_recipe if count is None else count
+    if size < 1:
+        raise Error(f"the {split} split is empty\n  help: give a `count` of 1 or more")
+    made_from = (os.fspath(recipe) if recipe else None, overrides.json(), here.engine.digest())
 
     def make(tasks: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        world = recipe_world(recipe, overrides)
-        for start in (int(task) * DIALOGUES_PER_TASK for task in tasks["id"]):
-            stop = min(start + DIALOGUES_PER_TASK, size)
+        world = _world(*made_from)
+        for start in (int(task) * _DIALOGUES_PER_TASK for task in tasks["id"]):
+            stop = min(start + _DIALOGUES_PER_TASK, size)
             for first in range(start, stop, BATCH):
                 rows = list(enumerate(world.engine.generate(split, first, min(first + BATCH, stop)), first))
                 if prompting:
                     rows = [(index, row) for index, line in rows for row in world.prompter(prompting).training(line)]
                 yield {"index": [index for index, _ in rows], "json": [row for _, row in rows]}
 
-    tasks = -(-size // DIALOGUES_PER_TASK)
-    numbers = ray.data.range(tasks, override_num_blocks=max(tasks, 1))
+    tasks = -(-size // _DIALOGUES_PER_TASK)
+    numbers = ray.data.range(tasks, override_num_blocks=tasks)
     numbers.context.execution_options.preserve_order = True
     return numbers.map_batches(make, batch_size=None)
 
 
 def dialogues(
-    recipe: Path | None = None, *, split: Split = "train", count: int | None = None, **overrides: Any
+    recipe: Path | None = None,
+    *,
+    split: Split = "train",
+    count: int | None = None,
+    **overrides: "Unpack[RecipeOptions]",
 ) -> ray.data.Dataset:
     """A row per dialogue, in order: its `index`, and in `json` the line that `generate` would write."""
     return _source(recipe, split, count, Overrides(**overrides), None)
@@ -55,8 +82,8 @@ def training_rows(
     split: Split = "train",
     count: int | None = None,
     dialect: Dialect = "code",
-    prompt: Json | None = None,
-    **overrides: Any,
+    prompt: PromptOptions | None = None,
+    **overrides: "Unpack[RecipeOptions]",
 ) -> ray.data.Dataset:
     """The rows of the trl export of `count` dialogues, as `json`, each with its dialogue's `index`.
 
@@ -72,10 +99,10 @@ class Scorer:
     """
 
     def __init__(self, dataset: Path, dialect: Dialect = "code") -> None:
-        self._finder, self._dialect = Finder(dataset), dialect
+        self._finder, self._dialect = Finder(dataset), known(dialect)
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
-        replies = batch["reply"] if self._dialect == "code" else map(json.loads, batch["reply"])
+        replies = batch["reply"] if self._dialect == "code" else [json.loads(text or "null") for text in batch["reply"]]
         verdicts = self._finder.verdicts(batch["id"], batch["turn"], replies)
         return {
             **batch,

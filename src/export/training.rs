@@ -41,7 +41,7 @@ pub fn training<S: Script>(script: &S, file: &mut RowFile, trainer: Trainer, cap
                 let Some(example) = gatherer.take(cue, &mut rows.lengths.turns_left_out)? else { return Ok(()) };
                 rows.lengths.add(example.length);
                 rows.push(match trainer {
-                    Trainer::Trl => example.trl(script.dialect(), unalterable),
+                    Trainer::Trl => example.trl(script.dialect()),
                     Trainer::OpenAi => example.openai(script.dialect()),
                     Trainer::ShareGpt => example.sharegpt(),
                 })
@@ -108,8 +108,8 @@ impl Example {
         self.prompt.messages.iter().chain(&self.gold)
     }
 
-    /// `tools` is a JSON string, which no loader can pad with nulls. `spell` has the last word on each message.
-    pub fn trl(&self, dialect: Dialect, spell: fn(Json) -> Json) -> Json {
+    /// `tools` is a JSON string, which no loader can pad with nulls.
+    pub fn trl(&self, dialect: Dialect) -> Json {
         match dialect {
             Dialect::Code => {
                 let [prompt, completion] =
@@ -117,7 +117,7 @@ impl Example {
                 json!({"id": self.id, "turn": self.turn, "prompt": prompt, "completion": completion})
             }
             Dialect::Calls => {
-                let messages: Json = self.messages().map(|message| spell(message.json(Arguments::Object))).collect();
+                let messages: Json = self.messages().map(|m| unalterable(m.json(Arguments::Object))).collect();
                 let tools = self.prompt.tools_json().to_string();
                 json!({"id": self.id, "turn": self.turn, "messages": messages, "tools": tools})
             }

@@ -19,27 +19,31 @@ use crate::score::{Reply, Verdict};
 use crate::world::Domain;
 
 self_cell::self_cell!(
-    pub struct Maker {
+    pub(super) struct Maker {
         owner: Job,
         #[not_covariant]
         dependent: Generator,
     }
 );
 
-pub enum Source {
+pub(super) enum Source {
     Folder(Dataset, Box<Domain>),
     Recipe(Maker),
 }
 
 impl Source {
-    pub fn domain(&self) -> &Domain {
+    pub(super) fn domain(&self) -> &Domain {
         match self {
             Self::Folder(_, domain) => domain,
             Self::Recipe(maker) => &maker.borrow_owner().domain,
         }
     }
 
-    pub fn recipe(&self) -> &Recipe {
+    fn maker(&self) -> Result<&Maker> {
+        if let Self::Recipe(maker) = self { Ok(maker) } else { Err(Error::new("a folder makes no new dialogues")) }
+    }
+
+    pub(super) fn recipe(&self) -> &Recipe {
         match self {
             Self::Folder(dataset, _) => dataset.recipe(),
             Self::Recipe(maker) => &maker.borrow_owner().recipe,
@@ -48,18 +52,23 @@ impl Source {
 }
 
 #[pyclass(frozen)]
-pub struct Engine(Arc<Source>);
+pub(super) struct Engine(Arc<Source>);
 
 /// A split's lines, a batch at a time.
 #[pyclass(frozen)]
-pub struct Lines(Mutex<Box<dyn Iterator<Item = Result<Line>> + Send>>);
+pub(super) struct Lines(Mutex<Box<dyn Iterator<Item = Result<Line>> + Send>>);
 
 fn split_named(name: &str) -> Result<Split> {
     Split::from_str(name, false).map_err(|_| Error::unknown("split", name, Split::ALL.map(Split::name)))
 }
 
+/// Refuses a damaged line here, where its place is known.
+fn whole(line: Line) -> Result<String> {
+    line.dialogue().map(|_| line.text)
+}
+
 /// Refuses a turn that the dialogue does not have.
-pub fn dialogue_with(line: &str, turn: usize) -> Result<Dialogue> {
+pub(super) fn dialogue_with(line: &str, turn: usize) -> Result<Dialogue> {
     let dialogue: Dialogue = serde_json::from_str(line)?;
     if !(1..=dialogue.turns.len()).contains(&turn) {
         return Err(Error::new(format!("{} has no turn {turn}", dialogue.id)).cure("turns count from 1"));
@@ -87,6 +96,11 @@ impl Engine {
         })
     }
 
+    /// Tells apart any two recipes that give different dialogues.
+    fn digest(&self) -> Result<String> {
+        Ok(self.0.maker()?.borrow_owner().digest.to_string())
+    }
+
     fn count(&self, split: &str) -> Result<u64> {
         Ok(self.0.recipe().size(split_named(split)?))
     }
@@ -97,8 +111,7 @@ impl Engine {
     }
 
     fn generate(&self, py: Python, split: &str, start: u64, stop: u64) -> Result<Vec<String>> {
-        let Source::Recipe(maker) = &*self.0 else { return Err(Error::new("a folder makes no new dialogues")) };
-        let split = split_named(split)?;
+        let (maker, split) = (self.0.maker()?, split_named(split)?);
         py.detach(|| {
             maker.with_dependent(|_, generator| {
                 let mut worker = generator.worker();
@@ -138,7 +151,7 @@ impl Lines {
     fn take(&self, py: Python, most: usize) -> Result<Vec<String>> {
         py.detach(|| {
             let mut lines = self.0.lock().map_err(|_| Error::new("an earlier read failed"))?;
-            lines.by_ref().take(most).map(|line| Ok(line?.text)).collect()
+            lines.by_ref().take(most).map(|line| line.and_then(whole)).collect()
         })
     }
 }

@@ -7,13 +7,14 @@ mod engine;
 mod prompter;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::check::t1::{Calls, code_blocks};
-use crate::sandbox::{Code, WORKER_COMMAND, WorkerCommand};
+use crate::error::Result;
+use crate::sandbox::{Code, WORKER_COMMAND, WORKER_SUBCOMMAND, WorkerCommand};
+use crate::score::{Reply, spoken_text};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -29,18 +30,26 @@ impl From<crate::Error> for PyErr {
 /// Runs the command line, and returns its exit status.
 #[pyfunction]
 fn main(py: Python, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| crate::run_command(arguments))
+    py.detach(|| crate::run_command(std::iter::once("turnsmith".into()).chain(arguments)))
 }
 
+/// Names the program, with its first arguments, that runs the command line in a new process.
 #[pyfunction]
-fn set_worker(program: PathBuf, arguments: Vec<OsString>) {
-    WORKER_COMMAND.get_or_init(|| WorkerCommand { program, arguments });
+fn set_launcher(command: Vec<OsString>) {
+    let mut words = command.into_iter().chain([WORKER_SUBCOMMAND.into()]);
+    let program = words.next().unwrap_or_default().into();
+    WORKER_COMMAND.get_or_init(|| WorkerCommand { program, arguments: words.collect() });
 }
 
-/// What a reply in the code dialect asks, as T1's metrics read it.
+/// What a reply, given as JSON, asks. Code is read as T1's metrics read it, and in the calls dialect any text asks.
 #[pyfunction]
-fn question(reply: &str) -> Option<String> {
-    Calls::in_code(&Code::parse(code_blocks(reply)))?.question
+fn question(reply: &str) -> Result<Option<String>> {
+    Ok(match Reply::parse(reply)? {
+        Ok(Reply::Text(text)) => Calls::in_code(&Code::parse(code_blocks(&text))).and_then(|calls| calls.question),
+        Ok(Reply::Steps(steps)) => spoken_text(&steps, |_| false).ok(),
+        Err(_) => None,
+    }
+    .filter(|question| !question.trim().is_empty()))
 }
 
 #[pymodule]
@@ -50,7 +59,7 @@ mod _native {
     #[pymodule_export]
     use super::prompter::Prompter;
     #[pymodule_export]
-    use super::{Error, main, question, set_worker};
+    use super::{Error, main, question, set_launcher};
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

@@ -9,7 +9,7 @@ use super::engine::{Source, dialogue_with};
 use crate::error::{Error, Result};
 use crate::export::{Caps, Gatherer, prompt_row};
 use crate::plan::Session;
-use crate::prompt::{ALL_TURNS, Arguments, Builder, Options, Visitor, messages_json};
+use crate::prompt::{ALL_TURNS, Arguments, Builder, Options, Visitor, fault_content, messages_json};
 use crate::score::Reply;
 
 self_cell::self_cell!(
@@ -21,10 +21,10 @@ self_cell::self_cell!(
 );
 
 #[pyclass(frozen)]
-pub struct Prompter(Built);
+pub(super) struct Prompter(Built);
 
 impl Prompter {
-    pub fn new(source: Arc<Source>, options: &Options) -> Result<Self> {
+    pub(super) fn new(source: Arc<Source>, options: &Options) -> Result<Self> {
         let built = Built::try_new(source, |source| {
             let mut builder =
                 Builder::new(&source.domain().pack, source.recipe().locale.as_deref().unwrap_or("en"), options)?;
@@ -72,7 +72,7 @@ impl Prompter {
             let dialect = self.0.with_dependent(|_, builder| builder.dialect());
             let (mut gatherer, mut rows) = (Gatherer::new(dialect, Caps::default()), Vec::new());
             self.read(line, None, &mut |cue| {
-                rows.extend(gatherer.take(cue, &mut 0)?.map(|example| example.trl(dialect, |same| same).to_string()));
+                rows.extend(gatherer.take(cue, &mut 0)?.map(|example| example.trl(dialect).to_string()));
                 Ok(())
             })?;
             Ok(rows)
@@ -80,17 +80,19 @@ impl Prompter {
     }
 
     /// The content of the tool message for the last call of a reply.
-    fn result(&self, py: Python, line: &str, turn: usize, reply: &str) -> Result<Option<String>> {
+    fn result(&self, py: Python, line: &str, turn: usize, reply: &str) -> Result<String> {
         py.detach(|| {
-            let Reply::Steps(steps) = Reply::parse(reply)?.map_err(|fault| Error::new(fault.message))? else {
-                return Ok(None);
+            let steps = match Reply::parse(reply)? {
+                Ok(Reply::Steps(steps)) => steps,
+                Ok(Reply::Text(_)) => Vec::new(),
+                Err(fault) => return Ok(fault_content(&fault.message)),
             };
             let mut result = None;
             self.read(line, Some(turn), &mut |cue| {
                 result = cue.results(&steps).and_then(|mut results| results.pop());
                 Ok(())
             })?;
-            Ok(result)
+            result.ok_or_else(|| Error::new("the reply has no call"))
         })
     }
 }
