@@ -18,18 +18,22 @@ import re
 import shutil
 import subprocess
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
 from datasets import load_dataset
 from peft import LoraConfig
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from torch.nn.functional import scaled_dot_product_attention
+from tqdm import trange
+from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
 from trl import SFTConfig, SFTTrainer
 
 Json = dict[str, Any]
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-BATCH = 12
+PRECISION = torch.bfloat16 if DEVICE == "cuda" else torch.float32
+BATCH = 8
 REPLY_TOKENS = 256
 
 
@@ -46,13 +50,13 @@ def train(base: str, rows: Path, steps: int, out: Path) -> None:
         output_dir=str(out.with_name("checkpoints")),
         max_steps=steps,
         per_device_train_batch_size=1,
-        gradient_accumulation_steps=4,
+        gradient_accumulation_steps=2,
         learning_rate=1e-3,
         warmup_steps=min(20, steps // 2),
         gradient_checkpointing=False,
-        bf16=True,
+        bf16=DEVICE == "cuda",
         use_cpu=DEVICE == "cpu",
-        model_init_kwargs={"dtype": torch.bfloat16},
+        model_init_kwargs={"dtype": PRECISION},
         logging_steps=20,
         save_steps=50,
         save_total_limit=1,
@@ -66,8 +70,16 @@ def train(base: str, rows: Path, steps: int, out: Path) -> None:
     trainer.processing_class.save_pretrained(out)
 
 
+def grouped_attention(_: Any, query: Any, key: Any, value: Any, mask: Any, scaling: float, **__: Any) -> Any:
+    """Given a mask, the stock attention would first copy the cache once for each head."""
+    attended = scaled_dot_product_attention(query, key, value, mask, 0, mask is None, scale=scaling, enable_gqa=True)
+    return attended.transpose(1, 2), None
+
+
 @torch.inference_mode()
-def complete(model: Any, shared: Any, endings: list[list[int]], stop: int) -> list[list[int]]:
+def complete(
+    model: Any, shared: Any, endings: list[list[int]], is_whole: Callable[[list[int]], bool]
+) -> list[list[int]]:
     """Greedy continuations of prompts that share their start, which is in the cache `shared`.
 
     They lie side by side in one sequence, where each token sees the start and its own prompt. A padded batch would
@@ -91,24 +103,29 @@ def complete(model: Any, shared: Any, endings: list[list[int]], stop: int) -> li
         return list(logits[0].argmax(-1).tolist())
 
     said = [feed([(owner, token) for token in ending])[-1:] for owner, ending in enumerate(endings)]
-    while going := [owner for owner, own in enumerate(said) if own[-1] != stop and len(own) < REPLY_TOKENS]:
+    while going := [owner for owner, own in enumerate(said) if not is_whole(own)]:
         for owner, token in zip(going, feed([(owner, said[owner][-1]) for owner in going]), strict=True):
             said[owner].append(token)
     return said
 
 
 def answer(name: str, prompts: list[Json], out: Path) -> None:
+    AttentionInterface.register("grouped", grouped_attention)
     tokenizer = AutoTokenizer.from_pretrained(name)
-    model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16).to(DEVICE)
+    model = AutoModelForCausalLM.from_pretrained(name, dtype=PRECISION, attn_implementation="grouped").to(DEVICE)
     chats = [prompt["messages"] for prompt in prompts]
     asked = tokenizer.apply_chat_template(chats, add_generation_prompt=True, return_dict=True)["input_ids"]
     start = next(at for at, column in enumerate(zip(*asked, strict=False)) if len(set(column)) > 1) - 1
     with torch.inference_mode():
         shared = model(torch.tensor([asked[0][:start]], device=DEVICE), use_cache=True, logits_to_keep=1)
+
+    def is_whole(said: list[int]) -> bool:
+        return said[-1] == tokenizer.eos_token_id or len(said) == REPLY_TOKENS or "</CODE>" in tokenizer.decode(said)
+
     replies = []
-    for at in range(0, len(asked), BATCH):
+    for at in trange(0, len(asked), BATCH):
         endings = [tokens[start:] for tokens in asked[at : at + BATCH]]
-        said = complete(model, shared.past_key_values, endings, tokenizer.eos_token_id)
+        said = complete(model, shared.past_key_values, endings, is_whole)
         replies += tokenizer.batch_decode(said, skip_special_tokens=True)
     rows = (
         {"id": each["id"], "turn": each["turn"], "reply": reply} for each, reply in zip(prompts, replies, strict=True)
@@ -161,7 +178,7 @@ def thin_out(t1: Path, every: int, out: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--steps", type=int, default=400, help="of four turns each")
+    parser.add_argument("--steps", type=int, default=500, help="of two turns each")
     parser.add_argument("--test", type=int, default=54, help="how many test dialogues")
     parser.add_argument("--t1", type=Path, help="also score on this folder of T1's own dialogues")
     parser.add_argument("--t1-every", type=int, default=3, help="take every so-manyth of them")

@@ -3,11 +3,18 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use tempfile::TempPath;
 
 use crate::error::{Error, InFile, Place, Result};
-use crate::record::Split;
+
+/// The manifests and splits of a dataset, whole or in parts.
+static DATASET_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(manifest|train|validation|test)(-[0-9]+-of-[0-9]+)?\.(json|jsonl|jsonl\.zst)$")
+        .expect("a fixed pattern")
+});
 
 pub struct Draft {
     pub out: BufWriter<File>,
@@ -55,10 +62,8 @@ impl Write for Draft {
 pub fn refuse_input(path: &Path, inputs: &[&Path]) -> Result<()> {
     let real = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
     let holds = |file: &Path, input: &Path| {
-        let is_data =
-            |name: &str| name == "manifest.json" || Split::ALL.iter().any(|s| name == format!("{}.jsonl", s.name()));
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        input.canonicalize().is_ok_and(|input| input == file || (file.parent() == Some(&input) && is_data(&name)))
+        let is_data = |inner: &Path| inner.starts_with("packs") || DATASET_FILE.is_match(&inner.to_string_lossy());
+        input.canonicalize().is_ok_and(|input| input == file || file.strip_prefix(input).is_ok_and(is_data))
     };
     if real(path).is_some_and(|file| inputs.iter().any(|input| holds(&file, input))) {
         return Err(Error::new("this file is an input of the command").cure("write to another").at(Place::file(path)));

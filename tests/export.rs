@@ -91,7 +91,7 @@ fn lengths_are_reported_and_rows_are_kept_under_a_cap_with_the_tools_that_they_n
     let report = export("--max-length 9000").ok().err;
     let short = scratch.lines("rows");
     assert!(all.iter().all(|row| length(row) > 9000) && short.iter().all(|row| length(row) <= 9000));
-    assert!(report.contains(&format!("Left out {} turns", all.len() - short.len())), "{report}");
+    assert!(report.contains(&format!("do not fit --max-length: {}", all.len() - short.len())), "{report}");
     let tool = regex::Regex::new(r"(search|filter)_\w+\(").unwrap();
     for row in &short {
         for name in tool.find_iter(row["completion"][0]["content"].as_str().unwrap()) {
@@ -110,6 +110,10 @@ fn an_export_replaces_no_file_of_the_users_or_of_the_dataset() {
     assert!(scratch.run("export data --format trl --out project").refused().contains("README.md"));
     assert!(scratch.run("export data --format openai --out data").refused().contains("holds a dataset"));
     assert!(scratch.run("export data --format trl --split train --out data/train.jsonl").refused().contains("input"));
+    scratch.run("generate --test 4 --parts 2 --compress --out parts").ok();
+    for file in ["test-00001-of-00002.jsonl.zst", "packs/recipe.toml", "manifest-00002-of-00002.json"] {
+        assert!(scratch.run(&format!("export parts --format gold --out parts/{file}")).refused().contains("input"));
+    }
     assert!(scratch.run("export data --format trl --out train.jsonl").refused().contains("--split train"));
     assert_eq!(scratch.read("project/README.md"), "Mine");
     scratch.run("audit data").ok();

@@ -148,7 +148,7 @@ fn a_pack_that_can_say_little_stops_a_large_run_with_the_cause() {
     let words = "description = 'Rings the bell.'\nnouns = ['bell']\ndo = ['ring the bell']\ndone = ['it rang.']";
     scratch.write("tiny/en.toml", format!("title = 'Bell'\ndescription = 'You ring.'\n[tool.ring]\n{words}"));
     let error = scratch.run("generate --domain tiny --train 10000 --turns 1 --out data").refused();
-    assert!(error.contains("repeat"), "{error}");
+    assert!(error.contains("duplicates"), "{error}");
     assert!(!scratch.path("data/manifest.json").exists());
 }
 
@@ -175,7 +175,7 @@ fn attractions(separator: &str, point: &str) -> String {
     let header = ["city", "state", "attraction_name", "type", "latitude", "longitude", "neighborhood"].join(separator);
     let rows = (0..720).map(|number| {
         let (town, kind) = (number / 12, ["Art", "Scenic", "Guided"][number % 3]);
-        let place = [format!("4{}{point}{number:03}", town % 10), format!("-9{}{point}25", town % 7)];
+        let place = [format!("4{}{point}{number:03}1", town % 10), format!("-9{}{point}25", town % 7)];
         let area = ["Old Town", "Docks", "Uptown", "Riverside"][number % 4].into();
         let [latitude, longitude] = place;
         [format!("Town{town}"), "OH".into(), format!("Sight {number}"), kind.into(), latitude, longitude, area]
@@ -212,7 +212,7 @@ fn a_bad_table_is_refused_with_its_file_row_and_column() {
     let (scratch, clean) = (Scratch::new(), attractions(",", "."));
     for (table, cause) in [
         (clean.replacen("latitude", "height", 1), ["table.csv", "`latitude`"]),
-        (clean.replacen("40.001", "north", 1), ["table.csv, row 3", "`latitude`"]),
+        (clean.replacen("40.0011", "north", 1), ["table.csv, row 3", "`latitude`"]),
     ] {
         scratch.write("table.csv", table);
         let error = scratch.run("generate --data attraction=table.csv --out data").refused();

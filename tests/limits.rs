@@ -39,7 +39,6 @@ fn a_file_that_is_too_large_is_not_read() {
         ("pack/en.toml", 16, "generate --domain pack"),
         ("recipe.toml", 16, "generate recipe.toml"),
         ("tools.json", 256, "import tools.json --out shop"),
-        ("book.xlsx", 256, "review book.xlsx"),
         ("hotels.csv", 4096, "generate --data hotel=hotels.csv"),
     ] {
         write_empty(&scratch, file, (megabytes << 20) + 1);

@@ -89,8 +89,10 @@ impl<'a> Visible<'a> {
             let Mention { text, slot, value, .. } = mention;
             let is_seen = !has_form(mention, "reference")
                 || match is_due {
-                    true => done.cells.iter().any(|cell| value.items().contains(&wire(&cell.value))),
-                    false => self.is_pointed_at(session, turn, done, value),
+                    true if turn.pending.is_empty() => {
+                        done.cells.iter().any(|cell| value.items().contains(&wire(&cell.value)))
+                    }
+                    _ => self.is_pointed_at(session, turn, done, value),
                 };
             let is_used =
                 turn.moves.iter().any(|name| name == "decline") || self.is_in_gold(session, done, &gold, mention);

@@ -138,7 +138,7 @@ fn report(lengths: &Lengths) {
         eprintln!("Set the trainer's length limit to match, or shorten rows with --max-length or --compact.");
     }
     if lengths.turns_left_out > 0 {
-        eprintln!("Left out {} turns that do not fit --max-length.", HumanCount(lengths.turns_left_out));
+        eprintln!("Turns left out, since they do not fit --max-length: {}", HumanCount(lengths.turns_left_out));
     }
 }
 
@@ -197,7 +197,10 @@ impl Prompting for Target<'_> {
             let questions = export::bfcl(script, path, &inputs)?;
             eprintln!("Wrote {} questions to {}", HumanCount(questions.written), path.display());
             if questions.left_out > 0 {
-                eprintln!("Left out {} turns in which a call waits for a result.", HumanCount(questions.left_out));
+                eprintln!(
+                    "Turns left out, since a call in them waits for a result: {}",
+                    HumanCount(questions.left_out)
+                );
             }
             return Ok(Status::Done);
         }

@@ -135,6 +135,7 @@ impl Run<'_> {
             "shots": options.shots,
             "reasoning": options.reasoning,
             "compact": options.compact,
+            "bare": options.bare.then_some(true),
             "system": options.system.as_ref().map(digest),
             "temperature": requests.temperature,
             "max_tokens": requests.max_tokens,

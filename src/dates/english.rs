@@ -23,6 +23,8 @@ const ORDINAL: &str = concat!(
 const WHICH: &str = r"(?<which>this\s+past|this\s+coming|this|current|last|previous|prior|next|coming)";
 const YEAR: &str = r"(?:,? (?:of )?(?:(?<year>(?:19|20)\d\d)|(?<whichyear>this|last|next) year)\b)?";
 const UNIT: &str = r"(?<unit>day|week|fortnight|month|quarter|year)";
+/// What makes "last nine days" a verb and its length.
+const LIMIT: &str = r"(?<limit> or (?:less|fewer|more|longer)| at (?:most|least)| tops| max)?";
 
 fn position(names: &[&str], word: &str) -> Option<i32> {
     names.iter().position(|name| word.starts_with(name)).map(|index| index as i32)
@@ -158,9 +160,9 @@ pub fn rules() -> Vec<Rule> {
         ),
         rule(
             Relative,
-            format!(r"(?<the>the )?(?<which>past|last|previous|next|coming) (?:{count}[-\s])?{UNIT}s?"),
+            format!(r"(?<the>the )?(?<which>past|last|previous|next|coming) (?:{count}[-\s])?{UNIT}s?{LIMIT}"),
             |found, today| {
-                let (unit, count) = length(found)?;
+                let (unit, count) = length(found).filter(|_| found.has("the") || !found.has("limit"))?;
                 let rolls = found.has("count") || found.text("which") == "past";
                 let is_idiom = found.has("the") && found.text("which") != "previous" && unit != Unit::Day;
                 let offset = offset(found.text("which"));

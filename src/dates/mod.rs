@@ -126,7 +126,8 @@ pub fn find(text: &str, today: NaiveDate) -> Vec<Phrase> {
             let between = &text[last.span.end..phrase.span.start];
             phrase.ends_range = !last.ends_range && joins(between, &text[..last.span.start]);
         }
-        let next = candidates.peek().filter(|next| next.span.start >= phrase.span.end && next.form != Form::Doubtful);
+        while candidates.next_if(|next| next.span.start < phrase.span.end).is_some() {}
+        let next = candidates.peek().filter(|next| next.form != Form::Doubtful);
         let limit = next.map_or(text.len(), |next| next.span.start);
         let end = short_end(&text, &phrase).filter(|end| end.span.end <= limit);
         phrases.push(phrase);
@@ -253,6 +254,8 @@ mod tests {
              in January = 2026-01-01~2026-01-31
              November 2025 = 2025-11-01~2025-11-30
              Q1 2026 = 2026-01-01~2026-03-31
+             from the 7th of March through the 13th of April = 2026-03-07 2026-04-13
+             they need to last nine days or less =
              in exactly four weeks = 2026-04-07
              on 3 July. Second thing = 2026-07-03
              the third quarter of last year = 2025-07-01~2025-09-30

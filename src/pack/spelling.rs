@@ -5,6 +5,9 @@ use chrono::{Datelike, NaiveDate};
 use super::schema::Type;
 use crate::value::{Value, time};
 
+/// What may stand around or inside a number and change nothing.
+const ORNAMENTS: [char; 8] = ['$', '€', '£', '₩', ' ', '\u{a0}', '\u{202f}', '\''];
+
 /// What a column as a whole shows about cells that could be read in two ways.
 pub struct Spelling {
     decimal_mark: Option<char>,
@@ -37,7 +40,8 @@ impl Spelling {
             let (first, second, _) = year_last(text)?;
             (first > 12 || second > 12 || text.contains('.')).then_some(second <= 12)
         });
-        let shown = texts.filter(|text| text.ends_with(|c: char| c.is_ascii_digit())).find_map(decimal_mark);
+        let numbers = texts.map(|text| text.trim_matches(ORNAMENTS));
+        let shown = numbers.filter(|text| text.ends_with(|c: char| c.is_ascii_digit())).find_map(decimal_mark);
         Self { decimal_mark: shown.or((separator != b';').then_some('.')), day_first }
     }
 
@@ -62,7 +66,7 @@ impl Spelling {
     }
 
     pub fn number(&self, text: &str) -> Result<Value, String> {
-        let bare = text.replace(['$', '€', '£', '₩', ' ', '\u{a0}', '\u{202f}', '\''], "").replace('−', "-");
+        let bare = text.replace(ORNAMENTS, "").replace('−', "-");
         let mark = match self.decimal_mark {
             None if bare.contains(['.', ',']) => {
                 return Err(format!("`{text}` may hold a thousands separator or a decimal mark; leave out separators"));
@@ -113,6 +117,7 @@ mod tests {
     fn a_column_settles_its_own_decimal_mark() {
         assert_eq!(read(&["1,234", "4,5"], b';', Type::Number).unwrap(), "1.234");
         assert_eq!(read(&["1.234,5"], b';', Type::Number).unwrap(), "1234.5");
+        assert_eq!(read(&["1.234,50 €"], b';', Type::Number).unwrap(), "1234.5");
         assert_eq!(read(&["$1,234"], b',', Type::Integer).unwrap(), "1234");
         assert!(read(&["1,234"], b';', Type::Number).unwrap_err().contains("thousands"));
         assert!(read(&["cheap"], b',', Type::Integer).is_err() && read(&["nan"], b',', Type::Number).is_err());

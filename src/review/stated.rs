@@ -30,6 +30,10 @@ type Sign = (u8, String);
 pub fn check(turn: &Turn, findings: &mut Findings) {
     for call in &turn.calls {
         let Some(tool) = call.tool else { continue };
+        // A search for a record by its name needs no filter, and the user's other words are for the call that it feeds.
+        if Cue::Searches.is_in(call.name) && call.arguments.keys().any(|name| Cue::Names.is_in(name)) {
+            continue;
+        }
         // A wrong or missing argument explains a value that is left over.
         let spot = call.spot.field("arguments");
         if findings.0.iter().any(|finding| finding.spot.path.starts_with(&spot.path)) {
@@ -97,6 +101,13 @@ impl Absent<'_> {
                 .script
                 .calls()
                 .any(|(_, other)| other.name != self.call.name && other.arguments.contains_key(self.name));
+            // It may be the name of a column, whose cell another call takes.
+            let is_cell = |fact: &Fact| match fact {
+                Fact::Words(text) => !text.is_empty() && squeeze(&think.text[span.start..]).starts_with(text),
+                _ => think.atoms.iter().any(|atom| atom.span.start == span.start && atom.means(fact)),
+            };
+            let is_elsewhere =
+                is_elsewhere || self.turn.script.passes(|_, other| other.name != self.call.name, is_cell);
             let is_pending = self.turn.asks() && Cue::Defers.is_in(&think.text);
             (is_name && !is_default && !is_elsewhere && !is_pending && !self.is_dismissed(think, &span)).then_some(span)
         });
@@ -143,7 +154,9 @@ impl Absent<'_> {
     }
 
     fn member(&self, said: &Passage) -> Option<Sign> {
-        let about = format!("{} {}", self.tool.description, self.tool.name).to_ascii_lowercase();
+        let others = self.tool.properties().filter(|(name, _)| *name != self.name);
+        let others: String = others.map(|(_, schema)| meaning(schema)).collect();
+        let about = format!("{} {} {others}", self.tool.description, self.tool.name).to_ascii_lowercase();
         let spans = |member: &str| -> Vec<_> {
             spoken_forms(member, self.schema).iter().flat_map(|form| said.find(form)).collect()
         };
@@ -164,7 +177,13 @@ impl Absent<'_> {
         named.iter().filter(|(member, _)| !is_all(member)).find_map(|(member, spans)| {
             let is_singled_out =
                 |span: &Range<usize>| said.text[span.end..].split(' ').take(2).any(|word| word.ends_with('만'));
-            let is_topic = |span: &Range<usize>| about.contains(&said.text[span.clone()]) && !is_singled_out(span);
+            let starts_noun = |span: &Range<usize>| {
+                let next = said.text[span.end..].strip_prefix(' ').and_then(|rest| keywords(rest).into_iter().next());
+                next.is_some_and(|next| about.contains(&format!("{} {next}", &said.text[span.clone()])))
+            };
+            let is_topic = |span: &Range<usize>| {
+                about.contains(&said.text[span.clone()]) && (!is_singled_out(span) || starts_noun(span))
+            };
             let span =
                 spans.iter().find(|span| !is_topic(span) && !is_used(member, span) && !is_given_up(said, span))?;
             Some((3, said.words(span).to_owned()))
@@ -193,6 +212,15 @@ impl Absent<'_> {
         (!is_used && is_given_up(said, span) == is_on).then(|| (2, said.words(span).to_owned()))
     }
 
+    /// People say many numbers. One for this parameter is a bound, or stands by its words, or is in the reasoning too.
+    fn is_argument(&self, said: &Passage, number: &Atom) -> bool {
+        let clause = super::passage::clause(&said.text, &number.span);
+        Cue::BoundsBefore.is_in(&said.text[..number.span.start])
+            || Cue::BoundsAfter.is_in(&said.text[number.span.end..])
+            || self.hits(said).iter().any(|hit| clause.contains(&hit.start))
+            || self.think.atoms.iter().any(|atom| atom.means(&number.facts[0]))
+    }
+
     /// A number, id, time or quotation that suits the parameter, and that no call takes.
     fn value(&self, said: &Passage) -> Option<Sign> {
         let (meaning, is_text) = (meaning(self.schema), is_of_type(self.schema, &["string"]));
@@ -202,7 +230,8 @@ impl Absent<'_> {
             Fact::Number(number) => {
                 let bound = |name: &str| element(self.schema)[name].as_f64();
                 is_of_type(self.schema, &["integer", "number"])
-                    && said.words(&atom.span) != "one"
+                    && !["one", "한"].contains(&&said.text[atom.span.clone()])
+                    && self.is_argument(said, atom)
                     && !Cue::Ordinal.is_in(&said.text[atom.span.end..])
                     && bound("maximum").is_none_or(|most| *number <= most)
             }
@@ -247,10 +276,14 @@ impl Absent<'_> {
     }
 }
 
-/// Whether the words next to a value take it back: "not economy", "상세 로그는 빼고".
+/// Whether the words next to a value take it back ("not economy", "상세 로그는 빼고"), or show that it is none.
 fn is_given_up(said: &Passage, span: &Range<usize>) -> bool {
     let clause = super::passage::clause(&said.text, span);
     let after: String = said.text[span.end..clause.end].split_inclusive(' ').take(4).collect();
     let before = if said.text.contains(is_hangul) { "" } else { &said.text[clause.start..span.start] };
-    Cue::Dismisses.is_in(before) || Cue::Dismisses.is_in(&after)
+    Cue::Dismisses.is_in(before)
+        || Cue::Dismisses.is_in(&after)
+        || Cue::Digresses.is_in(&said.text[clause.start..span.start])
+        || Cue::Idiom.pattern().find_iter(&said.text).any(|idiom| idiom.end() == span.end)
+        || Cue::Resumes.is_in(&said.text[clause.end..])
 }

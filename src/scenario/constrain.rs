@@ -96,7 +96,14 @@ impl Scene<'_> {
         {
             value = self.with_alternative(random, tool, at, arguments, rows, &value).unwrap_or(value);
         }
+        let ends = |column: usize| self.pack.ends(self.pack.tools[tool].entity, column);
+        let excludes_nothing = match parameter.comparison {
+            Comparison::AtLeast(column) => ends(column).is_some_and(|[least, _]| value <= least),
+            Comparison::AtMost(column) => ends(column).is_some_and(|[_, most]| value >= most),
+            _ => false,
+        };
         if !self.allows(parameter.kind, &value)
+            || excludes_nothing && !parameter.is_required()
             || parameter.default.as_ref() == Some(&value) && *parameter.need() != Required::Yes
         {
             return None;

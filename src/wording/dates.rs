@@ -27,6 +27,7 @@ impl Writer<'_> {
             "iso" => w.verbatim(&time::iso_date(date)),
             "days" => w.count(days),
             "days_word" => w.number_word(days),
+            "day_count" => w.day_count(days),
             "weeks" => w.count(days / 7),
             "weeks_word" => w.number_word(days / 7),
             "one_week" => days == 7,
@@ -37,6 +38,11 @@ impl Writer<'_> {
         );
         let slots: super::writer::Scope = slots;
         slots(self, key)
+    }
+
+    /// The locale's own word for so many days, such as 이틀.
+    pub(super) fn day_count(&mut self, days: i64) -> bool {
+        self.nth(name!("list.days"), days as usize)
     }
 
     pub(super) fn spelled_date(&mut self, date: NaiveDate) -> bool {

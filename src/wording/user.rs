@@ -243,6 +243,7 @@ impl<'a> Writer<'a> {
         let distance = scope!(|w|
             "days" => w.count(days.abs()),
             "days_word" => w.number_word(days.abs()),
+            "day_count" => w.day_count(days.abs()),
             "weeks" => days % 7 == 0 && w.count(days.abs() / 7),
             "weeks_word" => days % 7 == 0 && w.number_word(days.abs() / 7),
             "one" => days.abs() == 1,

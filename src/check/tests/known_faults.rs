@@ -1,4 +1,4 @@
-//! Faults that users have reported of other checkers, each with the right verdict.
+//! Faults to which checkers are prone, each with the right verdict.
 
 use serde_json::{Value as Json, json};
 
