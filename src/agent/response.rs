@@ -100,6 +100,7 @@ fn named_in(body: &str, status: u16) -> Option<Kind> {
         Some(Kind::WrongKey)
     } else if has(&["model not found", "invalid model", "unknown model", "not a valid model", "no such model"])
         || (matches!(status, 400 | 404) && has(&["model"]) && has(&["not found", "does not exist"]))
+        || has(&["server is pinned to"])
     {
         Some(Kind::WrongModel)
     } else {
@@ -137,6 +138,7 @@ mod tests {
             (400, r#"{"message": "This model's maximum context length is 2048 tokens"}"#, Kind::Refused),
             (400, r#"{"error": {"message": "Invalid model name passed in"}}"#, Kind::WrongModel),
             (404, r#"{"message": "The model `m` does not exist."}"#, Kind::WrongModel),
+            (400, r#"{"detail": "Server is pinned to 'a'; requested 'b'."}"#, Kind::WrongModel),
             (404, r#"{"detail": "Not Found"}"#, Kind::WrongUrl),
             (401, "", Kind::WrongKey),
         ] {
