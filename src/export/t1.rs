@@ -77,7 +77,10 @@ pub fn t1(dataset: &Dataset, splits: &[Split], folder: &Path) -> Result<u64> {
     }
     for (name, entity) in ENTITIES.into_iter().zip(entities.into_iter().flatten()) {
         let keys = partitions.iter().filter(|(of, _)| *of == entity).map(|(_, key)| key.as_slice());
-        write_table(&mut session.world, entity, keys, days, table_path(folder, name))?;
+        // A table without rows cannot be read back, and no dialogue needs it.
+        if keys.clone().next().is_some() {
+            write_table(&mut session.world, entity, keys, days, table_path(folder, name))?;
+        }
     }
     files.into_values().try_for_each(Csv::finish).map(|()| total)
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from command import Json, lines, run, write_lines
+from command import Json, exported, lines, run, write_lines
 
 import turnsmith
 from turnsmith import Dataset, Reward, Turn
@@ -104,3 +104,11 @@ def test_modules_in_the_working_folder_do_not_stand_in_for_ours(
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     assert search.judge(in_a_loop(search))
     assert turnsmith.check(travel, [{"id": search.id, "turn": 1, "reply": in_a_loop(search)}])["outcome"]["value"] > 0
+
+
+def test_check_reads_back_the_t1_export_of_a_dataset_that_searches_only_one_table(tmp_path: Path) -> None:
+    hotels = turnsmith.generate(out=tmp_path / "data", mixes=["hotel"], test=3)
+    run("export", hotels.path, "--format=t1", "--out", tmp_path / "t1")
+    gold = exported(tmp_path / "t1", tmp_path / "gold", "--layout=t1", "--format=gold")
+    figures = turnsmith.check(tmp_path / "t1", gold, layout="t1")
+    assert figures["outcome"]["value"] == figures["t1"]["hotel"]["code_success_rate"] == 1
