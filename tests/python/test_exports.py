@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import random
 import re
 from pathlib import Path
 from typing import Any
@@ -70,7 +71,9 @@ def test_datasets_loads_a_trl_export_value_for_value(dataset: Dataset, tmp_path:
 def test_values_that_datasets_is_known_to_alter_come_back_as_they_were(tmp_path: Path, kind: str) -> None:
     from datasets import load_dataset
 
-    values: list[object] = [cents / 100 for cents in range(1, 10_000, 7)]
+    dice = random.Random(1)
+    values: list[object] = [*(cents / 100 for cents in range(10_000)), *(mills / 1000 for mills in range(3000))]
+    values += [round(dice.uniform(-1, 1) * 10 ** dice.randint(-3, 12), dice.randint(1, 17)) for _ in range(5000)]
     values += [0.7, -0.07, 5.0, 0.123456789012, 37.774929, 1e-7, 1e21, 2**53 + 1, "2026-03-12", "1.10", "a/b", None]
     due = [{"values": values[at : at + 4]} for at in range(0, len(values), 4)]
     tool = {"name": "note", "description": "Notes values.", "parameters": {"type": "object"}}
