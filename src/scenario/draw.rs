@@ -241,7 +241,9 @@ impl Scene<'_> {
     pub fn describe(&self, random: &mut Random, tool: usize, stated: &mut [Stated], depth: usize) {
         // A scope would be taken to hold for the lookup too.
         let is_scoped = stated.iter().any(|stated| self.parameter(tool, stated.parameter).scope);
-        for stated in stated.iter_mut().filter(|stated| stated.is_plain() && depth > 1 && !is_scoped) {
+        // Beside a row that is picked, a description is one pointer too many.
+        let is_free = depth > 1 && !is_scoped && !stated.iter().any(Stated::is_picked);
+        for stated in stated.iter_mut().filter(|stated| stated.is_plain() && is_free) {
             let Some(entity) = self.pack.kinds[self.parameter(tool, stated.parameter).kind].owner else { continue };
             let own_key = self.searches(tool) && self.pack.tools[tool].entity == entity;
             if let ([key], false, true) = (stated.value.items(), own_key, random.chance(DESCRIBED_SHARE))

@@ -115,7 +115,14 @@ impl<'a> Writer<'a> {
             };
             let clashes = openings.contains(&opening) || is_clause(&opening) && openings.iter().any(is_clause);
             optional += usize::from(!self.is_required(tool, stated));
+            // "And who" needs an earlier "who".
+            let is_relative = |opening: &Text| {
+                self.lexicon.rule(name!("list.relatives")).is_some_and(|rule| rule.texts().any(|word| word == opening))
+            };
             let joint = match optional {
+                2.. if openings.len() == 1 && is_relative(&opening) != is_relative(&openings[0]) => {
+                    (after_pointer || !is_relative(&opening)).then_some(name!("join.aside"))
+                }
                 2.. if openings.len() == 1 => Some(name!("join.details")),
                 1.. if openings.len() > 1 => Some(name!("join.aside")),
                 _ => (clashes || after_pointer).then_some(name!("join.aside")),
