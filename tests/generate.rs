@@ -80,7 +80,7 @@ fn dates_are_right_across_leap_days_month_ends_and_year_ends() {
 #[test]
 fn nobody_says_a_bare_next_friday() {
     let scratch = Scratch::new();
-    scratch.write("r.toml", "train = 300\n[dialogue]\nnow = ['2026-03-12', '2026-03-12']");
+    scratch.write("r.toml", "train = 300\n[dialogue]\nnow = [2026-03-12, 2026-03-12]");
     scratch.run("generate r.toml --mix flighthotel --out data").ok();
     let ambiguous = regex::Regex::new("(?i)next (mon|tues|wednes|thurs|fri|satur|sun)day").unwrap();
     let dialogues = scratch.lines("data/train.jsonl");

@@ -146,8 +146,11 @@ impl Draft {
         let earlier = Manifest::read_all(&self.out)?;
         let is_sibling = |other: &Manifest| self.part.is_some() && other.belongs_with(new);
         if !self.force && !earlier.iter().all(is_sibling) {
-            let which =
-                if self.part.is_some() { "a dataset of another recipe or number of parts" } else { "a dataset" };
+            let which = if self.part.is_some() {
+                "a dataset of another recipe, compression or number of parts"
+            } else {
+                "a dataset"
+            };
             let error = Error::new(format!("the folder already holds {which}"));
             return Err(error.cure("pass `--force` to replace it, or give another `--out`").at(Place::file(&self.out)));
         }

@@ -133,7 +133,8 @@ impl Manifest {
         let inputs = |manifest: &'_ Self| -> Vec<(String, Checksum)> {
             manifest.files.clone().into_iter().filter(|(name, _)| name.starts_with(PACKS)).collect()
         };
-        let parts = |manifest: &Self| manifest.part.map(|part| part.of);
+        let is_compressed = |manifest: &Self| manifest.files.keys().any(|name| name.ends_with(".zst"));
+        let parts = |manifest: &Self| (manifest.part.map(|part| part.of), is_compressed(manifest));
         self.digest == other.digest && parts(self) == parts(other) && inputs(self) == inputs(other)
     }
 }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::value::{Value, time};
 
 /// The most user turns that a dialogue may have.
 pub const TURN_LIMIT: usize = 200;
@@ -22,12 +25,19 @@ pub struct Settings {
     /// The share of turns with a light typo, which never touches a value.
     pub typos: f64,
     /// The first and last day on which a dialogue may start. Default: the pack's.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "two_dates")]
     pub now: Option<[NaiveDate; 2]>,
     /// The most tools that a dialogue offers. A larger pack offers those needed, their look-alikes and some others.
     pub tools: usize,
     /// The share of dialogues in which a tool that the user wants is not on offer, so that the gold is to decline.
     pub withhold: f64,
+}
+
+/// With quotation marks or without.
+fn two_dates<'de, D: Deserializer<'de>>(input: D) -> Result<Option<[NaiveDate; 2]>, D::Error> {
+    let [first, last] = <[Value; 2]>::deserialize(input)?.map(|day| time::parse_date(day.as_str()?));
+    let both = first.zip(last).ok_or_else(|| D::Error::custom("expected two dates, as in [2027-01-01, 2027-12-31]"))?;
+    Ok(Some(both.into()))
 }
 
 impl Default for Settings {
