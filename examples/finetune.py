@@ -76,7 +76,6 @@ def grouped_attention(_: Any, query: Any, key: Any, value: Any, mask: Any, scali
     return attended.transpose(1, 2), None
 
 
-@torch.inference_mode()
 def complete(
     model: Any, shared: Any, endings: list[list[int]], is_whole: Callable[[list[int]], bool]
 ) -> list[list[int]]:
@@ -116,8 +115,8 @@ def answer(name: str, prompts: list[Json], out: Path) -> None:
     chats = [prompt["messages"] for prompt in prompts]
     asked = tokenizer.apply_chat_template(chats, add_generation_prompt=True, return_dict=True)["input_ids"]
     start = next(at for at, column in enumerate(zip(*asked, strict=False)) if len(set(column)) > 1) - 1
-    with torch.inference_mode():
-        shared = model(torch.tensor([asked[0][:start]], device=DEVICE), use_cache=True, logits_to_keep=1)
+    model.requires_grad_(False)
+    shared = model(torch.tensor([asked[0][:start]], device=DEVICE), use_cache=True, logits_to_keep=1)
 
     def is_whole(said: list[int]) -> bool:
         return said[-1] == tokenizer.eos_token_id or len(said) == REPLY_TOKENS or "</CODE>" in tokenizer.decode(said)

@@ -266,7 +266,7 @@ impl Replies {
         };
         let example = example.map(|id| format!(", whose ids look like `{id}`")).unwrap_or_default();
         Err(Error::new(format!("no dialogue has the id `{id}`{others}"))
-            .cure(format!("check that the replies were made for this dataset and `--split`{example}"))
+            .cure(format!("check that the replies were made for this dataset, `--split` and `--limit`{example}"))
             .at(self.place(first)))
     }
 

@@ -122,7 +122,7 @@ impl<'a> Writer<'a> {
                 let asked = Asked { tool: *tool, stated: std::slice::from_ref(stated), link: None };
                 self.stating(name!("user.retry"), asked, scope!(|w| "confirms" => w.pack.tools[*tool].confirm))
             }
-            Speech::Narrow { topic, stated } => self.about(topic, name!("user.narrow"), stated, &|_, _| None),
+            Speech::Narrow { topic, stated } => self.narrowing(topic, stated),
             Speech::Revise { topic, revision } => self.revision(topic, revision, false),
             Speech::Relax { topic, revision } => {
                 self.say(name!("user.relax"), scope!(|w| "change" => w.revision(topic, revision, true)))
@@ -209,6 +209,18 @@ impl<'a> Writer<'a> {
             let frame = self.draft.split_off(start);
             self.say(name!("turn.about"), &|w, key| w.topic_slot(topic, key)) && self.raw(" ") && self.raw(&frame)
         }
+    }
+
+    /// Whoever knows a name wants that one, and not "the ones named" so.
+    fn narrowing(&mut self, topic: &Topic, stated: &[Stated]) -> bool {
+        let is_name = |stated: &Stated| {
+            let parameter = self.parameter(topic.need.tool, stated.parameter).0;
+            self.pack.builtins && parameter.name.ends_with("name")
+        };
+        let plurals = [name!("ones"), name!("all_many"), name!("after"), name!("before")];
+        let in_clauses: Scope = &|_, key| plurals.contains(&key.name).then_some(false);
+        stated.iter().any(is_name) && self.attempt(|w| w.about(topic, name!("user.narrow"), stated, in_clauses))
+            || self.about(topic, name!("user.narrow"), stated, &|_, _| None)
     }
 
     fn revision(&mut self, topic: &Topic, revision: &Revision, relaxed: bool) -> bool {

@@ -6,7 +6,7 @@ use crate::scenario::draw::Drawn;
 use crate::scenario::scene::Scene;
 use crate::scenario::speech::Speech;
 use crate::scenario::state::{Change, Goal, Intent};
-use crate::world::{Arguments, argument};
+use crate::world::Arguments;
 
 /// Without the built-ins, a result of no more rows than this is in full view, and needs no call to narrow.
 const ROWS_IN_VIEW: usize = 5;
@@ -49,8 +49,13 @@ fn ask_too_much(scene: &Scene, random: &mut Random) -> Option<Change> {
     let is_optional = |at: usize| scene.optional(tool).any(|(other, _)| other == at);
     let required: Arguments = intent.arguments.iter().filter(|(at, _)| !is_optional(*at)).cloned().collect();
     let (_, all) = scene.probe(tool, &required).filter(|_| required.len() < intent.arguments.len())?;
+    // A second bound on one column would contradict the first.
+    let column = |at: usize| scene.parameter(tool, at).comparison.column();
+    let is_open = |at: usize| {
+        intent.arguments.iter().all(|(given, _)| *given != at && (column(at).is_none() || column(*given) != column(at)))
+    };
     (0..8).find_map(|_| {
-        let at = random.weighted(scene.optional(tool).filter(|(at, _)| argument(&intent.arguments, *at).is_none()))?;
+        let at = random.weighted(scene.optional(tool).filter(|(at, _)| is_open(*at)))?;
         let stated = scene.constrain(random, tool, at, &intent.arguments, &all)?;
         // An id or a name with the wrong attributes is a contradiction, not a wish.
         let kind = &scene.pack.kinds[scene.parameter(tool, at).kind];
