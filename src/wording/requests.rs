@@ -102,9 +102,9 @@ impl<'a> Writer<'a> {
                 false => w.any_phrase(tool, stated, Place::After),
             };
             let start = self.draft.len();
-            // A phrase that opens as an earlier one does gets a second draw.
+            // A phrase that opens as an earlier one does is drawn again.
             let opening = |w: &Self| Text::from(w.draft[start..].split(' ').next().unwrap_or_default());
-            if !(self.attempt(|w| write(w) && !openings.contains(&opening(w))) || write(self)) {
+            if !((0..3).any(|_| self.attempt(|w| write(w) && !openings.contains(&opening(w)))) || write(self)) {
                 return false;
             }
             let opening = opening(self);
