@@ -35,13 +35,18 @@ fn billing() -> Vec<Json> {
     vec![
         tool("list_invoices", "List invoices.", object(&[], json!({"status": status}))),
         tool("create_invoice", "Create an invoice.", object(&["title", "address", "lines"], invoice)),
-        tool("share_invoice", "Share an invoice.", object(&["invoice_id", "email"], json!({"invoice_id": id, "email": text}))),
+        tool(
+            "share_invoice",
+            "Share an invoice.",
+            object(&["invoice_id", "email"], json!({"invoice_id": id, "email": text})),
+        ),
         tool("delete_invoice", "Delete an invoice.", object(&["invoice_id"], json!({"invoice_id": id}))),
     ]
 }
 
 fn with_schema_as(key: &str) -> Vec<Json> {
-    let renamed = |tool: &Json| json!({"name": tool["name"], "description": tool["description"], key: tool["parameters"]});
+    let renamed =
+        |tool: &Json| json!({"name": tool["name"], "description": tool["description"], key: tool["parameters"]});
     billing().iter().map(renamed).collect()
 }
 

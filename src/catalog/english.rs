@@ -96,9 +96,20 @@ pub fn gerund(verb: &str) -> String {
     with_ending(verb, "ing")
 }
 
-/// Right for regular verbs only.
 pub fn participle(verb: &str) -> String {
-    with_ending(if verb == "cancel" { "cancell" } else { verb }, "ed")
+    match LEXICON.participles.get(verb) {
+        Some(irregular) => irregular.clone(),
+        None if pattern!("[^aeiou]y$").is_match(verb) => format!("{}ied", &verb[..verb.len() - 1]),
+        None => with_ending(verb, "ed"),
+    }
+}
+
+/// A noun phrase with "a" or "an", going by its first letter.
+pub fn with_article(noun: &str) -> String {
+    format!(
+        "{} {noun}",
+        if pattern!("^(?:[aeio]|u[^sn]|un[^i]|[AEFHILMNORSX][A-Z])").is_match(noun) { "an" } else { "a" }
+    )
 }
 
 /// A description's first sentence, without markup, asides in brackets, or anything that a template would read as its own.
@@ -126,5 +137,7 @@ mod tests {
     fn nouns_and_verbs_take_their_endings() {
         assert_eq!(["libraries", "status", "boxes", "aliases"].map(singular), ["library", "status", "box", "alias"]);
         assert_eq!(["show", "include", "skip", "open"].map(gerund), ["showing", "including", "skipping", "opening"]);
+        assert_eq!(["copy", "send", "star", "close"].map(participle), ["copied", "sent", "starred", "closed"]);
+        assert_eq!(["age", "unit", "ID"].map(with_article), ["an age", "a unit", "an ID"]);
     }
 }

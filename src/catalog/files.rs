@@ -156,8 +156,8 @@ impl Contents<'_> {
             .with("asides", PHRASES.asides.clone())
             .with("context", (!self.context.is_empty()).then(|| facts.collect::<Map<_, _>>()));
         out.keys(&top);
-        let rules =
-            ["list.shared_opening", "phrase.criterion"].map(|rule| (rule.into(), json!(PHRASES.say(rule, &[]))));
+        let rules = ["list.shared_opening", "phrase.criterion", "phrase.rows"]
+            .map(|rule| (rule.into(), json!(PHRASES.say(rule, &[]))));
         out.table(&["rule"], &Entry { keys: Map::from_iter(rules), note: String::new() });
         for plan in self.plans {
             let (name, purpose) = (plan.tool.name(), &plan.tool.purpose);
@@ -169,7 +169,7 @@ impl Contents<'_> {
             } else {
                 entry.set("nouns", vec![PHRASES.one("request_noun", &[("noun", purpose.noun())]).trim()]);
                 entry.set("say", (purpose.deed == Deed::Logout).then(|| PHRASES.say("say_logout", &[])));
-                entry.set("done", phrases::done(plan.tool, &plan.outcome, self.kinds));
+                entry.set("done", phrases::done(plan, self.kinds));
             }
             out.table(
                 &["tool", name],

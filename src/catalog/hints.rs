@@ -91,7 +91,7 @@ fn choices(text: &str) -> Vec<String> {
 /// A bare word counts only where the clause ends with it: "defaults to the current folder" names no value.
 fn default(text: &str, ty: Ty) -> Option<Json> {
     let stated = pattern!(
-        r#"(?i)\bdefault(?:s to|:| is| value is)\s+(?:['"`]([^'"`]+)['"`]|([\w./-]*\w)\s*(?:[,;)=]|\.\s|\.?$))"#
+        r#"(?i)\bdefault(?:s to|:| is| value is)\s+(?:['"`]([^'"`]+)['"`]|([\w./-]*\w)\s*(?:[,;)=]|\.\s|\.?$))|\b(\w+) \(default\)"#
     );
     let value = stated.captures(text)?.iter().skip(1).flatten().next()?.as_str();
     typed(value, ty).filter(|_| !["none", "null", "empty"].contains(&value.to_lowercase().as_str()))
@@ -132,6 +132,7 @@ mod tests {
         assert_eq!(hinted("integer", "How many (default: 10, 0 = all)").default, Some(json!(10)));
         assert_eq!(hinted("string", "Defaults to INBOX.").default, Some(json!("INBOX")));
         assert_eq!(hinted("string", "Defaults to the current folder.").default, None);
+        assert_eq!(hinted("boolean", "true = hide, false (default) = show").default, Some(json!(false)));
         assert_eq!(hinted("string", "Defaults to None.").default, None);
     }
 

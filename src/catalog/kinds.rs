@@ -9,7 +9,7 @@ use super::keys::{Key, Keys, Owner, noun_of};
 use super::lexicon::{Deed, LEXICON, PHRASES};
 use super::shape::{Member, Shape, Ty};
 use super::values::{self, Draft, STATES};
-use super::{Tool, english, matching};
+use super::{Tool, english, matching, phrases};
 use crate::pack::identifier;
 use crate::random::hash;
 
@@ -51,6 +51,10 @@ pub struct Kinds<'k> {
     names: Names,
     /// By source, noun and member, the schema that says most about it: an output's enum serves a parameter too.
     known: FxHashMap<(usize, String, String), Shape>,
+    /// By source and noun, the records that some tool puts in a final state.
+    pub finished: FxHashSet<(usize, String)>,
+    /// The sources in which a message has a subject.
+    pub mail: FxHashSet<usize>,
 }
 
 /// Hands out identifiers, each once.
@@ -74,8 +78,8 @@ impl Names {
 
 impl<'k> Kinds<'k> {
     pub fn new(keys: &'k Keys, tools: &[Tool]) -> Self {
-        let (ids, all, fields, by_content, names, known) = Default::default();
-        let mut kinds = Self { keys, ids, all, fields, by_content, names, known };
+        let (ids, all, fields, by_content, names, known, finished, mail) = Default::default();
+        let mut kinds = Self { keys, ids, all, fields, by_content, names, known, finished, mail };
         for built_in in ["text", "integer", "number", "boolean", "date", "time", "datetime"] {
             kinds.names.fresh(built_in);
         }
@@ -99,6 +103,7 @@ impl<'k> Kinds<'k> {
                 .entry((tool.definition.source, tool.purpose.noun().to_owned(), "status".into()))
                 .or_insert(states);
             known.examples.push(json!(english::participle(&tool.purpose.verb)));
+            kinds.finished.insert((tool.definition.source, tool.purpose.noun().to_owned()));
         }
         kinds
     }
@@ -106,6 +111,7 @@ impl<'k> Kinds<'k> {
     fn learn(&mut self, owner: Owner, shape: &Shape, depth: usize) {
         for Member { name, shape, .. } in &shape.members {
             let single = shape.single();
+            self.mail.extend((name == "subject").then_some(owner.source));
             if single.ty == Ty::Object && depth == 0 {
                 self.learn(Owner { noun: &noun_of(name, shape, owner.noun), ..owner }, single, 1);
             } else if !single.values.is_empty() || single.minimum.and(single.maximum).is_some() {
@@ -177,10 +183,11 @@ impl<'k> Kinds<'k> {
             _ if key.is_object => "id",
             _ => "id_labelled",
         };
-        let words = Entry::default().with(
+        let mut words = Entry::default().with(
             "say",
             PHRASES.say(phrase, &[("noun", &key.noun), ("label", &label), ("form", &english::label(&key.form))]),
         );
+        words.set("write", (phrase == "id_named").then(|| PHRASES.say("quoted", &[])));
         let kind = self.names.fresh(&label.to_lowercase());
         self.all.insert(kind.clone(), Draft { entry, words, ..Draft::default() });
         new.name = format!("new_{kind}");
@@ -228,6 +235,13 @@ impl<'k> Kinds<'k> {
         Some(plain(self.add(draft)))
     }
 
+    /// The values that a tool counts by, where its phrase ends as in "pet inventories by status".
+    pub fn groups(&self, source: usize, phrase: &[String]) -> Option<&[Json]> {
+        let [nouns @ .., by, member] = phrase else { return None };
+        let known = |noun: &String| self.known.get(&(source, english::singular(noun), member.clone()));
+        nouns.iter().find_map(known).filter(|_| by == "by").map(|shape| shape.values.as_slice())
+    }
+
     /// The record whose names a listing's items are, going by the values that they would get.
     pub fn key_by_values(&self, owner: Owner, name: &str, shape: &Shape) -> Option<(usize, &'static str)> {
         let pool = values::draft(owner, name, shape)?.name;
@@ -265,7 +279,8 @@ impl<'k> Kinds<'k> {
             let is_own_id = kind.key.is_some_and(|(key, _)| self.keys.all[key].noun == owner.noun) && !is_inner
                 || english::label(&member.name) == "ID" && members.len() > 1;
             let is_spare = is_body(member) && body.is_some_and(|body| body.name != member.name);
-            !member.required && is_sayable(member) && !is_own_id && !is_spare
+            let is_opaque = kind.kind.starts_with("reference") && members.len() > 2;
+            !member.required && is_sayable(member) && !is_own_id && !is_spare && !is_opaque
         };
         let is_head = |(member, kind): &(&Member, Typed)| {
             kind.new_key.is_some() || LEXICON.labels.name.matches(&english::label(&member.name))
@@ -296,12 +311,19 @@ impl<'k> Kinds<'k> {
                 .extend(default_of(&member.shape, &self.all[kind]).map(|default| ("default".to_owned(), default)));
             fields.insert(member.name.clone(), field.keys.into());
             if is_spoken {
-                let (label, phrase) =
-                    (english::label(&member.name), if member.shape.ty == Ty::Boolean { "field_flag" } else { "field" });
+                let label = english::label(&member.name);
+                let phrase = match member.shape.ty {
+                    Ty::Boolean => "field_flag",
+                    Ty::Integer | Ty::Number if phrases::is_measure(&label) => "field_measure",
+                    _ => "field",
+                };
                 let is_mail = LEXICON.labels.written.matches(owner.within);
                 let as_mail = LEXICON.called.get(&format!("email {label}")).filter(|_| is_mail);
                 let label = as_mail.map_or(english::called(&label), String::as_str);
-                self.fields.insert(member.name.clone(), PHRASES.one(phrase, &[("label", label)]));
+                self.fields.insert(
+                    member.name.clone(),
+                    PHRASES.one(phrase, &[("label", label), ("any", &english::with_article(label))]),
+                );
                 spoken.push(*member);
             }
         }

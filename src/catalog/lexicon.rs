@@ -91,6 +91,7 @@ pub struct Lexicon {
     pub abbreviations: FxHashMap<String, String>,
     pub compounds: FxHashMap<String, Vec<String>>,
     pub plurals: IndexMap<String, String>,
+    pub participles: FxHashMap<String, String>,
     /// What people say for a label that is no noun phrase.
     pub called: FxHashMap<String, String>,
     pub labels: Labels,
@@ -184,6 +185,7 @@ pub struct ParameterRule {
     #[serde(default)]
     pub case: Pattern,
     pub after: Vec<String>,
+    pub alone: Option<Vec<String>>,
     pub name: Option<String>,
 }
 
@@ -198,6 +200,10 @@ pub fn filled(templates: &[String], blanks: &[(&str, &str)]) -> Vec<String> {
 impl Phrases {
     pub fn say(&self, key: &str, blanks: &[(&str, &str)]) -> Vec<String> {
         filled(&self.templates[key], blanks)
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.templates.contains_key(key)
     }
 
     pub fn one(&self, key: &str, blanks: &[(&str, &str)]) -> String {

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Plan;
 use super::lexicon::Deed;
 use super::read::Task;
+use super::{Plan, english};
 
 /// How many tools a mix has, a login and a logout aside.
 const SIZE: usize = 3;
@@ -50,6 +50,8 @@ struct Mixer<'m> {
     takers: FxHashMap<usize, Rota>,
     /// The tools with something to vary, by source and noun, and by source alone under the empty noun.
     fillers: FxHashMap<(usize, &'m str), Rota>,
+    /// By source, the tools that give an id.
+    leaders: FxHashMap<usize, Rota>,
     openers: FxHashMap<usize, Rota>,
     closers: FxHashMap<usize, Rota>,
     mixes: Vec<Mix>,
@@ -58,10 +60,11 @@ struct Mixer<'m> {
 /// Whether a person would pass an id from one tool's result to the other.
 fn is_link(giver: &Plan, taker: &Plan) -> bool {
     let (from, to) = (&giver.tool.purpose, &taker.tool.purpose);
+    let is_list = |name: &String| taker.outcome.returns[name].keys.contains_key("list") && taker.outcome.news.len() > 1;
     let repeats = to.deed == Deed::Get
         && taker.entity.is_none()
         && !taker.outcome.news.is_empty()
-        && taker.outcome.news.iter().all(|name| giver.shows.contains(name));
+        && taker.outcome.news.iter().all(|name| giver.shows.contains(name) || is_list(name));
     // What a new record holds would be made up.
     let reads_new = giver.outcome.made.is_some() && !to.writes;
     // An order names its pet, but is no reason to delete it.
@@ -73,7 +76,22 @@ fn is_link(giver: &Plan, taker: &Plan) -> bool {
         (Some(place), _) => place != from.noun() || taker.takes().count() > 1,
         (None, _) => true,
     };
-    !std::ptr::eq(giver, taker) && !repeats && !reads_new && !(is_foreign && alters) && suits_place
+    // A message's id means nothing without its channel, nor a gist comment's among the comments on issues.
+    let lacks_parent = taker.parents.iter().any(|(parent, child)| {
+        giver.gives.contains(child) && !giver.takes().any(|own| own == *parent) && !giver.gives.contains(parent)
+    });
+    let is_apart =
+        family(giver).zip(family(taker)).is_some_and(|(own, other)| own != other) && from.noun() == to.noun();
+    let is_sound = !repeats && !reads_new && !(is_foreign && alters) && suits_place && !lacks_parent && !is_apart;
+    !std::ptr::eq(giver, taker) && is_sound
+}
+
+/// What stands before a tool's noun in its path: `gists` in `/gists/{id}/comments`.
+fn family<'p>(plan: &'p Plan) -> Option<&'p str> {
+    let parts: Vec<&str> =
+        plan.tool.definition.route.as_ref()?.1.split('/').filter(|part| !part.starts_with('{')).collect();
+    let at = parts.iter().rposition(|part| english::singular(part) == plan.tool.purpose.noun())?;
+    parts[..at].last().copied().filter(|part| !part.is_empty() && *part != "search")
 }
 
 /// The list that a tool such as `add_to_watchlist` changes.
@@ -95,14 +113,23 @@ fn go_together(one: &Plan, other: &Plan) -> bool {
         let exposes = !taker.tool.purpose.writes && picked.any(|key| taker.takes().any(|own| own == key));
         (!feeds || is_link(giver, taker)) && !exposes
     };
-    let end_alike = ends(one) && ends(other) && one.takes().any(|key| other.takes().any(|own| own == key));
-    !std::ptr::eq(one, other) && suits(one, other) && suits(other, one) && !end_alike
+    let share_a_record = one.takes().any(|key| other.takes().any(|own| own == key));
+    let end_alike = ends(one) && ends(other) && share_a_record;
+    // Two made-up answers about one record would contradict each other.
+    let reads = |plan: &Plan| !plan.outcome.news.is_empty() && !plan.tool.purpose.writes;
+    let is_bare = |plan: &Plan| plan.outcome.subject.is_some() && !plan.tool.purpose.names_object;
+    let clash = reads(one)
+        && reads(other)
+        && (is_bare(one) || is_bare(other))
+        && share_a_record
+        && (one.outcome.improvises || other.outcome.improvises);
+    !std::ptr::eq(one, other) && suits(one, other) && suits(other, one) && !end_alike && !clash
 }
 
 pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
-    let (givers, takers, fillers, openers, closers, mixes) = Default::default();
+    let (givers, takers, fillers, leaders, openers, closers, mixes) = Default::default();
     let mut mixer =
-        Mixer { plans, covered: vec![false; plans.len()], givers, takers, fillers, openers, closers, mixes };
+        Mixer { plans, covered: vec![false; plans.len()], givers, takers, fillers, leaders, openers, closers, mixes };
     for (at, plan) in plans.iter().enumerate() {
         let (source, purpose) = (plan.tool.definition.source, &plan.tool.purpose);
         match purpose.deed {
@@ -111,6 +138,7 @@ pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
             _ => {
                 plan.gives.iter().for_each(|key| mixer.givers.entry(*key).or_default().tools.push(at));
                 plan.takes().for_each(|key| mixer.takers.entry(key).or_default().tools.push(at));
+                mixer.leaders.entry(source).or_default().tools.extend((!plan.gives.is_empty()).then_some(at));
                 for noun in [purpose.noun(), ""].into_iter().filter(|_| plan.varies()) {
                     mixer.fillers.entry((source, noun)).or_default().tools.push(at);
                 }
@@ -200,10 +228,10 @@ impl Mixer<'_> {
             let (covered, last) = (&self.covered, &plans[intents[intents.len() - 1]]);
             let mut keys = last.gives.iter().copied().chain(last.takes());
             let linked = keys.find_map(|key| self.takers.get_mut(&key)?.take(covered, is_news));
-            let mut related = || {
-                [noun, ""].into_iter().find_map(|noun| self.fillers.get_mut(&(source, noun))?.take(covered, is_news))
-            };
-            let Some(next) = linked.or_else(&mut related) else { break };
+            let mut related = |noun| self.fillers.get_mut(&(source, noun))?.take(covered, is_news);
+            // With nothing related left, a tool that gives an id leads on to another.
+            let leader = || self.leaders.get_mut(&source).filter(|_| intents.len() == 1)?.take(covered, is_news);
+            let Some(next) = linked.or_else(|| related(noun)).or_else(leader).or_else(|| related("")) else { break };
             // A record is used before it is closed or deleted.
             let is_after = |tool: &usize| {
                 ends(&plans[*tool]) && plans[*tool].takes().any(|key| plans[next].takes().any(|own| own == key))

@@ -80,6 +80,8 @@ struct Plan<'t> {
     /// The records whose ids its result gives, and the names of its result's columns.
     gives: Vec<usize>,
     shows: Vec<String>,
+    /// Pairs of records that it takes, where the second lies in the first.
+    parents: Vec<(usize, usize)>,
     similar: Vec<usize>,
     stand_ins: Vec<usize>,
 }
@@ -181,7 +183,8 @@ fn word_requests<'t>(tools: &[&'t Tool], parameters: Vec<Vec<Parameter<'t>>>, ki
     let plan = |(&tool, mut parameters): (&&'t Tool, Vec<Parameter<'t>>)| {
         let request = Request::new(tool, &mut parameters, kinds, &habits, false);
         let (entity, outcome, gives, shows, similar, stand_ins) = Default::default();
-        Plan { tool, parameters, request, entity, outcome, gives, shows, similar, stand_ins }
+        let parents = parameters::parents(tool, &parameters, kinds);
+        Plan { tool, parameters, request, entity, outcome, gives, shows, parents, similar, stand_ins }
     };
     let mut plans: Vec<Plan> = tools.iter().zip(parameters).map(plan).collect();
     for group in look_alikes::groups(plans.iter().map(|plan| (plan.tool.definition.source, plan.request.plain()))) {
@@ -204,7 +207,10 @@ fn settle_results(plans: &mut [Plan], kinds: &mut Kinds) -> Records {
     for plan in order {
         plan.entity = records.listing(plan.tool, &mut plan.parameters, kinds);
     }
-    plans.iter().filter(|plan| plan.entity.is_none()).for_each(|plan| records.learn(plan.tool, kinds));
+    plans
+        .iter()
+        .filter(|plan| plan.entity.is_none())
+        .for_each(|plan| records.learn(plan.tool, &plan.parameters, kinds));
     records.finish(kinds);
     plans.iter().for_each(|plan| records.add_states(plan.tool, kinds));
     for plan in plans {
@@ -214,6 +220,7 @@ fn settle_results(plans: &mut [Plan], kinds: &mut Kinds) -> Records {
             plan.gives = shown().filter_map(|(_, column)| Some(column.typed.key?.0)).collect();
             plan.shows = shown().map(|(name, _)| name.clone()).collect();
         } else {
+            results::draw_near_records(&mut plan.parameters, &records, kinds);
             plan.outcome = results::of(plan.tool, &plan.parameters, &records, kinds);
             (plan.gives, plan.shows) = (plan.outcome.gives.clone(), plan.outcome.returns.keys().cloned().collect());
         }

@@ -79,6 +79,9 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
             owner.source = usize::MAX;
         }
         let typed = kinds.of(owner, &member.name, &member.shape, makes.filter(|_| in_route.is_none()), 0);
+        // The name that a search is given is no record's own, but a part of several.
+        let is_term = purpose.deed == Deed::List && member.name == "name" && typed.iter().any(|own| own.key.is_some());
+        let typed = if is_term { kinds.of(owner, "query", &member.shape, None, 0) } else { typed };
         let Some(typed) = typed.filter(|_| in_code.insert(identifier(&member.name))) else {
             if member.required {
                 return Err(&member.name);
@@ -106,6 +109,8 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
         let is_unusual = kind.invented
             || parameter.ty == "object" && parameter.typed.list
             || makes.is_some() && pattern!("status$|^complete").is_match(&parameter.label);
+        // Asked for "the details", nobody would know what to say.
+        parameter.entry.set("said", member.required && parameter.ty == "object");
         if !kinds::is_sayable(member) || is_made_id || kind.pool().len() == 1 && parameter.has("default") {
             parameter.silence();
         } else if !member.required && (parameters.len() >= USUAL_OPTIONS || is_unusual) {
@@ -169,7 +174,7 @@ fn place_dates(tool: &Tool, parameters: &mut [Parameter]) {
         let start = start.as_ref().filter(|start| start.0 != at && LEXICON.labels.end.matches(&parameter.label));
         let days = match start {
             _ if parameter.label.contains("birth") => [-20_000, -7_000],
-            Some(_) if looks_back => [-14, -1],
+            Some(_) if looks_back => [-14, -3],
             None if looks_back => [-75, -15],
             Some((place, name, true)) if *place < at => {
                 parameter.entry.set("after", name.as_str());
@@ -206,6 +211,20 @@ fn join_twins(parameters: &mut [Parameter]) {
             parameter.silence();
         }
     }
+}
+
+/// The pairs of records of which the second lies in the first, going by the path or by the noun.
+pub fn parents(tool: &Tool, parameters: &[Parameter], kinds: &Kinds) -> Vec<(usize, usize)> {
+    let ids = || parameters.iter().filter(|known| known.member.required && known.is_spoken());
+    let ids = || ids().filter_map(|known| Some((known, known.key()?)));
+    let place = |known: &Parameter| tool.definition.route.as_ref()?.1.find(&format!("{{{}}}", known.name()));
+    let holds = |key: usize| LEXICON.labels.container.matches(&kinds.keys.all[key].noun);
+    let pairs = ids().flat_map(|outer| ids().map(move |inner| (outer, inner)));
+    let nested = pairs.filter(|(outer, inner)| match (place(outer.0), place(inner.0)) {
+        (Some(first), Some(second)) => first < second,
+        _ => holds(outer.1) && LEXICON.labels.written.matches(&kinds.keys.all[inner.1].noun) && !holds(inner.1),
+    });
+    nested.map(|(outer, inner)| (outer.1, inner.1)).collect()
 }
 
 /// Marks where tools work. What most of them require and none can find becomes a fact of the dialogue, by name and kind.

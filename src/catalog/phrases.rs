@@ -7,8 +7,7 @@ use super::kinds::{self, Kinds};
 use super::lexicon::{Deed, LEXICON, PHRASES, ParameterRule, filled};
 use super::parameters::Parameter;
 use super::records::Entity;
-use super::results::Outcome;
-use super::{Tool, english, purpose};
+use super::{Plan, Tool, english, purpose};
 use crate::pack::identifier;
 
 /// How many cells the assistant reads out of a result, and of a row in a list.
@@ -41,7 +40,8 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
         words.set("names", vec![form.unwrap_or_else(|| name.clone())]);
         let (one, many) = (english::singular(&label), english::plural(&english::singular(&label)));
         let counted = label.strip_prefix("number of ").unwrap_or(&label);
-        let blanks = [("label", label.as_str()), ("one", &one), ("many", &many), ("counted", counted)];
+        let any = english::with_article(&label);
+        let blanks = [("label", label.as_str()), ("one", &one), ("many", &many), ("counted", counted), ("any", &any)];
         let is_wrapper = parameter.ty == "object" && {
             let makes = (tool.purpose.deed == Deed::Create).then(|| tool.purpose.noun());
             kinds::is_wrapper(parameter.name(), &label, makes)
@@ -50,23 +50,35 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
             kinds.all[&parameter.typed.kind].words.keys.get("say") == Some(&json!(PHRASES.say("object", &[])));
         let phrase = match key {
             Some(key) if is_sole_id && LEXICON.labels.container.matches(&key.noun) => "container",
-            Some(_) if is_sole_id => "id",
+            Some(_) if is_sole_id && parameter.member.required => "id",
+            Some(_) if is_sole_id => "optional_id",
             Some(_) => "other_id",
             None if is_wrapper && parameter.typed.list => "entries",
             None if is_wrapper => "wrapper",
             None if has_fields => "object",
             None if parameter.typed.list && english::is_plural(&label) => "list",
             None if english::is_plural(&label) && !label.contains(" of ") => "plural",
-            None if parameter.ty == "integer" || parameter.ty == "number" => "number",
+            None if parameter.ty == "integer" || parameter.ty == "number" => {
+                if is_measure(&label) {
+                    "measure"
+                } else {
+                    "number"
+                }
+            }
             None => "value",
         };
         if parameter.is_spoken() && !parameter.words.keys.contains_key("after") {
             if parameter.ty == "boolean" && !parameter.typed.list {
                 flag(parameter, &label, &mut words);
             } else {
-                let usual = || PHRASES.say(&format!("after_{phrase}"), &blanks);
+                // "Update it with the title X" might name the record by its title.
+                let is_change = tool.purpose.deed == Deed::Update && key.is_none() && !parameter.has("scope");
+                let change = format!("change_{phrase}");
+                let after = if is_change && PHRASES.has(&change) { change } else { format!("after_{phrase}") };
+                let usual = || PHRASES.say(&after, &blanks);
                 words.set("after", rule.map_or_else(usual, |rule| filled(&rule.after, &blanks)));
-                words.set("alone", PHRASES.say(&format!("alone_{phrase}"), &[("label", &name)]));
+                let usual = || PHRASES.say(&format!("alone_{phrase}"), &[("label", &name)]);
+                words.set("alone", rule.and_then(|rule| rule.alone.clone()).unwrap_or_else(usual));
             }
         }
         if parameter.member.required && parameter.is_spoken() {
@@ -84,6 +96,12 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
         words.keys.append(&mut parameter.words.keys);
         parameter.words = words;
     }
+}
+
+/// Whether a number can follow "a … of", as a price can and an id cannot.
+pub fn is_measure(label: &str) -> bool {
+    !pattern!(r"(?i)\b(of|id|number|code|status|year|month|line|position|page|port|[a-z]|at|to|from|in)\b|s$")
+        .is_match(label)
 }
 
 /// An id goes by its record's noun, and a name that says too little by its description.
@@ -134,7 +152,11 @@ fn flag(parameter: &Parameter, label: &str, words: &mut Entry) {
     };
     let (key, doing, plain) = match described.or_else(named) {
         Some(phrase) => {
-            let verb = if phrase[0] == "return" { "show" } else { &phrase[0] };
+            let verb = match phrase[0].as_str() {
+                "return" => "show",
+                "show" if !only => "include",
+                verb => verb,
+            };
             let rest = format!("{}{}", if only { "only " } else { "" }, phrase[1..].join(" "));
             ("flag_verb", format!("{} {rest}", english::gerund(verb)), format!("{verb} {rest}"))
         }
@@ -161,7 +183,7 @@ fn joined(mut parts: Vec<String>) -> String {
 }
 
 /// What the assistant says once a tool that is no search has run.
-pub fn done(tool: &Tool, outcome: &Outcome, kinds: &Kinds) -> Vec<String> {
+pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<String> {
     let kind_of = |name: &String| kinds.all.get(outcome.returns[name].keys.get("kind")?.as_str()?);
     let is_sole = outcome.news.len() == 1;
     let is_told = |name: &&String| {
@@ -182,6 +204,7 @@ pub fn done(tool: &Tool, outcome: &Outcome, kinds: &Kinds) -> Vec<String> {
             "boolean" if pattern!("(?i)login|logged|auth").is_match(tool.name()) => "fact_login",
             "boolean" => "fact_flag",
             _ if outcome.returns[*name].keys.contains_key("list") => "fact_list",
+            "text" if kind_of(name)?.is_free() && is_sole && english::is_plural(&label) => "fact_text",
             _ if !outcome.returns[*name].note.is_empty() && !is_sole => "fact_id",
             _ if english::is_plural(&label) => "fact_plural",
             _ => "fact",
@@ -194,16 +217,21 @@ pub fn done(tool: &Tool, outcome: &Outcome, kinds: &Kinds) -> Vec<String> {
     let is_named = made
         .is_some_and(|name| outcome.returns[name].keys["draw"].as_str().is_some_and(|draw| identifier(draw) == draw));
     let made = made.and_then(slot).filter(|_| !is_named);
+    let past = request.in_the_past();
     let key = match (tool.purpose.deed, &made) {
         (Deed::Login, _) => "done_login",
         (Deed::Logout, _) => "done_logout",
         (_, Some(_)) => "done_made",
-        (Deed::Get | Deed::List, _) if facts.is_empty() => "done_read_bare",
+        (Deed::Get | Deed::List, _) if facts.is_empty() && past.is_none() => "done_read_bare",
         _ if facts.is_empty() => "done",
-        _ if tool.purpose.writes => "done_with",
+        // "The current folder is X" says it all.
+        _ if tool.purpose.writes && tool.purpose.deed != Deed::Prepare => "done_with",
         _ => "done_read",
     };
-    PHRASES.say(key, &[("facts", &facts), ("value", made.as_deref().unwrap_or_default())])
+    let did = past.map_or_else(|| PHRASES.one("did_it", &[]), |past| PHRASES.one("did", &[("past", &past)]));
+    let subject = outcome.subject.as_deref().and_then(slot).filter(|_| key == "done_read");
+    let key = if subject.is_some() { "done_read_of" } else { key };
+    PHRASES.say(key, &[("did", &did), ("facts", &facts), ("value", &made.or(subject).unwrap_or_default())])
 }
 
 pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
@@ -239,7 +267,7 @@ pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
     let cell = |(name, _): &(&String, _)| {
         let label = english::label(name);
         Some(PHRASES.one(
-            if label == "date" { "cell_date" } else { "cell" },
+            if ["date", "timestamp"].contains(&label.as_str()) { "cell_date" } else { "cell" },
             &[("label", english::called(&label)), ("value", &slot(name)?)],
         ))
     };

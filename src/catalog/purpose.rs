@@ -128,7 +128,8 @@ impl Purpose {
     fn new(tool: &Definition, name: &[String], described: Option<Vec<String>>) -> Self {
         let is_verb = |word: &String| LEXICON.verbs.contains_key(word);
         let plain = name.iter().position(|word| is_verb(word) && !LEXICON.noun_like_verbs.has(word));
-        let leading = name.first().filter(|word| is_verb(word) && (name.len() > 1 || described.is_none())).map(|_| 0);
+        let is_clear = |word: &String| name.len() > 1 || described.is_none() || word == "search";
+        let leading = name.first().filter(|word| is_verb(word) && is_clear(word)).map(|_| 0);
         let any = || name.iter().position(is_verb).filter(|_| name.len() > 1 || described.is_none());
         let place = leading.or(plain).or_else(any);
         let method = tool.route.as_ref().map(|(method, _)| method.as_str());

@@ -88,6 +88,23 @@ impl Entity {
         }
     }
 
+    /// What a record tells of lies in the recent past, unless its name says otherwise.
+    fn place_dates(&mut self, kinds: &Kinds) {
+        for (name, column) in self.columns.iter_mut().filter(|(_, column)| column.draw.is_none() && !column.typed.list)
+        {
+            let day = match english::label(name) {
+                label if label.contains("birth") => "today - between(7000, 20000)",
+                label if pattern!("due|expir|deadline|next").is_match(&label) => "today + between(2, 60)",
+                _ => "today - between(2, 60)",
+            };
+            column.draw = match kinds.all[&column.typed.kind].ty() {
+                "date" => Some(day.to_owned()),
+                "datetime" => Some(format!("moment({day}, time(between(480, 1080)))")),
+                _ => None,
+            };
+        }
+    }
+
     pub fn status(&self) -> Option<(&String, &Column)> {
         self.columns.iter().find(|(name, column)| !column.typed.list && LEXICON.labels.status.matches(name))
     }
@@ -279,7 +296,9 @@ impl Records {
             let own_noun = Some(purpose.object.join(" "))
                 .filter(|noun| !noun.is_empty())
                 .unwrap_or_else(|| PHRASES.one("result", &[]));
-            let rows = if narrows { MANY_ROWS } else { FEW_ROWS };
+            // A folder's contents are all the files that a user can name.
+            let is_whole = columns.iter().any(|(_, typed)| typed.key.is_some_and(|(_, evidence)| evidence == "values"));
+            let rows = if narrows || is_whole { MANY_ROWS } else { FEW_ROWS };
             let (name, note) = (self.names.fresh(&own_noun), format!("guess: what `{}` lists", tool.name()));
             let noun = record.map_or(own_noun, |record| self.entities[record].noun.clone());
             self.entities.push(Entity { view_of: record, ..Entity::new(name, noun, rows, note) });
@@ -318,6 +337,8 @@ impl Records {
         let is_id = |column: &Column| column.typed.key.is_some_and(|(key, _)| kinds.keys.all[key].form == "name");
         let named = entity.columns.iter().find(|(_, column)| is_id(column) && entity.columns.len() == 1);
         let named = entity.label().or(named.map(|(name, _)| name.as_str())).map(str::to_owned);
+        let default = parameter.entry.keys.get("default").cloned();
+        let default = default.as_ref();
         let (test, tested) = match parameter.ty.as_str() {
             _ if !parameter.is_spoken() || parameter.key().is_some() || parameter.has("scope") => ("", None),
             "integer" if labels.limit.matches(label) && is_single => ("limit", None),
@@ -348,9 +369,9 @@ impl Records {
                     (test, Some(name.clone()))
                 })
             }
-            ty @ ("text" | "integer" | "boolean")
-                if !kind.is_free() && !parameter.entry.keys.get("default").is_some_and(is_all) =>
-            {
+            // A default that no row would have, such as the current folder, says where the search works.
+            "text" if default.is_some_and(|default| !kind.pool().contains(default)) => ("", None),
+            ty @ ("text" | "integer" | "boolean") if !kind.is_free() && !default.is_some_and(is_all) => {
                 let name = if is_single { parameter.name().to_owned() } else { english::singular(parameter.name()) };
                 let can_add = ty == "text"
                     && (made_up || kind.is_listed() || !is_single)
@@ -387,8 +408,16 @@ impl Records {
     }
 
     /// Adds what a tool that reads or makes one record shows of it.
-    pub fn learn(&mut self, tool: &Tool, kinds: &mut Kinds) {
+    pub fn learn(&mut self, tool: &Tool, parameters: &[Parameter], kinds: &mut Kinds) {
         let (source, purpose) = (tool.definition.source, &tool.purpose);
+        // A file has one content, whichever tool shows it.
+        if let (Deed::Get, "content", [only], Some(output)) =
+            (purpose.deed, purpose.noun(), parameters, &tool.definition.output)
+            && let Some(record) = only.key()
+        {
+            let columns = columns_of(tool.owner(), output, kinds);
+            return self.add_columns(record, columns, false);
+        }
         let whole = matches!(purpose.deed, Deed::Get | Deed::Create) && !purpose.plural && !purpose.elsewhere;
         let Some(record) = kinds.keys.of_noun(source, purpose.noun()).filter(|_| whole) else { return };
         let columns = match &tool.definition.output {
@@ -409,7 +438,10 @@ impl Records {
             let typed = Typed { kind: ids.kind.clone(), list: false, key: Some((at, "name")), new_key: None };
             entity.columns.shift_insert(0, name, Column::new(typed, true, ids.draw.clone()));
         }
-        self.entities.iter_mut().for_each(|entity| entity.deal_labels(kinds));
+        for entity in &mut self.entities {
+            entity.deal_labels(kinds);
+            entity.place_dates(kinds);
+        }
         let (records, views) = self.entities.split_at_mut(kinds.ids.len());
         for view in views {
             let Some((at, record)) = view.view_of.map(|at| (at, &records[at])) else { continue };
@@ -456,7 +488,8 @@ pub fn made_up_columns(owner: Owner, whole: bool, kinds: &mut Kinds) -> Vec<(Str
         (kinds.keys.all[key].name.trim_start_matches('_').to_owned(), typed)
     });
     let is_written = LEXICON.labels.written.matches(owner.noun);
-    let names = PHRASES.say(if is_written { "written_columns" } else { "named_columns" }, &[]);
+    let written = if kinds.mail.contains(&owner.source) { "mail_columns" } else { "written_columns" };
+    let names = PHRASES.say(if is_written { written } else { "named_columns" }, &[]);
     let text = Shape { ty: Ty::Text, ..Shape::default() };
     let others = names.into_iter().take(1 + usize::from(whole)).filter_map(|name| {
         let typed = kinds.of(owner, &name, &text, None, 0).filter(|typed| typed.key.is_none())?;

@@ -19,6 +19,8 @@ const TAIL: &str = " ~ ";
 
 pub struct Request {
     words: Vec<String>,
+    /// The first word, before it was given its synonyms.
+    verb: String,
     slots: Vec<Slot>,
     /// Words that follow the values.
     tail: String,
@@ -76,7 +78,7 @@ impl Request {
         let described = described(tool).filter(|_| !by_name);
         let from_name = described.is_none() && fixed.is_none();
         let words = fixed.map(|key| vec![PHRASES.one(key, &[])]).or(described).unwrap_or_else(|| named(tool));
-        let mut request = Self { words, slots: Vec::new(), tail: String::new(), from_name };
+        let mut request = Self { words, verb: String::new(), slots: Vec::new(), tail: String::new(), from_name };
         request.rewrite(tool);
         request.add_articles(tool, parameters);
         parameters.iter_mut().for_each(|parameter| _ = request.take_choice(parameter));
@@ -92,6 +94,7 @@ impl Request {
             if request.can_take(parameter) {
                 _ = request
                     .take_amount(parameter, kinds)
+                    .or_else(|| request.take_code(parameter))
                     .or_else(|| request.take_name(parameter, tool))
                     .or_else(|| request.take_modifier(parameter, kinds))
                     .or_else(|| request.take_mention(parameter, kinds, purpose.deed));
@@ -99,6 +102,7 @@ impl Request {
         }
         request.drop_setting(tool, habits);
         request.drop_repeats(tool, parameters, kinds);
+        request.verb.clone_from(&request.words[0]);
         request.vary_verb(purpose.noun(), habits);
         request
     }
@@ -196,6 +200,16 @@ impl Request {
         let start = end - self.words[1..end].iter().rev().take_while(|word| is_empty(word)).count();
         (start == 1 || is_boundary(self.words.get(start - 1))).then_some(())?;
         self.fill(start..end + 1, parameter, PHRASES.one("slot_of_id", &[("slot", parameter.name())]))
+    }
+
+    /// "C++ code" is followed by the code itself.
+    fn take_code(&mut self, parameter: &mut Parameter) -> Option<()> {
+        (parameter.typed.kind.starts_with("code") && parameter.member.required && !parameter.typed.list)
+            .then_some(())?;
+        let end = (1..).find(|at| is_boundary(self.words.get(*at))).filter(|end| self.words[end - 1] == "code")?;
+        let words = self.words[1..end].iter().map(String::as_str).filter(|word| !LEXICON.determiners.has(word));
+        let noun = words.collect::<Vec<_>>().join(" ");
+        self.fill(1..end, parameter, PHRASES.one("slot_of_value", &[("noun", &noun), ("slot", parameter.name())]))
     }
 
     /// What is made has its name right after it.
@@ -342,7 +356,8 @@ impl Request {
         let (words, length) = (&self.words, noun.split(' ').count());
         let mentions = |end: &usize| {
             let said = english::words(&words[end - length..*end].join(" ")).join(" ");
-            singular(&said) == noun && (parameter.typed.list || said == noun) && is_boundary(words.get(*end))
+            let is_whole = is_boundary(words.get(*end)) || ["is", "has", "can"].contains(&words[*end].as_str());
+            singular(&said) == noun && (parameter.typed.list || said == noun) && is_whole
         };
         let end = (length + 1..=words.len()).find(mentions)?;
         let is_modifier = |at: &usize| {
@@ -408,7 +423,9 @@ impl Request {
         // Values come in phrases that open with "with" too.
         let with = (after_slots..self.words.len()).find(|at| self.words[*at] == "with");
         if let Some(at) = with.filter(|_| self.tail.is_empty() && parameters.iter().any(Parameter::is_spoken)) {
-            if tool.purpose.named.iter().any(|word| word == "with") {
+            let is_bound = self.words[at - 1].ends_with("ed");
+            let at = at - usize::from(is_bound && at > after_slots);
+            if tool.purpose.named.iter().any(|word| word == "with") && !is_bound {
                 self.tail = PHRASES.one("tail_with", &[("words", &self.words[at + 1..].join(" "))]);
             }
             self.cut(at);
@@ -461,7 +478,13 @@ impl Request {
         let mut words = Vec::new();
         for (at, word) in self.words.iter().enumerate() {
             let slot = self.slots.iter().enumerate().find(|(_, slot)| slot.words.contains(&at));
+            // "With a resolution" says nothing until the user gives one.
+            let is_idle = |(place, slot): (usize, &Slot)| {
+                !is_filled(place) && self.words[slot.words.start - 1] == "with" && slot.words.end == self.words.len()
+            };
+            let next = self.slots.iter().enumerate().find(|(_, slot)| slot.words.start == at + 1);
             match slot {
+                _ if slot.or(next).is_some_and(is_idle) => {}
                 Some((place, slot)) if is_filled(place) => {
                     words.extend((at == slot.words.start).then_some(slot.filled.as_str()))
                 }
@@ -493,6 +516,20 @@ impl Request {
         choices.map(alternative).collect()
     }
 
+    /// The phrase as the assistant reports it, as in "closed {{ ticket_id }}", unless it speaks as the user.
+    pub fn in_the_past(&self) -> Option<String> {
+        let is_unfit = |word: &String| ["I", "my", "me", "or", "and", "whether", "if"].contains(&word.as_str());
+        let verb = english::verb(&self.verb).filter(|_| !self.words.iter().any(is_unfit))?;
+        let verb = if LEXICON.verbs.get(&verb) == Some(&Deed::Get) {
+            PHRASES.one("got", &[])
+        } else {
+            english::participle(&verb)
+        };
+        let text = self.text(|_| true);
+        let rest = text.strip_prefix(&self.words[0])?.split(" {{ details }}").next()?;
+        Some(format!("{verb}{rest}").replace("pulled up up", "pulled up"))
+    }
+
     /// The phrase with no slot and no choice, for telling two tools apart.
     pub fn plain(&self) -> String {
         let text = self.text(|_| false);
@@ -510,7 +547,8 @@ fn described(tool: &Tool) -> Option<Vec<String>> {
         words.drain(if words[second] == purpose.verb { 0..second } else { 1..second + 1 });
     }
     let only_gets = LEXICON.verbs.get(&words[0]) == Some(&Deed::Get) && words[0] != "look";
-    if purpose.names_verb && only_gets && (purpose.deed == Deed::Prepare || purpose.verb == "search") {
+    let finds_one = words[0] == "find" && purpose.verb == "get";
+    if purpose.names_verb && only_gets && (purpose.deed == Deed::Prepare || purpose.verb == "search") || finds_one {
         words[0].clone_from(&purpose.verb);
     }
     Some(words)

@@ -5,11 +5,11 @@ use serde_json::{Map, Value as Json};
 
 use super::document::{Entry, quoted};
 use super::keys::{Owner, noun_of};
-use super::kinds::{Kinds, Typed};
+use super::kinds::{self, Kinds, Typed};
 use super::lexicon::{Deed, LEXICON, PHRASES};
 use super::parameters::Parameter;
 use super::records::{self, Column, Entity, Records};
-use super::shape::Ty;
+use super::shape::{Shape, Ty};
 use super::{Tool, english};
 use crate::pack::identifier;
 
@@ -24,6 +24,10 @@ pub struct Outcome {
     pub gives: Vec<usize>,
     /// The column that holds the id of the record that it makes.
     pub made: Option<String>,
+    /// The argument that names the record which it reads or changes.
+    pub subject: Option<String>,
+    /// Some of its news is drawn afresh for each call, and is no cell of that record.
+    pub improvises: bool,
     /// It takes its record away.
     pub ends: bool,
 }
@@ -85,7 +89,7 @@ pub fn of(tool: &Tool, parameters: &[Parameter], records: &Records, kinds: &mut 
         let typed = Typed { kind: kinds.ids[key].kind.clone(), list: false, key: Some((key, "name")), new_key: None };
         columns.insert(0, (kinds.keys.all[key].name.trim_start_matches('_').to_owned(), typed));
     }
-    let mut outcome = Outcome::default();
+    let mut outcome = Outcome { subject: call.subject.as_ref().map(|(_, id)| id.clone()), ..Outcome::default() };
     for (name, typed) in columns {
         if let Some(cell) = call.cell(&name, typed, kinds, &mut outcome) {
             call.add_column(name, cell, &mut outcome);
@@ -101,6 +105,22 @@ pub fn of(tool: &Tool, parameters: &[Parameter], records: &Records, kinds: &mut 
     outcome
 }
 
+/// An order is placed near the price of what it is for.
+pub fn draw_near_records(parameters: &mut [Parameter], records: &Records, kinds: &Kinds) {
+    for at in 0..parameters.len() {
+        let (above, [parameter, ..]) = parameters.split_at_mut(at) else { continue };
+        let shape = &parameter.member.shape;
+        let is_free = shape.ty == Ty::Number && shape.minimum.or(shape.maximum).or(shape.multiple).is_none();
+        let cell = above.iter().filter(|known| known.member.required && !known.typed.list).find_map(|known| {
+            let record = &records.entities[known.key()?];
+            let column = record.columns.get(parameter.name()).filter(|own| own.typed.kind == parameter.typed.kind);
+            column.and(record.cell(&format!("{}[{}]", record.name, in_code(known)), parameter.name()))
+        });
+        let cell = cell.filter(|_| is_free && kinds.all[&parameter.typed.kind].is_money());
+        parameter.entry.set("draw", cell.map(|cell| format!("round({cell} * uniform(0.97, 1.03), 2)")));
+    }
+}
+
 impl Call<'_> {
     fn columns(&self, kinds: &mut Kinds) -> Vec<(String, Typed)> {
         let (purpose, owner) = (&self.tool.purpose, self.tool.owner());
@@ -108,20 +128,40 @@ impl Call<'_> {
             Some(output) if output.single().ty == Ty::Object => {
                 let titled = noun_of("", output, owner.noun);
                 let noun = if kinds.keys.of_noun(owner.source, &titled).is_some() { &titled } else { owner.noun };
-                records::columns_of(Owner { noun, ..owner }, output.single(), kinds)
+                let own = records::columns_of(Owner { noun, ..owner }, output.single(), kinds);
+                // Where a result tells nothing but in a part, that part's first item stands for it.
+                let tells = |(name, typed): &(String, Typed)| {
+                    kinds.all[&typed.kind].ty() != "boolean" && !LEXICON.labels.untold.matches(&english::label(name))
+                };
+                let mut parts = output.single().members.iter().filter(|member| member.shape.ty == Ty::List);
+                let part = parts.find(|member| {
+                    member.shape.single().ty == Ty::Object && !LEXICON.labels.noise.matches(&member.name)
+                });
+                match part.filter(|_| !purpose.writes && !own.iter().any(tells)) {
+                    Some(part) => records::columns_of(Owner { noun, ..owner }, part.shape.single(), kinds),
+                    None => own,
+                }
             }
             _ if purpose.writes => Vec::new(),
             Some(output) => {
                 Vec::from_iter(kinds.of(owner, "result", output, None, 0).map(|typed| ("result".into(), typed)))
             }
             None if self.subject.is_some() && purpose.deed == Deed::Get => records::made_up_columns(owner, true, kinds),
-            None => Vec::new(),
+            None => {
+                let groups = kinds.groups(owner.source, purpose.described.as_deref().unwrap_or_default());
+                let names = groups.unwrap_or_default().iter().filter_map(Json::as_str).take(records::COLUMNS);
+                let names: Vec<String> = names.map(|name| format!("{}_count", identifier(name))).collect();
+                let count = Shape { ty: Ty::Integer, ..Shape::default() };
+                names.into_iter().filter_map(|name| Some((name, kinds.of(owner, "total", &count, None, 0)?))).collect()
+            }
         }
     }
 
     fn add_column(&self, name: String, Cell { typed, draw, is_news }: Cell, outcome: &mut Outcome) {
         // A column's name would hide the argument from the columns below it, and from the effects.
-        let hides = |known: &Parameter| in_code(known) == name && (known.typed.kind != typed.kind || is_news);
+        let hides = |known: &Parameter| {
+            in_code(known) == name && (known.typed.kind != typed.kind || is_news) && (known.is_spoken() || is_news)
+        };
         if self.parameters.iter().any(hides) {
             return;
         }
@@ -131,6 +171,7 @@ impl Call<'_> {
         };
         let nullable =
             self.parameters.iter().any(|known| !known.member.required && !known.has("default") && reads(known));
+        outcome.improvises |= is_news && draw.as_ref().is_none_or(|draw| draw.contains("f'"));
         let mut entry = Entry::default().with("kind", typed.kind).with("list", typed.list).with("draw", draw);
         entry.set("nullable", nullable);
         if let Some((key, evidence)) =
@@ -308,8 +349,9 @@ impl Call<'_> {
             assign(parameter.name(), kind, *list, given.to_string());
             // `name[…]` would be read as a row of the entity of that name.
             let is_entity = kinds.keys.of_noun(self.tool.definition.source, &given).is_some();
-            let fields =
-                kinds.all[kind].entry.keys.get("fields").and_then(Json::as_object).filter(|_| !list && !is_entity);
+            // The name in a pet's category is not the pet's.
+            let is_whole = kinds::is_wrapper(parameter.name(), &record.noun, Some(&record.noun)) && !list && !is_entity;
+            let fields = kinds.all[kind].entry.keys.get("fields").and_then(Json::as_object).filter(|_| is_whole);
             for (name, field) in fields.into_iter().flatten().filter(|(_, field)| field["share"] != 0.0) {
                 assign(
                     name,
@@ -320,6 +362,25 @@ impl Call<'_> {
             }
         }
         values
+    }
+
+    /// An update gives no cell the value that it has, and leaves a final state to the tools that are there for it.
+    fn is_a_change(&self, record: &Entity, id: &str, values: &Map<String, Json>, kinds: &Kinds) -> Option<String> {
+        let row = format!("{}[{id}]", record.name);
+        let given = |name: &str| values.get(&record.written(name)).and_then(Json::as_str);
+        let is_open = |column: &Column| kinds.all[&column.typed.kind].pool().len() != 1;
+        let cells = record.columns.iter().filter(|(_, column)| is_open(column));
+        let mut tests: Vec<String> =
+            cells.filter_map(|(name, _)| Some(format!("{} != {}", given(name)?, record.cell(&row, name)?))).collect();
+        let has_closer = kinds.finished.contains(&(self.tool.definition.source, record.noun.clone()));
+        if let Some((name, column)) = record.status().filter(|_| has_closer) {
+            let states = kinds.all[&column.typed.kind].pool().iter().filter_map(Json::as_str);
+            let over: Vec<String> =
+                states.filter(|state| LEXICON.final_states.has(&state.to_lowercase())).map(quoted).collect();
+            let states = record.cell(&row, name).into_iter().chain(given(name).map(str::to_owned));
+            tests.extend(states.map(|state| format!("{state} not in [{}]", over.join(", "))));
+        }
+        (!tests.is_empty()).then(|| tests.join(" and "))
     }
 
     fn add_effects(&self, kinds: &Kinds, outcome: &mut Outcome) {
@@ -366,6 +427,9 @@ impl Call<'_> {
         } else if purpose.deed == Deed::Finish && purpose.verb == "cancel" || purpose.deed == Deed::Delete || renames {
             outcome.ends = true;
             return outcome.effects.push(effect("delete", record).with("key", id.as_str()));
+        }
+        if purpose.deed == Deed::Update {
+            outcome.fits = self.is_a_change(record, id, &values, kinds).or(outcome.fits.take());
         }
         if !values.is_empty() {
             outcome.effects.push(effect("set", record).with("key", id.as_str()).with("values", values));

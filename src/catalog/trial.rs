@@ -26,6 +26,7 @@ pub fn mend(contents: &mut Contents, words: &str) -> Result<Vec<Skipped>> {
                 (Some(_), tools) => alone.extend(tools.iter().copied()),
             }
         }
+        sound.iter().flat_map(|mix| &mix.intents).for_each(|tool| _ = alone.shift_remove(tool));
         let mix =
             |tool: usize| Mix { intents: vec![tool], similar: contents.plans[tool].similar.clone(), ..Mix::default() };
         contents.mixes = alone.into_iter().map(mix).collect();

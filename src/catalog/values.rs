@@ -48,7 +48,7 @@ pub fn draft(Owner { noun, within, .. }: Owner, name: &str, shape: &Shape) -> Op
     let label = english::label(name);
     let whole = format!("{noun} {label}");
     let mut draft = match shape.ty {
-        _ if !shape.values.is_empty() && shape.ty != Ty::Boolean => listed(shape)?,
+        _ if !shape.values.is_empty() && shape.ty != Ty::Boolean => listed(&label, shape)?,
         Ty::Boolean => Draft {
             name: "flag".into(),
             entry: Entry::default().with("type", "boolean"),
@@ -76,7 +76,7 @@ fn type_name(ty: Ty) -> Option<&'static str> {
     }
 }
 
-fn listed(shape: &Shape) -> Option<Draft> {
+fn listed(label: &str, shape: &Shape) -> Option<Draft> {
     let fits = |value: &&Json| match shape.ty {
         Ty::Integer => value.is_i64(),
         Ty::Number => value.is_number(),
@@ -97,7 +97,7 @@ fn listed(shape: &Shape) -> Option<Draft> {
     };
     if !spoken.is_empty() {
         words.set("values", spoken);
-    } else if !values.iter().all(is_word) {
+    } else if !values.iter().all(is_word) || shape.ty == Ty::Text && !pattern!("(type|format)$").is_match(label) {
         words.set("say", PHRASES.say("quoted", &[]));
     }
     let entry = Entry::default().with("type", type_name(shape.ty)).with("values", values.clone());
@@ -122,7 +122,11 @@ fn number(label: &str, whole: &str, shape: &Shape) -> Option<Draft> {
         _ => [least.max(most - (high - low)), most],
     };
     let count = |step: f64| (high / step + 1e-9).floor() - (low / step - 1e-9).ceil() + 1.0;
-    let steps = [rule.step.unwrap_or(1.0), 1.0, 0.1, 0.01].into_iter().filter(|step| !is_whole || step.fract() == 0.0);
+    // People set a bound at a round number.
+    let round = if pattern!("^(minimum|maximum) ").is_match(label) && high - low > 100.0 { 10.0 } else { 0.0 };
+    let steps = [rule.step.unwrap_or(1.0).max(round), 1.0, 0.1, 0.01]
+        .into_iter()
+        .filter(|step| !is_whole || step.fract() == 0.0);
     let step = shape.multiple.or_else(|| steps.clone().find(|step| count(*step) >= 4.0)).unwrap_or(if is_whole {
         1.0
     } else {
@@ -201,7 +205,9 @@ fn text(whole: &str, within: &str, shape: &Shape) -> Option<Draft> {
         example.len() < 200 && example.trim() == example && !example.contains(|c: char| c.is_control() || c == '"')
     });
     let stock = matching::allowed(shape, VALUES.pools[&rule.pool].clone());
-    let (name, examples, note) = if given.len() > 2 || given.len() == 2 && (is_fallback || shape.format == STATES) {
+    let is_choice =
+        is_fallback || shape.format == STATES || ["category", "status", "role"].contains(&rule.pool.as_str());
+    let (name, examples, note) = if given.len() > 2 || given.len() == 2 && is_choice {
         ("", given, "from the catalog's examples")
     } else if is_fallback && given.len() == 1 && shape.default.is_none() {
         ("", matching::allowed(shape, varied(&given[0])), "guess: made after the catalog's one example")

@@ -258,7 +258,8 @@ impl Scene<'_> {
         };
         // Nobody sends money from an account to itself.
         let repeats = |(other, given): &(usize, Value)| {
-            *other != at && self.parameter(tool, *other).kind == parameter.kind && *given == value
+            let is_alike = self.parameter(tool, *other).kind == parameter.kind || !self.pack.builtins;
+            *other != at && is_alike && *given == value
         };
         if value.is_null() || kind.ty == Type::Text && arguments.iter().any(repeats) {
             return None;

@@ -320,6 +320,7 @@ impl<'a, 'd> Gold<'a, 'd> {
         };
         let picked = held.result.rows.get(row).ok_or_else(|| Fault::new(Reason::Error, "the row is gone"))?;
         if reference.pick.is_some()
+            && self.pack.builtins
             && !self.beat.outcomes.iter().any(|outcome| matches!(outcome, Outcome::Picked { .. }))
         {
             self.beat.outcomes.push(Outcome::Picked {

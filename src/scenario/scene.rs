@@ -59,6 +59,21 @@ impl<'a> Scene<'a> {
         self.stage.allows(kind, value, self.cast.split)
     }
 
+    /// Without the built-ins few moves are open, and a dialogue would fill up with small talk and repeats. This is how
+    /// many of each it may have, which is more where the recipe insists on long dialogues.
+    pub fn padding(&self) -> usize {
+        if self.pack.builtins { usize::MAX } else { self.stage.settings.turns[0].div_ceil(3) }
+    }
+
+    /// Whether a search would show a row that an earlier one showed in another scope. Nothing lies in two.
+    pub fn moves_a_row(&self, tool: usize, query: &Query, rows: &[Row]) -> bool {
+        let elsewhere = |other: &Intent| {
+            let apart = other.query.scope.zip(query.scope).is_some_and(|(own, others)| own != others);
+            apart && other.tool == tool && other.rows.iter().take(3).any(|row| rows[..rows.len().min(3)].contains(row))
+        };
+        !self.pack.builtins && self.state.intents.iter().any(|other| elsewhere(other))
+    }
+
     /// The intents of this visit that have a result with rows.
     pub fn answered(&self) -> impl Iterator<Item = (usize, &'a Intent)> + Clone + use<'a> {
         let state = self.state;

@@ -59,6 +59,8 @@ pub struct State {
     /// The rows that the assistant has just numbered, and their key.
     pub numbered: Option<(Text, Rc<[Row]>)>,
     pub last_move: &'static str,
+    /// How many turns have asked nothing of the pack's tools.
+    pub idle_turns: usize,
     pub visit: u32,
     pub now: NaiveDateTime,
     /// A tool that is not on offer, and that the user is yet to ask for.
@@ -164,6 +166,7 @@ impl State {
             _ => None,
         };
         self.numbered = None;
+        self.idle_turns += usize::from(change.edits.is_empty());
         self.last_move = change.moves.first().copied().unwrap_or_default();
     }
 }

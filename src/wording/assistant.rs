@@ -187,7 +187,7 @@ impl Writer<'_> {
             (_, Some(_)) => name!("assistant.sorted"),
             (_, None) => name!("assistant.many"),
         };
-        self.say(rule, slots)
+        count > 0 && order.is_none() && self.say(name!("phrase.rows"), slots) || self.say(rule, slots)
     }
 
     /// A search's required values in the pack's phrases, unless those speak as the user.

@@ -2,7 +2,7 @@
 
 use super::lexicon::Nouns;
 use super::phrases::Place;
-use super::template::{Alternative, Key};
+use super::template::{Alternative, Key, Rule};
 use super::writer::{Scope, Writer};
 use crate::pack::{Comparison, Required, ToolKind, Type};
 use crate::random::{Draw, mix};
@@ -92,7 +92,7 @@ impl<'a> Writer<'a> {
 
     /// Constraints as `after` phrases in a row. With `own_words`, only where the pack has phrases for them all.
     fn details(&mut self, tool: usize, stated: &[&Stated], own_words: bool) -> bool {
-        if let Some(shared) = self.lexicon.rule(name!("list.shared_opening")).and_then(|rule| rule.texts().next()) {
+        if let Some(shared) = self.lexicon.rule(name!("list.shared_opening")) {
             return self.gathered_details(tool, stated, own_words, shared);
         }
         let (mut optional, mut openings, mut after_pointer) = (0, Vec::<Text>::new(), false);
@@ -135,10 +135,11 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// The same, with the phrases that open with the word `shared` made into one: "with A, B and C". It follows the
+    /// The same, with the phrases that open with the same `shared` words made into one: "with A, B and C". It follows the
     /// others, but for those that a comma sets apart.
-    fn gathered_details(&mut self, tool: usize, stated: &[&Stated], own_words: bool, shared: &str) -> bool {
-        let (mut gathered, mut apart, mut openings) = (Vec::new(), String::new(), Vec::new());
+    fn gathered_details(&mut self, tool: usize, stated: &[&Stated], own_words: bool, shared: &Rule) -> bool {
+        let mut gathered: Vec<(&str, Vec<String>)> = shared.texts().map(|opening| (opening, Vec::new())).collect();
+        let (mut apart, mut openings) = (String::new(), Vec::new());
         for stated in stated {
             let Some(phrase) = self.capture(|w| {
                 w.phrase(tool, stated, Place::After) || !own_words && w.any_phrase(tool, stated, Place::After)
@@ -146,8 +147,12 @@ impl<'a> Writer<'a> {
                 return false;
             };
             let (marks, words) = phrase.split_at(phrase.find(|c: char| c.is_ascii()).unwrap_or(0));
+            let group = gathered.iter_mut().find_map(|(opening, group)| Some((words.strip_prefix(*opening)?, group)));
+            if let Some((rest, group)) = group.filter(|(rest, _)| rest.starts_with(' ')) {
+                group.push(format!("{marks}{}", rest.trim_start()));
+                continue;
+            }
             match words.split_once(' ').unwrap_or((words, "")) {
-                (opening, rest) if opening == shared => gathered.push(format!("{marks}{rest}")),
                 (",", rest) => apart += &format!(", {marks}{rest}"),
                 (opening, _) => {
                     let clashes = openings.iter().any(|known| known == opening);
@@ -156,9 +161,9 @@ impl<'a> Writer<'a> {
                 }
             }
         }
-        if !gathered.is_empty() {
-            self.raw(&format!(" {shared} "));
-            self.join(&gathered, name!("join.and"), |w, phrase| w.raw(phrase));
+        for (opening, group) in gathered.iter().filter(|(_, group)| !group.is_empty()) {
+            self.raw(&format!(" {opening} "));
+            self.join(group, name!("join.and"), |w, phrase| w.raw(phrase));
         }
         self.raw(&apart)
     }
@@ -166,7 +171,9 @@ impl<'a> Writer<'a> {
     /// Whether an optional constraint is kept for a sentence of its own, as is likelier the more have been said.
     fn keeps_apart(&mut self, tool: usize, stated: &Stated, said: usize) -> bool {
         let mut stands_alone = false;
-        if !self.is_required(tool, stated) && self.random.chance([0.15, 0.5, 0.9][said.min(2)]) {
+        // An imported pack's clauses are made from bare names, and read worse than its phrases.
+        let shares = if self.pack.builtins { [0.15, 0.5, 0.9] } else { [0.0, 0.0, 0.4] };
+        if !self.is_required(tool, stated) && self.random.chance(shares[said.min(2)]) {
             self.attempt(|w| {
                 stands_alone = w.phrase(tool, stated, Place::Alone);
                 false

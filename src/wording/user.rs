@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::pack::{Comparison, Type};
 use crate::random::Draw;
 use crate::record::{Mention, Role};
-use crate::scenario::speech::{Beat, Outcome, Revision, Speech, Stated, Topic};
+use crate::scenario::speech::{Beat, How, Outcome, Revision, Speech, Stated, Topic};
 use crate::value::{Text, Value};
 
 pub struct Utterance {
@@ -43,7 +43,9 @@ impl<'a> Writer<'a> {
         // A value that is only in passing could be taken for the one that is missing.
         let digresses = beat.asks.is_empty()
             && matches!(beat.speech[..], [Speech::Request { .. }])
+            && (self.pack.builtins || !self.has_digressed)
             && self.random.chance(self.stage.settings.distractors);
+        self.has_digressed |= digresses;
         let found = |outcome: &Outcome| matches!(outcome, Outcome::Result { result, .. } if !result.rows.is_empty());
         let asked = last.map_or(0, |last| last.outcomes.iter().map(|outcome| outcome.missing().len()).sum());
         let mut done = self.compose(beat.moves[0], |w| {
@@ -172,8 +174,16 @@ impl<'a> Writer<'a> {
             name!("user.act")
         };
         // In a second request, a constraint that came first could be taken for more of the one before.
+        let is_barred = |key: &Key| position.follows && key.name == name!("fact");
+        // A search that has its own verb need say that it is a new one only after another for the same noun.
+        let nouns = |tool: usize| self.lexicon.tools[tool].nouns.first();
+        let is_plainly_new = !self.pack.builtins
+            && self.lexicon.tools[asked.tool].only_verbs
+            && (asked.stated.iter().any(|stated| matches!(stated.how, How::Reference(_)))
+                || self.requested.iter().all(|other| nouns(*other) != nouns(asked.tool)));
         let slots = scope!(|w, key| "first" => position.opens, "second" => position.follows
-            ; else (position.follows && key.name == name!("fact")).then_some(false));
+            ; else (is_barred(key) || is_plainly_new && key.name == name!("search")).then_some(false));
+        self.requested.push(asked.tool);
         self.stating(frames, asked, slots)
     }
 

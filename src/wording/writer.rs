@@ -52,6 +52,9 @@ pub struct Writer<'a> {
     pub(super) without_nouns: bool,
     /// The turn has spelled a date out, and keeps to that.
     pub(super) spelled_dates: bool,
+    /// The tools that the user has asked for so far, and whether they have made an aside.
+    pub(super) requested: Vec<usize>,
+    pub(super) has_digressed: bool,
     pub(super) draft: String,
     /// By number. Only those whose marks stay in the draft count.
     pub(super) mentions: Vec<Mention>,
@@ -89,6 +92,8 @@ impl<'a> Writer<'a> {
             in_topic: false,
             without_nouns: false,
             spelled_dates: false,
+            requested: Vec::new(),
+            has_digressed: false,
             draft: String::with_capacity(512),
             mentions: Vec::new(),
             said: Vec::new(),

@@ -55,7 +55,7 @@ pub enum Test {
 pub struct Query {
     pub tests: Vec<Test>,
     /// A digest of the arguments that say where to search, which chooses among the rows that meet the tests.
-    pub(super) scope: Option<u64>,
+    pub scope: Option<u64>,
     /// The most rows that it returns.
     pub limit: Option<usize>,
 }

@@ -111,6 +111,9 @@ pub fn weights(scene: &Scene, pressed: bool) -> [f64; MOVES.len()] {
             }
             (None, _) if pressed && (next.is_none() || !known.opens) => 0.0,
             (None, "underspecify" | "multi") if next.is_some() && !pressed => known.weight * factor * 3.0,
+            (None, "chat" | "decline") if !scene.pack.builtins => {
+                known.weight * factor * if state.idle_turns < scene.padding() { 0.25 } else { 0.0 }
+            }
             // People seldom do the same thing twice running.
             (None, name) if name == state.last_move => known.weight * factor * 0.45,
             (None, _) => known.weight * factor,

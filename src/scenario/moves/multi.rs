@@ -14,17 +14,21 @@ pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
     } else {
         narrow::narrow(scene, random)?
     };
+    // A row could not be picked from a list that is only one of two answers.
+    if !scene.pack.builtins && scene.searches(change.edits[0].intent.tool) && !scene.state.agenda.is_empty() {
+        return None;
+    }
     let mut state = scene.state.clone();
     state.apply(&change);
     let scene = &Scene { state: &state, ..*scene };
     let mut intent = reads(scene, random)?;
     // Two calls of one tool might as well be one call with a list.
     if intent.tool == change.edits[0].intent.tool && intent.parent.is_none()
-        || intent.stated.iter().any(|stated| stated.is_picked())
+        || intent.stated.iter().any(|stated| stated.is_picked() || !scene.pack.builtins && !stated.is_plain())
     {
         return None;
     }
-    if scene.spare_turns > 0 && random.chance(0.3 * scene.stage.factor("underspecify")) {
+    if scene.pack.builtins && scene.spare_turns > 0 && random.chance(0.3 * scene.stage.factor("underspecify")) {
         intent = underspecify::leave_out(scene, random, intent.clone()).unwrap_or(intent);
     }
     let second = request::announce(scene, intent);

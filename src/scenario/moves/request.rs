@@ -9,6 +9,7 @@ use crate::scenario::feed::Feed;
 use crate::scenario::scene::Scene;
 use crate::scenario::speech::{How, Need, Speech, Stated};
 use crate::scenario::state::{Change, Goal, Intent, Status};
+use crate::world::argument;
 
 /// How often a new request states no optional value, one, two and three.
 const EXTRAS: [f64; 4] = [0.42, 0.4, 0.15, 0.03];
@@ -35,7 +36,8 @@ pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
 pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent> {
     let owed = scene.state.agenda.last().copied();
     let again = scene.cast.mix.intents.iter().filter(|tool| !scene.pack.tools[**tool].confirm || scene.spare_turns > 0);
-    let again = again.filter(|tool| !scene.pack.tools[**tool].last);
+    let uses = |tool: usize| scene.state.intents.iter().filter(|intent| intent.tool == tool).count();
+    let again = again.filter(|tool| !scene.pack.tools[**tool].last && uses(**tool) <= scene.padding());
     let again = again
         .map(|&tool| (tool, scene.pack.tools[tool].weight * scene.stage.tool_factors[tool] * novelty(scene, tool)));
     let tool = owed.or_else(|| random.weighted(again))?;
@@ -54,18 +56,26 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
             scene.pass_id(random, tool, false).filter(|_| owed.is_some() || random.chance(0.85)).unwrap_or_default()
         }
     };
-    let Feed { stated, parent, picked } = feed;
+    let Feed { mut stated, parent, picked } = feed;
+    let (is_fed, places) = (!stated.is_empty(), standing_scopes(scene, tool));
+    for place in &places {
+        match stated.iter().find(|fed| fed.parameter == place.parameter) {
+            Some(fed) if fed.value != place.value => return None,
+            Some(_) => {}
+            None => stated.push(place.clone()),
+        }
+    }
     let extras = random.weighted(EXTRAS.into_iter().enumerate())?;
     let mut drawn = match scene.draw(random, tool, &stated, extras) {
         // The record in hand may not suit the tool, as a closed ticket cannot be closed.
-        None if !scene.pack.builtins && !picked && parent.is_none() => scene.draw(random, tool, &[], extras)?,
+        None if !scene.pack.builtins && !picked && parent.is_none() => scene.draw(random, tool, &places, extras)?,
         drawn => drawn?,
     };
     let moves_scope = |said: &Stated| {
         let parameter = &declared.parameters[said.parameter];
         parameter.scope && !parameter.is_required() && stated.iter().all(|fed| fed.parameter != said.parameter)
     };
-    if !stated.is_empty() && drawn.stated.iter().any(moves_scope) {
+    if is_fed && drawn.stated.iter().any(moves_scope) || scene.moves_a_row(tool, &drawn.query, &drawn.rows) {
         return None;
     }
     scene.describe(random, tool, &mut drawn.stated, scene.stage.settings.depth);
@@ -98,6 +108,24 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
         thread: scene.state.thread + usize::from(parent.is_none() && owed.is_none() && linked_in_mix),
         visit: scene.state.visit,
     })
+}
+
+/// Once an optional scope such as an account has been named, a request that left it out might or might not mean it.
+/// So where every turn is a fresh call, the user says it each time.
+fn standing_scopes(scene: &Scene, tool: usize) -> Vec<Stated> {
+    let scopes = scene.optional(tool).filter(|(at, weight)| {
+        let parameter = scene.parameter(tool, *at);
+        !scene.pack.builtins && parameter.scope && *weight > 0.0
+    });
+    let latest = |at: usize| {
+        let own = scene.parameter(tool, at);
+        scene.state.intents.iter().rev().find_map(|other| {
+            let theirs = scene.pack.tools[other.tool].parameter(&own.name)?;
+            let alike = (scene.parameter(other.tool, theirs).kind, scene.parameter(other.tool, theirs).list);
+            argument(&other.arguments, theirs).filter(|_| alike == (own.kind, own.list)).cloned()
+        })
+    };
+    scopes.filter_map(|(at, _)| Some(Stated::plain(at, latest(at)?))).collect()
 }
 
 /// Without the built-ins most turns are new requests, so a tool that has been asked for gives way to the others.

@@ -20,8 +20,18 @@ pub fn propose(scene: &Scene, _: &mut Random) -> Option<Change> {
 pub fn plant_refusal(scene: &Scene, random: &mut Random, intent: &mut Intent) -> Option<()> {
     let tool = &scene.pack.tools[intent.tool];
     let requires = if let Action::Make { requires, .. } = &tool.action { requires.as_slice() } else { &[] };
+    // An id that is in full view is not mistyped, and an assistant would be right to mend it.
+    let is_in_view = |stated: &Stated| {
+        let given = |other: &Intent| other.arguments.iter().any(|(_, value)| *value == stated.value);
+        let is_id = scene.pack.kinds[tool.parameters[stated.parameter].kind].owner.is_some();
+        let in_rows = |other: &Intent| {
+            let mut columns = scene.pack.entities[scene.pack.tools[other.tool].entity].visible();
+            columns.any(|(at, _)| other.rows.iter().any(|row| scene.world.cell(row, at) == stated.value))
+        };
+        is_id && scene.state.intents.iter().any(|other| given(other) || in_rows(other))
+    };
     let weight = |stated: &Stated| match stated.parameter {
-        _ if !stated.is_plain() => 0.0,
+        _ if !stated.is_plain() || !scene.pack.builtins && is_in_view(stated) => 0.0,
         at if requires.iter().any(|required| required.wrong.as_ref().is_some_and(|wrong| wrong.0 == at)) => 4.0,
         at => f64::from(scene.pack.kinds[tool.parameters[at].kind].owner.is_some()),
     };

@@ -42,12 +42,14 @@ fn is_tied(scene: &Scene, index: usize, intent: &Intent, at: usize) -> bool {
 }
 
 /// Whether a change to an argument is a change of mind. "Change the stock to X" might ask for a write, a record lies in
-/// one scope only, and an option that filters nothing is no condition to give up.
+/// one scope only, another mode is another question about it, and an option that filters nothing is no condition to give up.
 fn is_criterion(scene: &Scene, intent: &Intent, at: usize) -> bool {
     let is_id = |at: usize| scene.pack.kinds[scene.parameter(intent.tool, at).kind].owner.is_some();
     let parameter = scene.parameter(intent.tool, at);
     let is_option = scene.pack.kinds[parameter.kind].ty == Type::Boolean && parameter.comparison == Comparison::None;
-    !(is_id(at) || is_option || parameter.scope && intent.arguments.iter().any(|(other, _)| is_id(*other)))
+    let is_mode = scene.pack.kinds[parameter.kind].listed && !scene.searches(intent.tool);
+    let names_record = intent.arguments.iter().any(|(other, _)| is_id(*other));
+    !(is_id(at) || is_option || (parameter.scope || is_mode) && names_record)
 }
 
 fn revise(
@@ -113,6 +115,7 @@ fn revise(
     let revised = scene.rewritten(intent, arguments).filter(|revised| !revised.rows.is_empty())?;
     let changes_rows = !scene.searches(tool) || revised.rows != intent.rows && !intent.query.covers(&revised.query);
     let is_twin = scene.rivals(index).any(|rival| rival.query == revised.query)
-        || !scene.pack.builtins && scene.is_cached(tool, &revised.query);
+        || !scene.pack.builtins && scene.is_cached(tool, &revised.query)
+        || scene.moves_a_row(tool, &revised.query, &revised.rows);
     (changes_rows && revised.query != intent.query && !is_twin).then_some((revision, revised))
 }
