@@ -290,6 +290,16 @@ fn a_catalog_that_cannot_be_used_is_refused_and_nothing_is_written() {
 }
 
 #[test]
+fn a_parameter_may_be_named_after_a_record() {
+    let mut tools = billing();
+    let invoice = object(&["title"], json!({"title": {"type": "string"}}));
+    tools[1]["parameters"] = object(&["invoice"], json!({"invoice": invoice}));
+    let by_kind = object(&[], json!({"invoice": {"type": "string", "enum": ["paper", "electronic"]}}));
+    tools.push(tool("list_overdue_invoices", "List overdue invoices.", by_kind));
+    assert_eq!(called(&sound_dialogues(&imported(&tools).0, "--test 20")).len(), 5);
+}
+
+#[test]
 fn template_syntax_in_a_catalog_is_only_text() {
     let mut tools = billing();
     let description = "Share {{ 7 * 7 }} an invoice {% if x %} [a|b] @home {{ unclosed.";
@@ -349,7 +359,7 @@ fn a_large_catalog_is_offered_in_part_and_a_withheld_tool_is_declined() {
         let offered = dialogue[0]["tools"].as_array().unwrap();
         assert!(offered.len() <= 8 && calls(dialogue).all(|call| offered.contains(&call["name"])), "{offered:?}");
         let declined: Vec<&Json> = each_turn(dialogue).filter(|turn| has_move(turn, "decline")).collect();
-        assert!(matches!(declined[..], [turn] if turn["calls"] == json!([])), "{declined:?}");
+        assert!(matches!(declined[..], [turn] if turn["calls"] == json!([])), "{}", dialogue[0]);
         assert!(nouns.iter().any(|noun| declined[0]["user"].as_str().unwrap().contains(noun)), "{declined:?}");
     }
 }

@@ -91,7 +91,11 @@ impl Keys {
             };
             let is_new = tool.purpose.deed == Deed::Create && noun == tool.purpose.noun() && !tool.purpose.elsewhere;
             let is_object = self.nouns.contains(&(owner.source, noun.clone()));
-            if is_new || !member.required && !is_object {
+            // A bare `number` is as likely to be one to calculate with.
+            let is_plain = pattern!(r"(?i)^num(ber)?s?_?\d*$").is_match(&member.name)
+                && tool.definition.route.is_none()
+                && !tool.purpose.writes;
+            if is_new || is_plain || !member.required && !is_object {
                 continue;
             }
             let next = self.all.len();

@@ -55,6 +55,8 @@ pub struct Kinds<'k> {
     pub finished: FxHashSet<(usize, String)>,
     /// The sources in which a message has a subject.
     pub mail: FxHashSet<usize>,
+    /// What a tool, a parameter or a column may be called in an expression.
+    members: FxHashSet<String>,
 }
 
 /// Hands out identifiers, each once.
@@ -78,8 +80,8 @@ impl Names {
 
 impl<'k> Kinds<'k> {
     pub fn new(keys: &'k Keys, tools: &[Tool]) -> Self {
-        let (ids, all, fields, by_content, names, known, finished, mail) = Default::default();
-        let mut kinds = Self { keys, ids, all, fields, by_content, names, known, finished, mail };
+        let (ids, all, fields, by_content, names, known, finished, mail, members) = Default::default();
+        let mut kinds = Self { keys, ids, all, fields, by_content, names, known, finished, mail, members };
         for built_in in ["text", "integer", "number", "boolean", "date", "time", "datetime"] {
             kinds.names.fresh(built_in);
         }
@@ -88,6 +90,12 @@ impl<'k> Kinds<'k> {
             kinds.ids.push(ids);
         }
         for tool in tools {
+            [&tool.definition.input]
+                .into_iter()
+                .chain(&tool.definition.output)
+                .for_each(|shape| kinds.note_members(shape));
+            // What a tool returns is an entity of the tool's name.
+            kinds.members.insert(identifier(tool.name()).to_string());
             kinds.learn(tool.owner(), &tool.definition.input, 0);
             tool.definition.output.iter().for_each(|output| kinds.learn(tool.owner(), output.single(), 0));
         }
@@ -106,6 +114,22 @@ impl<'k> Kinds<'k> {
             kinds.finished.insert((tool.definition.source, tool.purpose.noun().to_owned()));
         }
         kinds
+    }
+
+    fn note_members(&mut self, shape: &Shape) {
+        for member in &shape.single().members {
+            let name = identifier(&member.name).to_string();
+            self.members.extend([english::singular(&name), name]);
+            self.note_members(&member.shape);
+        }
+    }
+
+    /// A name for an entity that no parameter or column hides, nor is hidden by.
+    pub fn entity_name(&self, noun: &str) -> String {
+        let name = noun.replace(' ', "_");
+        let is_taken = self.members.contains(&name)
+            || ["row", "rows", "today", "name", "title", "subject", "body", "date"].contains(&noun);
+        if is_taken { name + "_record" } else { name }
     }
 
     fn learn(&mut self, owner: Owner, shape: &Shape, depth: usize) {
@@ -351,7 +375,7 @@ fn inner_phrase(mut spoken: Vec<&Member>, takes_any_key: bool) -> String {
     let slot = |member: &Member| format!("{{{{ {} }}}}", member.name);
     let is_head = |member: &&Member| {
         let label = english::label(&member.name);
-        let is_name = LEXICON.labels.name.matches(&label) || ["ID", "path", "username"].contains(&label.as_str());
+        let is_name = LEXICON.labels.name.matches(&label) || ["ID", "path"].contains(&label.as_str());
         member.shape.ty == Ty::Text && (is_name || spoken.len() == 1)
     };
     let head = spoken.iter().position(is_head).map(|at| slot(spoken.remove(at))).unwrap_or_default();
@@ -374,7 +398,9 @@ pub fn is_wrapper(name: &str, noun: &str, makes: Option<&str>) -> bool {
 pub fn is_sayable(member: &Member) -> bool {
     let (label, single) = (english::label(&member.name), member.shape.single());
     let has_no_fields = single.ty == Ty::Object && single.members.is_empty();
-    let has_no_choice = single.values.len() == 1 && (single.default.is_some() || single.ty == Ty::Boolean);
+    let is_at_odds = single.ty == Ty::Boolean && single.values.iter().any(|value| !value.is_boolean());
+    let has_no_choice =
+        is_at_odds || single.values.len() == 1 && (single.default.is_some() || single.ty == Ty::Boolean);
     !member.shape.unsaid
         && !has_no_fields
         && !has_no_choice

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexicon::Deed;
+use super::parameters::Parameter;
 use super::read::Task;
 use super::{Plan, english};
 
@@ -82,7 +83,11 @@ fn is_link(giver: &Plan, taker: &Plan) -> bool {
     });
     let is_apart =
         family(giver).zip(family(taker)).is_some_and(|(own, other)| own != other) && from.noun() == to.noun();
-    let is_sound = !repeats && !reads_new && !(is_foreign && alters) && suits_place && !lacks_parent && !is_apart;
+    // What is found under some path may not be where a tool that takes no path looks.
+    let is_path = |known: &Parameter| known.label == "path" && known.has("scope");
+    let is_away = giver.parameters.iter().any(is_path) && taker.parameters.iter().all(|known| known.label != "path");
+    let is_sound =
+        !is_away && !repeats && !reads_new && !(is_foreign && alters) && suits_place && !lacks_parent && !is_apart;
     !std::ptr::eq(giver, taker) && is_sound
 }
 
@@ -117,12 +122,8 @@ fn go_together(one: &Plan, other: &Plan) -> bool {
     let end_alike = ends(one) && ends(other) && share_a_record;
     // Two made-up answers about one record would contradict each other.
     let reads = |plan: &Plan| !plan.outcome.news.is_empty() && !plan.tool.purpose.writes;
-    let is_bare = |plan: &Plan| plan.outcome.subject.is_some() && !plan.tool.purpose.names_object;
-    let clash = reads(one)
-        && reads(other)
-        && (is_bare(one) || is_bare(other))
-        && share_a_record
-        && (one.outcome.improvises || other.outcome.improvises);
+
+    let clash = reads(one) && reads(other) && share_a_record && (one.outcome.improvises || other.outcome.improvises);
     !std::ptr::eq(one, other) && suits(one, other) && suits(other, one) && !end_alike && !clash
 }
 

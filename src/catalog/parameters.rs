@@ -98,7 +98,11 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
         let compares = ["compare", "filter", "sort", "rank"].contains(&purpose.verb.as_str())
             && member.required
             && (member.shape.single().ty == Ty::Object || typed.key.is_some());
-        entry.set("items", kinds::item_counts(&member.shape, 1 + usize::from(compares)).map(Vec::from));
+        let is_series = member.required
+            && typed.key.is_none()
+            && matches!(member.shape.single().ty, Ty::Integer | Ty::Number)
+            && !kind.is_listed();
+        entry.set("items", kinds::item_counts(&member.shape, 1 + usize::from(compares || is_series)).map(Vec::from));
         if let Some((key, evidence)) = typed.key {
             entry.note = format!("link: its {evidence} says which {} it is", kinds.keys.all[key].noun);
         }
@@ -141,7 +145,7 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
             || parameter.typed.new_key.is_some()
             || deed == Deed::Login && pattern!("username|password|email").is_match(&parameter.label)
             || deed == Deed::Create && pattern!("^(quantity|name|title)$").is_match(&parameter.label)
-            || queries && LEXICON.labels.query.matches(&parameter.label)
+            || queries && (LEXICON.labels.query.matches(&parameter.label) || parameter.typed.kind == "search_term")
             || parameter.ty == "object" && parameter.label.ends_with("body");
         if is_essential {
             parameter.insist();
@@ -174,8 +178,8 @@ fn place_dates(tool: &Tool, parameters: &mut [Parameter]) {
         let start = start.as_ref().filter(|start| start.0 != at && LEXICON.labels.end.matches(&parameter.label));
         let days = match start {
             _ if parameter.label.contains("birth") => [-20_000, -7_000],
-            Some(_) if looks_back => [-14, -3],
-            None if looks_back => [-75, -15],
+            Some(_) if looks_back => [-30, -15],
+            None if looks_back => [-80, -35],
             Some((place, name, true)) if *place < at => {
                 parameter.entry.set("after", name.as_str());
                 [1, 7]

@@ -36,7 +36,7 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
             .map(|rule| &PHRASES.parameter[rule]);
         let name = rule.and_then(|rule| rule.name.clone()).unwrap_or_else(|| label.clone());
         // With its name, an id is said without its noun.
-        let form = key.filter(|_| is_sole_id).map(|key| format!("{} {}", key.noun, english::label(&key.form)));
+        let form = key.filter(|_| is_sole_id).map(|key| english::label(&format!("{} {}", key.noun, key.form)));
         words.set("names", vec![form.unwrap_or_else(|| name.clone())]);
         let (one, many) = (english::singular(&label), english::plural(&english::singular(&label)));
         let counted = label.strip_prefix("number of ").unwrap_or(&label);
@@ -56,6 +56,7 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
             None if is_wrapper && parameter.typed.list => "entries",
             None if is_wrapper => "wrapper",
             None if has_fields => "object",
+            None if label.chars().count() == 1 => "letter",
             None if parameter.typed.list && english::is_plural(&label) => "list",
             None if english::is_plural(&label) && !label.contains(" of ") => "plural",
             None if parameter.ty == "integer" || parameter.ty == "number" => {
@@ -125,7 +126,7 @@ fn spoken_label(parameter: &Parameter, tool: &Tool, kinds: &Kinds) -> String {
         }
         (.., Some(found)) if found[2] == **label => found[1].to_lowercase(),
         _ if label == "source" && parameter.typed.kind.starts_with("code") => english::called("source text").to_owned(),
-        _ => english::called(label).to_owned(),
+        _ => english::called(label.strip_suffix(&format!(" to {}", tool.purpose.verb)).unwrap_or(label)).to_owned(),
     }
 }
 
@@ -150,7 +151,9 @@ fn flag(parameter: &Parameter, label: &str, words: &mut Entry) {
         purpose::verb_phrase(label)
             .filter(|phrase| label.starts_with(&format!("{} ", phrase[0])) && !LEXICON.noun_like_verbs.has(&phrase[0]))
     };
-    let (key, doing, plain) = match described.or_else(named) {
+    // "Only threads with codes" says what is shown.
+    let restricted = || only.then(|| purpose::verb_phrase(&format!("return {sentence}"))).flatten().filter(is_clear);
+    let (key, doing, plain) = match described.or_else(named).or_else(restricted) {
         Some(phrase) => {
             let verb = match phrase[0].as_str() {
                 "return" => "show",
@@ -212,6 +215,11 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
         let label = if outcome.returns[*name].note.is_empty() { &label } else { label.trim_end_matches(" ID") };
         Some(PHRASES.one(key, &[("label", english::called(label)), ("value", &slot(name)?), ("slot", name)]))
     };
+    // "Order 5 is for pet 8" comes before the order's other cells.
+    let is_other = |name: &&String| !outcome.returns[*name].note.is_empty() && !is_sole && outcome.subject.is_some();
+    let (others, told): (Vec<&String>, Vec<&String>) =
+        told.into_iter().partition(|name| is_other(name) && !tool.purpose.writes);
+    let others = joined(others.into_iter().filter_map(|name| slot(name)).collect());
     let facts = joined(told.iter().filter_map(fact).collect());
     let made = outcome.made.as_deref().filter(|name| outcome.returns.contains_key(*name));
     let is_named = made
@@ -222,6 +230,13 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
         (Deed::Login, _) => "done_login",
         (Deed::Logout, _) => "done_logout",
         (_, Some(_)) => "done_made",
+        _ if !others.is_empty() => {
+            if facts.is_empty() {
+                "done_read_only_for"
+            } else {
+                "done_read_for"
+            }
+        }
         (Deed::Get | Deed::List, _) if facts.is_empty() && past.is_none() => "done_read_bare",
         _ if facts.is_empty() => "done",
         // "The current folder is X" says it all.
@@ -229,9 +244,12 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
         _ => "done_read",
     };
     let did = past.map_or_else(|| PHRASES.one("did_it", &[]), |past| PHRASES.one("did", &[("past", &past)]));
-    let subject = outcome.subject.as_deref().and_then(slot).filter(|_| key == "done_read");
-    let key = if subject.is_some() { "done_read_of" } else { key };
-    PHRASES.say(key, &[("did", &did), ("facts", &facts), ("value", &made.or(subject).unwrap_or_default())])
+    let subject = outcome.subject.as_deref().and_then(slot);
+    let key = if subject.is_some() && key == "done_read" { "done_read_of" } else { key };
+    PHRASES.say(
+        key,
+        &[("others", &others), ("did", &did), ("facts", &facts), ("value", &made.or(subject).unwrap_or_default())],
+    )
 }
 
 pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {

@@ -38,7 +38,7 @@ impl Purpose {
 pub fn of_all(tools: &[Definition]) -> Vec<Purpose> {
     let mut purposes = Vec::new();
     for tools in tools.chunk_by(|a, b| a.source == b.source) {
-        let names: Vec<Vec<String>> = tools.iter().map(|tool| english::words(&tool.original.name)).collect();
+        let names: Vec<Vec<String>> = tools.iter().map(|tool| own_words(&tool.original.name)).collect();
         let is_prefix = |word: &&String| {
             let shared = names.iter().filter(|name| name.first() == Some(word)).count();
             tools.len() > 2 && shared * 10 >= tools.len() * 8 && english::verb(word).is_none()
@@ -74,6 +74,12 @@ pub fn of_all(tools: &[Definition]) -> Vec<Purpose> {
         }
     }
     purposes
+}
+
+/// A name's words, less a namespace such as `OpenWeather.` where what follows is a whole phrase.
+fn own_words(name: &str) -> Vec<String> {
+    let last = english::words(name.rsplit('.').next().unwrap_or(name));
+    if last.len() > 1 && LEXICON.verbs.contains_key(&last[0]) { last } else { english::words(name) }
 }
 
 fn sentences(description: &str) -> impl Iterator<Item = &str> {

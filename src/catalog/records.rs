@@ -88,6 +88,23 @@ impl Entity {
         }
     }
 
+    /// The expression for a sum near the one in a column of the same name and kind, of the row that `id` names.
+    pub fn price_near(&self, id: &str, name: &str, typed: &Typed, kinds: &Kinds) -> Option<String> {
+        let is_alike = self.columns.get(name)?.typed.kind == typed.kind && kinds.all[&typed.kind].is_money();
+        let cell = self.cell(&format!("{}[{id}]", self.name), name).filter(|_| is_alike && !typed.list)?;
+        Some(format!("round({cell} * uniform(0.97, 1.03), 2)")).filter(|_| kinds.all[&typed.kind].ty() == "number")
+    }
+
+    /// An order's price is near that of what it is for.
+    fn follow_prices(&mut self, above: &[Entity], kinds: &Kinds) {
+        let ids = self.columns.iter().filter(|(_, column)| !column.typed.list);
+        let mut ids = ids.filter_map(|(name, column)| Some((self.written(name), above.get(column.typed.key?.0)?)));
+        let Some((id, record)) = ids.find(|(id, _)| identifier(id) == id) else { return };
+        for (name, column) in self.columns.iter_mut().filter(|(_, column)| column.draw.is_none()) {
+            column.draw = record.price_near(&id, name, &column.typed, kinds);
+        }
+    }
+
     /// What a record tells of lies in the recent past, unless its name says otherwise.
     fn place_dates(&mut self, kinds: &Kinds) {
         for (name, column) in self.columns.iter_mut().filter(|(_, column)| column.draw.is_none() && !column.typed.list)
@@ -207,7 +224,7 @@ impl Records {
         let mut names = Names::default();
         let entities = kinds.keys.all.iter().zip(&kinds.ids).map(|(key, ids)| {
             let note = format!("guess: tools take its `{}`", key.name);
-            Entity::new(names.fresh(&key.noun), key.noun.clone(), ids.rows, note)
+            Entity::new(names.fresh(&kinds.entity_name(&key.noun)), key.noun.clone(), ids.rows, note)
         });
         Self { entities: entities.collect(), names, states: FxHashMap::default() }
     }
@@ -226,7 +243,12 @@ impl Records {
                 continue;
             };
             let note = format!("guess: `{}` changes it, and other tools report it", tool.name());
-            let mut entity = Entity::new(self.names.fresh(&format!("{name}_state")), name.replace('_', " "), 1, note);
+            let mut entity = Entity::new(
+                self.names.fresh(&kinds.entity_name(&format!("{name}_state"))),
+                name.replace('_', " "),
+                1,
+                note,
+            );
             let entry = Entry::default().with("type", "integer");
             let kind = kinds.add(Draft { name: format!("{}_id", entity.name), entry, ..Draft::default() });
             let id = Typed { kind, list: false, key: None, new_key: None };
@@ -299,7 +321,8 @@ impl Records {
             // A folder's contents are all the files that a user can name.
             let is_whole = columns.iter().any(|(_, typed)| typed.key.is_some_and(|(_, evidence)| evidence == "values"));
             let rows = if narrows || is_whole { MANY_ROWS } else { FEW_ROWS };
-            let (name, note) = (self.names.fresh(&own_noun), format!("guess: what `{}` lists", tool.name()));
+            let (name, note) =
+                (self.names.fresh(&kinds.entity_name(&own_noun)), format!("guess: what `{}` lists", tool.name()));
             let noun = record.map_or(own_noun, |record| self.entities[record].noun.clone());
             self.entities.push(Entity { view_of: record, ..Entity::new(name, noun, rows, note) });
             self.entities.len() - 1
@@ -323,7 +346,7 @@ impl Records {
         let (entity, labels, label) = (&mut self.entities[entity], &LEXICON.labels, parameter.label.as_str());
         let kind = &kinds.all[&parameter.typed.kind];
         let is_all = |value: &serde_json::Value| {
-            value.as_str().is_some_and(|text| ["all", "any", "*"].contains(&text.to_lowercase().as_str()))
+            value.as_str().is_some_and(|text| ["all", "any", "*", "dontcare"].contains(&text.to_lowercase().as_str()))
         };
         let typed = Typed { list: false, ..parameter.typed.clone() };
         let is_single = !parameter.typed.list;
@@ -352,7 +375,7 @@ impl Records {
                 let dated = entity.columns.iter().find(|(_, known)| is_dated(known)).map(|(name, _)| name.clone());
                 let dated = dated.or_else(|| (!entity.columns.contains_key("date")).then(|| "date".to_owned()));
                 let looks_back = parameter.entry.keys.get("days").is_some_and(|days| days[0].as_i64() < Some(0));
-                let draw = if looks_back { "today - between(10, 80)" } else { "today + between(10, 40)" };
+                let draw = if looks_back { "today - between(5, 85)" } else { "today + between(10, 40)" };
                 dated.map_or(("", None), |name| {
                     entity.columns.insert(name.clone(), Column::new(typed, true, Some(draw.into())));
                     (bound.map_or("", |bound| bound.1), Some(name))
@@ -392,6 +415,11 @@ impl Records {
                     if kind.pool().iter().any(is_all) && !known.typed.list {
                         known.draw = Some(format!("pick([{}])", values().collect::<Vec<_>>().join(", ")));
                     }
+                    // The default filters too, so most rows have it.
+                    if let Some(usual) = default.and_then(serde_json::Value::as_str).filter(|_| !known.typed.list) {
+                        let any = values().collect::<Vec<_>>().join(", ");
+                        known.draw = Some(format!("{} if chance(0.7) else pick([{any}])", quoted(usual)));
+                    }
                     ("equal", Some(name))
                 })
             }
@@ -401,7 +429,7 @@ impl Records {
             (column.shown, column.tested) = (true, true);
         }
         let is_scope = test.is_empty() && (parameter.is_spoken() || parameter.has("context"));
-        entity.is_scoped |= is_scope && parameter.is_certain();
+        entity.is_scoped |= is_scope && (parameter.is_certain() || default.is_some());
         parameter.entry.set("test", if test.is_empty() { "none" } else { test });
         parameter.entry.set("column", tested);
         parameter.entry.set("scope", is_scope);
@@ -441,6 +469,10 @@ impl Records {
         for entity in &mut self.entities {
             entity.deal_labels(kinds);
             entity.place_dates(kinds);
+        }
+        for at in 0..kinds.ids.len() {
+            let (above, rest) = self.entities.split_at_mut(at);
+            rest[0].follow_prices(above, kinds);
         }
         let (records, views) = self.entities.split_at_mut(kinds.ids.len());
         for view in views {

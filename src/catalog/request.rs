@@ -24,6 +24,8 @@ pub struct Request {
     slots: Vec<Slot>,
     /// Words that follow the values.
     tail: String,
+    /// How the assistant says which of two states a flag has chosen.
+    state: String,
     /// The description gave no phrase, so the name had to.
     pub from_name: bool,
 }
@@ -78,7 +80,8 @@ impl Request {
         let described = described(tool).filter(|_| !by_name);
         let from_name = described.is_none() && fixed.is_none();
         let words = fixed.map(|key| vec![PHRASES.one(key, &[])]).or(described).unwrap_or_else(|| named(tool));
-        let mut request = Self { words, verb: String::new(), slots: Vec::new(), tail: String::new(), from_name };
+        let (verb, slots, tail, state) = Default::default();
+        let mut request = Self { words, verb, slots, tail, state, from_name };
         request.rewrite(tool);
         request.add_articles(tool, parameters);
         parameters.iter_mut().for_each(|parameter| _ = request.take_choice(parameter));
@@ -180,7 +183,10 @@ impl Request {
         let noun = singular(self.words.get(at + 1)?);
         let is_one = |known: &&mut Parameter| {
             let is_record = known.key().is_some_and(|key| kinds.keys.all[key].noun == noun);
-            is_record && known.member.required && !known.typed.list && self.can_take(known)
+            (is_record || noun == "number" && ["integer", "number"].contains(&known.ty.as_str()))
+                && known.member.required
+                && !known.typed.list
+                && self.can_take(known)
         };
         let mut pair: Vec<&mut Parameter> = parameters.iter_mut().filter(is_one).collect();
         let [first, second] = &mut pair[..] else { return None };
@@ -257,6 +263,8 @@ impl Request {
             let phrase = |state: &str| serde_json::json!({"after": PHRASES.say("as_state", &[("label", state)])});
             parameter.words.set("after", PHRASES.say("as_state", &[("label", &parameter.label)]));
             parameter.words.set("when", serde_json::json!({"false": phrase(other)}));
+            let blanks = [("slot", parameter.name()), ("label", &parameter.label), ("other", other)];
+            self.state = PHRASES.one("in_state", &blanks);
             self.words.truncate(at);
         } else {
             let (first, last) = (places().next()?, places().next_back()?);
@@ -420,6 +428,12 @@ impl Request {
         if let Some(at) = (after_slots..self.words.len()).find(is_named) {
             self.cut(at);
         }
+        if self.words.len() > after_slots + 2
+            && self.words[self.words.len() - 3..][..2] == ["that", "are"]
+            && parameters.iter().any(|known| LEXICON.labels.query.matches(&known.label))
+        {
+            self.cut(self.words.len() - 3);
+        }
         // Values come in phrases that open with "with" too.
         let with = (after_slots..self.words.len()).find(|at| self.words[*at] == "with");
         if let Some(at) = with.filter(|_| self.tail.is_empty() && parameters.iter().any(Parameter::is_spoken)) {
@@ -518,16 +532,14 @@ impl Request {
 
     /// The phrase as the assistant reports it, as in "closed {{ ticket_id }}", unless it speaks as the user.
     pub fn in_the_past(&self) -> Option<String> {
-        let is_unfit = |word: &String| ["I", "my", "me", "or", "and", "whether", "if"].contains(&word.as_str());
-        let verb = english::verb(&self.verb).filter(|_| !self.words.iter().any(is_unfit))?;
-        let verb = if LEXICON.verbs.get(&verb) == Some(&Deed::Get) {
-            PHRASES.one("got", &[])
-        } else {
-            english::participle(&verb)
-        };
-        let text = self.text(|_| true);
+        let (verb, text) = (english::verb(&self.verb)?, self.text(|_| true));
         let rest = text.strip_prefix(&self.words[0])?.split(" {{ details }}").next()?;
-        Some(format!("{verb}{rest}").replace("pulled up up", "pulled up"))
+        let verb = match LEXICON.verbs.get(&verb) {
+            Some(Deed::Get) if !rest.starts_with(" up ") => PHRASES.one("got", &[]),
+            _ => english::participle(&verb),
+        };
+        let is_unfit = pattern!(r"\b(I|my|me|whether|if)\b|^ (or|and) ").is_match(rest);
+        (!is_unfit).then(|| format!("{verb}{rest} {}", self.state).trim_end().to_owned())
     }
 
     /// The phrase with no slot and no choice, for telling two tools apart.

@@ -89,7 +89,8 @@ pub fn of(tool: &Tool, parameters: &[Parameter], records: &Records, kinds: &mut 
         let typed = Typed { kind: kinds.ids[key].kind.clone(), list: false, key: Some((key, "name")), new_key: None };
         columns.insert(0, (kinds.keys.all[key].name.trim_start_matches('_').to_owned(), typed));
     }
-    let mut outcome = Outcome { subject: call.subject.as_ref().map(|(_, id)| id.clone()), ..Outcome::default() };
+    let subject = call.subject.as_ref().filter(|_| ids().count() == 1).map(|(_, id)| id.clone());
+    let mut outcome = Outcome { subject, ..Outcome::default() };
     for (name, typed) in columns {
         if let Some(cell) = call.cell(&name, typed, kinds, &mut outcome) {
             call.add_column(name, cell, &mut outcome);
@@ -105,19 +106,23 @@ pub fn of(tool: &Tool, parameters: &[Parameter], records: &Records, kinds: &mut 
     outcome
 }
 
+/// Those of a status column's values after which nothing more happens, in quotes.
+fn final_states(column: &Column, kinds: &Kinds) -> Vec<String> {
+    let states = kinds.all[&column.typed.kind].pool().iter().filter_map(Json::as_str);
+    states.filter(|state| LEXICON.final_states.has(&state.to_lowercase())).map(quoted).collect()
+}
+
 /// An order is placed near the price of what it is for.
 pub fn draw_near_records(parameters: &mut [Parameter], records: &Records, kinds: &Kinds) {
     for at in 0..parameters.len() {
         let (above, [parameter, ..]) = parameters.split_at_mut(at) else { continue };
         let shape = &parameter.member.shape;
         let is_free = shape.ty == Ty::Number && shape.minimum.or(shape.maximum).or(shape.multiple).is_none();
-        let cell = above.iter().filter(|known| known.member.required && !known.typed.list).find_map(|known| {
-            let record = &records.entities[known.key()?];
-            let column = record.columns.get(parameter.name()).filter(|own| own.typed.kind == parameter.typed.kind);
-            column.and(record.cell(&format!("{}[{}]", record.name, in_code(known)), parameter.name()))
-        });
-        let cell = cell.filter(|_| is_free && kinds.all[&parameter.typed.kind].is_money());
-        parameter.entry.set("draw", cell.map(|cell| format!("round({cell} * uniform(0.97, 1.03), 2)")));
+        let draw =
+            above.iter().filter(|known| is_free && known.member.required && !known.typed.list).find_map(|known| {
+                records.entities[known.key()?].price_near(&in_code(known), parameter.name(), &parameter.typed, kinds)
+            });
+        parameter.entry.set("draw", draw);
     }
 }
 
@@ -138,7 +143,11 @@ impl Call<'_> {
                     member.shape.single().ty == Ty::Object && !LEXICON.labels.noise.matches(&member.name)
                 });
                 match part.filter(|_| !purpose.writes && !own.iter().any(tells)) {
-                    Some(part) => records::columns_of(Owner { noun, ..owner }, part.shape.single(), kinds),
+                    Some(part) => {
+                        let mut columns = records::columns_of(Owner { noun, ..owner }, part.shape.single(), kinds);
+                        let status = columns.iter().position(|(name, _)| LEXICON.labels.status.matches(name));
+                        status.map_or(columns.clone(), |status| vec![columns.remove(status)])
+                    }
                     None => own,
                 }
             }
@@ -347,10 +356,9 @@ impl Call<'_> {
         for parameter in self.parameters.iter().filter(|known| known.is_spoken()) {
             let (given, Typed { kind, list, .. }) = (identifier(parameter.name()), &parameter.typed);
             assign(parameter.name(), kind, *list, given.to_string());
-            // `name[…]` would be read as a row of the entity of that name.
-            let is_entity = kinds.keys.of_noun(self.tool.definition.source, &given).is_some();
+
             // The name in a pet's category is not the pet's.
-            let is_whole = kinds::is_wrapper(parameter.name(), &record.noun, Some(&record.noun)) && !list && !is_entity;
+            let is_whole = kinds::is_wrapper(parameter.name(), &record.noun, Some(&record.noun)) && !list;
             let fields = kinds.all[kind].entry.keys.get("fields").and_then(Json::as_object).filter(|_| is_whole);
             for (name, field) in fields.into_iter().flatten().filter(|(_, field)| field["share"] != 0.0) {
                 assign(
@@ -374,13 +382,23 @@ impl Call<'_> {
             cells.filter_map(|(name, _)| Some(format!("{} != {}", given(name)?, record.cell(&row, name)?))).collect();
         let has_closer = kinds.finished.contains(&(self.tool.definition.source, record.noun.clone()));
         if let Some((name, column)) = record.status().filter(|_| has_closer) {
-            let states = kinds.all[&column.typed.kind].pool().iter().filter_map(Json::as_str);
-            let over: Vec<String> =
-                states.filter(|state| LEXICON.final_states.has(&state.to_lowercase())).map(quoted).collect();
+            let over = final_states(column, kinds);
             let states = record.cell(&row, name).into_iter().chain(given(name).map(str::to_owned));
             tests.extend(states.map(|state| format!("{state} not in [{}]", over.join(", "))));
         }
         (!tests.is_empty()).then(|| tests.join(" and "))
+    }
+
+    /// Nobody orders what is sold.
+    fn is_for_open_record(&self, kinds: &Kinds) -> Option<String> {
+        self.parameters.iter().filter(|known| known.is_certain() && !known.typed.list).find_map(|known| {
+            let record = &self.records.entities[known.key()?];
+            let (name, column) = record.status()?;
+            let (cell, over) =
+                (record.cell(&format!("{}[{}]", record.name, in_code(known)), name)?, final_states(column, kinds));
+            let is_some = (1..kinds.all[&column.typed.kind].pool().len()).contains(&over.len());
+            is_some.then(|| format!("{cell} not in [{}]", over.join(", ")))
+        })
     }
 
     fn add_effects(&self, kinds: &Kinds, outcome: &mut Outcome) {
@@ -391,6 +409,7 @@ impl Call<'_> {
                 .noting(format!("guess: from \"{} {}\"", purpose.verb, record.noun))
         };
         if let Some(key) = self.makes {
+            outcome.fits = outcome.fits.take().or_else(|| self.is_for_open_record(kinds));
             let record = &self.records.entities[key];
             let named = self
                 .parameters
@@ -428,7 +447,7 @@ impl Call<'_> {
             outcome.ends = true;
             return outcome.effects.push(effect("delete", record).with("key", id.as_str()));
         }
-        if purpose.deed == Deed::Update {
+        if purpose.deed != Deed::Finish && !values.is_empty() || purpose.deed == Deed::Update {
             outcome.fits = self.is_a_change(record, id, &values, kinds).or(outcome.fits.take());
         }
         if !values.is_empty() {

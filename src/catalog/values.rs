@@ -97,7 +97,7 @@ fn listed(label: &str, shape: &Shape) -> Option<Draft> {
     };
     if !spoken.is_empty() {
         words.set("values", spoken);
-    } else if !values.iter().all(is_word) || shape.ty == Ty::Text && !pattern!("(type|format)$").is_match(label) {
+    } else if !values.iter().all(is_word) || shape.ty == Ty::Text && !pattern!("(type|^format)$").is_match(label) {
         words.set("say", PHRASES.say("quoted", &[]));
     }
     let entry = Entry::default().with("type", type_name(shape.ty)).with("values", values.clone());

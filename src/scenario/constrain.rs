@@ -132,7 +132,14 @@ impl Scene<'_> {
             Some(date) => Value::Date(date.succ_opt()?),
             None => self.one_value(random, tool, at, arguments, rows)?.items().first()?.clone(),
         };
-        let fresh = !list.items().contains(&other) && self.allows(self.parameter(tool, at).kind, &other);
+        // Two objects in one list have no name in common.
+        let is_namesake = |item: &Value| match &other {
+            Value::Object(fields) if !self.pack.builtins => {
+                fields.iter().any(|(name, value)| value.as_str().is_some() && item.field(name) == Some(value))
+            }
+            _ => *item == other,
+        };
+        let fresh = !list.items().iter().any(is_namesake) && self.allows(self.parameter(tool, at).kind, &other);
         fresh.then(|| list.items().iter().cloned().chain([other]).collect())
     }
 

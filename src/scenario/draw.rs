@@ -276,7 +276,9 @@ impl Scene<'_> {
             };
             let telling = |at: usize| match self.parameter(tool, at).comparison {
                 Comparison::Equal(column) if Some(column) != entity.key => Some(column),
-                Comparison::Contains(column) if Some(column) == entity.label => Some(column),
+                Comparison::Contains(column) if Some(column) == entity.label && entity.label != entity.key => {
+                    Some(column)
+                }
                 _ => None,
             };
             let needed = self.needed(random, tool, &drawn.arguments);

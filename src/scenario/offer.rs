@@ -20,6 +20,8 @@ pub fn withheld(stage: &Stage, random: &mut Random, mix: &Mix) -> Option<usize> 
         let own_rows = matches!(tools[*tool].action, Action::Make { .. })
             || stage.pack.entities[tools[*tool].entity].key.is_none();
         own_rows
+            && !tools[*tool].always
+            && !tools[*tool].last
             && near()
                 .all(|other| tools[*other].entity != tools[*tool].entity && !tools[*tool].stand_ins.contains(other))
     };

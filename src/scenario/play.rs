@@ -178,7 +178,8 @@ impl Player<'_, '_> {
         let scene = Scene { cast: self.cast, stage, pack: stage.pack, world, cache, state, spare_turns };
         let pressed = left <= owed || state.intents.is_empty();
         // A move that only takes up the mix costs none of the spare turns.
-        let taking_up = Scene { spare_turns: if owed > 0 { left.saturating_sub(owed) } else { spare_turns }, ..scene };
+        let spare_turns = if state.agenda.is_empty() { spare_turns } else { left.saturating_sub(owed) };
+        let taking_up = Scene { spare_turns, ..scene };
         let mut weights = moves::weights(&scene, pressed);
         while let Some(index) = self.random.weighted(weights.iter().copied().enumerate()) {
             let chosen = &MOVES[index];

@@ -84,6 +84,7 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
     let required = || drawn.arguments.iter().filter(|(at, _)| declared.parameters[*at].is_required());
     let is_twin = |other: &Rc<Intent>| match declared.kind {
         _ if scene.pack.tools[other.tool].entity != declared.entity => false,
+        ToolKind::Search if !scene.pack.builtins && other.rows == drawn.rows => true,
         ToolKind::Search | ToolKind::Lookup if required().count() == 0 => {
             other.query.covers(&drawn.query) || drawn.query.covers(&other.query)
         }
