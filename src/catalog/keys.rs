@@ -14,6 +14,7 @@ const WEAK_ID_WORDS: [&str; 3] = ["number", "key", "code"];
 
 /// The id of one kind of record.
 pub struct Key {
+    pub source: usize,
     pub noun: String,
     /// What the id is: `id`, `number`, `name`.
     pub form: String,
@@ -101,7 +102,8 @@ impl Keys {
             let next = self.all.len();
             let at = *self.by_name.entry((owner.source, noun.clone(), form.clone())).or_insert(next);
             self.by_noun.entry((owner.source, noun.clone())).or_insert(at);
-            let key = Key { noun, form, shape: single.clone(), name: member.name.clone(), is_object };
+            let key =
+                Key { source: owner.source, noun, form, shape: single.clone(), name: member.name.clone(), is_object };
             match self.all.get_mut(at) {
                 Some(known)
                     if known.shape.ty == single.ty && !is_constrained(&known.shape) && is_constrained(single) =>

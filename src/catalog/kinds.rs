@@ -79,14 +79,19 @@ impl Names {
 }
 
 impl<'k> Kinds<'k> {
-    pub fn new(keys: &'k Keys, tools: &[Tool]) -> Self {
+    pub fn new(keys: &'k Keys, tools: &[Tool], sources: &[String]) -> Self {
         let (ids, all, fields, by_content, names, known, finished, mail, members) = Default::default();
         let mut kinds = Self { keys, ids, all, fields, by_content, names, known, finished, mail, members };
         for built_in in ["text", "integer", "number", "boolean", "date", "time", "datetime"] {
             kinds.names.fresh(built_in);
         }
         for key in &keys.all {
-            let ids = kinds.ids_of(key);
+            // Where two catalogs have orders, users say whose they mean.
+            let is_shared =
+                (0..sources.len()).any(|other| other != key.source && keys.of_noun(other, &key.noun).is_some());
+            let mut whose = if is_shared { english::words(&sources[key.source]) } else { Vec::new() };
+            whose.retain(|word| !LEXICON.format_words.has(word));
+            let ids = kinds.ids_of(key, &[whose, vec![key.noun.clone()]].concat().join(" "));
             kinds.ids.push(ids);
         }
         for tool in tools {
@@ -145,7 +150,7 @@ impl<'k> Kinds<'k> {
     }
 
     /// Numbered ids leave their highest tenth for new records, and named ones their last third.
-    fn ids_of(&mut self, key: &Key) -> Ids {
+    fn ids_of(&mut self, key: &Key, called: &str) -> Ids {
         let label = english::label(&format!("{} {}", key.noun, key.form));
         let is_name = ["name", "symbol", "ticker", "slug"].contains(&key.form.as_str());
         let owner = Owner { source: 0, noun: &key.noun, within: &key.noun };
@@ -209,7 +214,7 @@ impl<'k> Kinds<'k> {
         };
         let mut words = Entry::default().with(
             "say",
-            PHRASES.say(phrase, &[("noun", &key.noun), ("label", &label), ("form", &english::label(&key.form))]),
+            PHRASES.say(phrase, &[("noun", called), ("label", &label), ("form", &english::label(&key.form))]),
         );
         words.set("write", (phrase == "id_named").then(|| PHRASES.say("quoted", &[])));
         let kind = self.names.fresh(&label.to_lowercase());
@@ -375,7 +380,8 @@ fn inner_phrase(mut spoken: Vec<&Member>, takes_any_key: bool) -> String {
     let slot = |member: &Member| format!("{{{{ {} }}}}", member.name);
     let is_head = |member: &&Member| {
         let label = english::label(&member.name);
-        let is_name = LEXICON.labels.name.matches(&label) || ["ID", "path"].contains(&label.as_str());
+        let is_name =
+            LEXICON.labels.name.matches(&label) && label != "email" || ["ID", "path"].contains(&label.as_str());
         member.shape.ty == Ty::Text && (is_name || spoken.len() == 1)
     };
     let head = spoken.iter().position(is_head).map(|at| slot(spoken.remove(at))).unwrap_or_default();

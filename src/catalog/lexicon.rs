@@ -84,6 +84,7 @@ pub struct Lexicon {
     pub vague_nouns: WordSet,
     pub mass_nouns: WordSet,
     pub jargon: WordSet,
+    pub format_words: WordSet,
     pub credit_verbs: WordSet,
     pub debit_verbs: WordSet,
     pub final_states: WordSet,
@@ -108,6 +109,7 @@ pub struct Labels {
     pub secret: Pattern,
     /// Nouns of things that others are in.
     pub container: Pattern,
+    pub conversation: Pattern,
     pub plumbing: Pattern,
     pub presentation: Pattern,
     pub wrapper: Pattern,

@@ -62,10 +62,11 @@ struct Mixer<'m> {
 fn is_link(giver: &Plan, taker: &Plan) -> bool {
     let (from, to) = (&giver.tool.purpose, &taker.tool.purpose);
     let is_list = |name: &String| taker.outcome.returns[name].keys.contains_key("list") && taker.outcome.news.len() > 1;
+    let is_shown_whole = taker.tool.definition.output.is_none() && giver.shows.iter().any(|name| name == "body");
     let repeats = to.deed == Deed::Get
         && taker.entity.is_none()
         && !taker.outcome.news.is_empty()
-        && taker.outcome.news.iter().all(|name| giver.shows.contains(name) || is_list(name));
+        && taker.outcome.news.iter().all(|name| giver.shows.contains(name) || is_list(name) || is_shown_whole);
     // What a new record holds would be made up.
     let reads_new = giver.outcome.made.is_some() && !to.writes;
     // An order names its pet, but is no reason to delete it.
@@ -77,9 +78,10 @@ fn is_link(giver: &Plan, taker: &Plan) -> bool {
         (Some(place), _) => place != from.noun() || taker.takes().count() > 1,
         (None, _) => true,
     };
-    // A message's id means nothing without its channel, nor a gist comment's among the comments on issues.
-    let lacks_parent = taker.parents.iter().any(|(parent, child)| {
-        giver.gives.contains(child) && !giver.takes().any(|own| own == *parent) && !giver.gives.contains(parent)
+    // A message's id and its channel come together, and a gist comment's id means nothing among the comments on issues.
+    let lacks_parent = taker.parents.iter().any(|(parent, child)| match giver.gives.contains(parent) {
+        true => !giver.gives.contains(child),
+        false => giver.gives.contains(child) && !giver.takes().any(|own| own == *parent),
     });
     let is_apart =
         family(giver).zip(family(taker)).is_some_and(|(own, other)| own != other) && from.noun() == to.noun();

@@ -126,7 +126,7 @@ pub fn import(paths: &[PathBuf], name: &str) -> Result<Imported> {
     let tools: Vec<Tool> =
         definitions.into_iter().zip(purposes).map(|(definition, purpose)| Tool { definition, purpose }).collect();
     let keys = Keys::discover(&tools);
-    let mut kinds = Kinds::new(&keys, &tools);
+    let mut kinds = Kinds::new(&keys, &tools, &sources);
     let (mut kept, mut parameters) = (Vec::new(), Vec::new());
     for tool in &tools {
         match parameters::of(tool, &mut kinds) {

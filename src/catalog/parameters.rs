@@ -98,11 +98,15 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
         let compares = ["compare", "filter", "sort", "rank"].contains(&purpose.verb.as_str())
             && member.required
             && (member.shape.single().ty == Ty::Object || typed.key.is_some());
+        let is_batch = member.shape.single().ty == Ty::Object && member.name == "body";
         let is_series = member.required
             && typed.key.is_none()
             && matches!(member.shape.single().ty, Ty::Integer | Ty::Number)
             && !kind.is_listed();
-        entry.set("items", kinds::item_counts(&member.shape, 1 + usize::from(compares || is_series)).map(Vec::from));
+        entry.set(
+            "items",
+            kinds::item_counts(&member.shape, 1 + usize::from(compares || is_series || is_batch)).map(Vec::from),
+        );
         if let Some((key, evidence)) = typed.key {
             entry.note = format!("link: its {evidence} says which {} it is", kinds.keys.all[key].noun);
         }

@@ -24,8 +24,12 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
         let (label, key) = (spoken_label(parameter, tool, kinds), parameter.key().map(|key| &kinds.keys.all[key]));
         let is_sole_id = key.is_some_and(|key| english::singular(&label) == key.noun)
             && ids.iter().filter(|key| **key == parameter.key()).count() == 1;
-        let money = if kinds.all[&parameter.typed.kind].is_money() { " money" } else { "" };
-        let case = format!("{:?} {}{money}{}", tool.purpose.deed, parameter.ty, if key.is_some() { " id" } else { "" });
+        let role = match parameter.ty.as_str() {
+            "date" if parameter.has("column") => " column",
+            _ if kinds.all[&parameter.typed.kind].is_money() => " money",
+            _ => "",
+        };
+        let case = format!("{:?} {}{role}{}", tool.purpose.deed, parameter.ty, if key.is_some() { " id" } else { "" });
         let fits = |rule: &ParameterRule| {
             (rule.label.matches(&parameter.label) || rule.label.matches(&label)) && rule.case.matches(&case)
         };
@@ -41,7 +45,14 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
         let (one, many) = (english::singular(&label), english::plural(&english::singular(&label)));
         let counted = label.strip_prefix("number of ").unwrap_or(&label);
         let any = english::with_article(&label);
-        let blanks = [("label", label.as_str()), ("one", &one), ("many", &many), ("counted", counted), ("any", &any)];
+        let blanks = [
+            ("label", label.as_str()),
+            ("one", &one),
+            ("many", &many),
+            ("counted", counted),
+            ("last", label.rsplit(' ').next().unwrap_or_default()),
+            ("any", &any),
+        ];
         let is_wrapper = parameter.ty == "object" && {
             let makes = (tool.purpose.deed == Deed::Create).then(|| tool.purpose.noun());
             kinds::is_wrapper(parameter.name(), &label, makes)
@@ -241,6 +252,7 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
         _ if facts.is_empty() => "done",
         // "The current folder is X" says it all.
         _ if tool.purpose.writes && tool.purpose.deed != Deed::Prepare => "done_with",
+        (Deed::Compute, _) if told.iter().any(|name| LEXICON.labels.status.matches(name)) => "done_with",
         _ => "done_read",
     };
     let did = past.map_or_else(|| PHRASES.one("did_it", &[]), |past| PHRASES.one("did", &[("past", &past)]));
@@ -258,7 +270,9 @@ pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
             || entity.view_of.is_some() && entity.columns[*name].typed.key.map(|key| key.0) == entity.view_of
     };
     let id = entity.columns.keys().find(is_id).map(String::as_str);
-    let head: Vec<&str> = id.into_iter().chain(entity.label()).collect();
+    let is_text = |name: &&str| entity.columns[*name].shown && ["body", "text"].contains(name);
+    let text = entity.columns.keys().map(String::as_str).find(is_text).filter(|name| !entity.columns[*name].typed.list);
+    let head: Vec<&str> = id.into_iter().chain(entity.label().or(text)).collect();
     // Beside a name, a made-up text might not suit it.
     let mut others: Vec<_> = entity
         .columns

@@ -95,16 +95,6 @@ impl Entity {
         Some(format!("round({cell} * uniform(0.97, 1.03), 2)")).filter(|_| kinds.all[&typed.kind].ty() == "number")
     }
 
-    /// An order's price is near that of what it is for.
-    fn follow_prices(&mut self, above: &[Entity], kinds: &Kinds) {
-        let ids = self.columns.iter().filter(|(_, column)| !column.typed.list);
-        let mut ids = ids.filter_map(|(name, column)| Some((self.written(name), above.get(column.typed.key?.0)?)));
-        let Some((id, record)) = ids.find(|(id, _)| identifier(id) == id) else { return };
-        for (name, column) in self.columns.iter_mut().filter(|(_, column)| column.draw.is_none()) {
-            column.draw = record.price_near(&id, name, &column.typed, kinds);
-        }
-    }
-
     /// What a record tells of lies in the recent past, unless its name says otherwise.
     fn place_dates(&mut self, kinds: &Kinds) {
         for (name, column) in self.columns.iter_mut().filter(|(_, column)| column.draw.is_none() && !column.typed.list)
@@ -281,6 +271,10 @@ impl Records {
             .filter(|noun| kinds.keys.of_noun(source, noun).is_some());
         let noun = titled.unwrap_or_else(|| purpose.noun().to_owned());
         let owner = Owner { noun: &noun, ..tool.owner() };
+        let mut within = parameters.iter().filter(|known| known.member.required).filter_map(Parameter::key);
+        let in_conversation = item.is_none()
+            && LEXICON.labels.written.matches(&noun)
+            && within.any(|key| LEXICON.labels.conversation.matches(&kinds.keys.all[key].noun));
         let columns = match item {
             Some(item) if item.ty == Ty::Object => columns_of(owner, item, kinds),
             Some(item) => {
@@ -289,6 +283,12 @@ impl Records {
                     kinds.keys.all[key.0].name.clone(),
                     Typed { kind: kinds.ids[key.0].kind.clone(), list: false, key: Some(key), new_key: None },
                 )]
+            }
+            // The messages of one thread would not have a subject each.
+            None if in_conversation => {
+                let mut columns = made_up_columns(owner, true, kinds);
+                columns.retain(|(name, _)| !LEXICON.labels.name.matches(name));
+                columns
             }
             None => made_up_columns(owner, false, kinds),
         };
@@ -308,10 +308,9 @@ impl Records {
         let is_apart = |record: &usize| {
             let entity = &self.entities[*record];
             entity.noun == noun
-                && entity
-                    .first_search
-                    .as_ref()
-                    .is_none_or(|first| purpose.object.len() == 1 && *first != certain && !certain.is_empty())
+                && entity.first_search.as_ref().is_none_or(|first| {
+                    !in_conversation && purpose.object.len() == 1 && *first != certain && !certain.is_empty()
+                })
         };
         let entity = record.filter(is_apart).unwrap_or_else(|| {
             let narrows = parameters.iter().any(|known| known.is_spoken() && known.ty != "boolean");
@@ -469,10 +468,6 @@ impl Records {
         for entity in &mut self.entities {
             entity.deal_labels(kinds);
             entity.place_dates(kinds);
-        }
-        for at in 0..kinds.ids.len() {
-            let (above, rest) = self.entities.split_at_mut(at);
-            rest[0].follow_prices(above, kinds);
         }
         let (records, views) = self.entities.split_at_mut(kinds.ids.len());
         for view in views {

@@ -145,6 +145,8 @@ impl<'a> Scene<'a> {
                 let weight = [
                     (self.state.focus == Some(index), 6.0),
                     (is_key, 4.0),
+                    // The channel that was searched comes along with the message that was found.
+                    (!self.pack.builtins && carried.argument.is_none() && self.parameter(tool, at).scope, 100.0),
                     (self.parameter(tool, at).is_required(), 3.0),
                 ];
                 Some((

@@ -162,7 +162,9 @@ impl<'a> Writer<'a> {
             }
         }
         for (opening, group) in gathered.iter().filter(|(_, group)| !group.is_empty()) {
-            self.raw(&format!(" {opening} "));
+            let opening = format!(" {opening} ");
+            // In "the pet with the tag X with a quantity of 2", the second phrase would seem to go on with the first.
+            _ = (!self.draft.contains(&opening) || self.word(name!("join.aside"))) && self.raw(&opening);
             self.join(group, name!("join.and"), |w, phrase| w.raw(phrase));
         }
         self.raw(&apart)
