@@ -102,3 +102,14 @@ fn replies_score_the_same_with_a_byte_order_mark_crlf_blank_lines_and_any_order(
     scratch.write("cut", &plain[..plain.len() - 10]);
     assert!(scratch.run("check data --replies cut").refused().contains("cut:200: the line is cut off"));
 }
+
+#[test]
+fn a_limit_scores_the_first_dialogues_of_a_whole_replies_file_but_not_of_another_datasets() {
+    let scratch = Scratch::new();
+    scratch.run("generate --test 4 --out data").ok();
+    scratch.run("generate --test 4 --seed 1 --out other").ok();
+    scratch.run("export data --format gold --out gold").ok();
+    let scores = scratch.run("check data --replies gold --limit 2 --min-score 1 --json").ok().json();
+    assert_eq!(scores["dialogues"], 2);
+    assert!(scratch.run("check other --replies gold --limit 2").refused().contains("no dialogue has the id"));
+}

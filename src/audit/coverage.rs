@@ -9,9 +9,10 @@ use super::gold::Done;
 use super::sources::has_form;
 use crate::graph::{Edge, Graph, Node};
 use crate::pack::Pack;
+use crate::plan::Session;
 use crate::record::Turn;
 use crate::scenario::move_names;
-use crate::value::Text;
+use crate::value::{Text, Value};
 use crate::world::{Field, Origin};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -28,8 +29,20 @@ pub enum Item {
     Takes(usize, usize),
 }
 
+/// The newest result that shows an id. A plan reads no cell where the call waits, or the id was an argument before.
+fn giver(session: &Session, id: &Value) -> Option<Item> {
+    let (world, pack) = (&session.world, session.world.pack);
+    session.cache.entries().iter().rev().find_map(|entry| {
+        let columns = pack.entities[entry.result.entity].columns.iter().enumerate();
+        let mut ids = columns.filter(|(_, column)| pack.kinds[column.kind].owner.is_some());
+        let (at, _) = ids.find(|(at, _)| entry.result.rows.iter().any(|row| world.cell(row, *at) == *id))?;
+        Some(Item::Gives(entry.result.tool(), at))
+    })
+}
+
 /// What one turn covers, each thing once.
-pub fn of_turn(pack: &Pack, turn: &Turn, done: &Done) -> Vec<Item> {
+pub fn of_turn(session: &Session, turn: &Turn, done: &Done) -> Vec<Item> {
+    let pack = session.world.pack;
     let mut items: Vec<Item> = turn.moves.iter().cloned().map(Item::Move).collect();
     items.extend(turn.links.iter().cloned().map(Item::Link));
     for result in &done.made {
@@ -53,6 +66,9 @@ pub fn of_turn(pack: &Pack, turn: &Turn, done: &Done) -> Vec<Item> {
             items.extend(is_fed.then_some(Item::Takes(one.tool, *at)));
         }
     }
+    let pointers = turn.mentions.iter().filter(|mention| has_form(mention, "reference"));
+    let unread = pointers.filter(|mention| done.cells.iter().all(|cell| cell.value != mention.value));
+    items.extend(unread.filter_map(|mention| giver(session, &mention.value)));
     for cell in &done.cells {
         items.extend(if let Field::Own(column) = cell.field { Some(Item::Gives(cell.tool, column)) } else { None });
     }

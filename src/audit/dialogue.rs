@@ -119,7 +119,7 @@ impl Auditor<'_, '_> {
             let done = gold::run(&mut replay, turn, dialogue.turns.get(number), &mut faults);
             if let Some(done) = &done {
                 visible.check(replay.session, turn, done, &mut faults);
-                audited.covers.extend(coverage::of_turn(pack, turn, done));
+                audited.covers.extend(coverage::of_turn(replay.session, turn, done));
                 audited.reuses |= !done.read.is_empty();
                 audited.results += done.made.len() as u64;
                 audited.empty_results += done.made.iter().filter(|result| result.rows.is_empty()).count() as u64;

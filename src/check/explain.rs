@@ -166,7 +166,7 @@ fn quoted(case: &Case, Argument { parameter, value, .. }: &Argument, role: Role)
     };
     let words = case.gold.turns_back().find_map(|turn| {
         let about = turn.mentions.iter().filter(|mention| mention.slot == parameter.name && mention.role == role);
-        let mut words: Vec<&str> = about.filter(|m| is_part(&m.value)).map(|mention| mention.text.as_str()).collect();
+        let mut words: Vec<&str> = about.filter(|m| is_part(&m.value)).map(|m| m.text.trim_matches('"')).collect();
         words.dedup();
         (!words.is_empty()).then(|| words.join("”, “"))
     });

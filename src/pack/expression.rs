@@ -250,6 +250,7 @@ impl<'p> Compiler<'p> {
         match name {
             "row" => Ok((Expression::Row, None)),
             "rows" => Ok((Expression::Rows, None)),
+            "true" | "false" => Ok((Expression::Constant(Value::Bool(name == "true")), None)),
             "today" => Ok((Expression::Today, None)),
             _ => Err(Error::unknown("column or parameter", name, self.locals.iter().map(|local| &local.name))),
         }

@@ -236,7 +236,8 @@ pub struct EffectEntry {
     pub insert: Option<String>,
     pub delete: Option<String>,
     pub key: Option<String>,
-    pub values: Map<String>,
+    /// An expression for each column, or a number or truth value as it is.
+    pub values: Map<Value>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -283,10 +283,10 @@ impl Effect {
         if pack.entities[entity].key.is_none() {
             return Err(Error::new(format!("entity `{name}` needs a `key` to be written")));
         }
-        let values = entry
-            .values
-            .iter()
-            .map(|(column, value)| Ok((pack.entities[entity].column(column)?, compile(value, pack, locals)?)));
+        let values = entry.values.iter().map(|(column, value)| {
+            let written = value.as_str().map(|text| compile(text, pack, locals)).transpose()?;
+            Ok((pack.entities[entity].column(column)?, written.unwrap_or_else(|| Expression::Constant(value.clone()))))
+        });
         let key = entry.key.as_ref().map(|key| compile(key, pack, locals)).transpose()?;
         Ok(Self { entity, key, values: values.collect::<Result<_>>()?, deletes: entry.delete.is_some() })
     }

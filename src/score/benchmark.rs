@@ -28,6 +28,11 @@ pub trait Benchmark: Sync {
     fn own_replies(&self) -> Result<Option<Replies>> {
         Ok(None)
     }
+
+    /// Whether it may leave out dialogues that a replies file answers.
+    fn is_cut(&self) -> bool {
+        false
+    }
 }
 
 /// The first so many dialogues of a benchmark.
@@ -51,6 +56,10 @@ impl<B: Benchmark> Benchmark for First<'_, B> {
 
     fn own_replies(&self) -> Result<Option<Replies>> {
         self.0.own_replies()
+    }
+
+    fn is_cut(&self) -> bool {
+        self.1 < usize::MAX
     }
 }
 

@@ -112,7 +112,8 @@ impl Driver {
         if first_id.is_none() {
             return Err(Error::new("there are no dialogues to score").cure("check the path and `--split`"));
         }
-        runs.iter().try_for_each(|replies| replies.refuse_unclaimed(first_id.as_deref()))?;
+        let mut suspect = runs.iter().filter(|replies| !(benchmark.is_cut() && replies.is_claimed()));
+        suspect.try_for_each(|replies| replies.refuse_unclaimed(first_id.as_deref()))?;
         Ok(extra)
     }
 }

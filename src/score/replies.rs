@@ -255,6 +255,11 @@ impl Replies {
         Ok(replies)
     }
 
+    /// Whether some dialogue has had the id of some line.
+    pub fn is_claimed(&self) -> bool {
+        self.claimed.iter().any(|claimed| claimed.load(Relaxed))
+    }
+
     /// Fails on the first line whose id no dialogue had.
     pub fn refuse_unclaimed(&self, example: Option<&str>) -> Result<()> {
         let unclaimed = self.entries.iter().filter(|entry| !self.claimed[entry.dialogue as usize].load(Relaxed));

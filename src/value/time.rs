@@ -77,6 +77,8 @@ pub fn parse_time(text: &str) -> Option<u32> {
     ["%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p"]
         .iter()
         .find_map(|format| NaiveTime::parse_from_str(text.trim(), format).ok())
+        // chrono takes no time without its minutes, as in "1 pm".
+        .or_else(|| NaiveTime::parse_from_str(&format!("{} 0", text.trim()), "%I %p %M").ok())
         .map(|time| time.num_seconds_from_midnight())
 }
 
@@ -87,4 +89,17 @@ pub fn parse_moment(text: &str) -> Option<NaiveDateTime> {
         let (date, time) = text.trim_end_matches('Z').split_once(['T', ' '])?;
         Some(parse_date(date)?.and_time(NaiveTime::from_num_seconds_from_midnight_opt(parse_time(time)?, 0)?))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_may_be_spelled_as_people_say_it() {
+        for text in ["13:00", "1:00 PM", "1 pm", "1PM"] {
+            assert_eq!(parse_time(text), Some(13 * 3600), "{text}");
+        }
+        assert_eq!([parse_time("1"), parse_time("13 pm")], [None, None]);
+    }
 }
