@@ -137,6 +137,12 @@ fn an_unedited_pack_calls_every_tool_and_passes_ids_on() {
 }
 
 #[test]
+fn a_recipe_can_insist_on_long_dialogues() {
+    let dialogues = sound_dialogues(&imported(&billing()).0, "--test 10 --turns 10..14");
+    assert!(dialogues.iter().all(|dialogue| dialogue["turns"].as_array().unwrap().len() >= 10));
+}
+
+#[test]
 fn the_calls_dialect_offers_the_catalogs_own_definitions_and_no_others() {
     let (scratch, _) = imported(&billing());
     scratch.run("generate --domain shop --test 3 --out data").ok();

@@ -93,8 +93,8 @@ pub fn play(
     let [fewest, most] = stage.settings.turns.map(|turns| turns as i64);
     // Middling lengths are the most common.
     let length = (random.between(fewest, most) + random.between(fewest, most) + random.between(0, 1)) as usize / 2;
-    let mut enough = || turns_for(pack, &mix.intents) + random.below(TURNS_PAST_MIX + 1);
-    let length = if pack.builtins { length } else { length.min(enough().max(fewest as usize)) };
+    let mut enough = || turns_for(pack, &mix.intents).max(fewest as usize) + random.below(TURNS_PAST_MIX + 1);
+    let length = if pack.builtins { length } else { length.min(enough()) };
     let length = length.max(turns_for(pack, &mix.intents) + usize::from(cast.withheld.is_some())).min(most as usize);
     let agenda = mix.intents.iter().rev().copied().filter(|tool| Some(*tool) != closer(pack, mix)).collect();
     let state = State { agenda, visit: 1, now, withheld: cast.withheld, ..State::default() };

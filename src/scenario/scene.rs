@@ -62,7 +62,7 @@ impl<'a> Scene<'a> {
     /// Without the built-ins few moves are open, and a dialogue would fill up with small talk and repeats. This is how
     /// many of each it may have, which is more where the recipe insists on long dialogues.
     pub fn padding(&self) -> usize {
-        if self.pack.builtins { usize::MAX } else { self.stage.settings.turns[0].div_ceil(3) }
+        if self.pack.builtins { usize::MAX } else { self.stage.settings.turns[0].max(2) - 1 }
     }
 
     /// Whether a search would show a row that an earlier one showed in another scope. Nothing lies in two.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::retry;
-use crate::pack::ToolKind;
+use crate::pack::{Required, ToolKind};
 use crate::random::{Draw, Random};
 use crate::scenario::feed::Feed;
 use crate::scenario::scene::Scene;
@@ -53,7 +53,9 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
         None if linked_in_mix && (picking || owed.is_some() || !starts) => return None,
         None if picking => scene.pass_id(random, tool, true)?,
         None => {
-            scene.pass_id(random, tool, false).filter(|_| owed.is_some() || random.chance(0.85)).unwrap_or_default()
+            // Without the built-ins, the id in hand has often been used already.
+            let share = if scene.pack.builtins { 0.85 } else { 0.6 };
+            scene.pass_id(random, tool, false).filter(|_| owed.is_some() || random.chance(share)).unwrap_or_default()
         }
     };
     let Feed { mut stated, parent, picked } = feed;
@@ -81,7 +83,11 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
     scene.describe(random, tool, &mut drawn.stated, scene.stage.settings.depth);
 
     // A second request that differs only in optional values would be taken for a change to the first.
-    let required = || drawn.arguments.iter().filter(|(at, _)| declared.parameters[*at].is_required());
+    let is_required = |at: usize| {
+        declared.parameters[at].is_required()
+            || !scene.pack.builtins && declared.writes() && declared.parameters[at].said == Required::Yes
+    };
+    let required = || drawn.arguments.iter().filter(|(at, _)| is_required(*at));
     let is_twin = |other: &Rc<Intent>| match declared.kind {
         _ if scene.pack.tools[other.tool].entity != declared.entity => false,
         ToolKind::Search if !scene.pack.builtins && other.rows == drawn.rows => true,
