@@ -126,12 +126,14 @@ impl Keys {
         }
         let is_known = |noun: &str| self.nouns.contains(&(owner.source, noun.to_owned()));
         let about = [
-            pattern!(r"(?i)\b(?:of|identifies|for) (?:the|a|an) (?:newly \w+ |\w+ed )?(\w+)"),
+            pattern!(r"(?i)\b(?:of|identifies|for) (?:the|a|an) (?:newly \w+ |\w+ed )?(\w+)(?: (\w+))?"),
             pattern!(r"(?i)^(?:the )?(\w+)[- ](?:id|symbol)s?\b"),
         ];
         let mut described: Vec<_> = about.iter().filter_map(|about| about.captures(&shape.description)).collect();
         described.sort_by_key(|found| found.get(1).map(|noun| noun.start()));
-        let described = described.iter().map(|found| singular(&found[1].to_lowercase())).find(|noun| is_known(noun));
+        // An issue comment is a comment.
+        let nouns = described.iter().flat_map(|found| found.get(2).into_iter().chain(found.get(1)));
+        let described = nouns.map(|noun| singular(&noun.as_str().to_lowercase())).find(|noun| is_known(noun));
         let (noun, form) = match (before.last(), described) {
             // "The timestamp id of the message" is how a message is named, if nothing else names it.
             (Some(noun), Some(described)) if noun == "timestamp" => (described, format!("{noun} {form}")),

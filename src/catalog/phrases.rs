@@ -7,6 +7,7 @@ use super::kinds::{self, Kinds};
 use super::lexicon::{Deed, LEXICON, PHRASES, ParameterRule, filled};
 use super::parameters::Parameter;
 use super::records::Entity;
+use super::values::Draft;
 use super::{Plan, Tool, english, purpose};
 use crate::pack::identifier;
 
@@ -123,7 +124,23 @@ fn spoken_label(parameter: &Parameter, tool: &Tool, kinds: &Kinds) -> String {
         let is_form = |word: &&str| key.form.split(' ').any(|form| form == english::singular(&word.to_lowercase()));
         let rest = label.split(' ').filter(|word| !is_form(word)).collect::<Vec<_>>().join(" ");
         let noun = if parameter.typed.list { english::plural(&key.noun) } else { key.noun.clone() };
-        return if rest.is_empty() || label == "username" { noun } else { english::called(&rest).to_owned() };
+        // A data source is a source, where the tool speaks of no other.
+        let is_usual =
+            rest.ends_with(&key.noun) && rest.split(' ').all(|word| tool.purpose.named.iter().any(|own| own == word));
+        let is_only = || {
+            tool.definition
+                .input
+                .members
+                .iter()
+                .filter(|member| english::words(&member.name).contains(&key.noun))
+                .count()
+                == 1
+        };
+        return if rest.is_empty() || label == "username" || is_usual && is_only() {
+            noun
+        } else {
+            english::called(&rest).to_owned()
+        };
     }
     let counted = pattern!(r"(?i)^(?:the )?(number of \w+s)\b").captures(description);
     let owned = pattern!(r"(?i)^(?:the )?name of the (\w+)\.?\s*$").captures(description);
@@ -201,7 +218,8 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
     let kind_of = |name: &String| kinds.all.get(outcome.returns[name].keys.get("kind")?.as_str()?);
     let is_sole = outcome.news.len() == 1;
     let is_told = |name: &&String| {
-        let is_plain = kind_of(name).is_some_and(|kind| !kind.invented && (is_sole || kind.ty() != "boolean"));
+        let is_plain = outcome.returns[*name].keys["kind"] == "number"
+            || kind_of(name).is_some_and(|kind| !kind.invented && (is_sole || kind.ty() != "boolean"));
         let is_single = is_sole || !outcome.returns[*name].keys.contains_key("list");
         let is_id = !outcome.returns[*name].note.is_empty();
         is_plain && is_single && (is_id || !LEXICON.labels.untold.matches(&english::label(name)))
@@ -214,7 +232,7 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
     }
     let fact = |name: &&String| {
         let label = english::label(name);
-        let key = match kind_of(name)?.ty() {
+        let key = match kind_of(name).map_or("number", Draft::ty) {
             "boolean" if pattern!("(?i)login|logged|auth").is_match(tool.name()) => "fact_login",
             "boolean" => "fact_flag",
             _ if outcome.returns[*name].keys.contains_key("list") => "fact_list",

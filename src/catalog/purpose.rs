@@ -69,7 +69,9 @@ pub fn of_all(tools: &[Definition]) -> Vec<Purpose> {
             if let Some(word) = mentioned.filter(|_| !matches!(purpose.deed, Deed::Login | Deed::Logout)) {
                 purpose.object.push(singular(&word));
                 purpose.plural = is_plural(&word);
-                purpose.named.push(word);
+                if !purpose.named.contains(&word) {
+                    purpose.named.push(word);
+                }
             }
         }
     }
@@ -99,7 +101,12 @@ pub fn verb_phrase(sentence: &str) -> Option<Vec<String>> {
     let mut words: Vec<String> = sentence.replace(',', " ,").split_whitespace().map(str::to_owned).collect();
     let adverb = usize::from(english::is_adverb(words.first()?));
     words.drain(..adverb);
-    *words.first_mut()? = english::verb(words.first()?)?;
+    // A word that the lexicon lacks is a verb too, where an object follows it.
+    let has_object = words.get(1).is_some_and(|next| ["a", "an", "the"].contains(&next.as_str()));
+    let first = words.first()?.to_lowercase();
+    let could_be = !LEXICON.prepositions.has(&first) && !LEXICON.determiners.has(&first)
+    && !pattern!("(ing|ed|en|ly|ther|ever)$|^(once|where|while|after|before|unless|also|only|just|note|both|that|then)$|^.{0,3}$|[^a-z-]").is_match(&first);
+    words[0] = english::verb(&first).or_else(|| (has_object && could_be).then(|| singular(&first)))?;
     if let [_, joint, second, ..] = &mut words[..]
         && ["and", "or"].contains(&joint.as_str())
         && let Some(verb) = english::verb(second)

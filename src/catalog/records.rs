@@ -315,7 +315,7 @@ impl Records {
         let entity = record.filter(is_apart).unwrap_or_else(|| {
             let narrows = parameters.iter().any(|known| known.is_spoken() && known.ty != "boolean");
             let own_noun = Some(purpose.object.join(" "))
-                .filter(|noun| !noun.is_empty())
+                .filter(|noun| !noun.is_empty() && noun != "search")
                 .unwrap_or_else(|| PHRASES.one("result", &[]));
             // A folder's contents are all the files that a user can name.
             let is_whole = columns.iter().any(|(_, typed)| typed.key.is_some_and(|(_, evidence)| evidence == "values"));

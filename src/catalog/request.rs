@@ -317,7 +317,9 @@ impl Request {
 
     fn cut(&mut self, end: usize) {
         self.words.truncate(end.max(self.slots.iter().map(|slot| slot.words.end).max().unwrap_or(1)));
-        let dangles = |word: &String| is_boundary(Some(word)) && word != "line" || LEXICON.determiners.has(word);
+        let dangles = |word: &String| {
+            is_boundary(Some(word)) && word != "line" || LEXICON.determiners.has(word) && word != "another"
+        };
         while self.words.len() > 2 && self.words.last().is_some_and(dangles) {
             self.words.pop();
         }
@@ -355,10 +357,12 @@ impl Request {
         let noun = record.map_or_else(|| singular(called), |key| key.noun.clone());
         // "The parent ticket" is not the ticket that the description speaks of.
         let is_plain = |key: &keys::Key| {
-            english::words(parameter.name())
-                .iter()
-                .map(|word| singular(word))
-                .all(|word| key.noun.contains(&word) || key.form.contains(&word) || word == "source")
+            english::words(parameter.name()).iter().map(|word| singular(word)).all(|word| {
+                key.noun.contains(&word)
+                    || key.form.contains(&word)
+                    || word == "source"
+                    || self.words.windows(2).any(|two| two[0] == word && two[1] == key.noun)
+            })
         };
         record.is_none_or(is_plain).then_some(())?;
         let (words, length) = (&self.words, noun.split(' ').count());
@@ -372,11 +376,13 @@ impl Request {
             LEXICON.fillers.has(&words[*at])
                 || record.is_some() && end - length - at <= 2 && !is_boundary(words.get(*at))
         };
+        // "Add labels" are those that the user gives.
+        let is_batch = end == 2 && parameter.typed.list && matches!(deed, Deed::Create | Deed::Update | Deed::Delete);
         let article = (1..end - length).rev().find(|at| LEXICON.determiners.has(&words[*at]) || !is_modifier(at));
         let start = match article {
             Some(at) if LEXICON.determiners.has(&words[at]) => at,
             Some(at) if record.is_some() && is_boundary(words.get(at)) => at + 1,
-            None if record.is_some() || end == 2 && kinds.all[&parameter.typed.kind].is_free() => 1,
+            None if record.is_some() || end == 2 && (is_batch || kinds.all[&parameter.typed.kind].is_free()) => 1,
             _ => return None,
         };
         let is_given = words[start..end]
@@ -388,7 +394,7 @@ impl Request {
             "all" | "any" | "each" => false,
             "another" => is_target,
             "a" | "an" => true,
-            _ => is_given || parameter.member.required && (record.is_some() || end == 2),
+            _ => is_given || is_batch || parameter.member.required && (record.is_some() || end == 2),
         };
         (is_meant && !is_made).then_some(())?;
         let end = if words.get(end).is_some_and(|word| word == "or") && is_boundary(words.get(end + 2)) {

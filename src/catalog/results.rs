@@ -208,6 +208,9 @@ impl Call<'_> {
         if let Some(cell) = self.echo(name, &typed, kinds).or_else(|| self.state(name, &typed, kinds, outcome)) {
             return Some(cell);
         }
+        if let Some(draw) = self.arithmetic().filter(|_| ["integer", "number"].contains(&kind.ty()) && !typed.list) {
+            return Some(Cell::news(Typed { kind: "number".into(), ..typed }, Some(draw)));
+        }
         let constant = |typed: Typed, text: &str| Cell::known(Typed { kind: "text".into(), ..typed }, quoted(text));
         Some(match kind.ty() {
             _ if typed.list && purpose.writes => return None,
@@ -233,8 +236,30 @@ impl Call<'_> {
                 let draw = if typed.list { format!("[{text}]") } else { text };
                 Cell::news(typed, Some(draw))
             }
+            // Anyone could see that a made-up answer to a sum is wrong, so the assistant does not read it out.
+            "integer" | "number" if self.takes_only_numbers() => Cell { typed, draw: None, is_news: false },
             _ => Cell::news(typed, None),
         })
+    }
+
+    fn takes_only_numbers(&self) -> bool {
+        let is_number = |known: &Parameter| ["integer", "number"].contains(&known.ty.as_str()) && known.key().is_none();
+        !self.parameters.is_empty() && self.parameters.iter().all(is_number)
+    }
+
+    /// The result of a tool that adds, subtracts, multiplies or divides two numbers.
+    fn arithmetic(&self) -> Option<String> {
+        let sign = match self.tool.purpose.verb.as_str() {
+            "add" => '+',
+            "subtract" => '-',
+            "multiply" => '*',
+            "divide" => '/',
+            _ => return None,
+        };
+        let [first, second] = self.parameters else { return None };
+        let is_plain = [first, second].iter().all(|known| known.member.required && !known.typed.list);
+        (is_plain && self.takes_only_numbers() && self.tool.purpose.noun() == "number")
+            .then(|| format!("round({} {sign} {}, 4)", in_code(first), in_code(second)))
     }
 
     fn search_term(&self) -> Option<String> {
