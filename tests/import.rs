@@ -137,6 +137,14 @@ fn an_unedited_pack_calls_every_tool_and_passes_ids_on() {
 }
 
 #[test]
+fn tools_with_nothing_to_vary_still_fill_every_split() {
+    let token = object(&["token"], json!({"token": {"type": "string"}}));
+    let names = ["rtm_connect", "usergroups_create", "usergroups_disable", "usergroups_enable"];
+    let (scratch, _) = imported(&names.map(|name| tool(name, "", token.clone())));
+    assert_eq!(called(&sound_dialogues(&scratch, "--train 30 --validation 30 --test 30")).len(), 4);
+}
+
+#[test]
 fn a_recipe_can_insist_on_long_dialogues() {
     let dialogues = sound_dialogues(&imported(&billing()).0, "--test 10 --turns 10..14");
     assert!(dialogues.iter().all(|dialogue| dialogue["turns"].as_array().unwrap().len() >= 10));

@@ -88,9 +88,8 @@ fn is_link(giver: &Plan, taker: &Plan) -> bool {
     // What is found under some path may not be where a tool that takes no path looks.
     let is_path = |known: &Parameter| known.label == "path" && known.has("scope");
     let is_away = giver.parameters.iter().any(is_path) && taker.parameters.iter().all(|known| known.label != "path");
-    let is_sound =
-        !is_away && !repeats && !reads_new && !(is_foreign && alters) && suits_place && !lacks_parent && !is_apart;
-    !std::ptr::eq(giver, taker) && is_sound
+    let is_unreal = is_away || lacks_parent || is_apart || is_foreign && alters;
+    suits_place && !(std::ptr::eq(giver, taker) || repeats || reads_new || is_unreal)
 }
 
 /// What stands before a tool's noun in its path: `gists` in `/gists/{id}/comments`.
@@ -153,14 +152,14 @@ pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
         let known =
             |names: &[String]| names.iter().filter_map(|name| by_name.get(name.as_str()).copied()).collect::<Vec<_>>();
         let mut intents = known(&task.targets);
-        intents.retain(|tool| !mixer.is_frame(*tool));
+        intents.retain(|tool| !plans[*tool].is_frame());
         if !intents.is_empty() {
             mixer.add(intents, known(&task.others), &task.group, "a task of the catalog");
         }
     }
     let group = |tool: usize| if sources.len() > 1 { sources[plans[tool].tool.definition.source].as_str() } else { "" };
     for tool in 0..plans.len() {
-        if !mixer.covered[tool] && !mixer.is_frame(tool) {
+        if !mixer.covered[tool] && !plans[tool].is_frame() {
             let intents = mixer.chain(tool);
             mixer.add(intents, Vec::new(), group(tool), "");
         }
@@ -177,10 +176,6 @@ pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
 }
 
 impl Mixer<'_> {
-    fn is_frame(&self, tool: usize) -> bool {
-        matches!(self.plans[tool].tool.purpose.deed, Deed::Login | Deed::Prepare | Deed::Logout)
-    }
-
     /// A tool, after one that feeds it or before one that it feeds.
     fn chain(&mut self, tool: usize) -> Vec<usize> {
         let (plans, covered) = (self.plans, &self.covered);
@@ -210,7 +205,7 @@ impl Mixer<'_> {
             takers.map(move |taker| (giver, *taker))
         });
         let spare = links.filter(|link| {
-            !self.is_frame(link.0) && !used.contains(link) && go_together(&plans[link.0], &plans[link.1])
+            !plans[link.0].is_frame() && !used.contains(link) && go_together(&plans[link.0], &plans[link.1])
         });
         spare.take(LINK_MIXES.saturating_sub(self.mixes.len())).collect()
     }

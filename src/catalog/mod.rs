@@ -41,6 +41,7 @@ use std::path::PathBuf;
 
 use self::keys::{Keys, Owner};
 use self::kinds::Kinds;
+use self::lexicon::Deed;
 use self::parameters::Parameter;
 use self::purpose::Purpose;
 use self::read::{Catalog, Definition};
@@ -107,6 +108,11 @@ impl Plan<'_> {
     fn takes(&self) -> impl Iterator<Item = usize> {
         let named = self.parameters.iter().filter(|known| known.is_certain() && known.is_spoken() && known.takes_one());
         named.filter_map(Parameter::key)
+    }
+
+    /// Whether it opens or closes a dialogue, and is no part of the task.
+    fn is_frame(&self) -> bool {
+        matches!(self.tool.purpose.deed, Deed::Login | Deed::Prepare | Deed::Logout)
     }
 
     /// Whether two requests for it can differ.

@@ -95,7 +95,7 @@ fn input(document: &Json, item: &Json, operation: &Json) -> Result<Json, &'stati
             // Swagger 2 writes the schema's keys among the parameter's own.
             let mut schema = content(parameter).unwrap_or(parameter).as_object().cloned().unwrap_or_default();
             schema.retain(|key, value| {
-                !["name", "in"].contains(&key.as_str()) && !(key == "required" && value.is_boolean())
+                !(["name", "in"].contains(&key.as_str()) || key == "required" && value.is_boolean())
             });
             schema.extend(
                 ["description", "example", "deprecated"]

@@ -1,35 +1,47 @@
 //! Generates from the pack before it is written, so that no guess can leave it unable to.
 
+use rustc_hash::FxHashSet;
+
 use super::files::Contents;
 use super::mixes::Mix;
 use super::{Skipped, WORDS_FILE};
 use crate::error::{Error, Result};
 use crate::generator::{Generator, Request};
+use crate::holdout::SHORTEST_HELD_SHAPE;
 use crate::pack::{PACK_FILE, Pack};
 use crate::recipe::{Holdouts, Settings, Weights};
 use crate::record::Split;
 use crate::world::Domain;
 
-/// Breaks up each mix that gives no dialogue. A tool that gives none alone stays on offer as a decoy, and is returned.
+/// How many dialogues a split gets from a mix whose shapes are all held out.
+const SAMPLES: usize = 4;
+
+/// Drops the login and the logout from each mix that fails, and breaks up one that has neither. A tool that gives no
+/// dialogue alone stays on offer as a decoy, and is returned.
 pub fn mend(contents: &mut Contents, words: &str) -> Result<Vec<Skipped>> {
-    let (mut unasked, mut decoys, mut sound) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut unasked, mut decoys, mut sound, plans) = (Vec::new(), Vec::new(), Vec::new(), contents.plans);
     while !contents.mixes.is_empty() {
         let (faults, mut alone) = (faults(contents, words)?, indexmap::IndexSet::new());
         for (mix, fault) in std::mem::take(&mut contents.mixes).into_iter().zip(faults) {
+            let (frames, main): (Vec<usize>, Vec<usize>) =
+                mix.intents.iter().partition(|tool| plans[**tool].is_frame());
             match (fault, &mix.intents[..]) {
                 (None, _) => sound.push(mix),
                 (Some(fault), &[tool]) => {
                     let why = fault.message().rsplit("dialogue: ").next().unwrap_or_default().to_owned();
-                    unasked.push(Skipped { what: contents.plans[tool].tool.name().into(), why });
+                    unasked.push(Skipped { what: plans[tool].tool.name().into(), why });
                     decoys.push(tool);
+                }
+                (Some(_), _) if !frames.is_empty() && main.len() > 1 => {
+                    alone.extend(frames);
+                    contents.mixes.push(Mix { intents: main, ..mix });
                 }
                 (Some(_), tools) => alone.extend(tools.iter().copied()),
             }
         }
-        sound.iter().flat_map(|mix| &mix.intents).for_each(|tool| _ = alone.shift_remove(tool));
-        let mix =
-            |tool: usize| Mix { intents: vec![tool], similar: contents.plans[tool].similar.clone(), ..Mix::default() };
-        contents.mixes = alone.into_iter().map(mix).collect();
+        let settled: FxHashSet<&usize> = sound.iter().flat_map(|mix| &mix.intents).chain(&decoys).collect();
+        let mix = |tool: usize| Mix { intents: vec![tool], similar: plans[tool].similar.clone(), ..Mix::default() };
+        contents.mixes.extend(alone.into_iter().filter(|tool| !settled.contains(tool)).map(mix));
     }
     contents.mixes = sound;
     match (contents.mixes.first_mut(), unasked.first()) {
@@ -51,7 +63,19 @@ fn faults(contents: &Contents, words: &str) -> Result<Vec<Option<Error>>> {
     let request = Request { locale: "en", mixes: &[], settings, weights, holdouts, digest: "trial".into() };
     let generator = Generator::new(&domain, &request)?;
     let mut worker = generator.worker();
-    // Mixes rotate by index.
-    let fault = |mix: usize| Split::ALL.into_iter().find_map(|split| worker.dialogue(split, mix as u64).err());
-    Ok((0..contents.mixes.len()).map(fault).collect())
+    let count = contents.mixes.len();
+    let mut try_out = |at: usize, mix: &Mix, split: Split| {
+        let turns: usize =
+            mix.intents.iter().map(|tool| 1 + usize::from(contents.plans[*tool].tool.purpose.confirms)).sum();
+        let samples = if turns < SHORTEST_HELD_SHAPE { 1 } else { SAMPLES };
+        // Mixes rotate by index.
+        let dialogues = (0..samples).map(|round| Ok(worker.dialogue(split, (at + round * count) as u64)?.shape));
+        // A split that has one shape of a mix may have it only by luck, which would run out in a large dataset.
+        match dialogues.collect::<Result<FxHashSet<_>>>()?.len() {
+            1 if samples > 1 => Err(Error::new("its dialogues have too few shapes to divide between the splits")),
+            _ => Ok(()),
+        }
+    };
+    let fault = |(at, mix)| Split::ALL.into_iter().find_map(|split| try_out(at, mix, split).err());
+    Ok(contents.mixes.iter().enumerate().map(fault).collect())
 }
