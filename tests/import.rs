@@ -145,6 +145,19 @@ fn tools_with_nothing_to_vary_still_fill_every_split() {
 }
 
 #[test]
+fn a_field_named_by_a_preposition_is_given_a_noun() {
+    let text = json!({"type": "string"});
+    let draft = object(&["from", "subject"], json!({"from": text, "subject": text}));
+    let span = object(&["from", "to"], json!({"from": text, "to": text}));
+    for (name, member, shape, called) in
+        [("send", "draft", draft, "the sender"), ("convert", "options", span, "the “from” value")]
+    {
+        let (scratch, _) = imported(&[tool(name, "", object(&[member], json!({member: shape})))]);
+        assert!(scratch.read("shop/en.toml").contains(called), "{called}");
+    }
+}
+
+#[test]
 fn a_recipe_can_insist_on_long_dialogues() {
     let dialogues = sound_dialogues(&imported(&billing()).0, "--test 10 --turns 10..14");
     assert!(dialogues.iter().all(|dialogue| dialogue["turns"].as_array().unwrap().len() >= 10));

@@ -346,7 +346,7 @@ impl<'k> Kinds<'k> {
                     Ty::Integer | Ty::Number if phrases::is_measure(&label) => "field_measure",
                     _ => "field",
                 };
-                let is_mail = LEXICON.labels.written.matches(owner.within);
+                let is_mail = LEXICON.labels.written.matches(owner.within) || self.mail.contains(&owner.source);
                 let as_mail = LEXICON.called.get(&format!("email {label}")).filter(|_| is_mail);
                 let label = as_mail.map_or(english::called(&label), String::as_str);
                 self.fields.insert(

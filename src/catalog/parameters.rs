@@ -168,7 +168,8 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
     }
 }
 
-/// A search looks back, anything else ahead, and an end comes after its start.
+/// A search looks back, anything else ahead, and an end comes after its start. An end is no whole number of weeks ago,
+/// since nobody says "before exactly three weeks ago".
 fn place_dates(tool: &Tool, parameters: &mut [Parameter]) {
     let is_date = |parameter: &Parameter| parameter.ty.starts_with("date") && parameter.is_spoken();
     let looks_ahead = pattern!(
@@ -182,7 +183,7 @@ fn place_dates(tool: &Tool, parameters: &mut [Parameter]) {
         let start = start.as_ref().filter(|start| start.0 != at && LEXICON.labels.end.matches(&parameter.label));
         let days = match start {
             _ if parameter.label.contains("birth") => [-20_000, -7_000],
-            Some(_) if looks_back => [-30, -15],
+            Some(_) if looks_back => [-34, -29],
             None if looks_back => [-80, -35],
             Some((place, name, true)) if *place < at => {
                 parameter.entry.set("after", name.as_str());

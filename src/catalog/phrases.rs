@@ -273,7 +273,10 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
         (Deed::Compute, _) if told.iter().any(|name| LEXICON.labels.status.matches(name)) => "done_with",
         _ => "done_read",
     };
-    let did = past.map_or_else(|| PHRASES.one("did_it", &[]), |past| PHRASES.one("did", &[("past", &past)]));
+    let did = past.map_or_else(
+        || PHRASES.one("did_it", &[]),
+        |past| PHRASES.one(if tool.purpose.writes { "did" } else { "did_read" }, &[("past", &past)]),
+    );
     let subject = outcome.subject.as_deref().and_then(slot);
     let key = if subject.is_some() && key == "done_read" { "done_read_of" } else { key };
     PHRASES.say(

@@ -540,11 +540,13 @@ impl Request {
     pub fn in_the_past(&self) -> Option<String> {
         let (verb, text) = (english::verb(&self.verb)?, self.text(|_| true));
         let rest = text.strip_prefix(&self.words[0])?.split(" {{ details }}").next()?;
+        // The user has said which email it is, so "a reply to an email" would sound as if nobody knew.
+        let rest = pattern!(r" (?:to|for|from|in|on) a\(n\) [^{]*$").replace(rest, "");
         let verb = match LEXICON.verbs.get(&verb) {
             Some(Deed::Get) if !rest.starts_with(" up ") => PHRASES.one("got", &[]),
             _ => english::participle(&verb),
         };
-        let is_unfit = pattern!(r"\b(I|my|me|whether|if)\b|^ (or|and) ").is_match(rest);
+        let is_unfit = pattern!(r"\b(I|my|me|whether|if)\b|^ (or|and) ").is_match(&rest);
         (!is_unfit).then(|| format!("{verb}{rest} {}", self.state).trim_end().to_owned())
     }
 

@@ -46,7 +46,10 @@ impl<'a> Writer<'a> {
             && (self.pack.builtins || !self.has_digressed)
             && self.random.chance(self.stage.settings.distractors);
         self.has_digressed |= digresses;
-        let found = |outcome: &Outcome| matches!(outcome, Outcome::Result { result, .. } if !result.rows.is_empty());
+        // An imported tool that writes has little to tell, so nobody finds that useful.
+        let pack = self.pack;
+        let tells = |tool: usize| pack.builtins || !pack.tools[tool].writes();
+        let found = |outcome: &Outcome| matches!(outcome, Outcome::Result { tool, result, .. } if !result.rows.is_empty() && tells(*tool));
         let asked = last.map_or(0, |last| last.outcomes.iter().map(|outcome| outcome.missing().len()).sum());
         let mut done = self.compose(beat.moves[0], |w| {
             let speech = w.capture(|w| {
