@@ -158,8 +158,8 @@ pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
         }
     }
     let group = |tool: usize| if sources.len() > 1 { sources[plans[tool].tool.definition.source].as_str() } else { "" };
-    for tool in 0..plans.len() {
-        if !mixer.covered[tool] && !plans[tool].is_frame() {
+    for (tool, plan) in plans.iter().enumerate() {
+        if !mixer.covered[tool] && !plan.is_frame() {
             let intents = mixer.chain(tool);
             mixer.add(intents, Vec::new(), group(tool), "");
         }
