@@ -1,18 +1,11 @@
-"""Measures the time and memory of `import` and `generate` on synthetic catalogs of 200 and 2,000 tools.
-
-    python benches/catalog.py target/release/turnsmith [DIALOGUES]
-
-Times are CPU seconds of the whole command, on one thread.
-"""
+"""The time and memory of `import` and `generate` on synthetic catalogs of 200 and 2,000 tools."""
 
 import itertools
 import json
-import os
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 from typing import Any
+
+from measure import measure
 
 SIZES = [200, 2000]
 DIALOGUES = 1000
@@ -48,29 +41,13 @@ def catalog(size: int) -> Schema:
     return {"tools": [tool for at, noun in enumerate(nouns) for tool in tools_for(noun, nouns[at // 2])]}
 
 
-def measure(*command: str | Path) -> tuple[float, float]:
-    """Seconds, and megabytes at most."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(process.returncode)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-
-
-def main(turnsmith: str, dialogues: str = str(DIALOGUES)) -> None:
+def main(turnsmith: Path, folder: Path) -> None:
     for size in SIZES:
-        with tempfile.TemporaryDirectory() as temporary:
-            tools, pack, data = (Path(temporary) / name for name in ["tools.json", "pack", "data"])
-            tools.write_text(json.dumps(catalog(size)), encoding="utf-8")
-            commands: list[list[str | Path]] = [
-                ["import", tools, "--out", pack],
-                ["generate", "--domain", pack, "--test", dialogues, "--threads", "1", "--out", data],
-            ]
-            for command in commands:
-                seconds, megabytes = measure(turnsmith, *command)
-                print(f"{size:>5,} tools, {command[0]:<8} {seconds:6.2f} s {megabytes:5.0f} MB")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+        tools, pack, data = (folder / f"{name}{size}" for name in ["tools", "pack", "data"])
+        tools.write_text(json.dumps(catalog(size)), encoding="utf-8")
+        for command, *arguments in (
+            ["import", tools, "--out", pack],
+            ["generate", "--domain", pack, "--test", DIALOGUES, "--threads=1", "--out", data],
+        ):
+            cost = measure(turnsmith, command, *arguments)
+            print(f"{size:,} tools, {command}: {cost.cpu:.2f} CPU seconds, {cost.megabytes:.0f} MB")

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import bfcl
+import catalog
 import checking
 import generation
 import scaling
@@ -34,6 +35,7 @@ def main() -> None:
         "checking": lambda folder: checking.on_generated(turnsmith, folder),
         "tenfold": lambda folder: scaling.tenfold(turnsmith, folder),
         "table": lambda folder: scaling.table(turnsmith, folder),
+        "catalog": lambda folder: catalog.main(turnsmith, folder),
         "memory": lambda folder: scaling.memory(turnsmith, options.dialogues, folder),
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+// The Python module sets the same one.
+#[cfg(not(feature = "python"))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

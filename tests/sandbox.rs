@@ -15,7 +15,7 @@ fn assert_verdicts(cases: &[(Json, &str, &str)]) {
     let replies = cases.iter().flat_map(|(reply, ..)| [reply.clone(), json!(tagged(GOLD))]);
     let line = |(turn, reply)| format!("{}\n", json!({"id": "attraction/a/7", "turn": turn, "reply": reply}));
     scratch.write("replies", (1..).zip(replies).map(line).collect::<String>());
-    scratch.run_capped("check t1 --layout t1 --replies replies --details details").ok().out;
+    scratch.run_capped("check t1 --layout t1 --replies replies --details details").ok();
     let details = scratch.lines("details");
     assert_eq!(details.len(), cases.len() * 2);
     for ((_, reason, words), lines) in cases.iter().zip(details.chunks(2)) {

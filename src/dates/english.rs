@@ -109,7 +109,7 @@ pub fn rules() -> Vec<Rule> {
         rule(
             Relative,
             format!(
-                r"{count} {UNIT}s? (?:(?<back>ago|back)|(?:from|after) (?:(?<anchor>now|today|tomorrow|yesterday)|(?:this )?{WEEKDAY}))"
+                r"{count} {UNIT}s? (?:(?<back>ago|back)(?: today)?|(?:from|after) (?:(?<anchor>now|today|tomorrow|yesterday)|(?:this )?{WEEKDAY}))"
             ),
             counted_from,
         ),

@@ -256,6 +256,7 @@ mod tests {
              Q1 2026 = 2026-01-01~2026-03-31
              from the 7th of March through the 13th of April = 2026-03-07 2026-04-13
              they need to last nine days or less =
+             a week ago today = 2026-03-03
              in exactly four weeks = 2026-04-07
              on 3 July. Second thing = 2026-07-03
              the third quarter of last year = 2025-07-01~2025-09-30

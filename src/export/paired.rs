@@ -185,8 +185,10 @@ fn call(pack: &Pack, ToolCall { name, arguments, .. }: &ToolCall) -> Json {
 /// The words that are not for the calls that answer a turn: values that are taken back, left for later or only point
 /// at something, and the dates in small talk.
 fn asides<'t>(turn: &'t Turn, answering: Option<&Turn>) -> Vec<&'t str> {
-    let is_passed =
-        |slot: &str| answering.iter().flat_map(|turn| &turn.calls).any(|call| call.arguments.field(slot).is_some());
+    let made = answering.iter().flat_map(|turn| &turn.calls).map(|call| &call.arguments);
+    let waiting = turn.pending.iter().filter(|_| !turn.calls.is_empty()).map(|call| &call.arguments);
+    let passed: Vec<_> = made.chain(waiting).collect();
+    let is_passed = |slot: &str| passed.iter().any(|arguments| arguments.field(slot).is_some());
     let (meant, others): (Vec<_>, Vec<_>) = turn.mentions.iter().partition(|mention| {
         mention.role == Role::Used && mention.form.as_deref() != Some("topic") && is_passed(&mention.slot)
     });

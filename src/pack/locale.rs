@@ -32,7 +32,7 @@ impl Locale {
         for name in words.entity.keys() {
             index_of(&pack.entity_names, "entity", name).map_err(|error| error.at(file.locate(&["entity", name])))?;
         }
-        for name in words.link.keys().filter(|name| pack.links.iter().all(|link| link.name != name)) {
+        if let Some(name) = words.link.keys().find(|name| pack.links.iter().all(|link| link.name != name)) {
             let error = Error::unknown("link", name, pack.links.iter().map(|link| &link.name));
             return Err(error.at(file.locate(&["link", name])));
         }

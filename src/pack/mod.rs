@@ -203,10 +203,10 @@ impl Pack {
         }
         for (name, entry) in &written.entity {
             let entity = Entity::resolve(name, entry, self, file).map_err(|error| at(["entity", name], error))?;
-            if let Some(kind) = entity.key.map(|key| entity.columns[key].kind) {
-                if kind < kind::DECLARED || self.kinds[kind].owner.replace(self.entities.len()).is_some() {
-                    return Err(at(["entity", name], Error::new("a `key` needs a kind that no other key has")));
-                }
+            if let Some(kind) = entity.key.map(|key| entity.columns[key].kind)
+                && (kind < kind::DECLARED || self.kinds[kind].owner.replace(self.entities.len()).is_some())
+            {
+                return Err(at(["entity", name], Error::new("a `key` needs a kind that no other key has")));
             }
             self.entity_names.insert(name.into());
             self.entities.push(entity);

@@ -91,7 +91,7 @@ impl<'n> Given<'n> {
             // An empty list tests nothing, and others' tools often take an empty text for no value.
             let blank =
                 tool.original.is_some() && !parameter.is_required() && matches!(value.as_str(), Some("" | "None"));
-            if !value.items().is_empty() && !(blank && !pack.kinds[parameter.kind].pool.contains(&value)) {
+            if !value.items().is_empty() && (!blank || pack.kinds[parameter.kind].pool.contains(&value)) {
                 arguments.push((index, value));
             }
         }

@@ -149,14 +149,19 @@ impl Absent<'_> {
         keywords(first).into_iter().filter(|word| !shared.contains(word)).collect()
     }
 
+    /// The descriptions of the tool's other parameters.
+    fn other_words(&self) -> String {
+        self.tool.properties().filter(|(name, _)| *name != self.name).map(|(_, schema)| meaning(schema)).collect()
+    }
+
     fn hits(&self, text: &Passage) -> Vec<Range<usize>> {
         self.own_words().iter().filter_map(|word| text.find(word).pop()).collect()
     }
 
     fn member(&self, said: &Passage) -> Option<Sign> {
-        let others = self.tool.properties().filter(|(name, _)| *name != self.name);
-        let others: String = others.map(|(_, schema)| meaning(schema)).collect();
-        let about = format!("{} {} {others}", self.tool.description, self.tool.name).to_ascii_lowercase();
+        let called = self.turn.calls.iter().filter_map(|call| call.tool);
+        let called: String = called.map(|tool| format!("{} {} ", tool.description, tool.name)).collect();
+        let about = called.to_ascii_lowercase() + &self.other_words();
         let spans = |member: &str| -> Vec<_> {
             spoken_forms(member, self.schema).iter().flat_map(|form| said.find(form)).collect()
         };
@@ -184,8 +189,10 @@ impl Absent<'_> {
             let is_topic = |span: &Range<usize>| {
                 about.contains(&said.text[span.clone()]) && (!is_singled_out(span) || starts_noun(span))
             };
-            let span =
-                spans.iter().find(|span| !is_topic(span) && !is_used(member, span) && !is_given_up(said, span))?;
+            // 정비 in 왜가리 정비중대라는 부대 is part of a name.
+            let is_in_name = |span: &Range<usize>| Cue::Named.is_in(&said.text[span.end..]);
+            let is_value = |span: &&Range<usize>| !is_topic(span) && !is_in_name(span) && !is_given_up(said, span);
+            let span = spans.iter().filter(is_value).find(|span| !is_used(member, span))?;
             Some((3, said.words(span).to_owned()))
         })
     }
@@ -196,7 +203,8 @@ impl Absent<'_> {
         let hits = self.hits(said);
         let is_whole = !hits.is_empty() && hits.len() * 3 >= self.own_words().len() * 2;
         let is_echoed = |span: &&Range<usize>| !self.think.find(&said.text[(*span).clone()]).is_empty();
-        let hits: Vec<_> = hits.into_iter().chain(translated.flat_map(|word| said.find(word))).collect();
+        let (hits, others) = (hits.into_iter().chain(translated.flat_map(|word| said.find(word))), self.other_words());
+        let hits: Vec<_> = hits.filter(|span| !others.contains(&said.text[span.clone()])).collect();
         let span = hits
             .iter()
             .find(is_echoed)

@@ -36,6 +36,7 @@ pub enum Cue {
     Resumes,
     Searches,
     Names,
+    Named,
     Binds,
     Identifier,
     Ordinal,

@@ -132,6 +132,13 @@ impl Scene<'_> {
             Some(date) => Value::Date(date.succ_opt()?),
             None => self.one_value(random, tool, at, arguments, rows)?.items().first()?.clone(),
         };
+        // A list of every value tests nothing, so the gold would leave it out.
+        let parameter = self.parameter(tool, at);
+        let kind = &self.pack.kinds[parameter.kind];
+        if self.searches(tool) && kind.listed && parameter.items.is_none() && list.items().len() + 1 >= kind.pool.len()
+        {
+            return None;
+        }
         // Two objects in one list have no name in common.
         let is_namesake = |item: &Value| match &other {
             Value::Object(fields) if !self.pack.builtins => {

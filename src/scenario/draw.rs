@@ -163,7 +163,7 @@ impl Scene<'_> {
             return random.choose(self.world.select(entity, fixed).ok()?);
         }
         // A sparse table of the user's is best met row by row, and a dense one key by key.
-        if partition.is_empty() || self.stage.domain.tables[entity].is_some() && attempt % 4 != 0 {
+        if partition.is_empty() || self.stage.domain.tables[entity].is_some() && !attempt.is_multiple_of(4) {
             let row = self.world.row(entity, random.below(self.world.len(entity) as usize) as u32, true)?;
             let nameable =
                 |part: usize| match self.stage.domain.places(entity, part).and(self.world.key(&row, part).as_i64()) {

@@ -22,6 +22,7 @@ pub trait Benchmark: Sync {
 
     /// Makes one thread's judge, on that thread, so it may own what is not `Send`. For each dialogue the judge calls
     /// [`Sheet::dialogue`], and then [`Sheet::turn`] and [`Sheet::exhibit`] for each user turn in order.
+    #[expect(clippy::type_complexity, reason = "an `impl Trait` can have no alias")]
     fn judge(&self) -> Result<impl FnMut(Self::Dialogue, &mut Sheet<'_, Self::Extra>) -> Result<()>>;
 
     /// The replies that the files themselves hold, for when the user names none. See [`Replies::from_texts`].

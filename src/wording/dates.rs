@@ -34,7 +34,7 @@ impl Writer<'_> {
             "far" => days > YEARLESS_DAYS,
             // No month has this number, so digits alone cannot be misread.
             "late" => day > 12,
-            "day_first" => w.is_user && w.persona.habits / 8 % 10 == 0,
+            "day_first" => w.is_user && (w.persona.habits / 8).is_multiple_of(10),
         );
         let slots: super::writer::Scope = slots;
         slots(self, key)

@@ -16,7 +16,10 @@ impl<'a> Writer<'a> {
         let written = match self.link_nouns(asked.link) {
             Some(nouns) => self.noun_from(nouns, asked.tool, number),
             // A request may be named twice in one turn, and is named in full each time.
-            None => self.noun_phrase(Asked { stated: &asked.stated.to_vec(), ..asked }, number, true),
+            None => {
+                let unsaid_copies = asked.stated.to_vec();
+                self.noun_phrase(Asked { stated: &unsaid_copies, ..asked }, number, true)
+            }
         };
         self.in_topic = was_in_topic;
         written && self.note(topic)

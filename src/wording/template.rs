@@ -94,7 +94,7 @@ pub struct Script {
 impl Script {
     pub const NAME: &str = "phrase";
 
-    fn new(source: &str) -> Result<Segment> {
+    fn compile(source: &str) -> Result<Segment> {
         let mut tera = Tera::new();
         let failed = |error: tera::Error| Error::new(format!("bad template: {error}"));
         tera.add_raw_template(Self::NAME, source).map_err(failed)?;
@@ -139,7 +139,7 @@ impl Alternative {
             if body.ends_with(['.', '?', '!']) {
                 body.insert(body.len() - 1, marks::STOP);
             }
-            return Ok(Self { tags, segments: vec![Script::new(&body)?], held: None });
+            return Ok(Self { tags, segments: vec![Script::compile(&body)?], held: None });
         }
         Self::read(&mut chars, 0)
     }
@@ -213,7 +213,7 @@ fn expression(chars: &mut Peekable<Chars>) -> Result<Segment> {
     let name = text[..text.len() - 2].trim();
     match !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_.-$".contains(c)) {
         true => Ok(Segment::Slot(Key::slot(name))),
-        false => Script::new(&format!("{{{{{text}")),
+        false => Script::compile(&format!("{{{{{text}")),
     }
 }
 

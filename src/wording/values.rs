@@ -177,7 +177,7 @@ impl Writer<'_> {
             "noon" => seconds == 12 * 3600,
             "twelve" => hour % 12 == 0,
             // A person keeps to one way of writing times.
-            "clock24" => w.is_user && w.persona.habits % 8 == 0,
+            "clock24" => w.is_user && w.persona.habits.is_multiple_of(8),
             "dotted" => w.is_user && w.persona.habits % 8 == 1,
             "capitals" => w.is_user && w.persona.habits % 8 == 2,
         );

@@ -8,8 +8,10 @@ use crate::plan::{Plan, Term};
 use crate::score::Reply;
 use crate::value::{Text, Value, python, time};
 
-/// Each gives the calls that may stand in place of one of the gold's.
-const OF_A_CALL: [(&str, fn(&Case, &Call) -> Option<Vec<Call>>); 7] = [
+/// Gives the calls that may stand in place of one of the gold's.
+type OfACall = fn(&Case, &Call) -> Option<Vec<Call>>;
+
+const OF_A_CALL: [(&str, OfACall); 7] = [
     ("argument and list order", reversed),
     ("date and time spelling", respelled),
     ("letter case", recased),

@@ -134,7 +134,8 @@ mod tests {
     #[test]
     fn arguments_are_judged_as_bfcl_judges_them() {
         // Each is a type, its items' type, the alternatives, arguments that pass, and arguments that fail.
-        let cases: &[(&str, &str, &str, &[&str], &[&str])] = &[
+        type Texts = &'static [&'static str];
+        let cases: &[(&str, &str, &str, Texts, Texts)] = &[
             ("string", "", r#"["St. John's"]"#, &[r#"'st john"s'"#], &["'St Johns'", "1"]),
             ("string", "", r#"["", "a"]"#, &["a", "'-'"], &["None"]),
             ("integer", "", "[1]", &["1", "3 - 2"], &["1.0", "True", "'1'"]),
