@@ -100,7 +100,7 @@ fn the_gallery_has_a_current_sample_of_each_move() {
 #[test]
 fn the_readmes_commands_work_in_their_order() {
     let (scratch, readme) = (Scratch::new(), std::fs::read_to_string(in_repository("README.md")).unwrap());
-    scratch.write("tools.json", std::fs::read(in_repository("tests/fixtures/fuzz/catalogs/openapi")).unwrap());
+    scratch.write("tools.json", std::fs::read(in_repository("examples/bike_shop.json")).unwrap());
     let blocks = readme.split("```").skip(1).step_by(2);
     let commands = blocks.flat_map(str::lines).filter_map(|line| line.split(" #").next()?.strip_prefix("turnsmith "));
     let commands: Vec<_> = commands.filter(|command| !command.starts_with("run ")).collect();

@@ -11,7 +11,7 @@ use crate::layout::paired::{FREE_TEXT, Object, workbook};
 use crate::pack::{Action, Pack, Tool};
 use crate::plan::Session;
 use crate::prompt::{ALL_TURNS, Builder, Cue, Dialect, Message, Options, ToolCall, ToolSchema, tool_schemas};
-use crate::record::{Dialogue, Role, Split, Turn};
+use crate::record::{CONFIRMATION, Dialogue, Role, Split, Turn};
 use crate::value::time::iso_moment;
 use crate::value::{Text, Value};
 use crate::{ordered, progress};
@@ -186,7 +186,9 @@ fn call(pack: &Pack, ToolCall { name, arguments, .. }: &ToolCall) -> Json {
 /// at something, and the dates in small talk.
 fn asides<'t>(turn: &'t Turn, answering: Option<&Turn>) -> Vec<&'t str> {
     let made = answering.iter().flat_map(|turn| &turn.calls).map(|call| &call.arguments);
-    let waiting = turn.pending.iter().filter(|_| !turn.calls.is_empty()).map(|call| &call.arguments);
+    // A write that waits for confirmation is restated, and may never be made.
+    let goes_on = !turn.calls.is_empty() && turn.asks.iter().all(|asked| asked != CONFIRMATION);
+    let waiting = turn.pending.iter().filter(|_| goes_on).map(|call| &call.arguments);
     let passed: Vec<_> = made.chain(waiting).collect();
     let is_passed = |slot: &str| passed.iter().any(|arguments| arguments.field(slot).is_some());
     let (meant, others): (Vec<_>, Vec<_>) = turn.mentions.iter().partition(|mention| {
