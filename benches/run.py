@@ -6,6 +6,8 @@ python benches/run.py [--t1 FOLDER] [PART]...
 
 import argparse
 import json
+import multiprocessing
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -50,7 +52,12 @@ def main() -> None:
     for name in options.parts or parts:
         print(f"\n# {name}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            parts[name](Path(folder))
+            # A command's peak memory starts at that of its parent, so no part may leave this process large.
+            part = multiprocessing.get_context("fork").Process(target=parts[name], args=[Path(folder)])
+            part.start()
+            part.join()
+        if part.exitcode:
+            sys.exit(f"The part {name} failed")
 
 
 if __name__ == "__main__":
