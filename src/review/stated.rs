@@ -72,6 +72,10 @@ impl Absent<'_> {
         self.turn.accounts_for(self.call, &test) || Fact::of(&self.schema["default"]).iter().any(test)
     }
 
+    fn is_passed_in_turn(&self) -> bool {
+        self.turn.leaves().any(|leaf| leaf.name == self.name)
+    }
+
     fn is_dismissed(&self, text: &Passage, span: &Range<usize>) -> bool {
         Cue::Dismisses.is_in(text.clause(span))
     }
@@ -85,7 +89,7 @@ impl Absent<'_> {
 
     /// The reasoning gives the parameter a value.
     fn meant(&self) -> Option<Sign> {
-        if self.turn.leaves().any(|leaf| leaf.name == self.name) {
+        if self.is_passed_in_turn() {
             return None;
         }
         let (think, default) = (self.think, squeeze(&plain(&self.schema["default"])));
@@ -269,7 +273,9 @@ impl Absent<'_> {
             !is_given_up(said, span)
                 && !self.is_used(|fact| matches!(fact, Fact::Words(text) | Fact::Id(text) if text.contains(&words)))
         };
-        let example = examples(self.schema).iter().flat_map(|example| said.find(example)).find(is_left);
+        // Another call of the turn may take it in another spelling: 다운타운 as "Downtown".
+        let examples = if self.is_passed_in_turn() { Vec::new() } else { examples(self.schema) };
+        let example = examples.iter().flat_map(|example| said.find(example)).find(is_left);
         let is_free_text = is_of_type(self.schema, &["string"])
             && ["memo", "note", "reason", "comment", "remark"].iter().any(|word| self.name.contains(word));
         let noun = || {
