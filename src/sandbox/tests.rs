@@ -207,11 +207,13 @@ fn a_worker_that_died_between_runs_is_replaced() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn the_worker_has_no_environment() {
+fn the_worker_has_no_environment_but_the_loaders() {
     let mut sandbox = Sandbox::default();
     run(&mut sandbox, "pass");
     let id = sandbox.worker.as_ref().unwrap().process.id();
-    assert_eq!(std::fs::read(format!("/proc/{id}/environ")).unwrap(), b"");
+    let environment = std::fs::read_to_string(format!("/proc/{id}/environ")).unwrap();
+    let names = environment.split_terminator('\0').map(|entry| entry.split_once('=').unwrap().0);
+    assert_eq!(names.filter(|name| *name != "LD_LIBRARY_PATH").collect::<Vec<_>>(), [] as [&str; 0]);
 }
 
 #[test]
