@@ -133,6 +133,62 @@ fn generated_data_has_no_finding_survives_a_workbook_and_scores_its_own_gold() {
 }
 
 #[test]
+fn words_that_only_look_like_an_argument_are_no_finding() {
+    let scratch = Scratch::new();
+    let (text, number, switch) = (
+        json!({"type": "string"}),
+        json!({"type": "integer"}),
+        |about: &str| json!({"type": "boolean", "description": about}),
+    );
+    let one_of = |members: [&str; 2]| json!({"type": "string", "enum": members});
+    let cases = [
+        (
+            "Hope your day is going well. List the lots of PRD-26.",
+            "search_lots",
+            json!({"product": text, "shift": one_of(["day", "night"])}),
+            json!({"product": "PRD-26"}),
+        ),
+        (
+            "Mark LV-402 as approved.",
+            "approve_leave",
+            json!({"leave": text, "status": one_of(["pending", "approved"])}),
+            json!({"leave": "LV-402"}),
+        ),
+        (
+            "My drawer was off by 20,000 won. List the transfers of AC-77.",
+            "search_transfers",
+            json!({"account": text, "least": {"type": "integer", "description": "Smallest sum in won"}}),
+            json!({"account": "AC-77"}),
+        ),
+        (
+            "Nonstop, and at most 4 hours and 30 minutes.",
+            "search_flights",
+            json!({"stops": number, "minutes": number}),
+            json!({"stops": 0, "minutes": 270}),
+        ),
+        (
+            "프리스코에서 메뉴가 많은 식당을 찾아 줘.",
+            "search_restaurants",
+            json!({"city": text, "no_gluten": switch("글루텐 프리 메뉴"), "vegan": switch("비건 메뉴")}),
+            json!({"city": "Frisco"}),
+        ),
+    ];
+    for (said, name, properties, arguments) in cases {
+        let edits = json!({
+            "/scenarios/0/tools/0": {"name": name, "description": "", "parameters": {"type": "object", "properties": properties}},
+            "/scenarios/0/messages/0/content": said,
+            "/scenarios/0/messages/1/think": name,
+            "/scenarios/0/messages/1/tool_calls/0": {"name": name, "arguments": arguments},
+        });
+        write(&scratch, "edited", &edited(&sound(&scratch), &edits));
+        let mut found = findings(&scratch, "edited");
+        found.retain(|finding| finding["rule"] == "optional_missing" || finding["rule"] == "unstated_value");
+        found.retain(|finding| finding["place"].as_str().unwrap().contains("messages[1]"));
+        assert_eq!(found, [] as [Json; 0], "{said}");
+    }
+}
+
+#[test]
 fn a_domains_template_holds_its_catalog() {
     let scratch = Scratch::new();
     scratch.run("template --domain defense --locale ko --out book.xlsx").ok();

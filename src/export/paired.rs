@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use crate::dataset::{Dataset, Line};
 use crate::dates;
 use crate::error::Result;
-use crate::layout::paired::{FREE_TEXT, Object, workbook};
+use crate::layout::paired::{FREE_TEXT, Object, places_of, workbook};
 use crate::pack::{Action, Pack, Tool};
 use crate::plan::Session;
 use crate::prompt::{ALL_TURNS, Builder, Cue, Dialect, Message, Options, ToolCall, ToolSchema, tool_schemas};
@@ -198,7 +198,8 @@ fn asides<'t>(turn: &'t Turn, answering: Option<&Turn>) -> Vec<&'t str> {
     let mut asides: Vec<&str> = Vec::new();
     for words in others.iter().map(|mention| mention.text.as_str()).chain(phrases) {
         let overlaps = |other: &str| other.contains(words) || words.contains(other);
-        if !meant.iter().any(|mention| overlaps(&mention.text)) && !asides.iter().any(|aside| aside.contains(words)) {
+        let is_within = |aside: &&str| places_of(words, aside).next().is_some();
+        if !meant.iter().any(|mention| overlaps(&mention.text)) && !asides.iter().any(is_within) {
             asides.push(words);
         }
     }

@@ -250,6 +250,15 @@ impl Case<'_> {
             self.think.has(fact)
                 && (matches!(fact, Fact::Time(_)) || self.think.has(&atom.facts[0]) || Cue::Shifts.is_in(&said.text))
         };
+        // The 30 of "4 hours and 30 minutes" is passed within 270.
+        let is_minutes = |atom: &Atom| {
+            said.atoms.windows(2).any(|pair| match (&pair[0].facts[0], &pair[1].facts[0]) {
+                (Fact::Number(hours), Fact::Number(minutes)) if pair[1].span == atom.span => {
+                    self.turn.leaves().any(|leaf| leaf.facts.contains(&Fact::Number(hours * 60.0 + minutes)))
+                }
+                _ => false,
+            })
+        };
         let is_rival = |atom: &&Atom| {
             atom.facts[0].is_like(fact) && !self.is_passed(atom) && !Cue::Ordinal.is_in(&said.text[atom.span.end..])
         };
@@ -260,7 +269,7 @@ impl Case<'_> {
             .iter()
             .filter(is_rival)
             .filter(is_in_digits)
-            .find(|atom| !is_worked(atom))
+            .find(|atom| !is_worked(atom) && !is_minutes(atom))
             .map(|atom| said.words(&atom.span).to_owned())
     }
 

@@ -47,7 +47,10 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
         let mut signs: Vec<(&str, &'static str, Sign)> = Vec::new();
         for (name, schema) in tool.properties().filter(|(name, _)| is_absent(name)) {
             let absent = Absent { turn, call, tool, think, name, schema };
-            let said = turn.said().filter_map(|said| absent.said_in(said)).max();
+            let said = turn.said().enumerate().filter_map(|(at, said)| {
+                absent.said_in(said).filter(|(_, words)| !turn.said().skip(at + 1).any(|later| gives_up(later, words)))
+            });
+            let said = said.max();
             signs.extend(
                 said.map(|sign| (name.as_str(), "said", sign))
                     .or_else(|| Some((name.as_str(), "meant", absent.meant()?))),
@@ -166,6 +169,7 @@ impl Absent<'_> {
         let called = self.turn.calls.iter().filter_map(|call| call.tool);
         let called: String = called.map(|tool| format!("{} {} ", tool.description, tool.name)).collect();
         let about = called.to_ascii_lowercase() + &self.other_words();
+        let names: Vec<&str> = self.turn.calls.iter().map(|call| call.name).collect();
         let spans = |member: &str| -> Vec<_> {
             spoken_forms(member, self.schema).iter().flat_map(|form| said.find(form)).collect()
         };
@@ -191,7 +195,11 @@ impl Absent<'_> {
                 next.is_some_and(|next| about.contains(&format!("{} {next}", &said.text[span.clone()])))
             };
             let is_topic = |span: &Range<usize>| {
-                about.contains(&said.text[span.clone()]) && (!is_singled_out(span) || starts_noun(span))
+                let words = &said.text[span.clone()];
+                // "Mark it as approved" asks for approve_request.
+                let is_deed =
+                    words.strip_suffix("ed").is_some_and(|stem| names.iter().any(|name| name.starts_with(stem)));
+                (about.contains(words) || is_deed) && (!is_singled_out(span) || starts_noun(span))
             };
             // 정비 in 왜가리 정비중대라는 부대 is part of a name.
             let is_in_name = |span: &Range<usize>| Cue::Named.is_in(&said.text[span.end..]);
@@ -204,10 +212,15 @@ impl Absent<'_> {
     fn switch(&self, said: &Passage) -> Option<Sign> {
         let is_on = self.schema["default"] == true;
         let translated = self.name.split('_').flat_map(glosses).filter(|word| !self.tool.description.contains(word));
-        let hits = self.hits(said);
-        let is_whole = !hits.is_empty() && hits.len() * 3 >= self.own_words().len() * 2;
+        let (hits, own, others) = (self.hits(said), self.own_words(), self.other_words());
+        let has_most = |words: Vec<&String>| {
+            words.iter().filter(|word| !said.find(word).is_empty()).count() * 3 >= words.len() * 2
+        };
+        let is_whole = !hits.is_empty()
+            && has_most(own.iter().collect())
+            && has_most(own.iter().filter(|word| !others.contains(*word)).collect());
         let is_echoed = |span: &&Range<usize>| !self.think.find(&said.text[(*span).clone()]).is_empty();
-        let (hits, others) = (hits.into_iter().chain(translated.flat_map(|word| said.find(word))), self.other_words());
+        let hits = hits.into_iter().chain(translated.flat_map(|word| said.find(word)));
         let hits: Vec<_> = hits.filter(|span| !others.contains(&said.text[span.clone()])).collect();
         let span = hits
             .iter()
@@ -288,6 +301,10 @@ impl Absent<'_> {
         };
         example.or_else(noun).map(|span| (1, said.words(&span).to_owned()))
     }
+}
+
+fn gives_up(said: &Passage, words: &str) -> bool {
+    said.find(&words.to_ascii_lowercase()).iter().any(|span| is_given_up(said, span))
 }
 
 /// Whether the words next to a value take it back ("not economy", "상세 로그는 빼고"), or show that it is none.

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use super::catalog::Catalog;
 use super::passage::{Fact, Passage};
 use super::words::Cue;
-use crate::layout::paired::{FREE_TEXT, Object, Scenario, Spot, Task, Tool, ToolCall, plain};
+use crate::layout::paired::{FREE_TEXT, Object, Scenario, Spot, Task, Tool, ToolCall, places_of, plain};
 
 pub struct Script<'s> {
     pub scenario: &'s Scenario,
@@ -94,11 +94,11 @@ impl<'s> Script<'s> {
     pub fn content(&self, index: usize) -> &Passage {
         self.contents[index].get_or_init(|| {
             let message = &self.scenario.messages[index];
-            let text = message
-                .asides
-                .iter()
-                .filter(|aside| !aside.is_empty())
-                .fold(message.text().into_owned(), |text, aside| text.replace(aside, "…"));
+            let mut text = message.text().into_owned();
+            for aside in &message.asides {
+                let places: Vec<_> = places_of(aside, &text).collect();
+                places.into_iter().rev().for_each(|place| text.replace_range(place, "…"));
+            }
             Passage::new(&text, self.today(index))
         })
     }

@@ -1,6 +1,7 @@
 //! The fields of the paired files that we understand. A field that is missing reads as empty, for `review` to name.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use chrono::{NaiveDate, NaiveDateTime};
 use serde::{Deserialize, Deserializer};
@@ -182,6 +183,14 @@ impl Message {
     pub fn text(&self) -> Cow<'_, str> {
         plain(&self.content)
     }
+}
+
+/// Where an aside stands in a text. "2" does not stand in "2026".
+pub fn places_of(aside: &str, text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let joins = move |left: &str, right: &str| left.ends_with(is_digit) && right.starts_with(is_digit);
+    let places = text.match_indices(aside).map(|(start, found)| start..start + found.len());
+    places.filter(move |at| !at.is_empty() && !joins(&text[..at.start], aside) && !joins(aside, &text[at.end..]))
 }
 
 /// A value as a person reads it: text without its quotation marks.
