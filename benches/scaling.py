@@ -45,7 +45,8 @@ def memory(turnsmith: Path, dialogues: int, folder: Path) -> None:
 
 def write_searches(path: Path, routes: list[tuple[str, str]]) -> None:
     search = "search_flights(start_airport_city={!r}, end_airport_city={!r}, departure_date=['{}'])"
-    plans = ({"id": 0, "plan": f"save_to_cache('f', {search.format(*route, FIRST_DAY)})"} for route in routes)
+    plan = f"save_to_cache(key='f', value={search})"
+    plans = ({"id": 0, "plan": plan.format(*route, FIRST_DAY)} for route in routes)
     path.write_text("".join(json.dumps(plan) + "\n" for plan in plans), encoding="utf-8")
 
 
