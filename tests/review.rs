@@ -172,6 +172,12 @@ fn words_that_only_look_like_an_argument_are_no_finding() {
             json!({"city": text, "no_gluten": switch("글루텐 프리 메뉴"), "vegan": switch("비건 메뉴")}),
             json!({"city": "Frisco"}),
         ),
+        (
+            "열람 제한은 안 걸어도 돼요. DOC-274 제출해 주세요.",
+            "file_with_court",
+            json!({"document": text, "under_seal": switch("열람 제한")}),
+            json!({"document": "DOC-274"}),
+        ),
     ];
     for (said, name, properties, arguments) in cases {
         let edits = json!({
