@@ -89,7 +89,10 @@ impl<'a> Difference<'a> {
         let is_spare = |argument: &Argument| matches!(argument.test, Test::Given { spare: true, .. });
         let mut mismatches = Vec::new();
         for own in wanted.iter().filter(|own| !holds(got, own) && !is_shared(own, &given)) {
-            let other = given.iter().rfind(|other| other.has_subject_of(own));
+            // The state that the gold has too is not a wrong city.
+            let is_also_due =
+                |other: &Argument| other.parameter.name != own.parameter.name && is_shared(other, &wanted);
+            let other = given.iter().rfind(|other| other.has_subject_of(own) && !is_also_due(other));
             mismatches.push(other.map_or(Mismatch::Missing(own.clone()), |o| Mismatch::Wrong(own.clone(), o.clone())));
         }
         for other in given.iter().filter(|other| !holds(expected, other) && !is_shared(other, &wanted)) {

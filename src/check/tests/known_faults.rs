@@ -21,6 +21,9 @@ impl Library {
     }
 
     fn with_ids(&self, text: &str) -> String {
+        if !text.contains('$') {
+            return text.to_owned();
+        }
         let (world, mut text) = (Session::new(&self.0).world, text.to_owned());
         for (entity, letter) in ["B", "M", "L"].iter().enumerate() {
             for index in 0..3 {
@@ -80,6 +83,18 @@ fn answering(calls: &[&str]) -> Json {
 fn calling(calls: &[(&str, Json)]) -> Json {
     let calls = calls.iter().map(|(name, arguments)| json!({"name": name, "arguments": arguments}));
     json!({"tool_calls": calls.collect::<Json>()})
+}
+
+#[test]
+fn a_city_left_out_of_its_state_is_missing_and_another_state_is_wrong() {
+    let travel = Library(Domain::new(Pack::open("travel").unwrap(), 1, &[]).unwrap());
+    let earlier = json!({"plan": "save_to_cache(key='a', value=search_attractions(state='CA'))"});
+    let gold = "filter_attractions(prior_results=get_results_from_cache(key='a'), city='Riverside')";
+    let replies = [
+        (json!("search_attractions(state='CA')"), Some(Reason::MissingArgument)),
+        (json!("search_attractions(state='TX')"), Some(Reason::WrongArgument)),
+    ];
+    travel.assert_reasons(&[earlier, answering(&[gold])], &replies);
 }
 
 #[test]
