@@ -4,7 +4,6 @@
 use std::collections::BTreeSet;
 
 use crate::error::Error;
-use crate::pack::expression::RowsOf;
 use crate::pack::kind::wanted_message;
 use crate::pack::{Action, Column, Pack};
 use crate::random::{Dice, Draw, hash};
@@ -99,11 +98,7 @@ fn rows_of(world: &World, entity: usize, dice: &mut Dice) -> Vec<Row> {
     if declared.is_finite() {
         return (0..world.len(entity).min(ROWS)).filter_map(|row| world.row(entity, row, false)).collect();
     }
-    let mut part = |column: &usize| match declared.columns[*column].traits.row_of {
-        Some(RowsOf::Table(table)) => Value::Int(dice.below(world.pack.tables[table].len()) as i64),
-        _ => world.sample(declared.columns[*column].kind, dice, false),
-    };
-    let partitions = (0..TRIES).map(|_| declared.partition.iter().map(&mut part).collect::<Vec<_>>());
+    let partitions = (0..TRIES).map(|_| world.sample_partition(entity, dice));
     partitions.flat_map(|key| world.partition(entity, &key)).take(ROWS as usize).collect()
 }
 

@@ -13,6 +13,7 @@ use crate::layout::t1::{COLUMNS, ENTITIES, table_path};
 use crate::plan::Session;
 use crate::progress;
 use crate::prompt::Sentences;
+use crate::random::Dice;
 use crate::record::{Dialogue, NO_PLAN, Split};
 use crate::replay::Replay;
 use crate::value::{Value, time};
@@ -76,13 +77,20 @@ pub fn t1(dataset: &Dataset, splits: &[Split], folder: &Path) -> Result<u64> {
         }
     }
     for (name, entity) in ENTITIES.into_iter().zip(entities.into_iter().flatten()) {
-        let keys = partitions.iter().filter(|(of, _)| *of == entity).map(|(_, key)| key.as_slice());
-        // A table without rows cannot be read back, and no dialogue needs it.
-        if keys.clone().next().is_some() {
-            write_table(&mut session.world, entity, keys, days, table_path(folder, name))?;
+        let mut keys: Vec<_> = partitions.iter().filter(|(of, _)| *of == entity).map(|(_, key)| key.clone()).collect();
+        if keys.is_empty() {
+            keys.extend(any_partition(&session.world, entity));
         }
+        write_table(&mut session.world, entity, &keys, days, table_path(folder, name))?;
     }
     files.into_values().try_for_each(Csv::finish).map(|()| total)
+}
+
+/// The layout needs a table, with rows, for each entity in a mix's name, even if no dialogue found any.
+fn any_partition(world: &World, entity: usize) -> Option<Vec<Value>> {
+    let (mut dice, is_drawn) = (Dice(0), world.domain.tables[entity].is_none());
+    let mut keys = std::iter::repeat_with(|| world.sample_partition(entity, &mut dice)).take(100);
+    keys.find(|key| !is_drawn || !world.partition(entity, key).is_empty())
 }
 
 /// T1's files have no clock, so the assistant tells the date whenever it has changed.
@@ -99,10 +107,10 @@ fn write_dialogue(file: &mut Csv, id: &str, dialogue: &Dialogue, sentences: &Sen
 }
 
 /// A drawn hotel's availability hangs on the dialogue's date. One table serves all dates, so there it is always open.
-fn write_table<'k>(
+fn write_table(
     world: &mut World,
     entity: usize,
-    keys: impl Iterator<Item = &'k [Value]>,
+    keys: &[Vec<Value>],
     [first, last]: [NaiveDate; 2],
     path: PathBuf,
 ) -> Result<()> {

@@ -6,7 +6,7 @@ use compact_str::format_compact;
 
 use super::functions::{arithmetic, call, compare, dealt};
 use super::rows::{Row, World};
-use crate::pack::expression::{ARITY, CellTest, Expression, RowsOf, Selection};
+use crate::pack::expression::{ARITY, CellTest, Expression, Function, RowsOf, Selection};
 use crate::pack::{Column, Type};
 use crate::random::{Dice, Draw, mix};
 use crate::value::{Text, Value, time};
@@ -100,20 +100,12 @@ impl World<'_> {
                 let branch = if self.evaluate(&parts[0], frame).is_true() { 1 } else { 2 };
                 self.evaluate(&parts[branch], frame)
             }
-            Expression::Call(function, arguments) => {
-                // Constants, often long lists, are lent and not copied.
-                let mut computed: [Value; ARITY] = Default::default();
-                for (slot, argument) in computed.iter_mut().zip(arguments) {
-                    if !matches!(argument, Expression::Constant(_)) {
-                        *slot = self.evaluate(argument, frame);
-                    }
-                }
-                let values: [&Value; ARITY] = std::array::from_fn(|index| match arguments.get(index) {
-                    Some(Expression::Constant(value)) => value,
-                    _ => &computed[index],
-                });
-                call(*function, &values[..arguments.len()], frame).unwrap_or_default()
-            }
+            // Most calls have one or two arguments, and room for more would cost time to fill and to drop.
+            Expression::Call(function, arguments) => match arguments.len() {
+                0 | 1 => self.call::<1>(*function, arguments, frame),
+                2 => self.call::<2>(*function, arguments, frame),
+                _ => self.call::<ARITY>(*function, arguments, frame),
+            },
             Expression::Find(rows, key) => {
                 let key = self.evaluate(key, frame);
                 let number = match *rows {
@@ -132,6 +124,19 @@ impl World<'_> {
                 self.sample(*kind, &mut frame.dice, live)
             }
         }
+    }
+
+    /// Constants, often long lists, are lent and not copied.
+    fn call<const ROOM: usize>(&self, function: Function, arguments: &[Expression], frame: &mut Frame) -> Value {
+        let computed: [Value; ROOM] = std::array::from_fn(|index| match arguments.get(index) {
+            None | Some(Expression::Constant(_)) => Value::Null,
+            Some(argument) => self.evaluate(argument, frame),
+        });
+        let values: [&Value; ROOM] = std::array::from_fn(|index| match arguments.get(index) {
+            Some(Expression::Constant(value)) => value,
+            _ => &computed[index],
+        });
+        call(function, &values[..arguments.len()], frame).unwrap_or_default()
     }
 
     /// Python's `and` and `or`: the first part whose truth is `wanted`, or else the last.
@@ -210,6 +215,16 @@ impl World<'_> {
                 arithmetic(ruff_python_ast::Operator::Add, &sum, &cell).unwrap_or(sum)
             }),
         }
+    }
+
+    /// The key of any partition of an entity.
+    pub fn sample_partition(&self, entity: usize, dice: &mut impl Draw) -> Vec<Value> {
+        let entity = &self.pack.entities[entity];
+        let part = |column: &usize| match entity.columns[*column].traits.row_of {
+            Some(RowsOf::Table(table)) => Value::Int(dice.below(self.pack.tables[table].len()) as i64),
+            _ => self.sample(entity.columns[*column].kind, dice, false),
+        };
+        entity.partition.iter().map(part).collect()
     }
 
     /// Any value of a kind. A date lies in the past year.
