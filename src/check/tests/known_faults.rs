@@ -12,11 +12,11 @@ use crate::sandbox::Sandbox;
 use crate::score::Reply;
 use crate::world::Domain;
 
-/// The library's world. In the texts given to it, `$B0`, `$M1` and `$L2` stand for ids of books, members and loans.
-struct Library(Domain);
+/// A pack's world. In texts given to the library's, `$B0`, `$M1` and `$L2` stand for ids of books, members and loans.
+struct Setting(Domain);
 
-impl Library {
-    fn new() -> Self {
+impl Setting {
+    fn library() -> Self {
         Self(Domain::new(Pack::open(LIBRARY).unwrap(), 1, &[]).unwrap())
     }
 
@@ -87,7 +87,7 @@ fn calling(calls: &[(&str, Json)]) -> Json {
 
 #[test]
 fn a_city_left_out_of_its_state_is_missing_and_another_state_is_wrong() {
-    let travel = Library(Domain::new(Pack::open("travel").unwrap(), 1, &[]).unwrap());
+    let travel = Setting(Domain::new(Pack::open("travel").unwrap(), 1, &[]).unwrap());
     let earlier = json!({"plan": "save_to_cache(key='a', value=search_attractions(state='CA'))"});
     let gold = "filter_attractions(prior_results=get_results_from_cache(key='a'), city='Riverside')";
     let replies = [
@@ -102,16 +102,16 @@ fn a_default_may_be_spelled_out() {
     let sort = |rest| format!("sort_results(results=search_books(genre=['poetry']), column='pages'{rest})");
     let replies =
         [(json!(sort(", ascending=True")), None), (json!(sort(", ascending=False")), Some(Reason::WrongArgument))];
-    Library::new().assert_reasons(&[answering(&[&sort("")])], &replies);
+    Setting::library().assert_reasons(&[answering(&[&sort("")])], &replies);
 
     let lend = |rest| format!("lend_book(book_id='$B0', member_id='$M0'{rest})");
     let replies = [(json!(lend(", weeks=3")), None), (json!(lend(", weeks=2")), Some(Reason::WrongWrite))];
-    Library::new().assert_reasons(&[answering(&[&lend("")])], &replies);
+    Setting::library().assert_reasons(&[answering(&[&lend("")])], &replies);
 }
 
 #[test]
 fn the_order_of_a_list_and_of_independent_writes_does_not_count() {
-    let library = Library::new();
+    let library = Setting::library();
     let replies = [(json!("search_books(genre=['science', 'poetry'])"), None)];
     library.assert_reasons(&[answering(&["search_books(genre=['poetry', 'science'])"])], &replies);
 
@@ -133,7 +133,7 @@ fn a_broken_call_is_no_abstention() {
         (json!([calling(&[("search_books", json!({}))]), {"content": "You are welcome."}]), Some(Reason::InvalidCall)),
         (json!({"content": "You are welcome."}), None),
     ];
-    Library::new().assert_reasons(&[json!({"plan": "print('No planning needed')"})], &replies);
+    Setting::library().assert_reasons(&[json!({"plan": "print('No planning needed')"})], &replies);
 }
 
 #[test]
@@ -148,8 +148,8 @@ fn the_right_write_is_unwanted_until_the_user_confirms() {
         (json!("get_book(book_id='$B0')\nseek_information('Shall I?')"), None),
         (json!("get_book(book_id='$B1')\nseek_information('Shall I?')"), Some(Reason::StrayCall)),
     ];
-    Library::new().assert_reasons(std::slice::from_ref(&asking), &replies);
-    Library::new().assert_reasons(&[asking, answering(&[write])], &[(json!(write), None), (native, None)]);
+    Setting::library().assert_reasons(std::slice::from_ref(&asking), &replies);
+    Setting::library().assert_reasons(&[asking, answering(&[write])], &[(json!(write), None), (native, None)]);
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn listing_the_choices_before_asking_which_one_passes() {
         (json!("list_loans(member_id='$M1')\nseek_information('Which of these?')"), Some(Reason::StrayCall)),
         (json!("search_books(genre=['poetry'])\nseek_information('Which?')"), Some(Reason::StrayCall)),
     ];
-    Library::new().assert_reasons(&[asking], &replies);
+    Setting::library().assert_reasons(&[asking], &replies);
 }
 
 #[test]
@@ -179,7 +179,7 @@ fn no_variable_key_or_write_outlives_its_reply() {
         (json!("get_results_from_cache(key='mine')"), Some(Reason::NoAction)),
         (json!(fee), None),
     ];
-    Library::new().assert_reasons(&[answering(&[fee])], &replies);
+    Setting::library().assert_reasons(&[answering(&[fee])], &replies);
 }
 
 #[test]
@@ -191,5 +191,5 @@ fn parallel_calls_are_matched_in_the_way_that_works() {
         (calling(&[lend(json!("gift.")), lend(json!(null))]), None),
         (calling(&[lend(json!("Loan")), lend(json!(null))]), Some(Reason::WrongWrite)),
     ];
-    Library::new().assert_reasons(&[answering(&gold)], &replies);
+    Setting::library().assert_reasons(&[answering(&gold)], &replies);
 }
