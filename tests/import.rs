@@ -145,6 +145,39 @@ fn tools_with_nothing_to_vary_still_fill_every_split() {
 }
 
 #[test]
+fn a_bound_narrows_the_rows_and_keeps_to_its_schema() {
+    let bounds = [
+        ("max_price", json!({"type": "number", "minimum": 0})),
+        ("max_price", json!({"type": "integer", "minimum": 100, "maximum": 400, "multipleOf": 25})),
+        ("min_price", json!({"type": "integer", "minimum": 50})),
+    ];
+    for (name, bound) in bounds {
+        let lamp = object(&[], json!({"lamp_id": {"type": "string"}, "price": {"type": "number"}}));
+        let mut search = tool("search_lamps", "Search lamps.", object(&[name], json!({name: bound})));
+        search["outputSchema"] = object(&[], json!({"lamps": {"type": "array", "items": lamp}}));
+        let (scratch, _) = imported(&[search]);
+        let dialogues = sound_dialogues(&scratch, "--test 12");
+        scratch.run("export data --format states --out states").ok();
+        let (number, mut rows) = (|value: &Json| value.as_f64(), 0);
+        for (turn, state) in each_turn(&dialogues).zip(scratch.lines("states")) {
+            for call in turn["calls"].as_array().unwrap() {
+                let said = number(&call["arguments"][name]).unwrap();
+                assert!(
+                    (number(&bound["minimum"]).unwrap()..=number(&bound["maximum"]).unwrap_or(said)).contains(&said)
+                );
+                assert!(number(&bound["multipleOf"]).is_none_or(|step| said % step == 0.0));
+                for row in state["cache"][call["key"].as_str().unwrap()].as_array().unwrap() {
+                    let price = number(&row["price"]).unwrap();
+                    assert!(if name == "max_price" { price <= said } else { price >= said }, "{call} found {row}");
+                    rows += 1;
+                }
+            }
+        }
+        assert!(rows > 0);
+    }
+}
+
+#[test]
 fn a_field_named_by_a_preposition_is_given_a_noun() {
     let text = json!({"type": "string"});
     let draft = object(&["from", "subject"], json!({"from": text, "subject": text}));

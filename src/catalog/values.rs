@@ -30,6 +30,11 @@ impl Draft {
         pool.and_then(Json::as_array).map_or(&[], Vec::as_slice)
     }
 
+    pub fn range(&self) -> Option<[f64; 2]> {
+        let range = self.entry.keys.get("range")?;
+        Some([range[0].as_f64()?, range[1].as_f64()?])
+    }
+
     pub fn is_listed(&self) -> bool {
         self.entry.keys.contains_key("values")
     }

@@ -160,6 +160,11 @@ impl Kind {
         matches!(self.ty, Type::Integer | Type::Number | Type::Minutes)
     }
 
+    /// The first and last multiple of the step in a range, counted in steps.
+    pub fn steps(&self, [low, high]: [f64; 2]) -> [f64; 2] {
+        [(low / self.step - 1e-9).ceil(), (high / self.step + 1e-9).floor()]
+    }
+
     /// A number of this kind, without the noise that stepping in floats leaves.
     pub fn number(&self, number: f64) -> Value {
         if self.ty == Type::Number {

@@ -320,7 +320,8 @@ fn rounded(random: &mut Random, kind: &Kind, cell: &Value, direction: i64) -> Op
                     .unwrap_or(step * 10.0);
             }
             let said = round(number / step) * step;
-            let [least, most] = kind.range.unwrap_or([f64::MIN, f64::MAX]);
+            let [least, most] =
+                kind.range.map_or([f64::MIN, f64::MAX], |range| kind.steps(range).map(|end| end * kind.step));
             let said = if direction > 0 { said.max(least) } else { said.min(most) };
             // A negative cell of a kind that has none, such as -1 for no layover, is no witness.
             ((least - 1e-9..=most + 1e-9).contains(&said) && (number >= 0.0 || least < 0.0)).then(|| kind.number(said))

@@ -242,8 +242,8 @@ impl World<'_> {
         match kind.ty {
             Type::Text => Value::Text(format_compact!("{}-{}", kind.name, dice.between(100, 999))),
             Type::Integer | Type::Number | Type::Minutes => {
-                let [low, high] = kind.range.unwrap_or([1.0, 100.0]).map(|bound| bound / kind.step);
-                kind.number(dice.between((low - 1e-9).ceil() as i64, (high + 1e-9).floor() as i64) as f64 * kind.step)
+                let [low, high] = kind.steps(kind.range.unwrap_or([1.0, 100.0]));
+                kind.number(dice.between(low as i64, high as i64) as f64 * kind.step)
             }
             Type::Boolean => Value::Bool(dice.chance(0.5)),
             Type::Date => Value::Date(date),

@@ -24,8 +24,6 @@ impl Records {
             [(&labels.start, "at_least"), (&labels.end, "at_most")].into_iter().find(|(end, _)| end.matches(label));
         let limit =
             [("minimum ", "at_least"), ("maximum ", "at_most")].into_iter().find(|(end, _)| label.starts_with(end));
-        let shape = &parameter.member.shape;
-        let is_open = shape.minimum.or(shape.maximum).or(shape.multiple).is_none() && shape.values.is_empty();
         let is_id = |column: &Column| column.typed.key.is_some_and(|(key, _)| kinds.keys.all[key].form == "name");
         let named = entity.columns.iter().find(|(_, column)| is_id(column) && entity.columns.len() == 1);
         let named = entity.label().or(named.map(|(name, _)| name.as_str())).map(str::to_owned);
@@ -50,15 +48,17 @@ impl Records {
                     (bound.map_or("", |bound| bound.1), Some(name))
                 })
             }
-            ty @ ("integer" | "number") if let Some((end, test)) = limit.filter(|_| is_single && is_open) => {
-                let is_meant = |(name, known): &(&String, &mut Column)| {
-                    english::label(name) == label[end.len()..] && ty_of(known) == ty && !known.typed.list
+            "integer" | "number" if let Some((end, test)) = limit.filter(|_| is_single) => {
+                let is_meant = |(name, known): &(&String, &Column)| {
+                    english::label(name) == label[end.len()..] && !known.typed.list
                 };
-                // A column is drawn from its own range, which the parameter's must take in.
-                entity.columns.iter_mut().find(is_meant).map_or(("", None), |(name, known)| {
-                    parameter.typed.kind.clone_from(&known.typed.kind);
-                    parameter.entry.set("kind", known.typed.kind.as_str());
-                    (test, Some(name.clone()))
+                let bounded = entity.columns.iter().find(is_meant).and_then(|(name, known)| {
+                    Some((name.clone(), kind_of_bound(parameter, test, &known.typed.kind, kinds)?))
+                });
+                bounded.map_or(("", None), |(name, kind)| {
+                    parameter.entry.set("kind", kind.as_str());
+                    parameter.typed.kind = kind;
+                    (test, Some(name))
                 })
             }
             // A default that no row would have, such as the current folder, says where the search works.
@@ -103,4 +103,16 @@ impl Records {
         parameter.entry.set("column", tested);
         parameter.entry.set("scope", is_scope);
     }
+}
+
+/// The kind for a bound on a column. The column's own spans all its cells, so it is best wherever the schema allows
+/// its numbers. Else the parameter keeps its kind, unless no cell could meet that.
+fn kind_of_bound(parameter: &Parameter, test: &str, column: &str, kinds: &Kinds) -> Option<String> {
+    let (shape, own, cells) = (&parameter.member.shape, &kinds.all[&parameter.typed.kind], &kinds.all[column]);
+    let ([from, to], [low, high]) = (own.range()?, cells.range()?);
+    let is_within = shape.minimum.is_none_or(|least| least <= low) && shape.maximum.is_none_or(|most| high <= most);
+    if is_within && shape.multiple.is_none() && own.ty() == cells.ty() {
+        return Some(column.to_owned());
+    }
+    if test == "at_most" { low < to } else { from < high }.then(|| parameter.typed.kind.clone())
 }
