@@ -208,6 +208,20 @@ fn a_table_as_spreadsheets_save_it_gives_the_same_dialogues() {
 }
 
 #[test]
+fn a_recipe_and_a_pack_as_windows_saves_them_give_the_same_dialogues() {
+    let scratch = Scratch::new();
+    scratch.run("domain new pack").ok();
+    scratch.write("recipe.toml", "domain = './pack'\nlocale = 'en'\ntest = 5\n");
+    scratch.run("generate recipe.toml --out clean").ok();
+    scratch.write("recipe.toml", scratch.read("recipe.toml").replace("'en'", "'EN'"));
+    for file in ["recipe.toml", "pack/pack.toml", "pack/en.toml"] {
+        scratch.write(file, format!("\u{feff}{}", scratch.read(file).replace('\n', "\r\n")));
+    }
+    scratch.run("generate recipe.toml --out saved").ok();
+    assert_eq!(scratch.read("saved/test.jsonl"), scratch.read("clean/test.jsonl"));
+}
+
+#[test]
 fn a_bad_table_is_refused_with_its_file_row_and_column() {
     let (scratch, clean) = (Scratch::new(), attractions(",", "."));
     for (table, cause) in [

@@ -25,7 +25,7 @@ impl Job {
     pub fn new(mut recipe: Recipe) -> Result<Self> {
         let pack = Pack::open(&recipe.domain).map_err(|error| recipe.blame(&["domain"], error))?;
         let locale = match (&recipe.locale, &pack.locales[..]) {
-            (Some(locale), _) => locale.clone(),
+            (Some(locale), _) => pack.locale(locale)?.name.to_string(),
             (None, [only]) => only.name.to_string(),
             (None, _) => "en".into(),
         };

@@ -260,9 +260,10 @@ impl Pack {
     }
 
     pub fn locale(&self, name: &str) -> Result<&Locale> {
-        self.locales.iter().find(|locale| locale.name == name).ok_or_else(|| {
-            Error::new(format!("the pack has no words in `{name}`"))
-                .cure(format!("add {name}.toml"))
+        self.locales.iter().find(|locale| locale.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let known: Vec<&str> = self.locales.iter().map(|locale| locale.name.as_str()).collect();
+            Error::new(format!("the pack has no words in `{name}`, only in [{}]", known.join(", ")))
+                .cure(format!("choose one of those, or add {name}.toml"))
                 .at(Place::file(&self.folder))
         })
     }
