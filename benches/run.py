@@ -38,12 +38,13 @@ def main() -> None:
         "tenfold": lambda folder: scaling.tenfold(turnsmith, folder),
         "table": lambda folder: scaling.table(turnsmith, folder),
         "catalog": lambda folder: catalog.main(turnsmith, folder),
-        "memory": lambda folder: scaling.memory(turnsmith, options.dialogues, folder),
+        "memory": lambda folder: scaling.memory(turnsmith, options.dialogues, options.turns, folder),
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)} (default: all)")
     parser.add_argument("--t1", type=Path, help="a folder in T1's layout, with a model's replies")
     parser.add_argument("--dialogues", type=int, default=1_000_000, help="how many the part `memory` generates")
+    parser.add_argument("--turns", metavar="MIN..MAX", help="how long those are (default: the recipe's)")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part {', '.join(unknown)}")

@@ -37,8 +37,9 @@ def tenfold(turnsmith: Path, folder: Path) -> None:
         )
 
 
-def memory(turnsmith: Path, dialogues: int, folder: Path) -> None:
-    cost = measure(turnsmith, "generate", "--train", dialogues, "--compress", "--out", folder / "data")
+def memory(turnsmith: Path, dialogues: int, turns: str | None, folder: Path) -> None:
+    length = ["--turns", turns] if turns else []
+    cost = measure(turnsmith, "generate", "--train", dialogues, *length, "--compress", "--out", folder / "data")
     size = sum(path.stat().st_size for path in (folder / "data").glob("train.*"))
     print(f"{dialogues:,} dialogues: {cost.cpu:.0f} CPU seconds, {cost.megabytes:.0f} MB, {size / 1e9:.1f} GB on disk")
 
