@@ -11,6 +11,7 @@ from pathlib import Path
 from measure import Cost, measure
 
 FEW = 3_000
+ROUNDS = 3
 FIRST_DAY = date(2026, 3, 1)
 TABLE_BYTES = 1_000_000_000
 AIRPORTS = Path(__file__).parent.parent / "domain-data/travel/airports.csv"
@@ -19,7 +20,7 @@ AIRPORTS = Path(__file__).parent.parent / "domain-data/travel/airports.csv"
 def tenfold(turnsmith: Path, folder: Path) -> None:
     def costs(count: int) -> dict[str, Cost]:
         data, gold, rows = folder / f"{count}", folder / "gold.jsonl", folder / f"{count}.jsonl"
-        generated = measure(turnsmith, "generate", "--test", count, "--out", data)
+        generated = measure(turnsmith, "generate", "--test", count, "--out", data, "--force")
         measure(turnsmith, "export", data, "--format=gold", "--out", gold)
         return {
             "generate": generated,
@@ -28,9 +29,9 @@ def tenfold(turnsmith: Path, folder: Path) -> None:
             "export": measure(turnsmith, "export", data, "--format=trl", "--split=test", "--compact", "--out", rows),
         }
 
-    few, many = costs(FEW), costs(10 * FEW)
-    for name, small in few.items():
-        large = many[name]
+    few, many = zip(*((costs(FEW), costs(10 * FEW)) for _ in range(ROUNDS)), strict=True)
+    for name in few[0]:
+        small, large = (sorted((run[name] for run in runs), key=lambda c: c.cpu)[ROUNDS // 2] for runs in (few, many))
         times = f"{small.cpu:.1f} and {large.cpu:.1f} CPU seconds ({large.cpu / small.cpu:.1f} times)"
         print(
             f"{name}, {FEW:,} and {10 * FEW:,} dialogues: {times}, {small.megabytes:.0f} and {large.megabytes:.0f} MB"
