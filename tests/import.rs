@@ -146,13 +146,15 @@ fn tools_with_nothing_to_vary_still_fill_every_split() {
 
 #[test]
 fn a_bound_narrows_the_rows_and_keeps_to_its_schema() {
+    let (any, listed) = (json!({"type": "number"}), json!({"type": "integer", "enum": [10, 20, 30, 40]}));
     let bounds = [
-        ("max_price", json!({"type": "number", "minimum": 0})),
-        ("max_price", json!({"type": "integer", "minimum": 100, "maximum": 400, "multipleOf": 25})),
-        ("min_price", json!({"type": "integer", "minimum": 50})),
+        ("max_price", json!({"type": "number", "minimum": 0}), &any),
+        ("max_price", json!({"type": "integer", "minimum": 100, "maximum": 400, "multipleOf": 25}), &any),
+        ("min_price", json!({"type": "integer", "minimum": 50}), &any),
+        ("min_price", json!({"type": "integer"}), &listed),
     ];
-    for (name, bound) in bounds {
-        let lamp = object(&[], json!({"lamp_id": {"type": "string"}, "price": {"type": "number"}}));
+    for (name, bound, price) in bounds {
+        let lamp = object(&[], json!({"lamp_id": {"type": "string"}, "price": price}));
         let mut search = tool("search_lamps", "Search lamps.", object(&[name], json!({name: bound})));
         search["outputSchema"] = object(&[], json!({"lamps": {"type": "array", "items": lamp}}));
         let (scratch, _) = imported(&[search]);
@@ -162,9 +164,8 @@ fn a_bound_narrows_the_rows_and_keeps_to_its_schema() {
         for (turn, state) in each_turn(&dialogues).zip(scratch.lines("states")) {
             for call in turn["calls"].as_array().unwrap() {
                 let said = number(&call["arguments"][name]).unwrap();
-                assert!(
-                    (number(&bound["minimum"]).unwrap()..=number(&bound["maximum"]).unwrap_or(said)).contains(&said)
-                );
+                assert!(number(&bound["minimum"]).is_none_or(|least| least <= said));
+                assert!(number(&bound["maximum"]).is_none_or(|most| said <= most));
                 assert!(number(&bound["multipleOf"]).is_none_or(|step| said % step == 0.0));
                 for row in state["cache"][call["key"].as_str().unwrap()].as_array().unwrap() {
                     let price = number(&row["price"]).unwrap();

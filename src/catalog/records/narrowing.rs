@@ -109,10 +109,11 @@ impl Records {
 /// its numbers. Else the parameter keeps its kind, unless no cell could meet that.
 fn kind_of_bound(parameter: &Parameter, test: &str, column: &str, kinds: &Kinds) -> Option<String> {
     let (shape, own, cells) = (&parameter.member.shape, &kinds.all[&parameter.typed.kind], &kinds.all[column]);
-    let ([from, to], [low, high]) = (own.range()?, cells.range()?);
+    let [low, high] = cells.range().unwrap_or([f64::MIN, f64::MAX]);
     let is_within = shape.minimum.is_none_or(|least| least <= low) && shape.maximum.is_none_or(|most| high <= most);
-    if is_within && shape.multiple.is_none() && own.ty() == cells.ty() {
+    if is_within && shape.multiple.is_none() && shape.values.is_empty() && own.ty() == cells.ty() {
         return Some(column.to_owned());
     }
+    let ([from, to], [low, high]) = (own.range()?, cells.range()?);
     if test == "at_most" { low < to } else { from < high }.then(|| parameter.typed.kind.clone())
 }
