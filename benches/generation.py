@@ -7,10 +7,9 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from measure import Cost, measure
+from measure import ROUNDS, Cost, measure
 
 DIALOGUES = 20_000
-ROUNDS = 3
 GRAMMAR = Path(__file__).with_name("flights.chatette")
 PUZZLES = 20_000
 GYM = f"import reasoning_gym as g, time; t = time.process_time(); \

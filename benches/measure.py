@@ -6,6 +6,9 @@ import sys
 import time
 from dataclasses import dataclass
 
+# A figure is the median of this many runs.
+ROUNDS = 3
+
 
 @dataclass(frozen=True)
 class Cost:

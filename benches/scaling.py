@@ -8,10 +8,9 @@ from datetime import date, timedelta
 from itertools import permutations
 from pathlib import Path
 
-from measure import Cost, measure
+from measure import ROUNDS, Cost, measure
 
 FEW = 3_000
-ROUNDS = 3
 FIRST_DAY = date(2026, 3, 1)
 TABLE_BYTES = 1_000_000_000
 AIRPORTS = Path(__file__).parent.parent / "domain-data/travel/airports.csv"

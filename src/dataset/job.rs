@@ -25,12 +25,11 @@ impl Job {
     pub fn new(mut recipe: Recipe) -> Result<Self> {
         let pack = Pack::open(&recipe.domain).map_err(|error| recipe.blame(&["domain"], error))?;
         let locale = match (&recipe.locale, &pack.locales[..]) {
-            (Some(locale), _) => pack.locale(locale)?.name.to_string(),
-            (None, [only]) => only.name.to_string(),
-            (None, _) => "en".into(),
+            (Some(locale), _) => pack.locale(locale)?,
+            (None, [only]) => only,
+            (None, _) => pack.locale("en")?,
         };
-        pack.locale(&locale)?;
-        recipe.locale = Some(locale);
+        recipe.locale = Some(locale.name.to_string());
         let known = || pack.mixes.iter().map(|mix| &mix.name);
         if let Some(at) = recipe.mixes.iter().position(|mix| known().all(|name| name != mix)) {
             return Err(recipe.blame(&["mixes", &at.to_string()], Error::unknown("mix", &recipe.mixes[at], known())));
