@@ -6,7 +6,7 @@ use compact_str::format_compact;
 
 use super::functions::{arithmetic, call, compare, dealt};
 use super::rows::{Row, World};
-use crate::pack::expression::{ARITY, CellTest, Expression, Function, RowsOf, Selection};
+use crate::pack::expression::{ARITY, CellTest, Expression, RowsOf, Selection};
 use crate::pack::{Column, Type};
 use crate::random::{Dice, Draw, mix};
 use crate::value::{Text, Value, time};
@@ -100,12 +100,20 @@ impl World<'_> {
                 let branch = if self.evaluate(&parts[0], frame).is_true() { 1 } else { 2 };
                 self.evaluate(&parts[branch], frame)
             }
-            // Most calls have one or two arguments, and room for more would cost time to fill and to drop.
-            Expression::Call(function, arguments) => match arguments.len() {
-                0 | 1 => self.call::<1>(*function, arguments, frame),
-                2 => self.call::<2>(*function, arguments, frame),
-                _ => self.call::<ARITY>(*function, arguments, frame),
-            },
+            Expression::Call(function, arguments) => {
+                // Constants, often long lists, are lent and not copied.
+                let mut computed: [Value; ARITY] = Default::default();
+                for (slot, argument) in computed.iter_mut().zip(arguments) {
+                    if !matches!(argument, Expression::Constant(_)) {
+                        *slot = self.evaluate(argument, frame);
+                    }
+                }
+                let values: [&Value; ARITY] = std::array::from_fn(|index| match arguments.get(index) {
+                    Some(Expression::Constant(value)) => value,
+                    _ => &computed[index],
+                });
+                call(*function, &values[..arguments.len()], frame).unwrap_or_default()
+            }
             Expression::Find(rows, key) => {
                 let key = self.evaluate(key, frame);
                 let number = match *rows {
@@ -124,19 +132,6 @@ impl World<'_> {
                 self.sample(*kind, &mut frame.dice, live)
             }
         }
-    }
-
-    /// Constants, often long lists, are lent and not copied.
-    fn call<const ROOM: usize>(&self, function: Function, arguments: &[Expression], frame: &mut Frame) -> Value {
-        let computed: [Value; ROOM] = std::array::from_fn(|index| match arguments.get(index) {
-            None | Some(Expression::Constant(_)) => Value::Null,
-            Some(argument) => self.evaluate(argument, frame),
-        });
-        let values: [&Value; ROOM] = std::array::from_fn(|index| match arguments.get(index) {
-            Some(Expression::Constant(value)) => value,
-            _ => &computed[index],
-        });
-        call(function, &values[..arguments.len()], frame).unwrap_or_default()
     }
 
     /// Python's `and` and `or`: the first part whose truth is `wanted`, or else the last.
