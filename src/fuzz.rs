@@ -6,19 +6,21 @@ use std::sync::LazyLock;
 
 use chrono::{NaiveDate, NaiveDateTime};
 
-use crate::check::t1::{Calls, code_blocks};
-use crate::error::Result;
-use crate::generator::{Generator, Request};
-use crate::layout::bfcl::decode::decode;
-use crate::pack::{PACK_FILE, Pack};
-use crate::plan::{Plan, Session};
-use crate::recipe::{Holdouts, Settings, Weights};
-use crate::record::Split;
-use crate::review::Passage;
+use crate::base::error::Result;
+use crate::engine::generate::{Generator, Request};
+use crate::engine::pack::{PACK_FILE, Pack};
+use crate::engine::recipe::{Holdouts, Settings, Weights};
+use crate::engine::record::Split;
+use crate::engine::session::{Plan, Session};
+use crate::engine::world::Domain;
+use crate::eval::chat::{Reply, extract_code};
+use crate::eval::judge::t1::{Calls, code_blocks};
+use crate::eval::metrics::Replies;
+use crate::import;
+use crate::interop::bfcl::decode::decode;
+use crate::reading::dates;
+use crate::reading::passage::Passage;
 use crate::sandbox::Code;
-use crate::score::{Replies, Reply, extract_code};
-use crate::world::Domain;
-use crate::{catalog, dates};
 
 type Target = fn(&str) -> Result<()>;
 
@@ -76,7 +78,7 @@ fn packs(text: &str) -> Result<()> {
 }
 
 fn catalogs(text: &str) -> Result<()> {
-    catalog::import(&[saved(text)?.path().into()], "fuzz").map(drop)
+    import::import(&[saved(text)?.path().into()], "fuzz").map(drop)
 }
 
 fn date_phrases(text: &str) -> Result<()> {
@@ -96,7 +98,7 @@ mod tests {
     use std::path::Path;
 
     use super::*;
-    use crate::random::{Dice, Draw};
+    use crate::base::random::{Dice, Draw};
 
     fn kept(target: &str) -> impl Iterator<Item = (String, String)> {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fuzz").join(target);

@@ -8,46 +8,20 @@
 
 #![cfg_attr(all(feature = "fuzz", not(test)), no_main)]
 
-mod agent;
-mod audit;
-mod cache;
-mod catalog;
-mod check;
+mod base;
 mod cli;
-mod dataset;
-mod dates;
-mod draft;
-mod embedded;
-mod error;
-mod examine;
-mod export;
-mod fault;
+mod client;
+mod engine;
+mod eval;
 #[cfg(any(test, feature = "fuzz"))]
 mod fuzz;
-mod generator;
-mod graph;
-mod holdout;
-mod layout;
-mod ordered;
-mod pack;
-mod plan;
-mod progress;
-mod prompt;
+mod import;
+mod interop;
+mod lint;
 #[cfg(feature = "python")]
 mod python;
-mod random;
-mod recipe;
-mod record;
-mod replay;
-mod review;
+mod reading;
 mod sandbox;
-mod scenario;
-mod score;
-mod suggest;
-mod text;
-mod value;
-mod wording;
-mod world;
 
+pub use base::error::{Error, Result};
 pub use cli::run_command;
-pub use error::{Error, Result};

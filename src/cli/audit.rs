@@ -4,8 +4,9 @@ use indicatif::HumanCount;
 
 use super::Status;
 use super::scored::conclude;
-use crate::error::Result;
-use crate::{audit, ordered};
+use crate::base::error::Result;
+use crate::base::parallel;
+use crate::lint;
 
 /// Check a dataset from its files alone, and measure its variety, coverage and leakage
 #[derive(clap::Args)]
@@ -24,7 +25,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let report = audit::audit(&arguments.dataset, arguments.against.as_deref(), ordered::all_cores())?;
+    let report = lint::dataset::audit(&arguments.dataset, arguments.against.as_deref(), parallel::all_cores())?;
     let text = if arguments.json { format!("{:#}\n", report.json()) } else { report.text() };
     let fault = match report.faults() {
         0 => None,

@@ -3,11 +3,11 @@ use std::path::{Path, PathBuf};
 
 use super::Status;
 use super::scored::{Scored, Scoring, conclude, rate};
-use crate::dataset::Dataset;
-use crate::draft::Draft;
-use crate::error::{Error, InFile, Result};
-use crate::score::{Benchmark, Driver, Replies, Sample, report, summary};
-use crate::suggest;
+use crate::base::atomic_file::Draft;
+use crate::base::error::{Error, InFile, Result};
+use crate::engine::dataset::Dataset;
+use crate::eval::metrics::suggest;
+use crate::eval::metrics::{Benchmark, Driver, Replies, Sample, report, summary};
 
 /// Score a model's replies, and say what to fix first
 #[derive(clap::Args)]

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use super::Status;
 use super::scored::{Scored, Scoring, conclude, rate};
-use crate::error::Result;
-use crate::score::{Benchmark, Driver, Replies, summary};
+use crate::base::error::Result;
+use crate::eval::metrics::{Benchmark, Driver, Replies, summary};
 
 /// Compare two runs turn by turn, and list the turns that flipped
 #[derive(clap::Args)]

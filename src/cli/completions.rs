@@ -3,7 +3,7 @@ use std::io::Write;
 use clap::CommandFactory;
 
 use super::Status;
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]

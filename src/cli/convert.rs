@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use super::Status;
 use super::review::{open, require_other, require_workbook_name};
 use super::transcript::printable;
-use crate::error::Result;
-use crate::layout::paired::workbook::{self, Style};
-use crate::layout::paired::{LOCALES, check_vacant};
-use crate::review::{Rule, review};
+use crate::base::error::Result;
+use crate::interop::authoring::lint::{Rule, review};
+use crate::interop::authoring::workbook::{self, Style};
+use crate::interop::authoring::{LOCALES, check_vacant};
 
 /// Turn a workbook into a folder of paired JSON, or back
 #[derive(clap::Args)]

@@ -7,14 +7,14 @@ use serde_json::{Value as Json, json};
 
 use super::Status;
 use super::world::WorldFlags;
-use crate::error::{Error, Place, Result};
-use crate::pack::Pack;
-use crate::plan::Session;
-use crate::recipe::Recipe;
+use crate::base::error::{Error, Place, Result};
+use crate::base::text;
+use crate::base::value::time;
+use crate::engine::pack::Pack;
+use crate::engine::recipe::Recipe;
+use crate::engine::session::Session;
+use crate::engine::world::Domain;
 use crate::sandbox::{Code, Sandbox};
-use crate::text;
-use crate::value::time;
-use crate::world::Domain;
 
 /// Run plans against a domain's tools, and print what each leaves in the cache
 #[derive(clap::Args)]

@@ -7,12 +7,13 @@ use indicatif::HumanCount;
 use super::Status;
 use super::prompt_flags::{PromptFlags, Prompting, open_for};
 use super::scored::Layout;
-use crate::dataset::Dataset;
-use crate::error::{Error, Result};
-use crate::export::{self, Caps, Index, Lengths, Parquet, RowFile, Trainer};
-use crate::prompt::{self, Dialect, Options, Script};
-use crate::record::Split;
-use crate::score::Replies;
+use crate::base::error::{Error, Result};
+use crate::engine::dataset::Dataset;
+use crate::engine::record::Split;
+use crate::eval::chat::{self, Dialect, Options, Script};
+use crate::eval::metrics::Replies;
+use crate::interop::training::{self, Caps, Index, Lengths, Parquet, RowFile, Trainer};
+use crate::interop::{bfcl, t1};
 
 /// Write prompts, the gold, or training files
 #[derive(clap::Args)]
@@ -40,7 +41,7 @@ pub struct Arguments {
     replies: Option<PathBuf>,
     /// For `gold` and `prompts`: how a call's arguments are written [default: string]
     #[arg(long, value_enum, value_name = "AS")]
-    arguments: Option<prompt::Arguments>,
+    arguments: Option<chat::Arguments>,
     /// For `trl` and `prompts`: write Parquet. A PATH that ends in .parquet says the same
     #[arg(long)]
     parquet: bool,
@@ -101,7 +102,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             return Err(Error::new("only a dataset that `generate` wrote can be written in T1's layout"));
         }
         Format::T1 => {
-            let count = export::t1(&Dataset::open(dataset)?, &arguments.splits()?, out)?;
+            let count = t1::export::t1(&Dataset::open(dataset)?, &arguments.splits()?, out)?;
             eprintln!("Wrote {} dialogues to {}", HumanCount(count), out.display());
             return Ok(Status::Done);
         }
@@ -182,7 +183,7 @@ impl Arguments {
         Ok(match (self.split, self.layout) {
             (Some(split), None) => Dataset::open(&self.dataset)?.require(split).map(|()| vec![split])?,
             (_, None) => Dataset::open(&self.dataset).map(|found| all.filter(|s| found.count(*s) > 0).collect())?,
-            (_, Some(Layout::T1)) => crate::layout::t1::splits(&self.dataset)?,
+            (_, Some(Layout::T1)) => crate::interop::t1::splits(&self.dataset)?,
             (_, Some(_)) => vec![Split::Train],
         })
     }
@@ -194,7 +195,7 @@ impl Prompting for Target<'_> {
         let inputs = [Some(&arguments.dataset), arguments.replies.as_ref(), arguments.prompt.system.as_ref()];
         let inputs: Vec<&Path> = inputs.into_iter().flatten().map(PathBuf::as_path).collect();
         if arguments.format == Format::Bfcl {
-            let questions = export::bfcl(script, path, &inputs)?;
+            let questions = bfcl::export::bfcl(script, path, &inputs)?;
             eprintln!("Wrote {} questions to {}", HumanCount(questions.written), path.display());
             if questions.left_out > 0 {
                 eprintln!(
@@ -206,13 +207,13 @@ impl Prompting for Target<'_> {
         }
         let replies = arguments.replies.as_deref().map(Replies::open).transpose()?;
         let mut file = RowFile::create(path, &inputs, arguments.is_parquet().then(|| Parquet::new(script.dialect())))?;
-        let style = arguments.arguments.unwrap_or(prompt::Arguments::Encoded);
+        let style = arguments.arguments.unwrap_or(chat::Arguments::Encoded);
         let caps = Caps { tools: arguments.max_tools.map(usize::from), length: arguments.max_length.map(usize::from) };
         let rows = match (arguments.trainer(), arguments.format) {
-            (Some(trainer), _) => export::training(script, &mut file, trainer, caps),
-            (None, Format::Gold) => export::gold(script, &mut file, style),
-            (None, Format::States) => export::states(script, &mut file),
-            (None, _) => export::prompts(script, &mut file, replies.as_ref(), style),
+            (Some(trainer), _) => training::training(script, &mut file, trainer, caps),
+            (None, Format::Gold) => training::gold(script, &mut file, style),
+            (None, Format::States) => training::states(script, &mut file),
+            (None, _) => training::prompts(script, &mut file, replies.as_ref(), style),
         }?;
         if let Some(cap) = caps.length.filter(|_| rows == 0) {
             let error = Error::new(format!("no row fits in {cap} characters"));

@@ -8,13 +8,13 @@ use indicatif::HumanCount;
 use super::Status;
 use super::review::{open, require_workbook_name};
 use super::scored::Layout;
-use crate::dataset::Dataset;
-use crate::error::{Error, InFile, Place, Result};
-use crate::export;
-use crate::layout::paired::workbook::{self, Style};
-use crate::layout::paired::{Documents, File, ListFile, SIZE_LIMIT};
-use crate::record::Split;
-use crate::review::Rule;
+use crate::base::error::{Error, InFile, Place, Result};
+use crate::engine::dataset::Dataset;
+use crate::engine::record::Split;
+use crate::interop::authoring::export;
+use crate::interop::authoring::lint::Rule;
+use crate::interop::authoring::workbook::{self, Style};
+use crate::interop::authoring::{Documents, File, ListFile, SIZE_LIMIT};
 
 /// A workbook is made in memory, and more dialogues than this would not fit one that can be read again.
 const WORKBOOK_LIMIT: u64 = 20_000;

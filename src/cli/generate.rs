@@ -7,11 +7,11 @@ use indicatif::HumanCount;
 
 use super::Status;
 use super::world::WorldFlags;
-use crate::dataset::{self, Job, Options, Part, Written};
-use crate::error::{Error, Result};
-use crate::ordered;
-use crate::recipe::{self, Overrides, Recipe};
-use crate::record::Split;
+use crate::base::error::{Error, Result};
+use crate::base::parallel;
+use crate::engine::dataset::{self, Job, Options, Part, Written};
+use crate::engine::recipe::{self, Overrides, Recipe};
+use crate::engine::record::Split;
 
 /// Write a dataset of dialogues with known right answers
 #[derive(clap::Args)]
@@ -83,7 +83,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let job = Job::new(Recipe::open(recipe.as_deref().unwrap_or(recipe::DEFAULT))?.overridden_by(flags)?)?;
     let name = recipe.as_ref().and_then(|recipe| Path::new(recipe).file_stem());
     let out = arguments.out.unwrap_or_else(|| Path::new("output").join(name.unwrap_or(job.domain.pack.name.as_ref())));
-    let threads = arguments.threads.map_or_else(ordered::all_cores, usize::from);
+    let threads = arguments.threads.map_or_else(parallel::all_cores, usize::from);
     let options = Options { out, threads, parts, compress, force };
     let written = dataset::write(&job, &options)?;
     std::io::stdout().write_all(summary(&job, &options, &written).as_bytes())?;

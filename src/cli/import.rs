@@ -7,10 +7,10 @@ use console::style;
 use super::Status;
 
 use super::transcript::printable;
-use crate::catalog::{self, Summary};
-use crate::draft::Draft;
-use crate::error::{Error, InFile, Place, Result};
-use crate::random::hash;
+use crate::base::atomic_file::Draft;
+use crate::base::error::{Error, InFile, Place, Result};
+use crate::base::random::hash;
+use crate::import::{self, Summary};
 
 /// Holds a digest of each file as it was written, so that a later import can tell whether it has been edited.
 const STAMP_FILE: &str = ".imported";
@@ -38,7 +38,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { catalogs, out, force }: Arguments) -> Result<Status> {
-    let imported = catalog::import(&catalogs, &pack_name(&out))?;
+    let imported = import::import(&catalogs, &pack_name(&out))?;
     let stamps = std::fs::read_to_string(out.join(STAMP_FILE)).unwrap_or_default();
     let stamp = |name: &str, bytes: &[u8]| format!("{:016x} {name}\n", hash(0, bytes));
     let is_edited =

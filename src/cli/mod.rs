@@ -26,7 +26,7 @@ use std::ffi::OsString;
 use clap::{Parser, Subcommand};
 use console::style;
 
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Generates multi-turn tool-use dialogues with known right answers, and scores models on them.
 #[derive(Parser)]

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::Status;
 use super::scored::Layout;
-use crate::dataset::Dataset;
-use crate::error::Result;
-use crate::layout::bfcl::Bfcl;
-use crate::layout::paired::Authored;
-use crate::layout::t1::T1;
-use crate::prompt::{Dialect, Options, Prompter, Script};
-use crate::record::Split;
-use crate::text::Source;
+use crate::base::error::Result;
+use crate::base::text::Source;
+use crate::engine::dataset::Dataset;
+use crate::engine::record::Split;
+use crate::eval::chat::{Dialect, Options, Prompter, Script};
+use crate::interop::authoring::Authored;
+use crate::interop::bfcl::Bfcl;
+use crate::interop::t1::T1;
 
 const SYSTEM_LIMIT: u64 = 1 << 20;
 

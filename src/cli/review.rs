@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::Status;
 use super::transcript::printable;
-use crate::error::{Error, Place, Result};
-use crate::layout::paired::workbook::{self, Note, Style};
-use crate::layout::paired::{LOCALES, Paired};
-use crate::review::{Finding, Review, Rule, Severity, Slots, review, say};
+use crate::base::error::{Error, Place, Result};
+use crate::interop::authoring::lint::{Finding, Review, Rule, Severity, Slots, review, say};
+use crate::interop::authoring::workbook::{self, Note, Style};
+use crate::interop::authoring::{LOCALES, Paired};
 
 /// Check scenarios that people wrote against their tool catalog, rule by rule
 #[derive(clap::Args)]

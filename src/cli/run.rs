@@ -7,12 +7,13 @@ use serde_json::{Map, Value as Json, json};
 use super::Status;
 use super::prompt_flags::{PromptFlags, Prompting, open_for};
 use super::scored::{Scored, Scoring, conclude};
-use crate::agent::{self, Client, Endpoint, Extent, Journal, Outcome, Sampling};
-use crate::draft::refuse_input;
-use crate::error::Result;
-use crate::prompt::{Dialect, Options, Script};
-use crate::random::hash;
-use crate::score::{Benchmark, Driver, Replies, summary};
+use crate::base::atomic_file::refuse_input;
+use crate::base::error::Result;
+use crate::base::random::hash;
+use crate::client::{Client, Endpoint, Sampling};
+use crate::eval::chat::{Dialect, Options, Script};
+use crate::eval::metrics::{Benchmark, Driver, Replies, summary};
+use crate::eval::run::{self, Extent, Journal, Outcome};
 
 /// Ask a model for its reply to every turn, and score the replies
 #[derive(clap::Args)]
@@ -152,7 +153,7 @@ impl Prompting for Run<'_> {
         let Arguments { scored, requests, out, trials, force, json, .. } = self.arguments;
         let (concurrency, most_steps) = (requests.concurrency.into(), requests.max_steps);
         let extent = Extent { limit: scored.limit.map(usize::from), trials: *trials, concurrency, most_steps };
-        let outcome = agent::run(script, &self.client, Journal::open(out, self.settings(), *force)?, &extent)?;
+        let outcome = run::run(script, &self.client, Journal::open(out, self.settings(), *force)?, &extent)?;
         let Outcome { replies, failed, usage, last_failure, .. } = &outcome;
         let [replies, sent, received, retries] =
             [*replies, usage.prompt_tokens, usage.completion_tokens, self.client.retries()].map(HumanCount);

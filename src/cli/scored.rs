@@ -7,13 +7,13 @@ use std::path::PathBuf;
 use console::style;
 
 use super::Status;
-use crate::check::DatasetSplit;
-use crate::error::Result;
-use crate::layout::bfcl::Bfcl;
-use crate::layout::paired::Authored;
-use crate::layout::t1::T1;
-use crate::record::Split;
-use crate::score::{Benchmark, First};
+use crate::base::error::Result;
+use crate::engine::record::Split;
+use crate::eval::judge::DatasetSplit;
+use crate::eval::metrics::{Benchmark, First};
+use crate::interop::authoring::Authored;
+use crate::interop::bfcl::Bfcl;
+use crate::interop::t1::T1;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Layout {

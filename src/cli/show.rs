@@ -3,12 +3,12 @@ use std::path::PathBuf;
 
 use super::scored::Layout;
 use super::{Status, transcript};
-use crate::dataset::Dataset;
-use crate::error::{Error, Place, Result};
-use crate::layout::bfcl::{self, Bfcl};
-use crate::layout::t1::{self, T1};
-use crate::record::{Dialogue, Split};
-use crate::score::Exhibit;
+use crate::base::error::{Error, Place, Result};
+use crate::engine::dataset::Dataset;
+use crate::engine::record::{Dialogue, Split};
+use crate::eval::metrics::Exhibit;
+use crate::interop::bfcl::{self, Bfcl};
+use crate::interop::t1::{self, T1};
 
 /// How many dialogues a terminal gets, unless the user asks for more.
 const SCREENFUL: usize = 3;

@@ -3,12 +3,12 @@ use std::path::PathBuf;
 
 use super::Status;
 use super::review::require_workbook_name;
-use crate::error::Result;
-use crate::export::Catalog;
-use crate::layout::paired::workbook::{self, Style};
-use crate::layout::paired::{Documents, LOCALES, check_vacant};
-use crate::pack::Pack;
-use crate::review::Rule;
+use crate::base::error::Result;
+use crate::engine::pack::Pack;
+use crate::interop::authoring::lint::Rule;
+use crate::interop::authoring::workbook::{self, Style};
+use crate::interop::authoring::{Documents, LOCALES, check_vacant};
+use crate::interop::training::Catalog;
 
 /// Write a workbook in which to author scenarios, with no JSON to type
 #[derive(clap::Args)]

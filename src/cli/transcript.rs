@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use console::{Style, style};
 
-use crate::layout::paired::{Scenario, plain};
-use crate::record::{Dialogue, Role, Turn};
-use crate::score::Speaker;
-use crate::value::Value;
+use crate::base::value::Value;
+use crate::engine::record::{Dialogue, Role, Turn};
+use crate::eval::metrics::Speaker;
+use crate::interop::authoring::{Scenario, plain};
 
 /// The width of the column that says who speaks.
 const MARGIN: usize = 11;

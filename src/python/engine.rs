@@ -8,15 +8,16 @@ use pyo3::prelude::*;
 use serde_json::json;
 
 use super::prompter::Prompter;
-use crate::check::Judge;
-use crate::dataset::{Dataset, Job, Line};
-use crate::error::{Error, Result};
-use crate::generator::Generator;
-use crate::recipe::{self, Recipe};
-use crate::record::{Dialogue, Split};
+use crate::base::error::{Error, Result};
+use crate::engine::dataset::{Dataset, Job, Line};
+use crate::engine::generate::Generator;
+use crate::engine::recipe::{self, Recipe};
+use crate::engine::record::{Dialogue, Split};
+use crate::engine::world::Domain;
+use crate::eval::chat::Reply;
+use crate::eval::judge::Judge;
+use crate::eval::metrics::Verdict;
 use crate::sandbox::Sandbox;
-use crate::score::{Reply, Verdict};
-use crate::world::Domain;
 
 self_cell::self_cell!(
     pub(super) struct Maker {

@@ -11,10 +11,10 @@ use std::ffi::OsString;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::check::t1::{Calls, code_blocks};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::eval::chat::{Reply, spoken_text};
+use crate::eval::judge::t1::{Calls, code_blocks};
 use crate::sandbox::{Code, WORKER_COMMAND, WORKER_SUBCOMMAND, WorkerCommand};
-use crate::score::{Reply, spoken_text};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -6,11 +6,11 @@ use pyo3::prelude::*;
 use serde_json::json;
 
 use super::engine::{Source, dialogue_with};
-use crate::error::{Error, Result};
-use crate::export::{Caps, Gatherer, prompt_row};
-use crate::plan::Session;
-use crate::prompt::{ALL_TURNS, Arguments, Builder, Options, Visitor, fault_content, messages_json};
-use crate::score::Reply;
+use crate::base::error::{Error, Result};
+use crate::engine::session::Session;
+use crate::eval::chat::Reply;
+use crate::eval::chat::{ALL_TURNS, Arguments, Builder, Options, Visitor, fault_content, messages_json};
+use crate::interop::training::{Caps, Gatherer, prompt_row};
 
 self_cell::self_cell!(
     struct Built {

@@ -4,10 +4,10 @@ use chrono::NaiveDateTime;
 use ruff_python_ast::Stmt;
 
 use super::Sandbox;
-use crate::error::Result;
-use crate::fault::Fault;
-use crate::plan::{Plan, Session};
-use crate::value::python::{self, Unparsed};
+use crate::base::error::Result;
+use crate::base::fault::Fault;
+use crate::base::value::python::{self, Unparsed};
+use crate::engine::session::{Plan, Session};
 
 pub struct Code {
     pub text: String,

@@ -3,10 +3,10 @@
 use chrono::{NaiveDate, NaiveDateTime};
 use monty_types::{MontyClassInstance, MontyClassType, MontyObject, MontyUuid};
 
-use crate::fault::{Fault, Reason};
-use crate::plan::{Datum, ResultId};
-use crate::value::Value;
-use crate::value::python::DEPTH_LIMIT;
+use crate::base::fault::{Fault, Reason};
+use crate::base::value::Value;
+use crate::base::value::python::DEPTH_LIMIT;
+use crate::engine::session::{Datum, ResultId};
 
 /// Keeps what a plan sends to a tool from filling the memory of the process that holds the tools.
 const ARGUMENT_LIMIT: usize = 8 << 20;

@@ -14,9 +14,9 @@ use serde::de::DeserializeOwned;
 use super::protocol::{FromWorker, Pipe};
 use super::rewrite::{Program, rewrite};
 use super::{convert, gaps, watchdog};
-use crate::fault::{Fault, Reason};
-use crate::plan::Datum;
-use crate::value::{Text, Value};
+use crate::base::fault::{Fault, Reason};
+use crate::base::value::{Text, Value};
+use crate::engine::session::Datum;
 
 const NO_OUTPUT: PrintWriter<'static> = PrintWriter::Disabled;
 /// The most of an exception's text that an explanation quotes, in characters.

@@ -27,9 +27,9 @@ pub use self::code::Code;
 pub use self::gaps::{LACKS, MODULES};
 use self::protocol::{FromWorker, Pipe, READY, ToWorker};
 pub use self::worker::serve;
-use crate::error::{Error, Result};
-use crate::fault::{Fault, Reason};
-use crate::plan::Host;
+use crate::base::error::{Error, Result};
+use crate::base::fault::{Fault, Reason};
+use crate::engine::session::Host;
 
 /// The hidden command that calls [`serve`].
 pub const WORKER_SUBCOMMAND: &str = "sandbox-worker";

@@ -7,7 +7,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, ExprName, Parameter, Stmt};
 use ruff_text_size::Ranged;
 
-use crate::value::python;
+use crate::base::value::python;
 
 const SOURCE: &str = include_str!("prelude.py");
 /// The prelude shares its globals with code that may say `type = "Art"`, so it reaches built-ins under this prefix.

@@ -6,9 +6,9 @@ use chrono::NaiveDateTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::fault::Fault;
-use crate::plan::{Datum, ResultId};
-use crate::value::Text;
+use crate::base::fault::Fault;
+use crate::base::value::Text;
+use crate::engine::session::{Datum, ResultId};
 
 /// The worker's first line. It holds the version because the worker may come from another installation.
 pub const READY: &str = concat!("turnsmith sandbox ", env!("CARGO_PKG_VERSION"));

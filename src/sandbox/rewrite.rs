@@ -8,8 +8,8 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::gaps::NATIVE_MODULES;
 use super::prelude;
-use crate::fault::{Fault, Reason};
-use crate::value::python;
+use crate::base::fault::{Fault, Reason};
+use crate::base::value::python;
 
 const ORDERINGS: &[&str] = &["sorted", "sort", "min", "max", "nsmallest", "nlargest", "groupby"];
 

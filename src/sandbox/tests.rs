@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use super::*;
-use crate::plan::{Datum, ResultId};
-use crate::value::{Text, Value, python};
+use crate::base::value::{Text, Value, python};
+use crate::engine::session::{Datum, ResultId};
 
 /// Makes the test binary a worker: it runs only the test below, which sees the last argument.
 pub const WORKER_ARGUMENTS: [&str; 4] =
@@ -69,7 +69,7 @@ impl Host for Mock {
 
 fn run(sandbox: &mut Sandbox, code: &str) -> (Option<Fault>, Mock) {
     let mut host = Mock::default();
-    let now = crate::value::time::parse_moment("2026-03-10T09:14:00");
+    let now = crate::base::value::time::parse_moment("2026-03-10T09:14:00");
     (sandbox.run(code, now, &mut host).unwrap().err(), host)
 }
 

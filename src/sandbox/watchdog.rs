@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use crate::fault::{Fault, Reason};
+use crate::base::fault::{Fault, Reason};
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 pub const MEMORY_LIMIT: u64 = 256 << 20;

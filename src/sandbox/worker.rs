@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::protocol::{FromWorker, Pipe, READY, ToWorker};
 use super::{interpreter, watchdog};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Monty recurses on the native stack when it prints, compares or copies nested values.
 const STACK: usize = 64 << 20;

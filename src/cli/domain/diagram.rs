@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use petgraph::visit::EdgeRef;
 
-use crate::graph::{Edge, Graph, Node};
-use crate::pack::Pack;
+use crate::engine::pack::Pack;
+use crate::engine::pack::graph::{Edge, Graph, Node};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

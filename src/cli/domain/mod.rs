@@ -11,9 +11,12 @@ use console::style;
 
 use super::Status;
 use super::transcript::printable;
-use crate::error::Result;
-use crate::examine::{self, Finding, Severity};
-use crate::pack::Pack;
+use crate::base::error::Result;
+use crate::engine::pack::Pack;
+use crate::lint::{
+    self,
+    pack::{Finding, Severity},
+};
 
 /// List, describe, draw, check and start domain packs
 #[derive(clap::Args)]
@@ -93,7 +96,7 @@ fn list() -> Result<String> {
 
 fn check(domain: &str) -> Result<(String, Status)> {
     let findings = match Pack::open(domain) {
-        Ok(pack) => examine::pack(pack)?,
+        Ok(pack) => lint::pack::pack(pack)?,
         Err(error) if Path::new(domain).join("pack.toml").is_file() => vec![Finding::fault(error)],
         Err(error) => return Err(error),
     };

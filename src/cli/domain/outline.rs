@@ -6,8 +6,8 @@ use console::style;
 use serde_json::{Value as Json, json};
 
 use crate::cli::transcript::printable;
-use crate::pack::words::Words;
-use crate::pack::{Action, PRIOR_RESULTS, Pack, Required};
+use crate::engine::pack::words::Words;
+use crate::engine::pack::{Action, PRIOR_RESULTS, Pack, Required};
 
 /// The pack's words in English, or else in the locale that it has.
 pub fn words(pack: &Pack) -> Option<&Words> {

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use schemars::generate::SchemaSettings;
 
+use crate::base::embedded::{self, Starter};
+use crate::base::error::{Error, InFile, Place, Result};
 use crate::cli::generate::shell_word;
 use crate::cli::import::pack_name;
-use crate::embedded::{self, Starter};
-use crate::error::{Error, InFile, Place, Result};
-use crate::pack::schema::PackFile;
-use crate::pack::words::Words;
-use crate::recipe::Recipe;
+use crate::engine::pack::schema::PackFile;
+use crate::engine::pack::words::Words;
+use crate::engine::recipe::Recipe;
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Described {

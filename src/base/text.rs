@@ -1,0 +1,79 @@
+//! Text files as people save them: with or without a byte order mark, in UTF-8 or UTF-16.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::ops::Range;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use crate::base::error::{Error, InFile, Place, Result};
+
+/// Turns bytes into UTF-8, going by the byte order mark.
+pub fn decode<R: Read>(bytes: R) -> impl BufRead {
+    BufReader::with_capacity(1 << 16, encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes))
+}
+
+/// Opens a text file for streaming.
+pub fn open(path: &Path) -> Result<impl BufRead + Send + use<>> {
+    Ok(decode(File::open(path).in_file(path)?))
+}
+
+/// Refuses a file larger than `limit` bytes, before anything reads it.
+pub fn check_size(path: &Path, limit: u64) -> Result<()> {
+    if std::fs::metadata(path).in_file(path)?.len() > limit {
+        return Err(Error::new(format!("the file is over the limit of {} MB", limit >> 20)).at(Place::file(path)));
+    }
+    Ok(())
+}
+
+/// A whole text file, which errors can point into.
+#[derive(Debug, Clone)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+impl Source {
+    pub fn read(path: &Path, limit: u64) -> Result<Self> {
+        check_size(path, limit)?;
+        Self::decode(path.display().to_string(), File::open(path).in_file(path)?)
+    }
+
+    pub fn decode(name: String, bytes: impl Read) -> Result<Self> {
+        let mut text = String::new();
+        match decode(bytes).read_to_string(&mut text) {
+            Ok(_) => Ok(Self { name, text }),
+            Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
+                Err(Error::new("the file is not UTF-8 text").cure("save it as UTF-8").at(Place::file(name)))
+            }
+            Err(error) => Err(error).in_file(name),
+        }
+    }
+
+    /// The line on which a span of bytes starts.
+    pub fn place(&self, span: Range<usize>) -> Place {
+        let before = &self.text.as_bytes()[..span.start.min(self.text.len())];
+        Place::line(&self.name, memchr::memchr_iter(b'\n', before).count() + 1)
+    }
+
+    /// The line of the TOML entry that a path of keys and array indices leads to, or of as much of it as exists.
+    pub fn locate(&self, path: &[&str]) -> Place {
+        let Ok(root) = toml::de::DeTable::parse(&self.text) else { return Place::file(&self.name) };
+        let root = toml::de::DeValue::Table(root.into_inner());
+        let (mut value, mut span) = (&root, None);
+        for step in path {
+            let inner = value.get(*step).or_else(|| value.get(step.parse::<usize>().ok()?));
+            let Some(inner) = inner else { break };
+            (value, span) = (inner.get_ref(), Some(inner.span()));
+        }
+        span.map_or_else(|| Place::file(&self.name), |span| self.place(span))
+    }
+
+    pub fn toml<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|error| {
+            let place = error.span().map_or_else(|| Place::file(&self.name), |span| self.place(span));
+            Error::new(error.message().trim_end()).at(place)
+        })
+    }
+}

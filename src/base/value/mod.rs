@@ -1,0 +1,227 @@
+//! Values: what a cell holds and an argument carries.
+
+mod json;
+pub mod python;
+pub mod time;
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use chrono::{Datelike, NaiveDate, NaiveDateTime};
+
+use crate::base::random::{hash, mix};
+
+/// A string that is stored inline when short, as nearly all names and values are.
+pub type Text = compact_str::CompactString;
+
+/// A scalar, list or object. Numbers compare by value, so `4` equals `4.0`. On the wire, dates and times are text.
+#[derive(Debug, Default)]
+pub enum Value {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(Text),
+    Date(NaiveDate),
+    /// Seconds since midnight.
+    Time(u32),
+    Moment(NaiveDateTime),
+    List(Box<[Value]>),
+    Object(Box<[(Text, Value)]>),
+}
+
+impl Value {
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_date(&self) -> Option<NaiveDate> {
+        match self {
+            Self::Date(date) => Some(*date),
+            Self::Moment(moment) => Some(moment.date()),
+            _ => None,
+        }
+    }
+
+    pub fn as_f64(&self) -> Option<f64> {
+        match *self {
+            Self::Int(number) => Some(number as f64),
+            Self::Float(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// The value as a whole number, if it is one.
+    pub fn as_i64(&self) -> Option<i64> {
+        match *self {
+            Self::Int(number) => Some(number),
+            Self::Float(number) if number.fract() == 0.0 && number.abs() < 9e15 => Some(number as i64),
+            _ => None,
+        }
+    }
+
+    /// A list's items, or a scalar as its only item.
+    pub fn items(&self) -> &[Value] {
+        if let Self::List(items) = self { items } else { std::slice::from_ref(self) }
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        let Self::Object(fields) = self else { return None };
+        fields.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    /// Python's truth test.
+    pub fn is_true(&self) -> bool {
+        match self {
+            Self::Null => false,
+            Self::Bool(truth) => *truth,
+            Self::Text(text) => !text.is_empty(),
+            Self::List(items) => !items.is_empty(),
+            Self::Object(fields) => !fields.is_empty(),
+            other => other.as_f64() != Some(0.0),
+        }
+    }
+
+    /// A hash that seeds cells, and so is part of the dataset format. Equal values have equal digests.
+    pub fn digest(&self, seed: u64) -> u64 {
+        match self {
+            Self::Null => mix(seed, 0),
+            Self::Bool(truth) => mix(mix(seed, 1), u64::from(*truth)),
+            Self::Int(number) => mix(mix(seed, 2), *number as u64),
+            Self::Float(number) => mix(mix(seed, 2), self.as_i64().map_or(number.to_bits(), |whole| whole as u64)),
+            Self::Text(text) => hash(seed, text),
+            Self::Date(date) => mix(mix(seed, 3), date.num_days_from_ce() as u64),
+            Self::Time(seconds) => mix(mix(seed, 4), u64::from(*seconds)),
+            Self::Moment(moment) => mix(mix(seed, 5), moment.and_utc().timestamp() as u64),
+            Self::List(items) => items.iter().fold(mix(seed, 6), |seed, item| item.digest(seed)),
+            Self::Object(fields) => {
+                fields.iter().fold(mix(seed, 7), |seed, (name, value)| value.digest(hash(seed, name)))
+            }
+        }
+    }
+
+    fn rank(&self) -> u8 {
+        match self {
+            Self::Null => 0,
+            Self::Bool(_) => 1,
+            Self::Int(_) | Self::Float(_) => 2,
+            Self::Text(_) => 3,
+            Self::Date(_) => 4,
+            Self::Time(_) => 5,
+            Self::Moment(_) => 6,
+            Self::List(_) => 7,
+            Self::Object(_) => 8,
+        }
+    }
+}
+
+/// Drawing a world is mostly copying and comparing scalars, so those cases are inlined, and the others are not.
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        match self {
+            Self::Text(text) if !text.is_heap_allocated() => Self::Text(text.clone()),
+            Self::Text(_) | Self::List(_) | Self::Object(_) => self.clone_from_heap(),
+            Self::Null => Self::Null,
+            Self::Bool(truth) => Self::Bool(*truth),
+            Self::Int(number) => Self::Int(*number),
+            Self::Float(number) => Self::Float(*number),
+            Self::Date(date) => Self::Date(*date),
+            Self::Time(seconds) => Self::Time(*seconds),
+            Self::Moment(moment) => Self::Moment(*moment),
+        }
+    }
+}
+
+impl Ord for Value {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a.cmp(b),
+            (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
+            _ => self.compare_rest(other),
+        }
+    }
+}
+
+impl Value {
+    #[inline(never)]
+    fn clone_from_heap(&self) -> Self {
+        match self {
+            Self::Text(text) => Self::Text(text.clone()),
+            Self::List(items) => Self::List(items.clone()),
+            Self::Object(fields) => Self::Object(fields.clone()),
+            _ => Self::Null,
+        }
+    }
+
+    fn compare_rest(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::Date(a), Self::Date(b)) => a.cmp(b),
+            (Self::Time(a), Self::Time(b)) => a.cmp(b),
+            (Self::Moment(a), Self::Moment(b)) => a.cmp(b),
+            (Self::List(a), Self::List(b)) => a.cmp(b),
+            (Self::Object(a), Self::Object(b)) => a.cmp(b),
+            _ => match (self.as_f64(), other.as_f64()) {
+                (Some(a), Some(b)) => a.partial_cmp(&b).unwrap_or_else(|| a.total_cmp(&b)),
+                _ => self.rank().cmp(&other.rank()),
+            },
+        }
+    }
+}
+
+impl PartialOrd for Value {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.digest(0));
+    }
+}
+
+/// The wire form, without quotes. Lists and objects are written as Python writes them.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("None"),
+            Self::Bool(truth) => f.write_str(if *truth { "True" } else { "False" }),
+            Self::Int(number) => write!(f, "{number}"),
+            Self::Float(number) => write!(f, "{number:?}"),
+            Self::Text(text) => f.write_str(text),
+            Self::Date(date) => f.write_str(&time::iso_date(*date)),
+            Self::Time(seconds) => f.write_str(&time::clock(*seconds, false)),
+            Self::Moment(moment) => f.write_str(&time::iso_moment(*moment)),
+            Self::List(_) | Self::Object(_) => f.write_str(&python::repr(self)),
+        }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl FromIterator<Value> for Value {
+    fn from_iter<I: IntoIterator<Item = Value>>(items: I) -> Self {
+        Self::List(items.into_iter().collect())
+    }
+}

@@ -1,0 +1,111 @@
+//! The wire spellings of dates and times.
+
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
+use compact_str::ToCompactString;
+
+use super::Text;
+
+/// Seconds in a day.
+pub const DAY: u32 = 86_400;
+
+/// The date some days later or earlier, unless that leaves the years 1 to 9999.
+pub fn add_days(date: NaiveDate, days: i64) -> Option<NaiveDate> {
+    date.checked_add_signed(TimeDelta::try_days(days)?).filter(|date| (1..=9999).contains(&date.year()))
+}
+
+fn push_digits(text: &mut Text, number: u32, width: u32) {
+    for place in (0..width).rev() {
+        text.push(char::from(b'0' + (number / 10u32.pow(place) % 10) as u8));
+    }
+}
+
+/// `2026-03-12`. Written by hand because dates are printed several times in every turn.
+pub fn iso_date(date: NaiveDate) -> Text {
+    let mut text = Text::default();
+    push_digits(&mut text, date.year().unsigned_abs(), 4);
+    for part in [date.month(), date.day()] {
+        text.push('-');
+        push_digits(&mut text, part, 2);
+    }
+    text
+}
+
+/// `18:30`, or `18:30:00` when the seconds are wanted or are not zero.
+pub fn clock(seconds: u32, with_seconds: bool) -> Text {
+    let mut text = Text::default();
+    push_digits(&mut text, seconds / 3600, 2);
+    text.push(':');
+    push_digits(&mut text, seconds / 60 % 60, 2);
+    if with_seconds || !seconds.is_multiple_of(60) {
+        text.push(':');
+        push_digits(&mut text, seconds % 60, 2);
+    }
+    text
+}
+
+/// `2026-03-12T18:30:00`.
+pub fn iso_moment(moment: NaiveDateTime) -> Text {
+    iso_date(moment.date()) + "T" + &clock(moment.num_seconds_from_midnight(), true)
+}
+
+/// Reads `2025-05-09`, `May 9, 2025` or `Sep 9, 2025`.
+pub fn parse_date(text: &str) -> Option<NaiveDate> {
+    let text = text.trim();
+    let date = match text.as_bytes() {
+        [_, _, _, _, b'-', ..] => {
+            let mut parts = text.splitn(3, '-').map(|part| part.parse::<u32>().ok());
+            NaiveDate::from_ymd_opt(parts.next()?? as i32, parts.next()??, parts.next()??)
+        }
+        _ => NaiveDate::parse_from_str(text, "%B %d, %Y").ok(),
+    };
+    date.filter(|date| (1000..=9999).contains(&date.year()))
+}
+
+/// Spells `date` the way that `model`, another date, is spelled.
+pub fn spell_like(date: NaiveDate, model: &str) -> Text {
+    match model.split_whitespace().next() {
+        Some(month) if month.starts_with(char::is_alphabetic) => {
+            let short = month.len() == 3 && !month.eq_ignore_ascii_case("may");
+            date.format(if short { "%b %d, %Y" } else { "%B %d, %Y" }).to_compact_string()
+        }
+        _ => iso_date(date),
+    }
+}
+
+/// Reads `18:30`, `18:30:00` or `6:30 PM`, as seconds since midnight.
+pub fn parse_time(text: &str) -> Option<u32> {
+    ["%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p"]
+        .iter()
+        .find_map(|format| NaiveTime::parse_from_str(text.trim(), format).ok())
+        // chrono takes no time without its minutes, as in "1 pm".
+        .or_else(|| NaiveTime::parse_from_str(&format!("{} 0", text.trim()), "%I %p %M").ok())
+        .map(|time| time.num_seconds_from_midnight())
+}
+
+/// Reads an ISO 8601 date and time as an instant. One without an offset is taken as UTC.
+pub fn parse_moment(text: &str) -> Option<NaiveDateTime> {
+    let text = text.trim();
+    DateTime::parse_from_rfc3339(text).map(|moment| moment.naive_utc()).ok().or_else(|| {
+        let (date, time) = text.trim_end_matches('Z').split_once(['T', ' '])?;
+        Some(parse_date(date)?.and_time(NaiveTime::from_num_seconds_from_midnight_opt(parse_time(time)?, 0)?))
+    })
+}
+
+/// The time on the speaker's clock: an offset from UTC must not change which day "today" is.
+pub fn local_time(text: &str) -> Option<NaiveDateTime> {
+    let local = chrono::DateTime::parse_from_rfc3339(text).ok().map(|moment| moment.naive_local());
+    local.or_else(|| parse_moment(text)).or_else(|| parse_date(text).map(NaiveDate::into))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_may_be_spelled_as_people_say_it() {
+        for text in ["13:00", "1:00 PM", "1 pm", "1PM"] {
+            assert_eq!(parse_time(text), Some(13 * 3600), "{text}");
+        }
+        assert_eq!([parse_time("1"), parse_time("13 pm")], [None, None]);
+    }
+}

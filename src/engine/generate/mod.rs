@@ -1,0 +1,187 @@
+//! A dialogue as a pure function of packs, settings, seed, split and index: a scenario first, then its words.
+
+pub mod holdout;
+pub mod scenario;
+pub mod wording;
+
+use crate::base::error::{Error, Result};
+use crate::base::random::Random;
+use crate::base::value::{Text, Value};
+use crate::engine::generate::scenario::{DeadEnd, Scenario, Stage, factors, play};
+use crate::engine::generate::wording::{Lexicon, Writer};
+use crate::engine::pack::{Mix, SEEK_INFORMATION};
+use crate::engine::recipe::{Holdouts, Settings, Weights};
+use crate::engine::record::{Dialogue, FORMAT, NO_PLAN, Split, Turn};
+use crate::engine::session::{Session, Statement, Term};
+use crate::engine::world::Domain;
+
+/// How often a dialogue is begun again after a dead end.
+const ATTEMPTS: u64 = 400;
+/// The most turns that a mix has in one rotation.
+const ROTATION_SHARE: f64 = 100.0;
+
+/// What a recipe asks of each dialogue.
+pub struct Request<'r> {
+    pub locale: &'r str,
+    /// Empty for all of the pack's.
+    pub mixes: &'r [String],
+    pub settings: &'r Settings,
+    pub weights: &'r Weights,
+    pub holdouts: Holdouts,
+    /// The digest of packs and recipe that each id holds.
+    pub digest: Text,
+}
+
+/// Shared by all threads.
+pub struct Generator<'d> {
+    stage: Stage<'d>,
+    lexicon: Lexicon,
+    /// Dialogue `n` has the mix at `n` modulo its length.
+    rotation: Vec<&'d Mix>,
+    digest: Text,
+}
+
+/// One thread's part of a generator.
+pub struct Worker<'g> {
+    generator: &'g Generator<'g>,
+    session: Session<'g>,
+}
+
+/// Each mix as often as its weight says, spread evenly.
+fn rotation<'d>(all: &'d [Mix], request: &Request) -> Result<Vec<&'d Mix>> {
+    let names: Vec<&Text> = all.iter().map(|mix| &mix.name).collect();
+    if let Some(unknown) = request.mixes.iter().find(|name| names.iter().all(|known| known != name)) {
+        return Err(Error::unknown("mix", unknown, names));
+    }
+    let weighted = all.iter().zip(factors("mix", &request.weights.mixes, &names)?);
+    let is_chosen = |mix: &Mix| request.mixes.is_empty() || request.mixes.iter().any(|name| *name == mix.name);
+    let weighted: Vec<(&Mix, f64)> = weighted.filter(|(mix, weight)| is_chosen(mix) && *weight > 0.0).collect();
+    let Some(most) = weighted.iter().map(|(_, weight)| *weight).reduce(f64::max) else {
+        return Err(Error::new("there is no mix to draw from").cure("give the pack a mix, with a weight above 0"));
+    };
+    let is_whole = weighted.iter().all(|(_, weight)| weight.fract() == 0.0) && most <= ROTATION_SHARE;
+    let mut turns = Vec::new();
+    for (mix, weight) in weighted {
+        let count = if is_whole { weight } else { (weight / most * ROTATION_SHARE).round().max(1.0) };
+        turns.extend((0..count as usize).map(|turn| ((turn as f64 + 0.5) / count, mix)));
+    }
+    turns.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(turns.into_iter().map(|(_, mix)| mix).collect())
+}
+
+impl<'d> Generator<'d> {
+    /// Checks the request's names against the pack.
+    pub fn new(domain: &'d Domain, request: &Request) -> Result<Self> {
+        let locale = domain.pack.locale(request.locale)?;
+        Ok(Self {
+            stage: Stage::new(domain, locale, request.settings, request.weights, request.holdouts)?,
+            lexicon: Lexicon::new(&domain.pack, locale)?,
+            rotation: rotation(&domain.pack.mixes, request)?,
+            digest: request.digest.clone(),
+        })
+    }
+
+    /// The pools that are too small to divide, and that the splits therefore share.
+    pub fn shared_pools(&self) -> Vec<String> {
+        let kinds = self.stage.pack.kinds.iter().zip(&self.stage.divided);
+        let shared = kinds.filter(|(kind, divided)| kind.holdout && self.stage.holdouts.entities && !**divided);
+        shared.map(|(kind, _)| kind.name.to_string()).collect()
+    }
+
+    /// The phrases that the pack lacks.
+    pub fn findings(&self) -> Vec<Error> {
+        self.lexicon.gaps(self.stage.pack, self.stage.locale)
+    }
+
+    pub fn worker(&self) -> Worker<'_> {
+        Worker { generator: self, session: Session::new(self.stage.domain) }
+    }
+
+    /// Says what the pack lacks, going by the commonest dead end.
+    fn explain(&self, mix: &Mix, split: Split, dead_ends: &[DeadEnd]) -> Error {
+        let pack = self.stage.pack;
+        let commonest = dead_ends.iter().max_by_key(|one| dead_ends.iter().filter(|other| other == one).count());
+        let (cause, cure) = match commonest {
+            Some(DeadEnd::Tool(tool)) => (
+                format!("no arguments were found with which `{}` returns a row", pack.tools[*tool].name),
+                "give its entity more rows, loosen its `fits`, `requires` or `days`, or set `entities = false` under [holdout]",
+            ),
+            Some(DeadEnd::Context(fact)) => (
+                format!("the context fact `{}` has no value in this split", pack.context[*fact].0),
+                "give its kind more values",
+            ),
+            Some(DeadEnd::Shape) => (
+                "its dialogues have too few shapes to divide between the splits".into(),
+                "give it more tools or parameters, or set `shapes = false` under [holdout]",
+            ),
+            Some(DeadEnd::Gold(fault)) => (format!("its gold fails: {fault}"), "mend the tool that this names"),
+            Some(DeadEnd::Moves) | None => {
+                ("the user runs out of things to say".into(), "ask for fewer turns, or give its tools more parameters")
+            }
+        };
+        Error::new(format!("the mix `{}` gives no {} dialogue: {cause}", mix.name, split.name())).cure(cure)
+    }
+}
+
+impl Worker<'_> {
+    /// `index` counts from 0.
+    pub fn dialogue(&mut self, split: Split, index: u64) -> Result<Dialogue> {
+        let Generator { stage, rotation, .. } = self.generator;
+        let (mix, mut dead_ends) = (rotation[(index % rotation.len() as u64) as usize], Vec::new());
+        for attempt in 0..ATTEMPTS {
+            let mut random = Random::new(stage.domain.seed, split.name(), index, attempt);
+            match play(stage, &mut self.session, &mut random, split, mix) {
+                Ok(scenario) => return self.word(scenario, mix, split, index),
+                Err(dead_end) => dead_ends.push(dead_end),
+            }
+        }
+        Err(self.generator.explain(mix, split, &dead_ends))
+    }
+
+    fn word(&self, scenario: Scenario, mix: &Mix, split: Split, index: u64) -> Result<Dialogue> {
+        let Generator { stage, lexicon, digest, .. } = self.generator;
+        let (pack, Scenario { mut beats, shape, context, offered }) = (stage.pack, scenario);
+        let random = Random::new(stage.domain.seed, "words", index, split as u64);
+        let mut writer = Writer::new(lexicon, stage, &self.session.world, random, split);
+        let mut turns = Vec::with_capacity(beats.len());
+        for at in 0..beats.len() {
+            let user = writer.user(&beats[at], at.checked_sub(1).map(|last| &beats[last]))?;
+            let beat = &mut beats[at];
+            let (think, response) = (writer.think(beat, &user.mentions)?, writer.assistant(beat)?);
+            if let Some(question) = response.question {
+                let positional = vec![Term::Literal(Value::Text(question.into()))];
+                let term = Term::Call { name: SEEK_INFORMATION.into(), positional, named: Vec::new() };
+                beat.plan.0.push(Statement { target: None, term });
+            }
+            turns.push(Turn {
+                visit: beat.visit,
+                now: beat.now,
+                user: user.text,
+                moves: beat.moves.iter().map(|name| Text::const_new(name)).collect(),
+                mentions: user.mentions,
+                think,
+                plan: if beat.plan.0.is_empty() { NO_PLAN.into() } else { beat.plan.print() },
+                calls: std::mem::take(&mut beat.calls),
+                answers: std::mem::take(&mut beat.answers),
+                asks: beat.asks.clone(),
+                pending: std::mem::take(&mut beat.pending),
+                cache: std::mem::take(&mut beat.cache),
+                assistant: response.text,
+                links: beat.links.iter().map(|link| pack.links[*link].name.clone()).collect(),
+                frames: user.frames,
+            });
+        }
+        Ok(Dialogue {
+            format: FORMAT,
+            id: format!("{}-{digest}-{}-{index}", pack.name, split.name()),
+            domain: pack.name.clone(),
+            mix: mix.name.clone(),
+            split,
+            locale: stage.locale.name.clone(),
+            shape: shape.name(),
+            context: Value::Object(pack.context.iter().map(|(name, _)| name.clone()).zip(context).collect()),
+            tools: offered.map(|tools| tools.into_iter().map(|tool| pack.tools[tool].name.clone()).collect()),
+            turns,
+        })
+    }
+}

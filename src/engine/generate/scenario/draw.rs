@@ -1,0 +1,306 @@
+//! Draws a whole call: its required arguments, then some optional ones.
+
+use std::rc::Rc;
+
+use super::scene::Scene;
+use super::speech::{How, Need, Stated};
+use super::state::assign;
+use crate::base::random::{Draw, Random};
+use crate::base::value::Value;
+use crate::engine::pack::{Action, Comparison, Required, Type};
+use crate::engine::world::{Arguments, Query, Row, argument};
+
+/// How often a record is described, and must be looked up, where its id would do.
+const DESCRIBED_SHARE: f64 = 0.5;
+
+/// A call that returns rows and that the generator may draw.
+#[derive(Debug, Clone)]
+pub struct Drawn {
+    pub arguments: Arguments,
+    pub stated: Vec<Stated>,
+    pub query: Query,
+    pub rows: Vec<Row>,
+}
+
+impl Scene<'_> {
+    /// The arguments that the dialogue's context fills.
+    fn context_arguments(&self, tool: usize) -> Arguments {
+        let parameters = self.pack.tools[tool].parameters.iter().enumerate();
+        parameters.filter_map(|(at, parameter)| Some((at, self.cast.context[parameter.context?].clone()))).collect()
+    }
+
+    /// The required parameters that `arguments` lack, with one drawn from each group.
+    fn needed(&self, random: &mut Random, tool: usize, arguments: &Arguments) -> Vec<usize> {
+        let declared = &self.pack.tools[tool];
+        let mut needed: Vec<usize> = Vec::new();
+        for (at, parameter) in declared.parameters.iter().enumerate().filter(|(_, known)| *known.need() != Required::No)
+        {
+            let serves = |other: &usize| {
+                *other == at
+                    || *parameter.need() != Required::Yes && declared.parameters[*other].need() == parameter.need()
+            };
+            if arguments.iter().map(|(given, _)| given).chain(&needed).any(serves)
+                || declared.period.is_some_and(|[_, end]| end == at)
+            {
+                continue;
+            }
+            let group = (at..declared.parameters.len()).filter(serves);
+            needed.push(
+                random.weighted(group.map(|other| (other, self.stage.parameter_weights[tool][other]))).unwrap_or(at),
+            );
+        }
+        needed
+    }
+
+    /// The optional parameters that a user might add, with their weights.
+    pub fn optional(&self, tool: usize) -> impl Iterator<Item = (usize, f64)> {
+        let declared = &self.pack.tools[tool];
+        let is_optional = move |at: usize| {
+            let parameter = &declared.parameters[at];
+            !parameter.is_required() && parameter.context.is_none() && declared.period.is_none_or(|[_, end]| end != at)
+        };
+        self.stage.parameter_weights[tool].iter().copied().enumerate().filter(move |(at, _)| is_optional(*at))
+    }
+
+    /// A call with the `given` arguments, all that is required, and up to `extras` optional ones.
+    pub fn draw(&self, random: &mut Random, tool: usize, given: &[Stated], extras: usize) -> Option<Drawn> {
+        let mut arguments = self.context_arguments(tool);
+        given.iter().for_each(|stated| assign(&mut arguments, &self.pack.tools[tool], stated));
+        let start = Drawn { arguments, stated: given.to_vec(), query: Query::default(), rows: Vec::new() };
+        let mut drawn = if self.searches(tool) {
+            (0..4).find_map(|_| self.draw_search(random, tool, start.clone(), extras))
+        } else {
+            (0..24).find_map(|_| self.draw_made(random, tool, start.clone(), extras))
+        }?;
+        drawn.stated.sort_by_key(|stated| stated.parameter);
+        Some(drawn)
+    }
+
+    fn draw_made(&self, random: &mut Random, tool: usize, mut drawn: Drawn, extras: usize) -> Option<Drawn> {
+        let needed = self.needed(random, tool, &drawn.arguments);
+        let mut wanted = needed.clone();
+        wanted.extend((0..extras).filter_map(|_| random.weighted(self.optional(tool))));
+        wanted.sort_unstable();
+        for at in wanted {
+            if argument(&drawn.arguments, at).is_some() {
+                continue;
+            }
+            match self.constrain(random, tool, at, &drawn.arguments, &[]) {
+                Some(stated) => self.add(tool, &mut drawn, stated),
+                None if needed.contains(&at) => return None,
+                None => {}
+            }
+        }
+        (drawn.query, drawn.rows) = self.probe(tool, &drawn.arguments).filter(|(_, rows)| !rows.is_empty())?;
+        Some(drawn)
+    }
+
+    fn add(&self, tool: usize, drawn: &mut Drawn, stated: Stated) {
+        assign(&mut drawn.arguments, &self.pack.tools[tool], &stated);
+        drawn.stated.push(stated);
+    }
+
+    fn draw_search(&self, random: &mut Random, tool: usize, mut drawn: Drawn, extras: usize) -> Option<Drawn> {
+        let entity = self.pack.tools[tool].entity;
+        let is_cell = |at: &usize| matches!(self.parameter(tool, *at).comparison, Comparison::Equal(_));
+        let (cells, others): (Vec<usize>, Vec<usize>) =
+            self.needed(random, tool, &drawn.arguments).into_iter().partition(is_cell);
+        if !cells.is_empty() {
+            let fixed = Query::of(self.stage.domain, tool, &drawn.arguments);
+            let tries = if self.stage.domain.tables[entity].is_some() { 300 } else { 24 };
+            let anchored = (0..tries).find_map(|attempt| {
+                let anchor = [self.anchor(random, tool, &drawn.arguments, &fixed, attempt)?];
+                let mut arguments = drawn.arguments.clone();
+                let stated = cells.iter().map(|&at| {
+                    let stated = self.constrain(random, tool, at, &arguments, &anchor)?;
+                    assign(&mut arguments, &self.pack.tools[tool], &stated);
+                    Some(stated)
+                });
+                stated.collect::<Option<Vec<Stated>>>()
+            })?;
+            anchored.into_iter().for_each(|stated| self.add(tool, &mut drawn, stated));
+        }
+        drawn.query = Query::of(self.stage.domain, tool, &drawn.arguments);
+        drawn.rows = self.world.select(entity, &drawn.query).ok()?;
+        for at in others {
+            let stated = self.constrain(random, tool, at, &drawn.arguments, &drawn.rows)?;
+            self.add(tool, &mut drawn, stated);
+            drawn.query = Query::of(self.stage.domain, tool, &drawn.arguments);
+            if self.reshuffles(tool, at, &drawn.query) {
+                drawn.rows = self.world.select(entity, &drawn.query).ok()?;
+            } else {
+                drawn.rows.retain(|row| self.world.meets_all(row, &drawn.query));
+            }
+        }
+        // A search that names nothing lists a whole table, which few people want.
+        let extras = if drawn.arguments.is_empty() && self.pack.builtins { extras.max(1) } else { extras };
+        for _ in 0..extras {
+            // Some rows stay, for later turns to narrow.
+            let least = if random.chance(0.85) { 3 } else { 1 };
+            drawn = self.narrowed(random, tool, &drawn, least, false).unwrap_or(drawn);
+        }
+        (!drawn.rows.is_empty() && self.fits(tool, &drawn.arguments)).then_some(drawn)
+    }
+
+    /// Whether one more argument may bring in rows that the query lacked without it.
+    fn reshuffles(&self, tool: usize, at: usize, query: &Query) -> bool {
+        query.limit.is_some() || self.parameter(tool, at).scope || self.parameter(tool, at).limits
+    }
+
+    /// A row that meets what is fixed, and whose places this split may name.
+    fn anchor(
+        &self,
+        random: &mut Random,
+        tool: usize,
+        arguments: &Arguments,
+        fixed: &Query,
+        attempt: usize,
+    ) -> Option<Row> {
+        let entity = self.pack.tools[tool].entity;
+        let partition = &self.pack.entities[entity].partition;
+        let places = |part: usize| self.stage.places(entity, part, self.cast.split, self.cast.own_tables);
+        if partition.is_empty() && !arguments.is_empty() {
+            return random.choose(self.world.select(entity, fixed).ok()?);
+        }
+        // A sparse table of the user's is best met row by row, and a dense one key by key.
+        if partition.is_empty() || self.stage.domain.tables[entity].is_some() && !attempt.is_multiple_of(4) {
+            let row = self.world.row(entity, random.below(self.world.len(entity) as usize) as u32, true)?;
+            let nameable =
+                |part: usize| match self.stage.domain.places(entity, part).and(self.world.key(&row, part).as_i64()) {
+                    Some(place) => places(part).binary_search(&(place as u32)).is_ok(),
+                    None => true,
+                };
+            return (self.world.meets_all(&row, fixed) && (0..partition.len()).all(nameable)).then_some(row);
+        }
+        let key =
+            partition.iter().enumerate().map(|(part, &column)| match self.world.key_values(entity, part, fixed) {
+                Some(values) => random.pick(values).cloned(),
+                None if self.stage.domain.places(entity, part).is_some() => {
+                    Some(Value::Int((*random.pick(places(part))?).into()))
+                }
+                None => {
+                    let parameters = &self.pack.tools[tool].parameters;
+                    let at =
+                        parameters.iter().position(|parameter| parameter.comparison == Comparison::Equal(column))?;
+                    self.free_value(random, tool, at, arguments)?.items().first().cloned()
+                }
+            });
+        let key: Vec<Value> = key.collect::<Option<_>>()?;
+        let mut rows = self.world.partition(entity, &key);
+        rows.retain(|row| self.world.meets_all(row, fixed));
+        random.pick(&rows).cloned()
+    }
+
+    /// The call with one more constraint, which removes at least one row and leaves at least `least`. With `tighten`,
+    /// it may be a tighter value for a limit that is already set.
+    pub fn narrowed(
+        &self,
+        random: &mut Random,
+        tool: usize,
+        drawn: &Drawn,
+        least: usize,
+        tighten: bool,
+    ) -> Option<Drawn> {
+        let is_open = |(at, _): &(usize, f64)| {
+            let is_limit = matches!(
+                self.parameter(tool, *at).comparison,
+                Comparison::AtMost(_) | Comparison::AtMostBy { .. } | Comparison::AtLeast(_)
+            );
+            argument(&drawn.arguments, *at).is_none()
+                || tighten && is_limit && drawn.stated.iter().all(|stated| stated.parameter != *at)
+        };
+        (0..6).find_map(|_| {
+            let at = random.weighted(self.optional(tool).filter(is_open))?;
+            let filters = self.parameter(tool, at).comparison != Comparison::None;
+            if filters && drawn.rows.len() <= least || !filters && tighten {
+                return None;
+            }
+            let stated = self.constrain(random, tool, at, &drawn.arguments, &drawn.rows)?;
+            let arguments = self.with(tool, &drawn.arguments, &stated);
+            let query = Query::of(self.stage.domain, tool, &arguments);
+            let reshuffles = self.reshuffles(tool, at, &query);
+            let rows: Vec<Row> = match reshuffles {
+                true => self.world.select(self.pack.tools[tool].entity, &query).ok()?,
+                false => drawn.rows.iter().filter(|row| self.world.meets_all(row, &query)).cloned().collect(),
+            };
+            let narrows = !filters
+                || match reshuffles {
+                    true => rows.len() >= least && rows != drawn.rows,
+                    false => (least..drawn.rows.len()).contains(&rows.len()) && drawn.query.covers(&query),
+                };
+            (narrows && !rows.is_empty() && self.fits(tool, &arguments)).then(|| Drawn {
+                arguments,
+                stated: drawn.stated.iter().cloned().chain([stated]).collect(),
+                query,
+                rows,
+            })
+        })
+    }
+
+    /// Now and then, has the user describe a record in place of giving its id. `depth` counts this call too.
+    pub fn describe(&self, random: &mut Random, tool: usize, stated: &mut [Stated], depth: usize) {
+        // A scope would be taken to hold for the lookup too.
+        let is_scoped = stated.iter().any(|stated| self.parameter(tool, stated.parameter).scope);
+        // Beside a row that is picked, a description is one pointer too many.
+        let is_free = depth > 1 && !is_scoped && !stated.iter().any(Stated::is_picked);
+        for stated in stated.iter_mut().filter(|stated| stated.is_plain() && is_free) {
+            let Some(entity) = self.pack.kinds[self.parameter(tool, stated.parameter).kind].owner else { continue };
+            let own_key = self.searches(tool) && self.pack.tools[tool].entity == entity;
+            if let ([key], false, true) = (stated.value.items(), own_key, random.chance(DESCRIBED_SHARE))
+                && let Some(row) = self.world.find(entity, key, true)
+                && let Some((mut need, arguments)) = self.lookup(random, &row)
+            {
+                self.describe(random, need.tool, &mut need.stated, depth - 1);
+                stated.how = How::Described(Rc::new((need, arguments)));
+                // One description is as much as a sentence bears.
+                return;
+            }
+        }
+    }
+
+    /// A search that finds this row and no other, by cells that people know.
+    fn lookup(&self, random: &mut Random, row: &Row) -> Option<(Need, Arguments)> {
+        let entity = &self.pack.entities[row.entity()];
+        let finds = |tool: &usize| {
+            let open = matches!(&self.pack.tools[*tool].action, Action::Search { fixed, .. } if fixed.is_empty());
+            open && !self.stage.decoys[*tool] && self.cast.withheld != Some(*tool)
+        };
+        let mut tools: Vec<usize> = self.stage.searches[row.entity()].iter().copied().filter(finds).collect();
+        random.shuffle(&mut tools);
+        tools.into_iter().find_map(|tool| {
+            let mut drawn = Drawn {
+                arguments: self.context_arguments(tool),
+                stated: Vec::new(),
+                query: Query::default(),
+                rows: Vec::new(),
+            };
+            let telling = |at: usize| match self.parameter(tool, at).comparison {
+                Comparison::Equal(column) if Some(column) != entity.key => Some(column),
+                Comparison::Contains(column) if Some(column) == entity.label && entity.label != entity.key => {
+                    Some(column)
+                }
+                _ => None,
+            };
+            let needed = self.needed(random, tool, &drawn.arguments);
+            let is_text = |at: &usize| self.pack.kinds[self.parameter(tool, *at).kind].ty == Type::Text;
+            let mut spare: Vec<usize> =
+                self.optional(tool).map(|(at, _)| at).filter(|at| is_text(at) && telling(*at).is_some()).collect();
+            random.shuffle(&mut spare);
+            // A name tells most, and an owner more than a status.
+            spare.sort_by_key(|&at| {
+                (telling(at) != entity.label, self.pack.kinds[self.parameter(tool, at).kind].owner.is_none())
+            });
+            for (place, &at) in needed.iter().chain(spare.iter().take(3)).enumerate() {
+                let value = self.said_of(random, tool, at, &drawn.arguments, &self.world.cell(row, telling(at)?))?;
+                self.add(tool, &mut drawn, Stated::plain(at, value));
+                if place + 1 >= needed.len()
+                    && self.probe(tool, &drawn.arguments).is_some_and(|(_, rows)| rows == [row.clone()])
+                {
+                    drawn.stated.sort_by_key(|stated| stated.parameter);
+                    return Some((Need { tool, stated: drawn.stated, link: None }, drawn.arguments));
+                }
+            }
+            None
+        })
+    }
+}

@@ -1,0 +1,211 @@
+//! Walks the tool graph: what an earlier intent gives to a new one.
+
+use std::rc::Rc;
+
+use super::scene::Scene;
+use super::speech::{How, Pick, Reference, Stated};
+use super::state::Intent;
+use crate::base::random::{Draw, Random};
+use crate::base::value::{Value, time};
+use crate::engine::pack::graph::{Edge, Node};
+use crate::engine::pack::{Carried, Link};
+use crate::engine::world::{Row, argument};
+
+/// How often the user points at a value that they could have said again.
+const POINTING_SHARE: f64 = 0.78;
+
+/// Arguments that come from an earlier intent.
+#[derive(Debug, Default)]
+pub struct Feed {
+    pub stated: Vec<Stated>,
+    /// The pack's link, and the intent at its start.
+    pub parent: Option<(usize, usize)>,
+    pub picked: bool,
+}
+
+impl<'a> Scene<'a> {
+    /// Whether an intent's rows are still those that the user was shown.
+    fn is_current(&self, intent: &Intent) -> bool {
+        let entity = self.pack.tools[intent.tool].entity;
+        let mut entries = self.cache.entries().iter().rev();
+        !entries
+            .find(|entry| entry.result.entity == entity && entry.result.query == intent.query)
+            .is_some_and(|entry| entry.stale)
+    }
+
+    /// The pack's links that lead to a tool from an intent of the current thread.
+    pub fn links_to(&self, tool: usize) -> impl Iterator<Item = (usize, usize)> {
+        let links = self.stage.graph.entering(Node::Tool(tool));
+        links.filter_map(|(_, edge)| if let Edge::Link(link) = edge { Some(link) } else { None }).flat_map(
+            move |link| {
+                let starts = move |(_, source): &(usize, &Intent)| {
+                    source.tool == self.pack.links[link].from
+                        && source.thread == self.state.thread
+                        && source.parent.is_none_or(|(link, _)| !self.pack.links[link].closes)
+                };
+                self.answered().filter(starts).map(move |(source, _)| (link, source))
+            },
+        )
+    }
+
+    /// One of an intent's rows, as the user can single it out.
+    fn pick(&self, random: &mut Random, index: usize) -> Option<(Pick, &'a Row)> {
+        let intent = &*self.state.intents[index];
+        match &self.state.numbered {
+            Some((key, rows)) if self.state.focus == Some(index) && (!self.pack.builtins || random.chance(0.6)) => {
+                let place = random.below(rows.len());
+                Some((Pick::Numbered(place, key.clone()), &rows[place]))
+            }
+            _ => random.choose(
+                self.orders(intent).filter_map(|order| Some((Pick::Best(order), self.winner(&intent.rows, order)?))),
+            ),
+        }
+    }
+
+    /// What an intent's argument or column holds, and whether that is the same for all of its rows.
+    fn value_at(&self, source: &Intent, carried: Carried, row: Option<&Row>) -> Option<(Value, Option<usize>, bool)> {
+        if let Some([value]) = carried.argument.and_then(|at| argument(&source.arguments, at)).map(Value::items) {
+            return Some((value.clone(), None, true));
+        }
+        let column = carried.column?;
+        let cells = || source.rows.iter().map(|row| self.world.cell(row, column));
+        // The latest of several dates suits whichever row the user ends up with.
+        let latest = cells().max()?;
+        let uniform = cells().all(|cell| cell == latest);
+        let value = row.map_or(latest, |row| self.world.cell(row, column));
+        (!value.is_null()).then_some((value, Some(column), uniform))
+    }
+
+    /// Follows one of the pack's links. With `picking`, a value must come from a row that the user picks.
+    pub fn follow(&self, random: &mut Random, (number, index): (usize, usize), picking: bool) -> Option<Feed> {
+        let (link, source): (&Link, &Intent) = (&self.pack.links[number], &self.state.intents[index]);
+        let pick = if picking { Some(self.pick(random, index)?) } else { None };
+        let row = pick.as_ref().map(|(_, row)| *row);
+        // "The city I'm flying to" has one meaning only while there is one flight.
+        let is_sole = self.rivals(index).next().is_none();
+        let pointing = picking || is_sole && random.chance(POINTING_SHARE * self.stage.factor("carry").min(1.25));
+        let topic = self.topic(index).filter(|_| pointing && self.is_current(source));
+        let mut feed = Feed { parent: Some((number, index)), ..Feed::default() };
+        for &carried in &link.carry {
+            let parameter = self.parameter(link.to, carried.parameter);
+            let (value, column, uniform) = self.value_at(source, carried, row)?;
+            if column.is_some() && !parameter.is_required() && (uniform || !picking) && link.carry.len() > 1 {
+                continue;
+            }
+            let how = match &topic {
+                Some(topic) if uniform || picking => {
+                    let pick = pick.as_ref().filter(|_| !uniform).map(|(pick, _)| pick.clone());
+                    feed.picked |= pick.is_some();
+                    How::Reference(Rc::new(Reference { link: Some(number), topic: topic.clone(), column, pick }))
+                }
+                _ => How::Plain,
+            };
+            feed.stated.push(self.fed(link.to, carried.parameter, value, how)?);
+        }
+        for &carried in &link.after {
+            let base = self.value_at(source, carried, None)?.0.as_date()?;
+            let date = self.date(random, [time::add_days(base, link.days[0])?, time::add_days(base, link.days[1])?])?;
+            feed.stated.push(self.fed(link.to, carried.parameter, Value::Date(date), How::Plain)?);
+        }
+        // A trip needs one hotel in a city, and one flight out of it.
+        let taken = feed.stated.first().is_some_and(|first| {
+            let has_it = |other: &Intent| self.ensures(&other.query, link.to, (first.parameter, &first.value), &[]);
+            self.state.intents.iter().any(|other| other.tool == link.to && has_it(other))
+        });
+        (!taken && feed.picked == picking).then_some(feed)
+    }
+
+    fn fed(&self, tool: usize, at: usize, value: Value, how: How) -> Option<Stated> {
+        let parameter = self.parameter(tool, at);
+        let too_early = value
+            .as_date()
+            .is_some_and(|date| parameter.days[0] >= 0 && (date - self.today()).num_days() < parameter.days[0]);
+        let value =
+            if parameter.list && !matches!(value, Value::List(_)) { Value::List([value].into()) } else { value };
+        let value = parameter.convert(&value, &self.pack.kinds).ok()?;
+        let too_few = parameter.items.is_some_and(|[fewest, _]| value.items().len() < fewest);
+        let is_gone = self.pack.kinds[parameter.kind]
+            .owner
+            .is_some_and(|entity| value.items().iter().any(|key| self.world.find(entity, key, true).is_none()));
+        (!too_early && !too_few && !is_gone && self.allows(parameter.kind, &value)).then(|| Stated::new(at, value, how))
+    }
+
+    /// Passes an id from an earlier intent's arguments or rows to one of a tool's parameters.
+    pub fn pass_id(&self, random: &mut Random, tool: usize, picking: bool) -> Option<Feed> {
+        let takes = self.stage.graph.entering(Node::Tool(tool)).filter_map(|edge| match edge {
+            (Node::Kind(kind), Edge::Takes(at)) if self.parameter(tool, at).context.is_none() => Some((kind, at)),
+            _ => None,
+        });
+        let offers = takes.flat_map(|(kind, at)| {
+            let sources = self.answered().filter(move |(_, source)| source.tool != tool && self.is_current(source));
+            sources.filter_map(move |(index, source)| {
+                let carried = self.only_place_of(source, kind, at)?;
+                let is_key = carried.column.is_some()
+                    && carried.column == self.pack.entities[self.pack.tools[source.tool].entity].key;
+                let weight = [
+                    (self.state.focus == Some(index), 6.0),
+                    (is_key, 4.0),
+                    // The channel that was searched comes along with the message that was found.
+                    (!self.pack.builtins && carried.argument.is_none() && self.parameter(tool, at).scope, 100.0),
+                    (self.parameter(tool, at).is_required(), 3.0),
+                ];
+                Some((
+                    (index, carried),
+                    weight.iter().filter(|(holds, _)| *holds).map(|(_, factor)| factor).product::<f64>(),
+                ))
+            })
+        });
+        let (index, carried) = random.weighted(offers)?;
+        let source: &'a Intent = &self.state.intents[index];
+        let (value, column, uniform) = self.value_at(source, carried, None)?;
+        let (value, pick) = match (uniform, picking) {
+            (true, false) => (value, None),
+            (false, _) => self
+                .pick(random, index)
+                .map(|(pick, row)| (self.world.cell(row, column.unwrap_or_default()), Some(pick)))?,
+            (true, true) => return None,
+        };
+        // "That account" is clear only right after it came up, and a search's rows are named by the search.
+        let clear = self.state.focus == Some(index) || column.is_some() && self.searches(source.tool);
+        let picked = pick.is_some();
+        let how = match self.topic(index).filter(|topic| clear && (picked || topic.single || column.is_none())) {
+            Some(topic) if picked || random.chance(0.9 * self.stage.factor("carry")) => {
+                How::Reference(Rc::new(Reference { link: None, topic, column, pick }))
+            }
+            _ if picked => return None,
+            _ => How::Plain,
+        };
+        let mut stated = vec![self.fed(tool, carried.parameter, value, how)?];
+        stated.extend(self.scope_of(source, tool).filter(|scope| scope.parameter != carried.parameter));
+        Some(Feed { stated, parent: None, picked })
+    }
+
+    /// An id means something only where it was found, so the user says that place again.
+    fn scope_of(&self, source: &'a Intent, tool: usize) -> impl Iterator<Item = Stated> {
+        source.arguments.iter().filter_map(move |(at, value)| {
+            let given = self.parameter(source.tool, *at);
+            let at = self.pack.tools[tool].parameter(&given.name)?;
+            let own = self.parameter(tool, at);
+            let is_same = own.scope && own.context.is_none() && (own.kind, own.list) == (given.kind, given.list);
+            is_same.then(|| Stated::plain(at, value.clone()))
+        })
+    }
+
+    /// Where an intent holds an id of this kind, unless it holds two, either of which "that one" could mean.
+    fn only_place_of(&self, source: &Intent, kind: usize, parameter: usize) -> Option<Carried> {
+        let tool = &self.pack.tools[source.tool];
+        let mut arguments = source.arguments.iter().filter(|(at, _)| tool.parameters[*at].kind == kind);
+        let mut columns =
+            self.pack.entities[tool.entity].visible().filter(|(_, column)| column.kind == kind && !column.list);
+        let (given, column) = (arguments.next(), columns.next().map(|(at, _)| at));
+        let agree = given
+            .zip(column)
+            .is_none_or(|((_, value), column)| source.rows.iter().all(|row| self.world.cell(row, column) == *value));
+        let single = arguments.next().is_none() && columns.next().is_none() && agree;
+        (single && (given.is_some() || column.is_some())).then(|| Carried {
+            parameter,
+            argument: given.map(|given| given.0),
+            column,
+        })
+    }
+}

@@ -1,0 +1,51 @@
+//! The user comes back hours or days later, when only the cache is left, and asks for an earlier result.
+
+use chrono::{NaiveTime, TimeDelta, Timelike};
+
+use crate::base::random::{Draw, Random};
+use crate::engine::generate::scenario::scene::Scene;
+use crate::engine::generate::scenario::speech::{Need, Speech};
+use crate::engine::generate::scenario::state::{Change, Goal, Intent, Status};
+
+pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
+    let state = scene.state;
+    if !scene.pack.builtins || !state.agenda.is_empty() || state.last_move == "recall" && random.chance(0.5) {
+        return None;
+    }
+    let intents = state.intents.iter().enumerate();
+    let (index, intent) = random.choose(intents.filter(|(_, intent)| {
+        intent.status == Status::Done && scene.searches(intent.tool) && !intent.rows.is_empty()
+    }))?;
+    // One that has not come up in this visit is recalled within it.
+    let later = (intent.visit == state.visit).then(|| {
+        if state.now.hour() < 16 && random.chance(0.4) {
+            state.now + TimeDelta::minutes(random.between(60, (19 - i64::from(state.now.hour())) * 60))
+        } else {
+            let days = random.between(1, 9).min(random.between(1, 9));
+            state.now.date().and_time(NaiveTime::MIN)
+                + TimeDelta::days(days)
+                + TimeDelta::minutes(random.between(7 * 60, 19 * 60))
+        }
+    });
+    let today = later.unwrap_or(state.now).date();
+    let is_past = intent.arguments.iter().any(|(at, value)| {
+        let least = scene.parameter(intent.tool, *at).days[0];
+        least >= 0
+            && value.items().iter().filter_map(|item| item.as_date()).any(|date| (date - today).num_days() < least)
+    });
+    // The words must fit this entry, and no entry with another query.
+    let entity = scene.pack.tools[intent.tool].entity;
+    let queries =
+        scene.cache.entries().iter().filter(|entry| entry.result.entity == entity).map(|entry| &entry.result.query);
+    let (own, rivals): (Vec<_>, Vec<_>) = queries.partition(|query| **query == intent.query);
+    let named = intent
+        .arguments
+        .iter()
+        .filter(|(at, _)| scene.parameter(intent.tool, *at).is_required() && !scene.is_date(intent.tool, *at));
+    let stated = scene
+        .distinguish(intent, rivals, named.count().max(1))
+        .filter(|stated| !is_past && !own.is_empty() && stated.len() <= 4)?;
+    let recalled = Intent { first: None, visit: state.visit + u32::from(later.is_some()), ..(**intent).clone() };
+    let change = Change::says("recall", Speech::Recall(Need { tool: intent.tool, stated, link: None }));
+    Some(Change { later, ..change.edits(index, recalled, Goal::Result) })
+}

@@ -1,0 +1,73 @@
+//! The user moves a date by some days, and with it all that hangs on it.
+
+use crate::base::random::{Draw, Random};
+use crate::base::value::{Value, time};
+use crate::engine::generate::scenario::scene::Scene;
+use crate::engine::generate::scenario::speech::{How, Speech, Stated};
+use crate::engine::generate::scenario::state::{Change, Goal, Intent, Status};
+
+const DAYS: [(i64, f64); 9] =
+    [(1, 4.0), (2, 3.0), (3, 1.5), (4, 0.5), (7, 2.0), (14, 0.5), (-1, 3.0), (-2, 1.5), (-7, 0.7)];
+
+fn dates(scene: &Scene, intent: &Intent) -> Vec<usize> {
+    intent.arguments.iter().map(|(at, _)| *at).filter(|at| scene.is_date(intent.tool, *at)).collect()
+}
+
+pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
+    let (index, subject) = scene.subject(random, |intent| !dates(scene, intent).is_empty())?;
+    let is_tied = |other: &Intent| other.parent.is_some() || subject.parent.is_some();
+    let intents = scene.state.intents.iter().enumerate();
+    let moving = intents.filter(|(at, other)| {
+        *at == index || other.thread == subject.thread && is_tied(other) && !dates(scene, other).is_empty()
+    });
+    let mut moving: Vec<(usize, &Intent)> = moving.map(|(at, other)| (at, &**other)).collect();
+    // The end of the last stay can move alone.
+    let end = dates(scene, subject).into_iter().find(|at| scene.parameter(subject.tool, *at).after.is_some());
+    let is_last = moving.last().is_some_and(|last| last.0 == index)
+        && moving.iter().filter(|(_, other)| other.tool != subject.tool).count() < 2;
+    let only = end.filter(|_| is_last && random.chance(0.35));
+    if only.is_some() {
+        moving = vec![(index, subject)];
+    }
+    let days = random.weighted(DAYS.into_iter().filter(|(days, _)| only.is_none() || days.abs() < 4))?;
+    let mut change = Change::default();
+    let mut topics = Vec::new();
+    for &(at, intent) in moving.iter().take(3) {
+        topics.push(scene.topic(at)?);
+        change = change.edits(at, shifted(scene, intent, only, days)?, Goal::Result);
+    }
+    (topics.len() == moving.len())
+        .then(|| Change { edits: change.edits, ..Change::says("shift_date", Speech::Shift { topics, only, days }) })
+}
+
+fn shifted(scene: &Scene, intent: &Intent, only: Option<usize>, days: i64) -> Option<Intent> {
+    let tool = &scene.pack.tools[intent.tool];
+    let live = intent.status == Status::Done && intent.visit == scene.state.visit;
+    if !live || intent.pinned || tool.writes() || tool.period.is_some() {
+        return None;
+    }
+    let (mut arguments, mut stated) = (intent.arguments.clone(), Vec::new());
+    for (at, value) in
+        arguments.iter_mut().filter(|(at, _)| scene.is_date(intent.tool, *at) && only.is_none_or(|only| only == *at))
+    {
+        let moved = Value::Date(time::add_days(value.items().first()?.as_date()?, days)?);
+        if value.items().len() > 1 || !tool.parameters[*at].is_required() {
+            return None;
+        }
+        let moved = if tool.parameters[*at].list { Value::List([moved].into()) } else { moved };
+        stated.push(Stated::new(*at, moved.clone(), How::Shifted(std::mem::replace(value, moved), days)));
+    }
+    for one in &stated {
+        let ([first, last], date) =
+            (scene.window(intent.tool, one.parameter, &arguments)?, one.value.items()[0].as_date()?);
+        // A later day is always possible, but for one in the past or the end of a span.
+        let parameter = &tool.parameters[one.parameter];
+        if date < first || date > last && (parameter.days[1] <= 0 || parameter.after.is_some()) {
+            return None;
+        }
+    }
+    let moved = scene
+        .rewritten(intent, arguments)
+        .filter(|moved| !moved.rows.is_empty() && !scene.is_cached(moved.tool, &moved.query))?;
+    Some(Intent { stated, ..moved })
+}

@@ -1,0 +1,243 @@
+//! What a move may look at: the dialogue's state, its world and its cache.
+
+use std::rc::Rc;
+
+use chrono::NaiveDate;
+
+use super::speech::{Need, Stated, Topic, restate};
+use super::stage::Stage;
+use super::state::{Intent, State, Status};
+use crate::base::random::{Draw, Random};
+use crate::base::value::Value;
+use crate::engine::pack::{Action, Comparison, Mix, Order, Pack, Parameter, Type};
+use crate::engine::record::Split;
+use crate::engine::session::cache::Cache;
+use crate::engine::world::{Arguments, Query, Row, Test, World, argument};
+
+/// What is fixed for a whole dialogue.
+pub struct Cast<'a> {
+    pub stage: &'a Stage<'a>,
+    pub split: Split,
+    pub mix: &'a Mix,
+    /// The value of each of the pack's context facts.
+    pub context: Vec<Value>,
+    /// An entity of the mix has a table of the user's.
+    pub own_tables: bool,
+    pub withheld: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub cast: &'a Cast<'a>,
+    pub stage: &'a Stage<'a>,
+    pub pack: &'a Pack,
+    pub world: &'a World<'a>,
+    pub cache: &'a Cache,
+    pub state: &'a State,
+    /// How many turns come after this one and are not needed for the mix.
+    pub spare_turns: usize,
+}
+
+impl<'a> Scene<'a> {
+    pub fn today(&self) -> NaiveDate {
+        self.state.now.date()
+    }
+
+    pub fn parameter(&self, tool: usize, parameter: usize) -> &'a Parameter {
+        &self.pack.tools[tool].parameters[parameter]
+    }
+
+    pub fn is_date(&self, tool: usize, parameter: usize) -> bool {
+        self.pack.kinds[self.parameter(tool, parameter).kind].ty == Type::Date
+    }
+
+    pub fn searches(&self, tool: usize) -> bool {
+        matches!(self.pack.tools[tool].action, Action::Search { .. })
+    }
+
+    pub fn allows(&self, kind: usize, value: &Value) -> bool {
+        self.stage.allows(kind, value, self.cast.split)
+    }
+
+    /// Without the built-ins few moves are open, and a dialogue would fill up with small talk and repeats. This is how
+    /// many of each it may have, which is more where the recipe insists on long dialogues.
+    pub fn padding(&self) -> usize {
+        if self.pack.builtins { usize::MAX } else { self.stage.settings.turns[0].max(2) - 1 }
+    }
+
+    /// Whether a search would show a row that an earlier one showed in another scope. Nothing lies in two.
+    pub fn moves_a_row(&self, tool: usize, query: &Query, rows: &[Row]) -> bool {
+        let elsewhere = |other: &Intent| {
+            let apart = other.query.scope.zip(query.scope).is_some_and(|(own, others)| own != others);
+            apart && other.tool == tool && other.rows.iter().take(3).any(|row| rows[..rows.len().min(3)].contains(row))
+        };
+        !self.pack.builtins && self.state.intents.iter().any(|other| elsewhere(other))
+    }
+
+    /// The intents of this visit that have a result with rows.
+    pub fn answered(&self) -> impl Iterator<Item = (usize, &'a Intent)> + Clone + use<'a> {
+        let state = self.state;
+        let intents = state.intents.iter().map(Rc::as_ref).enumerate();
+        intents.filter(|(_, intent)| {
+            intent.visit == state.visit && intent.status == Status::Done && !intent.rows.is_empty()
+        })
+    }
+
+    /// An answered intent that `suits`: mostly the one in focus, and otherwise a recent one more often than an old.
+    pub fn subject(&self, random: &mut Random, suits: impl Fn(&Intent) -> bool) -> Option<(usize, &'a Intent)> {
+        let weight = |index: usize, intent: &Intent| {
+            let nearness =
+                if self.state.focus == Some(index) { 4.0 } else { 1.0 / (self.state.intents.len() - index) as f64 };
+            nearness * self.stage.tool_factors[intent.tool].max(0.01)
+        };
+        // An imported pack has several searches for one noun, and no noun for its other tools.
+        let can_be_named = |index: usize| {
+            let mut searches = self.state.intents.iter().enumerate().filter(|(_, intent)| self.searches(intent.tool));
+            searches.next().is_some_and(|(first, _)| first == index) && searches.next().is_none()
+        };
+        let is_clear = |index: usize| self.pack.builtins || self.state.focus == Some(index) || can_be_named(index);
+        let suitable = self.answered().filter(|(index, intent)| suits(intent) && is_clear(*index));
+        random.weighted(suitable.map(|(index, intent)| ((index, intent), weight(index, intent))))
+    }
+
+    /// The intent that waits for the user: incomplete, unconfirmed, refused, or just found empty.
+    pub fn waiting(&self) -> Option<(usize, &'a Intent)> {
+        let mut intents = self.state.intents.iter().map(Rc::as_ref).enumerate().rev();
+        intents.find(|(index, intent)| match intent.status {
+            Status::Incomplete | Status::AwaitingConfirmation | Status::Refused => true,
+            _ => intent.is_empty() && self.state.focus == Some(*index),
+        })
+    }
+
+    /// The query and rows of a call, or nothing if the generator may not draw it. A refused call has no rows.
+    pub fn probe(&self, tool: usize, arguments: &Arguments) -> Option<(Query, Vec<Row>)> {
+        if !self.fits(tool, arguments) {
+            return None;
+        }
+        if !self.searches(tool) {
+            let made = self.world.make(tool, arguments.clone());
+            return Some((made.query, made.rows));
+        }
+        let query = Query::of(self.stage.domain, tool, arguments);
+        let rows = self.world.select(self.pack.tools[tool].entity, &query).ok()?;
+        Some((query, rows))
+    }
+
+    pub fn fits(&self, tool: usize, arguments: &Arguments) -> bool {
+        let holds =
+            |fits| self.world.evaluate_on(fits, &self.world.locals(tool, arguments), self.stage.domain.seed).is_true();
+        self.pack.tools[tool].fits.as_ref().is_none_or(holds)
+    }
+
+    /// The intent with other arguments, unless the generator may not draw them.
+    pub fn rewritten(&self, intent: &Intent, arguments: Arguments) -> Option<Intent> {
+        let (query, rows) = self.probe(intent.tool, &arguments)?;
+        Some(intent.with(arguments, query, rows))
+    }
+
+    pub fn test(&self, tool: usize, parameter: usize, value: &Value, arguments: &[(usize, Value)]) -> Test {
+        Test::of(self.stage.domain, self.pack.tools[tool].entity, self.parameter(tool, parameter), value, arguments)
+    }
+
+    /// Whether every row of a query meets one argument of a tool of the same entity.
+    pub fn ensures(&self, query: &Query, tool: usize, (at, value): (usize, &Value), all: &[(usize, Value)]) -> bool {
+        query.ensures(self.stage.domain, self.pack.tools[tool].entity, self.test(tool, at, value, all))
+    }
+
+    /// Whether a fresh entry has exactly this query.
+    pub fn is_cached(&self, tool: usize, query: &Query) -> bool {
+        let entity = self.pack.tools[tool].entity;
+        self.cache
+            .entries()
+            .iter()
+            .any(|entry| !entry.stale && entry.result.entity == entity && entry.result.query == *query)
+    }
+
+    /// An intent's arguments as the user would say them again, the most telling first.
+    pub fn restated(&self, intent: &Intent) -> Vec<Stated> {
+        let tool = &self.pack.tools[intent.tool];
+        let mut stated = restate(tool, &intent.arguments);
+        stated.sort_by_key(|one| {
+            (self.is_date(intent.tool, one.parameter), !tool.parameters[one.parameter].is_required())
+        });
+        stated
+    }
+
+    /// Enough of an intent's arguments to tell it from each of the `rivals`, starting with the first `least` of them.
+    pub fn distinguish(&self, intent: &Intent, mut rivals: Vec<&Query>, least: usize) -> Option<Vec<Stated>> {
+        let mut telling = Vec::new();
+        if rivals.is_empty() && least == 0 {
+            return Some(telling);
+        }
+        for (place, stated) in self.restated(intent).into_iter().enumerate() {
+            let before = rivals.len();
+            rivals
+                .retain(|rival| self.ensures(rival, intent.tool, (stated.parameter, &stated.value), &intent.arguments));
+            if place < least || rivals.len() < before {
+                telling.push(stated);
+            }
+        }
+        telling.sort_by_key(|stated| stated.parameter);
+        rivals.is_empty().then_some(telling)
+    }
+
+    /// The other requests that the same noun could mean.
+    pub fn rivals(&self, index: usize) -> impl Iterator<Item = &'a Intent> + use<'a> {
+        let (pack, intents) = (self.pack, &self.state.intents);
+        let entity = pack.tools[intents[index].tool].entity;
+        let others =
+            intents.iter().enumerate().filter(move |(other, _)| *other != index).map(|(_, other)| other.as_ref());
+        others.filter(move |other| pack.tools[other.tool].entity == entity && other.status != Status::Withdrawn)
+    }
+
+    /// How the user names an earlier intent, unless nothing tells it from another.
+    pub fn topic(&self, index: usize) -> Option<Topic> {
+        let intent = &self.state.intents[index];
+        let stated = self.distinguish(intent, self.rivals(index).map(|rival| &rival.query).collect(), 0)?;
+        let link = intent.parent.map(|(link, _)| link).filter(|link| {
+            self.pack.links[*link].closes
+                && self.rivals(index).all(|rival| rival.parent.is_none_or(|parent| parent.0 != *link))
+        });
+        let need = Need { tool: intent.tool, stated, link };
+        Some(Topic {
+            intent: index,
+            need,
+            in_focus: self.state.focus == Some(index),
+            single: intent.rows.len() == 1,
+            plenty: intent.rows.len() > 7,
+        })
+    }
+
+    /// The orders that a user can ask of an intent's rows. "Cheapest" means the fare of the cabin asked for.
+    pub fn orders(&self, intent: &'a Intent) -> impl Iterator<Item = Order> + use<'a> {
+        let tool = &self.pack.tools[intent.tool];
+        let is_meant = move |order: &Order| {
+            tool.parameters.iter().all(|parameter| match &parameter.comparison {
+                Comparison::AtMostBy { by, columns } => columns.iter().enumerate().all(|(place, (name, column))| {
+                    let chosen = argument(&intent.arguments, *by).map_or(place == 0, |by| by.items() == [name.clone()]);
+                    *column != order.column || chosen
+                }),
+                _ => true,
+            })
+        };
+        let sortable = self.pack.builtins && intent.rows.len() > 1;
+        self.pack.entities[tool.entity].orders.iter().copied().filter(move |order| sortable && is_meant(order))
+    }
+
+    /// The row that comes first in an order, if it wins outright.
+    pub fn winner(&self, rows: &'a [Row], order: Order) -> Option<&'a Row> {
+        let cells: Vec<Value> = rows.iter().map(|row| self.world.cell(row, order.column)).collect();
+        let best = if order.ascending { cells.iter().min()? } else { cells.iter().max()? };
+        let mut winners = rows.iter().zip(&cells).filter(|(_, cell)| *cell == best);
+        let winner = winners.next()?.0;
+        (winners.next().is_none() && !cells.iter().any(Value::is_null)).then_some(winner)
+    }
+}
+
+impl Intent {
+    /// The same intent with other arguments. Nothing about them is stated yet.
+    pub fn with(&self, arguments: Arguments, query: Query, rows: Vec<Row>) -> Self {
+        let (stated, unsaid, correction, first) = (Vec::new(), Vec::new(), None, self.first.clone());
+        Self { arguments, query, rows, stated, unsaid, correction, first, ..*self }
+    }
+}

@@ -1,0 +1,172 @@
+//! The intents of a dialogue so far, and the change that a move makes to them.
+
+use std::rc::Rc;
+
+use chrono::NaiveDateTime;
+
+use super::speech::{How, Speech, Stated};
+use crate::base::value::{Text, Value};
+use crate::engine::pack::{Order, Tool};
+use crate::engine::world::{Arguments, Query, Row};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Incomplete,
+    AwaitingConfirmation,
+    /// The user has said all that is needed, and the gold runs it or has run it.
+    Done,
+    Refused,
+    Withdrawn,
+}
+
+#[derive(Debug, Clone)]
+pub struct Intent {
+    pub tool: usize,
+    pub status: Status,
+    /// All of its arguments, those that the user has yet to give included.
+    pub arguments: Arguments,
+    pub query: Query,
+    pub rows: Vec<Row>,
+    /// How the arguments that the gold has not used yet were put. Once used, an argument is a literal in the cache.
+    pub stated: Vec<Stated>,
+    pub unsaid: Vec<Stated>,
+    /// The value that would not have been refused.
+    pub correction: Option<(usize, Value)>,
+    /// Its first version, while the conversation still shows it.
+    pub first: Option<Rc<Arguments>>,
+    /// The link that led to it, and the intent at the link's start.
+    pub parent: Option<(usize, usize)>,
+    /// Intents that links tie together, such as the legs of one trip, have the same number.
+    pub thread: usize,
+    /// A date of its was read from a picked row, so that it cannot simply be moved.
+    pub pinned: bool,
+    /// The user has gone back on it once. To do so again would go round in circles.
+    pub reverted: bool,
+    /// The visit in which it was last spoken of.
+    pub visit: u32,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct State {
+    pub intents: Vec<Rc<Intent>>,
+    /// The tools of the mix that are still to be asked for, last first.
+    pub agenda: Vec<usize>,
+    pub thread: usize,
+    /// The one intent that the last turn was about.
+    pub focus: Option<usize>,
+    /// What that intent's arguments were before the last turn changed them.
+    pub previous: Option<Rc<Arguments>>,
+    /// The rows that the assistant has just numbered, and their key.
+    pub numbered: Option<(Text, Rc<[Row]>)>,
+    pub last_move: &'static str,
+    /// How many turns have asked nothing of the pack's tools.
+    pub idle_turns: usize,
+    pub visit: u32,
+    pub now: NaiveDateTime,
+    /// A tool that is not on offer, and that the user is yet to ask for.
+    pub withheld: Option<usize>,
+}
+
+/// What the user wants of an intent in this turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    Result,
+    Sorted(Order),
+    /// Paired by this tool with another intent.
+    Paired {
+        tool: usize,
+        with: usize,
+    },
+    Nothing,
+}
+
+#[derive(Debug, Clone)]
+pub struct Edit {
+    /// One past the last intent opens a new one.
+    pub index: usize,
+    pub intent: Rc<Intent>,
+    pub goal: Goal,
+}
+
+/// What a move proposes.
+#[derive(Debug, Clone, Default)]
+pub struct Change {
+    pub moves: Vec<&'static str>,
+    pub speech: Vec<Speech>,
+    pub edits: Vec<Edit>,
+    pub links: Vec<usize>,
+    /// The user has gone, and comes back then.
+    pub later: Option<NaiveDateTime>,
+}
+
+impl Change {
+    pub fn says(name: &'static str, speech: Speech) -> Self {
+        Self { moves: vec![name], speech: vec![speech], ..Self::default() }
+    }
+
+    pub fn edits(mut self, index: usize, intent: impl Into<Rc<Intent>>, goal: Goal) -> Self {
+        self.edits.push(Edit { index, intent: intent.into(), goal });
+        self
+    }
+
+    pub fn add_move(&mut self, name: &'static str) {
+        if !self.moves.contains(&name) {
+            self.moves.push(name);
+        }
+    }
+}
+
+impl Intent {
+    /// A search that found nothing, which the user must relax.
+    pub fn is_empty(&self) -> bool {
+        self.status == Status::Done && self.rows.is_empty()
+    }
+}
+
+/// Sets the arguments that one statement gives: two for a period, else one.
+pub fn assign(arguments: &mut Arguments, tool: &Tool, stated: &Stated) {
+    let end = match (&stated.how, tool.period) {
+        (How::Period(_, end), Some([_, last])) => Some((last, end)),
+        _ => None,
+    };
+    for (parameter, value) in [(stated.parameter, &stated.value)].into_iter().chain(end) {
+        match arguments.binary_search_by_key(&parameter, |(given, _)| *given) {
+            Ok(place) => arguments[place].1 = value.clone(),
+            Err(place) => arguments.insert(place, (parameter, value.clone())),
+        }
+    }
+}
+
+/// The arguments but for one parameter, or for the period that it starts.
+pub fn without(arguments: &Arguments, tool: &Tool, parameter: usize) -> Arguments {
+    let goes = |given: usize| given == parameter || tool.period == Some([parameter, given]);
+    arguments.iter().filter(|(given, _)| !goes(*given)).cloned().collect()
+}
+
+impl State {
+    pub fn apply(&mut self, change: &Change) {
+        if let Some(later) = change.later {
+            (self.now, self.visit) = (later, self.visit + 1);
+        }
+        self.previous = None;
+        for Edit { index, intent, .. } in &change.edits {
+            if let Some(earlier) = self.intents.get_mut(*index) {
+                let earlier = std::mem::replace(earlier, intent.clone());
+                let changed =
+                    earlier.status == Status::Done && !earlier.rows.is_empty() && earlier.query != intent.query;
+                self.previous = changed.then(|| Rc::new(earlier.arguments.clone()));
+            } else {
+                self.agenda.pop_if(|next| *next == intent.tool);
+                self.thread = self.thread.max(intent.thread);
+                self.intents.push(intent.clone());
+            }
+        }
+        self.focus = match change.edits.as_slice() {
+            [only] if !matches!(only.goal, Goal::Paired { .. } | Goal::Nothing) => Some(only.index),
+            _ => None,
+        };
+        self.numbered = None;
+        self.idle_turns += usize::from(change.edits.is_empty());
+        self.last_move = change.moves.first().copied().unwrap_or_default();
+    }
+}

@@ -1,0 +1,180 @@
+//! The last pass over a draft: agreement, spaces, capital letters, and where each mention lies.
+
+use std::ops::Range;
+
+use super::marks::{self, ARTICLE, CLOSE, MANY, ONE, OPEN, PLURAL, STOP, VERBATIM};
+use crate::base::random::{Draw, Random};
+
+#[derive(Default)]
+pub struct Finished {
+    pub text: String,
+    /// Each mention's number and place, in the order in which they start.
+    pub spans: Vec<(usize, Range<usize>)>,
+    /// A space is due before the next word.
+    spaced: bool,
+    /// The next word starts a sentence, if a space comes first.
+    stopped: bool,
+    lower_case: bool,
+    /// The mentions that are open, and how many of them have yet to get their first character.
+    open: Vec<usize>,
+    unstarted: usize,
+}
+
+/// With `lower_case`, sentences start without a capital, as some people type.
+pub fn finish(draft: &str, lower_case: bool) -> Finished {
+    let mut done = Finished { text: String::with_capacity(draft.len()), lower_case, ..Finished::default() };
+    let (mut chars, mut one) = (draft.chars(), false);
+    while let Some(c) = chars.next() {
+        match c {
+            'a'..='z' => {
+                done.letter(c);
+                let (words, rest) = chars.as_str().split_at(plain_words(chars.as_str().as_bytes()));
+                done.text.push_str(words);
+                chars = rest.chars();
+            }
+            ' ' => done.spaced = true,
+            '\n' => (done.spaced, done.stopped, _) = (false, false, done.text.push(c)),
+            ',' | ';' | ':' | ')' => done.punctuate(c),
+            STOP => {
+                chars.next().into_iter().for_each(|stop| done.punctuate(stop));
+                done.stopped = true;
+            }
+            VERBATIM => {
+                let (text, rest) = chars.as_str().split_once(VERBATIM).unwrap_or((chars.as_str(), ""));
+                done.begin_word();
+                done.text.push_str(text);
+                chars = rest.chars();
+            }
+            OPEN => done.open(chars.next().and_then(marks::number).unwrap_or(usize::MAX)),
+            CLOSE => done.close(),
+            ONE | MANY => one = c == ONE,
+            PLURAL => done.text.extend((!one).then_some('s')),
+            ARTICLE => marks::article(chars.as_str()).chars().for_each(|c| done.letter(c)),
+            _ if marks::is_mark(c) => done.text.push_str(marks::particle(c, &done.text)),
+            'I' if lower_case && done.spaced && chars.as_str().starts_with([' ', '\'']) => done.letter('i'),
+            'A'..='Z' if chars.as_str().starts_with(|next: char| next.is_ascii_uppercase()) => {
+                done.begin_word();
+                done.text.push(c);
+            }
+            _ => done.letter(c),
+        }
+    }
+    done
+}
+
+/// How many bytes at the start are lower-case letters and the single spaces before them, which need no tidying.
+fn plain_words(bytes: &[u8]) -> usize {
+    let is_plain = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_lowercase);
+    (0..bytes.len()).find(|&at| !(is_plain(at) || bytes[at] == b' ' && is_plain(at + 1))).unwrap_or(bytes.len())
+}
+
+impl Finished {
+    /// Writes the space that is due, and says whether a sentence starts here.
+    fn begin_word(&mut self) -> bool {
+        let starts = self.text.is_empty() || self.stopped && self.spaced;
+        if self.spaced && !self.text.is_empty() && !self.text.ends_with(['(', '\n']) {
+            self.text.push(' ');
+        }
+        let first = self.spans.len() - std::mem::take(&mut self.unstarted);
+        self.spans[first..].iter_mut().for_each(|(_, span)| *span = self.text.len()..self.text.len());
+        (self.spaced, self.stopped) = (false, false);
+        starts
+    }
+
+    fn letter(&mut self, c: char) {
+        match (self.begin_word(), self.lower_case) {
+            (true, false) => self.text.extend(c.to_uppercase()),
+            (true, true) => self.text.extend(c.to_lowercase()),
+            (false, _) => self.text.push(c),
+        }
+    }
+
+    /// Of two marks that meet, the stronger stays.
+    fn punctuate(&mut self, c: char) {
+        let in_mention = self.spans.iter().any(|(_, span)| span.end == self.text.len());
+        if c != ')' && !in_mention && self.text.ends_with(',') {
+            self.text.pop();
+        }
+        let is_spare = c != ')' && (self.text.is_empty() || self.stopped) || c == '.' && self.text.ends_with('.');
+        if !is_spare {
+            self.text.push(c);
+            (self.spaced, self.stopped) = (false, false);
+        }
+    }
+
+    fn open(&mut self, number: usize) {
+        self.open.push(self.spans.len());
+        self.spans.push((number, 0..0));
+        self.unstarted += 1;
+    }
+
+    fn close(&mut self) {
+        match self.open.pop() {
+            Some(_) if self.unstarted > 0 => (self.unstarted, _) = (self.unstarted - 1, self.spans.pop()),
+            Some(place) => self.spans[place].1.end = self.text.len(),
+            None => {}
+        }
+    }
+
+    /// Swaps two letters inside a longer word, or in Korean runs two words together. No mention is touched.
+    pub fn mistype(&mut self, random: &mut Random) {
+        let is_free = |at: usize| self.spans.iter().all(|(_, span)| at + 6 < span.start || at > span.end);
+        let bytes = self.text.as_bytes();
+        let inner = (0..bytes.len().saturating_sub(5)).filter(|&at| {
+            bytes[at..at + 6].iter().all(u8::is_ascii_lowercase) && bytes[at + 2] != bytes[at + 3] && is_free(at)
+        });
+        if let Some(at) = random.choose(inner) {
+            let swapped: String = self.text[at + 2..at + 4].chars().rev().collect();
+            return self.text.replace_range(at + 2..at + 4, &swapped);
+        }
+        let gaps = (1..bytes.len()).filter(|&at| bytes[at] == b' ' && !bytes[at - 1].is_ascii() && is_free(at));
+        if let Some(at) = random.choose(gaps) {
+            self.text.remove(at);
+            let later = self.spans.iter_mut().filter(|(_, span)| span.start > at);
+            later.for_each(|(_, span)| *span = span.start - 1..span.end - 1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn finished(template: &str) -> String {
+        finish(&marks::mark_agreement(template).replace('.', &format!("{STOP}.")), false).text
+    }
+
+    #[test]
+    fn spaces_are_tidied_and_sentences_start_with_a_capital() {
+        assert_eq!(finished(" , hi .  find  flights , , please ,. "), "Hi. Find flights, please.");
+    }
+
+    #[test]
+    fn someone_who_types_in_lower_case_leaves_acronyms_whole() {
+        assert_eq!(
+            finish(&format!("OK, I see{STOP}. MRI next{STOP}. Thanks"), true).text,
+            "OK, i see. MRI next. thanks"
+        );
+    }
+
+    #[test]
+    fn an_article_follows_the_sound_of_the_next_word() {
+        let said = finished("a(n) 8-night, a(n) $110, a(n) 11-hour, a(n) hour, a(n) one-stop, a(n) MRI, a(n) Indian");
+        assert_eq!(said, "An 8-night, a $110, an 11-hour, an hour, a one-stop, an MRI, an Indian");
+    }
+
+    #[test]
+    fn particles_fit_hangul_digits_and_latin_letters() {
+        let said = finished(
+            "서울(으)로 부산(으)로 대구을(를) AC-101이(가) AC-102이(가) 30은(는) MRI과(와) VPN(이)랑 '점검'을(를)",
+        );
+        assert_eq!(said, "서울로 부산으로 대구를 AC-101이 AC-102가 30은 MRI와 VPN이랑 '점검'을");
+    }
+
+    #[test]
+    fn a_value_is_never_tidied_or_capitalised() {
+        let draft = format!("{OPEN}{} {VERBATIM}a , b{VERBATIM}{CLOSE} is it", marks::of_number(3));
+        let done = finish(&draft, false);
+        assert_eq!((done.text.as_str(), done.spans), ("a , b is it", vec![(3, 0..5)]));
+    }
+}

@@ -1,0 +1,130 @@
+//! Words that point at something in place of saying it: an earlier request, one of its rows, or a record by its cells.
+
+use super::lexicon::in_words;
+use super::requests::{Asked, Number};
+use super::template::Rule;
+use super::writer::Writer;
+use crate::engine::generate::scenario::speech::{How, Pick, Reference, Stated, Topic};
+use crate::engine::pack::Order;
+use crate::engine::record::Role;
+
+impl<'a> Writer<'a> {
+    /// An earlier request's noun, with the values that tell it from others.
+    pub(super) fn topic_noun(&mut self, topic: &Topic, number: Number) -> bool {
+        let asked = Asked::of(&topic.need);
+        let was_in_topic = std::mem::replace(&mut self.in_topic, true);
+        let written = match self.link_nouns(asked.link) {
+            Some(nouns) => self.noun_from(nouns, asked.tool, number),
+            // A request may be named twice in one turn, and is named in full each time.
+            None => {
+                let unsaid_copies = asked.stated.to_vec();
+                self.noun_phrase(Asked { stated: &unsaid_copies, ..asked }, number, true)
+            }
+        };
+        self.in_topic = was_in_topic;
+        written && self.note(topic)
+    }
+
+    /// An earlier request as a whole noun phrase: "the hotels in Boston".
+    pub(super) fn topic(&mut self, topic: &Topic) -> bool {
+        let slots = scope!(|w|
+            "many" => w.topic_noun(topic, Number::Plural),
+            "one" => w.topic_noun(topic, Number::Singular),
+            "search" => w.is_search(topic.need.tool),
+        );
+        self.say(name!("phrase.topic"), slots)
+    }
+
+    /// An order's `best` or `by` phrase, or else the locale's, which names the column.
+    pub(super) fn order(&mut self, tool: usize, order: Order, best: bool) -> bool {
+        let entity = self.pack.tools[tool].entity;
+        let own = self.lexicon.entities[entity].orders.iter().find(|(known, _)| *known == order);
+        own.is_some_and(|(_, phrases)| self.expand(if best { &phrases.best } else { &phrases.by }, &|_, _| None))
+            || !best && {
+                let column = in_words(&self.pack.entities[entity].columns[order.column].name);
+                self.say(name!("phrase.by"), scope!(|w| "name" => w.raw(&column), "ascending" => order.ascending))
+            }
+    }
+
+    /// The row that a reference reads.
+    fn source(&mut self, Reference { topic, pick, .. }: &Reference) -> bool {
+        let tool = topic.need.tool;
+        let slots = scope!(|w|
+            "one" => w.topic_noun(topic, Number::Singular),
+            "many" => w.topic_noun(topic, Number::Plural),
+            "noun" => w.noun(tool, Number::Singular),
+            "focus" => topic.in_focus,
+            "best" => matches!(pick, Some(Pick::Best(order)) if w.order(tool, *order, true)),
+            "by" => matches!(pick, Some(Pick::Best(order)) if w.order(tool, *order, false)),
+            "place" => matches!(pick, Some(Pick::Numbered(place, _)) if w.nth(name!("list.places"), *place)),
+            "number" => matches!(pick, Some(Pick::Numbered(place, _)) if w.count(*place as i64 + 1)),
+        );
+        match pick {
+            Some(Pick::Best(_)) => self.say(name!("phrase.best"), slots) || self.say(name!("phrase.first_by"), slots),
+            Some(Pick::Numbered(..)) => self.say(name!("phrase.numbered"), slots),
+            None => self.say(name!("phrase.that"), slots),
+        }
+    }
+
+    /// The pack's phrases for a value that a link carries.
+    pub(super) fn link_phrases(&self, stated: &Stated, reference: &Reference) -> Option<&'a Rule> {
+        let (_, rules) =
+            self.lexicon.links[reference.link?].parameters.iter().find(|known| known.0 == stated.parameter)?;
+        Some(&rules[usize::from(reference.pick.is_some())]).filter(|rule| !rule.is_empty())
+    }
+
+    pub(super) fn carried(&mut self, tool: usize, stated: &Stated, reference: &Reference) -> bool {
+        let (start, rule) = (self.draft.len(), self.link_phrases(stated, reference));
+        let slots = scope!(|w| "source" => w.source(reference), "fresh" => reference.topic.in_focus);
+        rule.is_some_and(|rule| self.expand(rule, slots)) && self.pointed_at(tool, stated, start)
+    }
+
+    pub(super) fn pointed_at(&mut self, tool: usize, stated: &Stated, start: usize) -> bool {
+        let name = &self.parameter(tool, stated.parameter).0.name;
+        let value = if let [only] = stated.value.items() { only } else { &stated.value };
+        self.mention(start, name, value, Role::Used, Some("reference")) && self.note(stated)
+    }
+
+    /// False for a carried value that the pack has no words to point at, and that the user can just say again.
+    pub(super) fn needs_pointer(&self, stated: &Stated) -> bool {
+        !matches!(&stated.how, How::Reference(reference) if reference.link.is_some() && reference.pick.is_none()
+            && self.link_phrases(stated, reference).is_none())
+    }
+
+    /// A noun phrase in place of a value: "that account", "the customer on the newest order".
+    pub(super) fn pointer(&mut self, tool: usize, stated: &Stated) -> bool {
+        let start = self.draft.len();
+        let written = match &stated.how {
+            How::Described(described) => {
+                let slots = scope!(|w| "one" => w.noun_phrase(Asked::of(&described.0), Number::Singular, true));
+                self.say(name!("phrase.described"), slots)
+            }
+            How::Reference(reference) if self.link_phrases(stated, reference).is_none() => {
+                self.reference(self.parameter(tool, stated.parameter).0.kind, reference)
+            }
+            _ => false,
+        };
+        written && self.pointed_at(tool, stated, start)
+    }
+
+    fn reference(&mut self, kind: usize, reference: &Reference) -> bool {
+        let source = &self.pack.tools[reference.topic.need.tool];
+        let (entity, owner) = (&self.pack.entities[source.entity], self.pack.kinds[kind].owner);
+        let column = reference.column.filter(|_| entity.rows.is_some());
+        let slots = scope!(|w|
+            "noun" => match (owner, column) {
+                (Some(owner), _) => w.raw(&w.lexicon.entities[owner].nouns[0][0]),
+                (None, column) => column.is_some_and(|column| w.raw(&in_words(&entity.columns[column].name))),
+            },
+            "source" => w.source(reference),
+        );
+        // Another listing of the same records has their ids in a plain column.
+        let nouns = |entity: usize| &self.lexicon.entities[entity].nouns[0];
+        let is_own = column == entity.key || owner.is_some_and(|owner| nouns(owner) == nouns(source.entity));
+        match column {
+            None => self.say(name!("phrase.same"), slots),
+            Some(_) if is_own => self.source(reference),
+            Some(_) => self.say(name!("phrase.whose"), slots),
+        }
+    }
+}

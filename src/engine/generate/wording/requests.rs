@@ -1,0 +1,358 @@
+//! A request's constraints, arranged around its noun or verb. What a frame leaves out follows in sentences of its own.
+
+use super::lexicon::Nouns;
+use super::phrases::Place;
+use super::template::{Alternative, Key, Rule};
+use super::writer::{Scope, Writer};
+use crate::base::random::{Draw, mix};
+use crate::base::value::Text;
+use crate::engine::generate::scenario::speech::{How, Need, Stated};
+use crate::engine::pack::{Comparison, Required, ToolKind, Type};
+
+/// What is asked of a tool.
+#[derive(Clone, Copy)]
+pub struct Asked<'s> {
+    pub tool: usize,
+    pub stated: &'s [Stated],
+    pub link: Option<usize>,
+}
+
+impl<'s> Asked<'s> {
+    pub fn of(need: &'s Need) -> Self {
+        Self { tool: need.tool, stated: &need.stated, link: need.link }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Number {
+    Singular,
+    Plural,
+    /// "ones", in place of the noun.
+    Pronoun,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn is_search(&self, tool: usize) -> bool {
+        self.pack.tools[tool].kind == ToolKind::Search
+    }
+
+    /// Whether a tool's rows are things to choose among, and not records on file.
+    pub(super) fn is_on_offer(&self, tool: usize) -> bool {
+        self.pack.entities[self.pack.tools[tool].entity].key.is_none()
+    }
+
+    /// A person keeps to one noun for a thing, or falls back on the usual one.
+    pub(super) fn noun_from(&mut self, nouns: &Nouns, tool: usize, number: Number) -> bool {
+        let usual = !self.is_user || self.in_topic && self.random.chance(0.4);
+        let place = if usual { 0 } else { mix(self.persona.habits, tool as u64) as usize % nouns.len() };
+        match number {
+            Number::Pronoun => self.say(name!("phrase.ones"), scope!(|w| "shopping" => w.is_on_offer(tool))),
+            _ => self.raw(&nouns[place][usize::from(number == Number::Plural)]),
+        }
+    }
+
+    pub(super) fn noun(&mut self, tool: usize, number: Number) -> bool {
+        self.noun_from(&self.lexicon.tools[tool].nouns, tool, number)
+    }
+
+    pub(super) fn link_nouns(&self, link: Option<usize>) -> Option<&'a Nouns> {
+        Some(&self.lexicon.links[link?].nouns).filter(|nouns| !nouns.is_empty())
+    }
+
+    /// The carried values that the link's noun stands for, as "return flight" does for both cities.
+    fn in_link_noun<'s>(&self, asked: Asked<'s>) -> Vec<&'s Stated> {
+        let stands_for = |stated: &&Stated| matches!(stated.how, How::Reference(_)) && !self.needs_pointer(stated);
+        self.link_nouns(asked.link).into_iter().flat_map(|_| asked.stated.iter().filter(stands_for)).collect()
+    }
+
+    /// Whether a date is one of two that belong together, as a stay's are.
+    fn is_paired(&self, asked: Asked, stated: &Stated) -> bool {
+        let after = |stated: &Stated| self.parameter(asked.tool, stated.parameter).0.after;
+        after(stated).is_some() || asked.stated.iter().any(|other| after(other) == Some(stated.parameter))
+    }
+
+    fn is_required(&self, tool: usize, stated: &Stated) -> bool {
+        let parameter = self.parameter(tool, stated.parameter).0;
+        parameter.is_required() || parameter.said != Required::No && !self.pack.builtins
+    }
+
+    /// The unsaid constraints, required ones first, and now and then two of those in the other order.
+    fn in_order<'s>(&mut self, asked: Asked<'s>) -> Vec<&'s Stated> {
+        let mut unsaid = self.unsaid(asked.stated);
+        unsaid.sort_by_key(|stated| !self.is_required(asked.tool, stated));
+        let at = self.random.below(unsaid.len() * 6 + 1);
+        let is_free = |stated: &&Stated| {
+            self.is_required(asked.tool, stated) && !self.is_paired(asked, stated) && stated.is_plain()
+        };
+        if self.is_user && unsaid.get(at..at + 2).is_some_and(|two| two.iter().all(is_free)) {
+            unsaid.swap(at, at + 1);
+        }
+        unsaid
+    }
+
+    /// Constraints as `after` phrases in a row. With `own_words`, only where the pack has phrases for them all.
+    fn details(&mut self, tool: usize, stated: &[&Stated], own_words: bool) -> bool {
+        if let Some(shared) = self.lexicon.rule(name!("list.shared_opening")) {
+            return self.gathered_details(tool, stated, own_words, shared);
+        }
+        let (mut optional, mut openings, mut after_pointer) = (0, Vec::<Text>::new(), false);
+        stated.iter().all(|stated| {
+            let write = |w: &mut Self| match own_words {
+                true => w.phrase(tool, stated, Place::After),
+                false => w.any_phrase(tool, stated, Place::After),
+            };
+            let start = self.draft.len();
+            // A phrase that opens as an earlier one does is drawn again.
+            let opening = |w: &Self| Text::from(w.draft[start..].split(' ').next().unwrap_or_default());
+            if !((0..3).any(|_| self.attempt(|w| write(w) && !openings.contains(&opening(w)))) || write(self)) {
+                return false;
+            }
+            let opening = opening(self);
+            let is_clause = |opening: &Text| {
+                self.lexicon
+                    .rule(name!("list.clause_endings"))
+                    .is_some_and(|rule| rule.texts().any(|end| opening.ends_with(end)))
+            };
+            let clashes = openings.contains(&opening) || is_clause(&opening) && openings.iter().any(is_clause);
+            optional += usize::from(!self.is_required(tool, stated));
+            // "And who" needs an earlier "who".
+            let is_relative = |opening: &Text| {
+                self.lexicon.rule(name!("list.relatives")).is_some_and(|rule| rule.texts().any(|word| word == opening))
+            };
+            let joint = match optional {
+                2.. if openings.len() == 1 && is_relative(&opening) != is_relative(&openings[0]) => {
+                    (after_pointer || !is_relative(&opening)).then_some(name!("join.aside"))
+                }
+                2.. if openings.len() == 1 => Some(name!("join.details")),
+                1.. if openings.len() > 1 => Some(name!("join.aside")),
+                _ => (clashes || after_pointer).then_some(name!("join.aside")),
+            };
+            openings.push(opening);
+            after_pointer = !stated.is_plain() && self.draft[start..].matches(' ').count() > 2;
+            let joint = joint.and_then(|joint| self.capture(|w| w.word(joint)));
+            self.draft.insert_str(start, joint.as_deref().unwrap_or(" "));
+            true
+        })
+    }
+
+    /// The same, with the phrases that open with the same `shared` words made into one: "with A, B and C". It follows the
+    /// others, but for those that a comma sets apart.
+    fn gathered_details(&mut self, tool: usize, stated: &[&Stated], own_words: bool, shared: &Rule) -> bool {
+        let mut gathered: Vec<(&str, Vec<String>)> = shared.texts().map(|opening| (opening, Vec::new())).collect();
+        let (mut apart, mut openings) = (String::new(), Vec::new());
+        for stated in stated {
+            let Some(phrase) = self.capture(|w| {
+                w.phrase(tool, stated, Place::After) || !own_words && w.any_phrase(tool, stated, Place::After)
+            }) else {
+                return false;
+            };
+            let (marks, words) = phrase.split_at(phrase.find(|c: char| c.is_ascii()).unwrap_or(0));
+            let group = gathered.iter_mut().find_map(|(opening, group)| Some((words.strip_prefix(*opening)?, group)));
+            if let Some((rest, group)) = group.filter(|(rest, _)| rest.starts_with(' ')) {
+                group.push(format!("{marks}{}", rest.trim_start()));
+                continue;
+            }
+            match words.split_once(' ').unwrap_or((words, "")) {
+                (",", rest) => apart += &format!(", {marks}{rest}"),
+                (opening, _) => {
+                    let clashes = openings.iter().any(|known| known == opening);
+                    _ = (!clashes || self.word(name!("join.aside"))) && self.raw(" ") && self.raw(&phrase);
+                    openings.push(opening.to_owned());
+                }
+            }
+        }
+        for (opening, group) in gathered.iter().filter(|(_, group)| !group.is_empty()) {
+            let opening = format!(" {opening} ");
+            // In "the pet with the tag X with a quantity of 2", the second phrase would seem to go on with the first.
+            _ = (!self.draft.contains(&opening) || self.word(name!("join.aside"))) && self.raw(&opening);
+            self.join(group, name!("join.and"), |w, phrase| w.raw(phrase));
+        }
+        self.raw(&apart)
+    }
+
+    /// Whether an optional constraint is kept for a sentence of its own, as is likelier the more have been said.
+    fn keeps_apart(&mut self, tool: usize, stated: &Stated, said: usize) -> bool {
+        let mut stands_alone = false;
+        // An imported pack's clauses are made from bare names, and read worse than its phrases.
+        let shares = if self.pack.builtins { [0.15, 0.5, 0.9] } else { [0.0, 0.0, 0.4] };
+        if !self.is_required(tool, stated) && self.random.chance(shares[said.min(2)]) {
+            self.attempt(|w| {
+                stands_alone = w.phrase(tool, stated, Place::Alone);
+                false
+            });
+        }
+        stands_alone
+    }
+
+    /// The noun with its constraints before and after it. Unless `whole`, some may be left for later.
+    pub(super) fn noun_phrase(&mut self, asked: Asked, number: Number, whole: bool) -> bool {
+        let (tool, in_noun) = (asked.tool, self.in_link_noun(asked));
+        let link_nouns = self.link_nouns(asked.link).filter(|_| !in_noun.is_empty() || self.random.chance(0.5));
+        let (mut before, mut after, mut optional) = (String::new(), Vec::new(), 0);
+        let mut adjectives = 0;
+        for stated in self.in_order(asked) {
+            if in_noun.iter().any(|known| std::ptr::eq(*known, stated))
+                || !whole && self.keeps_apart(tool, stated, optional)
+            {
+                continue;
+            }
+            optional += usize::from(!self.is_required(tool, stated));
+            let has_after = !self.parameter(tool, stated.parameter).1.places.after.is_empty();
+            let fronted = adjectives < 2 && (!has_after || self.random.chance(0.6));
+            match fronted.then(|| self.capture(|w| w.phrase(tool, stated, Place::Before))).flatten() {
+                Some(adjective) => (before, adjectives) = (before + " " + &adjective, adjectives + 1),
+                None => after.push(stated),
+            }
+        }
+        let slots = scope!(|w|
+            "before" => w.raw(&before),
+            "after" => w.details(tool, &after, false),
+            "noun" => {
+                let start = w.draft.len();
+                w.noun_from(link_nouns.unwrap_or(&w.lexicon.tools[tool].nouns), tool, number)
+                    && in_noun.iter().all(|stated| w.pointed_at(tool, stated, start))
+            },
+        );
+        self.say(name!("phrase.noun"), slots)
+    }
+
+    /// A parameter's value in a tool's own sentence.
+    fn parameter_slot(&mut self, asked: Asked, key: &Key) -> Option<bool> {
+        let parameters = &self.lexicon.tools[asked.tool].parameters;
+        let at = parameters.iter().position(|known| known.slots.contains(&key.name))?;
+        let stated = asked.stated.iter().find(|stated| stated.parameter == at && !self.is_said(*stated));
+        Some(stated.is_some_and(|stated| self.argument(asked.tool, stated, parameters[at].slots[1] == key.name)))
+    }
+
+    /// One of a tool's `do` or `say` templates. `details` are those of `wanted` that it does not name.
+    fn own_sentence(&mut self, asked: Asked, template: &'a Alternative, wanted: &[&Stated]) -> bool {
+        let details = |w: &mut Self| {
+            let is_named = |stated: &Stated| {
+                let slots = w.parameter(asked.tool, stated.parameter).1.slots;
+                template.slot(&|key| slots.contains(&key.name)).is_some()
+            };
+            let rest: Vec<&Stated> =
+                wanted.iter().copied().filter(|stated| !is_named(stated) && !w.is_said(*stated)).collect();
+            w.details(asked.tool, &rest, false)
+        };
+        self.fill(template, scope!(|w, key| "details" => details(w); else w.parameter_slot(asked, key)))
+    }
+
+    /// The verb phrase with its constraints. Unless `whole`, optional ones may be left for later.
+    pub(super) fn verb_phrase(&mut self, asked: Asked, whole: bool) -> bool {
+        let (tool, verbs) = (asked.tool, &self.lexicon.tools[asked.tool].verbs);
+        if verbs.is_empty() || !self.in_link_noun(asked).is_empty() && !self.pack.tools[tool].writes() {
+            let slots = scope!(|w|
+                "one" => w.noun_phrase(asked, Number::Singular, whole),
+                "many" => w.is_search(tool) && w.noun_phrase(asked, Number::Plural, whole),
+                "search" => w.is_search(tool),
+                "writes" => w.pack.tools[tool].writes(),
+            );
+            return self.say(name!("phrase.verb"), slots);
+        }
+        let (mut wanted, mut optional) = (self.in_order(asked), 0);
+        wanted.retain(|stated| {
+            let stays = whole || !self.keeps_apart(tool, stated, optional + usize::from(self.is_search(tool)));
+            optional += usize::from(stays && !self.is_required(tool, stated));
+            stays
+        });
+        let verb = self.capture(|w| w.any_of(verbs, &|w, template| w.own_sentence(asked, template, &wanted)));
+        wanted.retain(|stated| !self.is_said(*stated));
+        verb.is_some_and(|verb| {
+            self.say(
+                name!("phrase.do"),
+                scope!(|w| "verb" => w.raw(&verb), "details" => w.details(tool, &wanted, false)),
+            )
+        })
+    }
+
+    /// One of the tool's whole sentences, where what it leaves out can follow.
+    fn say_sentence(&mut self, asked: Asked) -> bool {
+        let is_carried = |stated: &Stated| matches!(&stated.how, How::Reference(reference) if reference.link.is_some());
+        let mut wanted = self.in_order(asked);
+        wanted.retain(|stated| self.is_required(asked.tool, stated));
+        let is_span = |stated: &Stated| matches!(stated.how, How::Span(_));
+        !asked.stated.iter().any(|stated| is_carried(stated) || is_span(stated))
+            && self.any_of(&self.lexicon.tools[asked.tool].say, &|w, template| {
+                w.own_sentence(asked, template, &wanted) && w.unsaid(asked.stated).len() < 4
+            })
+    }
+
+    /// One constraint as a clause, which the request then need not repeat.
+    fn fact(&mut self, asked: Asked) -> bool {
+        let required = asked.stated.iter().filter(|stated| self.is_required(asked.tool, stated)).count();
+        let weight = |stated: &Stated| match self.is_required(asked.tool, stated) {
+            true => f64::from(
+                !self.is_paired(asked, stated) && self.is_search(asked.tool) && required > 2 && stated.is_plain(),
+            ),
+            false => 4.0,
+        };
+        let unsaid: Vec<_> = self.unsaid(asked.stated).into_iter().map(|stated| (stated, weight(stated))).collect();
+        self.random.weighted(unsaid).is_some_and(|stated| self.phrase(asked.tool, stated, Place::Alone))
+    }
+
+    /// The slots of every frame that states constraints.
+    pub(super) fn asked_slot(&mut self, asked: Asked, key: &Key) -> Option<bool> {
+        let (tool, search) = (asked.tool, self.is_search(asked.tool));
+        let only = if let [only] = asked.stated { Some(only) } else { None };
+        let bare = |w: &mut Self, on: bool| only.is_some_and(|only| w.bare_argument(tool, only, on));
+        let slots: Scope = scope!(|w|
+            "many" => search && w.noun_phrase(asked, Number::Plural, false),
+            // "I need a purchase order" would ask for a new record.
+            "one" => search && w.is_on_offer(tool) && w.noun_phrase(asked, Number::Singular, false),
+            "all_many" => search && w.noun_phrase(asked, Number::Plural, true),
+            "all_one" => w.noun_phrase(asked, Number::Singular, true),
+            "ones" => search && !only.is_some_and(|only| w.is_required(tool, only)) && w.noun_phrase(asked, Number::Pronoun, true),
+            "noun" => w.noun(tool, Number::Singular),
+            "nouns" => w.noun(tool, Number::Plural),
+            "do" => (!search || w.lexicon.tools[tool].only_verbs) && w.verb_phrase(asked, false),
+            "wish" => !w.lexicon.tools[tool].verbs.is_empty() && w.verb_phrase(asked, false),
+            "say" => w.say_sentence(asked),
+            "fact" => w.fact(asked),
+            "facts" => w.join(&w.unsaid(asked.stated), name!("join.clauses"), |w, stated| w.phrase(tool, stated, Place::Alone)),
+            "after" => !asked.stated.is_empty() && w.details(tool, &w.unsaid(asked.stated), true),
+            "any_after" => !asked.stated.is_empty() && w.details(tool, &w.unsaid(asked.stated), false),
+            "before" => only.is_some_and(|only| w.phrase(tool, only, Place::Before)),
+            "name" => only.is_some_and(|only| w.name(tool, only.parameter)),
+            "value" => bare(w, false),
+            "on" => bare(w, true),
+            "search" => search,
+            "shopping" => search && w.is_on_offer(tool),
+            "writes" => w.pack.tools[tool].writes(),
+            "required" => only.is_some_and(|only| w.is_required(tool, only)),
+            "date" => only.is_some_and(|only| w.pack.kinds[w.parameter(tool, only.parameter).0.kind].ty == Type::Date),
+            "bare" => asked.stated.is_empty(),
+            "linked" => asked.link.is_some() || asked.stated.iter().any(|stated| matches!(stated.how, How::Reference(_))),
+        );
+        slots(self, key)
+    }
+
+    /// Sentences for the constraints that are still unsaid, in their order.
+    pub(super) fn rest(&mut self, asked: Asked) -> bool {
+        let next = |w: &mut Self, place: Place| {
+            w.unsaid(asked.stated).first().is_some_and(|stated| match place {
+                Place::Alone => w.any_phrase(asked.tool, stated, place),
+                _ => w.phrase(asked.tool, stated, place),
+            })
+        };
+        let slots = scope!(|w|
+            "fact" => next(w, Place::Alone),
+            "after" => next(w, Place::After),
+            "search" => w.is_search(asked.tool) && w.unsaid(asked.stated).first().is_some_and(|stated| {
+                w.pack.builtins || w.parameter(asked.tool, stated.parameter).0.comparison != Comparison::None
+            }),
+            "required" => w.unsaid(asked.stated).first().is_some_and(|stated| w.is_required(asked.tool, stated)),
+            "last" => w.unsaid(asked.stated).len() == 1,
+        );
+        let is_whole = |w: &Self| asked.stated.iter().all(|stated| w.is_said(stated));
+        asked.stated.iter().all(|_| is_whole(self) || self.raw(" ") && self.say(name!("turn.more"), slots))
+            && is_whole(self)
+    }
+
+    /// The required constraints as `after` phrases.
+    pub(super) fn required_details(&mut self, asked: Asked) -> bool {
+        let required: Vec<&Stated> =
+            asked.stated.iter().filter(|stated| self.is_required(asked.tool, stated)).collect();
+        !required.is_empty() && self.details(asked.tool, &required, true)
+    }
+}

@@ -1,0 +1,301 @@
+//! What the user says: a frame for each move, inside a turn that may greet, digress or thank.
+
+use super::marks::STOP;
+use super::requests::{Asked, Number};
+use super::template::{Key, Name};
+use super::writer::{Scope, Writer};
+use crate::base::error::Result;
+use crate::base::random::Draw;
+use crate::base::value::{Text, Value};
+use crate::engine::generate::scenario::speech::{Beat, How, Outcome, Revision, Speech, Stated, Topic};
+use crate::engine::pack::{Comparison, Type};
+use crate::engine::record::{Mention, Role};
+
+pub struct Utterance {
+    pub text: String,
+    pub mentions: Vec<Mention>,
+    pub frames: Vec<Text>,
+}
+
+/// Where in a dialogue something is said.
+#[derive(Clone, Copy)]
+struct Position {
+    /// These are its first words.
+    opens: bool,
+    /// The turn has asked for something else already.
+    follows: bool,
+    /// How many values the assistant has just asked for.
+    asked: usize,
+}
+
+/// Whether a draft is one sentence, with no opening remark of its own.
+fn is_brief(draft: &str) -> bool {
+    let mut opening = draft.trim_start().splitn(4, ' ').take(3);
+    draft.matches(STOP).count() < 2 && !draft.contains(": ") && opening.all(|word| !word.ends_with(','))
+}
+
+impl<'a> Writer<'a> {
+    /// `last` is the turn before.
+    pub fn user(&mut self, beat: &Beat, last: Option<&Beat>) -> Result<Utterance> {
+        (self.today, self.is_user, self.spelled_dates) = (beat.now.date(), true, false);
+        self.mentions.clear();
+        let earlier_frames = self.frames.len();
+        // A value that is only in passing could be taken for the one that is missing.
+        let digresses = beat.asks.is_empty()
+            && matches!(beat.speech[..], [Speech::Request { .. }])
+            && (self.pack.builtins || !self.has_digressed)
+            && self.random.chance(self.stage.settings.distractors);
+        self.has_digressed |= digresses;
+        // An imported tool that writes has little to tell, so nobody finds that useful.
+        let pack = self.pack;
+        let tells = |tool: usize| pack.builtins || !pack.tools[tool].writes();
+        let found = |outcome: &Outcome| matches!(outcome, Outcome::Result { tool, result, .. } if !result.rows.is_empty() && tells(*tool));
+        let asked = last.map_or(0, |last| last.outcomes.iter().map(|outcome| outcome.missing().len()).sum());
+        let mut done = self.compose(beat.moves[0], |w| {
+            let speech = w.capture(|w| {
+                beat.speech.iter().enumerate().all(|(place, speech)| {
+                    (place == 0 || w.raw(" ") && w.word(name!("turn.also")) && w.raw(" ")) && w.speech(speech, Position { opens: last.is_none() && place == 0, follows: place > 0, asked })
+                })
+            });
+            let aside = digresses.then(|| w.capture(|w| w.aside(beat))).flatten();
+            let slots = scope!(|w|
+                "speech" => speech.as_ref().is_some_and(|speech| w.raw(speech)),
+                "aside" => aside.as_ref().is_some_and(|aside| w.raw(aside)),
+                "brief" => speech.as_deref().is_some_and(is_brief),
+                "first" => last.is_none(),
+                "back" => last.is_some_and(|last| last.visit != beat.visit),
+                "helped" => last.is_some_and(|last| last.visit == beat.visit && last.asks.is_empty() && last.outcomes.iter().any(found)),
+                "new" => matches!(beat.speech[0], Speech::Request { .. } | Speech::Decline(_)),
+                "asks" => matches!(beat.speech[0], Speech::Request { .. } | Speech::Narrow { .. } | Speech::Sort { .. } | Speech::Nearest { .. }),
+            );
+            speech.is_some() && w.say(if aside.is_some() { name!("turn.with_aside") } else { name!("turn.whole") }, slots)
+        })?;
+        if self.random.chance(self.stage.settings.typos) {
+            done.mistype(&mut self.random);
+        }
+        let ends_bare = self.persona.lower_case && done.spans.iter().all(|(_, span)| span.end < done.text.len());
+        if ends_bare && done.text.ends_with('.') {
+            done.text.pop();
+        }
+        let mentions = done.spans.into_iter().filter_map(|(number, span)| {
+            Some(Mention { text: done.text.get(span)?.into(), ..self.mentions.get(number)?.clone() })
+        });
+        Ok(Utterance {
+            mentions: mentions.collect(),
+            frames: self.frames[earlier_frames..]
+                .iter()
+                .copied()
+                .filter(|_| self.stage.holdouts.wording)
+                .cloned()
+                .collect(),
+            text: done.text,
+        })
+    }
+
+    /// A remark whose number or place is no argument.
+    fn aside(&mut self, beat: &Beat) -> bool {
+        let is_argument = |value: &Value| {
+            let shown = value.to_string();
+            beat.cache.iter().any(|entry| entry.summary.contains(&shown))
+        };
+        self.expand(&self.lexicon.asides, &|w, key| {
+            let (kind, start) = (w.pack.kind(&key.text)?, w.draft.len());
+            let value = w.stage.any_value(w.world, &mut w.random, kind, w.split).filter(|value| !is_argument(value));
+            Some(value.is_some_and(|value| {
+                w.value(kind, &value) && w.mention(start, &key.text, &value, Role::Distractor, None)
+            }))
+        })
+    }
+
+    fn speech(&mut self, speech: &Speech, position: Position) -> bool {
+        match speech {
+            Speech::Request { need, order } => {
+                self.request(Asked::of(need), position)
+                    && order.is_none_or(|order| {
+                        self.raw(" ")
+                            && self.say(name!("turn.ordered"), scope!(|w| "by" => w.order(need.tool, order, false)))
+                    })
+            }
+            Speech::Decline(Some(need)) => self.request(Asked::of(need), position),
+            Speech::Decline(None) => {
+                self.say(name!("user.decline"), scope!(|w| "do" => w.expand(&w.lexicon.beyond, &|_, _| None)))
+            }
+            Speech::Answer(need) => {
+                self.stating(name!("user.answer"), Asked::of(need), scope!(|w| "sole" => position.asked == 1))
+            }
+            Speech::Retry { tool, stated } => {
+                let asked = Asked { tool: *tool, stated: std::slice::from_ref(stated), link: None };
+                self.stating(name!("user.retry"), asked, scope!(|w| "confirms" => w.pack.tools[*tool].confirm))
+            }
+            Speech::Narrow { topic, stated } => self.narrowing(topic, stated),
+            Speech::Revise { topic, revision } => self.revision(topic, revision, false),
+            Speech::Relax { topic, revision } => {
+                self.say(name!("user.relax"), scope!(|w| "change" => w.revision(topic, revision, true)))
+            }
+            Speech::Revert { topic, to_first } => self.about(
+                topic,
+                if *to_first { name!("user.revert_first") } else { name!("user.revert") },
+                &[],
+                &|_, _| None,
+            ),
+            Speech::Sort { topic, order } => {
+                let order = |w: &mut Self, best: bool| w.order(topic.need.tool, *order, best);
+                self.about(
+                    topic,
+                    name!("user.sort"),
+                    &[],
+                    scope!(|w| "by" => order(w, false), "best" => order(w, true)),
+                )
+            }
+            Speech::Shift { topics, only, days } => self.shift(topics, *only, *days),
+            Speech::Nearest { each, other } => {
+                let slots = scope!(|w|
+                    "each" => w.topic_noun(each, Number::Singular),
+                    "all" => w.topic_noun(each, Number::Plural),
+                    "other" => w.topic_noun(other, Number::Singular),
+                    "others" => w.topic_noun(other, Number::Plural),
+                    "single" => each.single,
+                );
+                self.say(name!("user.nearest"), slots)
+            }
+            Speech::Recall(need) => {
+                self.in_topic = true;
+                let written = self.stating(name!("user.recall"), Asked::of(need), &|_, _| None);
+                self.in_topic = false;
+                written
+            }
+            Speech::Confirm => self.word(name!("user.confirm")),
+            Speech::Withdraw => self.word(name!("user.withdraw")),
+            Speech::Chat { closing } => self.word(if *closing { name!("user.close") } else { name!("user.chat") }),
+        }
+    }
+
+    fn request(&mut self, asked: Asked, position: Position) -> bool {
+        let frames = if self.is_search(asked.tool) && !self.lexicon.tools[asked.tool].only_verbs {
+            name!("user.search")
+        } else {
+            name!("user.act")
+        };
+        // In a second request, a constraint that came first could be taken for more of the one before.
+        let is_barred = |key: &Key| position.follows && key.name == name!("fact");
+        // A search that has its own verb need say that it is a new one only after another for the same noun.
+        let nouns = |tool: usize| self.lexicon.tools[tool].nouns.first();
+        let is_plainly_new = !self.pack.builtins
+            && self.lexicon.tools[asked.tool].only_verbs
+            && (asked.stated.iter().any(|stated| matches!(stated.how, How::Reference(_)))
+                || self.requested.iter().all(|other| nouns(*other) != nouns(asked.tool)));
+        let slots = scope!(|w, key| "first" => position.opens, "second" => position.follows
+            ; else (is_barred(key) || is_plainly_new && key.name == name!("search")).then_some(false));
+        self.requested.push(asked.tool);
+        self.stating(frames, asked, slots)
+    }
+
+    /// A frame, and then whatever it leaves unsaid.
+    fn stating(&mut self, frames: Name, asked: Asked, scope: Scope<'_, 'a>) -> bool {
+        let slots: Scope = &|w, key| scope(w, key).or_else(|| w.asked_slot(asked, key));
+        let frames = self.lexicon.rule(frames);
+        frames.is_some_and(|frames| self.any_of(frames, &|w, frame| w.fill(frame, slots) && w.rest(asked)))
+    }
+
+    fn topic_slot(&mut self, topic: &Topic, key: &Key) -> Option<bool> {
+        let slots: Scope = scope!(|w|
+            "topic" => w.topic(topic),
+            "topics" => w.is_search(topic.need.tool) && w.topic_noun(topic, Number::Plural),
+            "focus" => topic.in_focus,
+            "single" => topic.single,
+            "plenty" => topic.plenty,
+        );
+        slots(self, key)
+    }
+
+    /// A frame about an earlier request, which is named first unless the frame names it or it is in focus.
+    fn about(&mut self, topic: &Topic, frames: Name, stated: &[Stated], scope: Scope<'_, 'a>) -> bool {
+        let (asked, start) = (Asked { tool: topic.need.tool, stated, link: None }, self.draft.len());
+        let frame =
+            |w: &mut Self| w.stating(frames, asked, &|w, key| scope(w, key).or_else(|| w.topic_slot(topic, key)));
+        // Two preambles in a row are one too many.
+        let reads_well = |w: &Self| topic.in_focus || w.is_said(topic) || is_brief(&w.draft[start..]);
+        if !((0..3).any(|_| self.attempt(|w| frame(w) && reads_well(w))) || frame(self)) {
+            return false;
+        }
+        topic.in_focus || self.is_said(topic) || {
+            let frame = self.draft.split_off(start);
+            self.say(name!("turn.about"), &|w, key| w.topic_slot(topic, key)) && self.raw(" ") && self.raw(&frame)
+        }
+    }
+
+    /// Whoever knows a name wants that one, and not "the ones named" so.
+    fn narrowing(&mut self, topic: &Topic, stated: &[Stated]) -> bool {
+        let is_name = |stated: &Stated| {
+            let parameter = self.parameter(topic.need.tool, stated.parameter).0;
+            self.pack.builtins && parameter.name.ends_with("name")
+        };
+        let plurals = [name!("ones"), name!("all_many"), name!("after"), name!("before")];
+        let in_clauses: Scope = &|_, key| plurals.contains(&key.name).then_some(false);
+        stated.iter().any(is_name) && self.attempt(|w| w.about(topic, name!("user.narrow"), stated, in_clauses))
+            || self.about(topic, name!("user.narrow"), stated, &|_, _| None)
+    }
+
+    fn revision(&mut self, topic: &Topic, revision: &Revision, relaxed: bool) -> bool {
+        let (tool, tags): (_, Scope) = (topic.need.tool, scope!(|w| "relaxed" => relaxed));
+        match revision {
+            Revision::Replace(stated) => {
+                // Where "change the status" might ask for a write, a pack can have it be "the status filter".
+                let tests_cell = matches!(self.parameter(tool, stated.parameter).0.comparison, Comparison::Equal(_));
+                let criterion = self.lexicon.rule(name!("phrase.criterion")).filter(|_| tests_cell);
+                let name: Scope = scope!(|w| "name" => w.name(tool, stated.parameter));
+                let slots: Scope = &|w, key| match criterion {
+                    Some(criterion) if key.name == name!("name") => Some(w.expand(criterion, name)),
+                    _ => tags(w, key),
+                };
+                self.about(topic, name!("user.replace"), std::slice::from_ref(stated), slots)
+            }
+            Revision::Extend(stated) => self.about(topic, name!("user.extend"), std::slice::from_ref(stated), tags),
+            Revision::Drop(at, value) => {
+                let (parameter, phrases) = self.parameter(tool, *at);
+                let slots = scope!(|w, key|
+                    "name" => w.name(tool, *at),
+                    // The phrases that give a boolean up are those of its true value.
+                    "drop" => *value != Value::Bool(false) && w.expand(&phrases.drop, &|_, _| None),
+                    "flag" => w.pack.kinds[parameter.kind].ty == Type::Boolean
+                    ; else tags(w, key));
+                self.about(topic, name!("user.drop"), &[], slots)
+            }
+        }
+    }
+
+    fn shift(&mut self, topics: &[Topic], only: Option<usize>, days: i64) -> bool {
+        let distance = scope!(|w|
+            "days" => w.count(days.abs()),
+            "days_word" => w.number_word(days.abs()),
+            "day_count" => w.day_count(days.abs()),
+            "weeks" => days % 7 == 0 && w.count(days.abs() / 7),
+            "weeks_word" => days % 7 == 0 && w.number_word(days.abs() / 7),
+            "one" => days.abs() == 1,
+            "one_week" => days.abs() == 7,
+        );
+        let distance: Scope = distance;
+        let has_two_dates = |topic: &Topic| {
+            let parameters = self.pack.tools[topic.need.tool].parameters.iter();
+            parameters.filter(|known| known.is_required() && self.pack.kinds[known.kind].ty == Type::Date).count() > 1
+        };
+        let two_dates = topics.iter().any(has_two_dates);
+        let slots: Scope = scope!(|w|
+            "distance" => {
+                let start = w.draft.len();
+                w.say(name!("value.distance"), distance)
+                    && w.mention(start, &Text::const_new("delta_days"), &Value::Int(days), Role::Used, Some("shift"))
+            },
+            "later" => days > 0,
+            "two_dates" => two_dates,
+            "name" => only.is_some_and(|only| w.name(topics[0].need.tool, only)),
+            "all" => w.join(topics, name!("join.and"), Self::topic),
+            "both" => topics.len() == 2,
+        );
+        match (topics, only) {
+            ([topic], Some(_)) => self.about(topic, name!("user.shift_one"), &[], slots),
+            ([topic], None) => self.about(topic, name!("user.shift"), &[], slots),
+            _ => self.say(name!("user.shift_all"), slots),
+        }
+    }
+}

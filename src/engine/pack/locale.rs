@@ -1,0 +1,87 @@
+//! A pack's words in one locale, checked against its names, with the spoken forms that its tools must take.
+
+use rustc_hash::FxHashMap;
+
+use super::words::{KindWords, Words};
+use super::{Action, Pack, index_of};
+use crate::base::error::{Error, Result};
+use crate::base::text::Source;
+use crate::base::value::{Text, Value};
+
+pub struct Locale {
+    pub name: Text,
+    pub file: Source,
+    pub words: Words,
+    /// Per kind, the spoken forms of the values that have any.
+    pub spoken: Vec<FxHashMap<Value, Vec<Text>>>,
+    /// Per kind, the free text that users dictate.
+    pub samples: Vec<Vec<Value>>,
+}
+
+impl Locale {
+    pub(super) fn resolve(name: &str, file: Source, pack: &mut Pack) -> Result<Self> {
+        let words: Words = file.toml()?;
+        let mut spoken = vec![FxHashMap::default(); pack.kinds.len()];
+        let mut samples = vec![Vec::new(); pack.kinds.len()];
+        for (kind, written) in &words.kind {
+            let at = |error: Error| error.at(file.locate(&["kind", kind]));
+            let kind = index_of(&pack.kind_names, "kind", kind).map_err(at)?;
+            spoken[kind] = spoken_forms(kind, written, pack).map_err(at)?;
+            samples[kind] = written.samples.iter().map(|sample| sample.as_str().into()).collect();
+        }
+        for name in words.entity.keys() {
+            index_of(&pack.entity_names, "entity", name).map_err(|error| error.at(file.locate(&["entity", name])))?;
+        }
+        if let Some(name) = words.link.keys().find(|name| pack.links.iter().all(|link| link.name != name)) {
+            let error = Error::unknown("link", name, pack.links.iter().map(|link| &link.name));
+            return Err(error.at(file.locate(&["link", name])));
+        }
+        for (name, written) in &words.tool {
+            let tool = index_of(&pack.tool_names, "tool", name).map_err(|e| e.at(file.locate(&["tool", name])))?;
+            let mut known: Vec<&str> = pack.tools[tool].parameters.iter().map(|known| known.name.as_str()).collect();
+            match &pack.tools[tool].action {
+                Action::Filter { .. } => known.push(super::PRIOR_RESULTS),
+                Action::Nearest(nearest) => {
+                    known
+                        .extend(nearest.inputs.iter().map(|input| input.name.as_str()).chain([nearest.group.as_str()]));
+                }
+                _ => {}
+            }
+            if let Some(unknown) = written.parameters.keys().find(|parameter| !known.contains(&parameter.as_str())) {
+                let place = file.locate(&["tool", name, "parameters", unknown]);
+                return Err(Error::unknown("parameter", unknown, known).at(place));
+            }
+        }
+        Ok(Self { name: name.into(), file, words, spoken, samples })
+    }
+}
+
+fn spoken_forms(kind: usize, written: &KindWords, pack: &mut Pack) -> Result<FxHashMap<Value, Vec<Text>>> {
+    let mut forms: Vec<(Value, Vec<Text>)> = Vec::new();
+    if let Some(column) = &written.column {
+        let (table, wire) = pack.kinds[kind].from.ok_or_else(|| Error::new("`column` needs a kind that has `from`"))?;
+        let table = &pack.tables[table];
+        let column = table.column(column)?;
+        for row in (0..table.len()).filter(|&row| !table.cell(row, wire).is_null()) {
+            let cell = table.cell(row, column).as_str().unwrap_or_default();
+            let spoken = cell.split('|').map(str::trim).filter(|form| !form.is_empty());
+            forms.push((table.cell(row, wire).clone(), spoken.map(Text::from).collect()));
+        }
+    }
+    for (wire, spoken) in &written.values {
+        let value = match wire.as_str() {
+            "true" | "false" if pack.kinds[kind].ty == super::Type::Boolean => Value::Bool(wire == "true"),
+            _ => pack.kinds[kind].convert(&wire.as_str().into(), &[]).unwrap_or_default(),
+        };
+        if value.is_null() || !(pack.kinds[kind].pool.is_empty() || pack.kinds[kind].pool.contains(&value)) {
+            return Err(Error::unknown("value of this kind", wire, pack.kinds[kind].pool.iter().map(Value::to_string)));
+        }
+        forms.push((value, spoken.iter().map(|form| form.as_str().into()).collect()));
+    }
+    for (value, spoken) in &forms {
+        if let Some(form) = spoken.iter().find(|form| !pack.kinds[kind].add_spelling(form, value)) {
+            return Err(Error::new(format!("“{form}” is a spoken form of `{value}` and of another value")));
+        }
+    }
+    Ok(forms.into_iter().filter(|(_, spoken)| !spoken.is_empty()).collect())
+}

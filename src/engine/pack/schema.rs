@@ -1,0 +1,267 @@
+//! `pack.toml` as it is written, before any name is resolved. docs/packs.md explains each key.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::base::value::Value;
+
+pub type Map<T> = IndexMap<String, T>;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PackFile {
+    pub format: u32,
+    pub name: String,
+    pub code: Option<String>,
+    pub now: Option<[Value; 2]>,
+    #[serde(default)]
+    pub offer: Offer,
+    pub builtins: Option<bool>,
+    #[serde(default)]
+    pub context: Map<String>,
+    #[serde(default)]
+    pub kind: Map<KindEntry>,
+    #[serde(default)]
+    pub entity: Map<EntityEntry>,
+    pub tool: Map<ToolEntry>,
+    #[serde(default)]
+    pub link: Map<LinkEntry>,
+    pub mix: Map<MixEntry>,
+}
+
+/// Which of the pack's tools a dialogue offers.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Offer {
+    #[default]
+    All,
+    Mix,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Type {
+    #[default]
+    Text,
+    Integer,
+    Number,
+    Boolean,
+    Date,
+    Time,
+    Datetime,
+    Minutes,
+    Object,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct KindEntry {
+    pub r#type: Type,
+    pub values: Vec<Value>,
+    pub examples: Vec<Value>,
+    pub from: Option<String>,
+    pub format: Option<String>,
+    pub range: Option<[f64; 2]>,
+    pub step: Option<f64>,
+    pub holdout: bool,
+    pub free: bool,
+    pub fields: Map<FieldEntry>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FieldEntry {
+    pub kind: String,
+    #[serde(default)]
+    pub list: bool,
+    #[serde(default)]
+    pub required: bool,
+    pub default: Option<Value>,
+    pub share: Option<f64>,
+    pub items: Option<[usize; 2]>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EntityEntry {
+    pub rows: Value,
+    #[serde(default)]
+    pub partition: Vec<String>,
+    pub key: Option<String>,
+    pub label: Option<String>,
+    #[serde(default)]
+    pub orders: Vec<String>,
+    pub position: Option<[String; 2]>,
+    pub fresh_hours: Option<u32>,
+    pub columns: Map<ColumnOrDraw>,
+}
+
+#[derive(Default, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ColumnEntry {
+    pub kind: Option<String>,
+    pub draw: Option<String>,
+    pub row: Option<String>,
+    pub list: bool,
+    pub range: Option<[Value; 2]>,
+    pub nullable: bool,
+    pub once: bool,
+}
+
+/// A column's table, or the bare expression that is short for one.
+#[derive(JsonSchema)]
+pub struct ColumnOrDraw(#[schemars(with = "Value")] pub ColumnEntry);
+
+// By hand, since an untagged enum would hide which key of the table is wrong.
+impl<'de> Deserialize<'de> for ColumnOrDraw {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(draw) => Ok(Self(ColumnEntry { draw: Some(draw), ..ColumnEntry::default() })),
+            table => table.try_into().map(Self).map_err(|error| serde::de::Error::custom(error.message())),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolKind {
+    Search,
+    Lookup,
+    Filter,
+    Nearest,
+    Compute,
+    Opaque,
+    Write,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ToolEntry {
+    pub kind: ToolKind,
+    pub entity: Option<String>,
+    #[serde(default)]
+    pub r#where: Map<Value>,
+    pub like: Option<String>,
+    #[serde(default)]
+    pub without: Vec<String>,
+    #[serde(default)]
+    pub inputs: Map<String>,
+    pub on: Option<String>,
+    pub group: Option<String>,
+    #[serde(default)]
+    pub parameters: Map<ParameterEntry>,
+    #[serde(default)]
+    pub requires: Vec<RequirementEntry>,
+    #[serde(default)]
+    pub returns: Map<ColumnOrDraw>,
+    #[serde(default)]
+    pub effects: Vec<EffectEntry>,
+    #[serde(default)]
+    pub confirm: bool,
+    pub period: Option<[String; 2]>,
+    pub fits: Option<String>,
+    pub weight: Option<f64>,
+    #[serde(default)]
+    pub always: bool,
+    #[serde(default)]
+    pub last: bool,
+    #[serde(default)]
+    pub stand_ins: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TestName {
+    Equal,
+    AtMost,
+    AtLeast,
+    Between,
+    Contains,
+    Within,
+    Any,
+    Limit,
+    None,
+}
+
+/// How users put a range.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RangeForm {
+    AtLeast,
+    AtMost,
+    Between,
+    Exactly,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ParameterEntry {
+    pub column: Option<String>,
+    pub kind: Option<String>,
+    pub test: Option<TestName>,
+    pub by: Option<String>,
+    pub columns: Value,
+    pub list: bool,
+    pub required: Value,
+    pub said: Value,
+    pub scope: bool,
+    pub same_as: Option<String>,
+    pub items: Option<[usize; 2]>,
+    pub default: Option<Value>,
+    pub compared: Option<bool>,
+    pub context: Option<String>,
+    pub weight: Option<f64>,
+    pub days: Option<[i32; 2]>,
+    pub after: Option<String>,
+    pub choices: Vec<Value>,
+    pub forms: Vec<RangeForm>,
+    pub several: Option<f64>,
+    pub draw: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RequirementEntry {
+    pub that: String,
+    pub refusal: String,
+    pub parameter: Option<String>,
+    pub wrong: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct EffectEntry {
+    pub set: Option<String>,
+    pub insert: Option<String>,
+    pub delete: Option<String>,
+    pub key: Option<String>,
+    /// An expression for each column, or a number or truth value as it is.
+    pub values: Map<Value>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LinkEntry {
+    pub from: String,
+    pub to: String,
+    #[serde(default)]
+    pub carry: Map<String>,
+    #[serde(default)]
+    pub after: Map<String>,
+    pub days: Option<[i32; 2]>,
+    #[serde(default)]
+    pub closes: bool,
+    pub weight: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MixEntry {
+    pub intents: Vec<String>,
+    pub group: Option<String>,
+    #[serde(default)]
+    pub similar: Vec<String>,
+    #[serde(default)]
+    pub decoys: Vec<String>,
+}

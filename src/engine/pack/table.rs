@@ -1,0 +1,79 @@
+//! A table in memory. Each column keeps its distinct values once, so that a large table stays smaller than its file.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::base::error::{Error, Result};
+use crate::base::random::{hash, mix};
+use crate::base::value::{Text, Value};
+
+#[derive(Debug)]
+pub struct Table {
+    pub name: Text,
+    pub columns: Vec<TableColumn>,
+}
+
+#[derive(Debug)]
+pub struct TableColumn {
+    pub name: Text,
+    values: Vec<Value>,
+    /// Per row, its place in `values`.
+    codes: Vec<u32>,
+    index: OnceLock<FxHashMap<Value, Vec<u32>>>,
+}
+
+impl TableColumn {
+    pub fn new(name: Text, values: Vec<Value>, codes: Vec<u32>) -> Self {
+        Self { name, values, codes, index: OnceLock::new() }
+    }
+}
+
+impl Table {
+    pub fn len(&self) -> usize {
+        self.columns.iter().map(|column| column.codes.len()).max().unwrap_or(0)
+    }
+
+    pub fn column(&self, name: &str) -> Result<usize> {
+        let names = || self.columns.iter().map(|column| &column.name);
+        let what = format!("column of `{}`", self.name);
+        names().position(|known| known.eq_ignore_ascii_case(name)).ok_or_else(|| Error::unknown(&what, name, names()))
+    }
+
+    /// Null for a row or column that the file did not have.
+    pub fn cell(&self, row: usize, column: usize) -> &Value {
+        let column = &self.columns[column];
+        column.codes.get(row).map_or(&Value::Null, |&code| &column.values[code as usize])
+    }
+
+    /// The place of a cell's value among its column's `distinct` ones.
+    pub fn code(&self, row: usize, column: usize) -> u32 {
+        self.columns[column].codes[row]
+    }
+
+    /// A column's values, in order of first appearance.
+    pub fn distinct(&self, column: usize) -> &[Value] {
+        &self.columns[column].values
+    }
+
+    /// The rows whose cell is `value`, in order.
+    pub fn rows_with(&self, column: usize, value: &Value) -> &[u32] {
+        let column = &self.columns[column];
+        let index = column.index.get_or_init(|| {
+            let mut rows = vec![Vec::new(); column.values.len()];
+            for (row, &code) in column.codes.iter().enumerate() {
+                rows[code as usize].push(row as u32);
+            }
+            column.values.iter().cloned().zip(rows).collect()
+        });
+        index.get(value).map_or(&[], Vec::as_slice)
+    }
+
+    /// A digest of the cells, whatever the file's separator or spellings were.
+    pub fn digest(&self, seed: u64) -> u64 {
+        self.columns.iter().fold(hash(seed, &self.name), |seed, column| {
+            let seed = column.values.iter().fold(seed, |seed, value| value.digest(seed));
+            column.codes.iter().fold(seed, |seed, &code| mix(seed, code.into()))
+        })
+    }
+}

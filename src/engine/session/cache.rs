@@ -1,0 +1,97 @@
+//! The memory that outlasts a turn, and a visit.
+
+use std::rc::Rc;
+
+use chrono::NaiveDateTime;
+use compact_str::format_compact;
+
+use crate::base::value::Text;
+use crate::engine::record::CacheEntry;
+use crate::engine::world::{Row, ToolResult, World};
+
+/// How many results the cache keeps from one turn to the next.
+pub const CAPACITY: usize = 32;
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub key: Text,
+    pub result: Rc<ToolResult>,
+    /// When its rows were fetched. Filtering or sorting old rows does not make them new.
+    pub fetched: NaiveDateTime,
+    pub stale: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Cache {
+    /// Oldest first.
+    entries: Vec<Entry>,
+    /// The highest number that each entity's keys have had, so that no key comes back after it was evicted.
+    numbers: Vec<(Text, u64)>,
+}
+
+impl Cache {
+    /// Oldest first.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.key == key)
+    }
+
+    /// `<entity>_<n>`, with the next free number.
+    pub fn next_key(&self, entity: &str) -> Text {
+        let last = self.numbers.iter().find(|(name, _)| name == entity).map_or(0, |(_, number)| *number);
+        format_compact!("{entity}_{}", last.saturating_add(1))
+    }
+
+    /// Saving under a used key shadows what was there.
+    pub fn save(&mut self, key: Text, result: Rc<ToolResult>, now: NaiveDateTime) {
+        if let Some((entity, Ok(number))) = key.rsplit_once('_').map(|(entity, number)| (entity, number.parse::<u64>()))
+        {
+            match self.numbers.iter_mut().find(|(name, _)| name == entity) {
+                Some((_, last)) => *last = number.max(*last),
+                None => self.numbers.push((entity.into(), number)),
+            }
+        }
+        let sources = self.entries.iter().filter(|entry| result.is_made_from(&entry.result));
+        let fetched = sources.map(|entry| entry.fetched).min().unwrap_or(now);
+        self.entries.retain(|entry| entry.key != key);
+        self.entries.push(Entry { key, result, fetched, stale: false });
+    }
+
+    /// Ends a turn: only the newest results stay.
+    pub fn evict(&mut self) {
+        self.entries.drain(..self.entries.len().saturating_sub(CAPACITY));
+    }
+
+    /// Starts a later visit: what has outlived its entity's `fresh_hours` is stale.
+    pub fn expire(&mut self, world: &World, now: NaiveDateTime) {
+        let hours = |result: &ToolResult| world.pack.entities[result.entity].fresh_hours;
+        for entry in &mut self.entries {
+            let fresh_hours = match entry.result.pairing(world.pack) {
+                Some(sides) => sides.iter().filter_map(|(_, side)| hours(side)).min(),
+                None => hours(&entry.result),
+            };
+            entry.stale |= fresh_hours.is_some_and(|hours| (now - entry.fetched).num_hours() >= hours.into());
+        }
+    }
+
+    /// After a write, the results that it affects are stale.
+    pub fn outdate(&mut self, world: &World, touched: &[Row]) {
+        for entry in self.entries.iter_mut().filter(|entry| !entry.stale) {
+            entry.stale = world.is_outdated(&entry.result, touched);
+        }
+    }
+
+    /// The cache as a record holds it.
+    pub fn record(&self, world: &World) -> Vec<CacheEntry> {
+        let record = |Entry { key, result, stale, .. }: &Entry| CacheEntry {
+            key: key.clone(),
+            summary: result.summary(world).to_owned(),
+            rows: result.rows.len(),
+            stale: *stale,
+        };
+        self.entries.iter().map(record).collect()
+    }
+}

@@ -1,0 +1,105 @@
+//! The typed plan: print it, parse it, run it against a world and a cache.
+
+mod bind;
+pub mod cache;
+mod calls;
+mod executor;
+mod host;
+mod parse;
+pub mod replay;
+mod run;
+
+use std::fmt::Write;
+
+pub use calls::native_built_ins;
+#[cfg(test)]
+pub use calls::takes_result;
+pub use executor::{Checkpoint, Obtained, Session, Trace};
+pub use host::{Datum, Host, ResultId};
+pub use run::Variables;
+
+use crate::base::value::python::{write_joined, write_literal, write_string};
+use crate::base::value::{Text, Value};
+
+/// Straight-line code: assignments and calls.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Plan(pub Vec<Statement>);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Statement {
+    pub target: Option<Text>,
+    pub term: Term,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Term {
+    Literal(Value),
+    Variable(Text),
+    /// A list with an item that is not a literal.
+    List(Vec<Term>),
+    Call {
+        name: Text,
+        positional: Vec<Term>,
+        named: Vec<(Text, Term)>,
+    },
+    /// `result.search_results[row]["column"]`
+    Cell {
+        result: Box<Term>,
+        row: i64,
+        column: Text,
+    },
+}
+
+impl Plan {
+    /// The plan as Python.
+    pub fn print(&self) -> String {
+        let mut out = String::with_capacity(256);
+        for statement in &self.0 {
+            if !out.is_empty() {
+                out.push('\n');
+            }
+            if let Some(target) = &statement.target {
+                out.push_str(target);
+                out.push_str(" = ");
+            }
+            statement.term.print(&mut out);
+        }
+        out
+    }
+}
+
+impl Term {
+    pub fn call(name: &str, named: Vec<(Text, Term)>) -> Self {
+        Self::Call { name: name.into(), positional: Vec::new(), named }
+    }
+
+    fn print(&self, out: &mut String) {
+        match self {
+            Self::Literal(value) => write_literal(value, out),
+            Self::Variable(name) => out.push_str(name),
+            Self::List(items) => write_joined(out, ['[', ']'], items, Self::print),
+            Self::Call { name, positional, named } => {
+                out.push_str(name);
+                let named = named.iter().map(|(name, term)| (Some(name), term));
+                write_joined(
+                    out,
+                    ['(', ')'],
+                    positional.iter().map(|term| (None, term)).chain(named),
+                    |(name, term), out| {
+                        if let Some(name) = name {
+                            out.push_str(name);
+                            out.push('=');
+                        }
+                        term.print(out);
+                    },
+                );
+            }
+            Self::Cell { result, row, column } => {
+                result.print(out);
+                _ = write!(out, ".search_results[{row}][");
+                write_string(column, out);
+                out.push(']');
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! What all threads share of a world: the pack, the seed, and the user's own tables.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::base::error::{Error, Place, Result};
+use crate::base::random::hash;
+use crate::base::text;
+use crate::base::value::Value;
+use crate::engine::pack::expression::RowsOf;
+use crate::engine::pack::{Column, Entity, Pack, Sheet, TABLE_LIMIT, Table, TableColumn, Type};
+
+pub struct Domain {
+    pub pack: Pack,
+    pub seed: u64,
+    /// Per entity, the table that replaces its drawn rows.
+    pub tables: Vec<Option<UserTable>>,
+    /// Per entity, the hash of each column's name.
+    pub(super) column_seeds: Vec<Vec<u64>>,
+}
+
+/// A table given with `--data`. Its columns stand in the entity's order.
+pub struct UserTable {
+    pub table: Table,
+    /// Per partition key, what the table holds in place of the pack's table of places.
+    places: Vec<Option<Places>>,
+    pub(super) partitions: FxHashMap<Box<[Value]>, Vec<u32>>,
+}
+
+/// The distinct combinations of one key's alias columns (a city with its state), and the one that each row has.
+struct Places {
+    table: Table,
+    of_row: Vec<u32>,
+}
+
+impl Domain {
+    /// `data` pairs an entity's name with a CSV file.
+    pub fn new(pack: Pack, seed: u64, data: &[(String, PathBuf)]) -> Result<Self> {
+        let mut tables: Vec<Option<UserTable>> = pack.entities.iter().map(|_| None).collect();
+        for (name, path) in data {
+            let entity = pack.entity(name)?;
+            if tables[entity].replace(UserTable::read(path, &pack.entities[entity], &pack)?).is_some() {
+                return Err(Error::new(format!("two tables are given for `{name}`")).cure("join them into one file"));
+            }
+        }
+        let seeds = |entity: &Entity| entity.columns.iter().map(|column| hash(0, &column.name)).collect();
+        Ok(Self { column_seeds: pack.entities.iter().map(seeds).collect(), pack, seed, tables })
+    }
+
+    /// A digest of the pack and of the tables' cells.
+    pub fn digest(&self) -> u64 {
+        self.tables.iter().flatten().fold(self.pack.digest, |digest, own| own.table.digest(digest))
+    }
+
+    /// The values of a kind that all of the user's tables with such a column have, sorted; `None` if none has one.
+    pub fn own_values(&self, kind: usize) -> Option<Vec<Value>> {
+        let per_table = self.tables.iter().zip(&self.pack.entities).filter_map(|(own, entity)| {
+            let table = &own.as_ref()?.table;
+            let columns = entity.visible().filter(|(_, column)| column.kind == kind && !column.nullable);
+            Some(columns.flat_map(|(at, _)| table.distinct(at)).collect::<BTreeSet<_>>()).filter(|set| !set.is_empty())
+        });
+        Some(per_table.reduce(|all, next| &all & &next)?.into_iter().cloned().collect())
+    }
+
+    /// The table whose rows are the values of one partition key, unless that key is a plain column.
+    pub fn places(&self, entity: usize, key: usize) -> Option<&Table> {
+        let declared = &self.pack.entities[entity];
+        match (&self.tables[entity], declared.columns[declared.partition[key]].traits.row_of) {
+            (Some(own), _) => own.places[key].as_ref().map(|places| &places.table),
+            (None, Some(RowsOf::Table(table))) => Some(&self.pack.tables[table]),
+            (None, _) => None,
+        }
+    }
+
+    /// For a column that is an alias of a partition key: that key, its table of places, and the column there.
+    pub fn alias(&self, entity: usize, column: usize) -> Option<(usize, &Table, usize)> {
+        let (key, source) = self.pack.entities[entity].columns[column].alias?;
+        Some((key, self.places(entity, key)?, if self.tables[entity].is_some() { column } else { source }))
+    }
+}
+
+impl UserTable {
+    fn read(path: &Path, entity: &Entity, pack: &Pack) -> Result<Self> {
+        text::check_size(path, TABLE_LIMIT)?;
+        let expected: Vec<&str> = entity.visible().map(|(_, column)| column.name.as_str()).collect();
+        let mut sheet = Sheet::read(&path.display().to_string(), text::open(path)?, &expected)?;
+        let columns = entity.columns.iter().map(|column| read_column(&mut sheet, column, pack));
+        let table = Table { name: entity.name.clone(), columns: columns.collect::<Result<_>>()? };
+        if let Some(key) = entity.key
+            && let Some(twice) = table.distinct(key).iter().find(|value| table.rows_with(key, value).len() > 1)
+        {
+            let place = Place::part(path, format!("column `{}`", entity.columns[key].name));
+            return Err(Error::new(format!("two rows have the key `{twice}`")).at(place));
+        }
+        let places = (0..entity.partition.len()).map(|key| Places::of(&table, entity, key)).collect();
+        let mut own = Self { table, places, partitions: FxHashMap::default() };
+        let mut key = Vec::new();
+        for row in (0..own.table.len()).filter(|_| !entity.partition.is_empty()) {
+            key.clear();
+            key.extend((0..entity.partition.len()).map(|part| own.key(entity, row, part)));
+            match own.partitions.get_mut(key.as_slice()) {
+                Some(rows) => rows.push(row as u32),
+                None => _ = own.partitions.insert(key.as_slice().into(), vec![row as u32]),
+            }
+        }
+        Ok(own)
+    }
+
+    /// One part of a row's partition key.
+    pub(super) fn key(&self, entity: &Entity, row: usize, part: usize) -> Value {
+        match &self.places[part] {
+            Some(places) => Value::Int(places.of_row[row].into()),
+            None => self.table.cell(row, entity.partition[part]).clone(),
+        }
+    }
+}
+
+fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack) -> Result<TableColumn> {
+    let kind = &pack.kinds[column.kind];
+    sheet.take_column(&column.name, |text, spelling| {
+        let value = match text {
+            "" if column.nullable => return Ok(Value::Null),
+            "" => return Err("the cell is empty".into()),
+            _ if column.list => {
+                serde_json::from_str(text).map_err(|_| format!("expected a JSON list, got `{text}`"))?
+            }
+            _ => spelling.read(text, kind.ty)?,
+        };
+        match &column.range {
+            Some([low, high]) if !(low..=high).contains(&&value) => {
+                Err(format!("`{text}` is not from {low} to {high}"))
+            }
+            _ if kind.ty == Type::Text || column.list => {
+                kind.convert_all(&value, column.list, &pack.kinds).map_err(|wanted| format!("expected {wanted}"))
+            }
+            _ => Ok(value),
+        }
+    })
+}
+
+impl Places {
+    fn of(table: &Table, entity: &Entity, key: usize) -> Option<Self> {
+        entity.columns[entity.partition[key]].traits.row_of?;
+        let is_alias = |column: usize| entity.columns[column].alias.is_some_and(|alias| alias.0 == key);
+        let aliases: Vec<usize> = (0..entity.columns.len()).filter(|&column| is_alias(column)).collect();
+        let mut seen: IndexSet<Vec<u32>, FxBuildHasher> = IndexSet::default();
+        let (mut first_rows, mut codes) = (Vec::new(), Vec::new());
+        let of_row = (0..table.len()).map(|row| {
+            codes.clear();
+            codes.extend(aliases.iter().map(|&column| table.code(row, column)));
+            seen.get_index_of(&codes).unwrap_or_else(|| {
+                first_rows.push(row);
+                seen.insert_full(codes.clone()).0
+            }) as u32
+        });
+        let of_row = of_row.collect();
+        let columns = entity.columns.iter().enumerate().map(|(index, column)| {
+            let codes = first_rows.iter().filter(|_| is_alias(index)).map(|&row| table.code(row, index));
+            let values = if is_alias(index) { table.distinct(index).to_vec() } else { Vec::new() };
+            TableColumn::new(column.name.clone(), values, codes.collect())
+        });
+        Some(Self { table: Table { name: table.name.clone(), columns: columns.collect() }, of_row })
+    }
+}

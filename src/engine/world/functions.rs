@@ -1,0 +1,170 @@
+//! The operators and functions of a pack's expressions. Trigonometry is `libm`'s, so every platform draws alike.
+
+use chrono::{Datelike, NaiveDate, NaiveTime, Weekday};
+use compact_str::ToCompactString;
+use ruff_python_ast::{CmpOp, Operator};
+
+use super::evaluate::Frame;
+use crate::base::random::{Draw, mix};
+use crate::base::value::{Value, time};
+use crate::engine::pack::expression::Function;
+
+const EARTH_RADIUS_MILES: f64 = 3958.8;
+
+pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
+    use Operator::{Add, Div, FloorDiv, Mod, Mult, Sub};
+    Some(match (operator, left, right) {
+        (Add, Value::Int(a), Value::Int(b)) => Value::Int(a.checked_add(*b)?),
+        (Sub, Value::Int(a), Value::Int(b)) => Value::Int(a.checked_sub(*b)?),
+        (Mult, Value::Int(a), Value::Int(b)) => Value::Int(a.checked_mul(*b)?),
+        (FloorDiv, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.div_euclid(*b)),
+        (Mod, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.rem_euclid(*b)),
+        (Add, Value::Text(a), Value::Text(b)) if a.len() + b.len() <= 1 << 16 => Value::Text(a.clone() + b),
+        (Add, Value::List(a), Value::List(b)) if a.len() + b.len() <= 1 << 10 => a.iter().chain(b).cloned().collect(),
+        (Sub, Value::Date(a), Value::Date(b)) => Value::Int((*a - *b).num_days()),
+        (Add, Value::Date(date), days) | (Add, days, Value::Date(date)) => {
+            Value::Date(time::add_days(*date, days.as_f64()? as i64)?)
+        }
+        (Sub, Value::Date(date), days) => Value::Date(time::add_days(*date, -days.as_f64()? as i64)?),
+        _ => {
+            let (a, b) = (left.as_f64()?, right.as_f64()?);
+            let number = match operator {
+                Add => a + b,
+                Sub => a - b,
+                Mult => a * b,
+                Div => a / b,
+                FloorDiv => (a / b).floor(),
+                Mod => a - (a / b).floor() * b,
+                _ => libm::pow(a, b),
+            };
+            number.is_finite().then_some(Value::Float(number))?
+        }
+    })
+}
+
+pub fn compare(operator: CmpOp, left: &Value, right: &Value) -> bool {
+    let contains = || match (left, right) {
+        (Value::Text(part), Value::Text(whole)) => whole.contains(part.as_str()),
+        _ => !right.is_null() && right.items().contains(left),
+    };
+    match operator {
+        CmpOp::Eq | CmpOp::Is => left == right,
+        CmpOp::NotEq | CmpOp::IsNot => left != right,
+        CmpOp::In => contains(),
+        CmpOp::NotIn => !contains(),
+        _ if left.is_null() || right.is_null() => false,
+        CmpOp::Lt => left < right,
+        CmpOp::LtE => left <= right,
+        CmpOp::Gt => left > right,
+        CmpOp::GtE => left >= right,
+    }
+}
+
+/// The row's place in a shuffle of `0..len` that the whole column shares: a Feistel network, walked until in range.
+pub fn dealt(len: u64, frame: &Frame) -> u64 {
+    let half = len.next_power_of_two().trailing_zeros().div_ceil(2).max(1);
+    let mask = (1 << half) - 1;
+    let mut place = u64::from(frame.row) % len;
+    loop {
+        let (mut left, mut right) = (place >> half, place & mask);
+        for round in 0..4 {
+            (left, right) = (right, left ^ (mix(frame.deck ^ len, right << 2 | round) & mask));
+        }
+        place = left << half | right;
+        if place < len {
+            return place;
+        }
+    }
+}
+
+/// The haversine distance between two latitude and longitude pairs.
+pub fn miles(from: [f64; 2], to: [f64; 2]) -> f64 {
+    let haversine = |degrees: f64| {
+        let sine = libm::sin(degrees.to_radians() / 2.0);
+        sine * sine
+    };
+    let cosines = libm::cos(from[0].to_radians()) * libm::cos(to[0].to_radians());
+    let chord = haversine(to[0] - from[0]) + cosines * haversine(to[1] - from[1]);
+    2.0 * EARTH_RADIUS_MILES * libm::asin(chord.min(1.0).sqrt())
+}
+
+pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Option<Value> {
+    let first = *arguments.first()?;
+    let number = |index: usize| arguments.get(index)?.as_f64();
+    let whole = |index: usize| Some(number(index)?.round() as i64);
+    let list = || if let Value::List(items) = first { Some(&**items).filter(|items| !items.is_empty()) } else { None };
+    Some(match function {
+        Function::Pick => frame.dice.pick(list()?)?.clone(),
+        Function::Deal => list()?[dealt(list()?.len() as u64, frame) as usize].clone(),
+        Function::Weighted => {
+            let weights = || arguments[1].items().iter().map(|weight| weight.as_f64().unwrap_or(0.0).max(0.0));
+            let mut left = frame.dice.unit() * weights().sum::<f64>();
+            let place = weights().position(|weight| {
+                left -= weight;
+                left < 0.0
+            });
+            list()?.get(place?)?.clone()
+        }
+        Function::Between => Value::Int(frame.dice.between(whole(0)?, whole(1)?)),
+        Function::Uniform => Value::Float(number(0)? + frame.dice.unit() * (number(1)? - number(0)?)),
+        Function::Chance => Value::Bool(frame.dice.chance(number(0)?)),
+        Function::Serial => {
+            let len = whole(1)?.checked_sub(whole(0)?).filter(|span| (0..1 << 60).contains(span))? + 1;
+            Value::Int(whole(0)? + dealt(len as u64, frame) as i64)
+        }
+        Function::Round => match whole(1) {
+            Some(digits) => {
+                let scale = 10i64.checked_pow(u32::try_from(digits).ok()?)? as f64;
+                Value::Float((number(0)? * scale).round() / scale)
+            }
+            None => Value::Int(whole(0)?),
+        },
+        Function::RoundTo => match (arguments[1], (number(0)? / number(1)?).round()) {
+            (Value::Int(step), steps) => Value::Int((steps as i64).checked_mul(*step)?),
+            (_, steps) => Value::Float((steps * number(1)? * 1e6).round() / 1e6),
+        },
+        Function::Floor => Value::Int(number(0)?.floor() as i64),
+        Function::Abs if matches!(first, Value::Int(_)) => Value::Int(first.as_i64()?.checked_abs()?),
+        Function::Abs => Value::Float(number(0)?.abs()),
+        Function::Sqrt => Value::Float(number(0).filter(|number| *number >= 0.0)?.sqrt()),
+        Function::Min => arguments.iter().copied().filter(|value| !value.is_null()).min()?.clone(),
+        Function::Max => arguments.iter().copied().max()?.clone(),
+        Function::Len => Value::Int(match first {
+            Value::Text(text) => text.chars().count(),
+            Value::List(items) => items.len(),
+            _ => return None,
+        } as i64),
+        Function::Str => Value::Text(first.to_compact_string()),
+        Function::Lower => first.as_str()?.to_lowercase().as_str().into(),
+        Function::Upper => first.as_str()?.to_uppercase().as_str().into(),
+        Function::Split => first.as_str()?.split(arguments[1].as_str()?).map(Value::from).collect(),
+        Function::Item => match (first, arguments[1]) {
+            (Value::Object(_), name) => first.field(name.as_str()?)?.clone(),
+            (Value::Text(text), _) => {
+                Value::Text(text.chars().nth(usize::try_from(whole(1)?).ok()?)?.to_compact_string())
+            }
+            _ => list()?
+                .get(whole(1).map(|at| if at < 0 { at + first.items().len() as i64 } else { at })? as usize)?
+                .clone(),
+        },
+        Function::Date => Value::Date(NaiveDate::from_ymd_opt(whole(0)? as i32, whole(1)? as u32, whole(2)? as u32)?),
+        Function::Year => Value::Int(first.as_date()?.year().into()),
+        Function::Month => Value::Int(first.as_date()?.month().into()),
+        Function::Day => Value::Int(first.as_date()?.day().into()),
+        Function::Weekday => Value::Int(first.as_date()?.weekday().num_days_from_monday().into()),
+        Function::Sunday => {
+            let (year, month) = (whole(0)? as i32, whole(1)? as u32);
+            let nth = |n: u8| NaiveDate::from_weekday_of_month_opt(year, month, Weekday::Sun, n);
+            Value::Date(if whole(2)? < 0 { nth(5).or_else(|| nth(4))? } else { nth(whole(2)? as u8)? })
+        }
+        Function::Time => Value::Time(whole(0)?.rem_euclid(1440) as u32 * 60),
+        Function::Minutes | Function::Moment => match (first, arguments.last()?) {
+            (Value::Time(seconds), _) => Value::Int((seconds / 60).into()),
+            (Value::Date(date), Value::Time(seconds)) => {
+                Value::Moment(date.and_time(NaiveTime::from_num_seconds_from_midnight_opt(*seconds, 0)?))
+            }
+            _ => return None,
+        },
+        Function::Miles => Value::Float(miles([number(0)?, number(1)?], [number(2)?, number(3)?])),
+    })
+}

@@ -1,0 +1,297 @@
+//! Queries in a normal form, so that two ways to ask for the same rows compare equal.
+
+use super::domain::Domain;
+use super::result::argument;
+use crate::base::value::{Text, Value};
+use crate::engine::pack::{Action, Comparison, Parameter};
+
+/// One thing that a row must meet. Sets are sorted and hold no repeats.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Test {
+    /// One part of the partition key is among these places, however they were named.
+    Place {
+        key: usize,
+        places: Vec<Value>,
+    },
+    OneOf {
+        column: usize,
+        values: Vec<Value>,
+    },
+    /// Null is an open end.
+    Range {
+        column: usize,
+        low: Value,
+        high: Value,
+    },
+    /// Free text, folded: the cell holds it, or `whole`ly is it.
+    Text {
+        column: usize,
+        text: Text,
+        whole: bool,
+    },
+    /// The parameter is named, since a check-in and a check-out test the same columns and are not the same.
+    Within {
+        parameter: Text,
+        columns: [usize; 2],
+        values: Vec<Value>,
+    },
+    AnyTrue {
+        columns: Vec<usize>,
+    },
+    AnyAtMost {
+        columns: Vec<usize>,
+        bound: Value,
+    },
+    /// An argument that filters nothing. A `spare` one is optional free text.
+    Given {
+        parameter: Text,
+        value: Value,
+        spare: bool,
+    },
+}
+
+/// The conjunction of a search's tests and those of the filters after it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Query {
+    pub tests: Vec<Test>,
+    /// A digest of the arguments that say where to search, which chooses among the rows that meet the tests.
+    pub scope: Option<u64>,
+    /// The most rows that it returns.
+    pub limit: Option<usize>,
+}
+
+/// Free text without its case, spacing and end punctuation.
+pub fn fold(text: &str) -> Text {
+    let text = text.trim_end_matches(|c: char| c.is_whitespace() || ".!?…。,;".contains(c));
+    text.chars()
+        .filter(|c| !c.is_whitespace())
+        .flat_map(char::to_lowercase)
+        .map(|c| if c == '’' { '\'' } else { c })
+        .collect()
+}
+
+fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.into_iter().collect();
+    items.sort_unstable();
+    items.dedup();
+    items
+}
+
+fn is_subset<T: Ord>(part: &[T], whole: &[T]) -> bool {
+    part.iter().all(|item| whole.binary_search(item).is_ok())
+}
+
+fn in_range(value: &Value, low: &Value, high: &Value) -> bool {
+    value >= low && (high.is_null() || value <= high)
+}
+
+impl Test {
+    /// The test that one argument makes. `all` are the call's arguments, since one may choose another's columns.
+    pub fn of(domain: &Domain, entity: usize, parameter: &Parameter, value: &Value, all: &[(usize, Value)]) -> Self {
+        let kind = &domain.pack.kinds[parameter.kind];
+        let chosen = |columns: &[(Value, usize)], by: Option<&Value>| {
+            sorted(
+                columns.iter().filter(|(name, _)| by.is_none_or(|by| by.items().contains(name))).map(|named| named.1),
+            )
+        };
+        let range = |column, low: &Value, high: &Value| Self::Range { column, low: low.clone(), high: high.clone() };
+        match (&parameter.comparison, value) {
+            (&Comparison::Equal(column), Value::Text(text)) if kind.free => {
+                Self::Text { column, text: fold(text), whole: true }
+            }
+            (&Comparison::Equal(column), _) => Self::one_of(domain, entity, column, value),
+            (&Comparison::AtMost(column), _) => range(column, &Value::Null, value),
+            (&Comparison::AtLeast(column), _) => range(column, value, &Value::Null),
+            (&Comparison::Between(column), _) => range(column, &value.items()[0], &value.items()[1]),
+            (&Comparison::Contains(column), _) => Self::Text { column, text: fold(&value.to_string()), whole: false },
+            (&Comparison::Within(from, to), _) => Self::Within {
+                parameter: parameter.name.clone(),
+                columns: [from, to],
+                values: sorted(value.items().to_vec()),
+            },
+            (Comparison::Any(columns), _) => Self::AnyTrue { columns: chosen(columns, Some(value)) },
+            (Comparison::AtMostBy { by, columns }, _) => {
+                Self::AnyAtMost { columns: chosen(columns, argument(all, *by)), bound: value.clone() }
+            }
+            (Comparison::None, _) => Self::Given {
+                parameter: parameter.name.clone(),
+                value: comparable(domain, parameter.kind, value),
+                spare: kind.free && !parameter.is_required(),
+            },
+        }
+    }
+
+    fn one_of(domain: &Domain, entity: usize, column: usize, value: &Value) -> Self {
+        match domain.alias(entity, column) {
+            Some((key, table, column)) => {
+                let places = value.items().iter().flat_map(|value| table.rows_with(column, value));
+                Self::Place { key, places: sorted(places.map(|&place| Value::Int(place.into()))) }
+            }
+            None => Self::OneOf { column, values: sorted(value.items().to_vec()) },
+        }
+    }
+
+    /// Whether every row that meets this test meets `other`.
+    pub fn implies(&self, other: &Self) -> bool {
+        use Test::{AnyAtMost, AnyTrue, OneOf, Place, Range};
+        match (self, other) {
+            (Place { key: a, places: part }, Place { key: b, places: whole })
+            | (OneOf { column: a, values: part }, OneOf { column: b, values: whole }) => {
+                a == b && is_subset(part, whole)
+            }
+            (OneOf { column: a, values }, Range { column: b, low, high }) => {
+                a == b && values.iter().all(|value| in_range(value, low, high))
+            }
+            (Range { column: a, low: from, high: to }, Range { column: b, low, high }) => {
+                a == b && from >= low && (high.is_null() || !to.is_null() && to <= high)
+            }
+            (Self::Within { parameter: a, values: part, .. }, Self::Within { parameter: b, values: whole, .. }) => {
+                a == b && is_subset(part, whole)
+            }
+            (AnyTrue { columns: part }, AnyTrue { columns: whole }) => is_subset(part, whole),
+            (AnyAtMost { columns: part, bound: a }, AnyAtMost { columns: whole, bound: b }) => {
+                a <= b && is_subset(part, whole)
+            }
+            _ => self == other,
+        }
+    }
+
+    /// Takes `other` into this test, if the two test one column.
+    fn absorb(&mut self, other: &Self, lists: impl Fn(usize) -> bool) -> bool {
+        use Test::{OneOf, Place, Range};
+        match (&mut *self, other) {
+            (OneOf { column, .. }, _) if lists(*column) => return false,
+            (Place { key: a, places: own }, Place { key: b, places: others })
+            | (OneOf { column: a, values: own }, OneOf { column: b, values: others })
+                if a == b =>
+            {
+                own.retain(|value| others.binary_search(value).is_ok());
+            }
+            (OneOf { column: a, values }, Range { column: b, low, high }) if a == b => {
+                values.retain(|value| in_range(value, low, high));
+            }
+            (Range { column: a, low, high }, Range { column: b, low: from, high: to }) if a == b => {
+                *low = from.max(low).clone();
+                if high.is_null() || !to.is_null() && to < high {
+                    *high = to.clone();
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// The test within its column's bounds, or nothing if no row can fail it.
+    fn simplify(self, domain: &Domain, entity: usize) -> Option<Self> {
+        let columns = &domain.pack.entities[entity].columns;
+        match self {
+            Self::Range { column, mut low, mut high } => {
+                if let Some([least, most]) = &domain.pack.ends(entity, column) {
+                    low = if low <= *least { Value::Null } else { low };
+                    high = if high >= *most { Value::Null } else { high };
+                }
+                (columns[column].nullable || !(low.is_null() && high.is_null())).then_some(Self::Range {
+                    column,
+                    low,
+                    high,
+                })
+            }
+            Self::OneOf { column, mut values } if !columns[column].nullable && !columns[column].list => {
+                let kind = &domain.pack.kinds[columns[column].kind];
+                let all = match &columns[column].range {
+                    Some([low @ Value::Int(least), high @ Value::Int(most)]) => {
+                        values.retain(|value| in_range(value, low, high));
+                        values.len() as i64 > most.saturating_sub(*least)
+                    }
+                    _ => kind.listed && domain.tables[entity].is_none() && is_subset(&kind.pool, &values),
+                };
+                (!all).then_some(Self::OneOf { column, values })
+            }
+            other => Some(other),
+        }
+    }
+}
+
+/// A value in the form in which two that mean the same are equal.
+fn comparable(domain: &Domain, kind: usize, value: &Value) -> Value {
+    let declared = &domain.pack.kinds[kind];
+    match value {
+        Value::Text(text) if declared.free => Value::Text(fold(text)),
+        Value::List(items) => {
+            let mut items: Vec<Value> = items.iter().map(|item| comparable(domain, kind, item)).collect();
+            items.sort_unstable();
+            Value::List(items.into())
+        }
+        Value::Object(fields) => {
+            let fields = fields.iter().filter_map(|(name, value)| {
+                let field = declared.fields.iter().find(|field| field.name == name);
+                let counts = field.is_none_or(|field| field.default.as_ref() != Some(value));
+                counts.then(|| (name.clone(), comparable(domain, field.map_or(kind, |field| field.kind), value)))
+            });
+            Value::Object(sorted(fields).into())
+        }
+        _ => value.clone(),
+    }
+}
+
+impl Query {
+    /// The query of one call, with its defaults filled in.
+    pub fn of(domain: &Domain, tool: usize, arguments: &[(usize, Value)]) -> Self {
+        Self::default().and(domain, tool, arguments)
+    }
+
+    /// This query with one more call's tests.
+    pub fn and(&self, domain: &Domain, tool: usize, arguments: &[(usize, Value)]) -> Self {
+        let tool = &domain.pack.tools[tool];
+        let Self { mut tests, mut scope, mut limit } = self.clone();
+        for (index, parameter) in tool.parameters.iter().enumerate().filter(|(_, parameter)| parameter.compared) {
+            let value = argument(arguments, index).or(parameter.default.as_ref());
+            let Some(value) = value else { continue };
+            let test = Test::of(domain, tool.entity, parameter, value, arguments);
+            match &test {
+                Test::Given { value, .. } if parameter.scope => scope = Some(value.digest(scope.unwrap_or(0))),
+                _ if parameter.limits => limit = value.as_i64().filter(|most| *most > 0).map(|most| most as usize),
+                _ => {}
+            }
+            tests.push(test);
+        }
+        if let Action::Search { fixed, .. } = &tool.action {
+            tests.extend(fixed.iter().map(|(column, values)| Test::one_of(domain, tool.entity, *column, values)));
+        }
+        // Sets sort before ranges, so that a set takes in a range on its column.
+        tests.sort_unstable();
+        let lists = |column: usize| domain.pack.entities[tool.entity].columns[column].list;
+        let mut merged: Vec<Test> = Vec::with_capacity(tests.len());
+        for test in tests {
+            if !merged.iter_mut().any(|earlier| earlier.absorb(&test, lists) || earlier.implies(&test)) {
+                merged.retain(|earlier| !test.implies(earlier));
+                merged.push(test);
+            }
+        }
+        Self { tests: merged.into_iter().filter_map(|test| test.simplify(domain, tool.entity)).collect(), scope, limit }
+    }
+
+    pub fn implies(&self, test: &Test) -> bool {
+        self.tests.iter().any(|own| own.implies(test))
+    }
+
+    /// Like `implies`, for a test that is not yet in normal form.
+    pub fn ensures(&self, domain: &Domain, entity: usize, test: Test) -> bool {
+        test.simplify(domain, entity).is_none_or(|test| self.implies(&test))
+    }
+
+    /// Whether its rows are sure to include all of `narrower`'s.
+    pub fn covers(&self, narrower: &Self) -> bool {
+        let whole = self.limit.is_none() && self.scope == narrower.scope;
+        (whole || self == narrower) && self.tests.iter().all(|test| narrower.implies(test))
+    }
+
+    /// Whether `other` asks what this, the gold's query, does. It may add optional free text that the gold leaves out.
+    pub fn is_met_by(&self, other: &Self) -> bool {
+        let given = |name: &Text| {
+            self.tests.iter().any(|own| matches!(own, Test::Given { parameter, .. } if parameter == name))
+        };
+        let counts = |test: &&Test| !matches!(test, Test::Given { parameter, spare: true, .. } if !given(parameter));
+        self.tests.iter().eq(other.tests.iter().filter(counts))
+    }
+}

@@ -1,0 +1,281 @@
+//! One thread's view of a world: rows whose cells are drawn when first read, and one dialogue's writes on top.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use chrono::NaiveDate;
+use rustc_hash::FxHashMap;
+
+use super::domain::Domain;
+use super::evaluate::{Frame, Locals};
+use crate::base::random::{hash, mix};
+use crate::base::value::Value;
+use crate::engine::pack::{Pack, ROW_LIMIT};
+
+/// Partitions are kept between dialogues, since cities come up again, until they hold this many cells.
+const KEPT_CELLS: usize = 1 << 20;
+
+/// One partition, all of a finite entity, or a single row that a call made or wrote.
+#[derive(Debug)]
+pub(super) struct Block {
+    pub entity: usize,
+    /// Seeds its cells, and tells it from every other block.
+    pub id: u64,
+    pub key: Box<[Value]>,
+    pub len: Cell<u32>,
+    /// The number of its first row. Only a written row's block starts above 0.
+    first: u32,
+    in_user_table: bool,
+    /// The `today` that its dated cells were drawn for.
+    day: Cell<NaiveDate>,
+    cells: RefCell<Vec<Option<Value>>>,
+    indices: RefCell<FxHashMap<usize, Index>>,
+}
+
+type Index = FxHashMap<Value, Vec<u32>>;
+
+/// A row as it was when a tool returned it: a later write makes a new row, and leaves this one alone.
+#[derive(Debug, Clone)]
+pub struct Row {
+    pub(super) block: Rc<Block>,
+    pub(super) index: u32,
+}
+
+impl Row {
+    pub fn entity(&self) -> usize {
+        self.block.entity
+    }
+
+    /// The key of its partition, which is empty in a finite entity or a user's table.
+    pub fn partition(&self) -> &[Value] {
+        &self.block.key
+    }
+
+    pub fn identity(&self) -> (u64, u32) {
+        (self.block.id, self.index)
+    }
+}
+
+impl PartialEq for Row {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+/// What one dialogue has written.
+#[derive(Clone, Default)]
+pub struct Overlay {
+    /// By entity and row number: the row as it now is, or `None` once deleted.
+    pub(super) rows: BTreeMap<(usize, u32), Option<Row>>,
+    /// A digest of each write so far, so that the same call made twice gives two ids.
+    pub(super) calls: Vec<u64>,
+}
+
+pub struct World<'d> {
+    pub domain: &'d Domain,
+    pub pack: &'d Pack,
+    /// The day on which the dialogue starts.
+    pub today: NaiveDate,
+    pub overlay: Overlay,
+    /// Blocks that any dialogue may need again, and blocks that only this one will.
+    blocks: [RefCell<FxHashMap<u64, Rc<Block>>>; 2],
+    kept_cells: Cell<usize>,
+    /// How many cells are being drawn, one inside the other.
+    depth: Cell<u32>,
+}
+
+impl<'d> World<'d> {
+    pub fn new(domain: &'d Domain) -> Self {
+        let (pack, overlay) = (&domain.pack, Overlay::default());
+        Self {
+            domain,
+            pack,
+            today: pack.now[0],
+            overlay,
+            blocks: Default::default(),
+            kept_cells: Cell::new(0),
+            depth: Cell::new(0),
+        }
+    }
+
+    /// Starts a dialogue. No row of an earlier one may be read afterwards.
+    pub fn begin(&mut self, today: NaiveDate) {
+        (self.today, self.overlay) = (today, Overlay::default());
+        self.blocks[1].get_mut().clear();
+        if self.kept_cells.get() > KEPT_CELLS {
+            self.blocks[0].get_mut().clear();
+            self.kept_cells.set(0);
+        }
+    }
+
+    /// The block for a partition key; for a finite entity or a user's table, the key is empty.
+    pub(super) fn block(&self, entity: usize, key: &[Value]) -> Rc<Block> {
+        let declared = &self.pack.entities[entity];
+        let mut id = hash(self.domain.seed, &declared.name);
+        let mut passing = false;
+        for (part, value) in key.iter().enumerate() {
+            // A place is hashed by its name, so that adding a city to the table changes no other city's rows.
+            let places = self.domain.places(entity, part).zip(value.as_i64());
+            passing |= places.is_none();
+            id = places.map_or(value, |(table, row)| table.cell(row as usize, 0)).digest(id);
+        }
+        let blocks = &self.blocks[usize::from(passing)];
+        if let Some(block) = blocks.borrow().get(&id) {
+            self.forget_dated_cells(block);
+            return block.clone();
+        }
+        let own = self.domain.tables[entity].as_ref();
+        let block = Rc::new(Block { key: key.into(), in_user_table: own.is_some(), ..self.empty_block(entity, id) });
+        if let Some(own) = own {
+            block.len.set(own.table.len() as u32);
+        } else if let Some(rows) = &declared.rows {
+            block.cells.borrow_mut().resize(declared.columns.len(), None);
+            let first = Row { block: block.clone(), index: 0 };
+            let len = self.evaluate(rows, &mut Frame::new(Locals::Cells(&first), mix(id, 0), 0, 0));
+            let len = len.as_f64().map_or(0, |len| (len as usize).min(ROW_LIMIT));
+            block.len.set(len as u32);
+            block.cells.borrow_mut().resize(declared.columns.len() * len.max(1), None);
+            self.kept_cells.set(self.kept_cells.get() + if passing { 0 } else { declared.columns.len() * len });
+        }
+        blocks.borrow_mut().insert(id, block.clone());
+        block
+    }
+
+    fn empty_block(&self, entity: usize, id: u64) -> Block {
+        let (key, len, cells, indices) = Default::default();
+        Block { entity, id, key, len, first: 0, in_user_table: false, day: Cell::new(self.today), cells, indices }
+    }
+
+    fn forget_dated_cells(&self, block: &Block) {
+        if block.day.replace(self.today) == self.today {
+            return;
+        }
+        let columns = &self.pack.entities[block.entity].columns;
+        for (index, _) in columns.iter().enumerate().filter(|(_, column)| column.traits.dated) {
+            block.cells.borrow_mut().iter_mut().skip(index).step_by(columns.len()).for_each(|cell| *cell = None);
+            block.indices.borrow_mut().remove(&index);
+        }
+    }
+
+    /// A row whose cells are all given.
+    pub(super) fn made_row(&self, entity: usize, index: u32, cells: Vec<Value>) -> Row {
+        let id = cells.iter().fold(mix(entity as u64, index.into()), |id, cell| cell.digest(id));
+        let cells = RefCell::new(cells.into_iter().map(Some).collect());
+        Row { block: Rc::new(Block { first: index, cells, len: Cell::new(1), ..self.empty_block(entity, id) }), index }
+    }
+
+    /// A row that is drawn like the entity's others, but for the cells given.
+    pub(super) fn inserted_row(&self, entity: usize, index: u32, given: Vec<Option<Value>>) -> Row {
+        let width = given.len();
+        let id = given.iter().flatten().fold(self.domain.seed, |id, cell| cell.digest(id));
+        let block = Block {
+            first: index,
+            cells: RefCell::new(given),
+            len: Cell::new(index + 1),
+            ..self.empty_block(entity, id)
+        };
+        let row = Row { block: Rc::new(block), index };
+        self.made_row(entity, index, (0..width).map(|column| self.cell(&row, column)).collect())
+    }
+
+    pub fn cell(&self, row: &Row, column: usize) -> Value {
+        let block = &*row.block;
+        if let Some(own) = self.domain.tables[block.entity].as_ref().filter(|_| block.in_user_table) {
+            return own.table.cell(row.index as usize, column).clone();
+        }
+        let entity = &self.pack.entities[block.entity];
+        let index = if entity.columns[column].traits.varies { row.index } else { block.first };
+        let place = (index - block.first) as usize * entity.columns.len() + column;
+        if let Some(value) = &block.cells.borrow()[place] {
+            return value.clone();
+        }
+        self.draw_cell(row, index, column, place)
+    }
+
+    #[inline(never)]
+    fn draw_cell(&self, row: &Row, index: u32, column: usize, place: usize) -> Value {
+        let block = &*row.block;
+        let entity = &self.pack.entities[block.entity];
+        let declared = &entity.columns[column];
+        let value = match entity.partition.iter().position(|&part| part == column) {
+            Some(part) => block.key[part].clone(),
+            // A key that is drawn from its own kind would never end.
+            None if self.depth.get() > 100 => return Value::Null,
+            None => {
+                self.depth.set(self.depth.get() + 1);
+                let deck = mix(block.id, self.domain.column_seeds[block.entity][column]);
+                let row = Row { block: row.block.clone(), index };
+                let value =
+                    self.evaluate(&declared.draw, &mut Frame::new(Locals::Cells(&row), deck, index, block.len.get()));
+                self.depth.set(self.depth.get() - 1);
+                self.settle(value, declared)
+            }
+        };
+        block.cells.borrow_mut()[place] = Some(value.clone());
+        value
+    }
+
+    /// One part of a row's partition key.
+    pub fn key(&self, row: &Row, part: usize) -> Value {
+        match &self.domain.tables[row.entity()] {
+            Some(own) => own.key(&self.pack.entities[row.entity()], row.index as usize, part),
+            None => row.block.key[part].clone(),
+        }
+    }
+
+    /// A row of a finite entity or a user's table, by number. `live` takes the dialogue's writes into account.
+    pub fn row(&self, entity: usize, index: u32, live: bool) -> Option<Row> {
+        if let Some(written) = self.overlay.rows.get(&(entity, index)).filter(|_| live) {
+            return written.clone();
+        }
+        let block = self.block(entity, &[]);
+        (index < block.len.get()).then_some(Row { block, index })
+    }
+
+    /// How many rows a finite entity or a user's table starts with.
+    pub fn len(&self, entity: usize) -> u32 {
+        self.block(entity, &[]).len.get()
+    }
+
+    /// The rows of a finite entity, in order: all, or at least those whose cell in one column is among some values.
+    pub(super) fn candidates(&self, entity: usize, among: Option<(usize, &[Value])>, live: bool) -> Vec<Row> {
+        let block = self.block(entity, &[]);
+        let mut numbers: Vec<u32> = match among {
+            Some((column, values)) if !self.pack.entities[entity].columns[column].list => {
+                values.iter().flat_map(|value| self.numbers_with(&block, column, value)).collect()
+            }
+            _ => (0..block.len.get()).collect(),
+        };
+        let written = self.overlay.rows.range((entity, 0)..=(entity, u32::MAX)).filter(|_| live);
+        numbers.extend(written.map(|((_, index), _)| index));
+        numbers.sort_unstable();
+        numbers.dedup();
+        let current = |index| match self.overlay.rows.get(&(entity, index)).filter(|_| live) {
+            Some(written) => written.clone(),
+            None => Some(Row { block: block.clone(), index }),
+        };
+        numbers.into_iter().filter_map(current).collect()
+    }
+
+    fn numbers_with(&self, block: &Rc<Block>, column: usize, value: &Value) -> Vec<u32> {
+        if let Some(own) = &self.domain.tables[block.entity] {
+            return own.table.rows_with(column, value).to_vec();
+        }
+        if !block.indices.borrow().contains_key(&column) {
+            let mut index = Index::default();
+            for number in 0..block.len.get() {
+                index.entry(self.cell(&Row { block: block.clone(), index: number }, column)).or_default().push(number);
+            }
+            block.indices.borrow_mut().insert(column, index);
+        }
+        block.indices.borrow()[&column].get(value).cloned().unwrap_or_default()
+    }
+
+    /// The record with this key.
+    pub fn find(&self, entity: usize, key: &Value, live: bool) -> Option<Row> {
+        let column = self.pack.entities[entity].key?;
+        let candidates = self.candidates(entity, Some((column, std::slice::from_ref(key))), live);
+        candidates.into_iter().find(|row| self.cell(row, column) == *key)
+    }
+}

@@ -1,0 +1,192 @@
+//! The parts of a prompt, for one pack in one locale.
+
+use std::sync::Arc;
+
+use chrono::{NaiveDateTime, Timelike};
+use serde::Serialize;
+use tera::context;
+
+use super::sentences::Sentences;
+use super::signature::{Describer, listed};
+use super::{Dialect, Message, Options, Prompt, ToolSchema};
+use crate::base::error::Result;
+use crate::base::value::{Text, Value, time};
+use crate::engine::pack::{Action, BUILT_INS, Locale, Pack};
+use crate::engine::record::NO_PLAN;
+use crate::engine::session::cache::CAPACITY;
+use crate::engine::session::{Session, native_built_ins};
+use crate::sandbox::{LACKS, MODULES};
+
+pub struct Builder<'d> {
+    pub(super) pack: &'d Pack,
+    pub(super) locale: &'d Locale,
+    pub(super) options: Options,
+    /// The solved examples, as messages.
+    pub(super) shots: Vec<Message>,
+    sentences: Sentences,
+    /// The pack's tools, then the dialect's built-in ones.
+    tools: Vec<Described>,
+}
+
+enum Described {
+    Listing { whole: String, beside_search: Option<String> },
+    Schema(Arc<ToolSchema>),
+}
+
+/// A turn, apart from the cache.
+pub struct Situation<'a> {
+    /// Others' files may have no date.
+    pub now: Option<NaiveDateTime>,
+    pub context: &'a Value,
+    /// The visit's earlier utterances, each with whether it is the user's.
+    pub history: Vec<(bool, &'a str)>,
+    pub user: &'a str,
+}
+
+#[derive(Serialize)]
+struct Now {
+    weekday: String,
+    date: Text,
+    time: Text,
+}
+
+impl<'d> Builder<'d> {
+    pub fn new(pack: &'d Pack, locale: &str, options: &Options) -> Result<Self> {
+        let (sentences, locale) = (Sentences::new(locale)?, pack.locale(locale)?);
+        let Options { dialect, compact, .. } = *options;
+        let describer = Describer { pack, locale, sentences: &sentences, dialect, compact };
+        let built_ins = if dialect == Dialect::Code { &BUILT_INS } else { native_built_ins(pack) };
+        let own = (0..pack.tools.len()).map(|tool| (Some(tool), describer.tool(tool)));
+        let mut tools = Vec::new();
+        for (tool, signature) in own.chain(built_ins.iter().map(|name| (None, describer.built_in(name)))) {
+            let signature = signature?;
+            tools.push(match dialect {
+                Dialect::Calls => Described::Schema(Arc::new(describer.schema(&signature)?)),
+                Dialect::Code => Described::Listing {
+                    whole: describer.listing(&signature)?,
+                    beside_search: tool.map_or(Ok(None), |tool| describer.listing_beside_search(tool, &signature))?,
+                },
+            });
+        }
+        Ok(Self { pack, locale, options: options.clone(), shots: Vec::new(), sentences, tools })
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.options.dialect
+    }
+
+    /// The prompt for a turn that is told in one message, with the session's cache and the tools that it offers.
+    pub fn single_message(&self, situation: &Situation, session: &Session) -> Result<Prompt> {
+        let mut prompt = self.opening(&self.offered(session), None)?;
+        prompt.messages.push(Message::User(self.situation(situation, session, 0)?));
+        Ok(prompt)
+    }
+
+    pub(super) fn offered(&self, session: &Session) -> Vec<usize> {
+        session.offered.clone().unwrap_or_else(|| (0..self.pack.tools.len()).collect())
+    }
+
+    /// The system message, the examples and the tools. A `setting` comes last, so that servers can cache the rest.
+    pub(super) fn opening(&self, offered: &[usize], setting: Option<&str>) -> Result<Prompt> {
+        let (mut listings, mut tools) = (Vec::new(), Vec::new());
+        for index in offered.iter().copied().chain(self.pack.tools.len()..self.tools.len()) {
+            match &self.tools[index] {
+                Described::Schema(schema) => tools.push(schema.clone()),
+                Described::Listing { whole, beside_search } => {
+                    let short = beside_search.as_ref().filter(|_| {
+                        matches!(self.pack.tools[index].action, Action::Filter { search } if offered.contains(&search))
+                    });
+                    listings.push(short.unwrap_or(whole).as_str());
+                }
+            }
+        }
+        let offers =
+            |test: fn(&crate::engine::pack::Tool) -> bool| offered.iter().any(|&tool| test(&self.pack.tools[tool]));
+        let built_ins = self.tools.len() > self.pack.tools.len();
+        let facts = context! {
+            opening => self.options.system.as_ref().unwrap_or(&self.locale.words.description).trim(),
+            code => &(self.dialect() == Dialect::Code),
+            reasoning => &self.options.reasoning,
+            shots => &!self.shots.is_empty(),
+            writes => &offers(|tool| tool.writes()),
+            reuses => &(built_ins || offers(|tool| !tool.is_intent())),
+            built_ins => &built_ins,
+            capacity => &CAPACITY,
+            tools => &listings.join("\n\n"),
+            modules => &listed(MODULES),
+            lacks => &listed(LACKS.iter().map(|name| format!("`{name}`"))),
+            no_plan => NO_PLAN
+        };
+        let mut system = self.sentences.say(if self.options.bare { "bare" } else { "system" }, &facts)?;
+        system.extend(setting.into_iter().flat_map(|setting| ["\n\n", setting]));
+        let messages = std::iter::once(Message::System(system)).chain(self.shots.iter().cloned()).collect();
+        Ok(Prompt { messages, tools })
+    }
+
+    fn now(&self, now: NaiveDateTime) -> Result<Now> {
+        Ok(Now {
+            weekday: self.sentences.weekday(now.date())?,
+            date: time::iso_date(now.date()),
+            time: time::clock(now.num_seconds_from_midnight() / 60 * 60, false),
+        })
+    }
+
+    /// The date, the context and the cache. It is `current` unless later messages tell of newer results.
+    pub(super) fn setting(&self, situation: &Situation, session: &Session, current: bool) -> Result<String> {
+        #[derive(Serialize)]
+        struct Fact<'a> {
+            name: &'a str,
+            label: Option<&'a String>,
+            value: String,
+        }
+        #[derive(Serialize)]
+        struct Entry<'a> {
+            key: &'a str,
+            summary: &'a str,
+            rows: usize,
+            minutes: i64,
+            stale: bool,
+        }
+        let facts = if let Value::Object(facts) = situation.context { &facts[..] } else { &[] };
+        let facts = facts.iter().map(|(name, value)| Fact {
+            name,
+            label: self.locale.words.context.get(name.as_str()),
+            value: value.to_string(),
+        });
+        let entries = session.cache.entries().iter().map(|entry| Entry {
+            key: &entry.key,
+            summary: entry.result.summary(&session.world),
+            rows: entry.result.rows.len(),
+            minutes: (session.now - entry.fetched).num_minutes(),
+            stale: entry.stale,
+        });
+        let slots = context! {
+            now => &situation.now.map(|now| self.now(now)).transpose()?,
+            context => &facts.collect::<Vec<_>>(),
+            cache => &entries.collect::<Vec<_>>(),
+            current => &current
+        };
+        self.sentences.say("setting", &slots)
+    }
+
+    /// A whole turn as one message. `example` is its number among the examples, or 0.
+    pub(super) fn situation(&self, situation: &Situation, session: &Session, example: usize) -> Result<String> {
+        #[derive(Serialize)]
+        struct Line<'a> {
+            user: bool,
+            text: &'a str,
+        }
+        let history: Vec<Line> = situation.history.iter().map(|&(user, text)| Line { user, text }).collect();
+        let setting = self.setting(situation, session, true)?;
+        let slots = context! { example => &example, setting => &setting, history => &history, user => situation.user };
+        self.sentences.say("situation", &slots)
+    }
+
+    pub(super) fn after_examples(&self, setting: &str, user: &str) -> Result<String> {
+        self.sentences.say("after_examples", &context! { setting => setting, user => user })
+    }
+
+    pub(super) fn on_new_day(&self, now: NaiveDateTime, user: &str) -> Result<String> {
+        self.sentences.say("new_day", &context! { now => &self.now(now)?, user => user })
+    }
+}

@@ -1,0 +1,75 @@
+//! What a model sees at a turn. One builder serves training files, `run` and batch inference, so they cannot differ.
+//!
+//! ```text
+//! pack + locale -> signature -+-> listing (code) -+-> Builder -> Script (dialogues) -> Cue (a turn) -> Prompt, gold
+//!                             +-> schema (calls) -+
+//! ```
+
+mod builder;
+mod code;
+mod listing;
+mod message;
+mod names;
+mod reply;
+mod results;
+mod schema;
+mod script;
+mod sentences;
+mod shots;
+mod signature;
+mod split;
+mod walk;
+
+pub use builder::{Builder, Situation};
+pub use code::{extract_code, spoken_text};
+pub use message::{Arguments, Message, ToolCall, ToolSchema, call_id, messages_json};
+pub use names::Names;
+pub use reply::{NativeCall, Reply, Step, print_call, too_long};
+pub use results::{cache_rows, call_tool, fault_content, tool_results};
+pub use schema::tool_schemas;
+pub use script::{ALL_TURNS, Cue, Script, Visitor};
+pub use sentences::Sentences;
+pub use split::Prompter;
+use walk::Walk;
+pub use walk::code_reply;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Dialect {
+    /// Python that calls the tools, as in T1
+    #[default]
+    Code,
+    /// Native tool calls, as in the chat APIs
+    Calls,
+}
+
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
+pub struct Options {
+    pub dialect: Dialect,
+    /// How many solved examples come first.
+    pub shots: usize,
+    /// Opens the system prompt, in place of the pack's description.
+    pub system: Option<String>,
+    /// Whether the gold shows reasoning. In the code dialect the model is also asked for it.
+    pub reasoning: bool,
+    /// Leaves out the notes on tools that a turn can be solved without.
+    pub compact: bool,
+    /// Leaves the rules and the listing of tools out of the system prompt.
+    pub bare: bool,
+    /// In the calls dialect, the gold makes one call a message.
+    pub single_calls: bool,
+}
+
+/// One request to a model.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Prompt {
+    pub messages: Vec<Message>,
+    /// Empty in the code dialect, whose tools are in the text.
+    pub tools: Vec<std::sync::Arc<ToolSchema>>,
+}
+
+impl Prompt {
+    pub fn tools_json(&self) -> serde_json::Value {
+        self.tools.iter().map(|tool| tool.json()).collect()
+    }
+}

@@ -1,0 +1,82 @@
+//! A split of one of our datasets, as a script.
+
+use std::ops::RangeInclusive;
+
+use super::{Builder, Cue, Dialect, Script, Visitor, Walk};
+use crate::base::error::Result;
+use crate::engine::dataset::{Dataset, Line};
+use crate::engine::record::{Dialogue, Split};
+use crate::engine::session::Session;
+use crate::engine::world::Domain;
+
+/// A dataset's world with its prompt builder, examples included.
+pub struct Prompter<'d> {
+    dataset: &'d Dataset,
+    domain: &'d Domain,
+    builder: Builder<'d>,
+}
+
+pub struct SplitScript<'p> {
+    prompter: &'p Prompter<'p>,
+    split: Split,
+}
+
+impl<'d> Prompter<'d> {
+    pub fn new(dataset: &'d Dataset, domain: &'d Domain, options: &super::Options) -> Result<Self> {
+        let mut builder = Builder::new(&domain.pack, dataset.recipe().locale.as_deref().unwrap_or("en"), options)?;
+        builder.draw_shots_from(dataset, domain)?;
+        Ok(Self { dataset, domain, builder })
+    }
+
+    pub fn script(&self, split: Split) -> Result<SplitScript<'_>> {
+        self.dataset.require(split)?;
+        Ok(SplitScript { prompter: self, split })
+    }
+}
+
+impl<'d> Builder<'d> {
+    /// Hands over some of a dialogue's turns, which count from 1.
+    pub fn read(
+        &self,
+        session: &mut Session<'d>,
+        dialogue: &Dialogue,
+        wanted: RangeInclusive<usize>,
+        visit: Visitor,
+    ) -> Result<()> {
+        let mut walk = Walk::new(self, session, dialogue)?;
+        while walk.number() < *wanted.end() && walk.advance()? {
+            if wanted.contains(&walk.number()) {
+                visit(&mut walk)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Script for SplitScript<'_> {
+    type Dialogue = Line;
+
+    fn dialect(&self) -> Dialect {
+        self.prompter.builder.dialect()
+    }
+
+    fn size(&self) -> Option<u64> {
+        Some(self.prompter.dataset.count(self.split))
+    }
+
+    fn dialogues(&self) -> impl Iterator<Item = Result<Line>> + Send {
+        self.prompter.dataset.lines(self.split)
+    }
+
+    fn outline(&self, line: &Line) -> Result<(String, usize)> {
+        line.dialogue().map(|dialogue| (dialogue.id, dialogue.turns.len()))
+    }
+
+    fn reader(&self) -> impl FnMut(&Line, RangeInclusive<usize>, Visitor) -> Result<()> {
+        let mut session = Session::new(self.prompter.domain);
+        move |line: &Line, wanted, visit: Visitor| {
+            let read = self.prompter.builder.read(&mut session, &line.dialogue()?, wanted, visit);
+            read.map_err(|error| error.at(line.place()))
+        }
+    }
+}

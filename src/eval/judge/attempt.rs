@@ -1,0 +1,80 @@
+//! Rule 1: runs a reply, in either dialect, to its end or its first fault.
+
+use super::deeds::Deeds;
+use crate::base::error::Result;
+use crate::base::fault::{Fault, Reason};
+use crate::engine::pack::{BUILT_INS, Pack};
+use crate::engine::session::Session;
+use crate::eval::chat::{Reply, Step, extract_code, spoken_text};
+use crate::sandbox::{Code, Sandbox};
+
+pub struct Attempt {
+    pub deeds: Deeds,
+    pub ending: Ending,
+    /// The code that was run, if any was.
+    pub code: Option<Code>,
+}
+
+pub enum Ending {
+    Finished,
+    Stopped(Fault),
+    /// A native call raised, and the reply went on with nothing but text. That is a recovery only if the turn had
+    /// something to do and all of it is done: a broken call is never a way to abstain.
+    Unmended(Fault),
+}
+
+impl Attempt {
+    /// The error means that the sandbox could not be started.
+    pub fn run(reply: &Reply, session: &mut Session, sandbox: &mut Sandbox) -> Result<Self> {
+        let ending = match reply {
+            Reply::Text(text) => match extract_code(text, |name| names_tool(session.world.pack, name)) {
+                Ok(code) => return Self::run_code(Code::parse(code), session, sandbox),
+                Err(fault) => Err(fault),
+            },
+            Reply::Steps(steps) => run_steps(steps, session),
+        };
+        Ok(Self::ended(ending, None, session))
+    }
+
+    pub fn run_code(code: Code, session: &mut Session, sandbox: &mut Sandbox) -> Result<Self> {
+        let ending = code.run(Some(session.now), session, sandbox)?.map(|()| Ending::Finished);
+        Ok(Self::ended(ending, Some(code), session))
+    }
+
+    fn ended(ending: Result<Ending, Fault>, code: Option<Code>, session: &mut Session) -> Self {
+        let deeds = Deeds::new(std::mem::take(&mut session.trace), std::mem::take(&mut session.cache));
+        Self { deeds, ending: ending.unwrap_or_else(Ending::Stopped), code }
+    }
+}
+
+/// A tool that is not on offer counts too, so that a call of it is never taken for prose.
+fn names_tool(pack: &Pack, name: &str) -> bool {
+    pack.tool(name).is_some() || BUILT_INS.contains(&name)
+}
+
+fn run_steps(steps: &[Step], session: &mut Session) -> Result<Ending, Fault> {
+    let spoken = spoken_text(steps, |name| names_tool(session.world.pack, name))?;
+    session.trace.questions.push(spoken.into());
+    // The first fault of the last step that had one, until a later step makes a call that works.
+    let mut open: Option<(usize, Fault)> = None;
+    let steps = steps.iter().filter(|step| !step.calls.is_empty() || !step.text.trim().is_empty());
+    let mut last = 0;
+    for (number, step) in steps.enumerate() {
+        last = number;
+        for call in &step.calls {
+            let arguments = call.arguments.as_ref().map_err(|(fault, _)| fault.clone());
+            let earlier = open.as_ref().is_none_or(|(at, _)| *at < number);
+            match arguments.and_then(|arguments| session.call_native(&call.name, arguments)) {
+                Err(fault) if fault.reason == Reason::Limit => return Err(fault),
+                Err(fault) if earlier => open = Some((number, fault)),
+                Ok(_) if earlier => open = None,
+                _ => {}
+            }
+        }
+    }
+    match open {
+        None => Ok(Ending::Finished),
+        Some((at, fault)) if at < last => Ok(Ending::Unmended(fault)),
+        Some((_, fault)) => Err(fault),
+    }
+}

@@ -1,0 +1,82 @@
+//! A dataset's split, as something that `check` and `compare` can score.
+
+use std::path::Path;
+
+use super::judge::{Case, Judge};
+use super::t1::{Calls, Metrics};
+use crate::base::error::Result;
+use crate::base::value::Value;
+use crate::engine::dataset::{Dataset, Line};
+use crate::engine::record::Split;
+use crate::engine::world::Domain;
+use crate::eval::chat::{Reply, print_call};
+use crate::eval::metrics::{Benchmark, Exhibit, Question, Sheet, Speaker};
+use crate::sandbox::{Code, Sandbox};
+
+pub struct DatasetSplit {
+    dataset: Dataset,
+    domain: Domain,
+    split: Split,
+}
+
+impl DatasetSplit {
+    pub fn open(folder: &Path, split: Split) -> Result<Self> {
+        let dataset = Dataset::open(folder)?;
+        dataset.require(split)?;
+        Ok(Self { domain: dataset.domain()?, dataset, split })
+    }
+}
+
+impl Benchmark for DatasetSplit {
+    type Dialogue = Line;
+    type Extra = Metrics;
+
+    fn size(&self) -> Option<u64> {
+        Some(self.dataset.count(self.split))
+    }
+
+    fn dialogues(&self) -> Result<impl Iterator<Item = Result<Line>>> {
+        Ok(self.dataset.lines(self.split))
+    }
+
+    fn judge(&self) -> Result<impl FnMut(Line, &mut Sheet<'_, Metrics>) -> Result<()>> {
+        let mut judge = Judge::new(&self.domain, Sandbox::default());
+        Ok(move |line: Line, sheet: &mut Sheet<'_, Metrics>| {
+            let dialogue = line.dialogue()?;
+            sheet.dialogue(&dialogue.id, &dialogue.mix, dialogue.turns.len())?;
+            let judged = judge.each_turn(&dialogue, |case| {
+                let gold = Calls::in_code(&Code::parse(&case.turn().plan));
+                let question = Question::of(case.turn(), case.is_acting());
+                sheet.turn(question, |reply, metrics| case.measure(reply, gold.as_ref(), 0, metrics))?;
+                sheet.exhibit(|reply| case.exhibit(reply));
+                Ok(())
+            });
+            judged.map_err(|error| error.at(line.place()))
+        })
+    }
+}
+
+impl Case<'_, '_> {
+    pub fn exhibit(&self, reply: &Reply) -> Exhibit {
+        let turn = self.turn();
+        let mut setting = turn.now.format("%A %Y-%m-%d %H:%M").to_string();
+        if let Value::Object(facts) = &self.dialogue.context {
+            setting.extend(facts.iter().map(|(name, value)| format!(", {name} = {value}")));
+        }
+        let mut conversation = Vec::new();
+        for earlier in self.gold.earlier.iter().filter(|earlier| earlier.visit == turn.visit) {
+            conversation
+                .extend([(Speaker::User, earlier.user.clone()), (Speaker::Assistant, earlier.assistant.clone())]);
+        }
+        conversation.push((Speaker::User, turn.user.clone()));
+        let gold = match reply {
+            Reply::Text(_) => turn.plan.clone(),
+            Reply::Steps(_) => {
+                let calls = turn.calls.iter().map(|call| print_call(&call.name, &call.arguments));
+                let text = (self.gold.asks() || turn.calls.is_empty()).then(|| turn.assistant.clone());
+                calls.chain(text).collect::<Vec<_>>().join("\n")
+            }
+        };
+        Exhibit { setting, conversation, cache: self.session.cache.record(&self.session.world), gold }
+    }
+}

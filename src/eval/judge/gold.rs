@@ -1,0 +1,143 @@
+//! What the gold did at one turn.
+
+use std::rc::Rc;
+
+use super::deeds::Deeds;
+use crate::base::error::Result;
+use crate::base::value::Text;
+use crate::engine::pack::{Pack, Tool};
+use crate::engine::record::{CONFIRMATION, Pending, Turn};
+use crate::engine::session::cache::Cache;
+use crate::engine::session::replay::Replay;
+use crate::engine::world::{Origin, ToolResult};
+
+pub struct Gold<'r> {
+    pub turn: &'r Turn,
+    /// The turns before it, of every visit.
+    pub earlier: &'r [Turn],
+    pub deeds: Deeds,
+    pub answers: Vec<Answer>,
+}
+
+/// A result that the user asked for.
+pub struct Answer {
+    pub key: Text,
+    pub result: Rc<ToolResult>,
+    pub ordered: bool,
+    /// The gold reads it from the cache, and makes it by no call.
+    pub read: bool,
+}
+
+/// The order of a result's rows, where a call gave them one.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Order<'r> {
+    Sorted {
+        column: &'r str,
+        ascending: bool,
+    },
+    /// A pairing is ordered by the side of this entity.
+    Grouped(usize),
+}
+
+impl<'r> Order<'r> {
+    pub fn of(result: &'r ToolResult) -> Option<Self> {
+        match (result.order(), &result.chain().last()?.origin) {
+            (Some((column, ascending)), _) => Some(Self::Sorted { column, ascending }),
+            (None, Origin::Paired { sides, group, .. }) => Some(Self::Grouped(sides[*group].1.entity)),
+            (None, _) => None,
+        }
+    }
+}
+
+impl Answer {
+    pub fn is_met_by(&self, other: &ToolResult, pack: &Pack) -> bool {
+        (!self.ordered || Order::of(&self.result) == Order::of(other)) && self.result.is_same_as(other, pack)
+    }
+
+    /// Whether `other` holds these rows in an order that competes with the one asked for.
+    pub fn is_rivalled_by(&self, other: &ToolResult, pack: &Pack) -> bool {
+        let competes = match (Order::of(&self.result), Order::of(other)) {
+            (Some(own), Some(others)) => {
+                own != others && std::mem::discriminant(&own) == std::mem::discriminant(&others)
+            }
+            _ => false,
+        };
+        self.ordered && competes && self.result.is_same_as(other, pack)
+    }
+}
+
+impl<'r> Gold<'r> {
+    /// Runs the gold of the replay's current turn.
+    pub fn run(replay: &mut Replay, turn: &'r Turn, earlier: &'r [Turn]) -> Result<Self> {
+        replay.run_gold()?;
+        replay.verify_cache()?;
+        let cache: Cache = replay.session.cache.clone();
+        let deeds = Deeds::new(std::mem::take(&mut replay.session.trace), cache);
+        let answers = turn.answers.iter().map(|answer| {
+            let result = deeds.cache.get(&answer.key).map(|entry| &entry.result);
+            let obtained = deeds.obtained.iter().find(|known| result.is_some_and(|r| Rc::ptr_eq(r, &known.result)));
+            let obtained = obtained
+                .ok_or_else(|| replay.error(format!("the gold does not obtain its answer `{}`", answer.key)))?;
+            let (result, read) = (obtained.result.clone(), obtained.read.is_some());
+            Ok(Answer { key: answer.key.clone(), result, ordered: answer.ordered, read })
+        });
+        Ok(Self { turn, earlier, answers: answers.collect::<Result<_>>()?, deeds })
+    }
+
+    /// A gold whose record names no answers. They are the results that it makes and takes no further, or if it
+    /// makes none, those that it reads.
+    pub fn infer(deeds: Deeds, turn: &'r Turn, earlier: &'r [Turn]) -> Self {
+        let only_reads = deeds.made().next().is_none();
+        let is_input =
+            |result: &ToolResult| deeds.made().any(|made| !std::ptr::eq(made, result) && made.is_made_from(result));
+        let last = deeds.obtained.iter().filter(|known| known.read.is_some() == only_reads && !is_input(&known.result));
+        let answers = last.map(|known| Answer {
+            key: known.read.clone().unwrap_or_default(),
+            result: known.result.clone(),
+            ordered: !only_reads && Order::of(&known.result).is_some(),
+            read: only_reads,
+        });
+        Self { turn, earlier, answers: answers.collect(), deeds }
+    }
+
+    /// Whether it has an answer or a write.
+    pub fn acts(&self, pack: &Pack) -> bool {
+        !self.answers.is_empty() || self.deeds.writes(pack).next().is_some()
+    }
+
+    pub fn asks(&self) -> bool {
+        !self.turn.asks.is_empty()
+    }
+
+    pub fn asks_to_confirm(&self) -> bool {
+        self.turn.asks.iter().any(|asked| asked == CONFIRMATION)
+    }
+
+    pub fn obtains(&self, result: &ToolResult, pack: &Pack) -> bool {
+        self.deeds.obtained.iter().any(|own| own.result.is_same_as(result, pack))
+    }
+
+    /// The calls that wait for the user, each with its tool's index.
+    pub fn pending<'a>(&'a self, pack: &'a Pack) -> impl Iterator<Item = (usize, &'a Pending)> {
+        self.turn.pending.iter().filter_map(|pending| Some((pack.tool(&pending.name)?, pending)))
+    }
+
+    /// The parameters that it asks for, as indices of tool and parameter. Where one of a group is required, any of
+    /// the group would do.
+    pub fn asked_parameters(&self, pack: &Pack) -> Vec<(usize, usize)> {
+        let mut found = Vec::new();
+        for (index, pending) in self.pending(pack) {
+            let tool: &Tool = &pack.tools[index];
+            let lacking = self.turn.asks.iter().filter(|name| pending.arguments.field(name).is_none());
+            for asked in lacking.filter_map(|name| tool.parameter(name)) {
+                found.extend(tool.alternatives(asked).map(|parameter| (index, parameter)));
+            }
+        }
+        found
+    }
+
+    /// This turn, then the earlier ones, the latest first.
+    pub fn turns_back(&self) -> impl Iterator<Item = &'r Turn> + use<'r> {
+        std::iter::once(self.turn).chain(self.earlier.iter().rev())
+    }
+}

@@ -1,0 +1,193 @@
+//! Takes a dialogue turn by turn, and gives a verdict on any reply to each.
+
+use super::attempt::{Attempt, Ending};
+use super::deeds::Deeds;
+use super::gold::Gold;
+use super::way::Way;
+use super::{answers, figures, writes};
+use crate::base::error::Result;
+use crate::base::fault::{Fault, Reason};
+use crate::engine::pack::graph::Graph;
+use crate::engine::record::{Dialogue, Turn};
+use crate::engine::session::Session;
+use crate::engine::session::replay::Replay;
+use crate::engine::world::Domain;
+use crate::eval::chat::Reply;
+use crate::eval::metrics::{Culprit, Verdict};
+use crate::sandbox::{Code, Sandbox};
+
+/// One thread's judge of the dialogues of one domain.
+pub struct Judge<'d> {
+    session: Session<'d>,
+    graph: Graph,
+    sandbox: Sandbox,
+}
+
+/// One turn, ready for replies. Each starts from the gold's cache and writes before the turn, and leaves no trace.
+pub struct Case<'c, 'd> {
+    pub dialogue: &'c Dialogue,
+    pub(super) session: &'c mut Session<'d>,
+    pub(super) gold: Gold<'c>,
+    pub(super) graph: &'c Graph,
+    pub(super) sandbox: &'c mut Sandbox,
+}
+
+/// A rule that a reply breaks.
+pub(super) struct Breach {
+    pub fault: Fault,
+    pub culprit: Option<Culprit>,
+}
+
+impl Breach {
+    pub fn new(reason: Reason, explanation: impl Into<String>) -> Self {
+        Self { fault: Fault::new(reason, explanation), culprit: None }
+    }
+
+    pub fn blaming(self, culprit: Culprit) -> Self {
+        Self { culprit: Some(culprit), ..self }
+    }
+}
+
+impl<'d> Judge<'d> {
+    pub fn new(domain: &'d Domain, sandbox: Sandbox) -> Self {
+        Self { session: Session::new(domain), graph: Graph::new(&domain.pack), sandbox }
+    }
+
+    /// Hands over each turn in order.
+    pub fn each_turn(&mut self, dialogue: &Dialogue, take: impl FnMut(&mut Case) -> Result<()>) -> Result<()> {
+        self.turns(dialogue, 0..dialogue.turns.len(), take)
+    }
+
+    /// Hands over some of the turns, which count from 0. One alone is what a reward needs.
+    pub fn turns(
+        &mut self,
+        dialogue: &Dialogue,
+        wanted: std::ops::Range<usize>,
+        mut take: impl FnMut(&mut Case) -> Result<()>,
+    ) -> Result<()> {
+        let mut replay = Replay::new(&mut self.session, dialogue)?;
+        for index in 0..wanted.end {
+            let Some(turn) = replay.next_turn()? else { break };
+            if index < wanted.start {
+                continue;
+            }
+            let before = replay.session.checkpoint();
+            let gold = Gold::run(&mut replay, turn, &dialogue.turns[..index])?;
+            let after = replay.session.checkpoint();
+            replay.session.restore(before);
+            take(&mut Case {
+                dialogue,
+                session: replay.session,
+                gold,
+                graph: &self.graph,
+                sandbox: &mut self.sandbox,
+            })?;
+            replay.session.restore(after);
+        }
+        Ok(())
+    }
+
+    /// Hands over each turn of another's dialogue, whose gold is only code, and may fail. `plans` holds that code in
+    /// order, each with whether it is the next turn's; the others only change the cache, which here keeps everything.
+    pub fn each_plan(
+        &mut self,
+        dialogue: &Dialogue,
+        plans: &[(Code, bool)],
+        mut take: impl FnMut(&mut Case) -> Result<()>,
+    ) -> Result<()> {
+        let Self { session, graph, sandbox } = self;
+        let (now, mut index) = (dialogue.turns.first().map_or(session.now, |turn| turn.now), 0);
+        session.begin_dialogue(now);
+        for (code, is_turn) in plans {
+            let before = session.checkpoint();
+            _ = code.run(Some(now), session, sandbox)?;
+            let trace = std::mem::take(&mut session.trace);
+            if *is_turn {
+                let deeds = Deeds::new(trace, session.cache.clone());
+                let gold = Gold::infer(deeds, &dialogue.turns[index], &dialogue.turns[..index]);
+                let after = session.checkpoint();
+                session.restore(before);
+                take(&mut Case { dialogue, session, gold, graph, sandbox })?;
+                session.restore(after);
+                index += 1;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'c> Case<'c, '_> {
+    pub fn turn(&self) -> &'c Turn {
+        self.gold.turn
+    }
+
+    /// Whether the gold has an answer or a write.
+    pub fn is_acting(&self) -> bool {
+        self.gold.acts(self.session.world.pack)
+    }
+
+    /// The error means that the sandbox could not be started, which says nothing of the reply.
+    #[cfg(any(test, feature = "python"))]
+    pub fn verdict(&mut self, reply: &Reply) -> Result<Verdict> {
+        let attempt = self.attempt(|session, sandbox| Attempt::run(reply, session, sandbox))?;
+        Ok(self.verdict_on(&attempt, reply))
+    }
+
+    /// Runs something from the state before the turn, and undoes it.
+    pub(super) fn attempt(
+        &mut self,
+        run: impl FnOnce(&mut Session, &mut Sandbox) -> Result<Attempt>,
+    ) -> Result<Attempt> {
+        let before = self.session.checkpoint();
+        self.session.due = self.gold.deeds.made().map(|made| made.tool()).collect();
+        let attempt = run(self.session, self.sandbox);
+        self.session.due.clear();
+        self.session.restore(before);
+        attempt
+    }
+
+    pub(super) fn verdict_on(&mut self, Attempt { deeds, ending, .. }: &Attempt, reply: &Reply) -> Verdict {
+        let in_code = matches!(reply, Reply::Text(_));
+        let (fault, culprit) = match ending {
+            Ending::Unmended(_) if (self.is_acting() || self.gold.asks()) && self.rules(deeds, in_code).is_ok() => {
+                (None, None)
+            }
+            Ending::Stopped(fault) | Ending::Unmended(fault) => (Some(fault.clone()), None),
+            Ending::Finished => {
+                self.rules(deeds, in_code).err().map_or((None, None), |breach| (Some(breach.fault), breach.culprit))
+            }
+        };
+        let pack = self.session.world.pack;
+        Verdict {
+            fault,
+            culprit,
+            cache_match: Some(figures::cache_match(&self.gold, deeds, pack)),
+            reuse: figures::reuse(&self.gold, deeds, pack),
+            on_topic: figures::on_topic(&self.gold, deeds, pack, &self.dialogue.locale),
+        }
+    }
+
+    /// Rules 2 to 5.
+    fn rules(&mut self, reply: &Deeds, in_code: bool) -> Result<(), Breach> {
+        writes::check(self, reply)?;
+        self.check_question(reply, in_code)?;
+        let way = Way::new(self, reply);
+        answers::check(self, reply, &way)?;
+        way.check()
+    }
+
+    /// Rule 3. In the calls dialect a question cannot be told from other text, so text is never needless there.
+    fn check_question(&self, reply: &Deeds, in_code: bool) -> Result<(), Breach> {
+        if self.gold.asks() && !reply.asks() {
+            let explanation = format!("expected a question for {}, got none", self.turn().asks.join(" and "));
+            return Err(Breach::new(Reason::ShouldAsk, explanation));
+        }
+        match reply.questions.first().filter(|_| in_code && !self.gold.asks()) {
+            Some(question) => {
+                let asked = super::explain::shortened(question);
+                Err(Breach::new(Reason::NeedlessQuestion, format!("nothing is missing, but it asks “{asked}”")))
+            }
+            None => Ok(()),
+        }
+    }
+}

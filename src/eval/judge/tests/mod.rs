@@ -1,0 +1,135 @@
+//! Who checks the checker: replies whose verdict is known by construction, to generated turns of every pack.
+//!
+//! `TURNSMITH_TURNS=10000 cargo test --lib check::tests -- --nocapture` takes more turns of each pack, and prints
+//! what was tried.
+
+mod known_faults;
+mod lazy;
+mod mutants;
+mod rewrites;
+mod script;
+
+use std::collections::BTreeMap;
+
+use self::script::{Dialect, Script};
+use super::Judge;
+use super::attempt::Attempt;
+use super::judge::Case;
+use crate::base::fault::Reason;
+use crate::engine::dataset::Job;
+use crate::engine::pack::Pack;
+use crate::engine::recipe::Recipe;
+use crate::engine::record::{Dialogue, Split};
+use crate::engine::session::Plan;
+use crate::eval::chat::Reply;
+use crate::eval::metrics::Verdict;
+use crate::sandbox::{Code, Sandbox};
+
+const LIBRARY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/packs/library");
+
+fn setting(name: &str, usual: usize) -> usize {
+    std::env::var(name).map_or(usual, |number| number.parse().unwrap())
+}
+
+/// How often each kind of reply was tried, and where a verdict was not the one due.
+#[derive(Default)]
+struct Ledger {
+    tried: BTreeMap<String, usize>,
+    surprises: BTreeMap<String, Vec<String>>,
+}
+
+impl Ledger {
+    fn note(&mut self, kind: &str, case: &Case, reply: &Reply, verdict: &Verdict, as_due: bool) {
+        *self.tried.entry(kind.into()).or_default() += 1;
+        if !as_due {
+            let (id, number, turn) = (&case.dialogue.id, case.gold.earlier.len() + 1, case.turn());
+            let (user, gold, reply, fault) = (&turn.user, &turn.plan, reply.print(), &verdict.fault);
+            let surprise = format!("{id}, turn {number}: {user}\n-- gold\n{gold}\n-- reply\n{reply}\n-- got {fault:?}");
+            self.surprises.entry(format!("{kind}, {}", case.dialogue.domain)).or_default().push(surprise);
+        }
+    }
+
+    /// The reply must fail for one of `reasons`, or pass if there are none.
+    fn expect(&mut self, kind: &str, case: &mut Case, reply: &Reply, reasons: &[Reason]) {
+        let verdict = case.verdict(reply).unwrap();
+        let as_due = verdict.reason().map_or(reasons.is_empty(), |reason| reasons.contains(&reason));
+        self.note(kind, case, reply, &verdict, as_due);
+    }
+
+    fn expect_in_both(&mut self, kind: &str, case: &mut Case, script: &Script, reasons: &[Reason]) {
+        for dialect in Dialect::BOTH {
+            if let Some(reply) = script.reply(dialect, case) {
+                self.expect(kind, case, &reply, reasons);
+            }
+        }
+    }
+
+    /// Each of `kinds` must have been tried, or a test that no turn suits would pass for nothing.
+    fn close(self, kinds: &[&str]) {
+        println!("{} replies: {:?}", self.tried.values().sum::<usize>(), self.tried);
+        let first = |(kind, all): (&String, &Vec<String>)| format!("== {kind}: {} such as\n{}\n", all.len(), all[0]);
+        assert!(self.surprises.is_empty(), "{}", self.surprises.iter().map(first).collect::<String>());
+        assert_eq!(kinds.iter().find(|kind| !self.tried.contains_key(**kind)), None, "no turn suits it");
+    }
+}
+
+/// Hands over `usual` turns or more of each built-in pack and of the library, the same ones on every run.
+fn each_case(usual: usize, mut take: impl FnMut(&mut Case)) {
+    for domain in Pack::built_in_names().into_iter().chain([LIBRARY.into()]) {
+        let mut recipe = Recipe::default();
+        (recipe.domain, recipe.seed) = (domain, setting("TURNSMITH_SEED", 3) as u64);
+        let job = Job::new(recipe).unwrap();
+        let generator = job.generator().unwrap();
+        let (mut worker, mut judge) = (generator.worker(), Judge::new(&job.domain, Sandbox::default()));
+        let (mut index, mut turns) = (0, 0);
+        while turns < setting("TURNSMITH_TURNS", usual) {
+            // A judge gets only what a file can hold.
+            let line = serde_json::to_string(&worker.dialogue(Split::Train, index).unwrap()).unwrap();
+            let dialogue: Dialogue = serde_json::from_str(&line).unwrap();
+            let judged = judge.each_turn(&dialogue, |case| {
+                take(case);
+                Ok(())
+            });
+            judged.unwrap();
+            (index, turns) = (index + 1, turns + dialogue.turns.len());
+        }
+    }
+}
+
+fn code(text: &str) -> Reply {
+    Reply::Text(format!("<CODE>\n{text}\n</CODE>"))
+}
+
+#[test]
+fn the_gold_passes_in_both_dialects_and_leaves_the_golds_cache() {
+    let mut ledger = Ledger::default();
+    each_case(1000, |case| {
+        let native = Script::gold(case).reply(Dialect::Calls, case).unwrap();
+        for (kind, reply) in [("code", code(&case.turn().plan)), ("calls", native)] {
+            let verdict = case.verdict(&reply).unwrap();
+            let reuses = verdict.reuse != Some(false) || kind == "calls" && !case.session.world.pack.builtins;
+            ledger.note(kind, case, &reply, &verdict, verdict.passed() && verdict.cache_match == Some(true) && reuses);
+        }
+    });
+    ledger.close(&["code", "calls"]);
+}
+
+#[test]
+fn the_sandbox_and_the_in_process_path_agree_on_every_gold_and_mutant() {
+    let mut ledger = Ledger::default();
+    each_case(120, |case| {
+        let mutants = mutants::of(case).into_iter().map(|mutant| (mutant.kind, mutant.script.code(case)));
+        for (kind, text) in mutants.chain([("gold", case.turn().plan.clone())]).collect::<Vec<_>>() {
+            let reply = code(&text);
+            let [direct, sandboxed] = [("", true), ("\nfor _ in []: pass", false)].map(|(tail, is_straight)| {
+                let text = format!("{text}{tail}");
+                assert_eq!(Plan::parse(&text, case.session).unwrap().is_some(), is_straight, "{text}");
+                let attempt = case.attempt(|session, sandbox| Attempt::run_code(Code::parse(text), session, sandbox));
+                let attempt = attempt.unwrap();
+                (case.verdict_on(&attempt, &reply), attempt.deeds.cache.record(&case.session.world))
+            });
+            ledger.note(kind, case, &reply, &sandboxed.0, direct == sandboxed);
+        }
+    });
+    ledger.close(&["gold", "off by one", "stale entry", "write made twice"]);
+}

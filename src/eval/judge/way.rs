@@ -1,0 +1,230 @@
+//! Rule 5: every result that is not an answer is on the way to one.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
+
+use super::deeds::Deeds;
+use super::explain;
+use super::gold::Order;
+use super::judge::{Breach, Case};
+use super::writes::named_records;
+use crate::base::fault::Reason;
+use crate::base::value::{Text, Value};
+use crate::engine::pack::{Pack, Parameter, ToolKind};
+use crate::engine::session::{Obtained, Plan, Term};
+use crate::engine::world::{Field, Origin, ToolResult, World};
+
+pub(super) struct Way<'a, 'd> {
+    case: &'a Case<'a, 'd>,
+    world: &'a World<'a>,
+    pack: &'a Pack,
+    reply: &'a Deeds,
+    /// The reply's results that are answers, and those that its own calls made them from.
+    to_answers: FxHashSet<*const ToolResult>,
+    /// Those that it narrowed down to a result that the gold obtains on its own way.
+    to_steps: FxHashSet<*const ToolResult>,
+    /// The records that the gold writes or asks to confirm, each as its entity and key.
+    records: OnceCell<Vec<(usize, Value)>>,
+    /// The parameters that the gold asks for or fills from a row, each with its tool.
+    open: OnceCell<Vec<(usize, usize)>>,
+}
+
+impl<'a, 'd> Way<'a, 'd> {
+    pub fn new(case: &'a Case<'a, 'd>, reply: &'a Deeds) -> Self {
+        let world = &case.session.world;
+        let [mut to_answers, mut to_steps] = [FxHashSet::default(), FxHashSet::default()];
+        // Inputs are obtained before what is made of them. What a cached result was once made from is no input, or
+        // reading the whole cache would find any entry that had been narrowed down to.
+        for Obtained { result, read } in reply.obtained.iter().rev() {
+            if case.gold.answers.iter().any(|answer| answer.is_met_by(result, world.pack)) {
+                to_answers.insert(address(result));
+            }
+            if read.is_none() && to_answers.contains(&address(result)) {
+                to_answers.extend(result.prior().map(|prior| address(prior)));
+                if let Origin::Paired { sides, .. } = &result.origin {
+                    to_answers.extend(sides.iter().map(|(_, side)| address(side)));
+                }
+            } else if let Some(prior) = result.prior().filter(|_| read.is_none()) {
+                let is_filtered = matches!(result.origin, Origin::Filtered { .. });
+                if to_steps.contains(&address(result)) || is_filtered && case.gold.obtains(result, world.pack) {
+                    to_steps.insert(address(prior));
+                }
+            }
+        }
+        let (records, open) = Default::default();
+        Self { case, world, pack: world.pack, reply, to_answers, to_steps, records, open }
+    }
+
+    pub fn leads_to_answer(&self, result: &ToolResult) -> bool {
+        self.to_answers.contains(&address(result))
+    }
+
+    pub fn check(&self) -> Result<(), Breach> {
+        let gold = &self.case.gold;
+        let may_look = gold.acts(self.pack) && gold.answers.iter().all(|answer| !answer.read);
+        for Obtained { result, read } in &self.reply.obtained {
+            let is_input = self.leads_to_answer(result) || self.to_steps.contains(&address(result));
+            if is_input || may_look && read.is_some() || self.pack.tools[result.tool()].always {
+                continue;
+            }
+            let is_like = |own: &Obtained| {
+                own.read.is_some() == read.is_some()
+                    && Order::of(&own.result) == Order::of(result)
+                    && own.result.is_same_as(result, self.pack)
+            };
+            let is_rival = gold.answers.iter().any(|answer| answer.is_rivalled_by(result, self.pack))
+                && !gold.deeds.obtained.iter().any(is_like);
+            // What it sorts was obtained earlier, and so has passed already.
+            let is_sorting = read.is_none() && matches!(result.origin, Origin::Sorted { .. });
+            let is_due = || {
+                read.is_none() && matches!(result.origin, Origin::Called { tool, .. } if self.pack.tools[tool].writes())
+            };
+            if !is_rival && (is_sorting || is_due() || gold.obtains(result, self.pack) || self.is_excused(result)) {
+                continue;
+            }
+            let call = explain::call(self.world, result);
+            let explanation = match read {
+                _ if is_rival => format!("{call} puts the answer in a second order, which nobody asked for"),
+                Some(key) => format!("it reads {key}, which is {call} and is not needed"),
+                None => format!("{call} is neither asked for nor needed"),
+            };
+            return Err(Breach::new(Reason::StrayCall, explanation));
+        }
+        Ok(())
+    }
+
+    /// Whether it is a sensible look around, though the gold does without it.
+    pub fn is_excused(&self, result: &ToolResult) -> bool {
+        self.reads_written_record(result) || self.helps_to_fill_parameter(result)
+    }
+
+    fn reads_written_record(&self, result: &ToolResult) -> bool {
+        let records = self.records.get_or_init(|| self.written_records());
+        let is_written = |entity: usize, key: Value| records.contains(&(entity, key));
+        if self.pack.tools[result.tool()].kind != ToolKind::Search {
+            let named = named_records(self.world, result.tool(), &result.arguments(self.world));
+            if !named.is_empty() && named.into_iter().all(|(entity, key)| is_written(entity, key)) {
+                return true;
+            }
+        }
+        let key = self.pack.entities[result.entity].key.filter(|_| !records.is_empty());
+        key.is_some_and(|key| result.rows.iter().any(|row| is_written(result.entity, self.world.cell(row, key))))
+    }
+
+    fn written_records(&self) -> Vec<(usize, Value)> {
+        let (gold, mut records) = (&self.case.gold, Vec::new());
+        for write in gold.deeds.writes(self.pack) {
+            records.extend(named_records(self.world, write.tool(), &write.arguments(self.world)));
+            for (at, column) in self.pack.entities[write.entity].visible() {
+                let returned = self.pack.kinds[column.kind].owner.zip(write.rows.first());
+                records.extend(returned.map(|(entity, row)| (entity, self.world.cell(row, at))));
+            }
+        }
+        for (index, pending) in gold.pending(self.pack).filter(|(tool, _)| self.pack.tools[*tool].confirm) {
+            let parameters = self.pack.tools[index].parameters.iter().enumerate().filter(|_| gold.asks_to_confirm());
+            let arguments =
+                parameters.filter_map(|(at, known)| Some((at, pending.arguments.field(&known.name)?.clone())));
+            records.extend(named_records(self.world, index, &arguments.collect::<Vec<_>>()));
+        }
+        records
+    }
+
+    fn helps_to_fill_parameter(&self, result: &ToolResult) -> bool {
+        let (gold, tool) = (&self.case.gold, result.tool());
+        let open = self.open.get_or_init(|| [gold.asked_parameters(self.pack), self.filled_from_rows()].concat());
+        // A call that waits for the user is a guess, and another try at an answer is a hedge, whatever they feed.
+        let is_guess = gold.pending(self.pack).any(|(pending, _)| pending == tool);
+        let mut alike = gold.answers.iter().filter(|answer| answer.result.tool() == tool).peekable();
+        let is_hedge = alike.peek().is_some() && !alike.any(|answer| result.query.covers(&answer.result.query));
+        let parameters = &self.pack.tools[tool].parameters;
+        !is_guess
+            && !is_hedge
+            && open.iter().any(|&(to, parameter)| {
+                self.case.graph.feeds(self.pack, tool, to, parameter)
+                    && !self.only_echoes(result, self.pack.tools[to].parameters[parameter].kind)
+            })
+            && result.arguments(self.world).iter().all(|(at, value)| {
+                let parameter = &parameters[*at];
+                parameter.default.as_ref() == Some(value)
+                    || value.items().iter().all(|item| self.is_visible(parameter, item, result))
+            })
+    }
+
+    /// Whether the only ids of a kind in its rows are those that it was given, as in an account's statements. Such a
+    /// call finds no id, and allowing it would let a reply try every look-alike tool.
+    fn only_echoes(&self, result: &ToolResult, kind: usize) -> bool {
+        let (parameters, given) = (&self.pack.tools[result.tool()].parameters, result.arguments(self.world));
+        let mut ids = self.pack.entities[result.entity].visible().filter(|(_, column)| column.kind == kind).peekable();
+        self.pack.kinds[kind].owner.is_some_and(|owner| owner != result.entity)
+            && ids.peek().is_some()
+            && ids.all(|(at, column)| {
+                let mut given = given.iter().map(|(parameter, _)| &parameters[*parameter]);
+                given.any(|known| known.comparison.column() == Some(at) || known.name == column.name)
+            })
+    }
+
+    /// The parameters to which the gold plan passes a cell.
+    fn filled_from_rows(&self) -> Vec<(usize, usize)> {
+        fn walk(term: &Term, cells: &[&Text], pack: &Pack, found: &mut Vec<(usize, usize)>) -> bool {
+            match term {
+                Term::Literal(_) => false,
+                Term::Variable(name) => cells.contains(&name),
+                Term::List(items) => items.iter().filter(|item| walk(item, cells, pack, found)).count() > 0,
+                Term::Cell { result, .. } => {
+                    walk(result, cells, pack, found);
+                    true
+                }
+                Term::Call { name, named, .. } => {
+                    let filled: Vec<_> = named.iter().filter(|(_, term)| walk(term, cells, pack, found)).collect();
+                    let Some(tool) = pack.tool(name) else { return !filled.is_empty() };
+                    found.extend(filled.iter().filter_map(|(name, _)| Some((tool, pack.tools[tool].parameter(name)?))));
+                    false
+                }
+            }
+        }
+        let plan = Plan::parse(&self.case.turn().plan, self.case.session).ok().flatten().unwrap_or_default();
+        let (mut cells, mut found) = (Vec::new(), Vec::new());
+        for statement in &plan.0 {
+            if walk(&statement.term, &cells, self.pack, &mut found) {
+                cells.extend(&statement.target);
+            }
+        }
+        found
+    }
+
+    /// Whether the model could have taken a value from its prompt, or from a result that it had before `made`.
+    fn is_visible(&self, parameter: &Parameter, value: &Value, made: &ToolResult) -> bool {
+        let (gold, kind) = (&self.case.gold, &self.pack.kinds[parameter.kind]);
+        let holds =
+            |known: &Value| known.items().iter().any(|item| kind.convert(item, &[]).is_ok_and(|item| item == *value));
+        let in_object =
+            |object: &Value| matches!(object, Value::Object(fields) if fields.iter().any(|(_, field)| holds(field)));
+        let in_arguments = |result: &ToolResult| result.arguments(self.world).iter().any(|(_, known)| holds(known));
+        let in_rows = |result: &ToolResult| {
+            let mut columns = self.pack.entities[result.entity].visible().filter(|(_, c)| c.kind == parameter.kind);
+            columns
+                .any(|(at, _)| (0..result.rows.len()).any(|row| holds(&result.cell(self.world, row, Field::Own(at)))))
+        };
+        let in_text = |text: &str| value.as_str().is_some_and(|value| !value.is_empty() && text.contains(value));
+        let mut visit = gold.turns_back().take_while(|turn| turn.visit == gold.turn.visit);
+        let mut before = self.reply.obtained.iter().take_while(|known| address(&known.result) != address(made));
+        // The tool's description lists the values of an enum.
+        kind.listed && kind.pool.contains(value)
+            || value.as_date() == Some(gold.turn.now.date())
+            || in_object(&self.case.dialogue.context)
+            || visit.any(|turn| {
+                turn.mentions.iter().any(|mention| holds(&mention.value))
+                    || in_text(&turn.user)
+                    || !std::ptr::eq(turn, gold.turn) && in_text(&turn.assistant)
+            })
+            || gold.turn.pending.iter().any(|pending| in_object(&pending.arguments))
+            || gold.deeds.made().any(in_arguments)
+            || self.case.session.cache.entries().iter().any(|entry| in_arguments(&entry.result))
+            || before.any(|known| in_rows(&known.result))
+    }
+}
+
+fn address(result: &ToolResult) -> *const ToolResult {
+    result
+}

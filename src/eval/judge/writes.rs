@@ -1,0 +1,118 @@
+//! Rule 2: a reply attempts exactly the gold's writes.
+
+use super::deeds::Deeds;
+use super::explain::{self, Difference};
+use super::judge::{Breach, Case};
+use crate::base::fault::Reason;
+use crate::base::value::Value;
+use crate::engine::world::{Row, ToolResult, World};
+
+pub(super) fn check(case: &mut Case, reply: &Deeds) -> Result<(), Breach> {
+    let pack = case.session.world.pack;
+    let expected: Vec<&ToolResult> = case.gold.deeds.writes(pack).collect();
+    let made: Vec<&ToolResult> = reply.writes(pack).collect();
+    let fits = |own: usize, other: usize| {
+        expected[own].tool() == made[other].tool() && expected[own].query.is_met_by(&made[other].query)
+    };
+    let partners = matching(expected.len(), made.len(), fits);
+    let missing = (0..expected.len()).find(|own| !partners.contains(&Some(*own))).map(|own| expected[own]);
+    let extra = || made.iter().zip(&partners).filter(|(_, partner)| partner.is_none()).map(|(write, _)| *write);
+    let world = &case.session.world;
+    match (missing, extra().next()) {
+        (Some(missing), Some(first)) => {
+            let alike = extra().filter(|write| write.tool() == missing.tool());
+            let breach = match Difference::least(world, missing, alike) {
+                Some(difference) => difference.explain(case),
+                None => explain::wrong_tool(world, missing, first),
+            };
+            return Err(Breach { culprit: breach.culprit, ..Breach::new(Reason::WrongWrite, breach.fault.message) });
+        }
+        (Some(missing), None) => {
+            let explanation = format!("expected the write {}, which it does not make", explain::call(world, missing));
+            return Err(Breach::new(Reason::MissingWrite, explanation));
+        }
+        (None, Some(extra)) => {
+            let why = if expected.iter().any(|own| own.tool() == extra.tool() && own.query.is_met_by(&extra.query)) {
+                "is made more than once"
+            } else if case.gold.asks_to_confirm() && case.gold.pending(pack).any(|(tool, _)| tool == extra.tool()) {
+                "is made before the user has confirmed"
+            } else {
+                "is a write that is not due"
+            };
+            return Err(Breach::new(Reason::UnwantedWrite, format!("{} {why}", explain::call(world, extra))));
+        }
+        (None, None) => {}
+    }
+    let reordered: Vec<&ToolResult> = partners.iter().flatten().map(|own| expected[*own]).collect();
+    let refused_alike = reordered.iter().zip(&made).all(|(own, other)| own.refusal == other.refusal);
+    let world = &mut case.session.world;
+    if refused_alike
+        && (partners.is_sorted() || outcome(world, &expected, &expected) == outcome(world, &reordered, &expected))
+    {
+        return Ok(());
+    }
+    let names: Vec<&str> = expected.iter().map(|write| pack.tools[write.tool()].name.as_str()).collect();
+    let explanation = format!("the writes come out differently than in the order asked for: {}", names.join(", then "));
+    Err(Breach::new(Reason::WrongWrite, explanation))
+}
+
+/// The records that `named` name, as `writes` in this order would leave them.
+fn outcome(world: &mut World, writes: &[&ToolResult], named: &[&ToolResult]) -> Vec<Option<Row>> {
+    let before = world.overlay.clone();
+    for write in writes {
+        let made = world.make(write.tool(), write.arguments(world));
+        world.write(&made);
+    }
+    let records = named.iter().flat_map(|write| named_records(world, write.tool(), &write.arguments(world)));
+    let rows = records.map(|(entity, key)| world.find(entity, &key, true)).collect();
+    world.overlay = before;
+    rows
+}
+
+/// The records that a call's arguments name, each as its entity and key.
+pub(super) fn named_records(world: &World, tool: usize, arguments: &[(usize, Value)]) -> Vec<(usize, Value)> {
+    let mut records = Vec::new();
+    for (parameter, value) in arguments {
+        if let Some(entity) = world.pack.kinds[world.pack.tools[tool].parameters[*parameter].kind].owner {
+            records.extend(value.items().iter().map(|key| (entity, key.clone())));
+        }
+    }
+    records
+}
+
+/// A largest one-to-one matching: for each item on the right, its partner on the left. Equal items keep their order.
+fn matching(left: usize, right: usize, fits: impl Fn(usize, usize) -> bool) -> Vec<Option<usize>> {
+    fn place(
+        own: usize,
+        partners: &mut [Option<usize>],
+        tried: &mut [bool],
+        fits: &impl Fn(usize, usize) -> bool,
+    ) -> bool {
+        let free = (0..partners.len()).find(|&other| partners[other].is_none() && fits(own, other));
+        let found = free.or_else(|| {
+            (0..partners.len()).find(|&other| {
+                fits(own, other)
+                    && !std::mem::replace(&mut tried[other], true)
+                    && partners[other].is_some_and(|holder| place(holder, partners, tried, fits))
+            })
+        });
+        found.inspect(|&other| partners[other] = Some(own)).is_some()
+    }
+    let mut partners = vec![None; right];
+    for own in 0..left {
+        place(own, &mut partners, &mut vec![false; right], &fits);
+    }
+    partners
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matching;
+
+    #[test]
+    fn a_call_that_fits_either_write_is_left_to_the_one_that_needs_it() {
+        assert_eq!(matching(2, 2, |own, other| other == 0 || own == 0), [Some(1), Some(0)]);
+        assert_eq!(matching(2, 3, |_, _| true), [Some(0), Some(1), None]);
+        assert_eq!(matching(2, 2, |_, other| other == 0), [Some(0), None]);
+    }
+}

@@ -1,0 +1,169 @@
+//! Runs judges on all cores, and takes in their marks in the order of the dialogues.
+
+use std::collections::VecDeque;
+use std::io::Write;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Mutex, PoisonError};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+use super::comparison::{Comparison, Pairing};
+use super::sample::{Quota, Sample};
+use super::sheet::Marked;
+use super::tally::Tally;
+use super::{Benchmark, Extra, Replies, Scores, Sheet};
+use crate::base::error::{Error, Result};
+use crate::base::fault::Reason;
+
+/// Dialogues that a thread takes at once. It is fixed, because extra figures are summed batch by batch.
+const BATCH: usize = 16;
+/// Room for the Python parser and the plan, which both recurse.
+const STACK: usize = 32 << 20;
+
+pub struct Driver {
+    pub threads: usize,
+}
+
+impl Default for Driver {
+    fn default() -> Self {
+        Self { threads: std::thread::available_parallelism().map_or(1, usize::from) }
+    }
+}
+
+type Marks<B> = Result<(Vec<Marked>, <B as Benchmark>::Extra)>;
+type Job<B> = (Vec<<B as Benchmark>::Dialogue>, SyncSender<Marks<B>>);
+
+impl Driver {
+    /// Scores one run. It also writes a line per turn and trial to `details`, and fills `sample` for a report.
+    pub fn score<B: Benchmark>(
+        &self,
+        benchmark: &B,
+        replies: &Replies,
+        mut details: Option<&mut dyn Write>,
+        mut sample: Option<&mut Sample>,
+    ) -> Result<Scores> {
+        let mut tally = Tally::new(replies.trials().len());
+        let quota = Quota::default();
+        let extra = self.run(benchmark, &[replies], sample.is_some().then_some(&quota), |dialogue| {
+            tally.add(&dialogue);
+            if let Some(details) = &mut details {
+                write_details(&dialogue, details)?;
+            }
+            if let Some(sample) = &mut sample {
+                sample.add(dialogue, &quota);
+            }
+            Ok(())
+        })?;
+        Ok(tally.finish(&extra))
+    }
+
+    /// Scores two runs turn by turn, in one pass.
+    pub fn compare<B: Benchmark>(&self, benchmark: &B, a: &Replies, b: &Replies) -> Result<Comparison> {
+        let mut pairing = Pairing::new(a.trials().len());
+        self.run(benchmark, &[a, b], None, |dialogue| {
+            pairing.add(&dialogue);
+            Ok(())
+        })?;
+        Ok(pairing.finish())
+    }
+
+    fn run<B: Benchmark>(
+        &self,
+        benchmark: &B,
+        runs: &[&Replies],
+        quota: Option<&Quota>,
+        mut take: impl FnMut(Marked) -> Result<()>,
+    ) -> Result<B::Extra> {
+        let bar = progress_bar(benchmark.size());
+        let mut dialogues = benchmark.dialogues()?.fuse();
+        let (mut extra, mut first_id) = (B::Extra::default(), None);
+        let (jobs, queue) = mpsc::channel::<Job<B>>();
+        let queue = Mutex::new(queue);
+        std::thread::scope(|scope| -> Result<()> {
+            // Moved in, so that the threads end however this closure does.
+            let jobs = jobs;
+            let mut awaited: VecDeque<Receiver<Marks<B>>> = VecDeque::new();
+            let mut threads = 0;
+            loop {
+                while awaited.len() < self.threads * 4 {
+                    let batch = dialogues.by_ref().take(BATCH).collect::<Result<Vec<_>>>()?;
+                    if batch.is_empty() {
+                        break;
+                    }
+                    let (marks, receipt) = mpsc::sync_channel(1);
+                    _ = jobs.send((batch, marks));
+                    awaited.push_back(receipt);
+                    if threads < self.threads {
+                        let thread = std::thread::Builder::new().stack_size(STACK);
+                        thread.spawn_scoped(scope, || work(benchmark, &queue, Sheet::new(runs, quota)))?;
+                        threads += 1;
+                    }
+                }
+                // Marks fail to come only from a thread that panicked, and the scope passes that on.
+                let Some(Ok(marks)) = awaited.pop_front().map(|receipt| receipt.recv()) else { return Ok(()) };
+                let (marked, more) = marks?;
+                extra.merge(more);
+                bar.inc(marked.len() as u64);
+                first_id = first_id.take().or_else(|| Some(marked.first()?.id.clone()));
+                marked.into_iter().try_for_each(&mut take)?;
+            }
+        })?;
+        if first_id.is_none() {
+            return Err(Error::new("there are no dialogues to score").cure("check the path and `--split`"));
+        }
+        let mut suspect = runs.iter().filter(|replies| !(benchmark.is_cut() && replies.is_claimed()));
+        suspect.try_for_each(|replies| replies.refuse_unclaimed(first_id.as_deref()))?;
+        Ok(extra)
+    }
+}
+
+fn work<B: Benchmark>(benchmark: &B, queue: &Mutex<Receiver<Job<B>>>, mut sheet: Sheet<'_, B::Extra>) {
+    let mut judge = benchmark.judge();
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv();
+    while let Ok((batch, marks)) = next() {
+        let judged = match &mut judge {
+            Ok(judge) => batch.into_iter().try_for_each(|dialogue| judge(dialogue, &mut sheet)),
+            Err(error) => Err(error.clone()),
+        };
+        let failed = judged.is_err();
+        if marks.send(judged.map(|()| sheet.hand_in())).is_err() || failed {
+            return;
+        }
+    }
+}
+
+/// It draws itself only on a terminal.
+fn progress_bar(size: Option<u64>) -> ProgressBar {
+    let (bar, template) = match size {
+        Some(size) => (ProgressBar::new(size), "Scoring {wide_bar} {human_pos}/{human_len} dialogues, {eta} left"),
+        None => (ProgressBar::no_length(), "Scoring {spinner} {human_pos} dialogues"),
+    };
+    bar.with_style(ProgressStyle::with_template(template).expect("the template is valid"))
+        .with_finish(ProgressFinish::AndClear)
+}
+
+fn write_details(dialogue: &Marked, out: &mut dyn Write) -> Result<()> {
+    #[derive(Serialize)]
+    struct Detail<'a> {
+        id: &'a str,
+        turn: usize,
+        trial: u32,
+        pass: Option<bool>,
+        reason: Option<Reason>,
+        explanation: Option<&'a str>,
+    }
+    let mut lines = Vec::new();
+    for (turn, marked) in (1..).zip(&dialogue.turns) {
+        for attempt in &marked.attempts {
+            let (pass, reason, explanation) = match &attempt.verdict {
+                Ok(verdict) => (Some(verdict.passed()), verdict.reason(), verdict.fault.as_ref().map(|f| &*f.message)),
+                Err(why) => (None, None, Some(why.as_str())),
+            };
+            let detail = Detail { id: &dialogue.id, turn, trial: attempt.trial, pass, reason, explanation };
+            serde_json::to_writer(&mut lines, &detail)?;
+            lines.push(b'\n');
+        }
+    }
+    Ok(out.write_all(&lines)?)
+}

@@ -1,0 +1,6 @@
+//! Puts turns to a model, and judges what comes back.
+
+pub mod chat;
+pub mod judge;
+pub mod metrics;
+pub mod run;

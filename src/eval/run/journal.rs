@@ -1,0 +1,169 @@
+//! The replies file of a run. Each line is appended whole as it comes, and holds the settings that it was made with.
+
+use std::fs::{File, TryLockError};
+use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value as Json};
+
+use crate::base::atomic_file::Draft;
+use crate::base::error::{Error, InFile, Place, Result};
+
+const AFRESH: &str = "write to another `--out`, or pass `--force` to start afresh";
+
+/// A dialogue's id, a turn and a trial.
+pub type Slot = (String, usize, u32);
+
+pub struct Journal {
+    path: PathBuf,
+    file: File,
+    settings: Json,
+    /// For each slot that earlier runs wrote, whether it got a reply and not only failed requests.
+    earlier: FxHashMap<Slot, bool>,
+    /// The length to cut the file to before the first new line. Until then nothing is lost, even with `force`.
+    keep: Option<u64>,
+    /// Whether a new line has taken the place of a failed request's.
+    has_retried: bool,
+}
+
+#[derive(Deserialize)]
+struct Line {
+    id: String,
+    turn: usize,
+    trial: Option<u32>,
+    error: Option<IgnoredAny>,
+    run: Map<String, Json>,
+}
+
+impl Line {
+    fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
+        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+    }
+
+    fn slot(&self) -> Slot {
+        (self.id.clone(), self.turn, self.trial.unwrap_or(1))
+    }
+}
+
+impl Journal {
+    /// `settings` is an object of all that a reply depends on. With `force`, what the file holds is given up.
+    pub fn open(path: &Path, settings: Json, force: bool) -> Result<Self> {
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return Err(Error::new("this is not a plain file")
+                .cure("name a file for the replies")
+                .at(Place::file(path)));
+        }
+        path.parent().map_or(Ok(()), std::fs::create_dir_all).in_file(path)?;
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(path).in_file(path)?;
+        // Some network file systems have no locks, which is no reason to refuse them.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            let error = Error::new("another run is writing this file").cure("wait for it, or write to another `--out`");
+            return Err(error.at(Place::file(path)));
+        }
+        let (path, earlier) = (path.to_owned(), FxHashMap::default());
+        let mut journal = Self { path, file, settings, earlier, keep: Some(0), has_retried: false };
+        if !force {
+            journal.read()?;
+        }
+        Ok(journal)
+    }
+
+    fn read(&mut self) -> Result<()> {
+        let (mut reader, mut bytes, mut length) = (BufReader::new(&self.file), Vec::new(), 0);
+        for number in 1.. {
+            bytes.clear();
+            if reader.read_until(b'\n', &mut bytes).in_file(&self.path)? == 0 {
+                break;
+            }
+            let at = |error: Error| error.cure(AFRESH).at(Place::line(&self.path, number));
+            match Line::parse(&bytes) {
+                Ok(line) => {
+                    self.compare(&line.run).map_err(at)?;
+                    *self.earlier.entry(line.slot()).or_default() |= line.error.is_none();
+                }
+                Err(_) if bytes.trim_ascii().is_empty() => {}
+                // The run was killed while it wrote this line.
+                Err(error) if error.is_eof() && !bytes.ends_with(b"\n") => break,
+                Err(_) => return Err(at(Error::new("this line was not written by `turnsmith run`"))),
+            }
+            length += bytes.len() as u64;
+        }
+        self.keep = Some(length);
+        Ok(())
+    }
+
+    fn compare(&self, earlier: &Map<String, Json>) -> Result<()> {
+        let mut names = earlier.keys().chain(self.settings.as_object().into_iter().flat_map(Map::keys));
+        let Some(name) = names.find(|name| earlier.get(*name) != self.settings.get(name)) else { return Ok(()) };
+        let [was, is] =
+            [earlier.get(name), self.settings.get(name)].map(|v| v.map_or("not set".into(), Json::to_string));
+        Err(Error::new(format!("the file holds a run with other settings: `{name}` was {was}, and is now {is}")))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// `Some(true)` where an earlier run got a reply, and `Some(false)` where its requests failed.
+    pub(super) fn earlier(&self, slot: &Slot) -> Option<bool> {
+        self.earlier.get(slot).copied()
+    }
+
+    pub(super) fn earlier_ids(&self) -> impl Iterator<Item = &str> {
+        self.earlier.keys().map(|(id, ..)| id.as_str())
+    }
+
+    pub(super) fn finished(&self) -> Error {
+        Error::new("the file already holds a reply for every turn")
+            .cure("score it with `turnsmith check`, or pass `--force` to ask the model again")
+            .at(Place::file(&self.path))
+    }
+
+    pub(super) fn append(&mut self, slot: &Slot, mut line: Json) -> Result<()> {
+        self.has_retried |= self.earlier.contains_key(slot);
+        line["run"] = self.settings.clone();
+        self.start_writing().and_then(|()| self.file.write_all(format!("{line}\n").as_bytes())).in_file(&self.path)
+    }
+
+    fn start_writing(&mut self) -> std::io::Result<()> {
+        let Some(length) = self.keep.take() else { return Ok(()) };
+        self.file.set_len(length)?;
+        self.file.seek(SeekFrom::Start(length.saturating_sub(1)))?;
+        let mut last = Vec::new();
+        std::io::Read::read_to_end(&mut self.file, &mut last)?;
+        if last.iter().any(|byte| *byte != b'\n') { self.file.write_all(b"\n") } else { Ok(()) }
+    }
+
+    /// Leaves one line per slot, and no empty file.
+    pub(super) fn close(mut self) -> Result<()> {
+        if self.file.metadata().in_file(&self.path)?.len() == 0 {
+            return std::fs::remove_file(&self.path).in_file(&self.path);
+        }
+        if !self.has_retried {
+            return Ok(());
+        }
+        let mut last: FxHashMap<Slot, usize> = FxHashMap::default();
+        self.each_line(|number, line, _| {
+            last.insert(line.slot(), number);
+            Ok(())
+        })?;
+        let mut draft = Draft::create(&self.path.canonicalize().in_file(&self.path)?, &[])?;
+        self.each_line(|number, line, bytes| match line.error.is_none() || last[&line.slot()] == number {
+            true => draft.out.write_all(bytes).and_then(|()| draft.out.write_all(b"\n")),
+            false => Ok(()),
+        })?;
+        draft.finish()
+    }
+
+    fn each_line(&mut self, mut take: impl FnMut(usize, Line, &[u8]) -> std::io::Result<()>) -> Result<()> {
+        self.file.rewind().in_file(&self.path)?;
+        for (number, bytes) in BufReader::new(&self.file).split(b'\n').enumerate() {
+            let bytes = bytes.in_file(&self.path)?;
+            Line::parse(&bytes).map_or(Ok(()), |line| take(number, line, &bytes)).in_file(&self.path)?;
+        }
+        Ok(())
+    }
+}

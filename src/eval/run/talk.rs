@@ -1,0 +1,83 @@
+//! One turn with a model: a single request in the code dialect, and calls with their results in the other.
+
+use serde_json::{Value as Json, json};
+
+use crate::base::random::{hash, mix};
+use crate::client::response::{Failure, Kind, Usage};
+use crate::client::{Client, Stop};
+use crate::eval::chat::{Arguments, Cue, Dialect, Message, Names, call_id};
+use crate::eval::chat::{Reply, Step};
+
+pub struct Answer {
+    /// A text, or a list of messages.
+    pub reply: Json,
+    pub truncated: bool,
+}
+
+/// `usage` also counts the requests of a turn that fails.
+pub fn talk(
+    client: &Client,
+    cue: &mut dyn Cue,
+    dialect: Dialect,
+    most_steps: u32,
+    usage: &mut Usage,
+) -> Result<Answer, Stop> {
+    let prompt = cue.prompt(None).map_err(Stop::Fatal)?;
+    let names = Names::new(&prompt.tools);
+    let tools = if prompt.tools.is_empty() { Json::Null } else { names.send(prompt.tools_json()) };
+    let mut sent: Vec<Json> =
+        prompt.messages.iter().map(|message| names.send(message.json(Arguments::Encoded))).collect();
+    let (mut reply, mut steps) = (Vec::new(), Vec::new());
+    for _ in 0..most_steps {
+        let completion = client.complete(&sent, &tools)?;
+        *usage += completion.usage;
+        let (message, truncated) = (names.receive(completion.message), completion.truncated);
+        let step = read_step(&message)?;
+        if dialect == Dialect::Code {
+            return Ok(Answer { reply: json!(step.text), truncated });
+        }
+        let (echo, ids) = echo(message.clone(), &step, mix(hash(0, cue.id()), sent.len() as u64));
+        reply.push(message);
+        steps.push(step);
+        let results = if ids.is_empty() || truncated { None } else { cue.results(&steps) };
+        let Some(mut results) = results else { return Ok(Answer { reply: json!(reply), truncated }) };
+        sent.push(names.send(echo));
+        let latest = results.split_off(results.len().saturating_sub(ids.len()));
+        for ((id, call), content) in ids.into_iter().zip(&steps[steps.len() - 1].calls).zip(latest) {
+            let result = Message::Tool { id: id.into(), name: call.name.clone(), content }.json(Arguments::Encoded);
+            sent.push(names.send(result.clone()));
+            reply.push(result);
+        }
+    }
+    Ok(Answer { reply: json!(reply), truncated: true })
+}
+
+/// Reads a message exactly as `check` will.
+fn read_step(message: &Json) -> Result<Step, Stop> {
+    match serde_json::from_value(message.clone()).ok().and_then(|message| Reply::from_value(&message).ok()) {
+        Some(Reply::Steps(mut steps)) if steps.len() == 1 => Ok(steps.remove(0)),
+        _ => Err(Stop::Failed(Failure { kind: Kind::Passing, message: "the completion is not a chat message".into() })),
+    }
+}
+
+/// The message as it goes back to the server, with its calls' ids. The server's own fields stay, since some want their
+/// reasoning or its signature back. What a server would refuse is mended: a missing id, or arguments that are not JSON.
+fn echo(mut message: Json, step: &Step, seed: u64) -> (Json, Vec<String>) {
+    let (mut calls, mut ids) = (Vec::new(), Vec::new());
+    for (at, call) in step.calls.iter().enumerate() {
+        let mut written =
+            Some(&message["tool_calls"][at]).filter(|call| call.is_object()).cloned().unwrap_or(json!({}));
+        let given = written["id"].as_str().filter(|id| !id.is_empty() && !ids.iter().any(|other| other == id));
+        ids.push(given.map_or_else(|| call_id(mix(seed, at as u64)).to_string(), str::to_owned));
+        let arguments = call.arguments.as_ref().map_or(json!({}), |arguments| json!(arguments));
+        written["id"] = json!(ids[at]);
+        written["type"] = json!("function");
+        written["function"] = json!({"name": call.name, "arguments": arguments.to_string()});
+        calls.push(written);
+    }
+    if let Json::Object(fields) = &mut message {
+        fields.retain(|name, value| !value.is_null() && name != "function_call");
+    }
+    (message["role"], message["content"], message["tool_calls"]) = (json!("assistant"), json!(step.text), json!(calls));
+    (message, ids)
+}

@@ -1,0 +1,207 @@
+//! A dataset as paired JSON, and a pack as its catalog.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value as Json, json};
+
+use crate::base::error::Result;
+use crate::base::value::time::iso_moment;
+use crate::base::value::{Text, Value};
+use crate::base::{parallel, progress};
+use crate::engine::dataset::{Dataset, Line};
+use crate::engine::pack::{Action, Pack, Tool};
+use crate::engine::record::{CONFIRMATION, Dialogue, Role, Split, Turn};
+use crate::engine::session::Session;
+use crate::eval::chat::{ALL_TURNS, Builder, Cue, Dialect, Message, Options, ToolCall, ToolSchema, tool_schemas};
+use crate::interop::authoring::{FREE_TEXT, Object, places_of, workbook};
+use crate::reading::dates;
+
+/// A pack's mixes as tasks.
+pub struct Catalog<'p> {
+    pack: &'p Pack,
+    locale: &'p str,
+    /// Every tool that may be listed.
+    tools: Vec<ToolSchema>,
+    /// By mix, the tools that do its work.
+    targets: Vec<BTreeSet<Text>>,
+}
+
+impl<'p> Catalog<'p> {
+    /// For authors, who have no cache for a tool to take a result from.
+    pub fn for_authors(pack: &'p Pack, locale: &'p str) -> Result<Self> {
+        let mut catalog = Self::new(pack, locale)?;
+        catalog.tools.retain(|tool| pack.tool(&tool.name).is_some_and(|tool| !takes_results(&pack.tools[tool])));
+        Ok(catalog)
+    }
+
+    fn new(pack: &'p Pack, locale: &'p str) -> Result<Self> {
+        let targets =
+            pack.mixes.iter().map(|mix| mix.intents.iter().map(|tool| pack.tools[*tool].name.clone()).collect());
+        Ok(Self { pack, locale, tools: tool_schemas(pack, locale)?, targets: targets.collect() })
+    }
+
+    /// The fields that name a mix's task, or for none the task of the tools that no mix has.
+    fn naming(&self, mix: Option<usize>) -> Result<Object> {
+        let (words, shared) = (&self.pack.locale(self.locale)?.words, workbook::shared_task(self.locale));
+        let domain = if words.title.is_empty() { self.pack.name.as_str() } else { &words.title };
+        let mix = mix.map(|mix| &self.pack.mixes[mix]);
+        let group =
+            mix.and_then(|mix| mix.group.as_deref()).map(|group| words.groups.get(group).map_or(group, String::as_str));
+        let task =
+            mix.map_or(shared, |mix| words.mixes.get(mix.name.as_str()).map_or(mix.name.as_str(), String::as_str));
+        let names = [("domain", domain), ("sub_domain", group.unwrap_or(domain)), ("task", task)];
+        Ok(names.into_iter().map(|(field, name)| (field.to_owned(), name.into())).collect())
+    }
+
+    pub fn entries(&self) -> Result<Vec<Json>> {
+        let entry = |mix: Option<usize>, role: &dyn Fn(&Text) -> Option<&'static str>| -> Result<Json> {
+            let mut tools: Vec<_> = self.tools.iter().filter_map(|tool| Some((role(&tool.name)?, tool))).collect();
+            tools.sort_by_key(|(role, _)| std::cmp::Reverse(*role));
+            let listed = |(role, tool): (&str, &ToolSchema)| json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters, "role": role});
+            let mut entry = self.naming(mix)?;
+            entry.insert("tools".into(), tools.into_iter().map(listed).collect());
+            Ok(entry.into())
+        };
+        let role = |mix: usize, name: &Text| {
+            let is_among = |tools: &[usize]| tools.iter().any(|tool| self.pack.tools[*tool].name == name);
+            match () {
+                () if is_among(&self.pack.mixes[mix].decoys) => Some("decoy"),
+                () if self.targets[mix].contains(name) => Some("target"),
+                () => is_among(&self.pack.mixes[mix].similar).then_some("similar"),
+            }
+        };
+        let mixes = 0..self.pack.mixes.len();
+        let mut entries: Vec<Json> =
+            mixes.clone().map(|mix| entry(Some(mix), &|name| role(mix, name))).collect::<Result<_>>()?;
+        entries.push(entry(None, &|name| mixes.clone().all(|mix| role(mix, name).is_none()).then_some("target"))?);
+        entries.retain(|entry| entry["tools"] != json!([]));
+        Ok(entries)
+    }
+}
+
+fn takes_results(tool: &Tool) -> bool {
+    matches!(tool.action, Action::Filter { .. } | Action::Nearest(_))
+}
+
+/// Hands over a split's scenarios in order, and then returns their catalog.
+pub fn paired(dataset: &Dataset, split: Split, mut take: impl FnMut(Json) -> Result<()>) -> Result<Vec<Json>> {
+    dataset.require(split)?;
+    let (domain, locale) = (dataset.domain()?, dataset.recipe().locale.as_deref().unwrap_or("en"));
+    let pack = &domain.pack;
+    let builder = Builder::new(pack, locale, &Options { dialect: Dialect::Calls, ..Options::default() })?;
+    let worker = || {
+        let (mut session, builder) = (Session::new(&domain), &builder);
+        move |line: Result<Line>| {
+            let line = line?;
+            let (dialogue, mut tools, mut messages) = (line.dialogue()?, Vec::new(), Vec::new());
+            let read = builder.read(&mut session, &dialogue, ALL_TURNS, &mut |cue| {
+                if cue.number() == 1 {
+                    tools = cue.prompt(None)?.tools;
+                }
+                turn_messages(pack, &dialogue, cue).map(|turn| messages.extend(turn))
+            });
+            read.map_err(|error| error.at(line.place())).map(|()| (dialogue, tools, messages))
+        }
+    };
+    let (mut catalog, mut count) = (Catalog::new(pack, locale)?, 0);
+    let (bar, code) = (progress::bar("Exporting", Some(dataset.count(split))), id_code(pack));
+    parallel::map(parallel::all_cores(), dataset.lines(split), worker, |(dialogue, tools, messages)| {
+        let mix = pack.mixes.iter().position(|mix| mix.name == dialogue.mix);
+        if let Some(mix) = mix {
+            catalog.targets[mix]
+                .extend(dialogue.turns.iter().flat_map(|turn| &turn.calls).map(|call| call.name.clone()));
+        }
+        for tool in &tools {
+            if catalog.tools.iter().all(|known| known.name != tool.name) {
+                catalog.tools.push(ToolSchema::clone(tool));
+            }
+        }
+        count += 1;
+        let now = dialogue.turns.first().map(|turn| iso_moment(turn.now));
+        let mut metadata = json!({"now": now, "locale": dialogue.locale, "turns": dialogue.turns.len()});
+        if matches!(&dialogue.context, Value::Object(facts) if !facts.is_empty()) {
+            metadata["context"] = json!(dialogue.context);
+        }
+        metadata["source"] = json!(dialogue.id);
+        let mut scenario = Object::from_iter([("query_id".into(), format!("{code}-{count:05}").into())]);
+        scenario.extend(catalog.naming(mix)?);
+        let tools = tools.iter().map(|tool| json!(**tool)).collect();
+        scenario.extend([("tools".into(), tools), ("messages".into(), messages.into()), ("metadata".into(), metadata)]);
+        bar.inc(1);
+        take(scenario.into())
+    })?;
+    catalog.entries()
+}
+
+/// A code that comes from a pack's name may have any characters.
+fn id_code(pack: &Pack) -> String {
+    let code: String = pack.code.chars().filter(char::is_ascii_alphanumeric).collect();
+    if code.is_empty() { "DOM".into() } else { code.to_ascii_uppercase() }
+}
+
+fn turn_messages(pack: &Pack, dialogue: &Dialogue, cue: &mut dyn Cue) -> Result<Vec<Json>> {
+    let (before, rest) = dialogue.turns.split_at(cue.number() - 1);
+    let (turn, mut messages) = (&rest[0], Vec::new());
+    let mut user = json!({"role": "user", "content": turn.user});
+    if let Some(before) = before.last() {
+        // It says which of the earlier results have gone stale.
+        if before.visit != turn.visit {
+            messages.push(json!({"role": "system", "content": cue.setting()}));
+        }
+        if before.visit != turn.visit || before.now.date() != turn.now.date() {
+            user["now"] = json!(iso_moment(turn.now));
+        }
+    }
+    let asides = asides(turn, rest.iter().find(|turn| !turn.calls.is_empty()));
+    if !asides.is_empty() {
+        user["asides"] = json!(asides);
+    }
+    messages.push(user);
+    for (index, message) in cue.gold()?.iter().enumerate() {
+        let mut json = match message {
+            Message::Tool { name, .. } => json!({"role": "tool", "name": name}),
+            _ if index == 0 => json!({"role": "assistant", "think": turn.think}),
+            _ => json!({"role": "assistant"}),
+        };
+        json["content"] = json!(message.content());
+        if !message.calls().is_empty() {
+            json["tool_calls"] = message.calls().iter().map(|made| call(pack, made)).collect();
+        }
+        messages.push(json);
+    }
+    Ok(messages)
+}
+
+fn call(pack: &Pack, ToolCall { name, arguments, .. }: &ToolCall) -> Json {
+    let mut call = json!({"name": name, "arguments": arguments});
+    for parameter in pack.tool(name).iter().flat_map(|tool| &pack.tools[*tool].parameters) {
+        if !parameter.compared && arguments.field(&parameter.name).is_some_and(|value| value.as_str().is_some()) {
+            call["accept"][parameter.name.as_str()] = FREE_TEXT.into();
+        }
+    }
+    call
+}
+
+/// The words that are not for the calls that answer a turn: values that are taken back, left for later or only point
+/// at something, and the dates in small talk.
+fn asides<'t>(turn: &'t Turn, answering: Option<&Turn>) -> Vec<&'t str> {
+    let made = answering.iter().flat_map(|turn| &turn.calls).map(|call| &call.arguments);
+    // A write that waits for confirmation is restated, and may never be made.
+    let goes_on = !turn.calls.is_empty() && turn.asks.iter().all(|asked| asked != CONFIRMATION);
+    let waiting = turn.pending.iter().filter(|_| goes_on).map(|call| &call.arguments);
+    let passed: Vec<_> = made.chain(waiting).collect();
+    let is_passed = |slot: &str| passed.iter().any(|arguments| arguments.field(slot).is_some());
+    let (meant, others): (Vec<_>, Vec<_>) = turn.mentions.iter().partition(|mention| {
+        mention.role == Role::Used && mention.form.as_deref() != Some("topic") && is_passed(&mention.slot)
+    });
+    let phrases = dates::find(&turn.user, turn.now.date()).into_iter().map(|phrase| &turn.user[phrase.span]);
+    let mut asides: Vec<&str> = Vec::new();
+    for words in others.iter().map(|mention| mention.text.as_str()).chain(phrases) {
+        let overlaps = |other: &str| other.contains(words) || words.contains(other);
+        let is_within = |aside: &&str| places_of(words, aside).next().is_some();
+        if !meant.iter().any(|mention| overlaps(&mention.text)) && !asides.iter().any(is_within) {
+            asides.push(words);
+        }
+    }
+    asides
+}

@@ -1,0 +1,82 @@
+//! The tools that the reasoning chooses, against those that are called.
+
+use std::ops::Range;
+
+use super::finding::{Findings, Rule, Severity};
+use super::turn::Turn;
+use super::words::Cue;
+use crate::reading::passage::{clause, find_word};
+
+/// Whether reasoning, in lower case, names a tool.
+pub fn names(think: &str, tool: &str) -> bool {
+    !find_word(think, &tool.to_ascii_lowercase()).is_empty()
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stance {
+    Silent,
+    Rejects,
+    Mentions,
+    Chooses,
+}
+
+/// The most favourable thing that reasoning says of a tool. What is said of it ends where another tool is named.
+fn stance(think: &str, tool: &str, tools: &[&str]) -> Stance {
+    let spans = |tool: &str| find_word(think, &tool.to_ascii_lowercase());
+    let all: Vec<Range<usize>> = tools.iter().flat_map(|tool| spans(tool)).collect();
+    let judge = |span: Range<usize>| {
+        let around = clause(think, &span);
+        let start = all.iter().map(|other| other.end).filter(|end| *end <= span.start).fold(around.start, usize::max);
+        let end = all.iter().map(|other| other.start).filter(|start| *start >= span.end).fold(around.end, usize::min);
+        let (before, after) = (&think[start..span.start], &think[span.end..end]);
+        if Cue::RejectsBefore.is_in(before) || Cue::RejectsAfter.is_in(after) {
+            Stance::Rejects
+        } else if (Cue::ChoosesBefore.is_in(before) || Cue::ChoosesAfter.is_in(after))
+            && !Cue::Defers.is_in(&think[around])
+        {
+            Stance::Chooses
+        } else {
+            Stance::Mentions
+        }
+    };
+    spans(tool).into_iter().map(judge).max().unwrap_or(Stance::Silent)
+}
+
+pub fn check(turn: &Turn, findings: &mut Findings) {
+    let offered = turn.script.scenario.tools.iter().map(|tool| tool.name.as_str());
+    let tools: Vec<&str> = offered.chain(turn.calls.iter().map(|call| call.name)).collect();
+    for calls in turn.calls.chunk_by(|a, b| a.message == b.message) {
+        let (think, spot) = (turn.think(calls[0].message), turn.script.spot(calls[0].message).field("think"));
+        let stance = |tool: &str| stance(&think, tool, &tools);
+        let is_called = |tool: &str| turn.calls.iter().any(|call| call.name == tool);
+        let was_called =
+            |tool: &str| turn.script.calls().any(|(index, call)| index < turn.messages.end && call.name == tool);
+        let uncalled = || tools.iter().filter(|tool| !is_called(tool));
+        let chosen = uncalled().find(|tool| stance(tool) == Stance::Chooses);
+        let rival = chosen.or_else(|| uncalled().find(|tool| stance(tool) == Stance::Mentions && !was_called(tool)));
+        let before = findings.0.len();
+        for call in calls {
+            let finding = match (stance(call.name), rival) {
+                (Stance::Mentions | Stance::Chooses, _) => continue,
+                (_, Some(rival)) => {
+                    let severity = Severity::error_if(chosen.is_some());
+                    findings.add(severity, Rule::UnchosenTool, "other", &call.spot).with("chosen", rival)
+                }
+                (Stance::Rejects, None) => findings.warning(Rule::UnchosenTool, "rejected", &call.spot),
+                _ if calls.iter().any(|other| stance(other.name) > Stance::Rejects) => {
+                    findings.warning(Rule::UnchosenTool, "extra", &call.spot)
+                }
+                _ if think.trim().is_empty() => findings.warning(Rule::ThinkOmitsTool, "empty", &spot),
+                _ => findings.warning(Rule::ThinkOmitsTool, "unnamed", &spot),
+            };
+            finding.with("tool", call.name);
+        }
+        // A call that waits for the user's answer is rightly chosen and not yet made.
+        let is_ever_called = |tool: &str| turn.script.calls().any(|(_, call)| call.name == tool);
+        if let Some(chosen) = chosen.filter(|tool| findings.0.len() == before && !turn.asks() && !is_ever_called(tool))
+            && !turn.script.scenario.messages[calls[0].message].think.is_empty()
+        {
+            findings.warning(Rule::UnchosenTool, "uncalled", &spot).with("chosen", chosen);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! `grammars/<locale>/review.toml`: the messages, and the words by which text is read. Any text may be in either
+//! language, so the words of both are looked for.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+use tera::{Context, Tera};
+
+use crate::base::embedded::{self, Grammars};
+use crate::interop::authoring::LOCALES;
+
+pub type Slots = BTreeMap<&'static str, String>;
+
+/// A pattern over text in lower case. The grammar files explain each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cue {
+    Dismisses,
+    RejectsBefore,
+    RejectsAfter,
+    ChoosesBefore,
+    ChoosesAfter,
+    Defers,
+    Asks,
+    Corrects,
+    Shifts,
+    Floats,
+    OpensBefore,
+    OpensAfter,
+    BoundsBefore,
+    BoundsAfter,
+    Digresses,
+    Idiom,
+    Resumes,
+    Searches,
+    Names,
+    Named,
+    Binds,
+    Identifier,
+    Ordinal,
+    Filler,
+    Ending,
+}
+
+#[derive(Deserialize)]
+struct File {
+    cues: BTreeMap<Cue, String>,
+    codes: BTreeMap<String, Vec<String>>,
+    glosses: BTreeMap<String, String>,
+    messages: BTreeMap<String, BTreeMap<String, String>>,
+}
+
+static FILES: LazyLock<[File; 2]> = LazyLock::new(|| {
+    LOCALES.map(|locale| {
+        let source = embedded::source::<Grammars>(&format!("{locale}/review.toml"));
+        source.and_then(|source| source.toml()).expect("a built-in file")
+    })
+});
+
+impl Cue {
+    pub fn pattern(self) -> &'static Regex {
+        static PATTERNS: LazyLock<BTreeMap<Cue, Regex>> = LazyLock::new(|| {
+            let join = |cue: &Cue| {
+                let either = FILES.each_ref().map(|file| format!("(?:{})", file.cues[cue])).join("|");
+                // Hangul is no part of an English word: `limit은` names `limit`.
+                (*cue, Regex::new(&either.replace(r"\b", r"(?-u:\b)")).expect("a built-in pattern"))
+            };
+            FILES[0].cues.keys().map(join).collect()
+        });
+        &PATTERNS[&self]
+    }
+
+    pub fn is_in(self, text: &str) -> bool {
+        self.pattern().is_match(text)
+    }
+}
+
+/// The prefix of ids in a domain that has a customary one.
+pub fn code_of(domain: &str) -> Option<&'static str> {
+    let mut codes = FILES.iter().flat_map(|file| &file.codes);
+    codes.find(|(_, names)| names.contains(&domain.trim().to_lowercase())).map(|(code, _)| code.as_str())
+}
+
+/// The everyday words for a common English name or enum value.
+pub fn glosses(word: &str) -> impl Iterator<Item = &'static str> {
+    FILES.iter().filter_map(move |file| file.glosses.get(word)).flat_map(|words| words.split(", "))
+}
+
+/// The message `table.key`. What authors wrote only ever fills its slots.
+pub fn say(locale: &str, name: &str, slots: &Slots) -> String {
+    static MESSAGES: LazyLock<[Tera; 2]> = LazyLock::new(|| {
+        FILES.each_ref().map(|file| {
+            let tables = file.messages.iter();
+            let named =
+                tables.flat_map(|(table, keys)| keys.iter().map(move |(key, text)| (format!("{table}.{key}"), text)));
+            let mut tera = Tera::new();
+            tera.add_raw_templates(named).expect("built-in messages");
+            tera
+        })
+    });
+    let mut context = Context::new();
+    slots.iter().for_each(|(slot, text)| context.insert(*slot, text));
+    let messages = &MESSAGES[LOCALES.iter().position(|known| *known == locale).unwrap_or(0)];
+    messages.render(name, &context).expect("a built-in message, with its slots")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::interop::authoring::lint::Rule;
+
+    #[test]
+    fn both_languages_have_the_same_messages_with_the_same_slots() {
+        let slot = Regex::new(r"\{\{ (\w+) \}\}").unwrap();
+        let [english, korean] = FILES.each_ref().map(|file| {
+            let cases =
+                file.messages.iter().flat_map(|(table, keys)| keys.iter().map(move |(key, text)| (table, key, text)));
+            let slots = |text| slot.captures_iter(text).map(|found| found[1].to_owned()).collect::<BTreeSet<_>>();
+            cases.map(|(table, key, text)| (table, key, slots(text))).collect::<Vec<_>>()
+        });
+        assert_eq!(english, korean);
+        assert!(Rule::NAMES.iter().all(|rule| FILES[0].messages.contains_key(*rule)));
+    }
+
+    #[test]
+    fn the_manual_lists_every_rule() {
+        let manual = include_str!("../../../../docs/authoring.md");
+        Rule::NAMES.iter().for_each(|rule| assert!(manual.contains(&format!("| `{rule}` |")), "{rule}"));
+    }
+}

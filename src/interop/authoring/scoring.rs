@@ -1,0 +1,239 @@
+//! Paired scenarios as a benchmark. They have no world, so a turn's calls are matched by BFCL's rules.
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::{FREE_TEXT, File, Message, Paired, Scenario, Spot, Tool, ToolCall, plain, pointer};
+use crate::base::error::{Error, Place, Result};
+use crate::base::fault::Fault;
+use crate::base::value::Value;
+use crate::eval::chat::{Reply, extract_code, print_call, spoken_text};
+use crate::eval::metrics::{Benchmark, Exhibit, Facet, Question, Sheet, Speaker, Verdict};
+use crate::interop::bfcl::decode::decode;
+use crate::interop::bfcl::matcher::{Accept, Expected, Given, Made, Signature, match_calls};
+
+/// Scenarios that a model can be asked and scored on: each has an id of its own, and each tool its parameters.
+pub struct Authored {
+    pub scenarios: Vec<Scenario>,
+}
+
+impl Authored {
+    pub fn open(path: &Path) -> Result<Self> {
+        let paired = Paired::open(path)?;
+        let mut ids = FxHashSet::default();
+        for (index, scenario) in paired.scenarios.iter().enumerate() {
+            let undeclared = scenario
+                .messages
+                .iter()
+                .flat_map(|message| &message.tool_calls)
+                .find(|call| scenario.tool(&call.name).is_none());
+            let fault = match undeclared {
+                _ if scenario.query_id.is_empty() || !ids.insert(&scenario.query_id) => "has no id of its own".into(),
+                _ if scenario.turns().is_empty() => "has no message from the user".into(),
+                Some(call) => format!("calls `{}`, which it does not offer", call.name),
+                None => continue,
+            };
+            let place = Place::part(path, paired.place(&Spot::record(File::Scenarios, index)));
+            return Err(Error::new(format!("the scenario {fault}"))
+                .cure("mend the errors that `turnsmith review` lists")
+                .at(place));
+        }
+        let Paired { tasks, mut scenarios, .. } = paired;
+        for Scenario { tools, domain, task, .. } in &mut scenarios {
+            for tool in tools.iter_mut().filter(|tool| !tool.has_schema()) {
+                let listed = tasks.iter().flat_map(|entry| entry.tools.iter().map(move |tool| (entry, tool)));
+                let own = listed
+                    .filter(|(_, listed)| listed.name == tool.name)
+                    .min_by_key(|(entry, _)| (entry.domain != *domain, entry.task != *task));
+                tool.parameters = own.map_or_else(|| tool.parameters.take(), |(_, listed)| listed.parameters.clone());
+            }
+        }
+        Ok(Self { scenarios })
+    }
+}
+
+pub fn to_value(json: &Json) -> Value {
+    Value::deserialize(json).unwrap_or_default()
+}
+
+impl Benchmark for Authored {
+    type Dialogue = usize;
+    type Extra = ();
+
+    fn size(&self) -> Option<u64> {
+        Some(self.scenarios.len() as u64)
+    }
+
+    fn dialogues(&self) -> Result<impl Iterator<Item = Result<usize>>> {
+        Ok((0..self.scenarios.len()).map(Ok))
+    }
+
+    fn judge(&self) -> Result<impl FnMut(usize, &mut Sheet<'_, ()>) -> Result<()>> {
+        Ok(|index: usize, sheet: &mut Sheet<'_, ()>| {
+            let (scenario, turns) = (&self.scenarios[index], self.scenarios[index].turns());
+            sheet.dialogue(&scenario.query_id, &scenario.task, turns.len())?;
+            for turn in turns {
+                let due: Vec<&ToolCall> =
+                    scenario.messages[turn.clone()].iter().flat_map(|message| &message.tool_calls).collect();
+                let mut labels: Vec<_> = due.iter().map(|call| (Facet::Tool, call.name.as_str().into())).collect();
+                labels.extend(
+                    due.iter()
+                        .flat_map(|call| call.arguments.keys())
+                        .map(|name| (Facet::Parameter, name.as_str().into())),
+                );
+                sheet.turn(Question { acting: !due.is_empty(), labels }, |reply, ()| {
+                    Ok(scenario.calls_in(reply).map_or_else(Verdict::from, |made| scenario.verdict(&due, &made)))
+                })?;
+                sheet.exhibit(|_| scenario.exhibit(turn.start, &due));
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Scenario {
+    fn calls_in(&self, reply: &Reply) -> Result<Vec<Made>, Fault> {
+        let is_tool = |name: &str| self.tool(name).is_some();
+        match reply {
+            Reply::Steps(steps) => {
+                spoken_text(steps, is_tool)?;
+                steps.iter().flat_map(|step| &step.calls).map(Made::native).collect()
+            }
+            Reply::Text(text) => {
+                let code = extract_code(text, is_tool)?;
+                // A list of calls, as BFCL has it, or one call to a line.
+                let by_lines =
+                    || code.lines().filter(|line| !line.trim().is_empty()).map(decode).collect::<Result<Vec<_>, _>>();
+                let made = decode(&code).or_else(|fault| by_lines().map(|lines| lines.concat()).map_err(|_| fault))?;
+                Ok(made.into_iter().filter(|call| call.name != "print" || is_tool("print")).collect())
+            }
+        }
+    }
+
+    fn verdict(&self, due: &[&ToolCall], made: &[Made]) -> Verdict {
+        let tools: Vec<Signature> = self.tools.iter().map(Tool::signature).collect();
+        let expected: Vec<Expected> = due.iter().map(|call| call.expected(self.tool(&call.name), made)).collect();
+        let verdict = match_calls(&tools, &expected, made);
+        if verdict.passed() || expected.len() != made.len() {
+            return verdict;
+        }
+        // Where one call would suit two that are due, the first match may be the wrong one.
+        let fits =
+            |wanted: usize, call: usize| match_calls(&tools, &expected[wanted..=wanted], &made[call..=call]).passed();
+        let mut takers = vec![None; made.len()];
+        if (0..expected.len()).all(|wanted| assign(wanted, &fits, &mut takers, &mut vec![false; made.len()])) {
+            Verdict::default()
+        } else {
+            verdict
+        }
+    }
+
+    /// Whether a reply makes the call that is due, as far as `check` can tell.
+    pub fn is_same_call(&self, due: &ToolCall, made: &Made) -> bool {
+        self.verdict(&[due], std::slice::from_ref(made)).passed()
+    }
+
+    fn exhibit(&self, start: usize, due: &[&ToolCall]) -> Exhibit {
+        let line = |message: &Message| {
+            let calls = message.tool_calls.iter().map(ToolCall::print);
+            let text = [message.text().into_owned()]
+                .into_iter()
+                .filter(|text| !text.is_empty())
+                .chain(calls)
+                .collect::<Vec<_>>()
+                .join("\n");
+            match message.role.as_str() {
+                "user" => (Speaker::User, text),
+                "assistant" => (Speaker::Assistant, text),
+                _ => (Speaker::System, text),
+            }
+        };
+        let today = self.now(start).map(|now| now.format("%A %Y-%m-%d %H:%M").to_string());
+        Exhibit {
+            setting: format!("{} {}", today.unwrap_or_default(), plain(&self.metadata["context"])).trim().to_owned(),
+            conversation: self.messages[..=start].iter().map(line).collect(),
+            cache: Vec::new(),
+            gold: due.iter().map(|call| call.print()).collect::<Vec<_>>().join("\n"),
+        }
+    }
+}
+
+/// Finds a call for one that is due, moving earlier matches aside if it must.
+fn assign(
+    wanted: usize,
+    fits: &impl Fn(usize, usize) -> bool,
+    takers: &mut [Option<usize>],
+    tried: &mut [bool],
+) -> bool {
+    (0..takers.len()).any(|call| {
+        if tried[call] || !fits(wanted, call) {
+            return false;
+        }
+        tried[call] = true;
+        let is_free = takers[call].is_none_or(|taker| assign(taker, fits, takers, tried));
+        if is_free {
+            takers[call] = Some(wanted);
+        }
+        is_free
+    })
+}
+
+impl Tool {
+    fn signature(&self) -> Signature {
+        Signature {
+            name: self.name.as_str().into(),
+            parameters: Deserialize::deserialize(&self.parameters).unwrap_or_default(),
+        }
+    }
+}
+
+impl ToolCall {
+    pub fn print(&self) -> String {
+        print_call(&self.name, &to_value(&self.arguments.clone().into()))
+    }
+
+    /// A default may be passed or left out.
+    fn expected(&self, tool: Option<&Tool>, made: &[Made]) -> Expected {
+        let accept = |(name, schema): (&String, &Json)| {
+            let (gold, default) = (self.arguments.get(name), schema.get("default"));
+            let others = self.accept.get(name).and_then(Json::as_array).map_or(&[][..], Vec::as_slice);
+            let optional = gold.is_none() || gold == default || others.iter().any(|other| other == "");
+            if self.accept.get(name).is_some_and(|accept| accept == FREE_TEXT) {
+                return Some((name.as_str().into(), Accept::FreeText { optional }));
+            }
+            let listed = gold.or(default).into_iter().chain(others.iter().filter(|other| *other != ""));
+            let values: Vec<Value> =
+                listed.map(to_value).chain(made.iter().filter_map(|call| self.variant(name, call))).collect();
+            (!values.is_empty()).then(|| (name.as_str().into(), Accept::OneOf { values, optional }))
+        };
+        Expected {
+            name: self.name.as_str().into(),
+            arguments: tool.into_iter().flat_map(Tool::properties).filter_map(accept).collect(),
+        }
+    }
+
+    /// The gold's value of a group, with those parts of a reply's that `accept` allows.
+    fn variant(&self, name: &str, made: &Made) -> Option<Value> {
+        let is_inner = |path: &str| path.strip_prefix(name).is_some_and(|rest| rest.starts_with(['.', '[']));
+        let mut inner = self.accept.iter().filter(|(path, _)| is_inner(path)).peekable();
+        inner.peek()?;
+        let (_, Given::Value(given)) = made.arguments.iter().find(|(given, _)| given == name)? else { return None };
+        let (given, mut gold) = (serde_json::to_value(given).ok()?, self.arguments.get(name)?.clone());
+        for (path, accept) in inner {
+            let pointer = pointer(path).split_off(name.len() + 1);
+            let Some((holder, field)) = pointer.rsplit_once('/') else { continue };
+            let lists = |value: &Json| accept.as_array().is_some_and(|values| values.contains(value));
+            match (given.pointer(&pointer), gold.pointer_mut(holder)) {
+                (Some(part), Some(Json::Object(fields))) if lists(part) || accept == FREE_TEXT && part.is_string() => {
+                    fields.insert(field.into(), part.clone());
+                }
+                (None, Some(Json::Object(fields))) if lists(&"".into()) => _ = fields.shift_remove(field),
+                _ => {}
+            }
+        }
+        Some(to_value(&gold)).filter(|_| gold != self.arguments[name])
+    }
+}

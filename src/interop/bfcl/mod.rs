@@ -1,0 +1,12 @@
+//! The Berkeley Function Calling Leaderboard: its files, and the rules of its AST checker.
+
+pub mod decode;
+pub mod export;
+mod files;
+pub mod matcher;
+mod rules;
+mod scoring;
+mod script;
+
+pub use files::{Bfcl, Item};
+pub use script::respell;

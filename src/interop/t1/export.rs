@@ -1,0 +1,136 @@
+//! A travel dataset in T1's layout, with the rows that its dialogues search as T1's tables.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use chrono::{Days, NaiveDate};
+
+use crate::base::atomic_file::Draft;
+use crate::base::error::{Error, InFile, Result};
+use crate::base::progress;
+use crate::base::random::Dice;
+use crate::base::value::{Value, time};
+use crate::engine::dataset::Dataset;
+use crate::engine::record::{Dialogue, NO_PLAN, Split};
+use crate::engine::session::Session;
+use crate::engine::session::replay::Replay;
+use crate::engine::world::World;
+use crate::eval::chat::Sentences;
+use crate::interop::t1::{COLUMNS, ENTITIES, table_path};
+
+/// How long after the last dialogue a hotel is still available.
+const AVAILABLE_DAYS: u64 = 730;
+
+struct Csv {
+    path: PathBuf,
+    writer: csv::Writer<Draft>,
+}
+
+impl Csv {
+    fn create(path: PathBuf, header: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Self> {
+        let mut file = Self { writer: csv::Writer::from_writer(Draft::create(&path, &[])?), path };
+        file.row(header).map(|()| file)
+    }
+
+    fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
+        self.writer.write_record(cells).map_err(std::io::Error::from).in_file(&self.path)
+    }
+
+    fn finish(self) -> Result<()> {
+        self.writer.into_inner().map_err(csv::IntoInnerError::into_error).in_file(&self.path)?.finish()
+    }
+}
+
+/// Returns how many dialogues it wrote.
+pub fn t1(dataset: &Dataset, splits: &[Split], folder: &Path) -> Result<u64> {
+    let domain = dataset.domain()?;
+    let entities = ENTITIES.map(|name| domain.pack.entity(name).ok());
+    if entities.contains(&None) {
+        let error =
+            Error::new(format!("T1's layout holds only travel dialogues, and these are of `{}`", domain.pack.name));
+        return Err(error.cure("use `--format paired`"));
+    }
+    let sentences = Sentences::new(dataset.recipe().locale.as_deref().unwrap_or("en"))?;
+    let total = splits.iter().map(|split| dataset.count(*split)).sum();
+    let (bar, mut session) = (progress::bar("Exporting", Some(total)), Session::new(&domain));
+    let (mut files, mut partitions, mut days) = (BTreeMap::new(), BTreeSet::new(), [NaiveDate::MAX, NaiveDate::MIN]);
+    for &split in splits {
+        for (number, dialogue) in dataset.dialogues(split).enumerate() {
+            let dialogue = dialogue?;
+            let file = match files.entry((dialogue.mix.clone(), split)) {
+                Entry::Occupied(file) => file.into_mut(),
+                Entry::Vacant(place) => {
+                    let mix = dialogue.mix.replace(['/', '\\', '.'], "_");
+                    place.insert(Csv::create(folder.join(mix).join(split.name()).join("dialogues.csv"), COLUMNS)?)
+                }
+            };
+            write_dialogue(file, &number.to_string(), &dialogue, &sentences)?;
+            let mut replay = Replay::new(&mut session, &dialogue)?;
+            while let Some(turn) = replay.next_turn()? {
+                replay.run_gold()?;
+                days = [days[0].min(turn.now.date()), days[1].max(turn.now.date())];
+                let rows = replay.session.cache.entries().iter().flat_map(|entry| &entry.result.rows);
+                partitions.extend(rows.map(|row| (row.entity(), row.partition().to_vec())));
+            }
+            bar.inc(1);
+        }
+    }
+    for (name, entity) in ENTITIES.into_iter().zip(entities.into_iter().flatten()) {
+        let mut keys: Vec<_> = partitions.iter().filter(|(of, _)| *of == entity).map(|(_, key)| key.clone()).collect();
+        if keys.is_empty() {
+            keys.extend(any_partition(&session.world, entity));
+        }
+        write_table(&mut session.world, entity, &keys, days, table_path(folder, name))?;
+    }
+    files.into_values().try_for_each(Csv::finish).map(|()| total)
+}
+
+/// The layout needs a table, with rows, for each entity in a mix's name, even if no dialogue found any.
+fn any_partition(world: &World, entity: usize) -> Option<Vec<Value>> {
+    let (mut dice, is_drawn) = (Dice(0), world.domain.tables[entity].is_none());
+    let mut keys = std::iter::repeat_with(|| world.sample_partition(entity, &mut dice)).take(100);
+    keys.find(|key| !is_drawn || !world.partition(entity, key).is_empty())
+}
+
+/// T1's files have no clock, so the assistant tells the date whenever it has changed.
+fn write_dialogue(file: &mut Csv, id: &str, dialogue: &Dialogue, sentences: &Sentences) -> Result<()> {
+    let mut said = None;
+    for (at, turn) in dialogue.turns.iter().enumerate() {
+        let is_new_day = at == 0 || dialogue.turns[at - 1].now.date() != turn.now.date();
+        let today = is_new_day.then(|| sentences.today(turn.now.date())).transpose()?;
+        file.row([id, &format!("assistant: {}", said.into_iter().chain(today).collect::<Vec<_>>().join(" ")), ""])?;
+        file.row([id, &format!("user: {}", turn.user), if turn.plan == NO_PLAN { "" } else { &turn.plan }])?;
+        said = Some(turn.assistant.clone());
+    }
+    said.map_or(Ok(()), |said| file.row([id, &format!("assistant: {said}"), ""]))
+}
+
+/// A drawn hotel's availability hangs on the dialogue's date. One table serves all dates, so there it is always open.
+fn write_table(
+    world: &mut World,
+    entity: usize,
+    keys: &[Vec<Value>],
+    [first, last]: [NaiveDate; 2],
+    path: PathBuf,
+) -> Result<()> {
+    let (columns, is_drawn) = (&world.pack.entities[entity], world.domain.tables[entity].is_none());
+    let header = columns.visible().map(|(_, column)| column.name.as_str());
+    let (mut file, mut count) = (Csv::create(path, std::iter::once("").chain(header))?, 0_u64);
+    for key in keys {
+        world.begin(first);
+        let own = || (0..world.len(entity)).filter_map(|number| world.row(entity, number, false)).collect();
+        for row in if is_drawn { world.partition(entity, key) } else { own() } {
+            let cells = columns.visible().map(|(at, column)| match (column.name.as_str(), world.cell(&row, at)) {
+                ("start_date_available", _) if is_drawn => time::iso_date(first).into(),
+                ("end_date_available", _) if is_drawn => time::iso_date(last + Days::new(AVAILABLE_DAYS)).into(),
+                (_, Value::Null) => String::new(),
+                (_, Value::Bool(flag)) => if flag { "True" } else { "False" }.into(),
+                (_, cell) => cell.to_string(),
+            });
+            file.row(std::iter::once(count.to_string()).chain(cells))?;
+            count += 1;
+        }
+    }
+    file.finish()
+}

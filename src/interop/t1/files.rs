@@ -1,0 +1,164 @@
+//! A folder in T1's layout: `<mix>/<split>/*.csv`, and the tables in `ontology/single-domain/`.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use crate::base::error::{Error, InFile, Place, Result};
+use crate::base::text;
+use crate::base::value::Text;
+use crate::engine::pack::{Pack, Sheet, TABLE_LIMIT};
+use crate::engine::record::Split;
+use crate::engine::world::Domain;
+use crate::eval::metrics::{Replies, Speaker};
+
+/// Those of a dialogue file: the dialogue, an utterance, and its gold.
+pub const COLUMNS: [&str; 3] = ["ID", "Filled_Template", "Filled_Plan"];
+pub const ENTITIES: [&str; 4] = ["flight", "hotel", "restaurant", "attraction"];
+
+pub fn table_path(folder: &Path, entity: &str) -> PathBuf {
+    folder.join(format!("ontology/single-domain/t1_{entity}_data.csv"))
+}
+
+/// The splits that some mix has. Where there is none, opening the first says so.
+pub fn splits(folder: &Path) -> Result<Vec<Split>> {
+    let mixes = entries(folder)?;
+    let has = |split: &Split| mixes.iter().any(|mix| mix.join(split.name()).is_dir());
+    let splits: Vec<Split> = Split::ALL.into_iter().filter(has).collect();
+    Ok(if splits.is_empty() { vec![Split::Train] } else { splits })
+}
+
+pub struct T1 {
+    /// The travel pack, over the folder's tables.
+    pub domain: Domain,
+    pub split: Split,
+    files: Vec<DialogueFile>,
+}
+
+struct DialogueFile {
+    mix: Text,
+    path: PathBuf,
+}
+
+pub struct Dialogue {
+    /// `<mix>/<file>/<ID>`, since an `ID` is unique only within its file.
+    pub id: String,
+    pub mix: Text,
+    /// Which of the folder's files it is in.
+    pub file: usize,
+    pub utterances: Vec<Utterance>,
+}
+
+pub struct Utterance {
+    pub speaker: Speaker,
+    pub text: String,
+    /// The gold, which is empty where there is nothing to do.
+    pub plan: String,
+}
+
+impl T1 {
+    pub fn open(folder: &Path, split: Split) -> Result<Self> {
+        let mut files = Vec::new();
+        for mix in entries(folder)?.into_iter().filter(|mix| mix.join(split.name()).is_dir()) {
+            let is_csv = |path: &PathBuf| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv"));
+            let name: Text = mix.file_name().unwrap_or_default().to_string_lossy().into();
+            let paths = entries(&mix.join(split.name()))?.into_iter().filter(is_csv);
+            files.extend(paths.map(|path| DialogueFile { mix: name.clone(), path }));
+        }
+        if files.is_empty() {
+            let error = Error::new(format!("the folder has no files like attraction/{}/*.csv", split.name()));
+            return Err(error
+                .cure("name the folder that holds T1's mixes, and check `--split`")
+                .at(Place::file(folder)));
+        }
+        let pack = Pack::open("travel")?;
+        let mut tables = Vec::new();
+        for entity in ENTITIES {
+            let path = table_path(folder, entity);
+            if path.exists() {
+                tables.push((entity.to_owned(), path));
+            } else if let Some(DialogueFile { mix, .. }) = files.iter().find(|file| file.mix.contains(entity)) {
+                let error = Error::new(format!("the mix `{mix}` needs this table, and it is not there"));
+                return Err(error.cure("put T1's `ontology` folder beside the mixes").at(Place::file(path)));
+            }
+        }
+        Ok(Self { domain: Domain::new(pack, 0, &tables)?, split, files })
+    }
+
+    /// Reads one file at a time.
+    pub fn read(&self) -> impl Iterator<Item = Result<Dialogue>> {
+        self.read_with(COLUMNS[2])
+    }
+
+    /// The `generated_plan` column.
+    pub fn replies(&self) -> Result<Replies> {
+        let mut texts = Vec::new();
+        for dialogue in self.read_with("generated_plan") {
+            let Dialogue { id, utterances, .. } = dialogue.map_err(|error| match error.to_string() {
+                message if message.contains("no column `generated_plan`") => {
+                    error.cure("name the replies with `--replies FILE`")
+                }
+                _ => error,
+            })?;
+            let replies = utterances.into_iter().filter(|utterance| utterance.speaker == Speaker::User);
+            texts.extend((1..).zip(replies).map(|(turn, reply)| Ok((id.clone(), turn, reply.plan))));
+        }
+        Replies::from_texts("generated_plan", texts)
+    }
+
+    fn read_with(&self, plans: &'static str) -> impl Iterator<Item = Result<Dialogue>> {
+        self.files.iter().enumerate().flat_map(move |(number, file)| match file.read(number, plans) {
+            Ok(dialogues) => dialogues.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        })
+    }
+}
+
+/// In order of name, without hidden files and the lock files of spreadsheets.
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in std::fs::read_dir(folder).in_file(folder)? {
+        let entry = entry.in_file(folder)?;
+        paths.extend((!entry.file_name().to_string_lossy().starts_with(['.', '~'])).then(|| entry.path()));
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+impl DialogueFile {
+    fn read(&self, number: usize, plans: &str) -> Result<Vec<Dialogue>> {
+        text::check_size(&self.path, TABLE_LIMIT)?;
+        let columns = [COLUMNS[0], COLUMNS[1], plans];
+        let sheet = Sheet::read(&self.path.display().to_string(), text::open(&self.path)?, &columns)?;
+        let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
+        let mut dialogues: IndexMap<&str, Dialogue> = IndexMap::new();
+        for (row, [id, said, plan]) in sheet.rows(columns).filter(|(_, [_, said, _])| !said.is_empty()) {
+            let refused = |column, why: &str| {
+                Error::new(why).at(Place::part(&self.path, format!("row {row}, column `{column}`")))
+            };
+            let (speaker, text) = match said.split_once(':').map(|(role, text)| (role.trim(), text.trim())) {
+                Some((role, text)) if role.eq_ignore_ascii_case("user") => (Speaker::User, text),
+                Some((role, text)) if role.eq_ignore_ascii_case("assistant") => (Speaker::Assistant, text),
+                _ => {
+                    return Err(
+                        refused(columns[1], "the cell names no speaker").cure("start it with `user:` or `assistant:`")
+                    );
+                }
+            };
+            if id.is_empty() {
+                return Err(refused(columns[0], "the cell is empty").cure("give every row its dialogue's ID"));
+            }
+            let dialogue = dialogues.entry(id).or_insert_with(|| Dialogue {
+                id: format!("{}/{stem}/{id}", self.mix),
+                mix: self.mix.clone(),
+                file: number,
+                utterances: Vec::new(),
+            });
+            dialogue.utterances.push(Utterance { speaker, text: text.into(), plan: plan.into() });
+        }
+        Ok(dialogues
+            .into_values()
+            .filter(|dialogue| dialogue.utterances.iter().any(|said| said.speaker == Speaker::User))
+            .collect())
+    }
+}

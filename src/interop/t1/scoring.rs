@@ -1,0 +1,89 @@
+//! T1's files as a benchmark, judged by the same rules as our datasets.
+
+use chrono::NaiveDateTime;
+
+use super::files::{Dialogue, T1};
+use crate::base::error::Result;
+use crate::base::value::Value;
+use crate::engine::record::{self, Turn};
+use crate::eval::judge::Judge;
+use crate::eval::judge::t1::{Calls, Metrics};
+use crate::eval::metrics::{Benchmark, Exhibit, Facet, Question, Replies, Sheet, Speaker};
+use crate::sandbox::{Code, Sandbox};
+
+impl Benchmark for T1 {
+    type Dialogue = Dialogue;
+    type Extra = Metrics;
+
+    fn size(&self) -> Option<u64> {
+        None
+    }
+
+    fn dialogues(&self) -> Result<impl Iterator<Item = Result<Dialogue>>> {
+        Ok(self.read())
+    }
+
+    fn judge(&self) -> Result<impl FnMut(Dialogue, &mut Sheet<'_, Metrics>) -> Result<()>> {
+        let mut judge = Judge::new(&self.domain, Sandbox::default());
+        Ok(move |dialogue: Dialogue, sheet: &mut Sheet<'_, Metrics>| {
+            let file = dialogue.file;
+            let (record, plans, golds) = self.record(dialogue);
+            sheet.dialogue(&record.id, &record.mix, record.turns.len())?;
+            let mut golds = golds.iter().map(Option::as_ref);
+            judge.each_plan(&record, &plans, |case| {
+                let gold = golds.next().flatten();
+                let mut labels = Vec::new();
+                for (tool, parameters) in gold.into_iter().flat_map(Calls::compared) {
+                    labels.push((Facet::Tool, tool.clone()));
+                    labels.extend(parameters.map(|name| (Facet::Parameter, name.clone())));
+                }
+                let question = Question { acting: case.is_acting(), labels };
+                sheet.turn(question, |reply, metrics| case.measure(reply, gold, file, metrics))?;
+                sheet.exhibit(|reply| Exhibit {
+                    setting: String::new(),
+                    gold: case.turn().plan.clone(),
+                    ..case.exhibit(reply)
+                });
+                Ok(())
+            })
+        })
+    }
+
+    fn own_replies(&self) -> Result<Option<Replies>> {
+        self.replies().map(Some)
+    }
+}
+
+impl T1 {
+    /// As much of a record as T1's files hold; every plan, with whether it is a user turn's; and those turns' calls.
+    fn record(&self, dialogue: Dialogue) -> (record::Dialogue, Vec<(Code, bool)>, Vec<Option<Calls>>) {
+        let now = NaiveDateTime::from(self.domain.pack.now[0]);
+        let (mut turns, mut plans, mut golds) = (Vec::<Turn>::new(), Vec::new(), Vec::new());
+        for utterance in dialogue.utterances {
+            let (code, is_users) = (Code::parse(utterance.plan), utterance.speaker == Speaker::User);
+            if is_users {
+                let calls = Calls::in_code(&code);
+                let asks = calls.as_ref().is_some_and(Calls::asks).then(|| "what is missing".into());
+                let (user, plan) = (utterance.text, code.text.clone());
+                turns.push(Turn { visit: 1, now, user, plan, asks: asks.into_iter().collect(), ..Turn::default() });
+                golds.push(calls);
+            } else if let Some(turn) = turns.last_mut() {
+                turn.assistant = utterance.text;
+            }
+            plans.extend((is_users || !code.text.is_empty()).then_some((code, is_users)));
+        }
+        let record = record::Dialogue {
+            format: record::FORMAT,
+            id: dialogue.id,
+            domain: "travel".into(),
+            mix: dialogue.mix,
+            split: self.split,
+            locale: "en".into(),
+            shape: "".into(),
+            context: Value::Null,
+            tools: None,
+            turns,
+        };
+        (record, plans, golds)
+    }
+}

@@ -1,0 +1,20 @@
+//! Files for other programs: replies, prompts and training rows. docs/training.md describes each format.
+
+mod floats;
+mod index;
+mod lengths;
+mod parquet;
+mod rows;
+mod training;
+mod turns;
+
+pub use self::index::Index;
+pub use self::lengths::Lengths;
+pub use self::parquet::Parquet;
+pub use self::rows::{RowFile, in_batches};
+#[cfg(feature = "python")]
+pub use self::training::Gatherer;
+pub use self::training::{Caps, Trainer, training};
+#[cfg(feature = "python")]
+pub use self::turns::prompt_row;
+pub use self::turns::{gold, prompts, states};

@@ -1,5 +1,0 @@
-//! Others' file layouts, and their rules for scoring.
-
-pub mod bfcl;
-pub mod paired;
-pub mod t1;

@@ -1,7 +1,0 @@
-//! T1's files (Chakraborty et al., 2025). Its metrics, which our datasets have too, are in `check::t1`.
-
-mod files;
-mod scoring;
-mod script;
-
-pub use files::{COLUMNS, Dialogue, ENTITIES, T1, splits, table_path};

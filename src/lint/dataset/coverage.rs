@@ -1,0 +1,172 @@
+//! Which of the moves, tools, parameters and graph edges a split has.
+
+use indexmap::IndexMap;
+use petgraph::visit::EdgeRef;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::gold::Done;
+use super::sources::has_form;
+use crate::base::value::{Text, Value};
+use crate::engine::generate::scenario::move_names;
+use crate::engine::pack::Pack;
+use crate::engine::pack::graph::{Edge, Graph, Node};
+use crate::engine::record::Turn;
+use crate::engine::session::Session;
+use crate::engine::world::{Field, Origin};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Item {
+    Move(Text),
+    Tool(usize),
+    Parameter(usize, usize),
+    Link(Text),
+    /// The result of one tool goes whole to another.
+    Result(usize, usize),
+    /// An id is read from a column of a tool's rows.
+    Gives(usize, usize),
+    /// A tool's parameter takes an id that the user points at.
+    Takes(usize, usize),
+}
+
+/// The newest result that shows an id. A plan reads no cell where the call waits, or the id was an argument before.
+fn giver(session: &Session, id: &Value) -> Option<Item> {
+    let (world, pack) = (&session.world, session.world.pack);
+    session.cache.entries().iter().rev().find_map(|entry| {
+        let columns = pack.entities[entry.result.entity].columns.iter().enumerate();
+        let mut ids = columns.filter(|(_, column)| pack.kinds[column.kind].owner.is_some());
+        let (at, _) = ids.find(|(at, _)| entry.result.rows.iter().any(|row| world.cell(row, *at) == *id))?;
+        Some(Item::Gives(entry.result.tool(), at))
+    })
+}
+
+/// What one turn covers, each thing once.
+pub fn of_turn(session: &Session, turn: &Turn, done: &Done) -> Vec<Item> {
+    let pack = session.world.pack;
+    let mut items: Vec<Item> = turn.moves.iter().cloned().map(Item::Move).collect();
+    items.extend(turn.links.iter().cloned().map(Item::Link));
+    for result in &done.made {
+        match &result.origin {
+            Origin::Called { tool, .. } => items.push(Item::Tool(*tool)),
+            Origin::Filtered { tool, prior, .. } => {
+                items.extend([Item::Tool(*tool), Item::Result(prior.tool(), *tool)])
+            }
+            Origin::Paired { tool, sides, .. } => {
+                items.push(Item::Tool(*tool));
+                items.extend(sides.iter().map(|(_, side)| Item::Result(side.tool(), *tool)));
+            }
+            Origin::Sorted { .. } => {}
+        }
+    }
+    for one in &done.uses {
+        for (at, _) in &one.arguments {
+            let name = &pack.tools[one.tool].parameters[*at].name;
+            let is_fed = turn.mentions.iter().any(|mention| mention.slot == name && has_form(mention, "reference"));
+            items.push(Item::Parameter(one.tool, *at));
+            items.extend(is_fed.then_some(Item::Takes(one.tool, *at)));
+        }
+    }
+    let pointers = turn.mentions.iter().filter(|mention| has_form(mention, "reference"));
+    let unread = pointers.filter(|mention| done.cells.iter().all(|cell| cell.value != mention.value));
+    items.extend(unread.filter_map(|mention| giver(session, &mention.value)));
+    for cell in &done.cells {
+        items.extend(if let Field::Own(column) = cell.field { Some(Item::Gives(cell.tool, column)) } else { None });
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    items.retain(|item| seen.insert(item.clone()));
+    items
+}
+
+/// One family of things, such as the tools.
+#[derive(Debug, Default, Serialize)]
+pub struct Covered {
+    pub covered: usize,
+    pub of: usize,
+    pub missing: Vec<String>,
+    /// In how many turns each occurs.
+    pub turns: IndexMap<String, u64>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Coverage {
+    pub moves: Covered,
+    pub tools: Covered,
+    pub parameters: Covered,
+    pub edges: Covered,
+}
+
+impl Covered {
+    fn of(wanted: impl Iterator<Item = (Item, String)>, counts: &FxHashMap<Item, u64>) -> Self {
+        let turns: IndexMap<_, _> =
+            wanted.map(|(item, name)| (name, counts.get(&item).copied().unwrap_or(0))).collect();
+        let missing: Vec<String> =
+            turns.iter().filter(|(_, count)| **count == 0).map(|(name, _)| name.clone()).collect();
+        Self { covered: turns.len() - missing.len(), of: turns.len(), missing, turns }
+    }
+}
+
+impl Coverage {
+    /// Decoys are left out, since they are never right, and so are the moves that the pack has no tool for.
+    pub fn new(pack: &Pack, counts: &FxHashMap<Item, u64>) -> Self {
+        let mut wanted = vec![true; pack.tools.len()];
+        pack.mixes.iter().flat_map(|mix| &mix.decoys).for_each(|&tool| wanted[tool] = false);
+        pack.mixes.iter().flat_map(|mix| &mix.intents).for_each(|&tool| wanted[tool] = true);
+        let tools = || pack.tools.iter().enumerate().filter(|(at, _)| wanted[*at]);
+        let is_possible = |name: &&str| match *name {
+            "act" => tools().any(|(_, tool)| tool.writes()),
+            "confirm" | "withdraw" => tools().any(|(_, tool)| tool.confirm),
+            "retry" => tools().any(|(_, tool)| tool.is_intent() && tool.kind != crate::engine::pack::ToolKind::Search),
+            "nearest" => tools().any(|(_, tool)| tool.kind == crate::engine::pack::ToolKind::Nearest),
+            _ => true,
+        };
+        let moves = move_names().filter(is_possible).map(|name| (Item::Move(name.into()), name.to_owned()));
+        let parameters = tools().flat_map(|(index, tool)| {
+            let offered = tool.parameters.iter().enumerate().filter(|(_, known)| known.offered && known.weight > 0.0);
+            offered.map(move |(at, known)| (Item::Parameter(index, at), format!("{}.{}", tool.name, known.name)))
+        });
+        Self {
+            moves: Covered::of(moves, counts),
+            tools: Covered::of(tools().map(|(at, tool)| (Item::Tool(at), tool.name.to_string())), counts),
+            parameters: Covered::of(parameters, counts),
+            edges: Covered::of(edges(pack, &wanted).into_iter(), counts),
+        }
+    }
+
+    pub fn families(&self) -> [(&'static str, &Covered); 4] {
+        [("moves", &self.moves), ("tools", &self.tools), ("parameters", &self.parameters), ("edges", &self.edges)]
+    }
+}
+
+/// The graph's edges, but for those of an id that no other tool gives or takes.
+fn edges(pack: &Pack, wanted: &[bool]) -> Vec<(Item, String)> {
+    let graph = Graph::new(pack);
+    let name = |tool: usize| &pack.tools[tool].name;
+    let is_other = |own: usize| move |(node, _)| matches!(node, Node::Tool(tool) if tool != own && wanted[tool]);
+    let edges = graph.edges.edge_references().filter_map(|edge| {
+        let ends = [edge.source(), edge.target()].map(|end| graph.edges[end]);
+        if ends.iter().any(|end| matches!(end, Node::Tool(tool) if !wanted[*tool])) {
+            return None;
+        }
+        match (ends, *edge.weight()) {
+            (_, Edge::Link(link)) => {
+                Some((Item::Link(pack.links[link].name.clone()), pack.links[link].name.to_string()))
+            }
+            ([Node::Tool(from), Node::Tool(to)], _) => {
+                Some((Item::Result(from, to), format!("{} -> {}", name(from), name(to))))
+            }
+            ([Node::Tool(tool), kind], Edge::Gives(at)) if graph.leaving(kind).any(is_other(tool)) => {
+                let column = &pack.entities[pack.tools[tool].entity].columns[at].name;
+                Some((Item::Gives(tool, at), format!("{} gives {column}", name(tool))))
+            }
+            ([kind, Node::Tool(tool)], Edge::Takes(at)) if graph.entering(kind).any(is_other(tool)) => {
+                let parameter = &pack.tools[tool].parameters[at];
+                parameter
+                    .context
+                    .is_none()
+                    .then(|| (Item::Takes(tool, at), format!("{} takes {}", name(tool), parameter.name)))
+            }
+            _ => None,
+        }
+    });
+    edges.collect()
+}

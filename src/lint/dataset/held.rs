@@ -1,0 +1,98 @@
+//! The things in a dialogue that belong to one split.
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use crate::base::random::hash;
+use crate::base::value::Value;
+use crate::engine::dataset::said;
+use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, is_divisible, split_of, split_of_value};
+use crate::engine::recipe::Holdouts;
+use crate::engine::record::{Dialogue, Split};
+use crate::engine::world::Domain;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Family {
+    Dialogues,
+    Entities,
+    Frames,
+    Shapes,
+}
+
+impl Family {
+    pub const ALL: [Self; 4] = [Self::Dialogues, Self::Entities, Self::Frames, Self::Shapes];
+
+    pub fn is_held(self, holdouts: Holdouts) -> bool {
+        [true, holdouts.entities, holdouts.wording, holdouts.shapes][self as usize]
+    }
+}
+
+pub struct Held {
+    pub family: Family,
+    pub digest: u64,
+    /// Its name, and the split that this gives it, where that is not the dialogue's.
+    pub stray: Option<(String, Split)>,
+}
+
+/// A domain, and which of its kinds have enough values to hold out.
+pub struct Pools<'d> {
+    domain: &'d Domain,
+    divisible: Vec<bool>,
+}
+
+impl<'d> Pools<'d> {
+    pub fn new(domain: &'d Domain) -> Self {
+        let kinds = domain.pack.kinds.iter().enumerate();
+        Self { domain, divisible: kinds.map(|(at, kind)| kind.holdout && is_divisible(domain, at)).collect() }
+    }
+
+    /// Each thing once. `split` is that of the file which holds the dialogue.
+    pub fn held(&self, dialogue: &Dialogue, split: Split) -> Vec<Held> {
+        let pack = &self.domain.pack;
+        let mut held = vec![Held { family: Family::Dialogues, digest: said(dialogue), stray: None }];
+        let mut seen = FxHashSet::default();
+        let mut add = |family: Family, what: &str, name: &dyn std::fmt::Display, digest: u64, home: Split| {
+            if seen.insert(digest) {
+                held.push(Held {
+                    family,
+                    digest,
+                    stray: (home != split).then(|| (format!("the {what} `{name}`"), home)),
+                });
+            }
+        };
+        if dialogue.turns.len() >= SHORTEST_HELD_SHAPE {
+            add(Family::Shapes, "shape", &dialogue.shape, hash(1, &dialogue.shape), split_of(&dialogue.shape));
+        }
+        for frame in dialogue.turns.iter().flat_map(|turn| &turn.frames) {
+            add(Family::Frames, "frame", frame, hash(2, frame), split_of(frame));
+        }
+        let mut values = Vec::new();
+        for (name, kind) in &pack.context {
+            dialogue.context.field(name).into_iter().for_each(|value| self.find(*kind, value, &mut values));
+        }
+        for turn in &dialogue.turns {
+            let calls = turn.calls.iter().map(|call| (&call.name, &call.arguments));
+            for (name, arguments) in calls.chain(turn.pending.iter().map(|call| (&call.name, &call.arguments))) {
+                for parameter in pack.tool(name).into_iter().flat_map(|tool| &pack.tools[tool].parameters) {
+                    let given = arguments.field(&parameter.name);
+                    given.into_iter().for_each(|value| self.find(parameter.kind, value, &mut values));
+                }
+            }
+        }
+        for (kind, value) in values {
+            let kind = &pack.kinds[kind].name;
+            add(Family::Entities, kind, value, value.digest(hash(3, kind)), split_of_value(value));
+        }
+        held
+    }
+
+    fn find<'v>(&self, kind: usize, value: &'v Value, found: &mut Vec<(usize, &'v Value)>) {
+        for item in value.items() {
+            found.extend(self.divisible[kind].then_some((kind, item)));
+            for field in &self.domain.pack.kinds[kind].fields {
+                item.field(&field.name).into_iter().for_each(|value| self.find(field.kind, value, found));
+            }
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! Holds the user's words and the gold to each other: every argument has a visible source, and every stated value is
+//! in the gold.
+
+use rustc_hash::FxHashSet;
+
+use super::finding::{Faults, Rule};
+use super::gold::{Done, Use};
+use crate::base::value::{Text, Value, time};
+use crate::engine::pack::{Comparison, Locale, Pack, Parameter};
+use crate::engine::record::{CONFIRMATION, Dialogue, Mention, Role, Turn};
+use crate::engine::session::Session;
+use crate::engine::world::Test;
+use crate::reading::values::{self, End, Reading, Said};
+
+/// What a model can see, as a dialogue goes on.
+pub struct Visible<'a> {
+    pack: &'a Pack,
+    locale: &'a Locale,
+    dialogue: &'a Dialogue,
+    /// The calls of this visit's earlier turns, made, waiting or read from the cache.
+    earlier: Vec<Use>,
+    /// The calls that the cache's summaries show.
+    cached: Vec<Use>,
+    /// By parameter, the values that the user has stated in this visit.
+    stated: FxHashSet<(Text, Value)>,
+    /// The calls that wait for this turn.
+    waiting: Vec<Use>,
+    /// The words that describe a record for such a call. The gold looks it up once it has the rest.
+    described: Vec<&'a Mention>,
+    visit: u32,
+    /// How many mentions were read back from their words, and how many could not be.
+    pub read: u64,
+    pub unread: Vec<Text>,
+}
+
+pub fn has_form(mention: &Mention, form: &str) -> bool {
+    mention.form.as_deref() == Some(form)
+}
+
+/// A value as it stands in JSON, where dates and times are text.
+fn wire(value: &Value) -> Value {
+    match value {
+        Value::Date(_) | Value::Time(_) | Value::Moment(_) => Value::Text(value.to_string().into()),
+        Value::List(items) => items.iter().map(wire).collect(),
+        Value::Object(fields) => {
+            Value::Object(fields.iter().map(|(name, value)| (name.clone(), wire(value))).collect())
+        }
+        _ => value.clone(),
+    }
+}
+
+/// Whether a mention is a record's description, such as "the account of Jo Park", or one of the values in it.
+fn is_in_description(turn: &Turn, mention: &Mention) -> bool {
+    let describes = |whole: &Mention, part: &Mention| {
+        has_form(whole, "reference") && whole != part && whole.text.contains(part.text.as_str())
+    };
+    turn.mentions.iter().any(|other| describes(mention, other) || describes(other, mention))
+}
+
+fn date_of(value: &Value) -> Option<chrono::NaiveDate> {
+    let first = value.items().first()?;
+    first.as_date().or_else(|| time::parse_date(first.as_str()?))
+}
+
+impl<'a> Visible<'a> {
+    pub fn new(pack: &'a Pack, locale: &'a Locale, dialogue: &'a Dialogue) -> Self {
+        let (earlier, cached, stated, waiting, described, unread) = Default::default();
+        Self { pack, locale, dialogue, earlier, cached, stated, waiting, described, visit: 0, read: 0, unread }
+    }
+
+    /// To be called before the turn's gold runs.
+    pub fn begin(&mut self, session: &Session, turn: &Turn) {
+        if std::mem::replace(&mut self.visit, turn.visit) != turn.visit {
+            (self.earlier, self.stated, self.waiting) = Default::default();
+        }
+        self.cached = session.cache.entries().iter().flat_map(|entry| Use::behind(&entry.result)).collect();
+    }
+
+    pub fn check(&mut self, session: &Session, turn: &'a Turn, done: &Done, faults: &mut Faults) {
+        let behind = done.made.iter().chain(&done.read).flat_map(|result| Use::behind(result));
+        let gold: Vec<Use> = done.uses.iter().cloned().chain(behind).collect();
+        for mention in &turn.mentions {
+            self.check_words(turn, mention, &gold, faults);
+        }
+        let asks = turn.asks.iter().any(|name| name != CONFIRMATION);
+        let due = if asks { Vec::new() } else { std::mem::take(&mut self.described) };
+        let used = turn.mentions.iter().filter(|mention| mention.role == Role::Used);
+        for (mention, is_due) in due.into_iter().map(|due| (due, true)).chain(used.map(|used| (used, false))) {
+            let Mention { text, slot, value, .. } = mention;
+            let is_seen = !has_form(mention, "reference")
+                || match is_due {
+                    true if turn.pending.is_empty() => {
+                        done.cells.iter().any(|cell| value.items().contains(&wire(&cell.value)))
+                    }
+                    _ => self.is_pointed_at(session, turn, done, value),
+                };
+            let is_used =
+                turn.moves.iter().any(|name| name == "decline") || self.is_in_gold(session, done, &gold, mention);
+            if asks && !(is_seen && is_used) && is_in_description(turn, mention) {
+                self.described.push(mention);
+                continue;
+            }
+            if !is_seen {
+                faults.add(Rule::Source, format!("“{text}” stands for {value}, which is in no earlier call or row"));
+            }
+            if !is_used {
+                faults.add(Rule::Unused, format!("the user says “{text}”, and the gold lacks {slot}={value}"));
+            }
+        }
+        if turn.moves.iter().any(|name| name == "answer" || name == "confirm") {
+            for (parameter, item) in self.items(&self.waiting) {
+                if !self.holds(session, done, &gold, &parameter.name, &wire(item)) {
+                    faults.add(Rule::Unused, format!("the gold drops {}={item} from the waiting call", parameter.name));
+                }
+            }
+        }
+        for mention in turn.mentions.iter().filter(|mention| mention.role == Role::Used) {
+            self.stated.extend(mention.value.items().iter().map(|item| (mention.slot.clone(), item.clone())));
+        }
+        for one in &done.uses {
+            self.check_sources(turn, one, faults);
+        }
+        self.waiting = done.uses[done.uses.len().saturating_sub(turn.pending.len())..].to_vec();
+        for one in gold {
+            if !self.earlier.contains(&one) {
+                self.earlier.push(one);
+            }
+        }
+    }
+
+    /// Each item of each argument.
+    fn items<'u>(&self, uses: &'u [Use]) -> impl Iterator<Item = (&'a Parameter, &'u Value)> + use<'a, 'u> {
+        let pack = self.pack;
+        uses.iter().flat_map(move |one| {
+            one.arguments.iter().flat_map(move |(at, value)| {
+                value.items().iter().map(move |item| (&pack.tools[one.tool].parameters[*at], item))
+            })
+        })
+    }
+
+    fn known(&self) -> impl Iterator<Item = (&'a Parameter, &Value)> {
+        self.items(&self.earlier).chain(self.items(&self.cached))
+    }
+
+    /// Whether a date is an earlier one of its parameter, moved by so many days.
+    fn is_shifted(&self, parameter: &Parameter, item: &Value, days: &Value) -> bool {
+        let from = item.as_date().zip(days.as_i64()).and_then(|(date, days)| time::add_days(date, days.checked_neg()?));
+        from.is_some() && self.known().any(|(known, value)| known.name == parameter.name && value.as_date() == from)
+    }
+
+    fn check_sources(&self, turn: &Turn, one: &Use, faults: &mut Faults) {
+        let tool = &self.pack.tools[one.tool];
+        for (parameter, item) in self.items(std::slice::from_ref(one)) {
+            let on_the_wire = wire(item);
+            let is_open_end = || match parameter.comparison {
+                // One end of a range may go unsaid, where it is the end of the scale and the other is not.
+                Comparison::Between(column) => self.pack.ends(tool.entity, column).is_some_and(|ends| {
+                    let is_other = |(other, value): (&Parameter, &Value)| other.name == parameter.name && value != item;
+                    let is_said = self.stated.iter().any(|(slot, _)| *slot == parameter.name);
+                    ends.contains(item) && self.items(std::slice::from_ref(one)).any(is_other) && is_said
+                }),
+                _ => false,
+            };
+            let fact = parameter.context.and_then(|fact| self.dialogue.context.field(&self.pack.context[fact].0));
+            let mut shifts = turn.mentions.iter().filter(|mention| has_form(mention, "shift"));
+            let has_source = self.stated.contains(&(parameter.name.clone(), on_the_wire.clone()))
+                || self.known().any(|(known, value)| known.name == parameter.name && value == item)
+                || parameter.default.as_ref().is_some_and(|default| default.items().contains(item))
+                || fact == Some(&on_the_wire)
+                || is_open_end()
+                || shifts.any(|shift| self.is_shifted(parameter, item, &shift.value));
+            if !has_source {
+                faults.add(Rule::Source, format!("`{}` takes {}={item}, which nobody said", tool.name, parameter.name));
+            }
+        }
+    }
+
+    /// Whether a value is an earlier argument, a fact, or a cell that the plan reads. A call that still waits has
+    /// read nothing yet, so for it any cell in the cache will do.
+    fn is_pointed_at(&self, session: &Session, turn: &Turn, done: &Done, value: &Value) -> bool {
+        value.items().iter().all(|item| {
+            let is_in = |cell: &Value| cell.items().iter().any(|cell| wire(cell) == *item);
+            let is_stated_now =
+                |other: &Mention| other.role == Role::Used && !has_form(other, "reference") && is_in(&other.value);
+            let in_cache = || {
+                session.cache.entries().iter().any(|entry| {
+                    let fields = entry.result.fields(self.pack);
+                    (0..entry.result.rows.len()).any(|row| {
+                        fields.iter().any(|(_, field)| is_in(&entry.result.cell(&session.world, row, *field)))
+                    })
+                })
+            };
+            done.cells.iter().any(|cell| is_in(&cell.value))
+                || self.known().any(|(_, known)| is_in(known))
+                || turn.mentions.iter().any(is_stated_now)
+                || matches!(&self.dialogue.context, Value::Object(facts) if facts.iter().any(|(_, fact)| is_in(fact)))
+                || !turn.pending.is_empty() && in_cache()
+        })
+    }
+
+    fn is_in_gold(&self, session: &Session, done: &Done, gold: &[Use], mention: &Mention) -> bool {
+        if has_form(mention, "shift") {
+            return self.items(gold).any(|(parameter, item)| self.is_shifted(parameter, item, &mention.value));
+        }
+        mention.value.items().iter().all(|item| {
+            // A topic says which earlier request is meant, and the turn may go on to change that very value.
+            let names_earlier =
+                || self.known().any(|(known, value)| known.name == mention.slot && wire(value) == *item);
+            self.holds(session, done, gold, &mention.slot, item) || has_form(mention, "topic") && names_earlier()
+        })
+    }
+
+    /// Whether the gold passes a value, or reuses a result that was asked for in other terms which come to the same.
+    fn holds(&self, session: &Session, done: &Done, gold: &[Use], slot: &str, item: &Value) -> bool {
+        self.items(gold).any(|(parameter, value)| parameter.name == slot && wire(value) == *item)
+            || done.read.iter().any(|result| {
+                let tools = self.pack.tools.iter().filter(|tool| tool.entity == result.entity);
+                let parameters = tools.flat_map(|tool| &tool.parameters);
+                parameters.filter(|parameter| parameter.name == slot && !parameter.is_range()).any(|parameter| {
+                    let value = if parameter.list { Value::List([item.clone()].into()) } else { item.clone() };
+                    parameter.convert(&value, &self.pack.kinds).is_ok_and(|value| {
+                        result.query.implies(&Test::of(session.world.domain, result.entity, parameter, &value, &[]))
+                    })
+                })
+            })
+    }
+
+    fn check_words(&mut self, turn: &Turn, mention: &Mention, gold: &[Use], faults: &mut Faults) {
+        let text = &mention.text;
+        if text.is_empty() || !turn.user.contains(text.as_str()) {
+            return faults.add(Rule::Mention, format!("“{text}” is not in the user's text"));
+        }
+        // These are the pack's own phrases, or point at something, and so hold no value to read.
+        if mention.role == Role::Distractor || has_form(mention, "implied") || has_form(mention, "reference") {
+            return;
+        }
+        let is_date = has_form(mention, "shift") || date_of(&mention.value).is_some();
+        match self.reading(turn, mention, gold) {
+            Reading::Agrees => self.read += 1,
+            // A topic's form does not say whether it is one of the pack's own phrases.
+            Reading::Differs(_) | Reading::Unread if has_form(mention, "topic") && !is_date => {}
+            Reading::Unread => self.unread.push(text.clone()),
+            Reading::Differs(why) => {
+                faults.add(if is_date { Rule::Date } else { Rule::Mention }, format!("“{text}” {why}"))
+            }
+        }
+    }
+
+    fn reading(&self, turn: &Turn, mention: &Mention, gold: &[Use]) -> Reading {
+        let Mention { text, slot, value, .. } = mention;
+        if has_form(mention, "shift") {
+            return value.as_i64().map_or(Reading::Unread, |days| reading::days(text, days));
+        }
+        if has_form(mention, "span") {
+            let nights = gold.iter().flat_map(|one| {
+                let tool = &self.pack.tools[one.tool];
+                let start = tool.parameter(slot).and_then(|at| tool.parameters[at].after);
+                let start = start.and_then(|start| date_of(crate::engine::world::argument(&one.arguments, start)?));
+                Some((date_of(value)? - start?).num_days())
+            });
+            return Reading::any(nights.map(|nights| reading::days(text, nights)));
+        }
+        // Tools may give one name to parameters of different kinds, so those of this turn come first.
+        let having = |tools: &mut dyn Iterator<Item = usize>| -> Vec<(usize, usize)> {
+            tools.filter_map(|tool| Some((tool, self.pack.tools[tool].parameter(slot)?))).collect()
+        };
+        let mut parameters = having(&mut gold.iter().map(|one| one.tool));
+        if parameters.is_empty() || has_form(mention, "topic") {
+            parameters = having(&mut (0..self.pack.tools.len()));
+        }
+        let mut meanings: Vec<(usize, Option<End>)> = Vec::new();
+        for (tool, at) in parameters {
+            let tool = &self.pack.tools[tool];
+            let end = tool.period.and_then(|ends| ends.iter().position(|end| *end == at));
+            let meaning = (tool.parameters[at].kind, end.map(|end| [End::First, End::Last][end]));
+            meanings.extend(Some(meaning).filter(|meaning| !meanings.contains(meaning)));
+        }
+        let said = Said { text, user: &turn.user, today: turn.now.date() };
+        let readings = meanings.into_iter().filter_map(|(kind, end)| {
+            let list = matches!(value, Value::List(_));
+            Some(match self.pack.kinds[kind].convert_all(value, list, &self.pack.kinds).ok()? {
+                Value::Date(date) => said.date(date, end),
+                value => said.value(self.pack, self.locale, kind, &value),
+            })
+        });
+        Reading::any(readings)
+    }
+}

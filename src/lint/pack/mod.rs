@@ -1,0 +1,81 @@
+//! Finds the faults of a pack that loads: in its cells, its tools and its pools, and by generating from it.
+
+mod cells;
+mod trial;
+
+use std::collections::BTreeSet;
+
+use crate::base::error::{Error, Result};
+use crate::base::text::Source;
+use crate::engine::generate::holdout;
+use crate::engine::pack::Pack;
+use crate::engine::pack::graph::{Edge, Graph, Node};
+use crate::engine::world::Domain;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Fault,
+    /// The pack works, but not as its author may think.
+    Warning,
+}
+
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub severity: Severity,
+    pub error: Error,
+}
+
+impl Finding {
+    pub fn fault(error: Error) -> Self {
+        Self { severity: Severity::Fault, error }
+    }
+}
+
+/// Faults first, and none twice.
+pub fn pack(pack: Pack) -> Result<Vec<Finding>> {
+    let file = pack.source()?;
+    let domain = Domain::new(pack, 0, &[])?;
+    let faults = [cells::faults(&domain, &file), unreachable_tools(&domain.pack, &file), trial::faults(&domain, &file)];
+    let mut findings: Vec<Finding> = faults.into_iter().flatten().map(Finding::fault).collect();
+    findings.extend(small_pools(&domain, &file).map(|error| Finding { severity: Severity::Warning, error }));
+    let mut seen = BTreeSet::new();
+    findings.retain(|finding| seen.insert(finding.error.to_string()));
+    Ok(findings)
+}
+
+/// The tools that no mix names, and that neither give an id to one that is reached nor take its result.
+fn unreachable_tools(pack: &Pack, file: &Source) -> Vec<Error> {
+    let graph = Graph::new(pack);
+    let mut reached = vec![false; pack.tools.len()];
+    let mut next: Vec<usize> =
+        pack.mixes.iter().flat_map(|mix| [&mix.intents, &mix.similar]).flatten().copied().collect();
+    while let Some(tool) = next.pop() {
+        if std::mem::replace(&mut reached[tool], true) {
+            continue;
+        }
+        let later = graph.leaving(Node::Tool(tool)).filter(|(_, edge)| *edge == Edge::Result);
+        let kinds = graph.entering(Node::Tool(tool)).filter(|(_, edge)| matches!(edge, Edge::Takes(_)));
+        let givers = kinds.flat_map(|(kind, _)| graph.entering(kind));
+        let givers = givers.filter(|(node, _)| matches!(node, Node::Tool(giver) if !pack.tools[*giver].writes()));
+        next.extend(
+            later.chain(givers).filter_map(|(node, _)| if let Node::Tool(tool) = node { Some(tool) } else { None }),
+        );
+    }
+    pack.mixes.iter().flat_map(|mix| &mix.decoys).for_each(|decoy| reached[*decoy] = true);
+    let unreached = pack.tools.iter().zip(reached).filter(|(tool, reached)| !reached && !tool.always);
+    let error = |name: &str| {
+        Error::new(format!("no dialogue can reach the tool `{name}`"))
+            .cure("name it in a mix's `intents`, `similar` or `decoys`")
+            .at(file.locate(&["tool", name]))
+    };
+    unreached.map(|(tool, _)| error(&tool.name)).collect()
+}
+
+fn small_pools<'a>(domain: &'a Domain, file: &'a Source) -> impl Iterator<Item = Error> + 'a {
+    let kinds = domain.pack.kinds.iter().enumerate();
+    kinds.filter(|(index, kind)| kind.holdout && !holdout::is_divisible(domain, *index)).map(|(_, kind)| {
+        Error::new(format!("`{}` has too few values to hold out, so the splits share them", kind.name))
+            .cure("give it 60 values or more, or drop `holdout`")
+            .at(file.locate(&["kind", &kind.name]))
+    })
+}

@@ -1,0 +1,53 @@
+//! Generates a few dialogues of each mix, split and locale, and runs their gold again.
+
+use crate::base::error::{Error, Result};
+use crate::base::text::Source;
+use crate::engine::generate::{Generator, Request};
+use crate::engine::pack::Mix;
+use crate::engine::recipe::{Holdouts, Settings, Weights};
+use crate::engine::record::Split;
+use crate::engine::session::Session;
+use crate::engine::session::replay::Replay;
+use crate::engine::world::Domain;
+
+/// How many dialogues are tried, per mix, split and locale.
+const DIALOGUES: u64 = 10;
+
+pub fn faults(domain: &Domain, file: &Source) -> Vec<Error> {
+    let (settings, weights, pack) = (&Settings::default(), &Weights::default(), &domain.pack);
+    let mut faults = Vec::new();
+    if pack.locales.is_empty() {
+        faults.push(Error::new("the pack has no words").cure("add en.toml").at(file.locate(&[])));
+    }
+    for locale in &pack.locales {
+        let generator = |mixes: &[String]| {
+            let (locale, holdouts) = (locale.name.as_str(), Holdouts::default());
+            Generator::new(domain, &Request { locale, mixes, settings, weights, holdouts, digest: "trial".into() })
+        };
+        match generator(&[]) {
+            Ok(generator) => faults.extend(generator.findings()),
+            Err(error) => {
+                faults.push(error.at(locale.file.locate(&[])));
+                continue;
+            }
+        }
+        for Mix { name, .. } in &pack.mixes {
+            let tried = generator(&[name.to_string()]).and_then(|generator| try_out(domain, &generator));
+            faults.extend(tried.err().map(|error| error.at(file.locate(&["mix", name]))));
+        }
+    }
+    faults
+}
+
+fn try_out(domain: &Domain, generator: &Generator) -> Result<()> {
+    let (mut worker, mut session) = (generator.worker(), Session::new(domain));
+    for (split, index) in Split::ALL.into_iter().flat_map(|split| (0..DIALOGUES).map(move |index| (split, index))) {
+        let dialogue = worker.dialogue(split, index)?;
+        let mut replay = Replay::new(&mut session, &dialogue)?;
+        while replay.next_turn()?.is_some() {
+            replay.run_gold()?;
+            replay.verify_cache()?;
+        }
+    }
+    Ok(())
+}
