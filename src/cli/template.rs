@@ -5,10 +5,10 @@ use super::Status;
 use super::review::require_workbook_name;
 use crate::base::error::Result;
 use crate::engine::pack::Pack;
+use crate::interop::authoring::export::Catalog;
 use crate::interop::authoring::lint::Rule;
 use crate::interop::authoring::workbook::{self, Style};
 use crate::interop::authoring::{Documents, LOCALES, check_vacant};
-use crate::interop::training::Catalog;
 
 /// Write a workbook in which to author scenarios, with no JSON to type
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value as Json, json};
 use ureq::http::Uri;
 
-use self::response::{self, Completion, Failure, Kind};
+use self::response::{Completion, Failure, Kind};
 use crate::base::error::{Error, Result};
 use crate::base::random::{Dice, Draw};
 
@@ -75,10 +75,7 @@ impl Client {
             return Err(Error::new("OPENAI_API_KEY holds a space or a character that no key has").cure("set it again"));
         }
         let is_local = matches!(host, "localhost" | "[::1]") || host.starts_with("127.");
-        // ring builds in a fraction of the time of rustls's default provider.
-        let provider = std::sync::Arc::new(rustls::crypto::ring::default_provider());
         let config = ureq::Agent::config_builder()
-            .tls_config(ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_global(Some(endpoint.timeout))

@@ -103,7 +103,7 @@ pub fn print_call(name: &str, arguments: &Value) -> String {
     out
 }
 
-pub(super) fn too_long() -> Fault {
+pub fn too_long() -> Fault {
     Fault::new(Reason::Limit, format!("the reply is over the limit of {} MB", REPLY_LIMIT >> 20))
 }
 

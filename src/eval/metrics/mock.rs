@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{
-    Benchmark, Culprit, Exhibit, Extra, Facet, Question, Replies, Reply, Sheet, Speaker, Verdict, extract_code,
-};
+use super::{Benchmark, Culprit, Exhibit, Extra, Facet, Question, Replies, Sheet, Speaker, Verdict};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
+use crate::eval::chat::{Reply, extract_code};
 
 /// So many dialogues, with ids from `d0`, of three turns each: a request, a revision and some chat.
 pub struct Mock(pub usize);

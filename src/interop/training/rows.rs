@@ -47,7 +47,7 @@ impl Rows {
 }
 
 /// Each thread gets from `start` what adds a dialogue to a batch. `take` gets the batches in order.
-pub(super) fn in_batches<S: Script, Batch: Send, Work: FnMut(&S::Dialogue, &mut Batch) -> Result<()>>(
+pub fn in_batches<S: Script, Batch: Send, Work: FnMut(&S::Dialogue, &mut Batch) -> Result<()>>(
     script: &S,
     empty: impl Fn() -> Batch + Sync,
     start: impl Fn() -> Work + Sync,

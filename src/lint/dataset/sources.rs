@@ -249,7 +249,7 @@ impl<'a> Visible<'a> {
     fn reading(&self, turn: &Turn, mention: &Mention, gold: &[Use]) -> Reading {
         let Mention { text, slot, value, .. } = mention;
         if has_form(mention, "shift") {
-            return value.as_i64().map_or(Reading::Unread, |days| reading::days(text, days));
+            return value.as_i64().map_or(Reading::Unread, |days| values::days(text, days));
         }
         if has_form(mention, "span") {
             let nights = gold.iter().flat_map(|one| {
@@ -258,7 +258,7 @@ impl<'a> Visible<'a> {
                 let start = start.and_then(|start| date_of(crate::engine::world::argument(&one.arguments, start)?));
                 Some((date_of(value)? - start?).num_days())
             });
-            return Reading::any(nights.map(|nights| reading::days(text, nights)));
+            return Reading::any(nights.map(|nights| values::days(text, nights)));
         }
         // Tools may give one name to parameters of different kinds, so those of this turn come first.
         let having = |tools: &mut dyn Iterator<Item = usize>| -> Vec<(usize, usize)> {

@@ -21,7 +21,6 @@ use crate::interop::authoring::{File, Paired, Spot};
 use catalog::Catalog;
 use finding::Findings;
 pub use finding::{Finding, Rule, Severity};
-#[cfg(any(test, feature = "fuzz"))]
 pub use words::{Slots, say};
 
 pub struct Review {
