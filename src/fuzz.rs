@@ -11,7 +11,7 @@ use crate::engine::generate::{Generator, Request};
 use crate::engine::pack::{PACK_FILE, Pack};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
 use crate::engine::record::Split;
-use crate::engine::session::{Plan, Session};
+use crate::engine::session::{Executor, Plan};
 use crate::engine::world::Domain;
 use crate::eval::chat::{Reply, extract_code};
 use crate::eval::judge::t1::{Calls, code_blocks};
@@ -59,7 +59,7 @@ fn replies(text: &str) -> Result<()> {
 fn plans(code: &str) -> Result<()> {
     static TRAVEL: LazyLock<Domain> =
         LazyLock::new(|| Domain::new(Pack::open("travel").expect("built in"), 0, &[]).expect("built in"));
-    let mut session = Session::new(&TRAVEL);
+    let mut session = Executor::new(&TRAVEL);
     session.begin_dialogue(NaiveDateTime::default());
     if let Ok(Some(plan)) = Plan::parse(code, &session) {
         plan.print();

@@ -12,7 +12,7 @@ use crate::base::text;
 use crate::base::value::time;
 use crate::engine::pack::Pack;
 use crate::engine::recipe::Recipe;
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::world::Domain;
 use crate::sandbox::{Code, Sandbox};
 
@@ -53,7 +53,7 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
     let domain = Domain::new(pack, world.seed.unwrap_or(usual.seed), &world.data)?;
     let lines: Box<dyn BufRead> =
         if plans.as_os_str() == "-" { Box::new(text::decode(std::io::stdin())) } else { Box::new(text::open(&plans)?) };
-    let (mut session, mut sandbox) = (Session::new(&domain), Sandbox::default());
+    let (mut session, mut sandbox) = (Executor::new(&domain), Sandbox::default());
     let mut out = BufWriter::new(std::io::stdout().lock());
     for (number, line) in (1..).zip(lines.lines()) {
         let at = |error: Error| error.at(Place::line(&plans, number));
@@ -81,7 +81,7 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
 }
 
 /// Row by row, since a cache may hold millions.
-fn write_cache(id: &Json, session: &Session, out: &mut impl Write) -> std::io::Result<()> {
+fn write_cache(id: &Json, session: &Executor, out: &mut impl Write) -> std::io::Result<()> {
     let comma = |at: usize| if at == 0 { "" } else { "," };
     write!(out, r#"{{"id":{id},"ok":true,"cache":{{"#)?;
     for (at, entry) in session.cache.entries().iter().enumerate() {

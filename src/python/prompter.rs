@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::engine::{Source, dialogue_with};
 use crate::base::error::{Error, Result};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::eval::chat::Reply;
 use crate::eval::chat::{ALL_TURNS, Arguments, Builder, Options, Visitor, fault_content, messages_json};
 use crate::interop::training::{Caps, Gatherer, prompt_row};
@@ -41,7 +41,7 @@ impl Prompter {
     fn read(&self, line: &str, turn: Option<usize>, visit: Visitor) -> Result<()> {
         let (dialogue, wanted) = (dialogue_with(line, turn.unwrap_or(1))?, turn.map_or(ALL_TURNS, |turn| turn..=turn));
         self.0.with_dependent(|source, builder| {
-            builder.read(&mut Session::new(source.domain()), &dialogue, wanted, visit)
+            builder.read(&mut Executor::new(source.domain()), &dialogue, wanted, visit)
         })
     }
 }

@@ -7,7 +7,7 @@ use super::Sandbox;
 use crate::base::error::Result;
 use crate::base::fault::Fault;
 use crate::base::value::python::{self, Unparsed};
-use crate::engine::session::{Plan, Session};
+use crate::engine::session::{Executor, Plan};
 
 pub struct Code {
     pub text: String,
@@ -24,7 +24,7 @@ impl Code {
     pub fn run(
         &self,
         now: Option<NaiveDateTime>,
-        session: &mut Session,
+        session: &mut Executor,
         sandbox: &mut Sandbox,
     ) -> Result<Result<(), Fault>> {
         match self.statements.as_ref().map(|statements| Plan::of_statements(statements, session)) {

@@ -7,12 +7,12 @@ pub mod wording;
 use crate::base::error::{Error, Result};
 use crate::base::random::Random;
 use crate::base::value::{Text, Value};
-use crate::engine::generate::scenario::{DeadEnd, Scenario, Stage, factors, play};
+use crate::engine::generate::scenario::{DeadEnd, RecipeContext, Scenario, factors, play};
 use crate::engine::generate::wording::{Lexicon, Writer};
 use crate::engine::pack::{Mix, SEEK_INFORMATION};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
 use crate::engine::record::{Dialogue, FORMAT, NO_PLAN, Split, Turn};
-use crate::engine::session::{Session, Statement, Term};
+use crate::engine::session::{Executor, Statement, Term};
 use crate::engine::world::Domain;
 
 /// How often a dialogue is begun again after a dead end.
@@ -34,7 +34,7 @@ pub struct Request<'r> {
 
 /// Shared by all threads.
 pub struct Generator<'d> {
-    stage: Stage<'d>,
+    recipe: RecipeContext<'d>,
     lexicon: Lexicon,
     /// Dialogue `n` has the mix at `n` modulo its length.
     rotation: Vec<&'d Mix>,
@@ -44,7 +44,7 @@ pub struct Generator<'d> {
 /// One thread's part of a generator.
 pub struct Worker<'g> {
     generator: &'g Generator<'g>,
-    session: Session<'g>,
+    session: Executor<'g>,
 }
 
 /// Each mix as often as its weight says, spread evenly.
@@ -74,7 +74,7 @@ impl<'d> Generator<'d> {
     pub fn new(domain: &'d Domain, request: &Request) -> Result<Self> {
         let locale = domain.pack.locale(request.locale)?;
         Ok(Self {
-            stage: Stage::new(domain, locale, request.settings, request.weights, request.holdouts)?,
+            recipe: RecipeContext::new(domain, locale, request.settings, request.weights, request.holdouts)?,
             lexicon: Lexicon::new(&domain.pack, locale)?,
             rotation: rotation(&domain.pack.mixes, request)?,
             digest: request.digest.clone(),
@@ -83,23 +83,23 @@ impl<'d> Generator<'d> {
 
     /// The pools that are too small to divide, and that the splits therefore share.
     pub fn shared_pools(&self) -> Vec<String> {
-        let kinds = self.stage.pack.kinds.iter().zip(&self.stage.divided);
-        let shared = kinds.filter(|(kind, divided)| kind.holdout && self.stage.holdouts.entities && !**divided);
+        let kinds = self.recipe.pack.kinds.iter().zip(&self.recipe.divided);
+        let shared = kinds.filter(|(kind, divided)| kind.holdout && self.recipe.holdouts.entities && !**divided);
         shared.map(|(kind, _)| kind.name.to_string()).collect()
     }
 
     /// The phrases that the pack lacks.
     pub fn findings(&self) -> Vec<Error> {
-        self.lexicon.gaps(self.stage.pack, self.stage.locale)
+        self.lexicon.gaps(self.recipe.pack, self.recipe.locale)
     }
 
     pub fn worker(&self) -> Worker<'_> {
-        Worker { generator: self, session: Session::new(self.stage.domain) }
+        Worker { generator: self, session: Executor::new(self.recipe.domain) }
     }
 
     /// Says what the pack lacks, going by the commonest dead end.
     fn explain(&self, mix: &Mix, split: Split, dead_ends: &[DeadEnd]) -> Error {
-        let pack = self.stage.pack;
+        let pack = self.recipe.pack;
         let commonest = dead_ends.iter().max_by_key(|one| dead_ends.iter().filter(|other| other == one).count());
         let (cause, cure) = match commonest {
             Some(DeadEnd::Tool(tool)) => (
@@ -126,11 +126,11 @@ impl<'d> Generator<'d> {
 impl Worker<'_> {
     /// `index` counts from 0.
     pub fn dialogue(&mut self, split: Split, index: u64) -> Result<Dialogue> {
-        let Generator { stage, rotation, .. } = self.generator;
+        let Generator { recipe, rotation, .. } = self.generator;
         let (mix, mut dead_ends) = (rotation[(index % rotation.len() as u64) as usize], Vec::new());
         for attempt in 0..ATTEMPTS {
-            let mut random = Random::new(stage.domain.seed, split.name(), index, attempt);
-            match play(stage, &mut self.session, &mut random, split, mix) {
+            let mut random = Random::new(recipe.domain.seed, split.name(), index, attempt);
+            match play(recipe, &mut self.session, &mut random, split, mix) {
                 Ok(scenario) => return self.word(scenario, mix, split, index),
                 Err(dead_end) => dead_ends.push(dead_end),
             }
@@ -139,35 +139,35 @@ impl Worker<'_> {
     }
 
     fn word(&self, scenario: Scenario, mix: &Mix, split: Split, index: u64) -> Result<Dialogue> {
-        let Generator { stage, lexicon, digest, .. } = self.generator;
-        let (pack, Scenario { mut beats, shape, context, offered }) = (stage.pack, scenario);
-        let random = Random::new(stage.domain.seed, "words", index, split as u64);
-        let mut writer = Writer::new(lexicon, stage, &self.session.world, random, split);
-        let mut turns = Vec::with_capacity(beats.len());
-        for at in 0..beats.len() {
-            let user = writer.user(&beats[at], at.checked_sub(1).map(|last| &beats[last]))?;
-            let beat = &mut beats[at];
-            let (think, response) = (writer.think(beat, &user.mentions)?, writer.assistant(beat)?);
+        let Generator { recipe, lexicon, digest, .. } = self.generator;
+        let (pack, Scenario { turns: mut planned_turns, shape, context, offered }) = (recipe.pack, scenario);
+        let random = Random::new(recipe.domain.seed, "words", index, split as u64);
+        let mut writer = Writer::new(lexicon, recipe, &self.session.world, random, split);
+        let mut turns = Vec::with_capacity(planned_turns.len());
+        for at in 0..planned_turns.len() {
+            let user = writer.user(&planned_turns[at], at.checked_sub(1).map(|last| &planned_turns[last]))?;
+            let planned = &mut planned_turns[at];
+            let (think, response) = (writer.think(planned, &user.mentions)?, writer.assistant(planned)?);
             if let Some(question) = response.question {
                 let positional = vec![Term::Literal(Value::Text(question.into()))];
                 let term = Term::Call { name: SEEK_INFORMATION.into(), positional, named: Vec::new() };
-                beat.plan.0.push(Statement { target: None, term });
+                planned.plan.0.push(Statement { target: None, term });
             }
             turns.push(Turn {
-                visit: beat.visit,
-                now: beat.now,
+                visit: planned.visit,
+                now: planned.now,
                 user: user.text,
-                moves: beat.moves.iter().map(|name| Text::const_new(name)).collect(),
+                moves: planned.moves.iter().map(|name| Text::const_new(name)).collect(),
                 mentions: user.mentions,
                 think,
-                plan: if beat.plan.0.is_empty() { NO_PLAN.into() } else { beat.plan.print() },
-                calls: std::mem::take(&mut beat.calls),
-                answers: std::mem::take(&mut beat.answers),
-                asks: beat.asks.clone(),
-                pending: std::mem::take(&mut beat.pending),
-                cache: std::mem::take(&mut beat.cache),
+                plan: if planned.plan.0.is_empty() { NO_PLAN.into() } else { planned.plan.print() },
+                calls: std::mem::take(&mut planned.calls),
+                answers: std::mem::take(&mut planned.answers),
+                asks: planned.asks.clone(),
+                pending: std::mem::take(&mut planned.pending),
+                cache: std::mem::take(&mut planned.cache),
                 assistant: response.text,
-                links: beat.links.iter().map(|link| pack.links[*link].name.clone()).collect(),
+                links: planned.links.iter().map(|link| pack.links[*link].name.clone()).collect(),
                 frames: user.frames,
             });
         }
@@ -177,7 +177,7 @@ impl Worker<'_> {
             domain: pack.name.clone(),
             mix: mix.name.clone(),
             split,
-            locale: stage.locale.name.clone(),
+            locale: recipe.locale.name.clone(),
             shape: shape.name(),
             context: Value::Object(pack.context.iter().map(|(name, _)| name.clone()).zip(context).collect()),
             tools: offered.map(|tools| tools.into_iter().map(|tool| pack.tools[tool].name.clone()).collect()),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Datum, Host, Session};
+use super::{Datum, Executor, Host};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{Action, GET_FROM_CACHE, PRIOR_RESULTS, Pack, SORT_RESULTS};
@@ -23,7 +23,7 @@ pub fn takes_result(pack: &Pack, tool: &str, parameter: &str) -> bool {
     }
 }
 
-impl Session<'_> {
+impl Executor<'_> {
     pub fn has_native_tool(&self, name: &str) -> bool {
         self.offered_tool(name).is_some() || native_built_ins(self.world.pack).contains(&name)
     }

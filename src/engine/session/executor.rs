@@ -22,7 +22,7 @@ const ROWS_LIMIT: usize = 4_000_000;
 const CELLS_LIMIT: usize = 1_000_000;
 
 /// One dialogue's state between and during its turns.
-pub struct Session<'d> {
+pub struct Executor<'d> {
     pub world: World<'d>,
     pub cache: Cache,
     pub now: NaiveDateTime,
@@ -61,7 +61,7 @@ pub struct Checkpoint {
     visit: u32,
 }
 
-impl<'d> Session<'d> {
+impl<'d> Executor<'d> {
     pub fn new(domain: &'d Domain) -> Self {
         let world = World::new(domain);
         let now = world.today.and_time(NaiveTime::MIN);
@@ -226,7 +226,7 @@ fn adjust_date(mut given: Given) -> Result<Value, Fault> {
     Ok(Value::Text(time::spell_like(date, &spelling)))
 }
 
-impl Host for Session<'_> {
+impl Host for Executor<'_> {
     fn has_tool(&self, name: &str) -> bool {
         BUILT_INS.contains(&name) || self.offered_tool(name).is_some()
     }

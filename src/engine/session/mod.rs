@@ -14,7 +14,7 @@ use std::fmt::Write;
 pub use calls::native_built_ins;
 #[cfg(test)]
 pub use calls::takes_result;
-pub use executor::{Checkpoint, Obtained, Session, Trace};
+pub use executor::{Checkpoint, Executor, Obtained, Trace};
 pub use host::{Datum, Host, ResultId};
 pub use run::Variables;
 

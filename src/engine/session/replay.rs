@@ -4,7 +4,7 @@ use crate::base::error::{Error, Result};
 use crate::base::fault::{Fault, Reason};
 use crate::engine::record::{Dialogue, Turn};
 use crate::engine::session::cache::CAPACITY;
-use crate::engine::session::{Plan, Session, Trace};
+use crate::engine::session::{Executor, Plan, Trace};
 
 /// ```text
 /// let mut replay = Replay::new(&mut session, &dialogue)?;
@@ -15,7 +15,7 @@ use crate::engine::session::{Plan, Session, Trace};
 /// }
 /// ```
 pub struct Replay<'r, 'd> {
-    pub session: &'r mut Session<'d>,
+    pub session: &'r mut Executor<'d>,
     dialogue: &'r Dialogue,
     /// The current turn's number, from 1.
     number: usize,
@@ -23,7 +23,7 @@ pub struct Replay<'r, 'd> {
 }
 
 impl<'r, 'd> Replay<'r, 'd> {
-    pub fn new(session: &'r mut Session<'d>, dialogue: &'r Dialogue) -> Result<Self> {
+    pub fn new(session: &'r mut Executor<'d>, dialogue: &'r Dialogue) -> Result<Self> {
         let pack = session.world.pack;
         let tool = |name: &str| {
             pack.tool(name).ok_or_else(|| Error::new(format!("{} offers `{name}`, which its pack lacks", dialogue.id)))
@@ -56,7 +56,7 @@ impl<'r, 'd> Replay<'r, 'd> {
     }
 
     /// Runs something else at this point, such as a reply, and undoes it. Returns what it gave and what it did.
-    pub fn trying<T>(&mut self, attempt: impl FnOnce(&mut Session<'d>) -> T) -> (T, Trace) {
+    pub fn trying<T>(&mut self, attempt: impl FnOnce(&mut Executor<'d>) -> T) -> (T, Trace) {
         let (checkpoint, trace) = (self.session.checkpoint(), std::mem::take(&mut self.session.trace));
         let outcome = attempt(self.session);
         let tried = self.session.restore(checkpoint);

@@ -1,6 +1,6 @@
 //! Runs a typed plan in process, as Python would run its printed form.
 
-use super::{Datum, Host, Plan, Session, Statement, Term};
+use super::{Datum, Executor, Host, Plan, Statement, Term};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
 
@@ -15,7 +15,7 @@ pub struct Variables {
 }
 
 impl Plan {
-    pub fn run(&self, session: &mut Session) -> Result<(), Fault> {
+    pub fn run(&self, session: &mut Executor) -> Result<(), Fault> {
         let mut variables = Variables::default();
         self.0.iter().try_for_each(|statement| variables.run(statement, session).map(drop))
     }
@@ -32,7 +32,7 @@ fn size(value: &Value) -> usize {
 
 impl Variables {
     /// Runs one statement, and returns the value of its term.
-    pub fn run(&mut self, statement: &Statement, session: &mut Session) -> Result<Datum, Fault> {
+    pub fn run(&mut self, statement: &Statement, session: &mut Executor) -> Result<Datum, Fault> {
         let datum = self.evaluate(&statement.term, session)?;
         if let Some(target) = &statement.target {
             self.values.push((target.clone(), datum.clone()));
@@ -40,7 +40,7 @@ impl Variables {
         Ok(datum)
     }
 
-    fn evaluate(&mut self, term: &Term, session: &mut Session) -> Result<Datum, Fault> {
+    fn evaluate(&mut self, term: &Term, session: &mut Executor) -> Result<Datum, Fault> {
         let error = |message: String| Fault::new(Reason::Error, message);
         match term {
             Term::Literal(value) => Ok(Datum::Value(value.clone())),

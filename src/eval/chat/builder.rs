@@ -14,7 +14,7 @@ use crate::base::value::{Text, Value, time};
 use crate::engine::pack::{Action, BUILT_INS, Locale, Pack};
 use crate::engine::record::NO_PLAN;
 use crate::engine::session::cache::CAPACITY;
-use crate::engine::session::{Session, native_built_ins};
+use crate::engine::session::{Executor, native_built_ins};
 use crate::sandbox::{LACKS, MODULES};
 
 pub struct Builder<'d> {
@@ -76,13 +76,13 @@ impl<'d> Builder<'d> {
     }
 
     /// The prompt for a turn that is told in one message, with the session's cache and the tools that it offers.
-    pub fn single_message(&self, situation: &Situation, session: &Session) -> Result<Prompt> {
+    pub fn single_message(&self, situation: &Situation, session: &Executor) -> Result<Prompt> {
         let mut prompt = self.opening(&self.offered(session), None)?;
         prompt.messages.push(Message::User(self.situation(situation, session, 0)?));
         Ok(prompt)
     }
 
-    pub(super) fn offered(&self, session: &Session) -> Vec<usize> {
+    pub(super) fn offered(&self, session: &Executor) -> Vec<usize> {
         session.offered.clone().unwrap_or_else(|| (0..self.pack.tools.len()).collect())
     }
 
@@ -132,7 +132,7 @@ impl<'d> Builder<'d> {
     }
 
     /// The date, the context and the cache. It is `current` unless later messages tell of newer results.
-    pub(super) fn setting(&self, situation: &Situation, session: &Session, current: bool) -> Result<String> {
+    pub(super) fn setting(&self, situation: &Situation, session: &Executor, current: bool) -> Result<String> {
         #[derive(Serialize)]
         struct Fact<'a> {
             name: &'a str,
@@ -170,7 +170,7 @@ impl<'d> Builder<'d> {
     }
 
     /// A whole turn as one message. `example` is its number among the examples, or 0.
-    pub(super) fn situation(&self, situation: &Situation, session: &Session, example: usize) -> Result<String> {
+    pub(super) fn situation(&self, situation: &Situation, session: &Executor, example: usize) -> Result<String> {
         #[derive(Serialize)]
         struct Line<'a> {
             user: bool,

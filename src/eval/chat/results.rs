@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::base::fault::Fault;
 use crate::base::value::{Text, Value};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::session::cache::CAPACITY;
 use crate::eval::chat::Step;
 
@@ -15,7 +15,7 @@ const NARROW: usize = 12;
 const WIDE_ROWS: usize = 3;
 
 /// Runs a native call. Returns its result's key, and the content of its tool message.
-pub fn call_tool(session: &mut Session, name: &str, arguments: &Value) -> Result<(Text, String), Fault> {
+pub fn call_tool(session: &mut Executor, name: &str, arguments: &Value) -> Result<(Text, String), Fault> {
     let fresh: Vec<Text> = session.cache.entries().iter().filter(|e| !e.stale).map(|e| e.key.clone()).collect();
     let (key, result) = session.call_native(name, arguments)?;
     let mut shown = json!({"key": key});
@@ -48,7 +48,7 @@ pub fn fault_content(message: &str) -> String {
 }
 
 /// Runs a reply's calls in order, and gives the content of each one's tool message.
-pub fn tool_results(session: &mut Session, steps: &[Step]) -> Vec<String> {
+pub fn tool_results(session: &mut Executor, steps: &[Step]) -> Vec<String> {
     let results = steps.iter().flat_map(|step| &step.calls).map(|call| {
         let arguments = call.arguments.as_ref().map_err(|(fault, _)| fault.clone());
         let result = arguments.and_then(|arguments| call_tool(session, &call.name, arguments));
@@ -58,7 +58,7 @@ pub fn tool_results(session: &mut Session, steps: &[Step]) -> Vec<String> {
 }
 
 /// Each key that outlasts the turn, with its rows.
-pub fn cache_rows(session: &Session) -> Value {
+pub fn cache_rows(session: &Executor) -> Value {
     let entries = session.cache.entries();
     let kept = entries[entries.len().saturating_sub(CAPACITY)..].iter();
     Value::Object(kept.map(|entry| (entry.key.clone(), entry.result.objects(&session.world).collect())).collect())

@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::random::{Draw, Random};
 use crate::engine::dataset::{Dataset, Job};
 use crate::engine::record::{Dialogue, Split, Turn};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::world::Domain;
 
 /// More examples than this fit no model's context.
@@ -47,7 +47,7 @@ impl<'d> Builder<'d> {
             return Ok(());
         }
         let builder = Builder::new(&domain.pack, &self.locale.name, &self.options)?;
-        let mut session = Session::new(domain);
+        let mut session = Executor::new(domain);
         for (number, (dialogue, turn)) in (1..).zip(choose(pool, self.options.shots, domain.seed)) {
             let mut walk = Walk::new(&builder, &mut session, &pool[dialogue])?;
             (0..=turn).try_for_each(|_| walk.advance().map(drop))?;

@@ -6,7 +6,7 @@ use super::{Builder, Cue, Dialect, Script, Visitor, Walk};
 use crate::base::error::Result;
 use crate::engine::dataset::{Dataset, Line};
 use crate::engine::record::{Dialogue, Split};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::world::Domain;
 
 /// A dataset's world with its prompt builder, examples included.
@@ -38,7 +38,7 @@ impl<'d> Builder<'d> {
     /// Hands over some of a dialogue's turns, which count from 1.
     pub fn read(
         &self,
-        session: &mut Session<'d>,
+        session: &mut Executor<'d>,
         dialogue: &Dialogue,
         wanted: RangeInclusive<usize>,
         visit: Visitor,
@@ -73,7 +73,7 @@ impl Script for SplitScript<'_> {
     }
 
     fn reader(&self) -> impl FnMut(&Line, RangeInclusive<usize>, Visitor) -> Result<()> {
-        let mut session = Session::new(self.prompter.domain);
+        let mut session = Executor::new(self.prompter.domain);
         move |line: &Line, wanted, visit: Visitor| {
             let read = self.prompter.builder.read(&mut session, &line.dialogue()?, wanted, visit);
             read.map_err(|error| error.at(line.place()))

@@ -7,7 +7,7 @@ use crate::base::random::{hash, mix};
 use crate::base::value::Value;
 use crate::engine::pack::Action;
 use crate::engine::record::{Dialogue, Turn};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
 use crate::eval::chat::Step;
 
@@ -33,7 +33,7 @@ pub fn code_reply(plan: &str, reasoning: Option<&str>) -> String {
 }
 
 impl<'w, 'd> Walk<'w, 'd> {
-    pub fn new(builder: &'w Builder<'d>, session: &'w mut Session<'d>, dialogue: &'w Dialogue) -> Result<Self> {
+    pub fn new(builder: &'w Builder<'d>, session: &'w mut Executor<'d>, dialogue: &'w Dialogue) -> Result<Self> {
         let (replay, setting) = (Replay::new(session, dialogue)?, String::new());
         Ok(Self { builder, dialogue, replay, number: 0, visit_start: 0, setting, history: vec![], gold: vec![] })
     }

@@ -4,7 +4,7 @@ use super::deeds::Deeds;
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::engine::pack::{BUILT_INS, Pack};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::eval::chat::{Reply, Step, extract_code, spoken_text};
 use crate::sandbox::{Code, Sandbox};
 
@@ -25,7 +25,7 @@ pub enum Ending {
 
 impl Attempt {
     /// The error means that the sandbox could not be started.
-    pub fn run(reply: &Reply, session: &mut Session, sandbox: &mut Sandbox) -> Result<Self> {
+    pub fn run(reply: &Reply, session: &mut Executor, sandbox: &mut Sandbox) -> Result<Self> {
         let ending = match reply {
             Reply::Text(text) => match extract_code(text, |name| names_tool(session.world.pack, name)) {
                 Ok(code) => return Self::run_code(Code::parse(code), session, sandbox),
@@ -36,12 +36,12 @@ impl Attempt {
         Ok(Self::ended(ending, None, session))
     }
 
-    pub fn run_code(code: Code, session: &mut Session, sandbox: &mut Sandbox) -> Result<Self> {
+    pub fn run_code(code: Code, session: &mut Executor, sandbox: &mut Sandbox) -> Result<Self> {
         let ending = code.run(Some(session.now), session, sandbox)?.map(|()| Ending::Finished);
         Ok(Self::ended(ending, Some(code), session))
     }
 
-    fn ended(ending: Result<Ending, Fault>, code: Option<Code>, session: &mut Session) -> Self {
+    fn ended(ending: Result<Ending, Fault>, code: Option<Code>, session: &mut Executor) -> Self {
         let deeds = Deeds::new(std::mem::take(&mut session.trace), std::mem::take(&mut session.cache));
         Self { deeds, ending: ending.unwrap_or_else(Ending::Stopped), code }
     }
@@ -52,7 +52,7 @@ fn names_tool(pack: &Pack, name: &str) -> bool {
     pack.tool(name).is_some() || BUILT_INS.contains(&name)
 }
 
-fn run_steps(steps: &[Step], session: &mut Session) -> Result<Ending, Fault> {
+fn run_steps(steps: &[Step], session: &mut Executor) -> Result<Ending, Fault> {
     let spoken = spoken_text(steps, |name| names_tool(session.world.pack, name))?;
     session.trace.questions.push(spoken.into());
     // The first fault of the last step that had one, until a later step makes a call that works.

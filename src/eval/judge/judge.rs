@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::engine::pack::graph::Graph;
 use crate::engine::record::{Dialogue, Turn};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
 use crate::engine::world::Domain;
 use crate::eval::chat::Reply;
@@ -18,7 +18,7 @@ use crate::sandbox::{Code, Sandbox};
 
 /// One thread's judge of the dialogues of one domain.
 pub struct Judge<'d> {
-    session: Session<'d>,
+    session: Executor<'d>,
     graph: Graph,
     sandbox: Sandbox,
 }
@@ -26,7 +26,7 @@ pub struct Judge<'d> {
 /// One turn, ready for replies. Each starts from the gold's cache and writes before the turn, and leaves no trace.
 pub struct Case<'c, 'd> {
     pub dialogue: &'c Dialogue,
-    pub(super) session: &'c mut Session<'d>,
+    pub(super) session: &'c mut Executor<'d>,
     pub(super) gold: Gold<'c>,
     pub(super) graph: &'c Graph,
     pub(super) sandbox: &'c mut Sandbox,
@@ -50,7 +50,7 @@ impl Breach {
 
 impl<'d> Judge<'d> {
     pub fn new(domain: &'d Domain, sandbox: Sandbox) -> Self {
-        Self { session: Session::new(domain), graph: Graph::new(&domain.pack), sandbox }
+        Self { session: Executor::new(domain), graph: Graph::new(&domain.pack), sandbox }
     }
 
     /// Hands over each turn in order.
@@ -136,7 +136,7 @@ impl<'c> Case<'c, '_> {
     /// Runs something from the state before the turn, and undoes it.
     pub(super) fn attempt(
         &mut self,
-        run: impl FnOnce(&mut Session, &mut Sandbox) -> Result<Attempt>,
+        run: impl FnOnce(&mut Executor, &mut Sandbox) -> Result<Attempt>,
     ) -> Result<Attempt> {
         let before = self.session.checkpoint();
         self.session.due = self.gold.deeds.made().map(|made| made.tool()).collect();

@@ -11,7 +11,7 @@ use crate::base::{parallel, progress};
 use crate::engine::dataset::{Dataset, Line};
 use crate::engine::pack::{Action, Pack, Tool};
 use crate::engine::record::{CONFIRMATION, Dialogue, Role, Split, Turn};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::eval::chat::{ALL_TURNS, Builder, Cue, Dialect, Message, Options, ToolCall, ToolSchema, tool_schemas};
 use crate::interop::authoring::{FREE_TEXT, Object, places_of, workbook};
 use crate::reading::dates;
@@ -90,7 +90,7 @@ pub fn paired(dataset: &Dataset, split: Split, mut take: impl FnMut(Json) -> Res
     let pack = &domain.pack;
     let builder = Builder::new(pack, locale, &Options { dialect: Dialect::Calls, ..Options::default() })?;
     let worker = || {
-        let (mut session, builder) = (Session::new(&domain), &builder);
+        let (mut session, builder) = (Executor::new(&domain), &builder);
         move |line: Result<Line>| {
             let line = line?;
             let (dialogue, mut tools, mut messages) = (line.dialogue()?, Vec::new(), Vec::new());

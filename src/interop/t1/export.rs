@@ -13,7 +13,7 @@ use crate::base::random::Dice;
 use crate::base::value::{Value, time};
 use crate::engine::dataset::Dataset;
 use crate::engine::record::{Dialogue, NO_PLAN, Split};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
 use crate::engine::world::World;
 use crate::eval::chat::Sentences;
@@ -53,7 +53,7 @@ pub fn t1(dataset: &Dataset, splits: &[Split], folder: &Path) -> Result<u64> {
     }
     let sentences = Sentences::new(dataset.recipe().locale.as_deref().unwrap_or("en"))?;
     let total = splits.iter().map(|split| dataset.count(*split)).sum();
-    let (bar, mut session) = (progress::bar("Exporting", Some(total)), Session::new(&domain));
+    let (bar, mut session) = (progress::bar("Exporting", Some(total)), Executor::new(&domain));
     let (mut files, mut partitions, mut days) = (BTreeMap::new(), BTreeSet::new(), [NaiveDate::MAX, NaiveDate::MIN]);
     for &split in splits {
         for (number, dialogue) in dataset.dialogues(split).enumerate() {

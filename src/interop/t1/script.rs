@@ -8,7 +8,7 @@ use crate::base::value::Value;
 use crate::engine::dataset::Job;
 use crate::engine::recipe::Recipe;
 use crate::engine::record::NO_PLAN;
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::eval::chat::Step;
 use crate::eval::chat::{Builder, Cue, Dialect, Message, Options, Prompt, Script, Situation, Visitor};
 use crate::eval::chat::{cache_rows, code_reply, tool_results};
@@ -22,7 +22,7 @@ pub struct T1Script<'t> {
 
 struct T1Cue<'c, 't> {
     builder: &'c Builder<'t>,
-    session: &'c mut Session<'t>,
+    session: &'c mut Executor<'t>,
     sandbox: &'c mut Sandbox,
     id: &'c str,
     number: usize,
@@ -62,7 +62,7 @@ impl Script for T1Script<'_> {
     }
 
     fn reader(&self) -> impl FnMut(&Dialogue, RangeInclusive<usize>, Visitor) -> Result<()> {
-        let (mut session, mut sandbox) = (Session::new(&self.files.domain), Sandbox::default());
+        let (mut session, mut sandbox) = (Executor::new(&self.files.domain), Sandbox::default());
         move |dialogue: &Dialogue, wanted: RangeInclusive<usize>, visit: Visitor| {
             session.begin_dialogue(self.files.domain.pack.now[0].into());
             let mut number = 0;

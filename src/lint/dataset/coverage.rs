@@ -12,7 +12,7 @@ use crate::engine::generate::scenario::move_names;
 use crate::engine::pack::Pack;
 use crate::engine::pack::graph::{Edge, Graph, Node};
 use crate::engine::record::Turn;
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::world::{Field, Origin};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -30,7 +30,7 @@ pub enum Item {
 }
 
 /// The newest result that shows an id. A plan reads no cell where the call waits, or the id was an argument before.
-fn giver(session: &Session, id: &Value) -> Option<Item> {
+fn giver(session: &Executor, id: &Value) -> Option<Item> {
     let (world, pack) = (&session.world, session.world.pack);
     session.cache.entries().iter().rev().find_map(|entry| {
         let columns = pack.entities[entry.result.entity].columns.iter().enumerate();
@@ -41,7 +41,7 @@ fn giver(session: &Session, id: &Value) -> Option<Item> {
 }
 
 /// What one turn covers, each thing once.
-pub fn of_turn(session: &Session, turn: &Turn, done: &Done) -> Vec<Item> {
+pub fn of_turn(session: &Executor, turn: &Turn, done: &Done) -> Vec<Item> {
     let pack = session.world.pack;
     let mut items: Vec<Item> = turn.moves.iter().cloned().map(Item::Move).collect();
     items.extend(turn.links.iter().cloned().map(Item::Link));

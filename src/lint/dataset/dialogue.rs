@@ -12,7 +12,7 @@ use crate::engine::dataset::Line;
 use crate::engine::generate::holdout::Shape;
 use crate::engine::recipe::Holdouts;
 use crate::engine::record::{Dialogue, FORMAT, Mention, Split};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
 
 /// What one dialogue adds to the report.
@@ -33,7 +33,7 @@ pub struct Audited {
 }
 
 pub struct Auditor<'a, 'd> {
-    pub session: Session<'d>,
+    pub session: Executor<'d>,
     pub pools: &'a Pools<'d>,
     pub holdouts: Holdouts,
     pub split: Split,

@@ -8,7 +8,7 @@ use crate::base::value::Value;
 use crate::engine::record::{CacheEntry, NO_PLAN, Turn};
 use crate::engine::session::cache::CAPACITY;
 use crate::engine::session::replay::Replay;
-use crate::engine::session::{Plan, Session, Term, Trace};
+use crate::engine::session::{Executor, Plan, Term, Trace};
 use crate::engine::world::{Arguments, Field, Origin, ToolResult};
 
 /// A call of one of the pack's tools, made or waiting to be made.
@@ -107,7 +107,7 @@ pub fn run(replay: &mut Replay, turn: &Turn, next: Option<&Turn>, faults: &mut F
 }
 
 /// The cache that the calls dialect leaves.
-fn run_calls(session: &mut Session, turn: &Turn) -> Result<Vec<CacheEntry>, String> {
+fn run_calls(session: &mut Executor, turn: &Turn) -> Result<Vec<CacheEntry>, String> {
     for call in &turn.calls {
         let failed = |fault: Fault| format!("the gold call fails: {}", fault.message);
         let (key, _) = session.call_native(&call.name, &call.arguments).map_err(failed)?;
@@ -130,7 +130,7 @@ fn difference(one: &[CacheEntry], other: &[CacheEntry]) -> Option<[String; 2]> {
 }
 
 /// A result is empty on purpose if the tool refused, or if the user gives something up in the next turn.
-fn check_answers(session: &Session, turn: &Turn, next: Option<&Turn>, faults: &mut Faults) {
+fn check_answers(session: &Executor, turn: &Turn, next: Option<&Turn>, faults: &mut Faults) {
     let obtained = &session.trace.obtained;
     for answer in &turn.answers {
         let key = &answer.key;
@@ -150,7 +150,7 @@ fn check_answers(session: &Session, turn: &Turn, next: Option<&Turn>, faults: &m
     }
 }
 
-fn typed(session: &Session, name: &str, arguments: &Value) -> Option<Use> {
+fn typed(session: &Executor, name: &str, arguments: &Value) -> Option<Use> {
     let pack = session.world.pack;
     let (tool, Value::Object(fields)) = (pack.tool(name)?, arguments) else { return None };
     let argument = |(name, value): &(_, Value)| {
@@ -160,7 +160,7 @@ fn typed(session: &Session, name: &str, arguments: &Value) -> Option<Use> {
     Some(Use { tool, arguments: fields.iter().map(argument).collect::<Option<_>>()? })
 }
 
-fn find_cells(session: &Session, term: &Term, cells: &mut Vec<Cell>) {
+fn find_cells(session: &Executor, term: &Term, cells: &mut Vec<Cell>) {
     match term {
         Term::Literal(_) | Term::Variable(_) => {}
         Term::List(items) => items.iter().for_each(|item| find_cells(session, item, cells)),

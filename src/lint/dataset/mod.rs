@@ -28,7 +28,7 @@ use crate::base::error::{Place, Result};
 use crate::base::{parallel, progress};
 use crate::engine::dataset::{Dataset, Line};
 use crate::engine::record::Split;
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::world::Domain;
 
 /// How many bytes of dialogues a thread takes at a time.
@@ -90,7 +90,7 @@ impl Audit<'_> {
         let (mut figures, mut covers, mut sample) = (SplitReport::default(), FxHashMap::default(), Vec::new());
         let (samples, holdouts) = (AtomicBool::new(report.variety.is_none()), dataset.recipe().holdout);
         let start = || {
-            let (mut auditor, samples) = (Auditor { session: Session::new(domain), pools, holdouts, split }, &samples);
+            let (mut auditor, samples) = (Auditor { session: Executor::new(domain), pools, holdouts, split }, &samples);
             move |batch: Vec<Result<Line>>| {
                 Ok(batch
                     .into_iter()

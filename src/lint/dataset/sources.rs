@@ -8,7 +8,7 @@ use super::gold::{Done, Use};
 use crate::base::value::{Text, Value, time};
 use crate::engine::pack::{Comparison, Locale, Pack, Parameter};
 use crate::engine::record::{CONFIRMATION, Dialogue, Mention, Role, Turn};
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::world::Test;
 use crate::reading::values::{self, End, Reading, Said};
 
@@ -69,14 +69,14 @@ impl<'a> Visible<'a> {
     }
 
     /// To be called before the turn's gold runs.
-    pub fn begin(&mut self, session: &Session, turn: &Turn) {
+    pub fn begin(&mut self, session: &Executor, turn: &Turn) {
         if std::mem::replace(&mut self.visit, turn.visit) != turn.visit {
             (self.earlier, self.stated, self.waiting) = Default::default();
         }
         self.cached = session.cache.entries().iter().flat_map(|entry| Use::behind(&entry.result)).collect();
     }
 
-    pub fn check(&mut self, session: &Session, turn: &'a Turn, done: &Done, faults: &mut Faults) {
+    pub fn check(&mut self, session: &Executor, turn: &'a Turn, done: &Done, faults: &mut Faults) {
         let behind = done.made.iter().chain(&done.read).flat_map(|result| Use::behind(result));
         let gold: Vec<Use> = done.uses.iter().cloned().chain(behind).collect();
         for mention in &turn.mentions {
@@ -177,7 +177,7 @@ impl<'a> Visible<'a> {
 
     /// Whether a value is an earlier argument, a fact, or a cell that the plan reads. A call that still waits has
     /// read nothing yet, so for it any cell in the cache will do.
-    fn is_pointed_at(&self, session: &Session, turn: &Turn, done: &Done, value: &Value) -> bool {
+    fn is_pointed_at(&self, session: &Executor, turn: &Turn, done: &Done, value: &Value) -> bool {
         value.items().iter().all(|item| {
             let is_in = |cell: &Value| cell.items().iter().any(|cell| wire(cell) == *item);
             let is_stated_now =
@@ -198,7 +198,7 @@ impl<'a> Visible<'a> {
         })
     }
 
-    fn is_in_gold(&self, session: &Session, done: &Done, gold: &[Use], mention: &Mention) -> bool {
+    fn is_in_gold(&self, session: &Executor, done: &Done, gold: &[Use], mention: &Mention) -> bool {
         if has_form(mention, "shift") {
             return self.items(gold).any(|(parameter, item)| self.is_shifted(parameter, item, &mention.value));
         }
@@ -211,7 +211,7 @@ impl<'a> Visible<'a> {
     }
 
     /// Whether the gold passes a value, or reuses a result that was asked for in other terms which come to the same.
-    fn holds(&self, session: &Session, done: &Done, gold: &[Use], slot: &str, item: &Value) -> bool {
+    fn holds(&self, session: &Executor, done: &Done, gold: &[Use], slot: &str, item: &Value) -> bool {
         self.items(gold).any(|(parameter, value)| parameter.name == slot && wire(value) == *item)
             || done.read.iter().any(|result| {
                 let tools = self.pack.tools.iter().filter(|tool| tool.entity == result.entity);

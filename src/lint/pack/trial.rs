@@ -6,7 +6,7 @@ use crate::engine::generate::{Generator, Request};
 use crate::engine::pack::Mix;
 use crate::engine::recipe::{Holdouts, Settings, Weights};
 use crate::engine::record::Split;
-use crate::engine::session::Session;
+use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
 use crate::engine::world::Domain;
 
@@ -40,7 +40,7 @@ pub fn faults(domain: &Domain, file: &Source) -> Vec<Error> {
 }
 
 fn try_out(domain: &Domain, generator: &Generator) -> Result<()> {
-    let (mut worker, mut session) = (generator.worker(), Session::new(domain));
+    let (mut worker, mut session) = (generator.worker(), Executor::new(domain));
     for (split, index) in Split::ALL.into_iter().flat_map(|split| (0..DIALOGUES).map(move |index| (split, index))) {
         let dialogue = worker.dialogue(split, index)?;
         let mut replay = Replay::new(&mut session, &dialogue)?;

@@ -2,10 +2,10 @@
 
 use chrono::{NaiveDate, TimeDelta};
 
+use super::acts::{How, Stated};
 use super::calendar::{DAY_PHRASES, PERIODS, Period};
-use super::scene::Scene;
-use super::speech::{How, Stated};
 use super::state::assign;
+use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::pack::{Comparison, Kind, Parameter, RangeForm, Required, Type};
@@ -18,7 +18,7 @@ fn wrapped(parameter: &Parameter, value: Value) -> Value {
     if parameter.list && !matches!(value, Value::List(_)) { Value::List([value].into()) } else { value }
 }
 
-impl Scene<'_> {
+impl TurnContext<'_> {
     /// The first and last date that a parameter may be.
     pub fn window(&self, tool: usize, parameter: usize, arguments: &Arguments) -> Option<[NaiveDate; 2]> {
         let parameter = self.parameter(tool, parameter);
@@ -33,7 +33,7 @@ impl Scene<'_> {
     pub fn date(&self, random: &mut Random, window: [NaiveDate; 2]) -> Option<NaiveDate> {
         let today = self.today();
         let [first, last] = window.map(|date| (date - today).num_days());
-        let reaches = DAY_PHRASES.iter().zip(&self.stage.day_weights).filter_map(|(phrase, weight)| {
+        let reaches = DAY_PHRASES.iter().zip(&self.recipe.day_weights).filter_map(|(phrase, weight)| {
             let (from, to, step) = phrase.0.reach(today)?;
             let steps = (-(-from.max(first)).div_euclid(step), to.min(last).div_euclid(step));
             (steps.0 <= steps.1).then_some(((steps, step), *weight))
@@ -57,7 +57,7 @@ impl Scene<'_> {
                 random.between(0, (last - first).num_days()).max(random.between(0, (last - first).num_days())),
             );
         let explicit = [from, last.min(from + TimeDelta::days(random.between(4, 45)))];
-        let periods = PERIODS.iter().zip(&self.stage.period_weights).filter_map(|((period, ..), weight)| {
+        let periods = PERIODS.iter().zip(&self.recipe.period_weights).filter_map(|((period, ..), weight)| {
             let days = if *period == Period::Explicit { explicit } else { period.days(today) };
             let long_enough = days[0] < days[1] || *period == Period::Yesterday;
             let fair = period.is_clear(today) && long_enough && first <= days[0] && days[1] <= last;
@@ -283,7 +283,7 @@ impl Scene<'_> {
 
     /// Any value of a kind that this split may use. Free text is in the dialogue's language.
     pub fn any_value(&self, random: &mut Random, kind: usize) -> Option<Value> {
-        self.stage.any_value(self.world, random, kind, self.cast.split)
+        self.recipe.any_value(self.world, random, kind, self.dialogue.split)
     }
 
     /// The arguments with one more.

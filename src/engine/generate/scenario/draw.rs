@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::scene::Scene;
-use super::speech::{How, Need, Stated};
+use super::acts::{How, Need, Stated};
 use super::state::assign;
+use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
 use crate::engine::pack::{Action, Comparison, Required, Type};
@@ -22,11 +22,11 @@ pub struct Drawn {
     pub rows: Vec<Row>,
 }
 
-impl Scene<'_> {
+impl TurnContext<'_> {
     /// The arguments that the dialogue's context fills.
     fn context_arguments(&self, tool: usize) -> Arguments {
         let parameters = self.pack.tools[tool].parameters.iter().enumerate();
-        parameters.filter_map(|(at, parameter)| Some((at, self.cast.context[parameter.context?].clone()))).collect()
+        parameters.filter_map(|(at, parameter)| Some((at, self.dialogue.context[parameter.context?].clone()))).collect()
     }
 
     /// The required parameters that `arguments` lack, with one drawn from each group.
@@ -46,7 +46,7 @@ impl Scene<'_> {
             }
             let group = (at..declared.parameters.len()).filter(serves);
             needed.push(
-                random.weighted(group.map(|other| (other, self.stage.parameter_weights[tool][other]))).unwrap_or(at),
+                random.weighted(group.map(|other| (other, self.recipe.parameter_weights[tool][other]))).unwrap_or(at),
             );
         }
         needed
@@ -59,7 +59,7 @@ impl Scene<'_> {
             let parameter = &declared.parameters[at];
             !parameter.is_required() && parameter.context.is_none() && declared.period.is_none_or(|[_, end]| end != at)
         };
-        self.stage.parameter_weights[tool].iter().copied().enumerate().filter(move |(at, _)| is_optional(*at))
+        self.recipe.parameter_weights[tool].iter().copied().enumerate().filter(move |(at, _)| is_optional(*at))
     }
 
     /// A call with the `given` arguments, all that is required, and up to `extras` optional ones.
@@ -106,8 +106,8 @@ impl Scene<'_> {
         let (cells, others): (Vec<usize>, Vec<usize>) =
             self.needed(random, tool, &drawn.arguments).into_iter().partition(is_cell);
         if !cells.is_empty() {
-            let fixed = Query::of(self.stage.domain, tool, &drawn.arguments);
-            let tries = if self.stage.domain.tables[entity].is_some() { 300 } else { 24 };
+            let fixed = Query::of(self.recipe.domain, tool, &drawn.arguments);
+            let tries = if self.recipe.domain.tables[entity].is_some() { 300 } else { 24 };
             let anchored = (0..tries).find_map(|attempt| {
                 let anchor = [self.anchor(random, tool, &drawn.arguments, &fixed, attempt)?];
                 let mut arguments = drawn.arguments.clone();
@@ -120,12 +120,12 @@ impl Scene<'_> {
             })?;
             anchored.into_iter().for_each(|stated| self.add(tool, &mut drawn, stated));
         }
-        drawn.query = Query::of(self.stage.domain, tool, &drawn.arguments);
+        drawn.query = Query::of(self.recipe.domain, tool, &drawn.arguments);
         drawn.rows = self.world.select(entity, &drawn.query).ok()?;
         for at in others {
             let stated = self.constrain(random, tool, at, &drawn.arguments, &drawn.rows)?;
             self.add(tool, &mut drawn, stated);
-            drawn.query = Query::of(self.stage.domain, tool, &drawn.arguments);
+            drawn.query = Query::of(self.recipe.domain, tool, &drawn.arguments);
             if self.reshuffles(tool, at, &drawn.query) {
                 drawn.rows = self.world.select(entity, &drawn.query).ok()?;
             } else {
@@ -158,15 +158,15 @@ impl Scene<'_> {
     ) -> Option<Row> {
         let entity = self.pack.tools[tool].entity;
         let partition = &self.pack.entities[entity].partition;
-        let places = |part: usize| self.stage.places(entity, part, self.cast.split, self.cast.own_tables);
+        let places = |part: usize| self.recipe.places(entity, part, self.dialogue.split, self.dialogue.own_tables);
         if partition.is_empty() && !arguments.is_empty() {
             return random.choose(self.world.select(entity, fixed).ok()?);
         }
         // A sparse table of the user's is best met row by row, and a dense one key by key.
-        if partition.is_empty() || self.stage.domain.tables[entity].is_some() && !attempt.is_multiple_of(4) {
+        if partition.is_empty() || self.recipe.domain.tables[entity].is_some() && !attempt.is_multiple_of(4) {
             let row = self.world.row(entity, random.below(self.world.len(entity) as usize) as u32, true)?;
             let nameable =
-                |part: usize| match self.stage.domain.places(entity, part).and(self.world.key(&row, part).as_i64()) {
+                |part: usize| match self.recipe.domain.places(entity, part).and(self.world.key(&row, part).as_i64()) {
                     Some(place) => places(part).binary_search(&(place as u32)).is_ok(),
                     None => true,
                 };
@@ -175,7 +175,7 @@ impl Scene<'_> {
         let key =
             partition.iter().enumerate().map(|(part, &column)| match self.world.key_values(entity, part, fixed) {
                 Some(values) => random.pick(values).cloned(),
-                None if self.stage.domain.places(entity, part).is_some() => {
+                None if self.recipe.domain.places(entity, part).is_some() => {
                     Some(Value::Int((*random.pick(places(part))?).into()))
                 }
                 None => {
@@ -217,7 +217,7 @@ impl Scene<'_> {
             }
             let stated = self.constrain(random, tool, at, &drawn.arguments, &drawn.rows)?;
             let arguments = self.with(tool, &drawn.arguments, &stated);
-            let query = Query::of(self.stage.domain, tool, &arguments);
+            let query = Query::of(self.recipe.domain, tool, &arguments);
             let reshuffles = self.reshuffles(tool, at, &query);
             let rows: Vec<Row> = match reshuffles {
                 true => self.world.select(self.pack.tools[tool].entity, &query).ok()?,
@@ -263,9 +263,9 @@ impl Scene<'_> {
         let entity = &self.pack.entities[row.entity()];
         let finds = |tool: &usize| {
             let open = matches!(&self.pack.tools[*tool].action, Action::Search { fixed, .. } if fixed.is_empty());
-            open && !self.stage.decoys[*tool] && self.cast.withheld != Some(*tool)
+            open && !self.recipe.decoys[*tool] && self.dialogue.withheld != Some(*tool)
         };
-        let mut tools: Vec<usize> = self.stage.searches[row.entity()].iter().copied().filter(finds).collect();
+        let mut tools: Vec<usize> = self.recipe.searches[row.entity()].iter().copied().filter(finds).collect();
         random.shuffle(&mut tools);
         tools.into_iter().find_map(|tool| {
             let mut drawn = Drawn {

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::scene::Scene;
-use super::speech::{How, Pick, Reference, Stated};
+use super::acts::{How, Pick, Reference, Stated};
 use super::state::Intent;
+use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::pack::graph::{Edge, Node};
@@ -23,7 +23,7 @@ pub struct Feed {
     pub picked: bool,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> TurnContext<'a> {
     /// Whether an intent's rows are still those that the user was shown.
     fn is_current(&self, intent: &Intent) -> bool {
         let entity = self.pack.tools[intent.tool].entity;
@@ -35,7 +35,7 @@ impl<'a> Scene<'a> {
 
     /// The pack's links that lead to a tool from an intent of the current thread.
     pub fn links_to(&self, tool: usize) -> impl Iterator<Item = (usize, usize)> {
-        let links = self.stage.graph.entering(Node::Tool(tool));
+        let links = self.recipe.graph.entering(Node::Tool(tool));
         links.filter_map(|(_, edge)| if let Edge::Link(link) = edge { Some(link) } else { None }).flat_map(
             move |link| {
                 let starts = move |(_, source): &(usize, &Intent)| {
@@ -83,7 +83,7 @@ impl<'a> Scene<'a> {
         let row = pick.as_ref().map(|(_, row)| *row);
         // "The city I'm flying to" has one meaning only while there is one flight.
         let is_sole = self.rivals(index).next().is_none();
-        let pointing = picking || is_sole && random.chance(POINTING_SHARE * self.stage.factor("carry").min(1.25));
+        let pointing = picking || is_sole && random.chance(POINTING_SHARE * self.recipe.factor("carry").min(1.25));
         let topic = self.topic(index).filter(|_| pointing && self.is_current(source));
         let mut feed = Feed { parent: Some((number, index)), ..Feed::default() };
         for &carried in &link.carry {
@@ -132,7 +132,7 @@ impl<'a> Scene<'a> {
 
     /// Passes an id from an earlier intent's arguments or rows to one of a tool's parameters.
     pub fn pass_id(&self, random: &mut Random, tool: usize, picking: bool) -> Option<Feed> {
-        let takes = self.stage.graph.entering(Node::Tool(tool)).filter_map(|edge| match edge {
+        let takes = self.recipe.graph.entering(Node::Tool(tool)).filter_map(|edge| match edge {
             (Node::Kind(kind), Edge::Takes(at)) if self.parameter(tool, at).context.is_none() => Some((kind, at)),
             _ => None,
         });
@@ -169,7 +169,7 @@ impl<'a> Scene<'a> {
         let clear = self.state.focus == Some(index) || column.is_some() && self.searches(source.tool);
         let picked = pick.is_some();
         let how = match self.topic(index).filter(|topic| clear && (picked || topic.single || column.is_none())) {
-            Some(topic) if picked || random.chance(0.9 * self.stage.factor("carry")) => {
+            Some(topic) if picked || random.chance(0.9 * self.recipe.factor("carry")) => {
                 How::Reference(Rc::new(Reference { link: None, topic, column, pick }))
             }
             _ if picked => return None,

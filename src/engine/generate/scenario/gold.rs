@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::speech::{Beat, How, Outcome, Pick, Reference, Stated, Step};
-use super::state::{Edit, Goal, Intent, State, Status};
+use super::acts::{AssistantAct, How, Pick, PlannedTurn, Reference, Stated, Step};
+use super::state::{Edit, Intent, State, Status, Want};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{
@@ -11,7 +11,7 @@ use crate::engine::pack::{
 };
 use crate::engine::record::{Answer, CONFIRMATION, Call, Pending};
 use crate::engine::session::cache::Entry;
-use crate::engine::session::{Datum, Session, Statement, Term, Variables};
+use crate::engine::session::{Datum, Executor, Statement, Term, Variables};
 use crate::engine::world::{Arguments, Field, Query, Test, ToolResult, argument};
 
 /// A result that the plan holds in a variable named after its key.
@@ -47,43 +47,43 @@ impl Passed {
 }
 
 pub struct Gold<'a, 'd> {
-    session: &'a mut Session<'d>,
+    session: &'a mut Executor<'d>,
     pack: &'d Pack,
     state: &'a State,
-    beat: &'a mut Beat,
+    planned: &'a mut PlannedTurn,
     variables: Variables,
     held: Vec<Held>,
 }
 
 impl<'a, 'd> Gold<'a, 'd> {
-    pub fn new(session: &'a mut Session<'d>, state: &'a State, beat: &'a mut Beat) -> Self {
-        Self { pack: session.world.pack, session, state, beat, variables: Variables::default(), held: Vec::new() }
+    pub fn new(session: &'a mut Executor<'d>, state: &'a State, planned: &'a mut PlannedTurn) -> Self {
+        Self { pack: session.world.pack, session, state, planned, variables: Variables::default(), held: Vec::new() }
     }
 
     /// Does what one edit calls for, and returns its answer if it has one.
-    pub fn fulfil(&mut self, Edit { intent, goal, .. }: &Edit) -> Result<Option<Held>, Fault> {
+    pub fn fulfil(&mut self, Edit { intent, want, .. }: &Edit) -> Result<Option<Held>, Fault> {
         let tool = intent.tool;
-        let held = match (intent.status, *goal) {
-            (_, Goal::Nothing) => return Ok(None),
+        let held = match (intent.status, *want) {
+            (_, Want::Nothing) => return Ok(None),
             (Status::Incomplete | Status::AwaitingConfirmation, _) => return self.ask(intent).map(|()| None),
-            (_, Goal::Result) => self.obtain(tool, &intent.arguments, &intent.query, &intent.stated)?,
-            (_, Goal::Sorted(order)) => {
+            (_, Want::Result) => self.obtain(tool, &intent.arguments, &intent.query, &intent.stated)?,
+            (_, Want::Sorted(order)) => {
                 let held = self.obtain(tool, &intent.arguments, &intent.query, &intent.stated)?;
                 self.sort(&held, order)?
             }
-            (_, Goal::Paired { tool, with }) => self.pair(tool, [intent, &self.state.intents[with]])?,
+            (_, Want::Paired { tool, with }) => self.pair(tool, [intent, &self.state.intents[with]])?,
         };
         let held = self.look_at(held);
-        let order = if let Goal::Sorted(order) = *goal { Some(order) } else { None };
-        let (result, paired) = (held.result.clone(), matches!(goal, Goal::Paired { .. }));
-        self.beat.answers.push(Answer {
+        let order = if let Want::Sorted(order) = *want { Some(order) } else { None };
+        let (result, paired) = (held.result.clone(), matches!(want, Want::Paired { .. }));
+        self.planned.answers.push(Answer {
             key: held.key.clone(),
             ordered: paired || order.is_some(),
             empty: result.rows.is_empty(),
         });
-        self.beat.outcomes.push(match paired {
-            true => Outcome::Paired(result),
-            false => Outcome::Result { tool, arguments: intent.arguments.clone(), result, order, numbered: 0 },
+        self.planned.assistant_acts.push(match paired {
+            true => AssistantAct::Paired(result),
+            false => AssistantAct::Result { tool, arguments: intent.arguments.clone(), result, order, numbered: 0 },
         });
         Ok(Some(held))
     }
@@ -97,17 +97,17 @@ impl<'a, 'd> Gold<'a, 'd> {
         let (asked, known): (Vec<_>, Vec<_>) = intent.arguments.iter().partition(|(at, _)| is_missing(*at));
         let name = |at: usize| declared.parameters[at].name.clone();
         let known = Value::Object(known.into_iter().map(|(at, value)| (name(*at), value.clone())).collect());
-        self.beat.pending.push(Pending { name: declared.name.clone(), arguments: known });
+        self.planned.pending.push(Pending { name: declared.name.clone(), arguments: known });
         if intent.status == Status::Incomplete {
-            self.beat.asks.extend(asked.into_iter().map(|(at, _)| name(*at)));
-            self.beat.outcomes.push(Outcome::Question { tool, missing });
+            self.planned.asks.extend(asked.into_iter().map(|(at, _)| name(*at)));
+            self.planned.assistant_acts.push(AssistantAct::Question { tool, missing });
         } else {
             // The question restates every argument, so what they depend on is looked up first.
             let looked_up =
                 intent.stated.iter().filter(|stated| matches!(stated.how, How::Reference(_) | How::Described(_)));
             self.pass(tool, &intent.arguments, &looked_up.cloned().collect::<Vec<_>>())?;
-            self.beat.asks.push(CONFIRMATION.into());
-            self.beat.outcomes.push(Outcome::Confirmation { tool, arguments: intent.arguments.clone() });
+            self.planned.asks.push(CONFIRMATION.into());
+            self.planned.assistant_acts.push(AssistantAct::Confirmation { tool, arguments: intent.arguments.clone() });
         }
         Ok(())
     }
@@ -115,7 +115,7 @@ impl<'a, 'd> Gold<'a, 'd> {
     fn run(&mut self, target: Option<Text>, term: Term) -> Result<Datum, Fault> {
         let statement = Statement { target, term };
         let datum = self.variables.run(&statement, self.session)?;
-        self.beat.plan.0.push(statement);
+        self.planned.plan.0.push(statement);
         Ok(datum)
     }
 
@@ -130,8 +130,8 @@ impl<'a, 'd> Gold<'a, 'd> {
 
     /// Steps never go back, so that both dialects number their keys in the same order.
     fn record_call(&mut self, name: &str, key: &Text, arguments: Vec<(Text, Value)>, after: u32) -> u32 {
-        let step = self.beat.calls.last().map_or(0, |call| call.step).max(after + 1);
-        self.beat.calls.push(Call {
+        let step = self.planned.calls.last().map_or(0, |call| call.step).max(after + 1);
+        self.planned.calls.push(Call {
             step,
             key: key.clone(),
             name: name.into(),
@@ -200,19 +200,23 @@ impl<'a, 'd> Gold<'a, 'd> {
         let mut passed = self.pass(tool, arguments, stated)?;
         if self.pack.builtins && !self.pack.tools[tool].writes() {
             if let Some(key) = self.cached(tool, query, false) {
-                self.beat.steps.push(Step::Reuse(key.clone()));
+                self.planned.steps.push(Step::Reuse(key.clone()));
                 return self.read(key);
             }
             if let Some((filter, from, rest)) = self.cover(tool, arguments, query) {
                 let prior = self.read(from.clone())?;
                 passed.retain(|(at, _)| argument(&rest, *at).is_some());
-                self.beat.steps.push(Step::Filter { tool: filter, arguments: rest, from });
+                self.planned.steps.push(Step::Filter { tool: filter, arguments: rest, from });
                 let passed =
                     [Passed::result(PRIOR_RESULTS, &prior)].into_iter().chain(passed.into_iter().map(|(_, one)| one));
                 return self.call_tool(filter, passed.collect());
             }
         }
-        self.beat.steps.push(Step::Call { tool, arguments: arguments.clone(), stale: self.cached(tool, query, true) });
+        self.planned.steps.push(Step::Call {
+            tool,
+            arguments: arguments.clone(),
+            stale: self.cached(tool, query, true),
+        });
         self.call_tool(tool, passed.into_iter().map(|(_, one)| one).collect())
     }
 
@@ -289,7 +293,7 @@ impl<'a, 'd> Gold<'a, 'd> {
 
     /// Whether a term is a cell that holds a list.
     fn is_list(&self, term: &Term) -> bool {
-        matches!((term, self.beat.steps.last()), (Term::Cell { .. }, Some(Step::Cell { value: Value::List(_), .. })))
+        matches!((term, self.planned.steps.last()), (Term::Cell { .. }, Some(Step::Cell { value: Value::List(_), .. })))
     }
 
     fn shift(&mut self, term: Term, from: &Value, days: i64) -> Term {
@@ -297,7 +301,7 @@ impl<'a, 'd> Gold<'a, 'd> {
             .as_date()
             .and_then(|date| crate::base::value::time::add_days(date, days))
             .map_or(Value::Null, Value::Date);
-        self.beat.steps.push(Step::Shift { from: from.clone(), days, to });
+        self.planned.steps.push(Step::Shift { from: from.clone(), days, to });
         Term::call(ADJUST_DATE, vec![("date".into(), term), ("delta_days".into(), Term::Literal(Value::Int(days)))])
     }
 
@@ -323,9 +327,9 @@ impl<'a, 'd> Gold<'a, 'd> {
         let picked = held.result.rows.get(row).ok_or_else(|| Fault::new(Reason::Error, "the row is gone"))?;
         if reference.pick.is_some()
             && self.pack.builtins
-            && !self.beat.outcomes.iter().any(|outcome| matches!(outcome, Outcome::Picked { .. }))
+            && !self.planned.assistant_acts.iter().any(|act| matches!(act, AssistantAct::Picked { .. }))
         {
-            self.beat.outcomes.push(Outcome::Picked {
+            self.planned.assistant_acts.push(AssistantAct::Picked {
                 tool: source.tool,
                 arguments: source.arguments.clone(),
                 row: picked.clone(),
@@ -338,7 +342,7 @@ impl<'a, 'd> Gold<'a, 'd> {
         let held = self.look_at(held);
         let value = held.result.cell(&self.session.world, row, Field::Own(column));
         let column = self.pack.entities[held.result.entity].columns[column].name.clone();
-        self.beat.steps.push(Step::Cell { key: held.key.clone(), column: column.clone(), value });
+        self.planned.steps.push(Step::Cell { key: held.key.clone(), column: column.clone(), value });
         (Term::Cell { result: Box::new(Term::Variable(held.key)), row: row as i64, column }, held.step)
     }
 
@@ -352,7 +356,7 @@ impl<'a, 'd> Gold<'a, 'd> {
         if let Some(sorted) = sorted.filter(|sorted| sorted.result.order() == Some((column, ascending))) {
             return Ok(sorted.clone());
         }
-        self.beat.steps.push(Step::Sort { key: held.key.clone(), column: column.clone(), ascending });
+        self.planned.steps.push(Step::Sort { key: held.key.clone(), column: column.clone(), ascending });
         let mut passed = vec![Passed::result("results", held), Passed::literal("column", Value::Text(column.clone()))];
         passed.extend((!ascending).then(|| Passed::literal("ascending", Value::Bool(false))));
         self.call([SORT_RESULTS; 2], held.result.entity, passed)
@@ -372,7 +376,7 @@ impl<'a, 'd> Gold<'a, 'd> {
         }
         let group = &self.pack.entities[self.pack.tools[intents[0].tool].entity].name;
         passed.push(Passed::literal(&nearest.group, Value::Text(group.clone())));
-        self.beat.steps.push(Step::Pair { tool, keys });
+        self.planned.steps.push(Step::Pair { tool, keys });
         self.call_tool(tool, passed)
     }
 }

@@ -1,5 +1,6 @@
 //! Decides a dialogue as typed moves, and runs its gold, before any sentence exists.
 
+pub mod acts;
 pub mod calendar;
 mod constrain;
 mod draw;
@@ -8,11 +9,10 @@ mod gold;
 mod moves;
 mod offer;
 mod play;
-mod scene;
-pub mod speech;
-mod stage;
+mod recipe_context;
 mod state;
+mod turn_context;
 
 pub use moves::move_names;
 pub use play::{DeadEnd, Scenario, play};
-pub use stage::{Stage, factors};
+pub use recipe_context::{RecipeContext, factors};

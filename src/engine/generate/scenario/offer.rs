@@ -2,23 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use super::scene::Cast;
-use super::speech::Beat;
-use super::stage::Stage;
+use super::acts::PlannedTurn;
+use super::recipe_context::RecipeContext;
 use super::state::State;
+use super::turn_context::DialogueContext;
 use crate::base::random::{Draw, Random};
 use crate::engine::pack::{Action, Mix, Offer};
 
 /// A tool that the user will ask for in vain. No tool of the mix may be able to stand in for it.
-pub fn withheld(stage: &Stage, random: &mut Random, mix: &Mix) -> Option<usize> {
-    if !random.chance(stage.settings.withhold) {
+pub fn withheld(recipe: &RecipeContext, random: &mut Random, mix: &Mix) -> Option<usize> {
+    if !random.chance(recipe.settings.withhold) {
         return None;
     }
-    let tools = &stage.pack.tools;
+    let tools = &recipe.pack.tools;
     let near = || mix.intents.iter().chain(&mix.similar);
     let is_apart = |tool: &usize| {
         let own_rows = matches!(tools[*tool].action, Action::Make { .. })
-            || stage.pack.entities[tools[*tool].entity].key.is_none();
+            || recipe.pack.entities[tools[*tool].entity].key.is_none();
         own_rows
             && !tools[*tool].always
             && !tools[*tool].last
@@ -26,18 +26,23 @@ pub fn withheld(stage: &Stage, random: &mut Random, mix: &Mix) -> Option<usize> 
                 .all(|other| tools[*other].entity != tools[*tool].entity && !tools[*tool].stand_ins.contains(other))
     };
     let stands_in = |other: &&Mix| other.similar.iter().any(|similar| mix.intents.contains(similar));
-    let others = stage.pack.mixes.iter().filter(|other| !stands_in(other));
+    let others = recipe.pack.mixes.iter().filter(|other| !stands_in(other));
     random.choose(others.flat_map(|other| &other.intents).copied().filter(is_apart))
 }
 
 /// Those needed, their look-alikes, and others at random up to the recipe's number; `None` for all.
-pub fn offered(cast: &Cast, random: &mut Random, beats: &[Beat], state: &State) -> Option<Vec<usize>> {
-    let (pack, most) = (cast.stage.pack, cast.stage.settings.tools);
-    if pack.offer == Offer::All && pack.tools.len() <= most && cast.withheld.is_none() {
+pub fn offered(
+    dialogue: &DialogueContext,
+    random: &mut Random,
+    turns: &[PlannedTurn],
+    state: &State,
+) -> Option<Vec<usize>> {
+    let (pack, most) = (dialogue.recipe.pack, dialogue.recipe.settings.tools);
+    if pack.offer == Offer::All && pack.tools.len() <= most && dialogue.withheld.is_none() {
         return None;
     }
-    let called = beats.iter().flat_map(|beat| &beat.calls).filter_map(|call| pack.tool(&call.name));
-    let listed = [&cast.mix.intents, &cast.mix.similar, &cast.mix.decoys].into_iter().flatten().copied();
+    let called = turns.iter().flat_map(|planned| &planned.calls).filter_map(|call| pack.tool(&call.name));
+    let listed = [&dialogue.mix.intents, &dialogue.mix.similar, &dialogue.mix.decoys].into_iter().flatten().copied();
     let always = (0..pack.tools.len()).filter(|tool| pack.tools[*tool].always).take(4);
     let mut offered: BTreeSet<usize> = called.chain(listed).chain(always).collect();
     for intent in &state.intents {
@@ -45,9 +50,9 @@ pub fn offered(cast: &Cast, random: &mut Random, beats: &[Beat], state: &State) 
         // A lookup that a question left for later is needed all the same.
         offered.extend(intent.stated.iter().flat_map(|stated| stated.lookups()));
     }
-    let withheld = cast.withheld.map(|tool| pack.tools[tool].entity);
-    let look_alikes = pack.mixes.iter().filter(|mix| cast.withheld.is_some_and(|tool| mix.intents.contains(&tool)));
-    let stand_ins = cast.withheld.iter().flat_map(|tool| &pack.tools[*tool].stand_ins);
+    let withheld = dialogue.withheld.map(|tool| pack.tools[tool].entity);
+    let look_alikes = pack.mixes.iter().filter(|mix| dialogue.withheld.is_some_and(|tool| mix.intents.contains(&tool)));
+    let stand_ins = dialogue.withheld.iter().flat_map(|tool| &pack.tools[*tool].stand_ins);
     let look_alikes: Vec<usize> = look_alikes.flat_map(|mix| &mix.similar).chain(stand_ins).copied().collect();
     let is_spare = |tool: &usize| Some(pack.tools[*tool].entity) != withheld && !look_alikes.contains(tool);
     if pack.offer == Offer::All {
@@ -65,6 +70,6 @@ pub fn offered(cast: &Cast, random: &mut Random, beats: &[Beat], state: &State) 
         .iter()
         .filter_map(|tool| if let Action::Search { filter, .. } = pack.tools[*tool].action { filter } else { None });
     offered.extend(filters.collect::<Vec<_>>());
-    offered.retain(|tool| Some(*tool) != cast.withheld);
+    offered.retain(|tool| Some(*tool) != dialogue.withheld);
     Some(offered.into_iter().collect())
 }

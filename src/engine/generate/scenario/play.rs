@@ -4,19 +4,19 @@ use std::rc::Rc;
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 
+use super::acts::{AssistantAct, PlannedTurn};
 use super::gold::Gold;
 use super::moves::{self, MOVES};
 use super::offer;
-use super::scene::{Cast, Scene};
-use super::speech::{Beat, Outcome};
-use super::stage::Stage;
+use super::recipe_context::RecipeContext;
 use super::state::{Change, State, Status};
+use super::turn_context::{DialogueContext, TurnContext};
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, Shape, split_of};
 use crate::engine::pack::{Action, Comparison, Mix, Pack};
 use crate::engine::record::Split;
-use crate::engine::session::{Checkpoint, Session};
+use crate::engine::session::{Checkpoint, Executor};
 
 /// How often the assistant numbers the first rows, so that the user can pick one by its place.
 const NUMBERED_SHARE: f64 = 0.3;
@@ -27,7 +27,7 @@ const REPLAYS: usize = 48;
 const TURNS_PAST_MIX: usize = 3;
 
 pub struct Scenario {
-    pub beats: Vec<Beat>,
+    pub turns: Vec<PlannedTurn>,
     pub shape: Shape,
     /// The value of each of the pack's context facts.
     pub context: Vec<Value>,
@@ -50,11 +50,11 @@ pub enum DeadEnd {
 }
 
 struct Player<'a, 'd> {
-    cast: &'a Cast<'a>,
-    session: &'a mut Session<'d>,
+    dialogue: &'a DialogueContext<'a>,
+    session: &'a mut Executor<'d>,
     random: &'a mut Random,
     state: State,
-    beats: Vec<Beat>,
+    turns: Vec<PlannedTurn>,
     length: usize,
 }
 
@@ -69,50 +69,51 @@ fn closer(pack: &Pack, mix: &Mix) -> Option<usize> {
 }
 
 pub fn play(
-    stage: &Stage,
-    session: &mut Session,
+    recipe: &RecipeContext,
+    session: &mut Executor,
     random: &mut Random,
     split: Split,
     mix: &Mix,
 ) -> Result<Scenario, DeadEnd> {
-    let pack = stage.pack;
+    let pack = recipe.pack;
     let now =
-        first_day(stage, random, mix).and_time(NaiveTime::MIN) + TimeDelta::minutes(random.between(7 * 60, 19 * 60));
+        first_day(recipe, random, mix).and_time(NaiveTime::MIN) + TimeDelta::minutes(random.between(7 * 60, 19 * 60));
     session.begin_dialogue(now);
     let facts = pack.context.iter().enumerate();
     let context = facts
-        .map(|(fact, (_, kind))| stage.any_value(&session.world, random, *kind, split).ok_or(DeadEnd::Context(fact)));
-    let cast = Cast {
-        stage,
+        .map(|(fact, (_, kind))| recipe.any_value(&session.world, random, *kind, split).ok_or(DeadEnd::Context(fact)));
+    let dialogue = DialogueContext {
+        recipe,
         split,
         mix,
         context: context.collect::<Result<_, _>>()?,
-        own_tables: mix.intents.iter().any(|&tool| stage.domain.tables[pack.tools[tool].entity].is_some()),
-        withheld: offer::withheld(stage, random, mix),
+        own_tables: mix.intents.iter().any(|&tool| recipe.domain.tables[pack.tools[tool].entity].is_some()),
+        withheld: offer::withheld(recipe, random, mix),
     };
-    let [fewest, most] = stage.settings.turns.map(|turns| turns as i64);
+    let [fewest, most] = recipe.settings.turns.map(|turns| turns as i64);
     // Middling lengths are the most common.
     let length = (random.between(fewest, most) + random.between(fewest, most) + random.between(0, 1)) as usize / 2;
     let mut enough = || turns_for(pack, &mix.intents).max(fewest as usize) + random.below(TURNS_PAST_MIX + 1);
     let length = if pack.builtins { length } else { length.min(enough()) };
-    let length = length.max(turns_for(pack, &mix.intents) + usize::from(cast.withheld.is_some())).min(most as usize);
-    let agenda = mix.intents.iter().rev().copied().filter(|tool| Some(*tool) != closer(pack, mix)).collect();
-    let state = State { agenda, visit: 1, now, withheld: cast.withheld, ..State::default() };
-    let mut player = Player { cast: &cast, session, random, state, beats: Vec::with_capacity(length), length };
+    let length =
+        length.max(turns_for(pack, &mix.intents) + usize::from(dialogue.withheld.is_some())).min(most as usize);
+    let pending_tools = mix.intents.iter().rev().copied().filter(|tool| Some(*tool) != closer(pack, mix)).collect();
+    let state = State { pending_tools, visit: 1, now, withheld: dialogue.withheld, ..State::default() };
+    let mut player = Player { dialogue: &dialogue, session, random, state, turns: Vec::with_capacity(length), length };
     let shape = player.play_into_split()?;
-    let Player { beats, state, random, .. } = player;
-    if beats.iter().all(|beat| beat.answers.is_empty()) {
+    let Player { turns, state, random, .. } = player;
+    if turns.iter().all(|planned| planned.answers.is_empty()) {
         return Err(DeadEnd::Moves);
     }
-    let offered = offer::offered(&cast, random, &beats, &state);
-    Ok(Scenario { beats, shape, context: cast.context, offered })
+    let offered = offer::offered(&dialogue, random, &turns, &state);
+    Ok(Scenario { turns, shape, context: dialogue.context, offered })
 }
 
 /// A day in the recipe's range or the pack's; or, over a user's table with dates, one from which they can be asked for.
-fn first_day(stage: &Stage, random: &mut Random, mix: &Mix) -> NaiveDate {
-    let suited = mix.intents.iter().filter(|_| stage.now.is_none()).find_map(|&tool| {
-        let tool = &stage.pack.tools[tool];
-        let table = &stage.domain.tables[tool.entity].as_ref()?.table;
+fn first_day(recipe: &RecipeContext, random: &mut Random, mix: &Mix) -> NaiveDate {
+    let suited = mix.intents.iter().filter(|_| recipe.now.is_none()).find_map(|&tool| {
+        let tool = &recipe.pack.tools[tool];
+        let table = &recipe.domain.tables[tool.entity].as_ref()?.table;
         let row = random.below(table.len());
         tool.parameters.iter().filter(|parameter| parameter.after.is_none()).find_map(|parameter| {
             let column = if let Comparison::Within(from, _) = parameter.comparison {
@@ -130,67 +131,67 @@ fn first_day(stage: &Stage, random: &mut Random, mix: &Mix) -> NaiveDate {
             time::add_days(date, -nearest)
         })
     });
-    let [first, last] = stage.now.unwrap_or(stage.pack.now);
+    let [first, last] = recipe.now.unwrap_or(recipe.pack.now);
     suited.unwrap_or_else(|| first + TimeDelta::days(random.between(0, (last - first).num_days())))
 }
 
 impl Player<'_, '_> {
     /// Plays to the end, and plays the last turns again until the whole has a shape of this split.
     fn play_into_split(&mut self) -> Result<Shape, DeadEnd> {
-        let held = self.cast.stage.holdouts.shapes && self.length >= SHORTEST_HELD_SHAPE;
+        let held = self.dialogue.recipe.holdouts.shapes && self.length >= SHORTEST_HELD_SHAPE;
         let mut saved: Vec<(State, Checkpoint)> = Vec::new();
         for replay in 0..REPLAYS {
-            while self.beats.len() < self.length {
-                if held && self.length - self.beats.len() <= REPLAYED_TURNS {
+            while self.turns.len() < self.length {
+                if held && self.length - self.turns.len() <= REPLAYED_TURNS {
                     saved.push((self.state.clone(), self.session.checkpoint()));
                 }
                 self.turn()?;
             }
-            let shape = self.beats.iter().fold(Shape::default(), |shape, beat| {
-                shape.then(beat.moves.iter().copied(), beat.calls.iter().map(|call| call.name.as_str()))
+            let shape = self.turns.iter().fold(Shape::default(), |shape, planned| {
+                shape.then(planned.moves.iter().copied(), planned.calls.iter().map(|call| call.name.as_str()))
             });
-            if !held || split_of(&shape.name()) == self.cast.split {
+            if !held || split_of(&shape.name()) == self.dialogue.split {
                 return Ok(shape);
             }
-            let forced = self.beats.last().is_some_and(|beat| moves::is_reply(beat.moves[0]))
-                || closer(self.cast.stage.pack, self.cast.mix).is_some();
+            let forced = self.turns.last().is_some_and(|planned| moves::is_reply(planned.moves[0]))
+                || closer(self.dialogue.recipe.pack, self.dialogue.mix).is_some();
             let back = if replay % 12 == 11 { REPLAYED_TURNS } else { 1 + usize::from(forced || replay % 4 == 3) };
             saved.truncate(saved.len() + 1 - back);
             let (state, checkpoint) = saved.pop().ok_or(DeadEnd::Shape)?;
             self.session.restore(checkpoint);
-            self.beats.truncate(self.length - back);
+            self.turns.truncate(self.length - back);
             self.state = state;
         }
         Err(DeadEnd::Shape)
     }
 
     fn choose(&mut self) -> Result<Change, DeadEnd> {
-        let closer = closer(self.cast.stage.pack, self.cast.mix).filter(|_| self.length > 1);
-        let left = self.length - self.beats.len();
+        let closer = closer(self.dialogue.recipe.pack, self.dialogue.mix).filter(|_| self.length > 1);
+        let left = self.length - self.turns.len();
         if let (Some(tool), 1) = (closer, left) {
-            self.state.agenda = vec![tool];
+            self.state.pending_tools = vec![tool];
         }
-        let (stage, state) = (self.cast.stage, &self.state);
-        let owed = turns_for(stage.pack, &state.agenda) + usize::from(state.withheld.is_some());
+        let (recipe, state) = (self.dialogue.recipe, &self.state);
+        let owed = turns_for(recipe.pack, &state.pending_tools) + usize::from(state.withheld.is_some());
         let left = left - usize::from(closer.is_some() && left > 1);
         let (world, cache) = (&self.session.world, &self.session.cache);
         let spare_turns = left.saturating_sub(owed + 1);
-        let scene = Scene { cast: self.cast, stage, pack: stage.pack, world, cache, state, spare_turns };
+        let turn = TurnContext { dialogue: self.dialogue, recipe, pack: recipe.pack, world, cache, state, spare_turns };
         let pressed = left <= owed || state.intents.is_empty();
         // A move that only takes up the mix costs none of the spare turns.
-        let spare_turns = if state.agenda.is_empty() { spare_turns } else { left.saturating_sub(owed) };
-        let taking_up = Scene { spare_turns, ..scene };
-        let mut weights = moves::weights(&scene, pressed);
+        let spare_turns = if state.pending_tools.is_empty() { spare_turns } else { left.saturating_sub(owed) };
+        let taking_up = TurnContext { spare_turns, ..turn };
+        let mut weights = moves::weights(&turn, pressed);
         while let Some(index) = self.random.weighted(weights.iter().copied().enumerate()) {
             let chosen = &MOVES[index];
-            let scene = if chosen.opens { &taking_up } else { &scene };
-            if let Some(mut change) = (0..chosen.tries).find_map(|_| (chosen.propose)(scene, self.random)) {
-                moves::garnish(scene, self.random, &mut change);
+            let turn = if chosen.opens { &taking_up } else { &turn };
+            if let Some(mut change) = (0..chosen.tries).find_map(|_| (chosen.propose)(turn, self.random)) {
+                moves::garnish(turn, self.random, &mut change);
                 return Ok(change);
             }
             weights[index] = 0.0;
         }
-        Err(state.agenda.last().filter(|_| pressed).map_or(DeadEnd::Moves, |tool| DeadEnd::Tool(*tool)))
+        Err(state.pending_tools.last().filter(|_| pressed).map_or(DeadEnd::Moves, |tool| DeadEnd::Tool(*tool)))
     }
 
     fn turn(&mut self) -> Result<(), DeadEnd> {
@@ -201,19 +202,19 @@ impl Player<'_, '_> {
         }
         let (now, visit): (NaiveDateTime, u32) = (self.state.now, self.state.visit);
         self.session.begin_turn(now, visit);
-        let Change { moves, speech, edits, links, .. } = change;
-        let mut beat = Beat { visit, now, moves, speech, links, ..Beat::default() };
-        let mut gold = Gold::new(self.session, &self.state, &mut beat);
+        let Change { moves, user_acts, edits, links, .. } = change;
+        let mut planned = PlannedTurn { visit, now, moves, user_acts, links, ..PlannedTurn::default() };
+        let mut gold = Gold::new(self.session, &self.state, &mut planned);
         let answers = edits.iter().map(|edit| gold.fulfil(edit)).collect::<Result<Vec<_>, _>>();
         let answers = answers.map_err(|fault| DeadEnd::Gold(fault.message))?;
         self.session.end_turn();
-        beat.cache = self.session.cache.record(&self.session.world);
+        planned.cache = self.session.cache.record(&self.session.world);
 
-        if let ([Some(held)], Some(Outcome::Result { numbered, order, .. })) =
-            (answers.as_slice(), beat.outcomes.last_mut())
+        if let ([Some(held)], Some(AssistantAct::Result { numbered, order, .. })) =
+            (answers.as_slice(), planned.assistant_acts.last_mut())
         {
-            let (rows, entity) = (&held.result.rows, &self.cast.stage.pack.entities[held.result.entity]);
-            let picks_need_it = !self.cast.stage.pack.builtins || entity.orders.is_empty() && entity.key.is_some();
+            let (rows, entity) = (&held.result.rows, &self.dialogue.recipe.pack.entities[held.result.entity]);
+            let picks_need_it = !self.dialogue.recipe.pack.builtins || entity.orders.is_empty() && entity.key.is_some();
             if rows.len() > 1
                 && (picks_need_it || self.random.chance(if order.is_some() { 0.7 } else { NUMBERED_SHARE }))
             {
@@ -224,7 +225,7 @@ impl Player<'_, '_> {
         let indices: Vec<usize> = edits.into_iter().map(|edit| edit.index).collect();
         self.settle(&indices);
         self.state.now += TimeDelta::seconds(self.random.between(20, 75));
-        self.beats.push(beat);
+        self.turns.push(planned);
         Ok(())
     }
 

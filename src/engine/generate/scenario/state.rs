@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use chrono::NaiveDateTime;
 
-use super::speech::{How, Speech, Stated};
+use super::acts::{How, Stated, UserAct};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{Order, Tool};
 use crate::engine::world::{Arguments, Query, Row};
@@ -50,7 +50,7 @@ pub struct Intent {
 pub struct State {
     pub intents: Vec<Rc<Intent>>,
     /// The tools of the mix that are still to be asked for, last first.
-    pub agenda: Vec<usize>,
+    pub pending_tools: Vec<usize>,
     pub thread: usize,
     /// The one intent that the last turn was about.
     pub focus: Option<usize>,
@@ -69,7 +69,7 @@ pub struct State {
 
 /// What the user wants of an intent in this turn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Goal {
+pub enum Want {
     Result,
     Sorted(Order),
     /// Paired by this tool with another intent.
@@ -85,14 +85,14 @@ pub struct Edit {
     /// One past the last intent opens a new one.
     pub index: usize,
     pub intent: Rc<Intent>,
-    pub goal: Goal,
+    pub want: Want,
 }
 
 /// What a move proposes.
 #[derive(Debug, Clone, Default)]
 pub struct Change {
     pub moves: Vec<&'static str>,
-    pub speech: Vec<Speech>,
+    pub user_acts: Vec<UserAct>,
     pub edits: Vec<Edit>,
     pub links: Vec<usize>,
     /// The user has gone, and comes back then.
@@ -100,12 +100,12 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn says(name: &'static str, speech: Speech) -> Self {
-        Self { moves: vec![name], speech: vec![speech], ..Self::default() }
+    pub fn says(name: &'static str, act: UserAct) -> Self {
+        Self { moves: vec![name], user_acts: vec![act], ..Self::default() }
     }
 
-    pub fn edits(mut self, index: usize, intent: impl Into<Rc<Intent>>, goal: Goal) -> Self {
-        self.edits.push(Edit { index, intent: intent.into(), goal });
+    pub fn edits(mut self, index: usize, intent: impl Into<Rc<Intent>>, want: Want) -> Self {
+        self.edits.push(Edit { index, intent: intent.into(), want });
         self
     }
 
@@ -156,13 +156,13 @@ impl State {
                     earlier.status == Status::Done && !earlier.rows.is_empty() && earlier.query != intent.query;
                 self.previous = changed.then(|| Rc::new(earlier.arguments.clone()));
             } else {
-                self.agenda.pop_if(|next| *next == intent.tool);
+                self.pending_tools.pop_if(|next| *next == intent.tool);
                 self.thread = self.thread.max(intent.thread);
                 self.intents.push(intent.clone());
             }
         }
         self.focus = match change.edits.as_slice() {
-            [only] if !matches!(only.goal, Goal::Paired { .. } | Goal::Nothing) => Some(only.index),
+            [only] if !matches!(only.want, Want::Paired { .. } | Want::Nothing) => Some(only.index),
             _ => None,
         };
         self.numbered = None;

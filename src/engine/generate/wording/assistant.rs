@@ -6,7 +6,7 @@ use super::template::Key;
 use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::value::Value;
-use crate::engine::generate::scenario::speech::{Beat, Outcome, Speech, Step, restate};
+use crate::engine::generate::scenario::acts::{AssistantAct, PlannedTurn, Step, UserAct, restate};
 use crate::engine::pack::{Comparison, NOT_FOUND, Order};
 use crate::engine::world::{Arguments, Refusal, Row, ToolResult, argument};
 
@@ -28,23 +28,25 @@ struct Shown<'s> {
 }
 
 impl Writer<'_> {
-    pub fn assistant(&mut self, beat: &Beat) -> Result<Response> {
+    pub fn assistant(&mut self, planned: &PlannedTurn) -> Result<Response> {
         self.is_user = false;
         let is_question =
-            |outcome: &&Outcome| matches!(outcome, Outcome::Question { .. } | Outcome::Confirmation { .. });
-        let (questions, results): (Vec<&Outcome>, Vec<&Outcome>) = beat.outcomes.iter().partition(is_question);
-        let all =
-            |w: &mut Self, outcomes: &[&Outcome]| outcomes.iter().all(|outcome| w.outcome(beat, outcome) && w.raw(" "));
-        let told = self.compose("the assistant's reply", |w| match beat.speech[0] {
-            Speech::Decline(_) => w.word(name!("assistant.decline")),
-            Speech::Withdraw => w.word(name!("assistant.withdraw")),
-            Speech::Chat { closing } => {
+            |act: &&AssistantAct| matches!(act, AssistantAct::Question { .. } | AssistantAct::Confirmation { .. });
+        let (questions, results): (Vec<&AssistantAct>, Vec<&AssistantAct>) =
+            planned.assistant_acts.iter().partition(is_question);
+        let all = |w: &mut Self, assistant_acts: &[&AssistantAct]| {
+            assistant_acts.iter().all(|act| w.assistant_act(planned, act) && w.raw(" "))
+        };
+        let told = self.compose("the assistant's reply", |w| match planned.user_acts[0] {
+            UserAct::Decline(_) => w.word(name!("assistant.decline")),
+            UserAct::Withdraw => w.word(name!("assistant.withdraw")),
+            UserAct::Chat { closing } => {
                 w.word(if closing { name!("assistant.close") } else { name!("assistant.chat") })
             }
             _ if results.is_empty() => {
                 let takes_up = matches!(
-                    (&beat.speech[0], questions.first()),
-                    (Speech::Request { .. }, Some(Outcome::Question { .. }))
+                    (&planned.user_acts[0], questions.first()),
+                    (UserAct::Request { .. }, Some(AssistantAct::Question { .. }))
                 );
                 !takes_up || w.word(name!("assistant.before_question"))
             }
@@ -60,29 +62,29 @@ impl Writer<'_> {
         Ok(Response { text, question })
     }
 
-    fn outcome(&mut self, beat: &Beat, outcome: &Outcome) -> bool {
-        match outcome {
-            Outcome::Result { tool, arguments, result, order, numbered } => {
+    fn assistant_act(&mut self, planned: &PlannedTurn, act: &AssistantAct) -> bool {
+        match act {
+            AssistantAct::Result { tool, arguments, result, order, numbered } => {
                 let shown = Shown { tool: *tool, arguments, row: result.rows.first() };
                 match &result.refusal {
                     Some(refusal) => self.refusal(shown, refusal),
                     None if self.is_search(*tool) || result.rows.len() != 1 => {
-                        self.rows(beat, shown, result, *order, *numbered)
+                        self.rows(planned, shown, result, *order, *numbered)
                     }
                     None => self.done(shown),
                 }
             }
-            Outcome::Paired(result) => self.pairs(result),
-            Outcome::Picked { tool, arguments, row } => {
+            AssistantAct::Paired(result) => self.pairs(result),
+            AssistantAct::Picked { tool, arguments, row } => {
                 let shown = Shown { tool: *tool, arguments, row: Some(row) };
                 self.say(name!("assistant.picked"), scope!(|w| "row" => w.row(shown, None)))
             }
-            Outcome::Question { tool, missing } => missing.iter().all(|&at| {
+            AssistantAct::Question { tool, missing } => missing.iter().all(|&at| {
                 (self.expand(&self.parameter(*tool, at).1.ask, &|_, _| None)
                     || self.say(name!("assistant.ask"), scope!(|w| "name" => w.name(*tool, at))))
                     && self.raw(" ")
             }),
-            Outcome::Confirmation { tool, arguments } => {
+            AssistantAct::Confirmation { tool, arguments } => {
                 let stated = restate(&self.pack.tools[*tool], arguments);
                 let asked = Asked { tool: *tool, stated: &stated, link: None };
                 self.say(name!("assistant.confirm"), scope!(|w| "do" => w.verb_phrase(asked, true)))
@@ -148,9 +150,16 @@ impl Writer<'_> {
         })
     }
 
-    fn rows(&mut self, beat: &Beat, shown: Shown, result: &ToolResult, order: Option<Order>, numbered: usize) -> bool {
+    fn rows(
+        &mut self,
+        planned: &PlannedTurn,
+        shown: Shown,
+        result: &ToolResult,
+        order: Option<Order>,
+        numbered: usize,
+    ) -> bool {
         let (tool, count) = (shown.tool, result.rows.len());
-        let step = beat.steps.iter().find_map(|step| match step {
+        let step = planned.steps.iter().find_map(|step| match step {
             Step::Call { tool: called, arguments, stale } if *called == tool && arguments == shown.arguments => {
                 Some(stale.is_some())
             }
@@ -175,11 +184,11 @@ impl Writer<'_> {
             "all_listed" => count == numbered.max(2),
             "numbered" => numbered > 0,
             "shopping" => w.is_on_offer(tool),
-            "narrowed" => matches!(beat.speech[..], [Speech::Narrow { .. }]),
-            "changed" => matches!(beat.speech[0], Speech::Revise { .. } | Speech::Relax { .. } | Speech::Shift { .. }),
-            "again" => step.is_none() && matches!(beat.speech[0], Speech::Revert { .. } | Speech::Recall(_)),
-            "refreshed" => step == Some(true) && matches!(beat.speech[0], Speech::Recall(_)),
-            "several" => beat.answers.len() > 1 || !beat.asks.is_empty(),
+            "narrowed" => matches!(planned.user_acts[..], [UserAct::Narrow { .. }]),
+            "changed" => matches!(planned.user_acts[0], UserAct::Revise { .. } | UserAct::Relax { .. } | UserAct::Shift { .. }),
+            "again" => step.is_none() && matches!(planned.user_acts[0], UserAct::Revert { .. } | UserAct::Recall(_)),
+            "refreshed" => step == Some(true) && matches!(planned.user_acts[0], UserAct::Recall(_)),
+            "several" => planned.answers.len() > 1 || !planned.asks.is_empty(),
         );
         let rule = match (count, order) {
             (0, _) => name!("assistant.none"),

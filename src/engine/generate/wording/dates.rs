@@ -58,7 +58,7 @@ impl Writer<'_> {
         };
         let open = DAY_PHRASES
             .iter()
-            .zip(&self.stage.day_weights)
+            .zip(&self.recipe.day_weights)
             .filter(|((phrase, ..), _)| !spelled && phrase.names(date, today) && suits(*phrase));
         // The date was drawn to suit a phrase, so one that fits is seldom passed over.
         let open = open.map(|(day, weight)| (day, if day.0 == DayPhrase::Absolute { weight / 12.0 } else { *weight }));

@@ -7,7 +7,7 @@ use super::template::{Key, Rule};
 use super::writer::{Scope, Writer};
 use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
-use crate::engine::generate::scenario::speech::{How, Stated};
+use crate::engine::generate::scenario::acts::{How, Stated};
 use crate::engine::pack::{Action, Comparison, Parameter};
 use crate::engine::record::Role;
 

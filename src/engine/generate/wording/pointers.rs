@@ -4,7 +4,7 @@ use super::lexicon::in_words;
 use super::requests::{Asked, Number};
 use super::template::Rule;
 use super::writer::Writer;
-use crate::engine::generate::scenario::speech::{How, Pick, Reference, Stated, Topic};
+use crate::engine::generate::scenario::acts::{How, Pick, Reference, Stated, Topic};
 use crate::engine::pack::Order;
 use crate::engine::record::Role;
 

@@ -6,7 +6,7 @@ use super::template::{Alternative, Key, Rule};
 use super::writer::{Scope, Writer};
 use crate::base::random::{Draw, mix};
 use crate::base::value::Text;
-use crate::engine::generate::scenario::speech::{How, Need, Stated};
+use crate::engine::generate::scenario::acts::{How, Need, Stated};
 use crate::engine::pack::{Comparison, Required, ToolKind, Type};
 
 /// What is asked of a tool.

@@ -5,19 +5,19 @@ use compact_str::ToCompactString;
 use super::writer::Writer;
 use crate::base::error::Result;
 use crate::base::value::Value;
+use crate::engine::generate::scenario::acts::{AssistantAct, PlannedTurn, Revision, Step, UserAct};
 use crate::engine::generate::scenario::calendar::DAY_PHRASES;
-use crate::engine::generate::scenario::speech::{Beat, Outcome, Revision, Speech, Step};
 use crate::engine::pack::GET_FROM_CACHE;
 use crate::engine::record::{Mention, Role};
 use crate::engine::world::Arguments;
 
 impl Writer<'_> {
-    pub fn think(&mut self, beat: &Beat, mentions: &[Mention]) -> Result<String> {
+    pub fn think(&mut self, planned: &PlannedTurn, mentions: &[Mention]) -> Result<String> {
         self.is_user = false;
         let thought = self.compose("the reasoning", |w| {
-            w.reading(beat, mentions)
-                && beat.steps.iter().all(|step| w.step(beat, step) && w.raw(" "))
-                && beat.outcomes.iter().all(|outcome| w.holding_back(outcome))
+            w.reading(planned, mentions)
+                && planned.steps.iter().all(|step| w.step(planned, step) && w.raw(" "))
+                && planned.assistant_acts.iter().all(|act| w.holding_back(act))
         })?;
         Ok(thought.text)
     }
@@ -37,7 +37,7 @@ impl Writer<'_> {
     }
 
     /// What the user's words come to, before any step is taken.
-    fn reading(&mut self, beat: &Beat, mentions: &[Mention]) -> bool {
+    fn reading(&mut self, planned: &PlannedTurn, mentions: &[Mention]) -> bool {
         let mut told_today = false;
         for (place, mention) in mentions.iter().enumerate() {
             let twin = |at: Option<usize>| {
@@ -64,15 +64,15 @@ impl Writer<'_> {
             }
             told_today |= rule == name!("think.date");
         }
-        let rule = match &beat.speech[0] {
-            Speech::Chat { .. } => name!("think.chat"),
-            Speech::Decline(_) => name!("think.decline"),
-            Speech::Withdraw => name!("think.withdraw"),
-            Speech::Confirm => name!("think.confirmed"),
-            Speech::Retry { .. } => name!("think.retry"),
-            Speech::Answer(_) if beat.asks.is_empty() => name!("think.complete"),
-            Speech::Revert { .. } | Speech::Recall(_) => name!("think.earlier"),
-            Speech::Revise { topic, revision } | Speech::Relax { topic, revision } => {
+        let rule = match &planned.user_acts[0] {
+            UserAct::Chat { .. } => name!("think.chat"),
+            UserAct::Decline(_) => name!("think.decline"),
+            UserAct::Withdraw => name!("think.withdraw"),
+            UserAct::Confirm => name!("think.confirmed"),
+            UserAct::Retry { .. } => name!("think.retry"),
+            UserAct::Answer(_) if planned.asks.is_empty() => name!("think.complete"),
+            UserAct::Revert { .. } | UserAct::Recall(_) => name!("think.earlier"),
+            UserAct::Revise { topic, revision } | UserAct::Relax { topic, revision } => {
                 let (rule, at) = match revision {
                     Revision::Replace(stated) => (name!("think.replace"), stated.parameter),
                     Revision::Extend(stated) => (name!("think.extend"), stated.parameter),
@@ -86,9 +86,9 @@ impl Writer<'_> {
         self.word(rule) && self.raw(" ")
     }
 
-    fn step(&mut self, beat: &Beat, step: &Step) -> bool {
+    fn step(&mut self, planned: &PlannedTurn, step: &Step) -> bool {
         let tool_name = |w: &mut Self, tool: usize| w.verbatim(&w.pack.tools[tool].name);
-        let is_fetched = |key: &str| beat.calls.iter().any(|call| call.name == GET_FROM_CACHE && call.key == key);
+        let is_fetched = |key: &str| planned.calls.iter().any(|call| call.name == GET_FROM_CACHE && call.key == key);
         match step {
             Step::Call { tool, arguments, stale } => self.say(
                 name!("think.call"),
@@ -129,15 +129,15 @@ impl Writer<'_> {
     }
 
     /// Why a call is not made yet.
-    fn holding_back(&mut self, outcome: &Outcome) -> bool {
-        let (rule, tool) = match outcome {
-            Outcome::Question { tool, .. } => (name!("think.ask"), &self.pack.tools[*tool]),
-            Outcome::Confirmation { tool, .. } => (name!("think.confirm"), &self.pack.tools[*tool]),
+    fn holding_back(&mut self, act: &AssistantAct) -> bool {
+        let (rule, tool) = match act {
+            AssistantAct::Question { tool, .. } => (name!("think.ask"), &self.pack.tools[*tool]),
+            AssistantAct::Confirmation { tool, .. } => (name!("think.confirm"), &self.pack.tools[*tool]),
             _ => return true,
         };
         let slots = scope!(|w|
             "tool" => w.verbatim(&tool.name),
-            "missing" => w.join(outcome.missing(), name!("join.and"), |w, at| w.verbatim(&tool.parameters[*at].name)),
+            "missing" => w.join(act.missing(), name!("join.and"), |w, at| w.verbatim(&tool.parameters[*at].name)),
         );
         self.say(rule, slots) && self.raw(" ")
     }

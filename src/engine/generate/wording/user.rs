@@ -7,7 +7,7 @@ use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
-use crate::engine::generate::scenario::speech::{Beat, How, Outcome, Revision, Speech, Stated, Topic};
+use crate::engine::generate::scenario::acts::{AssistantAct, How, PlannedTurn, Revision, Stated, Topic, UserAct};
 use crate::engine::pack::{Comparison, Type};
 use crate::engine::record::{Mention, Role};
 
@@ -36,41 +36,41 @@ fn is_brief(draft: &str) -> bool {
 
 impl<'a> Writer<'a> {
     /// `last` is the turn before.
-    pub fn user(&mut self, beat: &Beat, last: Option<&Beat>) -> Result<Utterance> {
-        (self.today, self.is_user, self.spelled_dates) = (beat.now.date(), true, false);
+    pub fn user(&mut self, planned: &PlannedTurn, last: Option<&PlannedTurn>) -> Result<Utterance> {
+        (self.today, self.is_user, self.spelled_dates) = (planned.now.date(), true, false);
         self.mentions.clear();
         let earlier_frames = self.frames.len();
         // A value that is only in passing could be taken for the one that is missing.
-        let digresses = beat.asks.is_empty()
-            && matches!(beat.speech[..], [Speech::Request { .. }])
+        let digresses = planned.asks.is_empty()
+            && matches!(planned.user_acts[..], [UserAct::Request { .. }])
             && (self.pack.builtins || !self.has_digressed)
-            && self.random.chance(self.stage.settings.distractors);
+            && self.random.chance(self.recipe.settings.distractors);
         self.has_digressed |= digresses;
         // An imported tool that writes has little to tell, so nobody finds that useful.
         let pack = self.pack;
         let tells = |tool: usize| pack.builtins || !pack.tools[tool].writes();
-        let found = |outcome: &Outcome| matches!(outcome, Outcome::Result { tool, result, .. } if !result.rows.is_empty() && tells(*tool));
-        let asked = last.map_or(0, |last| last.outcomes.iter().map(|outcome| outcome.missing().len()).sum());
-        let mut done = self.compose(beat.moves[0], |w| {
-            let speech = w.capture(|w| {
-                beat.speech.iter().enumerate().all(|(place, speech)| {
-                    (place == 0 || w.raw(" ") && w.word(name!("turn.also")) && w.raw(" ")) && w.speech(speech, Position { opens: last.is_none() && place == 0, follows: place > 0, asked })
+        let found = |act: &AssistantAct| matches!(act, AssistantAct::Result { tool, result, .. } if !result.rows.is_empty() && tells(*tool));
+        let asked = last.map_or(0, |last| last.assistant_acts.iter().map(|act| act.missing().len()).sum());
+        let mut done = self.compose(planned.moves[0], |w| {
+            let said = w.capture(|w| {
+                planned.user_acts.iter().enumerate().all(|(place, act)| {
+                    (place == 0 || w.raw(" ") && w.word(name!("turn.also")) && w.raw(" ")) && w.user_act(act, Position { opens: last.is_none() && place == 0, follows: place > 0, asked })
                 })
             });
-            let aside = digresses.then(|| w.capture(|w| w.aside(beat))).flatten();
+            let aside = digresses.then(|| w.capture(|w| w.aside(planned))).flatten();
             let slots = scope!(|w|
-                "speech" => speech.as_ref().is_some_and(|speech| w.raw(speech)),
+                "speech" => said.as_ref().is_some_and(|said| w.raw(said)),
                 "aside" => aside.as_ref().is_some_and(|aside| w.raw(aside)),
-                "brief" => speech.as_deref().is_some_and(is_brief),
+                "brief" => said.as_deref().is_some_and(is_brief),
                 "first" => last.is_none(),
-                "back" => last.is_some_and(|last| last.visit != beat.visit),
-                "helped" => last.is_some_and(|last| last.visit == beat.visit && last.asks.is_empty() && last.outcomes.iter().any(found)),
-                "new" => matches!(beat.speech[0], Speech::Request { .. } | Speech::Decline(_)),
-                "asks" => matches!(beat.speech[0], Speech::Request { .. } | Speech::Narrow { .. } | Speech::Sort { .. } | Speech::Nearest { .. }),
+                "back" => last.is_some_and(|last| last.visit != planned.visit),
+                "helped" => last.is_some_and(|last| last.visit == planned.visit && last.asks.is_empty() && last.assistant_acts.iter().any(found)),
+                "new" => matches!(planned.user_acts[0], UserAct::Request { .. } | UserAct::Decline(_)),
+                "asks" => matches!(planned.user_acts[0], UserAct::Request { .. } | UserAct::Narrow { .. } | UserAct::Sort { .. } | UserAct::Nearest { .. }),
             );
-            speech.is_some() && w.say(if aside.is_some() { name!("turn.with_aside") } else { name!("turn.whole") }, slots)
+            said.is_some() && w.say(if aside.is_some() { name!("turn.with_aside") } else { name!("turn.whole") }, slots)
         })?;
-        if self.random.chance(self.stage.settings.typos) {
+        if self.random.chance(self.recipe.settings.typos) {
             done.mistype(&mut self.random);
         }
         let ends_bare = self.persona.lower_case && done.spans.iter().all(|(_, span)| span.end < done.text.len());
@@ -85,7 +85,7 @@ impl<'a> Writer<'a> {
             frames: self.frames[earlier_frames..]
                 .iter()
                 .copied()
-                .filter(|_| self.stage.holdouts.wording)
+                .filter(|_| self.recipe.holdouts.wording)
                 .cloned()
                 .collect(),
             text: done.text,
@@ -93,52 +93,52 @@ impl<'a> Writer<'a> {
     }
 
     /// A remark whose number or place is no argument.
-    fn aside(&mut self, beat: &Beat) -> bool {
+    fn aside(&mut self, planned: &PlannedTurn) -> bool {
         let is_argument = |value: &Value| {
             let shown = value.to_string();
-            beat.cache.iter().any(|entry| entry.summary.contains(&shown))
+            planned.cache.iter().any(|entry| entry.summary.contains(&shown))
         };
         self.expand(&self.lexicon.asides, &|w, key| {
             let (kind, start) = (w.pack.kind(&key.text)?, w.draft.len());
-            let value = w.stage.any_value(w.world, &mut w.random, kind, w.split).filter(|value| !is_argument(value));
+            let value = w.recipe.any_value(w.world, &mut w.random, kind, w.split).filter(|value| !is_argument(value));
             Some(value.is_some_and(|value| {
                 w.value(kind, &value) && w.mention(start, &key.text, &value, Role::Distractor, None)
             }))
         })
     }
 
-    fn speech(&mut self, speech: &Speech, position: Position) -> bool {
-        match speech {
-            Speech::Request { need, order } => {
+    fn user_act(&mut self, act: &UserAct, position: Position) -> bool {
+        match act {
+            UserAct::Request { need, order } => {
                 self.request(Asked::of(need), position)
                     && order.is_none_or(|order| {
                         self.raw(" ")
                             && self.say(name!("turn.ordered"), scope!(|w| "by" => w.order(need.tool, order, false)))
                     })
             }
-            Speech::Decline(Some(need)) => self.request(Asked::of(need), position),
-            Speech::Decline(None) => {
+            UserAct::Decline(Some(need)) => self.request(Asked::of(need), position),
+            UserAct::Decline(None) => {
                 self.say(name!("user.decline"), scope!(|w| "do" => w.expand(&w.lexicon.beyond, &|_, _| None)))
             }
-            Speech::Answer(need) => {
+            UserAct::Answer(need) => {
                 self.stating(name!("user.answer"), Asked::of(need), scope!(|w| "sole" => position.asked == 1))
             }
-            Speech::Retry { tool, stated } => {
+            UserAct::Retry { tool, stated } => {
                 let asked = Asked { tool: *tool, stated: std::slice::from_ref(stated), link: None };
                 self.stating(name!("user.retry"), asked, scope!(|w| "confirms" => w.pack.tools[*tool].confirm))
             }
-            Speech::Narrow { topic, stated } => self.narrowing(topic, stated),
-            Speech::Revise { topic, revision } => self.revision(topic, revision, false),
-            Speech::Relax { topic, revision } => {
+            UserAct::Narrow { topic, stated } => self.narrowing(topic, stated),
+            UserAct::Revise { topic, revision } => self.revision(topic, revision, false),
+            UserAct::Relax { topic, revision } => {
                 self.say(name!("user.relax"), scope!(|w| "change" => w.revision(topic, revision, true)))
             }
-            Speech::Revert { topic, to_first } => self.about(
+            UserAct::Revert { topic, to_first } => self.about(
                 topic,
                 if *to_first { name!("user.revert_first") } else { name!("user.revert") },
                 &[],
                 &|_, _| None,
             ),
-            Speech::Sort { topic, order } => {
+            UserAct::Sort { topic, order } => {
                 let order = |w: &mut Self, best: bool| w.order(topic.need.tool, *order, best);
                 self.about(
                     topic,
@@ -147,8 +147,8 @@ impl<'a> Writer<'a> {
                     scope!(|w| "by" => order(w, false), "best" => order(w, true)),
                 )
             }
-            Speech::Shift { topics, only, days } => self.shift(topics, *only, *days),
-            Speech::Nearest { each, other } => {
+            UserAct::Shift { topics, only, days } => self.shift(topics, *only, *days),
+            UserAct::Nearest { each, other } => {
                 let slots = scope!(|w|
                     "each" => w.topic_noun(each, Number::Singular),
                     "all" => w.topic_noun(each, Number::Plural),
@@ -158,15 +158,15 @@ impl<'a> Writer<'a> {
                 );
                 self.say(name!("user.nearest"), slots)
             }
-            Speech::Recall(need) => {
+            UserAct::Recall(need) => {
                 self.in_topic = true;
                 let written = self.stating(name!("user.recall"), Asked::of(need), &|_, _| None);
                 self.in_topic = false;
                 written
             }
-            Speech::Confirm => self.word(name!("user.confirm")),
-            Speech::Withdraw => self.word(name!("user.withdraw")),
-            Speech::Chat { closing } => self.word(if *closing { name!("user.close") } else { name!("user.chat") }),
+            UserAct::Confirm => self.word(name!("user.confirm")),
+            UserAct::Withdraw => self.word(name!("user.withdraw")),
+            UserAct::Chat { closing } => self.word(if *closing { name!("user.close") } else { name!("user.chat") }),
         }
     }
 

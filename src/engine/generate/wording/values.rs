@@ -85,7 +85,7 @@ impl Writer<'_> {
 
     /// One of a value's spoken forms. The assistant keeps to the first.
     pub(super) fn spoken(&mut self, kind: usize, value: &Value) -> bool {
-        let known = &self.stage.locale.spoken[kind];
+        let known = &self.recipe.locale.spoken[kind];
         let Some(forms) = (!known.is_empty()).then(|| known.get(value)).flatten() else { return false };
         let form = &forms[if self.is_user { self.random.below(forms.len()) } else { 0 }];
         // A plain word may start a sentence, and takes its capital there.

@@ -9,8 +9,8 @@ use super::template::{Alternative, DEPTH_LIMIT, Key, Name, Rule, Script, Segment
 use crate::base::error::{Error, Result};
 use crate::base::random::{Dice, Draw, Random};
 use crate::base::value::{Text, Value};
-use crate::engine::generate::scenario::Stage;
-use crate::engine::generate::scenario::speech::Stated;
+use crate::engine::generate::scenario::RecipeContext;
+use crate::engine::generate::scenario::acts::Stated;
 use crate::engine::pack::Pack;
 use crate::engine::record::{Mention, Role, Split};
 use crate::engine::world::World;
@@ -37,7 +37,7 @@ pub(super) struct Persona {
 /// Words one dialogue.
 pub struct Writer<'a> {
     pub(super) lexicon: &'a Lexicon,
-    pub(super) stage: &'a Stage<'a>,
+    pub(super) recipe: &'a RecipeContext<'a>,
     pub(super) pack: &'a Pack,
     pub(super) world: &'a World<'a>,
     pub(super) random: Random,
@@ -70,7 +70,7 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(
         lexicon: &'a Lexicon,
-        stage: &'a Stage<'a>,
+        recipe: &'a RecipeContext<'a>,
         world: &'a World<'a>,
         mut random: Random,
         split: Split,
@@ -81,8 +81,8 @@ impl<'a> Writer<'a> {
         let lower_case = register == name!("casual") && random.chance(0.4);
         Self {
             lexicon,
-            stage,
-            pack: stage.pack,
+            recipe,
+            pack: recipe.pack,
             world,
             persona: Persona { register, length, lower_case, habits: random.bits() },
             random,
@@ -112,7 +112,7 @@ impl<'a> Writer<'a> {
         let written = write(self);
         let refusal = self.refusal.take().or_else(|| (!written).then(|| format!("no wording fits {what}")));
         match refusal {
-            Some(message) => Err(Error::new(message).at(self.stage.locale.file.locate(&[]))),
+            Some(message) => Err(Error::new(message).at(self.recipe.locale.file.locate(&[]))),
             None => Ok(finish(&self.draft, self.is_user && self.persona.lower_case)),
         }
     }
@@ -208,7 +208,7 @@ impl<'a> Writer<'a> {
 
     fn is_open(&self, alternative: &Alternative) -> bool {
         alternative.held.as_ref().is_none_or(|(split, digest)| {
-            (*split == self.split || !self.stage.holdouts.wording)
+            (*split == self.split || !self.recipe.holdouts.wording)
                 && !self.frames.iter().rev().take(FRAMES_AVOIDED).any(|used| *used == digest)
         })
     }

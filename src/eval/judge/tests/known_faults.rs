@@ -6,7 +6,7 @@ use super::{LIBRARY, code};
 use crate::base::fault::Reason;
 use crate::engine::pack::Pack;
 use crate::engine::record::{Dialogue, Turn};
-use crate::engine::session::{Plan, Session};
+use crate::engine::session::{Executor, Plan};
 use crate::engine::world::Domain;
 use crate::eval::chat::Reply;
 use crate::eval::judge::Judge;
@@ -24,7 +24,7 @@ impl Setting {
         if !text.contains('$') {
             return text.to_owned();
         }
-        let (world, mut text) = (Session::new(&self.0).world, text.to_owned());
+        let (world, mut text) = (Executor::new(&self.0).world, text.to_owned());
         for (entity, letter) in ["B", "M", "L"].iter().enumerate() {
             for index in 0..3 {
                 let id =
@@ -37,7 +37,7 @@ impl Setting {
 
     /// Each turn is the fields in which it differs from one with nothing to do.
     fn dialogue(&self, turns: &[Json]) -> Dialogue {
-        let mut session = Session::new(&self.0);
+        let mut session = Executor::new(&self.0);
         let turns = turns.iter().map(|fields| {
             let mut whole = json!(Turn { visit: 1, now: session.now, ..Turn::default() });
             whole.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());

@@ -1,21 +1,21 @@
 //! The user says yes, or no, to a write that the assistant has restated.
 
 use crate::base::random::Random;
-use crate::engine::generate::scenario::scene::Scene;
-use crate::engine::generate::scenario::speech::Speech;
-use crate::engine::generate::scenario::state::{Change, Goal, Intent, Status};
+use crate::engine::generate::scenario::acts::UserAct;
+use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
+use crate::engine::generate::scenario::turn_context::TurnContext;
 
-pub fn confirm(scene: &Scene, _: &mut Random) -> Option<Change> {
-    let (index, intent) = scene.waiting()?;
+pub fn confirm(turn: &TurnContext, _: &mut Random) -> Option<Change> {
+    let (index, intent) = turn.waiting()?;
     let status = if intent.correction.is_some() { Status::Refused } else { Status::Done };
-    Some(Change::says("confirm", Speech::Confirm).edits(index, Intent { status, ..intent.clone() }, Goal::Result))
+    Some(Change::says("confirm", UserAct::Confirm).edits(index, Intent { status, ..intent.clone() }, Want::Result))
 }
 
-pub fn withdraw(scene: &Scene, _: &mut Random) -> Option<Change> {
-    let (index, intent) = scene.waiting()?;
-    Some(Change::says("withdraw", Speech::Withdraw).edits(
+pub fn withdraw(turn: &TurnContext, _: &mut Random) -> Option<Change> {
+    let (index, intent) = turn.waiting()?;
+    Some(Change::says("withdraw", UserAct::Withdraw).edits(
         index,
         Intent { status: Status::Withdrawn, ..intent.clone() },
-        Goal::Nothing,
+        Want::Nothing,
     ))
 }

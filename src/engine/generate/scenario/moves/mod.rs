@@ -17,8 +17,8 @@ mod self_correct;
 mod shift_date;
 mod underspecify;
 
-use super::scene::Scene;
 use super::state::{Change, Status};
+use super::turn_context::TurnContext;
 use crate::base::random::Random;
 
 pub struct Move {
@@ -28,7 +28,7 @@ pub struct Move {
     /// It takes up one of the mix's intents.
     pub opens: bool,
     pub tries: usize,
-    pub propose: fn(&Scene, &mut Random) -> Option<Change>,
+    pub propose: fn(&TurnContext, &mut Random) -> Option<Change>,
 }
 
 const fn entry(
@@ -36,12 +36,12 @@ const fn entry(
     weight: f64,
     opens: bool,
     tries: usize,
-    propose: fn(&Scene, &mut Random) -> Option<Change>,
+    propose: fn(&TurnContext, &mut Random) -> Option<Change>,
 ) -> Move {
     Move { name, weight, opens, tries, propose }
 }
 
-fn along_with_another(_: &Scene, _: &mut Random) -> Option<Change> {
+fn along_with_another(_: &TurnContext, _: &mut Random) -> Option<Change> {
     None
 }
 
@@ -78,12 +78,12 @@ pub fn is_reply(name: &str) -> bool {
 }
 
 /// Each move's weight now. When `pressed`, the turns that are left are all needed for the mix.
-pub fn weights(scene: &Scene, pressed: bool) -> [f64; MOVES.len()] {
-    let state = scene.state;
-    let waiting = scene.waiting().map(|(_, intent)| intent.status);
-    let next = state.agenda.last().map(|tool| &scene.pack.tools[*tool]);
+pub fn weights(turn: &TurnContext, pressed: bool) -> [f64; MOVES.len()] {
+    let state = turn.state;
+    let waiting = turn.waiting().map(|(_, intent)| intent.status);
+    let next = state.pending_tools.last().map(|tool| &turn.pack.tools[*tool]);
     std::array::from_fn(|index| {
-        let (known, factor) = (&MOVES[index], scene.stage.move_factors()[index]);
+        let (known, factor) = (&MOVES[index], turn.recipe.move_factors()[index]);
         // What must be said is said whatever its weight.
         let owed = factor.max(1e-6);
         match (waiting, known.name) {
@@ -92,14 +92,14 @@ pub fn weights(scene: &Scene, pressed: bool) -> [f64; MOVES.len()] {
             }
             (Some(Status::AwaitingConfirmation), "confirm") => 4.0 * owed,
             (Some(Status::AwaitingConfirmation), "withdraw") => factor,
-            (Some(Status::AwaitingConfirmation), "revise") if scene.spare_turns > 0 => factor,
+            (Some(Status::AwaitingConfirmation), "revise") if turn.spare_turns > 0 => factor,
             (Some(_), _) => 0.0,
             (None, "decline") if state.withheld.is_some() && !state.intents.is_empty() => 3.0,
             (None, "request") if next.is_some() => {
                 let factor =
-                    if next.is_some_and(|tool| tool.writes()) { scene.stage.factor("act").max(1e-6) } else { owed };
+                    if next.is_some_and(|tool| tool.writes()) { turn.recipe.factor("act").max(1e-6) } else { owed };
                 // Without the cache, a row can be pointed at only while the assistant's list is the last thing said.
-                let now_or_never = !scene.pack.builtins && state.focus.is_some();
+                let now_or_never = !turn.pack.builtins && state.focus.is_some();
                 factor
                     * if pressed {
                         1.0
@@ -111,8 +111,8 @@ pub fn weights(scene: &Scene, pressed: bool) -> [f64; MOVES.len()] {
             }
             (None, _) if pressed && (next.is_none() || !known.opens) => 0.0,
             (None, "underspecify" | "multi") if next.is_some() && !pressed => known.weight * factor * 3.0,
-            (None, "chat" | "decline") if !scene.pack.builtins => {
-                known.weight * factor * if state.idle_turns < scene.padding() { 0.25 } else { 0.0 }
+            (None, "chat" | "decline") if !turn.pack.builtins => {
+                known.weight * factor * if state.idle_turns < turn.padding() { 0.25 } else { 0.0 }
             }
             // People seldom do the same thing twice running.
             (None, name) if name == state.last_move => known.weight * factor * 0.45,
@@ -122,6 +122,6 @@ pub fn weights(scene: &Scene, pressed: bool) -> [f64; MOVES.len()] {
 }
 
 /// Adds the moves that go along with another.
-pub fn garnish(scene: &Scene, random: &mut Random, change: &mut Change) {
-    self_correct::add(scene, random, change);
+pub fn garnish(turn: &TurnContext, random: &mut Random, change: &mut Change) {
+    self_correct::add(turn, random, change);
 }

@@ -3,18 +3,18 @@
 use chrono::{NaiveTime, TimeDelta, Timelike};
 
 use crate::base::random::{Draw, Random};
-use crate::engine::generate::scenario::scene::Scene;
-use crate::engine::generate::scenario::speech::{Need, Speech};
-use crate::engine::generate::scenario::state::{Change, Goal, Intent, Status};
+use crate::engine::generate::scenario::acts::{Need, UserAct};
+use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
+use crate::engine::generate::scenario::turn_context::TurnContext;
 
-pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
-    let state = scene.state;
-    if !scene.pack.builtins || !state.agenda.is_empty() || state.last_move == "recall" && random.chance(0.5) {
+pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
+    let state = turn.state;
+    if !turn.pack.builtins || !state.pending_tools.is_empty() || state.last_move == "recall" && random.chance(0.5) {
         return None;
     }
     let intents = state.intents.iter().enumerate();
     let (index, intent) = random.choose(intents.filter(|(_, intent)| {
-        intent.status == Status::Done && scene.searches(intent.tool) && !intent.rows.is_empty()
+        intent.status == Status::Done && turn.searches(intent.tool) && !intent.rows.is_empty()
     }))?;
     // One that has not come up in this visit is recalled within it.
     let later = (intent.visit == state.visit).then(|| {
@@ -29,23 +29,23 @@ pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
     });
     let today = later.unwrap_or(state.now).date();
     let is_past = intent.arguments.iter().any(|(at, value)| {
-        let least = scene.parameter(intent.tool, *at).days[0];
+        let least = turn.parameter(intent.tool, *at).days[0];
         least >= 0
             && value.items().iter().filter_map(|item| item.as_date()).any(|date| (date - today).num_days() < least)
     });
     // The words must fit this entry, and no entry with another query.
-    let entity = scene.pack.tools[intent.tool].entity;
+    let entity = turn.pack.tools[intent.tool].entity;
     let queries =
-        scene.cache.entries().iter().filter(|entry| entry.result.entity == entity).map(|entry| &entry.result.query);
+        turn.cache.entries().iter().filter(|entry| entry.result.entity == entity).map(|entry| &entry.result.query);
     let (own, rivals): (Vec<_>, Vec<_>) = queries.partition(|query| **query == intent.query);
     let named = intent
         .arguments
         .iter()
-        .filter(|(at, _)| scene.parameter(intent.tool, *at).is_required() && !scene.is_date(intent.tool, *at));
-    let stated = scene
+        .filter(|(at, _)| turn.parameter(intent.tool, *at).is_required() && !turn.is_date(intent.tool, *at));
+    let stated = turn
         .distinguish(intent, rivals, named.count().max(1))
         .filter(|stated| !is_past && !own.is_empty() && stated.len() <= 4)?;
     let recalled = Intent { first: None, visit: state.visit + u32::from(later.is_some()), ..(**intent).clone() };
-    let change = Change::says("recall", Speech::Recall(Need { tool: intent.tool, stated, link: None }));
-    Some(Change { later, ..change.edits(index, recalled, Goal::Result) })
+    let change = Change::says("recall", UserAct::Recall(Need { tool: intent.tool, stated, link: None }));
+    Some(Change { later, ..change.edits(index, recalled, Want::Result) })
 }

@@ -4,28 +4,28 @@ use std::rc::Rc;
 
 use super::retry;
 use crate::base::random::{Draw, Random};
+use crate::engine::generate::scenario::acts::{How, Need, Stated, UserAct};
 use crate::engine::generate::scenario::feed::Feed;
-use crate::engine::generate::scenario::scene::Scene;
-use crate::engine::generate::scenario::speech::{How, Need, Speech, Stated};
-use crate::engine::generate::scenario::state::{Change, Goal, Intent, Status};
+use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
+use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{Required, ToolKind};
 use crate::engine::world::argument;
 
 /// How often a new request states no optional value, one, two and three.
 const EXTRAS: [f64; 4] = [0.42, 0.4, 0.15, 0.03];
 
-pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
-    let mut intent = open(scene, random, false)?;
-    let spare_turns = scene
+pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
+    let mut intent = open(turn, random, false)?;
+    let spare_turns = turn
         .spare_turns
-        .saturating_sub(usize::from(scene.pack.tools[intent.tool].confirm && scene.state.agenda.is_empty()));
-    if spare_turns > 0 && random.chance(0.18 * scene.stage.factor("retry")) {
-        retry::plant_refusal(scene, random, &mut intent);
+        .saturating_sub(usize::from(turn.pack.tools[intent.tool].confirm && turn.state.pending_tools.is_empty()));
+    if spare_turns > 0 && random.chance(0.18 * turn.recipe.factor("retry")) {
+        retry::plant_refusal(turn, random, &mut intent);
     }
-    let order = random.choose(scene.orders(&intent)).filter(|_| random.chance(0.06 * scene.stage.factor("select")));
-    let mut change = announce(scene, intent);
-    if let (Some(wanted), Speech::Request { order, .. }) = (order, &mut change.speech[0]) {
-        (*order, change.edits[0].goal) = (Some(wanted), Goal::Sorted(wanted));
+    let order = random.choose(turn.orders(&intent)).filter(|_| random.chance(0.06 * turn.recipe.factor("select")));
+    let mut change = announce(turn, intent);
+    if let (Some(wanted), UserAct::Request { order, .. }) = (order, &mut change.user_acts[0]) {
+        (*order, change.edits[0].want) = (Some(wanted), Want::Sorted(wanted));
         change.add_move("select");
     }
     Some(change)
@@ -33,33 +33,34 @@ pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
 
 /// The mix's next intent; once the mix is through, one more of its tools. With `picking`, it takes a value from a
 /// row that the user picks.
-pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent> {
-    let owed = scene.state.agenda.last().copied();
-    let again = scene.cast.mix.intents.iter().filter(|tool| !scene.pack.tools[**tool].confirm || scene.spare_turns > 0);
-    let uses = |tool: usize| scene.state.intents.iter().filter(|intent| intent.tool == tool).count();
-    let again = again.filter(|tool| !scene.pack.tools[**tool].last && uses(**tool) <= scene.padding());
-    let again = again
-        .map(|&tool| (tool, scene.pack.tools[tool].weight * scene.stage.tool_factors[tool] * novelty(scene, tool)));
+pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<Intent> {
+    let owed = turn.state.pending_tools.last().copied();
+    let again =
+        turn.dialogue.mix.intents.iter().filter(|tool| !turn.pack.tools[**tool].confirm || turn.spare_turns > 0);
+    let uses = |tool: usize| turn.state.intents.iter().filter(|intent| intent.tool == tool).count();
+    let again = again.filter(|tool| !turn.pack.tools[**tool].last && uses(**tool) <= turn.padding());
+    let again =
+        again.map(|&tool| (tool, turn.pack.tools[tool].weight * turn.recipe.tool_factors[tool] * novelty(turn, tool)));
     let tool = owed.or_else(|| random.weighted(again))?;
-    let declared = &scene.pack.tools[tool];
+    let declared = &turn.pack.tools[tool];
 
-    let link = random.weighted(scene.links_to(tool).map(|link| (link, scene.pack.links[link.0].weight)));
-    let followed = link.and_then(|link| scene.follow(random, link, picking));
+    let link = random.weighted(turn.links_to(tool).map(|link| (link, turn.pack.links[link.0].weight)));
+    let followed = link.and_then(|link| turn.follow(random, link, picking));
     // Only the mix's first tool starts a new thread, and a short dialogue seldom has two.
-    let starts = tool == scene.cast.mix.intents[0] && (scene.spare_turns > 8 || random.chance(0.3));
-    let linked_in_mix = link.is_some() || owed.is_none() && scene.pack.links.iter().any(|link| link.to == tool);
+    let starts = tool == turn.dialogue.mix.intents[0] && (turn.spare_turns > 8 || random.chance(0.3));
+    let linked_in_mix = link.is_some() || owed.is_none() && turn.pack.links.iter().any(|link| link.to == tool);
     let feed = match followed {
         Some(feed) => feed,
         None if linked_in_mix && (picking || owed.is_some() || !starts) => return None,
-        None if picking => scene.pass_id(random, tool, true)?,
+        None if picking => turn.pass_id(random, tool, true)?,
         None => {
             // Without the built-ins, the id in hand has often been used already.
-            let share = if scene.pack.builtins { 0.85 } else { 0.6 };
-            scene.pass_id(random, tool, false).filter(|_| owed.is_some() || random.chance(share)).unwrap_or_default()
+            let share = if turn.pack.builtins { 0.85 } else { 0.6 };
+            turn.pass_id(random, tool, false).filter(|_| owed.is_some() || random.chance(share)).unwrap_or_default()
         }
     };
     let Feed { mut stated, parent, picked } = feed;
-    let (is_fed, places) = (!stated.is_empty(), standing_scopes(scene, tool));
+    let (is_fed, places) = (!stated.is_empty(), standing_scopes(turn, tool));
     for place in &places {
         match stated.iter().find(|fed| fed.parameter == place.parameter) {
             Some(fed) if fed.value != place.value => return None,
@@ -68,42 +69,42 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
         }
     }
     let extras = random.weighted(EXTRAS.into_iter().enumerate())?;
-    let mut drawn = match scene.draw(random, tool, &stated, extras) {
+    let mut drawn = match turn.draw(random, tool, &stated, extras) {
         // The record in hand may not suit the tool, as a closed ticket cannot be closed.
-        None if !scene.pack.builtins && !picked && parent.is_none() => scene.draw(random, tool, &places, extras)?,
+        None if !turn.pack.builtins && !picked && parent.is_none() => turn.draw(random, tool, &places, extras)?,
         drawn => drawn?,
     };
     let moves_scope = |said: &Stated| {
         let parameter = &declared.parameters[said.parameter];
         parameter.scope && !parameter.is_required() && stated.iter().all(|fed| fed.parameter != said.parameter)
     };
-    if is_fed && drawn.stated.iter().any(moves_scope) || scene.moves_a_row(tool, &drawn.query, &drawn.rows) {
+    if is_fed && drawn.stated.iter().any(moves_scope) || turn.moves_a_row(tool, &drawn.query, &drawn.rows) {
         return None;
     }
-    scene.describe(random, tool, &mut drawn.stated, scene.stage.settings.depth);
+    turn.describe(random, tool, &mut drawn.stated, turn.recipe.settings.depth);
 
     // A second request that differs only in optional values would be taken for a change to the first.
     let is_required = |at: usize| {
         declared.parameters[at].is_required()
-            || !scene.pack.builtins && declared.writes() && declared.parameters[at].said == Required::Yes
+            || !turn.pack.builtins && declared.writes() && declared.parameters[at].said == Required::Yes
     };
     let required = || drawn.arguments.iter().filter(|(at, _)| is_required(*at));
     let is_twin = |other: &Rc<Intent>| match declared.kind {
-        _ if scene.pack.tools[other.tool].entity != declared.entity => false,
-        ToolKind::Search if !scene.pack.builtins && other.rows == drawn.rows => true,
+        _ if turn.pack.tools[other.tool].entity != declared.entity => false,
+        ToolKind::Search if !turn.pack.builtins && other.rows == drawn.rows => true,
         ToolKind::Search | ToolKind::Lookup if required().count() == 0 => {
             other.query.covers(&drawn.query) || drawn.query.covers(&other.query)
         }
-        _ => required().all(|(at, value)| scene.ensures(&other.query, tool, (*at, value), &drawn.arguments)),
+        _ => required().all(|(at, value)| turn.ensures(&other.query, tool, (*at, value), &drawn.arguments)),
     };
-    if scene.state.intents.iter().any(is_twin) {
+    if turn.state.intents.iter().any(is_twin) {
         return None;
     }
     Some(Intent {
         tool,
         status: if declared.confirm { Status::AwaitingConfirmation } else { Status::Done },
         first: Some(Rc::new(drawn.arguments.clone())),
-        pinned: picked && drawn.stated.iter().any(|stated| scene.is_date(tool, stated.parameter) && stated.is_picked()),
+        pinned: picked && drawn.stated.iter().any(|stated| turn.is_date(tool, stated.parameter) && stated.is_picked()),
         reverted: false,
         arguments: drawn.arguments,
         query: drawn.query,
@@ -112,23 +113,23 @@ pub fn open(scene: &Scene, random: &mut Random, picking: bool) -> Option<Intent>
         unsaid: Vec::new(),
         correction: None,
         parent,
-        thread: scene.state.thread + usize::from(parent.is_none() && owed.is_none() && linked_in_mix),
-        visit: scene.state.visit,
+        thread: turn.state.thread + usize::from(parent.is_none() && owed.is_none() && linked_in_mix),
+        visit: turn.state.visit,
     })
 }
 
 /// Once an optional scope such as an account has been named, a request that left it out might or might not mean it.
 /// So where every turn is a fresh call, the user says it each time.
-fn standing_scopes(scene: &Scene, tool: usize) -> Vec<Stated> {
-    let scopes = scene.optional(tool).filter(|(at, weight)| {
-        let parameter = scene.parameter(tool, *at);
-        !scene.pack.builtins && parameter.scope && *weight > 0.0
+fn standing_scopes(turn: &TurnContext, tool: usize) -> Vec<Stated> {
+    let scopes = turn.optional(tool).filter(|(at, weight)| {
+        let parameter = turn.parameter(tool, *at);
+        !turn.pack.builtins && parameter.scope && *weight > 0.0
     });
     let latest = |at: usize| {
-        let own = scene.parameter(tool, at);
-        scene.state.intents.iter().rev().find_map(|other| {
-            let theirs = scene.pack.tools[other.tool].parameter(&own.name)?;
-            let alike = (scene.parameter(other.tool, theirs).kind, scene.parameter(other.tool, theirs).list);
+        let own = turn.parameter(tool, at);
+        turn.state.intents.iter().rev().find_map(|other| {
+            let theirs = turn.pack.tools[other.tool].parameter(&own.name)?;
+            let alike = (turn.parameter(other.tool, theirs).kind, turn.parameter(other.tool, theirs).list);
             argument(&other.arguments, theirs).filter(|_| alike == (own.kind, own.list)).cloned()
         })
     };
@@ -136,23 +137,23 @@ fn standing_scopes(scene: &Scene, tool: usize) -> Vec<Stated> {
 }
 
 /// Without the built-ins most turns are new requests, so a tool that has been asked for gives way to the others.
-fn novelty(scene: &Scene, tool: usize) -> f64 {
-    let intents = scene.state.intents.iter().rev().enumerate();
-    let uses = intents.filter(|(_, intent)| !scene.pack.builtins && intent.tool == tool);
+fn novelty(turn: &TurnContext, tool: usize) -> f64 {
+    let intents = turn.state.intents.iter().rev().enumerate();
+    let uses = intents.filter(|(_, intent)| !turn.pack.builtins && intent.tool == tool);
     uses.map(|(age, _)| if age == 0 { 0.002 } else { 0.05 }).product::<f64>().max(1e-12)
 }
 
 /// The change that opens an intent, with the names of the moves that it amounts to.
-pub fn announce(scene: &Scene, intent: Intent) -> Change {
+pub fn announce(turn: &TurnContext, intent: Intent) -> Change {
     let name = match intent.status {
         Status::Incomplete => "underspecify",
-        _ if scene.pack.tools[intent.tool].writes() => "act",
+        _ if turn.pack.tools[intent.tool].writes() => "act",
         _ => "request",
     };
     let link = intent.parent.map(|(link, _)| link);
     let mut change = Change::says(
         name,
-        Speech::Request { need: Need { tool: intent.tool, stated: intent.stated.clone(), link }, order: None },
+        UserAct::Request { need: Need { tool: intent.tool, stated: intent.stated.clone(), link }, order: None },
     );
     if intent.stated.iter().any(|stated| matches!(stated.how, How::Reference(_))) {
         change.add_move("carry");
@@ -161,5 +162,5 @@ pub fn announce(scene: &Scene, intent: Intent) -> Change {
         change.add_move("select");
     }
     change.links.extend(link);
-    change.edits(scene.state.intents.len(), intent, Goal::Result)
+    change.edits(turn.state.intents.len(), intent, Want::Result)
 }

@@ -1,38 +1,37 @@
 //! The user goes back to an earlier version of a request.
 
 use crate::base::random::{Draw, Random};
-use crate::engine::generate::scenario::scene::Scene;
-use crate::engine::generate::scenario::speech::Speech;
-use crate::engine::generate::scenario::state::{Change, Goal, Intent};
+use crate::engine::generate::scenario::acts::UserAct;
+use crate::engine::generate::scenario::state::{Change, Intent, Want};
+use crate::engine::generate::scenario::turn_context::TurnContext;
 
-pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
-    let can_revert =
-        |intent: &Intent| scene.pack.builtins && !intent.reverted && !scene.pack.tools[intent.tool].writes();
-    let (index, intent) = scene.subject(random, can_revert)?;
+pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
+    let can_revert = |intent: &Intent| turn.pack.builtins && !intent.reverted && !turn.pack.tools[intent.tool].writes();
+    let (index, intent) = turn.subject(random, can_revert)?;
     // "The previous results" are one entry only right after a plain change.
-    let just_changed = scene.state.focus == Some(index) && matches!(scene.state.last_move, "narrow" | "revise");
-    let previous = scene.state.previous.as_ref().filter(|_| just_changed);
+    let just_changed = turn.state.focus == Some(index) && matches!(turn.state.last_move, "narrow" | "revise");
+    let previous = turn.state.previous.as_ref().filter(|_| just_changed);
     // "The first search" is one entry only if the noun has no other request.
-    let first = intent.first.as_ref().filter(|_| scene.rivals(index).next().is_none());
+    let first = intent.first.as_ref().filter(|_| turn.rivals(index).next().is_none());
     let versions = [(previous, false), (first, true)].into_iter();
     let (arguments, to_first) = random.choose(versions.filter_map(|(version, to_first)| Some((version?, to_first))))?;
-    let earlier = Intent { reverted: true, ..scene.rewritten(intent, arguments.to_vec())? };
+    let earlier = Intent { reverted: true, ..turn.rewritten(intent, arguments.to_vec())? };
     let required = |arguments: &[(usize, crate::base::value::Value)]| {
-        arguments.iter().filter(|(at, _)| scene.parameter(intent.tool, *at).is_required()).cloned().collect::<Vec<_>>()
+        arguments.iter().filter(|(at, _)| turn.parameter(intent.tool, *at).is_required()).cloned().collect::<Vec<_>>()
     };
     let is_linked = intent.parent.is_some()
-        || scene.state.intents.iter().any(|other| other.parent.is_some_and(|parent| parent.1 == index));
+        || turn.state.intents.iter().any(|other| other.parent.is_some_and(|parent| parent.1 == index));
     let strands_others = is_linked && required(arguments) != required(&intent.arguments);
     if strands_others
         || earlier.rows.is_empty()
         || earlier.rows == intent.rows
-        || !scene.is_cached(intent.tool, &earlier.query)
+        || !turn.is_cached(intent.tool, &earlier.query)
     {
         return None;
     }
-    Some(Change::says("revert", Speech::Revert { topic: scene.topic(index)?, to_first }).edits(
+    Some(Change::says("revert", UserAct::Revert { topic: turn.topic(index)?, to_first }).edits(
         index,
         earlier,
-        Goal::Result,
+        Want::Result,
     ))
 }

@@ -2,27 +2,27 @@
 
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
-use crate::engine::generate::scenario::scene::Scene;
-use crate::engine::generate::scenario::speech::{Speech, Stated};
+use crate::engine::generate::scenario::acts::{Stated, UserAct};
 use crate::engine::generate::scenario::state::Change;
+use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::Type;
 
 const SHARE: f64 = 0.05;
 
-pub fn add(scene: &Scene, random: &mut Random, change: &mut Change) {
-    let (tool, stated) = match change.speech.first_mut() {
-        Some(Speech::Request { need, .. } | Speech::Answer(need)) => (need.tool, &mut need.stated),
-        Some(Speech::Narrow { topic, stated }) => (topic.need.tool, stated),
+pub fn add(turn: &TurnContext, random: &mut Random, change: &mut Change) {
+    let (tool, stated) = match change.user_acts.first_mut() {
+        Some(UserAct::Request { need, .. } | UserAct::Answer(need)) => (need.tool, &mut need.stated),
+        Some(UserAct::Narrow { topic, stated }) => (topic.need.tool, stated),
         _ => return,
     };
-    if !random.chance(SHARE * scene.stage.factor("self_correct")) {
+    if !random.chance(SHARE * turn.recipe.factor("self_correct")) {
         return;
     }
     let said: Vec<Value> = stated.iter().flat_map(|stated| stated.value.items()).cloned().collect();
     if let Some(stated) =
         random.choose(stated.iter_mut().filter(|stated| stated.is_plain() && stated.value.items().len() == 1))
     {
-        stated.slip = slip(scene, random, tool, stated).filter(|slip| !said.contains(slip));
+        stated.slip = slip(turn, random, tool, stated).filter(|slip| !said.contains(slip));
         if stated.slip.is_some() {
             change.add_move("self_correct");
         }
@@ -30,9 +30,9 @@ pub fn add(scene: &Scene, random: &mut Random, change: &mut Change) {
 }
 
 /// A value near the right one.
-fn slip(scene: &Scene, random: &mut Random, tool: usize, stated: &Stated) -> Option<Value> {
-    let parameter = scene.parameter(tool, stated.parameter);
-    let (kind, right) = (&scene.pack.kinds[parameter.kind], &stated.value.items()[0]);
+fn slip(turn: &TurnContext, random: &mut Random, tool: usize, stated: &Stated) -> Option<Value> {
+    let parameter = turn.parameter(tool, stated.parameter);
+    let (kind, right) = (&turn.pack.kinds[parameter.kind], &stated.value.items()[0]);
     match right {
         _ if !parameter.choices.is_empty() || kind.free => None,
         Value::Date(date) => {
@@ -42,7 +42,7 @@ fn slip(scene: &Scene, random: &mut Random, tool: usize, stated: &Stated) -> Opt
             kind.number(right.as_f64().map(|right| right + (right / kind.step / 10.0).round().max(2.0) * kind.step)?),
         )
         .filter(|slip| kind.range.is_none_or(|[_, most]| slip.as_f64().is_some_and(|number| number <= most))),
-        _ if kind.ty == Type::Text && (kind.listed || kind.holdout) => scene.any_value(random, parameter.kind),
+        _ if kind.ty == Type::Text && (kind.listed || kind.holdout) => turn.any_value(random, parameter.kind),
         _ => None,
     }
 }

@@ -2,27 +2,27 @@
 
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
-use crate::engine::generate::scenario::scene::Scene;
-use crate::engine::generate::scenario::speech::{How, Speech, Stated};
-use crate::engine::generate::scenario::state::{Change, Goal, Intent, Status};
+use crate::engine::generate::scenario::acts::{How, Stated, UserAct};
+use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
+use crate::engine::generate::scenario::turn_context::TurnContext;
 
 const DAYS: [(i64, f64); 9] =
     [(1, 4.0), (2, 3.0), (3, 1.5), (4, 0.5), (7, 2.0), (14, 0.5), (-1, 3.0), (-2, 1.5), (-7, 0.7)];
 
-fn dates(scene: &Scene, intent: &Intent) -> Vec<usize> {
-    intent.arguments.iter().map(|(at, _)| *at).filter(|at| scene.is_date(intent.tool, *at)).collect()
+fn dates(turn: &TurnContext, intent: &Intent) -> Vec<usize> {
+    intent.arguments.iter().map(|(at, _)| *at).filter(|at| turn.is_date(intent.tool, *at)).collect()
 }
 
-pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
-    let (index, subject) = scene.subject(random, |intent| !dates(scene, intent).is_empty())?;
+pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
+    let (index, subject) = turn.subject(random, |intent| !dates(turn, intent).is_empty())?;
     let is_tied = |other: &Intent| other.parent.is_some() || subject.parent.is_some();
-    let intents = scene.state.intents.iter().enumerate();
+    let intents = turn.state.intents.iter().enumerate();
     let moving = intents.filter(|(at, other)| {
-        *at == index || other.thread == subject.thread && is_tied(other) && !dates(scene, other).is_empty()
+        *at == index || other.thread == subject.thread && is_tied(other) && !dates(turn, other).is_empty()
     });
     let mut moving: Vec<(usize, &Intent)> = moving.map(|(at, other)| (at, &**other)).collect();
     // The end of the last stay can move alone.
-    let end = dates(scene, subject).into_iter().find(|at| scene.parameter(subject.tool, *at).after.is_some());
+    let end = dates(turn, subject).into_iter().find(|at| turn.parameter(subject.tool, *at).after.is_some());
     let is_last = moving.last().is_some_and(|last| last.0 == index)
         && moving.iter().filter(|(_, other)| other.tool != subject.tool).count() < 2;
     let only = end.filter(|_| is_last && random.chance(0.35));
@@ -33,22 +33,22 @@ pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
     let mut change = Change::default();
     let mut topics = Vec::new();
     for &(at, intent) in moving.iter().take(3) {
-        topics.push(scene.topic(at)?);
-        change = change.edits(at, shifted(scene, intent, only, days)?, Goal::Result);
+        topics.push(turn.topic(at)?);
+        change = change.edits(at, shifted(turn, intent, only, days)?, Want::Result);
     }
     (topics.len() == moving.len())
-        .then(|| Change { edits: change.edits, ..Change::says("shift_date", Speech::Shift { topics, only, days }) })
+        .then(|| Change { edits: change.edits, ..Change::says("shift_date", UserAct::Shift { topics, only, days }) })
 }
 
-fn shifted(scene: &Scene, intent: &Intent, only: Option<usize>, days: i64) -> Option<Intent> {
-    let tool = &scene.pack.tools[intent.tool];
-    let live = intent.status == Status::Done && intent.visit == scene.state.visit;
+fn shifted(turn: &TurnContext, intent: &Intent, only: Option<usize>, days: i64) -> Option<Intent> {
+    let tool = &turn.pack.tools[intent.tool];
+    let live = intent.status == Status::Done && intent.visit == turn.state.visit;
     if !live || intent.pinned || tool.writes() || tool.period.is_some() {
         return None;
     }
     let (mut arguments, mut stated) = (intent.arguments.clone(), Vec::new());
     for (at, value) in
-        arguments.iter_mut().filter(|(at, _)| scene.is_date(intent.tool, *at) && only.is_none_or(|only| only == *at))
+        arguments.iter_mut().filter(|(at, _)| turn.is_date(intent.tool, *at) && only.is_none_or(|only| only == *at))
     {
         let moved = Value::Date(time::add_days(value.items().first()?.as_date()?, days)?);
         if value.items().len() > 1 || !tool.parameters[*at].is_required() {
@@ -59,15 +59,15 @@ fn shifted(scene: &Scene, intent: &Intent, only: Option<usize>, days: i64) -> Op
     }
     for one in &stated {
         let ([first, last], date) =
-            (scene.window(intent.tool, one.parameter, &arguments)?, one.value.items()[0].as_date()?);
+            (turn.window(intent.tool, one.parameter, &arguments)?, one.value.items()[0].as_date()?);
         // A later day is always possible, but for one in the past or the end of a span.
         let parameter = &tool.parameters[one.parameter];
         if date < first || date > last && (parameter.days[1] <= 0 || parameter.after.is_some()) {
             return None;
         }
     }
-    let moved = scene
+    let moved = turn
         .rewritten(intent, arguments)
-        .filter(|moved| !moved.rows.is_empty() && !scene.is_cached(moved.tool, &moved.query))?;
+        .filter(|moved| !moved.rows.is_empty() && !turn.is_cached(moved.tool, &moved.query))?;
     Some(Intent { stated, ..moved })
 }

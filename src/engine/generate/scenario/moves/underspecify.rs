@@ -2,62 +2,62 @@
 
 use super::request;
 use crate::base::random::{Draw, Random};
-use crate::engine::generate::scenario::scene::Scene;
-use crate::engine::generate::scenario::speech::{How, Stated};
+use crate::engine::generate::scenario::acts::{How, Stated};
 use crate::engine::generate::scenario::state::{Change, Intent, Status};
+use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{Required, Type};
 
-pub fn propose(scene: &Scene, random: &mut Random) -> Option<Change> {
-    let intent = request::open(scene, random, false)?;
-    let confirms_later = usize::from(scene.pack.tools[intent.tool].confirm && scene.state.agenda.is_empty());
-    (scene.spare_turns > confirms_later).then_some(())?;
-    Some(request::announce(scene, leave_out(scene, random, intent)?))
+pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
+    let intent = request::open(turn, random, false)?;
+    let confirms_later = usize::from(turn.pack.tools[intent.tool].confirm && turn.state.pending_tools.is_empty());
+    (turn.spare_turns > confirms_later).then_some(())?;
+    Some(request::announce(turn, leave_out(turn, random, intent)?))
 }
 
 /// The intent with one or two of its required values unsaid.
-pub fn leave_out(scene: &Scene, random: &mut Random, mut intent: Intent) -> Option<Intent> {
+pub fn leave_out(turn: &TurnContext, random: &mut Random, mut intent: Intent) -> Option<Intent> {
     if intent.stated.iter().any(Stated::is_picked) {
         return None;
     }
     let mut open: Vec<usize> = intent
         .stated
         .iter()
-        .filter(|stated| can_be_left_out(scene, &intent, stated))
+        .filter(|stated| can_be_left_out(turn, &intent, stated))
         .map(|stated| stated.parameter)
         .collect();
     random.shuffle(&mut open);
     open.truncate(if random.chance(0.35) { 2 } else { 1 });
     let goes = |stated: &Stated| {
         open.contains(&stated.parameter)
-            || scene.parameter(intent.tool, stated.parameter).after.is_some_and(|after| open.contains(&after))
+            || turn.parameter(intent.tool, stated.parameter).after.is_some_and(|after| open.contains(&after))
     };
     (intent.unsaid, intent.stated) = std::mem::take(&mut intent.stated).into_iter().partition(goes);
     // Nobody names a neighbourhood or a flight number, and not the city or the day.
     let is_particular = |stated: &Stated| {
-        let parameter = scene.parameter(intent.tool, stated.parameter);
-        let kind = &scene.pack.kinds[parameter.kind];
+        let parameter = turn.parameter(intent.tool, stated.parameter);
+        let kind = &turn.pack.kinds[parameter.kind];
         !parameter.is_required() && kind.ty == Type::Text && !kind.listed && !kind.free
     };
-    let is_optional = |stated: &Stated| !scene.parameter(intent.tool, stated.parameter).is_required();
+    let is_optional = |stated: &Stated| !turn.parameter(intent.tool, stated.parameter).is_required();
     intent.status = Status::Incomplete;
     (!intent.unsaid.is_empty() && !intent.unsaid.iter().any(is_optional) && !intent.stated.iter().any(is_particular))
         .then_some(intent)
 }
 
 /// Only if nothing visible could fill it, or else a guess would be as good as a question.
-fn can_be_left_out(scene: &Scene, intent: &Intent, stated: &Stated) -> bool {
-    let parameter = scene.parameter(intent.tool, stated.parameter);
+fn can_be_left_out(turn: &TurnContext, intent: &Intent, stated: &Stated) -> bool {
+    let parameter = turn.parameter(intent.tool, stated.parameter);
     let holds_kind = |other: &Intent| {
-        let tool = &scene.pack.tools[other.tool];
+        let tool = &turn.pack.tools[other.tool];
         other.arguments.iter().any(|(at, _)| tool.parameters[*at].kind == parameter.kind)
-            || scene.pack.entities[tool.entity].visible().any(|(_, column)| column.kind == parameter.kind)
+            || turn.pack.entities[tool.entity].visible().any(|(_, column)| column.kind == parameter.kind)
     };
-    let mut visible = scene.state.intents.iter().filter(|other| holds_kind(other));
+    let mut visible = turn.state.intents.iter().filter(|other| holds_kind(other));
     // The day that a stay ends does not follow from the one request that it starts with.
     let only_its_start =
         |other: &Intent| parameter.after.is_some() && intent.parent.is_some() && other.tool != intent.tool;
     let unfillable = visible.next().is_none_or(|other| only_its_start(other) && visible.next().is_none());
-    let in_context = scene.pack.context.iter().any(|(_, kind)| *kind == parameter.kind);
+    let in_context = turn.pack.context.iter().any(|(_, kind)| *kind == parameter.kind);
     parameter.is_required()
         && parameter.said == Required::No
         && !matches!(stated.how, How::Reference(_))

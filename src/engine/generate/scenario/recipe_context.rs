@@ -17,7 +17,7 @@ use crate::engine::recipe::{Holdouts, Settings, Weights};
 use crate::engine::record::Split;
 use crate::engine::world::{Domain, World};
 
-pub struct Stage<'d> {
+pub struct RecipeContext<'d> {
     pub domain: &'d Domain,
     pub pack: &'d Pack,
     pub graph: Graph,
@@ -77,7 +77,7 @@ fn parameter_weights(pack: &Pack, weights: &BTreeMap<String, f64>) -> Result<Vec
     Ok(per_tool.collect())
 }
 
-impl<'d> Stage<'d> {
+impl<'d> RecipeContext<'d> {
     pub fn new(
         domain: &'d Domain,
         locale: &'d Locale,
@@ -101,7 +101,7 @@ impl<'d> Stage<'d> {
             searches[tool.entity].push(index);
         }
         let divided = |kind: usize| holdouts.entities && pack.kinds[kind].holdout && is_divisible(domain, kind);
-        let mut stage = Self {
+        let mut recipe = Self {
             domain,
             pack,
             graph: Graph::new(pack),
@@ -123,10 +123,11 @@ impl<'d> Stage<'d> {
             decoys,
             searches,
         };
-        let parts =
-            |entity: usize| (0..pack.entities[entity].partition.len()).map(|part| stage.divide(entity, part)).collect();
-        stage.places = (0..pack.entities.len()).map(parts).collect();
-        Ok(stage)
+        let parts = |entity: usize| {
+            (0..pack.entities[entity].partition.len()).map(|part| recipe.divide(entity, part)).collect()
+        };
+        recipe.places = (0..pack.entities.len()).map(parts).collect();
+        Ok(recipe)
     }
 
     /// An airport belongs to the split of its city.

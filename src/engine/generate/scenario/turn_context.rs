@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use chrono::NaiveDate;
 
-use super::speech::{Need, Stated, Topic, restate};
-use super::stage::Stage;
+use super::acts::{Need, Stated, Topic, restate};
+use super::recipe_context::RecipeContext;
 use super::state::{Intent, State, Status};
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
@@ -15,8 +15,8 @@ use crate::engine::session::cache::Cache;
 use crate::engine::world::{Arguments, Query, Row, Test, World, argument};
 
 /// What is fixed for a whole dialogue.
-pub struct Cast<'a> {
-    pub stage: &'a Stage<'a>,
+pub struct DialogueContext<'a> {
+    pub recipe: &'a RecipeContext<'a>,
     pub split: Split,
     pub mix: &'a Mix,
     /// The value of each of the pack's context facts.
@@ -27,9 +27,9 @@ pub struct Cast<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
-    pub cast: &'a Cast<'a>,
-    pub stage: &'a Stage<'a>,
+pub struct TurnContext<'a> {
+    pub dialogue: &'a DialogueContext<'a>,
+    pub recipe: &'a RecipeContext<'a>,
     pub pack: &'a Pack,
     pub world: &'a World<'a>,
     pub cache: &'a Cache,
@@ -38,7 +38,7 @@ pub struct Scene<'a> {
     pub spare_turns: usize,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> TurnContext<'a> {
     pub fn today(&self) -> NaiveDate {
         self.state.now.date()
     }
@@ -56,13 +56,13 @@ impl<'a> Scene<'a> {
     }
 
     pub fn allows(&self, kind: usize, value: &Value) -> bool {
-        self.stage.allows(kind, value, self.cast.split)
+        self.recipe.allows(kind, value, self.dialogue.split)
     }
 
     /// Without the built-ins few moves are open, and a dialogue would fill up with small talk and repeats. This is how
     /// many of each it may have, which is more where the recipe insists on long dialogues.
     pub fn padding(&self) -> usize {
-        if self.pack.builtins { usize::MAX } else { self.stage.settings.turns[0].max(2) - 1 }
+        if self.pack.builtins { usize::MAX } else { self.recipe.settings.turns[0].max(2) - 1 }
     }
 
     /// Whether a search would show a row that an earlier one showed in another scope. Nothing lies in two.
@@ -88,7 +88,7 @@ impl<'a> Scene<'a> {
         let weight = |index: usize, intent: &Intent| {
             let nearness =
                 if self.state.focus == Some(index) { 4.0 } else { 1.0 / (self.state.intents.len() - index) as f64 };
-            nearness * self.stage.tool_factors[intent.tool].max(0.01)
+            nearness * self.recipe.tool_factors[intent.tool].max(0.01)
         };
         // An imported pack has several searches for one noun, and no noun for its other tools.
         let can_be_named = |index: usize| {
@@ -118,14 +118,14 @@ impl<'a> Scene<'a> {
             let made = self.world.make(tool, arguments.clone());
             return Some((made.query, made.rows));
         }
-        let query = Query::of(self.stage.domain, tool, arguments);
+        let query = Query::of(self.recipe.domain, tool, arguments);
         let rows = self.world.select(self.pack.tools[tool].entity, &query).ok()?;
         Some((query, rows))
     }
 
     pub fn fits(&self, tool: usize, arguments: &Arguments) -> bool {
         let holds =
-            |fits| self.world.evaluate_on(fits, &self.world.locals(tool, arguments), self.stage.domain.seed).is_true();
+            |fits| self.world.evaluate_on(fits, &self.world.locals(tool, arguments), self.recipe.domain.seed).is_true();
         self.pack.tools[tool].fits.as_ref().is_none_or(holds)
     }
 
@@ -136,12 +136,12 @@ impl<'a> Scene<'a> {
     }
 
     pub fn test(&self, tool: usize, parameter: usize, value: &Value, arguments: &[(usize, Value)]) -> Test {
-        Test::of(self.stage.domain, self.pack.tools[tool].entity, self.parameter(tool, parameter), value, arguments)
+        Test::of(self.recipe.domain, self.pack.tools[tool].entity, self.parameter(tool, parameter), value, arguments)
     }
 
     /// Whether every row of a query meets one argument of a tool of the same entity.
     pub fn ensures(&self, query: &Query, tool: usize, (at, value): (usize, &Value), all: &[(usize, Value)]) -> bool {
-        query.ensures(self.stage.domain, self.pack.tools[tool].entity, self.test(tool, at, value, all))
+        query.ensures(self.recipe.domain, self.pack.tools[tool].entity, self.test(tool, at, value, all))
     }
 
     /// Whether a fresh entry has exactly this query.

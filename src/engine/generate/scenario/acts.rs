@@ -87,7 +87,7 @@ pub enum Revision {
 }
 
 #[derive(Debug, Clone)]
-pub enum Speech {
+pub enum UserAct {
     Request {
         need: Need,
         order: Option<Order>,
@@ -151,7 +151,7 @@ pub enum Step {
 
 /// What the assistant has to tell.
 #[derive(Debug, Clone)]
-pub enum Outcome {
+pub enum AssistantAct {
     /// `numbered` rows are listed by number.
     Result {
         tool: usize,
@@ -179,14 +179,14 @@ pub enum Outcome {
 
 /// A turn without its words. The plan still lacks its question, which is a sentence.
 #[derive(Debug, Clone, Default)]
-pub struct Beat {
+pub struct PlannedTurn {
     pub visit: u32,
     pub now: NaiveDateTime,
     pub moves: Vec<&'static str>,
-    pub speech: Vec<Speech>,
+    pub user_acts: Vec<UserAct>,
     pub links: Vec<usize>,
     pub steps: Vec<Step>,
-    pub outcomes: Vec<Outcome>,
+    pub assistant_acts: Vec<AssistantAct>,
     pub plan: Plan,
     pub calls: Vec<Call>,
     pub answers: Vec<Answer>,
@@ -195,7 +195,7 @@ pub struct Beat {
     pub cache: Vec<CacheEntry>,
 }
 
-impl Outcome {
+impl AssistantAct {
     /// The parameters that it asks for.
     pub fn missing(&self) -> &[usize] {
         if let Self::Question { missing, .. } = self { missing } else { &[] }
