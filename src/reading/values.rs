@@ -6,7 +6,7 @@ use chrono::{Datelike, NaiveDate, Timelike};
 use regex::Regex;
 
 use crate::base::value::Value;
-use crate::engine::pack::{Locale, Pack, Type};
+use crate::engine::pack::{KindId, Locale, Pack, Type};
 use crate::reading::dates::{self, COUNT, Form, Phrase};
 
 /// Whether words say a value.
@@ -181,7 +181,7 @@ impl Said<'_> {
     }
 
     /// Any other value of a kind, by its wire form, its spoken forms, or the numbers in the words.
-    pub fn value(&self, pack: &Pack, locale: &Locale, kind: usize, value: &Value) -> Reading {
+    pub fn value(&self, pack: &Pack, locale: &Locale, kind: KindId, value: &Value) -> Reading {
         let text = self.text.to_lowercase();
         let spoken = locale.spoken[kind].get(value).map_or(&[][..], Vec::as_slice);
         if spoken.iter().any(|form| text.contains(form.to_lowercase().as_str())) {

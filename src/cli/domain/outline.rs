@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use crate::cli::transcript::printable;
 use crate::engine::pack::words::Words;
-use crate::engine::pack::{Action, PRIOR_RESULTS, Pack, Required};
+use crate::engine::pack::{Action, PRIOR_RESULTS, Pack, Required, ToolId};
 
 /// The pack's words in English, or else in the locale that it has.
 pub fn words(pack: &Pack) -> Option<&Words> {
@@ -22,7 +22,7 @@ fn slot(name: &str, kind: &str, list: bool, required: &Required) -> Json {
     slot
 }
 
-fn tool(pack: &Pack, index: usize) -> Json {
+fn tool(pack: &Pack, index: ToolId) -> Json {
     let tool = &pack.tools[index];
     let mut parameters = match &tool.action {
         Action::Filter { .. } => vec![slot(PRIOR_RESULTS, "result", false, &Required::Yes)],
@@ -43,7 +43,7 @@ fn tool(pack: &Pack, index: usize) -> Json {
 }
 
 pub fn json(pack: &Pack) -> Json {
-    let names = |tools: &[usize]| tools.iter().map(|tool| pack.tools[*tool].name.as_str()).collect::<Json>();
+    let names = |tools: &[ToolId]| tools.iter().map(|tool| pack.tools[*tool].name.as_str()).collect::<Json>();
     let mixes = pack.mixes.iter().map(|mix| {
         let [intents, similar, decoys] = [&mix.intents, &mix.similar, &mix.decoys].map(|tools| names(tools));
         json!({"name": mix.name, "group": mix.group, "intents": intents, "similar": similar, "decoys": decoys})
@@ -70,7 +70,7 @@ pub fn json(pack: &Pack) -> Json {
         "title": words(pack).map_or("", |words| &words.title),
         "locales": pack.locales.iter().map(|locale| locale.name.as_str()).collect::<Json>(),
         "mixes": mixes.collect::<Json>(),
-        "tools": (0..pack.tools.len()).map(|index| tool(pack, index)).collect::<Json>(),
+        "tools": pack.tools.keys().map(|index| tool(pack, index)).collect::<Json>(),
         "entities": entities.collect::<Json>(),
         "links": links.collect::<Json>(),
         "kinds": kinds.collect::<Json>(),

@@ -5,6 +5,7 @@ use compact_str::{ToCompactString, format_compact};
 
 use crate::base::random::hash;
 use crate::base::value::{Text, Value};
+use crate::engine::pack::KindId;
 use crate::engine::record::{Split, Turn};
 use crate::engine::world::{Domain, World};
 
@@ -47,7 +48,7 @@ impl Shape {
 }
 
 /// Whether a kind that asks to be held out has enough values to divide. Such a pool is shared if it has not.
-pub fn is_divisible(domain: &Domain, kind: usize) -> bool {
+pub fn is_divisible(domain: &Domain, kind: KindId) -> bool {
     let pack = &domain.pack;
     let divides = |values: &mut dyn Iterator<Item = Value>| {
         let mut counts = [0; 3];

@@ -1,9 +1,11 @@
 //! Entities: kinds of rows, and how each column is drawn.
 
+use typed_index_collections::TiVec;
+
 use super::expression::{Compiler, Expression, Function, Local, RowsOf, Traits};
 use super::kind::{self, wanted_message};
 use super::schema::{ColumnEntry, EntityEntry, Type};
-use super::{Pack, index_of};
+use super::{ColumnId, KindId, Pack, index_of};
 use crate::base::error::{Error, Result};
 use crate::base::text::Source;
 use crate::base::value::{Text, Value};
@@ -14,33 +16,33 @@ pub const ROW_LIMIT: usize = 100_000;
 #[derive(Debug)]
 pub struct Entity {
     pub name: Text,
-    pub columns: Vec<Column>,
+    pub columns: TiVec<ColumnId, Column>,
     /// `None` for what a tool returns, whose one row is made by the call.
     pub rows: Option<Expression>,
-    pub partition: Vec<usize>,
-    pub key: Option<usize>,
-    pub label: Option<usize>,
+    pub partition: Vec<ColumnId>,
+    pub key: Option<ColumnId>,
+    pub label: Option<ColumnId>,
     pub orders: Vec<Order>,
-    pub position: Option<[usize; 2]>,
+    pub position: Option<[ColumnId; 2]>,
     pub fresh_hours: Option<u32>,
 }
 
 #[derive(Debug)]
 pub struct Column {
     pub name: Text,
-    pub kind: usize,
+    pub kind: KindId,
     pub list: bool,
     pub draw: Expression,
     pub traits: Traits,
     pub range: Option<[Value; 2]>,
     pub nullable: bool,
     /// Where it copies a cell of the table row that keys the partition: that key's place, and the table's column.
-    pub alias: Option<(usize, usize)>,
+    pub alias: Option<(usize, ColumnId)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Order {
-    pub column: usize,
+    pub column: ColumnId,
     pub ascending: bool,
 }
 
@@ -90,19 +92,19 @@ impl Entity {
         self.rows.is_some() && self.partition.is_empty()
     }
 
-    pub fn column(&self, name: &str) -> Result<usize> {
+    pub fn column(&self, name: &str) -> Result<ColumnId> {
         let names = || self.columns.iter().map(|column| &column.name);
         let unknown = || Error::unknown(&format!("column of `{}`", self.name), name, names());
-        names().position(|known| known == name).ok_or_else(unknown)
+        self.columns.position(|known| known.name == name).ok_or_else(unknown)
     }
 
     /// The columns that tools return.
-    pub fn visible(&self) -> impl Iterator<Item = (usize, &Column)> {
-        self.columns.iter().enumerate().filter(|(_, column)| !column.is_hidden())
+    pub fn visible(&self) -> impl Iterator<Item = (ColumnId, &Column)> {
+        self.columns.iter_enumerated().filter(|(_, column)| !column.is_hidden())
     }
 
     /// What a tool returns, or an entity before its keys are resolved.
-    pub(super) fn of_columns(name: &str, columns: Vec<Column>) -> Self {
+    pub(super) fn of_columns(name: &str, columns: TiVec<ColumnId, Column>) -> Self {
         let (partition, orders) = (Vec::new(), Vec::new());
         Self {
             name: name.into(),
@@ -159,7 +161,8 @@ impl Entity {
                 && pack.kinds[column.kind].ty == Type::Text
                 && !column.is_hidden()
             {
-                column.alias = entity.partition.iter().position(|&part| part == key).map(|place| (place, *cell));
+                column.alias =
+                    entity.partition.iter().position(|part| part.number() == key).map(|place| (place, *cell));
             }
         }
         Ok(entity)
@@ -167,7 +170,12 @@ impl Entity {
 }
 
 /// Columns stand in the order in which tools return them, so each is compiled once those that it reads are.
-fn resolve_columns(entity: &str, entry: &EntityEntry, pack: &Pack, file: &Source) -> Result<(Vec<Column>, Vec<Local>)> {
+fn resolve_columns(
+    entity: &str,
+    entry: &EntityEntry,
+    pack: &Pack,
+    file: &Source,
+) -> Result<(TiVec<ColumnId, Column>, Vec<Local>)> {
     let mut locals: Vec<Local> = entry.columns.keys().map(|name| Local { name: name.into(), traits: None }).collect();
     let mut columns: Vec<Option<Column>> = locals.iter().map(|_| None).collect();
     loop {

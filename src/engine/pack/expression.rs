@@ -1,9 +1,11 @@
 //! The expression language of packs. Python's syntax, compiled to a tree in which every name is an index.
 
 use ruff_python_ast::{self as ast, BoolOp, CmpOp, Expr, Operator, UnaryOp};
+use typed_index_collections::TiSlice;
 
 use super::entity::Entity;
 use super::table::Table;
+use super::{ColumnId, EntityId, KindId};
 use crate::base::error::{Error, Result};
 use crate::base::value::{Text, Value, python};
 
@@ -11,7 +13,7 @@ use crate::base::value::{Text, Value, python};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RowsOf {
     Table(usize),
-    Entity(usize),
+    Entity(EntityId),
 }
 
 #[derive(Debug, Clone)]
@@ -34,10 +36,10 @@ pub enum Expression {
     If(Box<[Expression; 3]>),
     Call(Function, Vec<Expression>),
     Find(RowsOf, Box<Expression>),
-    Cell(RowsOf, Box<Expression>, usize),
+    Cell(RowsOf, Box<Expression>, ColumnId),
     Select(Selection, RowsOf, Vec<CellTest>),
     /// Any value of a kind.
-    Sample(usize),
+    Sample(KindId),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -45,13 +47,13 @@ pub enum Selection {
     Pick,
     Deal,
     Count,
-    Total(usize),
+    Total(ColumnId),
 }
 
 /// A column equals `low`, or lies from `low` to `high`.
 #[derive(Debug, Clone)]
 pub struct CellTest {
-    pub column: usize,
+    pub column: ColumnId,
     pub low: Expression,
     pub high: Option<Expression>,
 }
@@ -102,7 +104,7 @@ pub struct Local {
 
 pub struct Compiler<'p> {
     tables: &'p [Table],
-    entities: &'p [Entity],
+    entities: &'p TiSlice<EntityId, Entity>,
     locals: &'p [Local],
     seen: Traits,
     /// The expression used a local that is not compiled yet.
@@ -112,7 +114,7 @@ pub struct Compiler<'p> {
 type Compiled = (Expression, Option<RowsOf>);
 
 impl<'p> Compiler<'p> {
-    pub fn new(tables: &'p [Table], entities: &'p [Entity], locals: &'p [Local]) -> Self {
+    pub fn new(tables: &'p [Table], entities: &'p TiSlice<EntityId, Entity>, locals: &'p [Local]) -> Self {
         Self { tables, entities, locals, seen: Traits::default(), waiting: false }
     }
 
@@ -127,7 +129,7 @@ impl<'p> Compiler<'p> {
     }
 
     pub fn rows_named(&self, name: &str) -> Result<RowsOf> {
-        let finite = || self.entities.iter().enumerate().filter(|(_, entity)| entity.is_finite());
+        let finite = || self.entities.iter_enumerated().filter(|(_, entity)| entity.is_finite());
         let entity = finite().find(|(_, entity)| entity.name == name).map(|(index, _)| RowsOf::Entity(index));
         entity.or_else(|| self.tables.iter().position(|table| table.name == name).map(RowsOf::Table)).ok_or_else(|| {
             let known = self.tables.iter().map(|table| &table.name).chain(finite().map(|(_, entity)| &entity.name));
@@ -144,7 +146,7 @@ impl<'p> Compiler<'p> {
         self.locals.iter().rposition(|local| local.name == name)
     }
 
-    fn column(&mut self, rows: RowsOf, name: &str) -> Result<(usize, Option<RowsOf>)> {
+    fn column(&mut self, rows: RowsOf, name: &str) -> Result<(ColumnId, Option<RowsOf>)> {
         match rows {
             RowsOf::Table(table) => Ok((self.tables[table].column(name)?, None)),
             RowsOf::Entity(entity) => {

@@ -4,26 +4,26 @@ use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
-use crate::engine::pack::{Action, Pack};
+use crate::engine::pack::{Action, ColumnId, KindId, LinkId, Pack, ParameterId, ToolId};
 
 /// A kind of id stands between the tools that give it and those that take it, so that edges grow with the number of
 /// tools and not with its square.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Node {
-    Tool(usize),
-    Kind(usize),
+    Tool(ToolId),
+    Kind(KindId),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Edge {
     /// One of the pack's links.
-    Link(usize),
+    Link(LinkId),
     /// A whole result goes to a filter or a pairing.
     Result,
     /// A tool's rows have ids of a kind in this column.
-    Gives(usize),
+    Gives(ColumnId),
     /// A tool takes ids of a kind in this parameter.
-    Takes(usize),
+    Takes(ParameterId),
 }
 
 /// Its nodes are the pack's tools, in order, and then its kinds.
@@ -35,16 +35,16 @@ pub struct Graph {
 impl Graph {
     pub fn new(pack: &Pack) -> Self {
         let mut graph = Self { edges: DiGraph::new(), tools: pack.tools.len() };
-        for node in (0..pack.tools.len()).map(Node::Tool).chain((0..pack.kinds.len()).map(Node::Kind)) {
+        for node in pack.tools.keys().map(Node::Tool).chain(pack.kinds.keys().map(Node::Kind)) {
             graph.edges.add_node(node);
         }
-        let is_id = |kind: usize| pack.kinds[kind].owner.is_some();
-        for (index, tool) in pack.tools.iter().enumerate() {
+        let is_id = |kind: KindId| pack.kinds[kind].owner.is_some();
+        for (index, tool) in pack.tools.iter_enumerated() {
             let own = Node::Tool(index);
             match &tool.action {
                 Action::Filter { search } => graph.add(Node::Tool(*search), own, Edge::Result),
                 Action::Nearest(nearest) => {
-                    for (search, other) in pack.tools.iter().enumerate().filter(|(_, other)| other.is_intent()) {
+                    for (search, other) in pack.tools.iter_enumerated().filter(|(_, other)| other.is_intent()) {
                         if nearest.inputs.iter().any(|input| input.entity == other.entity) {
                             graph.add(Node::Tool(search), own, Edge::Result);
                         }
@@ -54,13 +54,13 @@ impl Graph {
                     for (at, column) in pack.entities[tool.entity].visible().filter(|(_, column)| is_id(column.kind)) {
                         graph.add(own, Node::Kind(column.kind), Edge::Gives(at));
                     }
-                    for (at, parameter) in tool.parameters.iter().enumerate().filter(|(_, known)| is_id(known.kind)) {
+                    for (at, parameter) in tool.parameters.iter_enumerated().filter(|(_, known)| is_id(known.kind)) {
                         graph.add(Node::Kind(parameter.kind), own, Edge::Takes(at));
                     }
                 }
             }
         }
-        for (index, link) in pack.links.iter().enumerate() {
+        for (index, link) in pack.links.iter_enumerated() {
             graph.add(Node::Tool(link.from), Node::Tool(link.to), Edge::Link(index));
         }
         graph
@@ -68,8 +68,8 @@ impl Graph {
 
     fn index(&self, node: Node) -> NodeIndex {
         NodeIndex::new(match node {
-            Node::Tool(tool) => tool,
-            Node::Kind(kind) => self.tools + kind,
+            Node::Tool(tool) => tool.number(),
+            Node::Kind(kind) => self.tools + kind.number(),
         })
     }
 
@@ -88,7 +88,7 @@ impl Graph {
     }
 
     /// Whether the rows of the tool `from` can fill one parameter of another tool.
-    pub fn feeds(&self, pack: &Pack, from: usize, to: usize, parameter: usize) -> bool {
+    pub fn feeds(&self, pack: &Pack, from: ToolId, to: ToolId, parameter: ParameterId) -> bool {
         from != to
             && self.leaving(Node::Tool(from)).any(|(node, edge)| match edge {
                 Edge::Gives(_) => node == Node::Kind(pack.tools[to].parameters[parameter].kind),

@@ -4,10 +4,11 @@ use std::fmt::Write;
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use rustc_hash::FxHashMap;
+use typed_index_collections::{TiSlice, TiVec};
 
 use super::schema::{KindEntry, Map, Type};
 use super::table::Table;
-use super::{Names, index_of};
+use super::{ColumnId, EntityId, KindId, Names, index_of};
 use crate::base::error::{Error, Result};
 use crate::base::text::Source;
 use crate::base::value::{Text, Value, python, time};
@@ -23,12 +24,15 @@ const BUILT_IN: [(&str, Type); 7] = [
 ];
 
 /// The index of the plain kinds in every pack.
-pub const TEXT: usize = 0;
-pub const INTEGER: usize = 1;
-pub const BOOLEAN: usize = 3;
-pub const DATE: usize = 4;
+pub const TEXT: KindId = KindId::new(0);
+pub const INTEGER: KindId = KindId::new(1);
+pub const BOOLEAN: KindId = KindId::new(3);
+pub const DATE: KindId = KindId::new(4);
 /// The index of the first kind that a pack declares.
-pub const DECLARED: usize = BUILT_IN.len();
+pub const DECLARED: KindId = KindId::new(BUILT_IN.len());
+
+/// All kinds of a pack, among which are those of an object's fields.
+pub type Kinds = TiSlice<KindId, Kind>;
 
 #[derive(Debug, Default)]
 pub struct Kind {
@@ -38,7 +42,7 @@ pub struct Kind {
     /// The pool is written out in the pack, and the prompt shows it as an enum.
     pub listed: bool,
     /// The table and column that the pool comes from.
-    pub from: Option<(usize, usize)>,
+    pub from: Option<(usize, ColumnId)>,
     /// How a date or a moment is written in a call, where that is not the usual way.
     format: Option<String>,
     pub range: Option<[f64; 2]>,
@@ -47,7 +51,7 @@ pub struct Kind {
     pub free: bool,
     pub fields: Vec<Field>,
     /// The finite entity whose keys are this kind's values.
-    pub owner: Option<usize>,
+    pub owner: Option<EntityId>,
     /// Wire and spoken forms, as written and in lower case.
     spellings: FxHashMap<Text, Value>,
 }
@@ -55,7 +59,7 @@ pub struct Kind {
 #[derive(Debug)]
 pub struct Field {
     pub name: Text,
-    pub kind: usize,
+    pub kind: KindId,
     pub list: bool,
     pub required: bool,
     pub default: Option<Value>,
@@ -69,14 +73,18 @@ pub(super) fn item_counts(counts: [usize; 2]) -> Result<[usize; 2]> {
     sound.then_some(counts).ok_or_else(|| Error::new("`items` must run from low to high, between 1 and 100"))
 }
 
-pub(super) fn resolve(entries: &Map<KindEntry>, tables: &[Table], file: &Source) -> Result<(Vec<Kind>, Names)> {
+pub(super) fn resolve(
+    entries: &Map<KindEntry>,
+    tables: &[Table],
+    file: &Source,
+) -> Result<(TiVec<KindId, Kind>, Names<KindId>)> {
     let plain = BUILT_IN.map(|(name, ty)| Kind { name: name.into(), ty, step: 1.0, ..Kind::default() });
-    let mut kinds = Vec::from(plain);
-    let mut names: Names = kinds.iter().map(|kind| kind.name.clone()).collect();
+    let mut kinds = TiVec::from_iter(plain);
+    let mut names: Names<KindId> = kinds.iter_enumerated().map(|(id, kind)| (kind.name.clone(), id)).collect();
     for (name, entry) in entries {
         let at = |error: Error| error.at(file.locate(&["kind", name]));
         let kind = Kind::resolve(name, entry, &names, tables).map_err(at)?;
-        if !names.insert(name.into()) {
+        if names.insert(name.into(), kinds.next_key()).is_some() {
             return Err(at(Error::new(format!("`{name}` is a built-in kind")).cure("give yours another name")));
         }
         kinds.push(kind);
@@ -86,7 +94,7 @@ pub(super) fn resolve(entries: &Map<KindEntry>, tables: &[Table], file: &Source)
 
 impl Kind {
     /// An object's fields may only have the kinds above it, which keeps kinds free of circles.
-    fn resolve(name: &str, entry: &KindEntry, above: &Names, tables: &[Table]) -> Result<Self> {
+    fn resolve(name: &str, entry: &KindEntry, above: &Names<KindId>, tables: &[Table]) -> Result<Self> {
         let fields = entry.fields.iter().map(|(name, field)| {
             let kind = index_of(above, "kind above this one", &field.kind)?;
             Ok(Field {
@@ -135,7 +143,7 @@ impl Kind {
         }
         for value in values.iter().filter(|value| !value.is_null()) {
             let value = if kind.ty == Type::Text { Value::Text(value.to_string().into()) } else { value.clone() };
-            kind.pool.push(kind.convert(&value, &[]).map_err(|wanted| Error::new(wanted_message(&value, wanted)))?);
+            kind.pool.push(kind.convert_scalar(&value).map_err(|wanted| Error::new(wanted_message(&value, wanted)))?);
         }
         for value in kind.pool.clone() {
             if let Some(wire) = value.as_str() {
@@ -174,8 +182,13 @@ impl Kind {
         }
     }
 
+    /// Like `convert`, where no object with fields is expected.
+    pub fn convert_scalar(&self, value: &Value) -> Result<Value, &'static str> {
+        self.convert(value, Kinds::from_ref(&[]))
+    }
+
     /// The canonical form of one value, or what was wanted in its place.
-    pub fn convert(&self, value: &Value, kinds: &[Kind]) -> Result<Value, &'static str> {
+    pub fn convert(&self, value: &Value, kinds: &Kinds) -> Result<Value, &'static str> {
         match (self.ty, value) {
             (Type::Text, Value::Text(text)) if self.spellings.is_empty() => Ok(Value::Text(text.clone())),
             (Type::Text, Value::Text(text)) => {
@@ -221,7 +234,7 @@ impl Kind {
     }
 
     /// A canonical value as a call writes it.
-    pub fn written(&self, value: &Value, kinds: &[Kind]) -> Value {
+    pub fn written(&self, value: &Value, kinds: &Kinds) -> Value {
         let text = |moment: NaiveDateTime, format| Value::Text(moment.format(format).to_string().into());
         match (value, &self.format) {
             (Value::Date(date), Some(format)) => text(date.and_time(NaiveTime::MIN), format),
@@ -238,7 +251,7 @@ impl Kind {
         }
     }
 
-    fn convert_object(&self, given: &[(Text, Value)], kinds: &[Kind]) -> Result<Value, &'static str> {
+    fn convert_object(&self, given: &[(Text, Value)], kinds: &Kinds) -> Result<Value, &'static str> {
         if given.iter().any(|(name, _)| self.fields.iter().all(|field| field.name != name)) {
             return Err("an object with only the declared fields");
         }
@@ -257,7 +270,7 @@ impl Kind {
     }
 
     /// Like `convert`, for a place that takes either a list or a scalar, never both.
-    pub fn convert_all(&self, value: &Value, list: bool, kinds: &[Kind]) -> Result<Value, &'static str> {
+    pub fn convert_all(&self, value: &Value, list: bool, kinds: &Kinds) -> Result<Value, &'static str> {
         match (list, value) {
             (true, Value::List(items)) => items.iter().map(|item| self.convert(item, kinds)).collect(),
             (true, _) => Err("a list"),

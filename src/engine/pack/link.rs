@@ -1,15 +1,15 @@
 //! What ties requests together: links between tools, and mixes of intents.
 
 use super::schema::{LinkEntry, Map, MixEntry};
-use super::{Pack, index_of};
+use super::{ColumnId, Pack, ParameterId, ToolId, index_of};
 use crate::base::error::{Error, Result};
 use crate::base::value::Text;
 
 #[derive(Debug)]
 pub struct Link {
     pub name: Text,
-    pub from: usize,
-    pub to: usize,
+    pub from: ToolId,
+    pub to: ToolId,
     pub carry: Vec<Carried>,
     /// Dates that lie some `days` after one of `from`.
     pub after: Vec<Carried>,
@@ -21,21 +21,21 @@ pub struct Link {
 /// A parameter of the later tool, and the earlier tool's argument or column that gives it.
 #[derive(Debug, Clone, Copy)]
 pub struct Carried {
-    pub parameter: usize,
-    pub argument: Option<usize>,
-    pub column: Option<usize>,
+    pub parameter: ParameterId,
+    pub argument: Option<ParameterId>,
+    pub column: Option<ColumnId>,
 }
 
 #[derive(Debug)]
 pub struct Mix {
     pub name: Text,
     pub group: Option<Text>,
-    pub intents: Vec<usize>,
-    pub similar: Vec<usize>,
-    pub decoys: Vec<usize>,
+    pub intents: Vec<ToolId>,
+    pub similar: Vec<ToolId>,
+    pub decoys: Vec<ToolId>,
 }
 
-fn intent(pack: &Pack, name: &str) -> Result<usize> {
+fn intent(pack: &Pack, name: &str) -> Result<ToolId> {
     let tool = index_of(&pack.tool_names, "tool", name)?;
     if !pack.tools[tool].is_intent() {
         return Err(Error::new(format!("`{name}` only serves other tools")).cure("name a tool that users ask for"));

@@ -1,9 +1,10 @@
 //! A pack's words in one locale, checked against its names, with the spoken forms that its tools must take.
 
 use rustc_hash::FxHashMap;
+use typed_index_collections::{TiVec, ti_vec};
 
 use super::words::{KindWords, Words};
-use super::{Action, Pack, index_of};
+use super::{Action, KindId, Pack, index_of};
 use crate::base::error::{Error, Result};
 use crate::base::text::Source;
 use crate::base::value::{Text, Value};
@@ -13,16 +14,16 @@ pub struct Locale {
     pub file: Source,
     pub words: Words,
     /// Per kind, the spoken forms of the values that have any.
-    pub spoken: Vec<FxHashMap<Value, Vec<Text>>>,
+    pub spoken: TiVec<KindId, FxHashMap<Value, Vec<Text>>>,
     /// Per kind, the free text that users dictate.
-    pub samples: Vec<Vec<Value>>,
+    pub samples: TiVec<KindId, Vec<Value>>,
 }
 
 impl Locale {
     pub(super) fn resolve(name: &str, file: Source, pack: &mut Pack) -> Result<Self> {
         let words: Words = file.toml()?;
-        let mut spoken = vec![FxHashMap::default(); pack.kinds.len()];
-        let mut samples = vec![Vec::new(); pack.kinds.len()];
+        let mut spoken = ti_vec![FxHashMap::default(); pack.kinds.len()];
+        let mut samples = ti_vec![Vec::new(); pack.kinds.len()];
         for (kind, written) in &words.kind {
             let at = |error: Error| error.at(file.locate(&["kind", kind]));
             let kind = index_of(&pack.kind_names, "kind", kind).map_err(at)?;
@@ -56,7 +57,7 @@ impl Locale {
     }
 }
 
-fn spoken_forms(kind: usize, written: &KindWords, pack: &mut Pack) -> Result<FxHashMap<Value, Vec<Text>>> {
+fn spoken_forms(kind: KindId, written: &KindWords, pack: &mut Pack) -> Result<FxHashMap<Value, Vec<Text>>> {
     let mut forms: Vec<(Value, Vec<Text>)> = Vec::new();
     if let Some(column) = &written.column {
         let (table, wire) = pack.kinds[kind].from.ok_or_else(|| Error::new("`column` needs a kind that has `from`"))?;
@@ -71,7 +72,7 @@ fn spoken_forms(kind: usize, written: &KindWords, pack: &mut Pack) -> Result<FxH
     for (wire, spoken) in &written.values {
         let value = match wire.as_str() {
             "true" | "false" if pack.kinds[kind].ty == super::Type::Boolean => Value::Bool(wire == "true"),
-            _ => pack.kinds[kind].convert(&wire.as_str().into(), &[]).unwrap_or_default(),
+            _ => pack.kinds[kind].convert_scalar(&wire.as_str().into()).unwrap_or_default(),
         };
         if value.is_null() || !(pack.kinds[kind].pool.is_empty() || pack.kinds[kind].pool.contains(&value)) {
             return Err(Error::unknown("value of this kind", wire, pack.kinds[kind].pool.iter().map(Value::to_string)));

@@ -3,6 +3,7 @@
 mod entity;
 pub mod expression;
 pub mod graph;
+mod ids;
 pub mod kind;
 mod link;
 mod locale;
@@ -20,8 +21,11 @@ use std::path::Path;
 
 use chrono::NaiveDate;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use typed_index_collections::TiVec;
 
 pub use self::entity::{Column, Entity, Order, ROW_LIMIT};
+pub(crate) use self::ids::index_type;
+pub use self::ids::{ColumnId, EntityId, KindId, LinkId, ParameterId, ToolId};
 pub use self::kind::Kind;
 pub use self::link::{Carried, Link, Mix};
 pub use self::locale::Locale;
@@ -55,7 +59,8 @@ pub const ADJUST_DATE: &str = "adjust_date";
 /// The tools that the code dialect always has.
 pub const BUILT_INS: [&str; 5] = [SAVE_TO_CACHE, GET_FROM_CACHE, SEEK_INFORMATION, SORT_RESULTS, ADJUST_DATE];
 
-type Names = indexmap::IndexSet<Text, FxBuildHasher>;
+/// The names of a list's items, in its order.
+type Names<Id> = indexmap::IndexMap<Text, Id, FxBuildHasher>;
 type Files = Vec<(String, Cow<'static, [u8]>)>;
 
 #[derive(Default)]
@@ -69,27 +74,27 @@ pub struct Pack {
     pub offer: Offer,
     pub builtins: bool,
     /// Each fact's name and kind.
-    pub context: Vec<(Text, usize)>,
+    pub context: Vec<(Text, KindId)>,
     pub tables: Vec<Table>,
-    pub kinds: Vec<Kind>,
+    pub kinds: TiVec<KindId, Kind>,
     /// The declared entities, then one for each tool that makes or pairs rows.
-    pub entities: Vec<Entity>,
-    pub tools: Vec<Tool>,
-    pub links: Vec<Link>,
+    pub entities: TiVec<EntityId, Entity>,
+    pub tools: TiVec<ToolId, Tool>,
+    pub links: TiVec<LinkId, Link>,
     pub mixes: Vec<Mix>,
     pub locales: Vec<Locale>,
     /// Its files by name, for a dataset to copy.
     pub files: Files,
     /// A digest of its content, whatever the files' line ends or separators.
     pub digest: u64,
-    kind_names: Names,
-    entity_names: Names,
-    tool_names: Names,
-    identifiers: FxHashMap<Text, usize>,
+    kind_names: Names<KindId>,
+    entity_names: Names<EntityId>,
+    tool_names: Names<ToolId>,
+    identifiers: FxHashMap<Text, ToolId>,
 }
 
-fn index_of(names: &Names, what: &str, name: &str) -> Result<usize> {
-    names.get_index_of(name).ok_or_else(|| Error::unknown(what, name, names))
+fn index_of<Id: Copy>(names: &Names<Id>, what: &str, name: &str) -> Result<Id> {
+    names.get(name).copied().ok_or_else(|| Error::unknown(what, name, names.keys()))
 }
 
 /// The Python identifier that stands for a wire name.
@@ -194,7 +199,7 @@ impl Pack {
         (self.offer, self.builtins) = (written.offer, written.builtins.unwrap_or(true));
         (self.kinds, self.kind_names) = kind::resolve(&written.kind, &self.tables, file)?;
         let now = written.now.clone().unwrap_or(["2026-01-01".into(), "2028-12-31".into()]);
-        self.now = match now.map(|day| self.kinds[kind::DATE].convert(&day, &[])) {
+        self.now = match now.map(|day| self.kinds[kind::DATE].convert_scalar(&day)) {
             [Ok(Value::Date(first)), Ok(Value::Date(last))] if first <= last => [first, last],
             _ => return Err(at(["now", ""], Error::new("`now` must be two dates, the earlier first"))),
         };
@@ -205,25 +210,24 @@ impl Pack {
         for (name, entry) in &written.entity {
             let entity = Entity::resolve(name, entry, self, file).map_err(|error| at(["entity", name], error))?;
             if let Some(kind) = entity.key.map(|key| entity.columns[key].kind)
-                && (kind < kind::DECLARED || self.kinds[kind].owner.replace(self.entities.len()).is_some())
+                && (kind < kind::DECLARED || self.kinds[kind].owner.replace(self.entities.next_key()).is_some())
             {
                 return Err(at(["entity", name], Error::new("a `key` needs a kind that no other key has")));
             }
-            self.entity_names.insert(name.into());
-            self.entities.push(entity);
+            self.entity_names.insert(name.into(), self.entities.push_and_get_key(entity));
         }
         for (name, entry) in &written.tool {
-            Tool::add(name, entry, self, file).map_err(|error| at(["tool", name], error))?;
-            let taken = self.identifiers.insert(identifier(name), self.tool_names.len()).is_some();
+            let tool = Tool::add(name, entry, self, file).map_err(|error| at(["tool", name], error))?;
+            let taken = self.identifiers.insert(identifier(name), tool).is_some();
             if taken || BUILT_INS.contains(&identifier(name).as_str()) {
                 return Err(at(
                     ["tool", name],
                     Error::new(format!("`{}` already names a tool in code", identifier(name))),
                 ));
             }
-            self.tool_names.insert(name.into());
+            self.tool_names.insert(name.into(), tool);
         }
-        for (tool, (name, entry)) in written.tool.iter().enumerate() {
+        for (tool, (name, entry)) in self.tools.keys().zip(&written.tool) {
             let stand_ins = entry.stand_ins.iter().map(|other| index_of(&self.tool_names, "tool", other));
             self.tools[tool].stand_ins = stand_ins.collect::<Result<_>>().map_err(|error| at(["tool", name], error))?;
         }
@@ -240,24 +244,24 @@ impl Pack {
     }
 
     /// A tool by its wire name or its identifier.
-    pub fn tool(&self, name: &str) -> Option<usize> {
-        self.tool_names.get_index_of(name).or_else(|| self.identifiers.get(name).copied())
+    pub fn tool(&self, name: &str) -> Option<ToolId> {
+        self.tool_names.get(name).copied().or_else(|| self.identifiers.get(name).copied())
     }
 
     /// A declared entity.
-    pub fn entity(&self, name: &str) -> Result<usize> {
+    pub fn entity(&self, name: &str) -> Result<EntityId> {
         index_of(&self.entity_names, "entity", name)
     }
 
     /// The ends of a column's scale: its declared range, or those of the day.
-    pub fn ends(&self, entity: usize, column: usize) -> Option<[Value; 2]> {
+    pub fn ends(&self, entity: EntityId, column: ColumnId) -> Option<[Value; 2]> {
         let column = &self.entities[entity].columns[column];
         let day = || [Value::Time(0), Value::Time(crate::base::value::time::DAY - 60)];
         column.range.clone().or_else(|| (self.kinds[column.kind].ty == Type::Time).then(day))
     }
 
-    pub fn kind(&self, name: &str) -> Option<usize> {
-        self.kind_names.get_index_of(name)
+    pub fn kind(&self, name: &str) -> Option<KindId> {
+        self.kind_names.get(name).copied()
     }
 
     pub fn locale(&self, name: &str) -> Result<&Locale> {

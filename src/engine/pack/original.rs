@@ -27,7 +27,7 @@ pub(super) fn attach(file: &Source, pack: &mut Pack) -> Result<()> {
             .at(Place::line(&file.name, error.line()))
     })?;
     for original in originals {
-        if let Some(tool) = pack.tool_names.get_index_of(original.name.as_str()) {
+        if let Some(&tool) = pack.tool_names.get(original.name.as_str()) {
             pack.tools[tool].original = Some(original);
         }
     }

@@ -2,9 +2,9 @@
 
 use super::entity::Entity;
 use super::expression::Expression;
-use super::kind::{Kind, item_counts, wanted_message};
+use super::kind::{Kinds, item_counts, wanted_message};
 use super::schema::{Map, ParameterEntry, RangeForm, TestName, Type};
-use super::{Pack, identifier, index_of};
+use super::{ColumnId, KindId, Pack, ParameterId, identifier, index_of};
 use crate::base::error::{Error, Result};
 use crate::base::value::{Text, Value};
 
@@ -13,7 +13,7 @@ pub struct Parameter {
     pub name: Text,
     /// The name in the code dialect, which must be Python's.
     pub identifier: Text,
-    pub kind: usize,
+    pub kind: KindId,
     /// It takes a list; a `between` always does.
     pub list: bool,
     pub comparison: Comparison,
@@ -25,7 +25,7 @@ pub struct Parameter {
     /// It is the most rows that a search returns.
     pub limits: bool,
     /// The parameter that a value passed here counts for.
-    pub same_as: Option<usize>,
+    pub same_as: Option<ParameterId>,
     /// The fewest and most items that users put in a list.
     pub items: Option<[usize; 2]>,
     /// False for a search's parameter that its filter lacks. The two keep the same indices.
@@ -35,7 +35,7 @@ pub struct Parameter {
     pub context: Option<usize>,
     pub weight: f64,
     pub days: [i64; 2],
-    pub after: Option<usize>,
+    pub after: Option<ParameterId>,
     pub choices: Vec<Value>,
     pub forms: Vec<RangeForm>,
     pub several: f64,
@@ -63,20 +63,20 @@ impl Required {
 /// What a row's cells must be, given the argument.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Comparison {
-    Equal(usize),
-    AtMost(usize),
-    AtLeast(usize),
-    Between(usize),
-    Contains(usize),
-    Within(usize, usize),
-    Any(Vec<(Value, usize)>),
-    AtMostBy { by: usize, columns: Vec<(Value, usize)> },
+    Equal(ColumnId),
+    AtMost(ColumnId),
+    AtLeast(ColumnId),
+    Between(ColumnId),
+    Contains(ColumnId),
+    Within(ColumnId, ColumnId),
+    Any(Vec<(Value, ColumnId)>),
+    AtMostBy { by: ParameterId, columns: Vec<(Value, ColumnId)> },
     None,
 }
 
 impl Comparison {
     /// The one column that it tests.
-    pub fn column(&self) -> Option<usize> {
+    pub fn column(&self) -> Option<ColumnId> {
         match *self {
             Self::Equal(c) | Self::AtMost(c) | Self::AtLeast(c) | Self::Between(c) | Self::Contains(c) => Some(c),
             _ => None,
@@ -99,7 +99,7 @@ impl Parameter {
     }
 
     /// The canonical form of an argument, or what was wanted in its place.
-    pub fn convert(&self, value: &Value, kinds: &[Kind]) -> Result<Value, String> {
+    pub fn convert(&self, value: &Value, kinds: &Kinds) -> Result<Value, String> {
         let converted = kinds[self.kind].convert_all(value, self.list, kinds);
         match converted.map_err(|wanted| wanted_message(value, wanted))? {
             pair if self.is_range() && pair.items().len() != 2 => Err(wanted_message(value, "[low, high]")),
@@ -177,8 +177,8 @@ impl Parameter {
     }
 }
 
-pub(super) fn sibling(siblings: &Map<ParameterEntry>, name: &str) -> Result<usize> {
-    siblings.get_index_of(name).ok_or_else(|| Error::unknown("parameter", name, siblings.keys()))
+pub(super) fn sibling(siblings: &Map<ParameterEntry>, name: &str) -> Result<ParameterId> {
+    siblings.get_index_of(name).map(ParameterId::new).ok_or_else(|| Error::unknown("parameter", name, siblings.keys()))
 }
 
 fn comparison(name: &str, siblings: &Map<ParameterEntry>, entity: &Entity) -> Result<Comparison> {

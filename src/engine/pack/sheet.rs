@@ -4,6 +4,7 @@ use std::io::{BufRead, Read};
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use typed_index_collections::TiVec;
 
 use super::spelling::Spelling;
 use super::table::{Table, TableColumn};
@@ -164,7 +165,7 @@ impl Sheet {
 
     /// A pack's own table, in which a column holds numbers or truth values if all of its cells do.
     pub fn into_table(mut self, name: &str) -> Result<Table> {
-        let mut columns = Vec::new();
+        let mut columns = TiVec::new();
         for index in 0..self.columns.len() {
             let SheetColumn { name, texts, .. } = &self.columns[index];
             let spelling = Spelling::of(texts.iter().map(Text::as_str), self.separator);

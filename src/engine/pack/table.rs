@@ -3,7 +3,9 @@
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
+use typed_index_collections::TiVec;
 
+use super::ColumnId;
 use crate::base::error::{Error, Result};
 use crate::base::random::{hash, mix};
 use crate::base::value::{Text, Value};
@@ -11,7 +13,7 @@ use crate::base::value::{Text, Value};
 #[derive(Debug)]
 pub struct Table {
     pub name: Text,
-    pub columns: Vec<TableColumn>,
+    pub columns: TiVec<ColumnId, TableColumn>,
 }
 
 #[derive(Debug)]
@@ -34,30 +36,32 @@ impl Table {
         self.columns.iter().map(|column| column.codes.len()).max().unwrap_or(0)
     }
 
-    pub fn column(&self, name: &str) -> Result<usize> {
+    pub fn column(&self, name: &str) -> Result<ColumnId> {
         let names = || self.columns.iter().map(|column| &column.name);
         let what = format!("column of `{}`", self.name);
-        names().position(|known| known.eq_ignore_ascii_case(name)).ok_or_else(|| Error::unknown(&what, name, names()))
+        self.columns
+            .position(|known| known.name.eq_ignore_ascii_case(name))
+            .ok_or_else(|| Error::unknown(&what, name, names()))
     }
 
     /// Null for a row or column that the file did not have.
-    pub fn cell(&self, row: usize, column: usize) -> &Value {
+    pub fn cell(&self, row: usize, column: ColumnId) -> &Value {
         let column = &self.columns[column];
         column.codes.get(row).map_or(&Value::Null, |&code| &column.values[code as usize])
     }
 
     /// The place of a cell's value among its column's `distinct` ones.
-    pub fn code(&self, row: usize, column: usize) -> u32 {
+    pub fn code(&self, row: usize, column: ColumnId) -> u32 {
         self.columns[column].codes[row]
     }
 
     /// A column's values, in order of first appearance.
-    pub fn distinct(&self, column: usize) -> &[Value] {
+    pub fn distinct(&self, column: ColumnId) -> &[Value] {
         &self.columns[column].values
     }
 
     /// The rows whose cell is `value`, in order.
-    pub fn rows_with(&self, column: usize, value: &Value) -> &[u32] {
+    pub fn rows_with(&self, column: ColumnId, value: &Value) -> &[u32] {
         let column = &self.columns[column];
         let index = column.index.get_or_init(|| {
             let mut rows = vec![Vec::new(); column.values.len()];

@@ -1,12 +1,14 @@
 //! Tools: what each kind does, resolved against the pack's entities.
 
+use typed_index_collections::TiVec;
+
 use super::entity::{Column, Entity};
 use super::expression::{Compiler, Expression, Local, Traits};
 use super::kind::wanted_message;
 use super::original::Original;
 use super::parameter::{Comparison, Parameter, Required, sibling};
 use super::schema::{EffectEntry, ToolEntry, ToolKind};
-use super::{Pack, identifier, index_of};
+use super::{ColumnId, EntityId, Pack, ParameterId, ToolId, identifier, index_of};
 use crate::base::error::{Error, Result};
 use crate::base::text::Source;
 use crate::base::value::{Text, Value};
@@ -24,9 +26,9 @@ pub struct Tool {
     pub kind: ToolKind,
     pub action: Action,
     /// The entity of its rows. A tool that makes or pairs rows has one of its own.
-    pub entity: usize,
-    pub parameters: Vec<Parameter>,
-    pub period: Option<[usize; 2]>,
+    pub entity: EntityId,
+    pub parameters: TiVec<ParameterId, Parameter>,
+    pub period: Option<[ParameterId; 2]>,
     pub fits: Option<Expression>,
     pub weight: f64,
     pub always: bool,
@@ -34,7 +36,7 @@ pub struct Tool {
     /// Nothing is asked for after it.
     pub last: bool,
     /// The tools whose calls count as this one's, where this one is due.
-    pub stand_ins: Vec<usize>,
+    pub stand_ins: Vec<ToolId>,
     pub original: Option<Original>,
 }
 
@@ -42,11 +44,11 @@ pub struct Tool {
 pub enum Action {
     /// A search or a lookup, which only ever sees the rows with the `fixed` cells.
     Search {
-        fixed: Vec<(usize, Value)>,
-        filter: Option<usize>,
+        fixed: Vec<(ColumnId, Value)>,
+        filter: Option<ToolId>,
     },
     Filter {
-        search: usize,
+        search: ToolId,
     },
     Nearest(Nearest),
     /// A compute, opaque or write. Its expressions see the arguments, then the returned columns.
@@ -66,11 +68,11 @@ pub struct Nearest {
 #[derive(Debug)]
 pub struct NearestInput {
     pub name: Text,
-    pub entity: usize,
+    pub entity: EntityId,
     /// The column on which paired rows agree.
-    pub on: usize,
-    pub label: usize,
-    pub position: [usize; 2],
+    pub on: ColumnId,
+    pub label: ColumnId,
+    pub position: [ColumnId; 2],
 }
 
 #[derive(Debug)]
@@ -78,27 +80,27 @@ pub struct Requirement {
     pub that: Expression,
     pub refusal: Text,
     /// The parameter that a user corrects, and a value of it that is refused.
-    pub wrong: Option<(usize, Expression)>,
+    pub wrong: Option<(ParameterId, Expression)>,
 }
 
 #[derive(Debug)]
 pub struct Effect {
-    pub entity: usize,
+    pub entity: EntityId,
     /// The key of the row to set or delete; an insert has none.
     pub key: Option<Expression>,
-    pub values: Vec<(usize, Expression)>,
+    pub values: Vec<(ColumnId, Expression)>,
     pub deletes: bool,
 }
 
 impl Tool {
-    pub fn parameter(&self, name: &str) -> Option<usize> {
-        self.parameters.iter().position(|known| known.offered && (known.name == name || known.identifier == name))
+    pub fn parameter(&self, name: &str) -> Option<ParameterId> {
+        self.parameters.position(|known| known.offered && (known.name == name || known.identifier == name))
     }
 
     /// A parameter, with the others of its group if one of a group is required.
-    pub fn alternatives(&self, parameter: usize) -> impl Iterator<Item = usize> {
+    pub fn alternatives(&self, parameter: ParameterId) -> impl Iterator<Item = ParameterId> {
         let required = &self.parameters[parameter].required;
-        (0..self.parameters.len()).filter(move |&other| {
+        self.parameters.keys().filter(move |&other| {
             other == parameter || matches!(required, Required::OneOf(_)) && self.parameters[other].required == *required
         })
     }
@@ -117,7 +119,7 @@ impl Tool {
     }
 
     /// Adds the tool to the pack, with its own entity if it has one.
-    pub(super) fn add(name: &str, entry: &ToolEntry, pack: &mut Pack, file: &Source) -> Result<()> {
+    pub(super) fn add(name: &str, entry: &ToolEntry, pack: &mut Pack, file: &Source) -> Result<ToolId> {
         let needs = |key: &str| Error::new(format!("a tool of this kind needs `{key}`"));
         let searched = match entry.kind {
             ToolKind::Search | ToolKind::Lookup => {
@@ -130,8 +132,8 @@ impl Tool {
             identifier: identifier(name),
             kind: entry.kind,
             action: Action::Search { fixed: Vec::new(), filter: None },
-            entity: searched.unwrap_or(pack.entities.len()),
-            parameters: Vec::new(),
+            entity: searched.unwrap_or(pack.entities.next_key()),
+            parameters: TiVec::new(),
             period: None,
             fits: None,
             weight: entry.weight.unwrap_or(1.0),
@@ -145,7 +147,8 @@ impl Tool {
             tool.period = Some([sibling(&entry.parameters, start)?, sibling(&entry.parameters, end)?]);
         }
         let mut locals = Vec::new();
-        for (index, (written, details)) in entry.parameters.iter().enumerate() {
+        for (written, details) in &entry.parameters {
+            let index = tool.parameters.next_key();
             let at = |error: Error| error.at(file.locate(&["tool", name, "parameters", written]));
             let (entity, in_period) =
                 (searched.map(|e| &pack.entities[e]), tool.period.is_some_and(|p| p.contains(&index)));
@@ -166,12 +169,11 @@ impl Tool {
                 let inputs = entry.inputs.iter().map(|(name, entity)| NearestInput::resolve(name, entity, on, pack));
                 let group = entry.group.as_ref().ok_or_else(|| needs("group"))?.into();
                 tool.action = Action::Nearest(Nearest { inputs: inputs.collect::<Result<_>>()?, group });
-                pack.entities.push(Entity::of_columns("nearest", Vec::new()));
+                pack.entities.push(Entity::of_columns("nearest", TiVec::new()));
             }
             ToolKind::Compute | ToolKind::Opaque | ToolKind::Write => tool.resolve_make(entry, locals, pack, file)?,
         }
-        pack.tools.push(tool);
-        Ok(())
+        Ok(pack.tools.push_and_get_key(tool))
     }
 
     fn resolve_search(&mut self, entry: &ToolEntry, pack: &Pack) -> Result<()> {
@@ -197,7 +199,7 @@ impl Tool {
     }
 
     fn resolve_filter(&mut self, like: &str, entry: &ToolEntry, pack: &mut Pack) -> Result<()> {
-        let (own, search) = (pack.tools.len(), index_of(&pack.tool_names, "tool above this one", like)?);
+        let (own, search) = (pack.tools.next_key(), index_of(&pack.tool_names, "tool above this one", like)?);
         let Some(Tool { action: Action::Search { filter, .. }, parameters, entity, period, .. }) =
             pack.tools.get_mut(search)
         else {
@@ -235,7 +237,7 @@ impl Tool {
             let (that, wrong) = (compile(&written.that, pack, &locals).map_err(at)?, wrong.transpose().map_err(at)?);
             requires.push(Requirement { that, refusal: written.refusal.as_str().into(), wrong });
         }
-        let mut columns = Vec::new();
+        let mut columns = TiVec::new();
         for (column, written) in &entry.returns {
             let resolved =
                 Column::resolve(column, &written.0, pack, &mut Compiler::new(&pack.tables, &pack.entities, &locals));

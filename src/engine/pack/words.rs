@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::schema::Map;
-use super::{Action, Pack};
+use super::{Action, Pack, ToolId};
 
 /// The alternatives of one phrase, each a template.
 pub type Phrases = Vec<String>;
@@ -124,7 +124,7 @@ pub struct CarriedWords {
 impl Words {
     /// The tables that hold a parameter's words, nearest first: the tool's own, its search's, the shared one. Each key
     /// is taken from the first table that has it.
-    pub fn of_parameter<'w>(&'w self, pack: &Pack, tool: usize, name: &str) -> Vec<&'w ParameterWords> {
+    pub fn of_parameter<'w>(&'w self, pack: &Pack, tool: ToolId, name: &str) -> Vec<&'w ParameterWords> {
         let like = if let Action::Filter { search } = pack.tools[tool].action { Some(search) } else { None };
         let tools = [Some(tool), like].into_iter().flatten();
         let own = tools.filter_map(|tool| self.tool.get(pack.tools[tool].name.as_str())?.parameters.get(name));

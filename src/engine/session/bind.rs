@@ -95,7 +95,7 @@ impl<'n> Given<'n> {
                 arguments.push((index, value));
             }
         }
-        for index in (0..tool.parameters.len()).filter(|&index| tool.parameters[index].is_required()) {
+        for index in tool.parameters.keys().filter(|&index| tool.parameters[index].is_required()) {
             if tool.alternatives(index).all(|other| argument(&arguments, other).is_none()) {
                 let names: Vec<String> =
                     tool.alternatives(index).map(|other| format!("`{}`", tool.parameters[other].name)).collect();

@@ -9,7 +9,8 @@ use super::{Datum, Host, ResultId};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value, time};
 use crate::engine::pack::{
-    Action, BUILT_INS, GET_FROM_CACHE, Nearest, PRIOR_RESULTS, SAVE_TO_CACHE, SEEK_INFORMATION, SORT_RESULTS,
+    Action, BUILT_INS, EntityId, GET_FROM_CACHE, Nearest, PRIOR_RESULTS, SAVE_TO_CACHE, SEEK_INFORMATION, SORT_RESULTS,
+    ToolId,
 };
 use crate::engine::session::cache::Cache;
 use crate::engine::world::{Domain, Overlay, ToolResult, World};
@@ -27,9 +28,9 @@ pub struct Executor<'d> {
     pub cache: Cache,
     pub now: NaiveDateTime,
     /// The pack's tools on offer, where that is not all of them.
-    pub offered: Option<Vec<usize>>,
+    pub offered: Option<Vec<ToolId>>,
     /// While a reply runs, the tools that the gold calls. A call of a stand-in for one of them runs as that one's.
-    pub due: Vec<usize>,
+    pub due: Vec<ToolId>,
     /// What the current turn has done.
     pub trace: Trace,
     visit: u32,
@@ -100,7 +101,7 @@ impl<'d> Executor<'d> {
         &self.trace.obtained[id.0 as usize].result
     }
 
-    pub(super) fn offered_tool(&self, name: &str) -> Option<usize> {
+    pub(super) fn offered_tool(&self, name: &str) -> Option<ToolId> {
         self.world.pack.tool(name).filter(|tool| self.offered.as_ref().is_none_or(|offered| offered.contains(tool)))
     }
 
@@ -157,7 +158,7 @@ impl<'d> Executor<'d> {
         Ok(Datum::Value(Value::Null))
     }
 
-    fn call_tool(&mut self, index: usize, mut given: Given) -> Result<ToolResult, Fault> {
+    fn call_tool(&mut self, index: ToolId, mut given: Given) -> Result<ToolResult, Fault> {
         let pack = self.world.pack;
         let tool = &pack.tools[index];
         match &tool.action {
@@ -185,7 +186,7 @@ impl<'d> Executor<'d> {
         &self,
         given: &mut Given,
         name: &str,
-        entity: usize,
+        entity: EntityId,
         paired: bool,
     ) -> Result<Option<Rc<ToolResult>>, Fault> {
         let result = given.optional_result(name)?.map(|id| self.result(id).clone());
@@ -201,7 +202,7 @@ impl<'d> Executor<'d> {
         }
     }
 
-    fn pair(&self, tool: usize, nearest: &Nearest, mut given: Given) -> Result<ToolResult, Fault> {
+    fn pair(&self, tool: ToolId, nearest: &Nearest, mut given: Given) -> Result<ToolResult, Fault> {
         let mut sides = Vec::new();
         for (place, input) in nearest.inputs.iter().enumerate() {
             sides.extend(self.input(&mut given, &input.name, input.entity, false)?.map(|side| (place, side)));
@@ -247,7 +248,7 @@ impl Host for Executor<'_> {
             _ if !positional.is_empty() => Err(given.invalid("arguments must be passed by keyword")),
             None => self.call_built_in(name, given),
             Some(tool) => {
-                let stands_in = |due: &usize| self.world.pack.tools[*due].stand_ins.contains(&tool);
+                let stands_in = |due: &ToolId| self.world.pack.tools[*due].stand_ins.contains(&tool);
                 let due = self.due.iter().copied().find(stands_in).filter(|_| !self.due.contains(&tool));
                 let result = self.call_tool(due.unwrap_or(tool), given)?;
                 self.obtain(Rc::new(result), None)

@@ -5,21 +5,24 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use typed_index_collections::TiVec;
 
 use crate::base::error::{Error, Place, Result};
 use crate::base::random::hash;
 use crate::base::text;
 use crate::base::value::Value;
 use crate::engine::pack::expression::RowsOf;
-use crate::engine::pack::{Column, Entity, Pack, Sheet, TABLE_LIMIT, Table, TableColumn, Type};
+use crate::engine::pack::{
+    Column, ColumnId, Entity, EntityId, KindId, Pack, Sheet, TABLE_LIMIT, Table, TableColumn, Type,
+};
 
 pub struct Domain {
     pub pack: Pack,
     pub seed: u64,
     /// Per entity, the table that replaces its drawn rows.
-    pub tables: Vec<Option<UserTable>>,
+    pub tables: TiVec<EntityId, Option<UserTable>>,
     /// Per entity, the hash of each column's name.
-    pub(super) column_seeds: Vec<Vec<u64>>,
+    pub(super) column_seeds: TiVec<EntityId, TiVec<ColumnId, u64>>,
 }
 
 /// A table given with `--data`. Its columns stand in the entity's order.
@@ -39,7 +42,7 @@ struct Places {
 impl Domain {
     /// `data` pairs an entity's name with a CSV file.
     pub fn new(pack: Pack, seed: u64, data: &[(String, PathBuf)]) -> Result<Self> {
-        let mut tables: Vec<Option<UserTable>> = pack.entities.iter().map(|_| None).collect();
+        let mut tables: TiVec<EntityId, Option<UserTable>> = pack.entities.iter().map(|_| None).collect();
         for (name, path) in data {
             let entity = pack.entity(name)?;
             if tables[entity].replace(UserTable::read(path, &pack.entities[entity], &pack)?).is_some() {
@@ -56,7 +59,7 @@ impl Domain {
     }
 
     /// The values of a kind that all of the user's tables with such a column have, sorted; `None` if none has one.
-    pub fn own_values(&self, kind: usize) -> Option<Vec<Value>> {
+    pub fn own_values(&self, kind: KindId) -> Option<Vec<Value>> {
         let per_table = self.tables.iter().zip(&self.pack.entities).filter_map(|(own, entity)| {
             let table = &own.as_ref()?.table;
             let columns = entity.visible().filter(|(_, column)| column.kind == kind && !column.nullable);
@@ -66,7 +69,7 @@ impl Domain {
     }
 
     /// The table whose rows are the values of one partition key, unless that key is a plain column.
-    pub fn places(&self, entity: usize, key: usize) -> Option<&Table> {
+    pub fn places(&self, entity: EntityId, key: usize) -> Option<&Table> {
         let declared = &self.pack.entities[entity];
         match (&self.tables[entity], declared.columns[declared.partition[key]].traits.row_of) {
             (Some(own), _) => own.places[key].as_ref().map(|places| &places.table),
@@ -76,7 +79,7 @@ impl Domain {
     }
 
     /// For a column that is an alias of a partition key: that key, its table of places, and the column there.
-    pub fn alias(&self, entity: usize, column: usize) -> Option<(usize, &Table, usize)> {
+    pub fn alias(&self, entity: EntityId, column: ColumnId) -> Option<(usize, &Table, ColumnId)> {
         let (key, source) = self.pack.entities[entity].columns[column].alias?;
         Some((key, self.places(entity, key)?, if self.tables[entity].is_some() { column } else { source }))
     }
@@ -144,8 +147,8 @@ fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack) -> Result<TableC
 impl Places {
     fn of(table: &Table, entity: &Entity, key: usize) -> Option<Self> {
         entity.columns[entity.partition[key]].traits.row_of?;
-        let is_alias = |column: usize| entity.columns[column].alias.is_some_and(|alias| alias.0 == key);
-        let aliases: Vec<usize> = (0..entity.columns.len()).filter(|&column| is_alias(column)).collect();
+        let is_alias = |column: ColumnId| entity.columns[column].alias.is_some_and(|alias| alias.0 == key);
+        let aliases: Vec<ColumnId> = entity.columns.keys().filter(|&column| is_alias(column)).collect();
         let mut seen: IndexSet<Vec<u32>, FxBuildHasher> = IndexSet::default();
         let (mut first_rows, mut codes) = (Vec::new(), Vec::new());
         let of_row = (0..table.len()).map(|row| {
@@ -157,7 +160,7 @@ impl Places {
             }) as u32
         });
         let of_row = of_row.collect();
-        let columns = entity.columns.iter().enumerate().map(|(index, column)| {
+        let columns = entity.columns.iter_enumerated().map(|(index, column)| {
             let codes = first_rows.iter().filter(|_| is_alias(index)).map(|&row| table.code(row, index));
             let values = if is_alias(index) { table.distinct(index).to_vec() } else { Vec::new() };
             TableColumn::new(column.name.clone(), values, codes.collect())

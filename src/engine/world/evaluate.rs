@@ -9,7 +9,7 @@ use super::rows::{Row, World};
 use crate::base::random::{Dice, Draw, mix};
 use crate::base::value::{Text, Value, time};
 use crate::engine::pack::expression::{ARITY, CellTest, Expression, RowsOf, Selection};
-use crate::engine::pack::{Column, Type};
+use crate::engine::pack::{Column, ColumnId, EntityId, KindId, Type};
 
 #[derive(Clone, Copy)]
 pub(super) enum Locals<'a> {
@@ -50,7 +50,7 @@ impl World<'_> {
         match (expression, frame.locals) {
             (Expression::Constant(Value::Int(number)), _) => Value::Int(*number),
             (Expression::Constant(Value::Float(number)), _) => Value::Float(*number),
-            (Expression::Local(index), Locals::Cells(row)) => self.cell(row, *index),
+            (Expression::Local(index), Locals::Cells(row)) => self.cell(row, ColumnId::new(*index)),
             _ => self.evaluate_node(expression, frame),
         }
     }
@@ -59,7 +59,7 @@ impl World<'_> {
         match expression {
             Expression::Constant(value) => value.clone(),
             Expression::Local(index) => match frame.locals {
-                Locals::Cells(row) => self.cell(row, *index),
+                Locals::Cells(row) => self.cell(row, ColumnId::new(*index)),
                 Locals::Values(values) => values.get(*index).cloned().unwrap_or_default(),
             },
             Expression::Row => Value::Int(frame.row.into()),
@@ -117,7 +117,7 @@ impl World<'_> {
             Expression::Find(rows, key) => {
                 let key = self.evaluate(key, frame);
                 let number = match *rows {
-                    RowsOf::Table(table) => self.pack.tables[table].rows_with(0, &key).first().copied(),
+                    RowsOf::Table(table) => self.pack.tables[table].rows_with(ColumnId::FIRST, &key).first().copied(),
                     RowsOf::Entity(entity) => self.find(entity, &key, frame.is_live()).map(|row| row.index),
                 };
                 number.map_or(Value::Null, |number| Value::Int(number.into()))
@@ -146,7 +146,7 @@ impl World<'_> {
         value
     }
 
-    fn cell_of(&self, rows: RowsOf, number: u32, column: usize, live: bool) -> Value {
+    fn cell_of(&self, rows: RowsOf, number: u32, column: ColumnId, live: bool) -> Value {
         match rows {
             RowsOf::Table(table) => self.pack.tables[table].cell(number as usize, column).clone(),
             RowsOf::Entity(entity) => self.row(entity, number, live).map_or(Value::Null, |row| self.cell(&row, column)),
@@ -156,7 +156,7 @@ impl World<'_> {
     fn select_rows(&self, selection: Selection, rows: RowsOf, tests: &[CellTest], frame: &mut Frame) -> Value {
         let live = frame.is_live();
         let counts = matches!(selection, Selection::Count | Selection::Total(_));
-        let mut bounds: Vec<(usize, Value, Option<Value>)> = Vec::with_capacity(tests.len());
+        let mut bounds: Vec<(ColumnId, Value, Option<Value>)> = Vec::with_capacity(tests.len());
         for test in tests {
             let low = self.evaluate(&test.low, frame);
             let high = test.high.as_ref().map(|high| self.evaluate(high, frame));
@@ -164,7 +164,7 @@ impl World<'_> {
                 bounds.push((test.column, low, high));
             }
         }
-        let meets = |cell: &Value, (_, low, high): &(usize, Value, Option<Value>)| match high {
+        let meets = |cell: &Value, (_, low, high): &(ColumnId, Value, Option<Value>)| match high {
             None => cell == low,
             Some(high) => !cell.is_null() && cell >= low && (high.is_null() || cell <= high),
         };
@@ -213,9 +213,9 @@ impl World<'_> {
     }
 
     /// The key of any partition of an entity.
-    pub fn sample_partition(&self, entity: usize, dice: &mut impl Draw) -> Vec<Value> {
+    pub fn sample_partition(&self, entity: EntityId, dice: &mut impl Draw) -> Vec<Value> {
         let entity = &self.pack.entities[entity];
-        let part = |column: &usize| match entity.columns[*column].traits.row_of {
+        let part = |column: &ColumnId| match entity.columns[*column].traits.row_of {
             Some(RowsOf::Table(table)) => Value::Int(dice.below(self.pack.tables[table].len()) as i64),
             _ => self.sample(entity.columns[*column].kind, dice, false),
         };
@@ -223,7 +223,7 @@ impl World<'_> {
     }
 
     /// Any value of a kind. A date lies in the past year.
-    pub fn sample(&self, kind: usize, dice: &mut impl Draw, live: bool) -> Value {
+    pub fn sample(&self, kind: KindId, dice: &mut impl Draw, live: bool) -> Value {
         let kind = &self.pack.kinds[kind];
         if let Some((entity, key)) = kind.owner.and_then(|entity| Some((entity, self.pack.entities[entity].key?))) {
             let number = dice.below(self.len(entity) as usize) as u32;
@@ -264,7 +264,7 @@ impl World<'_> {
             (Type::Number, Value::Int(number)) => Value::Float(number as f64),
             (Type::Text, Value::Int(number)) => Value::Text(format_compact!("{number}")),
             (Type::Date | Type::Time | Type::Datetime, text @ Value::Text(_)) => {
-                kind.convert(&text, &[]).unwrap_or(text)
+                kind.convert_scalar(&text).unwrap_or(text)
             }
             (_, value) => value,
         };

@@ -1,24 +1,26 @@
 //! The tools that make a row from their arguments: compute, opaque and write.
 
+use typed_index_collections::{TiSlice, ti_vec};
+
 use super::query::Query;
 use super::result::{Arguments, Origin, Refusal, ToolResult, argument};
 use super::rows::{Row, World};
 use crate::base::random::{hash, mix};
 use crate::base::value::Value;
-use crate::engine::pack::{Action, Effect, NOT_FOUND};
+use crate::engine::pack::{Action, ColumnId, Effect, NOT_FOUND, ParameterId, ToolId};
 
 impl World<'_> {
     /// A call's arguments by parameter, with defaults, as a tool's expressions see them.
-    pub fn locals(&self, tool: usize, arguments: &[(usize, Value)]) -> Vec<Value> {
-        let parameters = self.pack.tools[tool].parameters.iter().enumerate();
+    pub fn locals(&self, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Vec<Value> {
+        let parameters = self.pack.tools[tool].parameters.iter_enumerated();
         parameters
             .map(|(index, known)| argument(arguments, index).or(known.default.as_ref()).cloned().unwrap_or_default())
             .collect()
     }
 
     /// The first argument that should name a record, and does not.
-    pub(super) fn unknown_key(&self, tool: usize, arguments: &[(usize, Value)]) -> Option<usize> {
-        let unknown = |(parameter, value): &&(usize, Value)| {
+    pub(super) fn unknown_key(&self, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Option<ParameterId> {
+        let unknown = |(parameter, value): &&(ParameterId, Value)| {
             let owner = self.pack.kinds[self.pack.tools[tool].parameters[*parameter].kind].owner;
             owner.is_some_and(|entity| value.items().iter().any(|key| self.find(entity, key, true).is_none()))
         };
@@ -26,7 +28,7 @@ impl World<'_> {
     }
 
     /// Why the tool would refuse this call, if it would.
-    pub fn refusal(&self, tool: usize, arguments: &[(usize, Value)]) -> Option<Refusal> {
+    pub fn refusal(&self, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Option<Refusal> {
         if let Some(parameter) = self.unknown_key(tool, arguments) {
             return Some(Refusal { name: NOT_FOUND.into(), parameter: Some(parameter) });
         }
@@ -38,7 +40,7 @@ impl World<'_> {
     }
 
     /// What the call returns. It changes nothing: see `write`.
-    pub fn make(&self, tool: usize, arguments: Arguments) -> ToolResult {
+    pub fn make(&self, tool: ToolId, arguments: Arguments) -> ToolResult {
         let entity = self.pack.tools[tool].entity;
         let query = Query::of(self.domain, tool, &arguments);
         let refusal = self.refusal(tool, &arguments);
@@ -57,7 +59,7 @@ impl World<'_> {
     }
 
     /// Calls that mean the same have the same digest, and so return the same row.
-    fn digest(&self, tool: usize, query: &Query) -> u64 {
+    fn digest(&self, tool: ToolId, query: &Query) -> u64 {
         query.tests.iter().fold(hash(self.domain.seed, &self.pack.tools[tool].name), |seed, test| match test {
             super::Test::Given { parameter, value, spare: false } => value.digest(hash(seed, parameter)),
             _ => seed,
@@ -71,11 +73,11 @@ impl World<'_> {
         };
         let seed = self.digest(*tool, &made.query);
         let mut locals = self.locals(*tool, arguments);
-        locals.extend((0..self.pack.entities[made.entity].columns.len()).map(|column| self.cell(returned, column)));
+        locals.extend(self.pack.entities[made.entity].columns.keys().map(|column| self.cell(returned, column)));
         // Every effect reads the world as it was before the call.
         let effects = self.pack.tools[*tool].effects().iter().enumerate().map(|(number, effect)| {
             let columns = &self.pack.entities[effect.entity].columns;
-            let mut given = vec![None; columns.len()];
+            let mut given = ti_vec![None; columns.len()];
             for (column, value) in &effect.values {
                 let seed = mix(mix(seed, number as u64), self.domain.column_seeds[effect.entity][*column]);
                 let cell = self.settle(self.evaluate_on(value, &locals, seed), &columns[*column]);
@@ -101,10 +103,16 @@ impl World<'_> {
         touched
     }
 
-    fn change(&mut self, effect: &Effect, key: &Value, given: &[Option<Value>], touched: &mut Vec<Row>) {
+    fn change(
+        &mut self,
+        effect: &Effect,
+        key: &Value,
+        given: &TiSlice<ColumnId, Option<Value>>,
+        touched: &mut Vec<Row>,
+    ) {
         let Some(old) = self.find(effect.entity, key, true) else { return };
         let cells =
-            given.iter().enumerate().map(|(column, cell)| cell.clone().unwrap_or_else(|| self.cell(&old, column)));
+            given.iter_enumerated().map(|(column, cell)| cell.clone().unwrap_or_else(|| self.cell(&old, column)));
         let new = (!effect.deletes).then(|| self.made_row(effect.entity, old.index, cells.collect()));
         self.overlay.rows.insert((effect.entity, old.index), new.clone());
         touched.extend([old].into_iter().chain(new));

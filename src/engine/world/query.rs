@@ -3,7 +3,7 @@
 use super::domain::Domain;
 use super::result::argument;
 use crate::base::value::{Text, Value};
-use crate::engine::pack::{Action, Comparison, Parameter};
+use crate::engine::pack::{Action, ColumnId, Comparison, EntityId, KindId, Parameter, ParameterId, ToolId};
 
 /// One thing that a row must meet. Sets are sorted and hold no repeats.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,32 +14,32 @@ pub enum Test {
         places: Vec<Value>,
     },
     OneOf {
-        column: usize,
+        column: ColumnId,
         values: Vec<Value>,
     },
     /// Null is an open end.
     Range {
-        column: usize,
+        column: ColumnId,
         low: Value,
         high: Value,
     },
     /// Free text, folded: the cell holds it, or `whole`ly is it.
     Text {
-        column: usize,
+        column: ColumnId,
         text: Text,
         whole: bool,
     },
     /// The parameter is named, since a check-in and a check-out test the same columns and are not the same.
     Within {
         parameter: Text,
-        columns: [usize; 2],
+        columns: [ColumnId; 2],
         values: Vec<Value>,
     },
     AnyTrue {
-        columns: Vec<usize>,
+        columns: Vec<ColumnId>,
     },
     AnyAtMost {
-        columns: Vec<usize>,
+        columns: Vec<ColumnId>,
         bound: Value,
     },
     /// An argument that filters nothing. A `spare` one is optional free text.
@@ -81,15 +81,25 @@ fn is_subset<T: Ord>(part: &[T], whole: &[T]) -> bool {
     part.iter().all(|item| whole.binary_search(item).is_ok())
 }
 
+fn intersect(own: &mut Vec<Value>, others: &[Value]) {
+    own.retain(|value| others.binary_search(value).is_ok());
+}
+
 fn in_range(value: &Value, low: &Value, high: &Value) -> bool {
     value >= low && (high.is_null() || value <= high)
 }
 
 impl Test {
     /// The test that one argument makes. `all` are the call's arguments, since one may choose another's columns.
-    pub fn of(domain: &Domain, entity: usize, parameter: &Parameter, value: &Value, all: &[(usize, Value)]) -> Self {
+    pub fn of(
+        domain: &Domain,
+        entity: EntityId,
+        parameter: &Parameter,
+        value: &Value,
+        all: &[(ParameterId, Value)],
+    ) -> Self {
         let kind = &domain.pack.kinds[parameter.kind];
-        let chosen = |columns: &[(Value, usize)], by: Option<&Value>| {
+        let chosen = |columns: &[(Value, ColumnId)], by: Option<&Value>| {
             sorted(
                 columns.iter().filter(|(name, _)| by.is_none_or(|by| by.items().contains(name))).map(|named| named.1),
             )
@@ -121,7 +131,7 @@ impl Test {
         }
     }
 
-    fn one_of(domain: &Domain, entity: usize, column: usize, value: &Value) -> Self {
+    fn one_of(domain: &Domain, entity: EntityId, column: ColumnId, value: &Value) -> Self {
         match domain.alias(entity, column) {
             Some((key, table, column)) => {
                 let places = value.items().iter().flat_map(|value| table.rows_with(column, value));
@@ -135,10 +145,8 @@ impl Test {
     pub fn implies(&self, other: &Self) -> bool {
         use Test::{AnyAtMost, AnyTrue, OneOf, Place, Range};
         match (self, other) {
-            (Place { key: a, places: part }, Place { key: b, places: whole })
-            | (OneOf { column: a, values: part }, OneOf { column: b, values: whole }) => {
-                a == b && is_subset(part, whole)
-            }
+            (Place { key: a, places: part }, Place { key: b, places: whole }) => a == b && is_subset(part, whole),
+            (OneOf { column: a, values: part }, OneOf { column: b, values: whole }) => a == b && is_subset(part, whole),
             (OneOf { column: a, values }, Range { column: b, low, high }) => {
                 a == b && values.iter().all(|value| in_range(value, low, high))
             }
@@ -157,16 +165,12 @@ impl Test {
     }
 
     /// Takes `other` into this test, if the two test one column.
-    fn absorb(&mut self, other: &Self, lists: impl Fn(usize) -> bool) -> bool {
+    fn absorb(&mut self, other: &Self, lists: impl Fn(ColumnId) -> bool) -> bool {
         use Test::{OneOf, Place, Range};
         match (&mut *self, other) {
             (OneOf { column, .. }, _) if lists(*column) => return false,
-            (Place { key: a, places: own }, Place { key: b, places: others })
-            | (OneOf { column: a, values: own }, OneOf { column: b, values: others })
-                if a == b =>
-            {
-                own.retain(|value| others.binary_search(value).is_ok());
-            }
+            (Place { key: a, places: own }, Place { key: b, places: others }) if a == b => intersect(own, others),
+            (OneOf { column: a, values: own }, OneOf { column: b, values: others }) if a == b => intersect(own, others),
             (OneOf { column: a, values }, Range { column: b, low, high }) if a == b => {
                 values.retain(|value| in_range(value, low, high));
             }
@@ -182,7 +186,7 @@ impl Test {
     }
 
     /// The test within its column's bounds, or nothing if no row can fail it.
-    fn simplify(self, domain: &Domain, entity: usize) -> Option<Self> {
+    fn simplify(self, domain: &Domain, entity: EntityId) -> Option<Self> {
         let columns = &domain.pack.entities[entity].columns;
         match self {
             Self::Range { column, mut low, mut high } => {
@@ -213,7 +217,7 @@ impl Test {
 }
 
 /// A value in the form in which two that mean the same are equal.
-fn comparable(domain: &Domain, kind: usize, value: &Value) -> Value {
+fn comparable(domain: &Domain, kind: KindId, value: &Value) -> Value {
     let declared = &domain.pack.kinds[kind];
     match value {
         Value::Text(text) if declared.free => Value::Text(fold(text)),
@@ -236,15 +240,15 @@ fn comparable(domain: &Domain, kind: usize, value: &Value) -> Value {
 
 impl Query {
     /// The query of one call, with its defaults filled in.
-    pub fn of(domain: &Domain, tool: usize, arguments: &[(usize, Value)]) -> Self {
+    pub fn of(domain: &Domain, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Self {
         Self::default().and(domain, tool, arguments)
     }
 
     /// This query with one more call's tests.
-    pub fn and(&self, domain: &Domain, tool: usize, arguments: &[(usize, Value)]) -> Self {
+    pub fn and(&self, domain: &Domain, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Self {
         let tool = &domain.pack.tools[tool];
         let Self { mut tests, mut scope, mut limit } = self.clone();
-        for (index, parameter) in tool.parameters.iter().enumerate().filter(|(_, parameter)| parameter.compared) {
+        for (index, parameter) in tool.parameters.iter_enumerated().filter(|(_, parameter)| parameter.compared) {
             let value = argument(arguments, index).or(parameter.default.as_ref());
             let Some(value) = value else { continue };
             let test = Test::of(domain, tool.entity, parameter, value, arguments);
@@ -260,7 +264,7 @@ impl Query {
         }
         // Sets sort before ranges, so that a set takes in a range on its column.
         tests.sort_unstable();
-        let lists = |column: usize| domain.pack.entities[tool.entity].columns[column].list;
+        let lists = |column: ColumnId| domain.pack.entities[tool.entity].columns[column].list;
         let mut merged: Vec<Test> = Vec::with_capacity(tests.len());
         for test in tests {
             if !merged.iter_mut().any(|earlier| earlier.absorb(&test, lists) || earlier.implies(&test)) {
@@ -276,7 +280,7 @@ impl Query {
     }
 
     /// Like `implies`, for a test that is not yet in normal form.
-    pub fn ensures(&self, domain: &Domain, entity: usize, test: Test) -> bool {
+    pub fn ensures(&self, domain: &Domain, entity: EntityId, test: Test) -> bool {
         test.simplify(domain, entity).is_none_or(|test| self.implies(&test))
     }
 

@@ -9,21 +9,21 @@ use compact_str::format_compact;
 use super::query::{Query, Test};
 use super::rows::{Row, World};
 use crate::base::value::{Text, Value, time};
-use crate::engine::pack::{Action, NearestInput, Pack};
+use crate::engine::pack::{Action, ColumnId, EntityId, NearestInput, Pack, ParameterId, ToolId};
 
 /// The column that a pairing adds.
 pub const DISTANCE: &str = "distance_miles";
 
 /// A call's arguments in canonical form, each with the index of its parameter.
-pub type Arguments = Vec<(usize, Value)>;
+pub type Arguments = Vec<(ParameterId, Value)>;
 
-pub fn argument(arguments: &[(usize, Value)], parameter: usize) -> Option<&Value> {
+pub fn argument(arguments: &[(ParameterId, Value)], parameter: ParameterId) -> Option<&Value> {
     arguments.iter().find(|(given, _)| *given == parameter).map(|(_, value)| value)
 }
 
 #[derive(Debug)]
 pub struct ToolResult {
-    pub entity: usize,
+    pub entity: EntityId,
     pub rows: Vec<Row>,
     /// In a pairing, what each row is paired with.
     pub partners: Vec<Partner>,
@@ -46,17 +46,17 @@ pub struct Partner {
 pub struct Refusal {
     pub name: Text,
     /// The argument at fault, where that is known.
-    pub parameter: Option<usize>,
+    pub parameter: Option<ParameterId>,
 }
 
 #[derive(Debug)]
 pub enum Origin {
     Called {
-        tool: usize,
+        tool: ToolId,
         arguments: Arguments,
     },
     Filtered {
-        tool: usize,
+        tool: ToolId,
         prior: Rc<ToolResult>,
         arguments: Arguments,
     },
@@ -67,7 +67,7 @@ pub enum Origin {
     },
     /// Each side stands with its place among the tool's inputs, and `group` is the side that it is ordered by.
     Paired {
-        tool: usize,
+        tool: ToolId,
         sides: [(usize, Rc<ToolResult>); 2],
         group: usize,
     },
@@ -76,13 +76,13 @@ pub enum Origin {
 /// Where a result's column comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Field {
-    Own(usize),
-    Partner(usize),
+    Own(ColumnId),
+    Partner(ColumnId),
     Distance,
 }
 
 impl ToolResult {
-    pub(super) fn new(entity: usize, rows: Vec<Row>, query: Query, origin: Origin) -> Self {
+    pub(super) fn new(entity: EntityId, rows: Vec<Row>, query: Query, origin: Origin) -> Self {
         let (partners, summary) = (Vec::new(), OnceCell::new());
         Self { entity, rows, partners, query, origin, refusal: None, narrowed: None, summary }
     }
@@ -110,7 +110,7 @@ impl ToolResult {
     }
 
     /// The tool that the chain starts with.
-    pub fn tool(&self) -> usize {
+    pub fn tool(&self) -> ToolId {
         match &self.origin {
             Origin::Called { tool, .. } | Origin::Paired { tool, .. } => *tool,
             Origin::Filtered { prior, .. } | Origin::Sorted { prior, .. } => prior.tool(),
@@ -199,8 +199,9 @@ impl ToolResult {
             Origin::Filtered { tool, prior, arguments } => {
                 let mut all = prior.arguments(world);
                 let parameters = &world.pack.tools[*tool].parameters;
-                let test =
-                    |(at, value): &(usize, Value)| Test::of(world.domain, self.entity, &parameters[*at], value, &[]);
+                let test = |(at, value): &(ParameterId, Value)| {
+                    Test::of(world.domain, self.entity, &parameters[*at], value, &[])
+                };
                 for given in arguments {
                     match all.iter_mut().find(|earlier| earlier.0 == given.0 && test(given).implies(&test(earlier))) {
                         Some(earlier) => earlier.1 = given.1.clone(),

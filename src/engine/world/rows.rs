@@ -6,12 +6,13 @@ use std::rc::Rc;
 
 use chrono::NaiveDate;
 use rustc_hash::FxHashMap;
+use typed_index_collections::TiVec;
 
 use super::domain::Domain;
 use super::evaluate::{Frame, Locals};
 use crate::base::random::{hash, mix};
 use crate::base::value::Value;
-use crate::engine::pack::{Pack, ROW_LIMIT};
+use crate::engine::pack::{ColumnId, EntityId, Pack, ROW_LIMIT};
 
 /// Partitions are kept between dialogues, since cities come up again, until they hold this many cells.
 const KEPT_CELLS: usize = 1 << 20;
@@ -19,7 +20,7 @@ const KEPT_CELLS: usize = 1 << 20;
 /// One partition, all of a finite entity, or a single row that a call made or wrote.
 #[derive(Debug)]
 pub(super) struct Block {
-    pub entity: usize,
+    pub entity: EntityId,
     /// Seeds its cells, and tells it from every other block.
     pub id: u64,
     pub key: Box<[Value]>,
@@ -30,7 +31,7 @@ pub(super) struct Block {
     /// The `today` that its dated cells were drawn for.
     day: Cell<NaiveDate>,
     cells: RefCell<Vec<Option<Value>>>,
-    indices: RefCell<FxHashMap<usize, Index>>,
+    indices: RefCell<FxHashMap<ColumnId, Index>>,
 }
 
 type Index = FxHashMap<Value, Vec<u32>>;
@@ -43,7 +44,7 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn entity(&self) -> usize {
+    pub fn entity(&self) -> EntityId {
         self.block.entity
     }
 
@@ -67,7 +68,7 @@ impl PartialEq for Row {
 #[derive(Clone, Default)]
 pub struct Overlay {
     /// By entity and row number: the row as it now is, or `None` once deleted.
-    pub(super) rows: BTreeMap<(usize, u32), Option<Row>>,
+    pub(super) rows: BTreeMap<(EntityId, u32), Option<Row>>,
     /// A digest of each write so far, so that the same call made twice gives two ids.
     pub(super) calls: Vec<u64>,
 }
@@ -110,7 +111,7 @@ impl<'d> World<'d> {
     }
 
     /// The block for a partition key; for a finite entity or a user's table, the key is empty.
-    pub(super) fn block(&self, entity: usize, key: &[Value]) -> Rc<Block> {
+    pub(super) fn block(&self, entity: EntityId, key: &[Value]) -> Rc<Block> {
         let declared = &self.pack.entities[entity];
         let mut id = hash(self.domain.seed, &declared.name);
         let mut passing = false;
@@ -118,7 +119,7 @@ impl<'d> World<'d> {
             // A place is hashed by its name, so that adding a city to the table changes no other city's rows.
             let places = self.domain.places(entity, part).zip(value.as_i64());
             passing |= places.is_none();
-            id = places.map_or(value, |(table, row)| table.cell(row as usize, 0)).digest(id);
+            id = places.map_or(value, |(table, row)| table.cell(row as usize, ColumnId::FIRST)).digest(id);
         }
         let blocks = &self.blocks[usize::from(passing)];
         if let Some(block) = blocks.borrow().get(&id) {
@@ -142,7 +143,7 @@ impl<'d> World<'d> {
         block
     }
 
-    fn empty_block(&self, entity: usize, id: u64) -> Block {
+    fn empty_block(&self, entity: EntityId, id: u64) -> Block {
         let (key, len, cells, indices) = Default::default();
         Block { entity, id, key, len, first: 0, in_user_table: false, day: Cell::new(self.today), cells, indices }
     }
@@ -152,41 +153,47 @@ impl<'d> World<'d> {
             return;
         }
         let columns = &self.pack.entities[block.entity].columns;
-        for (index, _) in columns.iter().enumerate().filter(|(_, column)| column.traits.dated) {
-            block.cells.borrow_mut().iter_mut().skip(index).step_by(columns.len()).for_each(|cell| *cell = None);
+        for (index, _) in columns.iter_enumerated().filter(|(_, column)| column.traits.dated) {
+            block
+                .cells
+                .borrow_mut()
+                .iter_mut()
+                .skip(index.number())
+                .step_by(columns.len())
+                .for_each(|cell| *cell = None);
             block.indices.borrow_mut().remove(&index);
         }
     }
 
     /// A row whose cells are all given.
-    pub(super) fn made_row(&self, entity: usize, index: u32, cells: Vec<Value>) -> Row {
-        let id = cells.iter().fold(mix(entity as u64, index.into()), |id, cell| cell.digest(id));
+    pub(super) fn made_row(&self, entity: EntityId, index: u32, cells: Vec<Value>) -> Row {
+        let id = cells.iter().fold(mix(entity.number() as u64, index.into()), |id, cell| cell.digest(id));
         let cells = RefCell::new(cells.into_iter().map(Some).collect());
         Row { block: Rc::new(Block { first: index, cells, len: Cell::new(1), ..self.empty_block(entity, id) }), index }
     }
 
     /// A row that is drawn like the entity's others, but for the cells given.
-    pub(super) fn inserted_row(&self, entity: usize, index: u32, given: Vec<Option<Value>>) -> Row {
-        let width = given.len();
+    pub(super) fn inserted_row(&self, entity: EntityId, index: u32, given: TiVec<ColumnId, Option<Value>>) -> Row {
+        let columns = given.keys();
         let id = given.iter().flatten().fold(self.domain.seed, |id, cell| cell.digest(id));
         let block = Block {
             first: index,
-            cells: RefCell::new(given),
+            cells: RefCell::new(given.into()),
             len: Cell::new(index + 1),
             ..self.empty_block(entity, id)
         };
         let row = Row { block: Rc::new(block), index };
-        self.made_row(entity, index, (0..width).map(|column| self.cell(&row, column)).collect())
+        self.made_row(entity, index, columns.map(|column| self.cell(&row, column)).collect())
     }
 
-    pub fn cell(&self, row: &Row, column: usize) -> Value {
+    pub fn cell(&self, row: &Row, column: ColumnId) -> Value {
         let block = &*row.block;
         if let Some(own) = self.domain.tables[block.entity].as_ref().filter(|_| block.in_user_table) {
             return own.table.cell(row.index as usize, column).clone();
         }
         let entity = &self.pack.entities[block.entity];
         let index = if entity.columns[column].traits.varies { row.index } else { block.first };
-        let place = (index - block.first) as usize * entity.columns.len() + column;
+        let place = (index - block.first) as usize * entity.columns.len() + column.number();
         if let Some(value) = &block.cells.borrow()[place] {
             return value.clone();
         }
@@ -194,7 +201,7 @@ impl<'d> World<'d> {
     }
 
     #[inline(never)]
-    fn draw_cell(&self, row: &Row, index: u32, column: usize, place: usize) -> Value {
+    fn draw_cell(&self, row: &Row, index: u32, column: ColumnId, place: usize) -> Value {
         let block = &*row.block;
         let entity = &self.pack.entities[block.entity];
         let declared = &entity.columns[column];
@@ -225,7 +232,7 @@ impl<'d> World<'d> {
     }
 
     /// A row of a finite entity or a user's table, by number. `live` takes the dialogue's writes into account.
-    pub fn row(&self, entity: usize, index: u32, live: bool) -> Option<Row> {
+    pub fn row(&self, entity: EntityId, index: u32, live: bool) -> Option<Row> {
         if let Some(written) = self.overlay.rows.get(&(entity, index)).filter(|_| live) {
             return written.clone();
         }
@@ -234,12 +241,12 @@ impl<'d> World<'d> {
     }
 
     /// How many rows a finite entity or a user's table starts with.
-    pub fn len(&self, entity: usize) -> u32 {
+    pub fn len(&self, entity: EntityId) -> u32 {
         self.block(entity, &[]).len.get()
     }
 
     /// The rows of a finite entity, in order: all, or at least those whose cell in one column is among some values.
-    pub(super) fn candidates(&self, entity: usize, among: Option<(usize, &[Value])>, live: bool) -> Vec<Row> {
+    pub(super) fn candidates(&self, entity: EntityId, among: Option<(ColumnId, &[Value])>, live: bool) -> Vec<Row> {
         let block = self.block(entity, &[]);
         let mut numbers: Vec<u32> = match among {
             Some((column, values)) if !self.pack.entities[entity].columns[column].list => {
@@ -258,7 +265,7 @@ impl<'d> World<'d> {
         numbers.into_iter().filter_map(current).collect()
     }
 
-    fn numbers_with(&self, block: &Rc<Block>, column: usize, value: &Value) -> Vec<u32> {
+    fn numbers_with(&self, block: &Rc<Block>, column: ColumnId, value: &Value) -> Vec<u32> {
         if let Some(own) = &self.domain.tables[block.entity] {
             return own.table.rows_with(column, value).to_vec();
         }
@@ -273,7 +280,7 @@ impl<'d> World<'d> {
     }
 
     /// The record with this key.
-    pub fn find(&self, entity: usize, key: &Value, live: bool) -> Option<Row> {
+    pub fn find(&self, entity: EntityId, key: &Value, live: bool) -> Option<Row> {
         let column = self.pack.entities[entity].key?;
         let candidates = self.candidates(entity, Some((column, std::slice::from_ref(key))), live);
         candidates.into_iter().find(|row| self.cell(row, column) == *key)

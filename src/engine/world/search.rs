@@ -10,7 +10,7 @@ use crate::base::error::Error;
 use crate::base::fault::{Fault, Reason};
 use crate::base::random::mix;
 use crate::base::value::Value;
-use crate::engine::pack::{NOT_FOUND, Nearest, ToolKind};
+use crate::engine::pack::{ColumnId, EntityId, NOT_FOUND, Nearest, ToolId, ToolKind};
 
 /// The most rows that a result may hold.
 const RESULT_LIMIT: usize = 1_000_000;
@@ -29,7 +29,7 @@ fn too_large() -> Fault {
 
 impl World<'_> {
     pub fn meets(&self, row: &Row, test: &Test) -> bool {
-        let cell = |column: &usize| self.cell(row, *column);
+        let cell = |column: &ColumnId| self.cell(row, *column);
         match test {
             Test::Place { key, places } => places.binary_search(&self.key(row, *key)).is_ok(),
             Test::OneOf { column, values } => {
@@ -66,7 +66,7 @@ impl World<'_> {
     }
 
     /// The values that a query allows one part of the partition key, unless it leaves that part open.
-    pub fn key_values<'q>(&self, entity: usize, part: usize, query: &'q Query) -> Option<&'q [Value]> {
+    pub fn key_values<'q>(&self, entity: EntityId, part: usize, query: &'q Query) -> Option<&'q [Value]> {
         query.tests.iter().find_map(|test| match test {
             Test::Place { key, places } if *key == part => Some(places.as_slice()),
             Test::OneOf { column, values } if *column == self.pack.entities[entity].partition[part] => Some(values),
@@ -75,7 +75,7 @@ impl World<'_> {
     }
 
     /// The rows of one partition, in order.
-    pub fn partition(&self, entity: usize, key: &[Value]) -> Vec<Row> {
+    pub fn partition(&self, entity: EntityId, key: &[Value]) -> Vec<Row> {
         match &self.domain.tables[entity] {
             Some(own) => {
                 let block = self.block(entity, &[]);
@@ -94,7 +94,7 @@ impl World<'_> {
     }
 
     /// The rows that meet a query, in the table's order.
-    pub fn select(&self, entity: usize, query: &Query) -> Result<Vec<Row>, Fault> {
+    pub fn select(&self, entity: EntityId, query: &Query) -> Result<Vec<Row>, Fault> {
         let parts = self.pack.entities[entity].partition.len();
         let mut rows = if parts == 0 {
             let sets = query.tests.iter().filter_map(|test| match test {
@@ -103,7 +103,7 @@ impl World<'_> {
             });
             // An id picks out the fewest rows.
             let is_id =
-                |column: usize| self.pack.kinds[self.pack.entities[entity].columns[column].kind].owner.is_some();
+                |column: ColumnId| self.pack.kinds[self.pack.entities[entity].columns[column].kind].owner.is_some();
             self.candidates(entity, sets.min_by_key(|(column, _)| !is_id(*column)), true)
         } else {
             let allowed: Vec<&[Value]> =
@@ -132,7 +132,7 @@ impl World<'_> {
     }
 
     /// A search or a lookup.
-    pub fn search(&self, tool: usize, arguments: Arguments) -> Result<ToolResult, Fault> {
+    pub fn search(&self, tool: ToolId, arguments: Arguments) -> Result<ToolResult, Fault> {
         let declared = &self.pack.tools[tool];
         let query = Query::of(self.domain, tool, &arguments);
         let rows = self.select(declared.entity, &query)?;
@@ -143,7 +143,7 @@ impl World<'_> {
     }
 
     /// `prior` holds rows of the filter's entity, or pairs of which one side does.
-    pub fn filter(&self, tool: usize, prior: &Rc<ToolResult>, arguments: Arguments) -> ToolResult {
+    pub fn filter(&self, tool: ToolId, prior: &Rc<ToolResult>, arguments: Arguments) -> ToolResult {
         if let Some(sides) = prior.pairing(self.pack) {
             let mut sides = sides.map(|(_, side)| side.clone());
             let side = usize::from(sides[0].entity != self.pack.tools[tool].entity);
@@ -192,7 +192,7 @@ impl World<'_> {
     /// Pairs two results. `sides` holds each with its place among the tool's inputs; `group` is 0 or 1.
     pub fn pair(
         &self,
-        tool: usize,
+        tool: ToolId,
         nearest: &Nearest,
         sides: [(usize, Rc<ToolResult>); 2],
         group: usize,

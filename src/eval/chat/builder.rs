@@ -5,13 +5,14 @@ use std::sync::Arc;
 use chrono::{NaiveDateTime, Timelike};
 use serde::Serialize;
 use tera::context;
+use typed_index_collections::TiVec;
 
 use super::sentences::Sentences;
 use super::signature::{Describer, listed};
 use super::{Dialect, Message, Options, Prompt, ToolSchema};
 use crate::base::error::Result;
 use crate::base::value::{Text, Value, time};
-use crate::engine::pack::{Action, BUILT_INS, Locale, Pack};
+use crate::engine::pack::{Action, BUILT_INS, Locale, Pack, ToolId};
 use crate::engine::record::NO_PLAN;
 use crate::engine::session::cache::CAPACITY;
 use crate::engine::session::{Executor, native_built_ins};
@@ -24,8 +25,9 @@ pub struct Builder<'d> {
     /// The solved examples, as messages.
     pub(super) shots: Vec<Message>,
     sentences: Sentences,
-    /// The pack's tools, then the dialect's built-in ones.
-    tools: Vec<Described>,
+    tools: TiVec<ToolId, Described>,
+    /// The dialect's own tools.
+    built_ins: Vec<Described>,
 }
 
 enum Described {
@@ -56,19 +58,19 @@ impl<'d> Builder<'d> {
         let Options { dialect, compact, .. } = *options;
         let describer = Describer { pack, locale, sentences: &sentences, dialect, compact };
         let built_ins = if dialect == Dialect::Code { &BUILT_INS } else { native_built_ins(pack) };
-        let own = (0..pack.tools.len()).map(|tool| (Some(tool), describer.tool(tool)));
-        let mut tools = Vec::new();
-        for (tool, signature) in own.chain(built_ins.iter().map(|name| (None, describer.built_in(name)))) {
-            let signature = signature?;
-            tools.push(match dialect {
+        let describe = |tool: Option<ToolId>, signature| {
+            Ok(match dialect {
                 Dialect::Calls => Described::Schema(Arc::new(describer.schema(&signature)?)),
                 Dialect::Code => Described::Listing {
                     whole: describer.listing(&signature)?,
                     beside_search: tool.map_or(Ok(None), |tool| describer.listing_beside_search(tool, &signature))?,
                 },
-            });
-        }
-        Ok(Self { pack, locale, options: options.clone(), shots: Vec::new(), sentences, tools })
+            })
+        };
+        let tools = pack.tools.keys().map(|tool| describe(Some(tool), describer.tool(tool)?)).collect::<Result<_>>()?;
+        let built_ins =
+            built_ins.iter().map(|name| describe(None, describer.built_in(name)?)).collect::<Result<_>>()?;
+        Ok(Self { pack, locale, options: options.clone(), shots: Vec::new(), sentences, tools, built_ins })
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -82,27 +84,28 @@ impl<'d> Builder<'d> {
         Ok(prompt)
     }
 
-    pub(super) fn offered(&self, session: &Executor) -> Vec<usize> {
-        session.offered.clone().unwrap_or_else(|| (0..self.pack.tools.len()).collect())
+    pub(super) fn offered(&self, session: &Executor) -> Vec<ToolId> {
+        session.offered.clone().unwrap_or_else(|| self.pack.tools.keys().collect())
     }
 
     /// The system message, the examples and the tools. A `setting` comes last, so that servers can cache the rest.
-    pub(super) fn opening(&self, offered: &[usize], setting: Option<&str>) -> Result<Prompt> {
+    pub(super) fn opening(&self, offered: &[ToolId], setting: Option<&str>) -> Result<Prompt> {
         let (mut listings, mut tools) = (Vec::new(), Vec::new());
-        for index in offered.iter().copied().chain(self.pack.tools.len()..self.tools.len()) {
-            match &self.tools[index] {
+        let own = offered.iter().map(|&tool| (Some(&self.pack.tools[tool].action), &self.tools[tool]));
+        for (action, described) in own.chain(self.built_ins.iter().map(|described| (None, described))) {
+            match described {
                 Described::Schema(schema) => tools.push(schema.clone()),
                 Described::Listing { whole, beside_search } => {
-                    let short = beside_search.as_ref().filter(|_| {
-                        matches!(self.pack.tools[index].action, Action::Filter { search } if offered.contains(&search))
-                    });
+                    let short = beside_search
+                        .as_ref()
+                        .filter(|_| matches!(action, Some(Action::Filter { search }) if offered.contains(search)));
                     listings.push(short.unwrap_or(whole).as_str());
                 }
             }
         }
         let offers =
             |test: fn(&crate::engine::pack::Tool) -> bool| offered.iter().any(|&tool| test(&self.pack.tools[tool]));
-        let built_ins = self.tools.len() > self.pack.tools.len();
+        let built_ins = !self.built_ins.is_empty();
         let facts = context! {
             opening => self.options.system.as_ref().unwrap_or(&self.locale.words.description).trim(),
             code => &(self.dialect() == Dialect::Code),

@@ -5,7 +5,7 @@ use tera::context;
 
 use super::signature::{Describer, Signature, Takes, listed};
 use crate::base::error::Result;
-use crate::engine::pack::{Action, Type};
+use crate::engine::pack::{Action, KindId, ToolId, Type};
 
 #[derive(Serialize)]
 struct Line {
@@ -21,7 +21,7 @@ impl Describer<'_> {
     }
 
     /// The short listing of a filter, which points at its search for the parameters that they share.
-    pub fn listing_beside_search(&self, tool: usize, signature: &Signature) -> Result<Option<String>> {
+    pub fn listing_beside_search(&self, tool: ToolId, signature: &Signature) -> Result<Option<String>> {
         let tool = &self.pack.tools[tool];
         let Action::Filter { search } = tool.action else { return Ok(None) };
         let without = tool.parameters.iter().filter(|parameter| !parameter.offered);
@@ -53,7 +53,7 @@ impl Describer<'_> {
         self.sentences.say("listing", &facts)
     }
 
-    fn list_fields(&self, path: &str, kind: usize, lines: &mut Vec<Line>) -> Result<()> {
+    fn list_fields(&self, path: &str, kind: KindId, lines: &mut Vec<Line>) -> Result<()> {
         for field in &self.pack.kinds[kind].fields {
             let name = format!("{path}[{}]", self.literal(&field.name.as_str().into()));
             let (r#type, description) = (self.type_of(field.kind, field.list), self.values_of(field.kind)?);
@@ -63,7 +63,7 @@ impl Describer<'_> {
         Ok(())
     }
 
-    fn type_of(&self, kind: usize, list: bool) -> String {
+    fn type_of(&self, kind: KindId, list: bool) -> String {
         let name = match self.pack.kinds[kind].ty {
             Type::Text => "str",
             Type::Integer | Type::Minutes => "int",

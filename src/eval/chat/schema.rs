@@ -7,7 +7,7 @@ use super::sentences::Sentences;
 use super::signature::{Describer, Signature, Slot, Takes};
 use super::{Dialect, ToolSchema};
 use crate::base::error::Result;
-use crate::engine::pack::{Original, Pack, Type};
+use crate::engine::pack::{KindId, Original, Pack, Type};
 
 /// The schema of each of a pack's tools, in the pack's order.
 ///
@@ -21,7 +21,7 @@ pub fn tool_schemas(pack: &Pack, locale: &str) -> Result<Vec<ToolSchema>> {
         dialect: Dialect::Calls,
         compact: false,
     };
-    (0..pack.tools.len()).map(|tool| describer.schema(&describer.tool(tool)?)).collect()
+    pack.tools.keys().map(|tool| describer.schema(&describer.tool(tool)?)).collect()
 }
 
 impl Describer<'_> {
@@ -58,7 +58,7 @@ impl Describer<'_> {
         Ok(schema)
     }
 
-    fn of_kind(&self, kind: usize, list: bool) -> Result<Json> {
+    fn of_kind(&self, kind: KindId, list: bool) -> Result<Json> {
         let kind = &self.pack.kinds[kind];
         let mut schema = match kind.ty {
             // JSON Schema's `time` and `date-time` demand an offset, which local times lack.
@@ -87,7 +87,7 @@ impl Describer<'_> {
     }
 
     /// What there is to say of an object's field, which has no words of its own.
-    pub fn values_of(&self, kind: usize) -> Result<String> {
+    pub fn values_of(&self, kind: KindId) -> Result<String> {
         let kind = &self.pack.kinds[kind];
         let facts = context! {
             description => "", test => "", by => "", default => "", context => "",

@@ -9,8 +9,8 @@ use crate::base::error::Result;
 use crate::base::value::{Text, Value, python};
 use crate::engine::pack::kind::{BOOLEAN, DATE, INTEGER, TEXT};
 use crate::engine::pack::{
-    ADJUST_DATE, Action, Comparison, GET_FROM_CACHE, Kind, Locale, Nearest, PRIOR_RESULTS, Pack, Parameter, Required,
-    SAVE_TO_CACHE, SEEK_INFORMATION, Tool, Type,
+    ADJUST_DATE, Action, ColumnId, Comparison, EntityId, GET_FROM_CACHE, Kind, KindId, Locale, Nearest, PRIOR_RESULTS,
+    Pack, Parameter, Required, SAVE_TO_CACHE, SEEK_INFORMATION, Tool, ToolId, Type,
 };
 
 pub struct Signature {
@@ -32,9 +32,9 @@ pub struct Slot {
 
 pub enum Takes {
     Result,
-    One(usize),
-    List(usize),
-    Pair(usize),
+    One(KindId),
+    List(KindId),
+    Pair(KindId),
     Choice(Vec<Text>),
 }
 
@@ -64,7 +64,7 @@ impl Describer<'_> {
         self.dialect == Dialect::Code
     }
 
-    pub fn tool_name(&self, tool: usize) -> &Text {
+    pub fn tool_name(&self, tool: ToolId) -> &Text {
         let tool = &self.pack.tools[tool];
         if self.is_code() { &tool.identifier } else { &tool.name }
     }
@@ -77,7 +77,7 @@ impl Describer<'_> {
         if self.is_code() { python::repr(value) } else { serde_json::json!(value).to_string() }
     }
 
-    pub fn tool(&self, index: usize) -> Result<Signature> {
+    pub fn tool(&self, index: ToolId) -> Result<Signature> {
         let tool = &self.pack.tools[index];
         let (mut slots, mut filters, mut inputs, mut clash) = (Vec::new(), "", String::new(), String::new());
         match &tool.action {
@@ -145,8 +145,8 @@ impl Describer<'_> {
         Ok(Slot { name: name.into(), takes: Takes::Result, required, default: None, description })
     }
 
-    fn pairing(&self, tool: usize, nearest: &Nearest) -> Result<Vec<Slot>> {
-        let entity = |index: usize| &self.pack.entities[index].name;
+    fn pairing(&self, tool: ToolId, nearest: &Nearest) -> Result<Vec<Slot>> {
+        let entity = |index: EntityId| &self.pack.entities[index].name;
         let inputs = nearest.inputs.iter().map(|input| self.result(&input.name, entity(input.entity), false));
         let mut slots: Vec<Slot> = inputs.collect::<Result<_>>()?;
         let description = match self.written(tool, &nearest.group) {
@@ -158,12 +158,12 @@ impl Describer<'_> {
         Ok(slots)
     }
 
-    fn written(&self, tool: usize, parameter: &str) -> &str {
+    fn written(&self, tool: ToolId, parameter: &str) -> &str {
         let tables = self.locale.words.of_parameter(self.pack, tool, parameter);
         tables.into_iter().map(|words| words.description.trim()).find(|text| !text.is_empty()).unwrap_or_default()
     }
 
-    fn parameter(&self, index: usize, parameter: &Parameter) -> Result<Slot> {
+    fn parameter(&self, index: ToolId, parameter: &Parameter) -> Result<Slot> {
         let (tool, kind) = (&self.pack.tools[index], &self.pack.kinds[parameter.kind]);
         let column = parameter.comparison.column().map(|column| &self.pack.entities[tool.entity].columns[column]);
         let test = match parameter.comparison {
@@ -241,7 +241,7 @@ impl Describer<'_> {
         let notes = self.locale.words.entity.get(entity.name.as_str()).map(|words| &words.columns);
         let note = |name: &str| notes.and_then(|notes| notes.get(name)).map_or("", |note| note.trim_end_matches('.'));
         // A yes-or-no column that a parameter tests is never sorted on or carried, and its name is already listed.
-        let repeats = |at: usize| {
+        let repeats = |at: ColumnId| {
             self.pack.kinds[entity.columns[at].kind].ty == Type::Boolean
                 && tool.parameters.iter().any(|parameter| parameter.comparison.column() == Some(at))
         };

@@ -5,7 +5,7 @@ use super::{Builder, Cue, Dialect, Message, Prompt, Situation, ToolCall, call_id
 use crate::base::error::Result;
 use crate::base::random::{hash, mix};
 use crate::base::value::Value;
-use crate::engine::pack::Action;
+use crate::engine::pack::{Action, ToolId};
 use crate::engine::record::{Dialogue, Turn};
 use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
@@ -94,22 +94,22 @@ impl<'w, 'd> Walk<'w, 'd> {
         let names = self.dialogue.turns[first..self.number].iter().flat_map(|turn| {
             turn.calls.iter().map(|call| &call.name).chain(turn.pending.iter().map(|pending| &pending.name))
         });
-        let needed: Vec<usize> = names.filter_map(|name| pack.tool(name)).collect();
+        let needed: Vec<ToolId> = names.filter_map(|name| pack.tool(name)).collect();
         // A search and its filter are kept together first, or the offer itself would say which of them is right.
-        let family = |tool: usize| if let Action::Filter { search } = pack.tools[tool].action { search } else { tool };
+        let family = |tool: ToolId| if let Action::Filter { search } = pack.tools[tool].action { search } else { tool };
         let seed = mix(hash(0, &self.dialogue.id), self.number as u64);
         let mut offered = self.builder.offered(self.replay.session);
         let mut ranked = offered.clone();
         ranked.sort_by_key(|&tool| {
             let related = needed.iter().any(|&other| family(other) == family(tool));
-            (!needed.contains(&tool), !related, mix(seed, family(tool) as u64))
+            (!needed.contains(&tool), !related, mix(seed, family(tool).number() as u64))
         });
         ranked.truncate(most.max(offered.iter().filter(|tool| needed.contains(tool)).count()));
         offered.retain(|tool| ranked.contains(tool));
         self.prompt_offering(&offered)
     }
 
-    fn prompt_offering(&self, offered: &[usize]) -> Result<Prompt> {
+    fn prompt_offering(&self, offered: &[ToolId]) -> Result<Prompt> {
         let is_code = self.builder.dialect() == Dialect::Code;
         let setting = Some(self.setting.as_str()).filter(|_| !is_code && self.builder.shots.is_empty());
         let mut prompt = self.builder.opening(offered, setting)?;

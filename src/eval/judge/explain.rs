@@ -164,7 +164,7 @@ fn quoted(case: &Case, Argument { parameter, value, .. }: &Argument, role: Role)
         _ => python::repr(value),
     });
     let is_part = |said: &Value| {
-        let said = case.session.world.pack.kinds[parameter.kind].convert(said, &[]).unwrap_or_else(|_| said.clone());
+        let said = case.session.world.pack.kinds[parameter.kind].convert_scalar(said).unwrap_or_else(|_| said.clone());
         said == *value || value.items().contains(&said)
     };
     let words = case.gold.turns_back().find_map(|turn| {

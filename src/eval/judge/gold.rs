@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::deeds::Deeds;
 use crate::base::error::Result;
 use crate::base::value::Text;
-use crate::engine::pack::{Pack, Tool};
+use crate::engine::pack::{EntityId, Pack, ParameterId, Tool, ToolId};
 use crate::engine::record::{CONFIRMATION, Pending, Turn};
 use crate::engine::session::cache::Cache;
 use crate::engine::session::replay::Replay;
@@ -36,7 +36,7 @@ pub enum Order<'r> {
         ascending: bool,
     },
     /// A pairing is ordered by the side of this entity.
-    Grouped(usize),
+    Grouped(EntityId),
 }
 
 impl<'r> Order<'r> {
@@ -118,13 +118,13 @@ impl<'r> Gold<'r> {
     }
 
     /// The calls that wait for the user, each with its tool's index.
-    pub fn pending<'a>(&'a self, pack: &'a Pack) -> impl Iterator<Item = (usize, &'a Pending)> {
+    pub fn pending<'a>(&'a self, pack: &'a Pack) -> impl Iterator<Item = (ToolId, &'a Pending)> {
         self.turn.pending.iter().filter_map(|pending| Some((pack.tool(&pending.name)?, pending)))
     }
 
     /// The parameters that it asks for, as indices of tool and parameter. Where one of a group is required, any of
     /// the group would do.
-    pub fn asked_parameters(&self, pack: &Pack) -> Vec<(usize, usize)> {
+    pub fn asked_parameters(&self, pack: &Pack) -> Vec<(ToolId, ParameterId)> {
         let mut found = Vec::new();
         for (index, pending) in self.pending(pack) {
             let tool: &Tool = &pack.tools[index];

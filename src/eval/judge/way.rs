@@ -11,7 +11,7 @@ use super::judge::{Breach, Case};
 use super::writes::named_records;
 use crate::base::fault::Reason;
 use crate::base::value::{Text, Value};
-use crate::engine::pack::{Pack, Parameter, ToolKind};
+use crate::engine::pack::{EntityId, KindId, Pack, Parameter, ParameterId, ToolId, ToolKind};
 use crate::engine::session::{Obtained, Plan, Term};
 use crate::engine::world::{Field, Origin, ToolResult, World};
 
@@ -25,9 +25,9 @@ pub(super) struct Way<'a, 'd> {
     /// Those that it narrowed down to a result that the gold obtains on its own way.
     to_steps: FxHashSet<*const ToolResult>,
     /// The records that the gold writes or asks to confirm, each as its entity and key.
-    records: OnceCell<Vec<(usize, Value)>>,
+    records: OnceCell<Vec<(EntityId, Value)>>,
     /// The parameters that the gold asks for or fills from a row, each with its tool.
-    open: OnceCell<Vec<(usize, usize)>>,
+    open: OnceCell<Vec<(ToolId, ParameterId)>>,
 }
 
 impl<'a, 'd> Way<'a, 'd> {
@@ -101,7 +101,7 @@ impl<'a, 'd> Way<'a, 'd> {
 
     fn reads_written_record(&self, result: &ToolResult) -> bool {
         let records = self.records.get_or_init(|| self.written_records());
-        let is_written = |entity: usize, key: Value| records.contains(&(entity, key));
+        let is_written = |entity: EntityId, key: Value| records.contains(&(entity, key));
         if self.pack.tools[result.tool()].kind != ToolKind::Search {
             let named = named_records(self.world, result.tool(), &result.arguments(self.world));
             if !named.is_empty() && named.into_iter().all(|(entity, key)| is_written(entity, key)) {
@@ -112,7 +112,7 @@ impl<'a, 'd> Way<'a, 'd> {
         key.is_some_and(|key| result.rows.iter().any(|row| is_written(result.entity, self.world.cell(row, key))))
     }
 
-    fn written_records(&self) -> Vec<(usize, Value)> {
+    fn written_records(&self) -> Vec<(EntityId, Value)> {
         let (gold, mut records) = (&self.case.gold, Vec::new());
         for write in gold.deeds.writes(self.pack) {
             records.extend(named_records(self.world, write.tool(), &write.arguments(self.world)));
@@ -122,7 +122,7 @@ impl<'a, 'd> Way<'a, 'd> {
             }
         }
         for (index, pending) in gold.pending(self.pack).filter(|(tool, _)| self.pack.tools[*tool].confirm) {
-            let parameters = self.pack.tools[index].parameters.iter().enumerate().filter(|_| gold.asks_to_confirm());
+            let parameters = self.pack.tools[index].parameters.iter_enumerated().filter(|_| gold.asks_to_confirm());
             let arguments =
                 parameters.filter_map(|(at, known)| Some((at, pending.arguments.field(&known.name)?.clone())));
             records.extend(named_records(self.world, index, &arguments.collect::<Vec<_>>()));
@@ -153,7 +153,7 @@ impl<'a, 'd> Way<'a, 'd> {
 
     /// Whether the only ids of a kind in its rows are those that it was given, as in an account's statements. Such a
     /// call finds no id, and allowing it would let a reply try every look-alike tool.
-    fn only_echoes(&self, result: &ToolResult, kind: usize) -> bool {
+    fn only_echoes(&self, result: &ToolResult, kind: KindId) -> bool {
         let (parameters, given) = (&self.pack.tools[result.tool()].parameters, result.arguments(self.world));
         let mut ids = self.pack.entities[result.entity].visible().filter(|(_, column)| column.kind == kind).peekable();
         self.pack.kinds[kind].owner.is_some_and(|owner| owner != result.entity)
@@ -165,8 +165,8 @@ impl<'a, 'd> Way<'a, 'd> {
     }
 
     /// The parameters to which the gold plan passes a cell.
-    fn filled_from_rows(&self) -> Vec<(usize, usize)> {
-        fn walk(term: &Term, cells: &[&Text], pack: &Pack, found: &mut Vec<(usize, usize)>) -> bool {
+    fn filled_from_rows(&self) -> Vec<(ToolId, ParameterId)> {
+        fn walk(term: &Term, cells: &[&Text], pack: &Pack, found: &mut Vec<(ToolId, ParameterId)>) -> bool {
             match term {
                 Term::Literal(_) => false,
                 Term::Variable(name) => cells.contains(&name),
@@ -197,7 +197,7 @@ impl<'a, 'd> Way<'a, 'd> {
     fn is_visible(&self, parameter: &Parameter, value: &Value, made: &ToolResult) -> bool {
         let (gold, kind) = (&self.case.gold, &self.pack.kinds[parameter.kind]);
         let holds =
-            |known: &Value| known.items().iter().any(|item| kind.convert(item, &[]).is_ok_and(|item| item == *value));
+            |known: &Value| known.items().iter().any(|item| kind.convert_scalar(item).is_ok_and(|item| item == *value));
         let in_object =
             |object: &Value| matches!(object, Value::Object(fields) if fields.iter().any(|(_, field)| holds(field)));
         let in_arguments = |result: &ToolResult| result.arguments(self.world).iter().any(|(_, known)| holds(known));

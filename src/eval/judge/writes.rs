@@ -5,6 +5,7 @@ use super::explain::{self, Difference};
 use super::judge::{Breach, Case};
 use crate::base::fault::Reason;
 use crate::base::value::Value;
+use crate::engine::pack::{EntityId, ParameterId, ToolId};
 use crate::engine::world::{Row, ToolResult, World};
 
 pub(super) fn check(case: &mut Case, reply: &Deeds) -> Result<(), Breach> {
@@ -70,7 +71,7 @@ fn outcome(world: &mut World, writes: &[&ToolResult], named: &[&ToolResult]) -> 
 }
 
 /// The records that a call's arguments name, each as its entity and key.
-pub(super) fn named_records(world: &World, tool: usize, arguments: &[(usize, Value)]) -> Vec<(usize, Value)> {
+pub(super) fn named_records(world: &World, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Vec<(EntityId, Value)> {
     let mut records = Vec::new();
     for (parameter, value) in arguments {
         if let Some(entity) = world.pack.kinds[world.pack.tools[tool].parameters[*parameter].kind].owner {

@@ -9,7 +9,7 @@ use crate::base::value::time::iso_moment;
 use crate::base::value::{Text, Value};
 use crate::base::{parallel, progress};
 use crate::engine::dataset::{Dataset, Line};
-use crate::engine::pack::{Action, Pack, Tool};
+use crate::engine::pack::{Action, Pack, Tool, ToolId};
 use crate::engine::record::{CONFIRMATION, Dialogue, Role, Split, Turn};
 use crate::engine::session::Executor;
 use crate::eval::chat::{ALL_TURNS, Builder, Cue, Dialect, Message, Options, ToolCall, ToolSchema, tool_schemas};
@@ -63,7 +63,7 @@ impl<'p> Catalog<'p> {
             Ok(entry.into())
         };
         let role = |mix: usize, name: &Text| {
-            let is_among = |tools: &[usize]| tools.iter().any(|tool| self.pack.tools[*tool].name == name);
+            let is_among = |tools: &[ToolId]| tools.iter().any(|tool| self.pack.tools[*tool].name == name);
             match () {
                 () if is_among(&self.pack.mixes[mix].decoys) => Some("decoy"),
                 () if self.targets[mix].contains(name) => Some("target"),

@@ -12,6 +12,7 @@ use crate::base::progress;
 use crate::base::random::Dice;
 use crate::base::value::{Value, time};
 use crate::engine::dataset::Dataset;
+use crate::engine::pack::EntityId;
 use crate::engine::record::{Dialogue, NO_PLAN, Split};
 use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
@@ -87,7 +88,7 @@ pub fn t1(dataset: &Dataset, splits: &[Split], folder: &Path) -> Result<u64> {
 }
 
 /// The layout needs a table, with rows, for each entity in a mix's name, even if no dialogue found any.
-fn any_partition(world: &World, entity: usize) -> Option<Vec<Value>> {
+fn any_partition(world: &World, entity: EntityId) -> Option<Vec<Value>> {
     let (mut dice, is_drawn) = (Dice(0), world.domain.tables[entity].is_none());
     let mut keys = std::iter::repeat_with(|| world.sample_partition(entity, &mut dice)).take(100);
     keys.find(|key| !is_drawn || !world.partition(entity, key).is_empty())
@@ -109,7 +110,7 @@ fn write_dialogue(file: &mut Csv, id: &str, dialogue: &Dialogue, sentences: &Sen
 /// A drawn hotel's availability hangs on the dialogue's date. One table serves all dates, so there it is always open.
 fn write_table(
     world: &mut World,
-    entity: usize,
+    entity: EntityId,
     keys: &[Vec<Value>],
     [first, last]: [NaiveDate; 2],
     path: PathBuf,

@@ -4,13 +4,14 @@ use indexmap::IndexMap;
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
 use super::gold::Done;
 use super::sources::has_form;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::move_names;
-use crate::engine::pack::Pack;
 use crate::engine::pack::graph::{Edge, Graph, Node};
+use crate::engine::pack::{ColumnId, Pack, ParameterId, ToolId};
 use crate::engine::record::Turn;
 use crate::engine::session::Executor;
 use crate::engine::world::{Field, Origin};
@@ -18,22 +19,22 @@ use crate::engine::world::{Field, Origin};
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Item {
     Move(Text),
-    Tool(usize),
-    Parameter(usize, usize),
+    Tool(ToolId),
+    Parameter(ToolId, ParameterId),
     Link(Text),
     /// The result of one tool goes whole to another.
-    Result(usize, usize),
+    Result(ToolId, ToolId),
     /// An id is read from a column of a tool's rows.
-    Gives(usize, usize),
+    Gives(ToolId, ColumnId),
     /// A tool's parameter takes an id that the user points at.
-    Takes(usize, usize),
+    Takes(ToolId, ParameterId),
 }
 
 /// The newest result that shows an id. A plan reads no cell where the call waits, or the id was an argument before.
 fn giver(session: &Executor, id: &Value) -> Option<Item> {
     let (world, pack) = (&session.world, session.world.pack);
     session.cache.entries().iter().rev().find_map(|entry| {
-        let columns = pack.entities[entry.result.entity].columns.iter().enumerate();
+        let columns = pack.entities[entry.result.entity].columns.iter_enumerated();
         let mut ids = columns.filter(|(_, column)| pack.kinds[column.kind].owner.is_some());
         let (at, _) = ids.find(|(at, _)| entry.result.rows.iter().any(|row| world.cell(row, *at) == *id))?;
         Some(Item::Gives(entry.result.tool(), at))
@@ -108,10 +109,10 @@ impl Covered {
 impl Coverage {
     /// Decoys are left out, since they are never right, and so are the moves that the pack has no tool for.
     pub fn new(pack: &Pack, counts: &FxHashMap<Item, u64>) -> Self {
-        let mut wanted = vec![true; pack.tools.len()];
+        let mut wanted: TiVec<ToolId, _> = ti_vec![true; pack.tools.len()];
         pack.mixes.iter().flat_map(|mix| &mix.decoys).for_each(|&tool| wanted[tool] = false);
         pack.mixes.iter().flat_map(|mix| &mix.intents).for_each(|&tool| wanted[tool] = true);
-        let tools = || pack.tools.iter().enumerate().filter(|(at, _)| wanted[*at]);
+        let tools = || pack.tools.iter_enumerated().filter(|(at, _)| wanted[*at]);
         let is_possible = |name: &&str| match *name {
             "act" => tools().any(|(_, tool)| tool.writes()),
             "confirm" | "withdraw" => tools().any(|(_, tool)| tool.confirm),
@@ -121,7 +122,7 @@ impl Coverage {
         };
         let moves = move_names().filter(is_possible).map(|name| (Item::Move(name.into()), name.to_owned()));
         let parameters = tools().flat_map(|(index, tool)| {
-            let offered = tool.parameters.iter().enumerate().filter(|(_, known)| known.offered && known.weight > 0.0);
+            let offered = tool.parameters.iter_enumerated().filter(|(_, known)| known.offered && known.weight > 0.0);
             offered.map(move |(at, known)| (Item::Parameter(index, at), format!("{}.{}", tool.name, known.name)))
         });
         Self {
@@ -138,10 +139,10 @@ impl Coverage {
 }
 
 /// The graph's edges, but for those of an id that no other tool gives or takes.
-fn edges(pack: &Pack, wanted: &[bool]) -> Vec<(Item, String)> {
+fn edges(pack: &Pack, wanted: &TiSlice<ToolId, bool>) -> Vec<(Item, String)> {
     let graph = Graph::new(pack);
-    let name = |tool: usize| &pack.tools[tool].name;
-    let is_other = |own: usize| move |(node, _)| matches!(node, Node::Tool(tool) if tool != own && wanted[tool]);
+    let name = |tool: ToolId| &pack.tools[tool].name;
+    let is_other = |own: ToolId| move |(node, _)| matches!(node, Node::Tool(tool) if tool != own && wanted[tool]);
     let edges = graph.edges.edge_references().filter_map(|edge| {
         let ends = [edge.source(), edge.target()].map(|end| graph.edges[end]);
         if ends.iter().any(|end| matches!(end, Node::Tool(tool) if !wanted[*tool])) {

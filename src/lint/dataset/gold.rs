@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::finding::{Faults, Rule};
 use crate::base::fault::Fault;
 use crate::base::value::Value;
+use crate::engine::pack::ToolId;
 use crate::engine::record::{CacheEntry, NO_PLAN, Turn};
 use crate::engine::session::cache::CAPACITY;
 use crate::engine::session::replay::Replay;
@@ -14,7 +15,7 @@ use crate::engine::world::{Arguments, Field, Origin, ToolResult};
 /// A call of one of the pack's tools, made or waiting to be made.
 #[derive(Clone, PartialEq)]
 pub struct Use {
-    pub tool: usize,
+    pub tool: ToolId,
     pub arguments: Arguments,
 }
 
@@ -42,7 +43,7 @@ impl Use {
 /// A cell that the plan reads.
 pub struct Cell {
     /// The tool whose result it is in.
-    pub tool: usize,
+    pub tool: ToolId,
     pub field: Field,
     pub value: Value,
 }

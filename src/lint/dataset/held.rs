@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashSet;
 use serde::Serialize;
+use typed_index_collections::TiVec;
 
 use crate::base::random::hash;
 use crate::base::value::Value;
 use crate::engine::dataset::said;
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, is_divisible, split_of, split_of_value};
+use crate::engine::pack::KindId;
 use crate::engine::recipe::Holdouts;
 use crate::engine::record::{Dialogue, Split};
 use crate::engine::world::Domain;
@@ -38,12 +40,12 @@ pub struct Held {
 /// A domain, and which of its kinds have enough values to hold out.
 pub struct Pools<'d> {
     domain: &'d Domain,
-    divisible: Vec<bool>,
+    divisible: TiVec<KindId, bool>,
 }
 
 impl<'d> Pools<'d> {
     pub fn new(domain: &'d Domain) -> Self {
-        let kinds = domain.pack.kinds.iter().enumerate();
+        let kinds = domain.pack.kinds.iter_enumerated();
         Self { domain, divisible: kinds.map(|(at, kind)| kind.holdout && is_divisible(domain, at)).collect() }
     }
 
@@ -87,7 +89,7 @@ impl<'d> Pools<'d> {
         held
     }
 
-    fn find<'v>(&self, kind: usize, value: &'v Value, found: &mut Vec<(usize, &'v Value)>) {
+    fn find<'v>(&self, kind: KindId, value: &'v Value, found: &mut Vec<(KindId, &'v Value)>) {
         for item in value.items() {
             found.extend(self.divisible[kind].then_some((kind, item)));
             for field in &self.domain.pack.kinds[kind].fields {

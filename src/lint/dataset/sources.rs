@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::finding::{Faults, Rule};
 use super::gold::{Done, Use};
 use crate::base::value::{Text, Value, time};
-use crate::engine::pack::{Comparison, Locale, Pack, Parameter};
+use crate::engine::pack::{Comparison, KindId, Locale, Pack, Parameter, ParameterId, ToolId};
 use crate::engine::record::{CONFIRMATION, Dialogue, Mention, Role, Turn};
 use crate::engine::session::Executor;
 use crate::engine::world::Test;
@@ -261,14 +261,14 @@ impl<'a> Visible<'a> {
             return Reading::any(nights.map(|nights| values::days(text, nights)));
         }
         // Tools may give one name to parameters of different kinds, so those of this turn come first.
-        let having = |tools: &mut dyn Iterator<Item = usize>| -> Vec<(usize, usize)> {
+        let having = |tools: &mut dyn Iterator<Item = ToolId>| -> Vec<(ToolId, ParameterId)> {
             tools.filter_map(|tool| Some((tool, self.pack.tools[tool].parameter(slot)?))).collect()
         };
         let mut parameters = having(&mut gold.iter().map(|one| one.tool));
         if parameters.is_empty() || has_form(mention, "topic") {
-            parameters = having(&mut (0..self.pack.tools.len()));
+            parameters = having(&mut self.pack.tools.keys());
         }
-        let mut meanings: Vec<(usize, Option<End>)> = Vec::new();
+        let mut meanings: Vec<(KindId, Option<End>)> = Vec::new();
         for (tool, at) in parameters {
             let tool = &self.pack.tools[tool];
             let end = tool.period.and_then(|ends| ends.iter().position(|end| *end == at));

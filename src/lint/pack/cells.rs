@@ -3,12 +3,14 @@
 
 use std::collections::BTreeSet;
 
+use typed_index_collections::{TiVec, ti_vec};
+
 use crate::base::error::Error;
 use crate::base::random::{Dice, Draw, hash};
 use crate::base::text::Source;
 use crate::base::value::{Value, time};
 use crate::engine::pack::kind::wanted_message;
-use crate::engine::pack::{Action, Column, Pack};
+use crate::engine::pack::{Action, Column, ColumnId, EntityId, Pack, ToolId};
 use crate::engine::world::{Arguments, Domain, Row, World};
 
 /// How many partitions or calls are tried, per entity or tool and day.
@@ -18,9 +20,8 @@ const ROWS: u32 = 5_000;
 
 pub fn faults(domain: &Domain, file: &Source) -> Vec<Error> {
     let (pack, mut world, mut faults) = (&domain.pack, World::new(domain), Vec::new());
-    for (index, entity) in pack.entities.iter().enumerate() {
-        let maker =
-            pack.tools.iter().position(|tool| tool.entity == index && matches!(tool.action, Action::Make { .. }));
+    for (index, entity) in pack.entities.iter_enumerated() {
+        let maker = pack.tools.position(|tool| tool.entity == index && matches!(tool.action, Action::Make { .. }));
         let path = match maker {
             Some(tool) => ["tool", &pack.tools[tool].name, "returns"],
             None if entity.rows.is_some() => ["entity", &entity.name, "columns"],
@@ -28,7 +29,7 @@ pub fn faults(domain: &Domain, file: &Source) -> Vec<Error> {
         };
         let (mut dice, mut count) = (Dice(hash(0, &entity.name)), 0);
         // Per column, how many of its cells are wrong, and how the first is.
-        let mut wrong: Vec<(usize, Option<String>)> = vec![(0, None); entity.columns.len()];
+        let mut wrong: TiVec<ColumnId, (usize, Option<String>)> = ti_vec![(0, None); entity.columns.len()];
         for today in pack.now {
             world.begin(today);
             let rows = match maker {
@@ -89,11 +90,11 @@ fn complaint(pack: &Pack, column: &Column, cell: &Value) -> Option<String> {
     }
 }
 
-fn is_inserted_into(pack: &Pack, entity: usize) -> bool {
+fn is_inserted_into(pack: &Pack, entity: EntityId) -> bool {
     pack.tools.iter().flat_map(|tool| tool.effects()).any(|effect| effect.entity == entity && effect.key.is_none())
 }
 
-fn rows_of(world: &World, entity: usize, dice: &mut Dice) -> Vec<Row> {
+fn rows_of(world: &World, entity: EntityId, dice: &mut Dice) -> Vec<Row> {
     let declared = &world.pack.entities[entity];
     if declared.is_finite() {
         return (0..world.len(entity).min(ROWS)).filter_map(|row| world.row(entity, row, false)).collect();
@@ -103,12 +104,12 @@ fn rows_of(world: &World, entity: usize, dice: &mut Dice) -> Vec<Row> {
 }
 
 /// What a tool returns for calls that a dialogue might make: those that fit it, with and without optional arguments.
-fn returned(world: &World, tool: usize, dice: &mut Dice) -> Vec<Row> {
+fn returned(world: &World, tool: ToolId, dice: &mut Dice) -> Vec<Row> {
     let declared = &world.pack.tools[tool];
     let mut rows = Vec::new();
     for _ in 0..TRIES {
         let mut arguments = Arguments::new();
-        for (index, parameter) in declared.parameters.iter().enumerate() {
+        for (index, parameter) in declared.parameters.iter_enumerated() {
             if !parameter.is_required() && parameter.context.is_none() && dice.chance(0.5) {
                 continue;
             }
@@ -118,7 +119,8 @@ fn returned(world: &World, tool: usize, dice: &mut Dice) -> Vec<Row> {
                 (None, Some(choice)) => choice.clone(),
                 (None, None) => match world.sample(parameter.kind, dice, true) {
                     Value::Date(date) => {
-                        let start = parameter.after.and_then(|after| locals[after].as_date()).unwrap_or(world.today);
+                        let start =
+                            parameter.after.and_then(|after| locals[after.number()].as_date()).unwrap_or(world.today);
                         Value::Date(
                             time::add_days(start, dice.between(parameter.days[0], parameter.days[1])).unwrap_or(date),
                         )

@@ -5,11 +5,13 @@ mod trial;
 
 use std::collections::BTreeSet;
 
+use typed_index_collections::{TiVec, ti_vec};
+
 use crate::base::error::{Error, Result};
 use crate::base::text::Source;
 use crate::engine::generate::holdout;
-use crate::engine::pack::Pack;
 use crate::engine::pack::graph::{Edge, Graph, Node};
+use crate::engine::pack::{Pack, ToolId};
 use crate::engine::world::Domain;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,8 +48,8 @@ pub fn pack(pack: Pack) -> Result<Vec<Finding>> {
 /// The tools that no mix names, and that neither give an id to one that is reached nor take its result.
 fn unreachable_tools(pack: &Pack, file: &Source) -> Vec<Error> {
     let graph = Graph::new(pack);
-    let mut reached = vec![false; pack.tools.len()];
-    let mut next: Vec<usize> =
+    let mut reached: TiVec<ToolId, _> = ti_vec![false; pack.tools.len()];
+    let mut next: Vec<ToolId> =
         pack.mixes.iter().flat_map(|mix| [&mix.intents, &mix.similar]).flatten().copied().collect();
     while let Some(tool) = next.pop() {
         if std::mem::replace(&mut reached[tool], true) {
@@ -72,7 +74,7 @@ fn unreachable_tools(pack: &Pack, file: &Source) -> Vec<Error> {
 }
 
 fn small_pools<'a>(domain: &'a Domain, file: &'a Source) -> impl Iterator<Item = Error> + 'a {
-    let kinds = domain.pack.kinds.iter().enumerate();
+    let kinds = domain.pack.kinds.iter_enumerated();
     kinds.filter(|(index, kind)| kind.holdout && !holdout::is_divisible(domain, *index)).map(|(_, kind)| {
         Error::new(format!("`{}` has too few values to hold out, so the splits share them", kind.name))
             .cure("give it 60 values or more, or drop `holdout`")

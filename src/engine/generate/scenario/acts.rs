@@ -5,8 +5,9 @@ use std::rc::Rc;
 use chrono::NaiveDateTime;
 
 use super::calendar::Period;
+use super::state::IntentId;
 use crate::base::value::{Text, Value};
-use crate::engine::pack::{Order, Tool};
+use crate::engine::pack::{ColumnId, LinkId, Order, ParameterId, Tool, ToolId};
 use crate::engine::record::{Answer, CacheEntry, Call, Pending};
 use crate::engine::session::Plan;
 use crate::engine::world::{Arguments, Row, ToolResult, argument};
@@ -14,7 +15,7 @@ use crate::engine::world::{Arguments, Row, ToolResult, argument};
 /// One argument, and how the user puts it.
 #[derive(Debug, Clone)]
 pub struct Stated {
-    pub parameter: usize,
+    pub parameter: ParameterId,
     pub value: Value,
     pub how: How,
     /// No row lies on the bound, so "under" is as fair as "at most".
@@ -41,10 +42,10 @@ pub enum How {
 #[derive(Debug)]
 pub struct Reference {
     /// The pack's link, unless the value is an id.
-    pub link: Option<usize>,
+    pub link: Option<LinkId>,
     pub topic: Topic,
     /// The column that gives the value, unless an argument does.
-    pub column: Option<usize>,
+    pub column: Option<ColumnId>,
     pub pick: Option<Pick>,
 }
 
@@ -59,16 +60,16 @@ pub enum Pick {
 /// A request, or as much of one as is said.
 #[derive(Debug, Clone)]
 pub struct Need {
-    pub tool: usize,
+    pub tool: ToolId,
     pub stated: Vec<Stated>,
     /// The link whose nouns may name it.
-    pub link: Option<usize>,
+    pub link: Option<LinkId>,
 }
 
 /// An earlier request, with just enough of its arguments to tell it from the others.
 #[derive(Debug, Clone)]
 pub struct Topic {
-    pub intent: usize,
+    pub intent: IntentId,
     pub need: Need,
     /// The last turn was about this alone, so it need not be named.
     pub in_focus: bool,
@@ -83,7 +84,7 @@ pub enum Revision {
     Replace(Stated),
     /// One more alternative in a list.
     Extend(Stated),
-    Drop(usize, Value),
+    Drop(ParameterId, Value),
 }
 
 #[derive(Debug, Clone)]
@@ -112,7 +113,7 @@ pub enum UserAct {
     /// Every date of these requests moves, or only one parameter of one.
     Shift {
         topics: Vec<Topic>,
-        only: Option<usize>,
+        only: Option<ParameterId>,
         days: i64,
     },
     Sort {
@@ -126,7 +127,7 @@ pub enum UserAct {
     Confirm,
     Withdraw,
     Retry {
-        tool: usize,
+        tool: ToolId,
         stated: Stated,
     },
     Recall(Need),
@@ -140,11 +141,11 @@ pub enum UserAct {
 /// One step of the gold, for `think` to explain.
 #[derive(Debug, Clone)]
 pub enum Step {
-    Call { tool: usize, arguments: Arguments, stale: Option<Text> },
-    Filter { tool: usize, arguments: Arguments, from: Text },
+    Call { tool: ToolId, arguments: Arguments, stale: Option<Text> },
+    Filter { tool: ToolId, arguments: Arguments, from: Text },
     Reuse(Text),
     Sort { key: Text, column: Text, ascending: bool },
-    Pair { tool: usize, keys: [Text; 2] },
+    Pair { tool: ToolId, keys: [Text; 2] },
     Shift { from: Value, days: i64, to: Value },
     Cell { key: Text, column: Text, value: Value },
 }
@@ -154,7 +155,7 @@ pub enum Step {
 pub enum AssistantAct {
     /// `numbered` rows are listed by number.
     Result {
-        tool: usize,
+        tool: ToolId,
         arguments: Arguments,
         result: Rc<ToolResult>,
         order: Option<Order>,
@@ -163,16 +164,16 @@ pub enum AssistantAct {
     Paired(Rc<ToolResult>),
     /// The row that the user picked.
     Picked {
-        tool: usize,
+        tool: ToolId,
         arguments: Arguments,
         row: Row,
     },
     Question {
-        tool: usize,
-        missing: Vec<usize>,
+        tool: ToolId,
+        missing: Vec<ParameterId>,
     },
     Confirmation {
-        tool: usize,
+        tool: ToolId,
         arguments: Arguments,
     },
 }
@@ -184,7 +185,7 @@ pub struct PlannedTurn {
     pub now: NaiveDateTime,
     pub moves: Vec<&'static str>,
     pub user_acts: Vec<UserAct>,
-    pub links: Vec<usize>,
+    pub links: Vec<LinkId>,
     pub steps: Vec<Step>,
     pub assistant_acts: Vec<AssistantAct>,
     pub plan: Plan,
@@ -197,7 +198,7 @@ pub struct PlannedTurn {
 
 impl AssistantAct {
     /// The parameters that it asks for.
-    pub fn missing(&self) -> &[usize] {
+    pub fn missing(&self) -> &[ParameterId] {
         if let Self::Question { missing, .. } = self { missing } else { &[] }
     }
 }
@@ -216,11 +217,11 @@ pub fn restate(tool: &Tool, arguments: &Arguments) -> Vec<Stated> {
 }
 
 impl Stated {
-    pub fn new(parameter: usize, value: Value, how: How) -> Self {
+    pub fn new(parameter: ParameterId, value: Value, how: How) -> Self {
         Self { parameter, value, how, strict: false, slip: None }
     }
 
-    pub fn plain(parameter: usize, value: Value) -> Self {
+    pub fn plain(parameter: ParameterId, value: Value) -> Self {
         Self::new(parameter, value, How::Plain)
     }
 
@@ -230,7 +231,7 @@ impl Stated {
     }
 
     /// The tools that find the record which it describes.
-    pub fn lookups(&self) -> Vec<usize> {
+    pub fn lookups(&self) -> Vec<ToolId> {
         let How::Described(described) = &self.how else { return Vec::new() };
         described.0.stated.iter().flat_map(Self::lookups).chain([described.0.tool]).collect()
     }

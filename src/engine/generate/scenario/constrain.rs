@@ -8,7 +8,9 @@ use super::state::assign;
 use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
-use crate::engine::pack::{Comparison, Kind, Parameter, RangeForm, Required, Type};
+use crate::engine::pack::{
+    ColumnId, Comparison, Kind, KindId, Parameter, ParameterId, RangeForm, Required, ToolId, Type,
+};
 use crate::engine::world::{Arguments, Row, argument};
 
 /// How often a date that follows another is given as a count of days ("for three nights").
@@ -20,7 +22,7 @@ fn wrapped(parameter: &Parameter, value: Value) -> Value {
 
 impl TurnContext<'_> {
     /// The first and last date that a parameter may be.
-    pub fn window(&self, tool: usize, parameter: usize, arguments: &Arguments) -> Option<[NaiveDate; 2]> {
+    pub fn window(&self, tool: ToolId, parameter: ParameterId, arguments: &Arguments) -> Option<[NaiveDate; 2]> {
         let parameter = self.parameter(tool, parameter);
         let base = match parameter.after {
             Some(after) => argument(arguments, after)?.items().last()?.as_date()?,
@@ -46,8 +48,8 @@ impl TurnContext<'_> {
     fn period(
         &self,
         random: &mut Random,
-        tool: usize,
-        start: usize,
+        tool: ToolId,
+        start: ParameterId,
         holds: impl Fn([NaiveDate; 2]) -> bool,
     ) -> Option<Stated> {
         let today = self.today();
@@ -71,8 +73,8 @@ impl TurnContext<'_> {
     pub fn constrain(
         &self,
         random: &mut Random,
-        tool: usize,
-        at: usize,
+        tool: ToolId,
+        at: ParameterId,
         arguments: &Arguments,
         rows: &[Row],
     ) -> Option<Stated> {
@@ -96,7 +98,7 @@ impl TurnContext<'_> {
         {
             value = self.with_alternative(random, tool, at, arguments, rows, &value).unwrap_or(value);
         }
-        let ends = |column: usize| self.pack.ends(self.pack.tools[tool].entity, column);
+        let ends = |column: ColumnId| self.pack.ends(self.pack.tools[tool].entity, column);
         let excludes_nothing = match parameter.comparison {
             Comparison::AtLeast(column) => ends(column).is_some_and(|[least, _]| value <= least),
             Comparison::AtMost(column) => ends(column).is_some_and(|[_, most]| value >= most),
@@ -122,8 +124,8 @@ impl TurnContext<'_> {
     pub fn with_alternative(
         &self,
         random: &mut Random,
-        tool: usize,
-        at: usize,
+        tool: ToolId,
+        at: ParameterId,
         arguments: &Arguments,
         rows: &[Row],
         list: &Value,
@@ -151,7 +153,7 @@ impl TurnContext<'_> {
     }
 
     /// The columns that a limit is set on.
-    fn bound_columns(&self, parameter: &Parameter, arguments: &Arguments) -> Option<Vec<usize>> {
+    fn bound_columns(&self, parameter: &Parameter, arguments: &Arguments) -> Option<Vec<ColumnId>> {
         match &parameter.comparison {
             Comparison::AtMost(column) | Comparison::AtLeast(column) | Comparison::Between(column) => {
                 Some(vec![*column])
@@ -167,8 +169,8 @@ impl TurnContext<'_> {
     fn one_value(
         &self,
         random: &mut Random,
-        tool: usize,
-        at: usize,
+        tool: ToolId,
+        at: ParameterId,
         arguments: &Arguments,
         rows: &[Row],
     ) -> Option<Value> {
@@ -182,7 +184,7 @@ impl TurnContext<'_> {
             let met = |choice: &&Value| self.world.meets(witness, &self.test(tool, at, choice, arguments));
             return random.choose(parameter.choices.iter().filter(met)).cloned();
         }
-        let cell = |column: usize| Some(self.world.cell(witness, column)).filter(|cell| !cell.is_null());
+        let cell = |column: ColumnId| Some(self.world.cell(witness, column)).filter(|cell| !cell.is_null());
         let value = match &parameter.comparison {
             Comparison::Equal(column) => self.said_of(random, tool, at, arguments, &cell(*column)?)?,
             Comparison::AtMost(_) | Comparison::AtMostBy { .. } => rounded(
@@ -220,8 +222,8 @@ impl TurnContext<'_> {
     pub fn said_of(
         &self,
         random: &mut Random,
-        tool: usize,
-        at: usize,
+        tool: ToolId,
+        at: ParameterId,
         arguments: &Arguments,
         cell: &Value,
     ) -> Option<Value> {
@@ -236,9 +238,9 @@ impl TurnContext<'_> {
     fn range(
         &self,
         random: &mut Random,
-        tool: usize,
+        tool: ToolId,
         parameter: &Parameter,
-        column: usize,
+        column: ColumnId,
         cell: &Value,
     ) -> Option<Value> {
         let kind = &self.pack.kinds[parameter.kind];
@@ -253,7 +255,13 @@ impl TurnContext<'_> {
     }
 
     /// An argument that no row constrains.
-    pub fn free_value(&self, random: &mut Random, tool: usize, at: usize, arguments: &Arguments) -> Option<Value> {
+    pub fn free_value(
+        &self,
+        random: &mut Random,
+        tool: ToolId,
+        at: ParameterId,
+        arguments: &Arguments,
+    ) -> Option<Value> {
         let parameter = self.parameter(tool, at);
         let kind = &self.pack.kinds[parameter.kind];
         let value = match &parameter.draw {
@@ -271,7 +279,7 @@ impl TurnContext<'_> {
             None => self.any_value(random, parameter.kind)?,
         };
         // Nobody sends money from an account to itself.
-        let repeats = |(other, given): &(usize, Value)| {
+        let repeats = |(other, given): &(ParameterId, Value)| {
             let is_alike = self.parameter(tool, *other).kind == parameter.kind || !self.pack.builtins;
             *other != at && is_alike && *given == value
         };
@@ -282,12 +290,12 @@ impl TurnContext<'_> {
     }
 
     /// Any value of a kind that this split may use. Free text is in the dialogue's language.
-    pub fn any_value(&self, random: &mut Random, kind: usize) -> Option<Value> {
+    pub fn any_value(&self, random: &mut Random, kind: KindId) -> Option<Value> {
         self.recipe.any_value(self.world, random, kind, self.dialogue.split)
     }
 
     /// The arguments with one more.
-    pub fn with(&self, tool: usize, arguments: &Arguments, stated: &Stated) -> Arguments {
+    pub fn with(&self, tool: ToolId, arguments: &Arguments, stated: &Stated) -> Arguments {
         let mut arguments = arguments.clone();
         assign(&mut arguments, &self.pack.tools[tool], stated);
         arguments

@@ -7,7 +7,7 @@ use super::state::assign;
 use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
-use crate::engine::pack::{Action, Comparison, Required, Type};
+use crate::engine::pack::{Action, Comparison, ParameterId, Required, ToolId, Type};
 use crate::engine::world::{Arguments, Query, Row, argument};
 
 /// How often a record is described, and must be looked up, where its id would do.
@@ -24,18 +24,18 @@ pub struct Drawn {
 
 impl TurnContext<'_> {
     /// The arguments that the dialogue's context fills.
-    fn context_arguments(&self, tool: usize) -> Arguments {
-        let parameters = self.pack.tools[tool].parameters.iter().enumerate();
+    fn context_arguments(&self, tool: ToolId) -> Arguments {
+        let parameters = self.pack.tools[tool].parameters.iter_enumerated();
         parameters.filter_map(|(at, parameter)| Some((at, self.dialogue.context[parameter.context?].clone()))).collect()
     }
 
     /// The required parameters that `arguments` lack, with one drawn from each group.
-    fn needed(&self, random: &mut Random, tool: usize, arguments: &Arguments) -> Vec<usize> {
+    fn needed(&self, random: &mut Random, tool: ToolId, arguments: &Arguments) -> Vec<ParameterId> {
         let declared = &self.pack.tools[tool];
-        let mut needed: Vec<usize> = Vec::new();
-        for (at, parameter) in declared.parameters.iter().enumerate().filter(|(_, known)| *known.need() != Required::No)
+        let mut needed: Vec<ParameterId> = Vec::new();
+        for (at, parameter) in declared.parameters.iter_enumerated().filter(|(_, known)| *known.need() != Required::No)
         {
-            let serves = |other: &usize| {
+            let serves = |other: &ParameterId| {
                 *other == at
                     || *parameter.need() != Required::Yes && declared.parameters[*other].need() == parameter.need()
             };
@@ -44,7 +44,7 @@ impl TurnContext<'_> {
             {
                 continue;
             }
-            let group = (at..declared.parameters.len()).filter(serves);
+            let group = declared.parameters.keys().skip(at.number()).filter(serves);
             needed.push(
                 random.weighted(group.map(|other| (other, self.recipe.parameter_weights[tool][other]))).unwrap_or(at),
             );
@@ -53,17 +53,20 @@ impl TurnContext<'_> {
     }
 
     /// The optional parameters that a user might add, with their weights.
-    pub fn optional(&self, tool: usize) -> impl Iterator<Item = (usize, f64)> {
+    pub fn optional(&self, tool: ToolId) -> impl Iterator<Item = (ParameterId, f64)> {
         let declared = &self.pack.tools[tool];
-        let is_optional = move |at: usize| {
+        let is_optional = move |at: ParameterId| {
             let parameter = &declared.parameters[at];
             !parameter.is_required() && parameter.context.is_none() && declared.period.is_none_or(|[_, end]| end != at)
         };
-        self.recipe.parameter_weights[tool].iter().copied().enumerate().filter(move |(at, _)| is_optional(*at))
+        self.recipe.parameter_weights[tool]
+            .iter_enumerated()
+            .map(|(at, weight)| (at, *weight))
+            .filter(move |(at, _)| is_optional(*at))
     }
 
     /// A call with the `given` arguments, all that is required, and up to `extras` optional ones.
-    pub fn draw(&self, random: &mut Random, tool: usize, given: &[Stated], extras: usize) -> Option<Drawn> {
+    pub fn draw(&self, random: &mut Random, tool: ToolId, given: &[Stated], extras: usize) -> Option<Drawn> {
         let mut arguments = self.context_arguments(tool);
         given.iter().for_each(|stated| assign(&mut arguments, &self.pack.tools[tool], stated));
         let start = Drawn { arguments, stated: given.to_vec(), query: Query::default(), rows: Vec::new() };
@@ -76,7 +79,7 @@ impl TurnContext<'_> {
         Some(drawn)
     }
 
-    fn draw_made(&self, random: &mut Random, tool: usize, mut drawn: Drawn, extras: usize) -> Option<Drawn> {
+    fn draw_made(&self, random: &mut Random, tool: ToolId, mut drawn: Drawn, extras: usize) -> Option<Drawn> {
         let needed = self.needed(random, tool, &drawn.arguments);
         let mut wanted = needed.clone();
         wanted.extend((0..extras).filter_map(|_| random.weighted(self.optional(tool))));
@@ -95,15 +98,15 @@ impl TurnContext<'_> {
         Some(drawn)
     }
 
-    fn add(&self, tool: usize, drawn: &mut Drawn, stated: Stated) {
+    fn add(&self, tool: ToolId, drawn: &mut Drawn, stated: Stated) {
         assign(&mut drawn.arguments, &self.pack.tools[tool], &stated);
         drawn.stated.push(stated);
     }
 
-    fn draw_search(&self, random: &mut Random, tool: usize, mut drawn: Drawn, extras: usize) -> Option<Drawn> {
+    fn draw_search(&self, random: &mut Random, tool: ToolId, mut drawn: Drawn, extras: usize) -> Option<Drawn> {
         let entity = self.pack.tools[tool].entity;
-        let is_cell = |at: &usize| matches!(self.parameter(tool, *at).comparison, Comparison::Equal(_));
-        let (cells, others): (Vec<usize>, Vec<usize>) =
+        let is_cell = |at: &ParameterId| matches!(self.parameter(tool, *at).comparison, Comparison::Equal(_));
+        let (cells, others): (Vec<ParameterId>, Vec<ParameterId>) =
             self.needed(random, tool, &drawn.arguments).into_iter().partition(is_cell);
         if !cells.is_empty() {
             let fixed = Query::of(self.recipe.domain, tool, &drawn.arguments);
@@ -143,7 +146,7 @@ impl TurnContext<'_> {
     }
 
     /// Whether one more argument may bring in rows that the query lacked without it.
-    fn reshuffles(&self, tool: usize, at: usize, query: &Query) -> bool {
+    fn reshuffles(&self, tool: ToolId, at: ParameterId, query: &Query) -> bool {
         query.limit.is_some() || self.parameter(tool, at).scope || self.parameter(tool, at).limits
     }
 
@@ -151,7 +154,7 @@ impl TurnContext<'_> {
     fn anchor(
         &self,
         random: &mut Random,
-        tool: usize,
+        tool: ToolId,
         arguments: &Arguments,
         fixed: &Query,
         attempt: usize,
@@ -180,8 +183,7 @@ impl TurnContext<'_> {
                 }
                 None => {
                     let parameters = &self.pack.tools[tool].parameters;
-                    let at =
-                        parameters.iter().position(|parameter| parameter.comparison == Comparison::Equal(column))?;
+                    let at = parameters.position(|parameter| parameter.comparison == Comparison::Equal(column))?;
                     self.free_value(random, tool, at, arguments)?.items().first().cloned()
                 }
             });
@@ -196,12 +198,12 @@ impl TurnContext<'_> {
     pub fn narrowed(
         &self,
         random: &mut Random,
-        tool: usize,
+        tool: ToolId,
         drawn: &Drawn,
         least: usize,
         tighten: bool,
     ) -> Option<Drawn> {
-        let is_open = |(at, _): &(usize, f64)| {
+        let is_open = |(at, _): &(ParameterId, f64)| {
             let is_limit = matches!(
                 self.parameter(tool, *at).comparison,
                 Comparison::AtMost(_) | Comparison::AtMostBy { .. } | Comparison::AtLeast(_)
@@ -238,7 +240,7 @@ impl TurnContext<'_> {
     }
 
     /// Now and then, has the user describe a record in place of giving its id. `depth` counts this call too.
-    pub fn describe(&self, random: &mut Random, tool: usize, stated: &mut [Stated], depth: usize) {
+    pub fn describe(&self, random: &mut Random, tool: ToolId, stated: &mut [Stated], depth: usize) {
         // A scope would be taken to hold for the lookup too.
         let is_scoped = stated.iter().any(|stated| self.parameter(tool, stated.parameter).scope);
         // Beside a row that is picked, a description is one pointer too many.
@@ -261,11 +263,11 @@ impl TurnContext<'_> {
     /// A search that finds this row and no other, by cells that people know.
     fn lookup(&self, random: &mut Random, row: &Row) -> Option<(Need, Arguments)> {
         let entity = &self.pack.entities[row.entity()];
-        let finds = |tool: &usize| {
+        let finds = |tool: &ToolId| {
             let open = matches!(&self.pack.tools[*tool].action, Action::Search { fixed, .. } if fixed.is_empty());
             open && !self.recipe.decoys[*tool] && self.dialogue.withheld != Some(*tool)
         };
-        let mut tools: Vec<usize> = self.recipe.searches[row.entity()].iter().copied().filter(finds).collect();
+        let mut tools: Vec<ToolId> = self.recipe.searches[row.entity()].iter().copied().filter(finds).collect();
         random.shuffle(&mut tools);
         tools.into_iter().find_map(|tool| {
             let mut drawn = Drawn {
@@ -274,7 +276,7 @@ impl TurnContext<'_> {
                 query: Query::default(),
                 rows: Vec::new(),
             };
-            let telling = |at: usize| match self.parameter(tool, at).comparison {
+            let telling = |at: ParameterId| match self.parameter(tool, at).comparison {
                 Comparison::Equal(column) if Some(column) != entity.key => Some(column),
                 Comparison::Contains(column) if Some(column) == entity.label && entity.label != entity.key => {
                     Some(column)
@@ -282,8 +284,8 @@ impl TurnContext<'_> {
                 _ => None,
             };
             let needed = self.needed(random, tool, &drawn.arguments);
-            let is_text = |at: &usize| self.pack.kinds[self.parameter(tool, *at).kind].ty == Type::Text;
-            let mut spare: Vec<usize> =
+            let is_text = |at: &ParameterId| self.pack.kinds[self.parameter(tool, *at).kind].ty == Type::Text;
+            let mut spare: Vec<ParameterId> =
                 self.optional(tool).map(|(at, _)| at).filter(|at| is_text(at) && telling(*at).is_some()).collect();
             random.shuffle(&mut spare);
             // A name tells most, and an owner more than a status.

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::acts::{How, Pick, Reference, Stated};
-use super::state::Intent;
+use super::state::{Intent, IntentId};
 use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::pack::graph::{Edge, Node};
-use crate::engine::pack::{Carried, Link};
+use crate::engine::pack::{Carried, ColumnId, KindId, Link, LinkId, ParameterId, ToolId};
 use crate::engine::world::{Row, argument};
 
 /// How often the user points at a value that they could have said again.
@@ -19,7 +19,7 @@ const POINTING_SHARE: f64 = 0.78;
 pub struct Feed {
     pub stated: Vec<Stated>,
     /// The pack's link, and the intent at its start.
-    pub parent: Option<(usize, usize)>,
+    pub parent: Option<(LinkId, IntentId)>,
     pub picked: bool,
 }
 
@@ -34,11 +34,11 @@ impl<'a> TurnContext<'a> {
     }
 
     /// The pack's links that lead to a tool from an intent of the current thread.
-    pub fn links_to(&self, tool: usize) -> impl Iterator<Item = (usize, usize)> {
+    pub fn links_to(&self, tool: ToolId) -> impl Iterator<Item = (LinkId, IntentId)> {
         let links = self.recipe.graph.entering(Node::Tool(tool));
         links.filter_map(|(_, edge)| if let Edge::Link(link) = edge { Some(link) } else { None }).flat_map(
             move |link| {
-                let starts = move |(_, source): &(usize, &Intent)| {
+                let starts = move |(_, source): &(IntentId, &Intent)| {
                     source.tool == self.pack.links[link].from
                         && source.thread == self.state.thread
                         && source.parent.is_none_or(|(link, _)| !self.pack.links[link].closes)
@@ -49,7 +49,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// One of an intent's rows, as the user can single it out.
-    fn pick(&self, random: &mut Random, index: usize) -> Option<(Pick, &'a Row)> {
+    fn pick(&self, random: &mut Random, index: IntentId) -> Option<(Pick, &'a Row)> {
         let intent = &*self.state.intents[index];
         match &self.state.numbered {
             Some((key, rows)) if self.state.focus == Some(index) && (!self.pack.builtins || random.chance(0.6)) => {
@@ -63,7 +63,12 @@ impl<'a> TurnContext<'a> {
     }
 
     /// What an intent's argument or column holds, and whether that is the same for all of its rows.
-    fn value_at(&self, source: &Intent, carried: Carried, row: Option<&Row>) -> Option<(Value, Option<usize>, bool)> {
+    fn value_at(
+        &self,
+        source: &Intent,
+        carried: Carried,
+        row: Option<&Row>,
+    ) -> Option<(Value, Option<ColumnId>, bool)> {
         if let Some([value]) = carried.argument.and_then(|at| argument(&source.arguments, at)).map(Value::items) {
             return Some((value.clone(), None, true));
         }
@@ -77,7 +82,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// Follows one of the pack's links. With `picking`, a value must come from a row that the user picks.
-    pub fn follow(&self, random: &mut Random, (number, index): (usize, usize), picking: bool) -> Option<Feed> {
+    pub fn follow(&self, random: &mut Random, (number, index): (LinkId, IntentId), picking: bool) -> Option<Feed> {
         let (link, source): (&Link, &Intent) = (&self.pack.links[number], &self.state.intents[index]);
         let pick = if picking { Some(self.pick(random, index)?) } else { None };
         let row = pick.as_ref().map(|(_, row)| *row);
@@ -115,7 +120,7 @@ impl<'a> TurnContext<'a> {
         (!taken && feed.picked == picking).then_some(feed)
     }
 
-    fn fed(&self, tool: usize, at: usize, value: Value, how: How) -> Option<Stated> {
+    fn fed(&self, tool: ToolId, at: ParameterId, value: Value, how: How) -> Option<Stated> {
         let parameter = self.parameter(tool, at);
         let too_early = value
             .as_date()
@@ -131,7 +136,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// Passes an id from an earlier intent's arguments or rows to one of a tool's parameters.
-    pub fn pass_id(&self, random: &mut Random, tool: usize, picking: bool) -> Option<Feed> {
+    pub fn pass_id(&self, random: &mut Random, tool: ToolId, picking: bool) -> Option<Feed> {
         let takes = self.recipe.graph.entering(Node::Tool(tool)).filter_map(|edge| match edge {
             (Node::Kind(kind), Edge::Takes(at)) if self.parameter(tool, at).context.is_none() => Some((kind, at)),
             _ => None,
@@ -181,7 +186,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// An id means something only where it was found, so the user says that place again.
-    fn scope_of(&self, source: &'a Intent, tool: usize) -> impl Iterator<Item = Stated> {
+    fn scope_of(&self, source: &'a Intent, tool: ToolId) -> impl Iterator<Item = Stated> {
         source.arguments.iter().filter_map(move |(at, value)| {
             let given = self.parameter(source.tool, *at);
             let at = self.pack.tools[tool].parameter(&given.name)?;
@@ -192,7 +197,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// Where an intent holds an id of this kind, unless it holds two, either of which "that one" could mean.
-    fn only_place_of(&self, source: &Intent, kind: usize, parameter: usize) -> Option<Carried> {
+    fn only_place_of(&self, source: &Intent, kind: KindId, parameter: ParameterId) -> Option<Carried> {
         let tool = &self.pack.tools[source.tool];
         let mut arguments = source.arguments.iter().filter(|(at, _)| tool.parameters[*at].kind == kind);
         let mut columns =

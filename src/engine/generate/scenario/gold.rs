@@ -7,7 +7,8 @@ use super::state::{Edit, Intent, State, Status, Want};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{
-    ADJUST_DATE, Action, Comparison, GET_FROM_CACHE, Order, PRIOR_RESULTS, Pack, SAVE_TO_CACHE, SORT_RESULTS,
+    ADJUST_DATE, Action, ColumnId, Comparison, EntityId, GET_FROM_CACHE, Order, PRIOR_RESULTS, Pack, ParameterId,
+    SAVE_TO_CACHE, SORT_RESULTS, ToolId,
 };
 use crate::engine::record::{Answer, CONFIRMATION, Call, Pending};
 use crate::engine::session::cache::Entry;
@@ -90,12 +91,12 @@ impl<'a, 'd> Gold<'a, 'd> {
 
     fn ask(&mut self, intent: &Intent) -> Result<(), Fault> {
         let (tool, declared) = (intent.tool, &self.pack.tools[intent.tool]);
-        let missing: Vec<usize> = intent.unsaid.iter().map(|stated| stated.parameter).collect();
-        let is_missing = |at: usize| {
+        let missing: Vec<ParameterId> = intent.unsaid.iter().map(|stated| stated.parameter).collect();
+        let is_missing = |at: ParameterId| {
             missing.contains(&at) || declared.period.is_some_and(|[start, end]| at == end && missing.contains(&start))
         };
         let (asked, known): (Vec<_>, Vec<_>) = intent.arguments.iter().partition(|(at, _)| is_missing(*at));
-        let name = |at: usize| declared.parameters[at].name.clone();
+        let name = |at: ParameterId| declared.parameters[at].name.clone();
         let known = Value::Object(known.into_iter().map(|(at, value)| (name(*at), value.clone())).collect());
         self.planned.pending.push(Pending { name: declared.name.clone(), arguments: known });
         if intent.status == Status::Incomplete {
@@ -141,7 +142,7 @@ impl<'a, 'd> Gold<'a, 'd> {
     }
 
     /// Makes a call in both dialects, and saves its result.
-    fn call(&mut self, [name, identifier]: [&str; 2], entity: usize, passed: Vec<Passed>) -> Result<Held, Fault> {
+    fn call(&mut self, [name, identifier]: [&str; 2], entity: EntityId, passed: Vec<Passed>) -> Result<Held, Fault> {
         let key = self.session.cache.next_key(&self.pack.entities[entity].name);
         let after = passed.iter().map(|passed| passed.step).max().unwrap_or(0);
         let (terms, values) = passed.into_iter().map(|one| ((one.identifier, one.term), (one.name, one.value))).unzip();
@@ -153,7 +154,7 @@ impl<'a, 'd> Gold<'a, 'd> {
         Ok(held)
     }
 
-    fn call_tool(&mut self, tool: usize, passed: Vec<Passed>) -> Result<Held, Fault> {
+    fn call_tool(&mut self, tool: ToolId, passed: Vec<Passed>) -> Result<Held, Fault> {
         let tool = &self.pack.tools[tool];
         self.call([&tool.name, &tool.identifier], tool.entity, passed)
     }
@@ -181,7 +182,7 @@ impl<'a, 'd> Gold<'a, 'd> {
     }
 
     /// The cache's entries of one entity, newest first.
-    fn entries(&self, entity: usize) -> impl Iterator<Item = &Entry> {
+    fn entries(&self, entity: EntityId) -> impl Iterator<Item = &Entry> {
         self.session
             .cache
             .entries()
@@ -190,13 +191,13 @@ impl<'a, 'd> Gold<'a, 'd> {
             .filter(move |entry| entry.result.entity == entity && entry.result.refusal.is_none())
     }
 
-    fn cached(&self, tool: usize, query: &Query, stale: bool) -> Option<Text> {
+    fn cached(&self, tool: ToolId, query: &Query, stale: bool) -> Option<Text> {
         let mut entries = self.entries(self.pack.tools[tool].entity);
         entries.find(|entry| entry.stale == stale && entry.result.query == *query).map(|entry| entry.key.clone())
     }
 
     /// Reuses a fresh result that covers the need, or else calls afresh.
-    fn obtain(&mut self, tool: usize, arguments: &Arguments, query: &Query, stated: &[Stated]) -> Result<Held, Fault> {
+    fn obtain(&mut self, tool: ToolId, arguments: &Arguments, query: &Query, stated: &[Stated]) -> Result<Held, Fault> {
         let mut passed = self.pass(tool, arguments, stated)?;
         if self.pack.builtins && !self.pack.tools[tool].writes() {
             if let Some(key) = self.cached(tool, query, false) {
@@ -221,20 +222,20 @@ impl<'a, 'd> Gold<'a, 'd> {
     }
 
     /// The filter, the smallest fresh result that it can narrow to this query, and the arguments that do so.
-    fn cover(&self, tool: usize, arguments: &Arguments, query: &Query) -> Option<(usize, Text, Arguments)> {
+    fn cover(&self, tool: ToolId, arguments: &Arguments, query: &Query) -> Option<(ToolId, Text, Arguments)> {
         let (declared, domain) = (&self.pack.tools[tool], self.session.world.domain);
         let Action::Search { filter: Some(filter), .. } = declared.action else { return None };
         let mut wider: Vec<&Entry> =
             self.entries(declared.entity).filter(|entry| !entry.stale && entry.result.query.covers(query)).collect();
         wider.sort_by_key(|entry| entry.result.rows.len());
         wider.into_iter().find_map(|entry| {
-            let is_new = |(at, value): &&(usize, Value)| {
+            let is_new = |(at, value): &&(ParameterId, Value)| {
                 let test = Test::of(domain, declared.entity, &declared.parameters[*at], value, arguments);
                 !entry.result.query.ensures(domain, declared.entity, test)
             };
-            let new: Vec<usize> = arguments.iter().filter(is_new).map(|(at, _)| *at).collect();
+            let new: Vec<ParameterId> = arguments.iter().filter(is_new).map(|(at, _)| *at).collect();
             // A limit and the argument that chooses its columns act together only within one call, and a period is whole.
-            let goes_with = |at: usize, other: &usize| {
+            let goes_with = |at: ParameterId, other: &ParameterId| {
                 matches!(declared.parameters[*other].comparison, Comparison::AtMostBy { by, .. } if by == at)
                     || declared.period.is_some_and(|period| period.contains(&at) && period.contains(other))
             };
@@ -248,8 +249,13 @@ impl<'a, 'd> Gold<'a, 'd> {
     }
 
     /// Works out each argument: a literal, a cell of a row, or a date some days from another.
-    fn pass(&mut self, tool: usize, arguments: &Arguments, stated: &[Stated]) -> Result<Vec<(usize, Passed)>, Fault> {
-        let mut passed: Vec<(usize, Passed)> = Vec::with_capacity(arguments.len());
+    fn pass(
+        &mut self,
+        tool: ToolId,
+        arguments: &Arguments,
+        stated: &[Stated],
+    ) -> Result<Vec<(ParameterId, Passed)>, Fault> {
+        let mut passed: Vec<(ParameterId, Passed)> = Vec::with_capacity(arguments.len());
         for (at, value) in arguments {
             let parameter = &self.pack.tools[tool].parameters[*at];
             let value = &self.pack.kinds[parameter.kind].written(value, &self.pack.kinds);
@@ -338,7 +344,7 @@ impl<'a, 'd> Gold<'a, 'd> {
         Ok(Some(self.cell(held, row, column)))
     }
 
-    fn cell(&mut self, held: Held, row: usize, column: usize) -> (Term, u32) {
+    fn cell(&mut self, held: Held, row: usize, column: ColumnId) -> (Term, u32) {
         let held = self.look_at(held);
         let value = held.result.cell(&self.session.world, row, Field::Own(column));
         let column = self.pack.entities[held.result.entity].columns[column].name.clone();
@@ -363,7 +369,7 @@ impl<'a, 'd> Gold<'a, 'd> {
     }
 
     /// The first intent is the one to group by.
-    fn pair(&mut self, tool: usize, intents: [&Intent; 2]) -> Result<Held, Fault> {
+    fn pair(&mut self, tool: ToolId, intents: [&Intent; 2]) -> Result<Held, Fault> {
         let Action::Nearest(nearest) = &self.pack.tools[tool].action else {
             return Err(Fault::new(Reason::InvalidCall, "the tool pairs nothing"));
         };

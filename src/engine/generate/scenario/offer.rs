@@ -7,16 +7,16 @@ use super::recipe_context::RecipeContext;
 use super::state::State;
 use super::turn_context::DialogueContext;
 use crate::base::random::{Draw, Random};
-use crate::engine::pack::{Action, Mix, Offer};
+use crate::engine::pack::{Action, Mix, Offer, ToolId};
 
 /// A tool that the user will ask for in vain. No tool of the mix may be able to stand in for it.
-pub fn withheld(recipe: &RecipeContext, random: &mut Random, mix: &Mix) -> Option<usize> {
+pub fn withheld(recipe: &RecipeContext, random: &mut Random, mix: &Mix) -> Option<ToolId> {
     if !random.chance(recipe.settings.withhold) {
         return None;
     }
     let tools = &recipe.pack.tools;
     let near = || mix.intents.iter().chain(&mix.similar);
-    let is_apart = |tool: &usize| {
+    let is_apart = |tool: &ToolId| {
         let own_rows = matches!(tools[*tool].action, Action::Make { .. })
             || recipe.pack.entities[tools[*tool].entity].key.is_none();
         own_rows
@@ -36,15 +36,15 @@ pub fn offered(
     random: &mut Random,
     turns: &[PlannedTurn],
     state: &State,
-) -> Option<Vec<usize>> {
+) -> Option<Vec<ToolId>> {
     let (pack, most) = (dialogue.recipe.pack, dialogue.recipe.settings.tools);
     if pack.offer == Offer::All && pack.tools.len() <= most && dialogue.withheld.is_none() {
         return None;
     }
     let called = turns.iter().flat_map(|planned| &planned.calls).filter_map(|call| pack.tool(&call.name));
     let listed = [&dialogue.mix.intents, &dialogue.mix.similar, &dialogue.mix.decoys].into_iter().flatten().copied();
-    let always = (0..pack.tools.len()).filter(|tool| pack.tools[*tool].always).take(4);
-    let mut offered: BTreeSet<usize> = called.chain(listed).chain(always).collect();
+    let always = pack.tools.keys().filter(|tool| pack.tools[*tool].always).take(4);
+    let mut offered: BTreeSet<ToolId> = called.chain(listed).chain(always).collect();
     for intent in &state.intents {
         offered.insert(intent.tool);
         // A lookup that a question left for later is needed all the same.
@@ -53,14 +53,14 @@ pub fn offered(
     let withheld = dialogue.withheld.map(|tool| pack.tools[tool].entity);
     let look_alikes = pack.mixes.iter().filter(|mix| dialogue.withheld.is_some_and(|tool| mix.intents.contains(&tool)));
     let stand_ins = dialogue.withheld.iter().flat_map(|tool| &pack.tools[*tool].stand_ins);
-    let look_alikes: Vec<usize> = look_alikes.flat_map(|mix| &mix.similar).chain(stand_ins).copied().collect();
-    let is_spare = |tool: &usize| Some(pack.tools[*tool].entity) != withheld && !look_alikes.contains(tool);
+    let look_alikes: Vec<ToolId> = look_alikes.flat_map(|mix| &mix.similar).chain(stand_ins).copied().collect();
+    let is_spare = |tool: &ToolId| Some(pack.tools[*tool].entity) != withheld && !look_alikes.contains(tool);
     if pack.offer == Offer::All {
         if pack.tools.len() <= most {
-            offered.extend((0..pack.tools.len()).filter(is_spare));
+            offered.extend(pack.tools.keys().filter(is_spare));
         }
         for _ in 0..most * 2 {
-            let tool = random.below(pack.tools.len());
+            let tool = ToolId::new(random.below(pack.tools.len()));
             if offered.len() < most && is_spare(&tool) && pack.tools[tool].is_intent() {
                 offered.insert(tool);
             }

@@ -9,12 +9,12 @@ use super::gold::Gold;
 use super::moves::{self, MOVES};
 use super::offer;
 use super::recipe_context::RecipeContext;
-use super::state::{Change, State, Status};
+use super::state::{Change, IntentId, State, Status};
 use super::turn_context::{DialogueContext, TurnContext};
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, Shape, split_of};
-use crate::engine::pack::{Action, Comparison, Mix, Pack};
+use crate::engine::pack::{Action, Comparison, Mix, Pack, ToolId};
 use crate::engine::record::Split;
 use crate::engine::session::{Checkpoint, Executor};
 
@@ -32,14 +32,14 @@ pub struct Scenario {
     /// The value of each of the pack's context facts.
     pub context: Vec<Value>,
     /// The tools on offer, where that is not all of them.
-    pub offered: Option<Vec<usize>>,
+    pub offered: Option<Vec<ToolId>>,
 }
 
 /// Why an attempt gave no dialogue.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum DeadEnd {
     /// No arguments were found for this tool.
-    Tool(usize),
+    Tool(ToolId),
     /// No move could follow.
     Moves,
     Shape,
@@ -59,12 +59,12 @@ struct Player<'a, 'd> {
 }
 
 /// The turns that some of a mix's intents take at the least.
-fn turns_for(pack: &Pack, tools: &[usize]) -> usize {
+fn turns_for(pack: &Pack, tools: &[ToolId]) -> usize {
     tools.iter().map(|&tool| 1 + usize::from(pack.tools[tool].confirm)).sum()
 }
 
 /// The mix's tool that waits for the dialogue's last turn.
-fn closer(pack: &Pack, mix: &Mix) -> Option<usize> {
+fn closer(pack: &Pack, mix: &Mix) -> Option<ToolId> {
     mix.intents[1..].iter().copied().find(|tool| pack.tools[*tool].last)
 }
 
@@ -222,7 +222,7 @@ impl Player<'_, '_> {
                 self.state.numbered = Some((held.key.clone(), rows[..*numbered].into()));
             }
         }
-        let indices: Vec<usize> = edits.into_iter().map(|edit| edit.index).collect();
+        let indices: Vec<IntentId> = edits.into_iter().map(|edit| edit.index).collect();
         self.settle(&indices);
         self.state.now += TimeDelta::seconds(self.random.between(20, 75));
         self.turns.push(planned);
@@ -230,7 +230,7 @@ impl Player<'_, '_> {
     }
 
     /// What the gold has used is a literal from now on, and after a write every search has its current rows.
-    fn settle(&mut self, edited: &[usize]) {
+    fn settle(&mut self, edited: &[IntentId]) {
         let (world, mut wrote) = (&self.session.world, false);
         for &index in edited {
             let intent = &mut self.state.intents[index];

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use rustc_hash::FxHashSet;
+use typed_index_collections::{TiVec, ti_vec};
 
 use super::calendar::{DAY_PHRASES, PERIODS};
 use super::moves::MOVES;
@@ -12,7 +13,7 @@ use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
 use crate::engine::generate::holdout::{is_divisible, split_of_value};
 use crate::engine::pack::graph::Graph;
-use crate::engine::pack::{Action, Locale, Pack};
+use crate::engine::pack::{Action, ColumnId, EntityId, KindId, Locale, Pack, ParameterId, ToolId};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
 use crate::engine::record::Split;
 use crate::engine::world::{Domain, World};
@@ -28,20 +29,20 @@ pub struct RecipeContext<'d> {
     pub now: Option<[NaiveDate; 2]>,
     /// The recipe's factor for each of `MOVES`, each tool, and each parameter of each tool.
     move_factors: Vec<f64>,
-    pub tool_factors: Vec<f64>,
-    pub parameter_weights: Vec<Vec<f64>>,
+    pub tool_factors: TiVec<ToolId, f64>,
+    pub parameter_weights: TiVec<ToolId, TiVec<ParameterId, f64>>,
     /// For each of `DAY_PHRASES` and of `PERIODS`.
     pub day_weights: Vec<f64>,
     pub period_weights: Vec<f64>,
     /// Per kind, whether its values are divided between the splits.
-    pub divided: Vec<bool>,
+    pub divided: TiVec<KindId, bool>,
     /// Per entity, partition key and split, the places that a request may name: all, and those that the user's
     /// tables know too.
-    places: Vec<Vec<[[Vec<u32>; 2]; 3]>>,
+    places: TiVec<EntityId, Vec<[[Vec<u32>; 2]; 3]>>,
     /// Per tool: it is a decoy, and never right.
-    pub decoys: Vec<bool>,
+    pub decoys: TiVec<ToolId, bool>,
     /// Per entity, the tools that search it or look it up.
-    pub searches: Vec<Vec<usize>>,
+    pub searches: TiVec<EntityId, Vec<ToolId>>,
 }
 
 /// The factor for each name, once every key of `weights` is known to be one.
@@ -57,13 +58,13 @@ pub fn factors<S: AsRef<str>>(what: &str, weights: &BTreeMap<String, f64>, names
     Ok(names.iter().map(|name| weights.get(name.as_ref()).copied().unwrap_or(1.0)).collect())
 }
 
-fn parameter_weights(pack: &Pack, weights: &BTreeMap<String, f64>) -> Result<Vec<Vec<f64>>> {
+fn parameter_weights(pack: &Pack, weights: &BTreeMap<String, f64>) -> Result<TiVec<ToolId, TiVec<ParameterId, f64>>> {
     let full = |tool: &str, parameter: &str| format!("{tool}.{parameter}");
     let names = pack.tools.iter().flat_map(|tool| {
         tool.parameters.iter().flat_map(|parameter| [parameter.name.to_string(), full(&tool.name, &parameter.name)])
     });
     factors("parameter", weights, &names.collect::<Vec<_>>())?;
-    let per_tool = pack.tools.iter().enumerate().map(|(index, tool)| {
+    let per_tool = pack.tools.iter_enumerated().map(|(index, tool)| {
         // A filter's parameters are stated through its search.
         let filters = || {
             pack.tools.iter().filter(move |other| matches!(other.action, Action::Filter { search } if search == index))
@@ -91,16 +92,16 @@ impl<'d> RecipeContext<'d> {
         let (names, usual): (Vec<&str>, Vec<f64>) = usual.unzip();
         let dates = factors("kind of date phrase", &weights.dates, &names)?;
         let mut day_weights: Vec<f64> = dates.iter().zip(usual).map(|(factor, usual)| factor * usual).collect();
-        let mut decoys = vec![false; pack.tools.len()];
+        let mut decoys: TiVec<ToolId, _> = ti_vec![false; pack.tools.len()];
         pack.mixes.iter().flat_map(|mix| &mix.decoys).for_each(|&tool| decoys[tool] = true);
         pack.mixes.iter().flat_map(|mix| &mix.intents).for_each(|&tool| decoys[tool] = false);
-        let mut searches = vec![Vec::new(); pack.entities.len()];
+        let mut searches: TiVec<EntityId, _> = ti_vec![Vec::new(); pack.entities.len()];
         for (index, tool) in
-            pack.tools.iter().enumerate().filter(|(_, tool)| matches!(tool.action, Action::Search { .. }))
+            pack.tools.iter_enumerated().filter(|(_, tool)| matches!(tool.action, Action::Search { .. }))
         {
             searches[tool.entity].push(index);
         }
-        let divided = |kind: usize| holdouts.entities && pack.kinds[kind].holdout && is_divisible(domain, kind);
+        let divided = |kind: KindId| holdouts.entities && pack.kinds[kind].holdout && is_divisible(domain, kind);
         let mut recipe = Self {
             domain,
             pack,
@@ -114,31 +115,32 @@ impl<'d> RecipeContext<'d> {
                 "tool",
                 &weights.tools,
                 &pack.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
-            )?,
+            )?
+            .into(),
             parameter_weights: parameter_weights(pack, &weights.parameters)?,
             period_weights: day_weights.split_off(DAY_PHRASES.len()),
             day_weights,
-            divided: (0..pack.kinds.len()).map(divided).collect(),
-            places: Vec::new(),
+            divided: pack.kinds.keys().map(divided).collect(),
+            places: TiVec::new(),
             decoys,
             searches,
         };
-        let parts = |entity: usize| {
+        let parts = |entity: EntityId| {
             (0..pack.entities[entity].partition.len()).map(|part| recipe.divide(entity, part)).collect()
         };
-        recipe.places = (0..pack.entities.len()).map(parts).collect();
+        recipe.places = pack.entities.keys().map(parts).collect();
         Ok(recipe)
     }
 
     /// An airport belongs to the split of its city.
-    fn divide(&self, entity: usize, part: usize) -> [[Vec<u32>; 2]; 3] {
+    fn divide(&self, entity: EntityId, part: usize) -> [[Vec<u32>; 2]; 3] {
         let Some(table) = self.domain.places(entity, part) else { return Default::default() };
-        let columns = self.pack.entities[entity].columns.iter().enumerate();
+        let columns = self.pack.entities[entity].columns.iter_enumerated();
         let held = columns.filter(|(_, column)| self.pack.kinds[column.kind].holdout).filter_map(|(at, column)| {
             let (_, _, source) = self.domain.alias(entity, at).filter(|alias| alias.0 == part)?;
             Some((source, column.kind, self.domain.own_values(column.kind).map(FxHashSet::from_iter)))
         });
-        let held: Vec<(usize, usize, Option<FxHashSet<Value>>)> = held.collect();
+        let held: Vec<(ColumnId, KindId, Option<FxHashSet<Value>>)> = held.collect();
         Split::ALL.map(|split| {
             [false, true].map(|own_only| {
                 let fits = |place: &u32| {
@@ -155,13 +157,13 @@ impl<'d> RecipeContext<'d> {
 
     /// The places of one partition key that a split may name, sorted. With `own_only`, those that the user's tables
     /// know, if there are any.
-    pub fn places(&self, entity: usize, part: usize, split: Split, own_only: bool) -> &[u32] {
+    pub fn places(&self, entity: EntityId, part: usize, split: Split, own_only: bool) -> &[u32] {
         let [all, own] = &self.places[entity][part][split as usize];
         if own_only && !own.is_empty() { own } else { all }
     }
 
     /// Whether a split may use this value, or every item of this list, as an argument.
-    pub fn allows(&self, kind: usize, value: &Value, split: Split) -> bool {
+    pub fn allows(&self, kind: KindId, value: &Value, split: Split) -> bool {
         let field_allowed = |item: &Value| {
             self.pack.kinds[kind]
                 .fields
@@ -172,7 +174,7 @@ impl<'d> RecipeContext<'d> {
     }
 
     /// Any value of a kind that a split may use. Free text is in the dialogue's language.
-    pub fn any_value(&self, world: &World, random: &mut Random, kind: usize, split: Split) -> Option<Value> {
+    pub fn any_value(&self, world: &World, random: &mut Random, kind: KindId, split: Split) -> Option<Value> {
         let declared = &self.pack.kinds[kind];
         if let Some(sample) = random.pick(&self.locale.samples[kind]) {
             return Some(sample.clone());

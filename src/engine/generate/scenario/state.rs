@@ -3,11 +3,17 @@
 use std::rc::Rc;
 
 use chrono::NaiveDateTime;
+use typed_index_collections::TiVec;
 
 use super::acts::{How, Stated, UserAct};
 use crate::base::value::{Text, Value};
-use crate::engine::pack::{Order, Tool};
+use crate::engine::pack::{LinkId, Order, ParameterId, Tool, ToolId, index_type};
 use crate::engine::world::{Arguments, Query, Row};
+
+index_type! {
+    /// One of a dialogue's intents, in the order in which they were opened.
+    IntentId
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -21,7 +27,7 @@ pub enum Status {
 
 #[derive(Debug, Clone)]
 pub struct Intent {
-    pub tool: usize,
+    pub tool: ToolId,
     pub status: Status,
     /// All of its arguments, those that the user has yet to give included.
     pub arguments: Arguments,
@@ -31,11 +37,11 @@ pub struct Intent {
     pub stated: Vec<Stated>,
     pub unsaid: Vec<Stated>,
     /// The value that would not have been refused.
-    pub correction: Option<(usize, Value)>,
+    pub correction: Option<(ParameterId, Value)>,
     /// Its first version, while the conversation still shows it.
     pub first: Option<Rc<Arguments>>,
     /// The link that led to it, and the intent at the link's start.
-    pub parent: Option<(usize, usize)>,
+    pub parent: Option<(LinkId, IntentId)>,
     /// Intents that links tie together, such as the legs of one trip, have the same number.
     pub thread: usize,
     /// A date of its was read from a picked row, so that it cannot simply be moved.
@@ -48,12 +54,12 @@ pub struct Intent {
 
 #[derive(Debug, Clone, Default)]
 pub struct State {
-    pub intents: Vec<Rc<Intent>>,
+    pub intents: TiVec<IntentId, Rc<Intent>>,
     /// The tools of the mix that are still to be asked for, last first.
-    pub pending_tools: Vec<usize>,
+    pub pending_tools: Vec<ToolId>,
     pub thread: usize,
     /// The one intent that the last turn was about.
-    pub focus: Option<usize>,
+    pub focus: Option<IntentId>,
     /// What that intent's arguments were before the last turn changed them.
     pub previous: Option<Rc<Arguments>>,
     /// The rows that the assistant has just numbered, and their key.
@@ -64,7 +70,7 @@ pub struct State {
     pub visit: u32,
     pub now: NaiveDateTime,
     /// A tool that is not on offer, and that the user is yet to ask for.
-    pub withheld: Option<usize>,
+    pub withheld: Option<ToolId>,
 }
 
 /// What the user wants of an intent in this turn.
@@ -74,8 +80,8 @@ pub enum Want {
     Sorted(Order),
     /// Paired by this tool with another intent.
     Paired {
-        tool: usize,
-        with: usize,
+        tool: ToolId,
+        with: IntentId,
     },
     Nothing,
 }
@@ -83,7 +89,7 @@ pub enum Want {
 #[derive(Debug, Clone)]
 pub struct Edit {
     /// One past the last intent opens a new one.
-    pub index: usize,
+    pub index: IntentId,
     pub intent: Rc<Intent>,
     pub want: Want,
 }
@@ -94,7 +100,7 @@ pub struct Change {
     pub moves: Vec<&'static str>,
     pub user_acts: Vec<UserAct>,
     pub edits: Vec<Edit>,
-    pub links: Vec<usize>,
+    pub links: Vec<LinkId>,
     /// The user has gone, and comes back then.
     pub later: Option<NaiveDateTime>,
 }
@@ -104,7 +110,7 @@ impl Change {
         Self { moves: vec![name], user_acts: vec![act], ..Self::default() }
     }
 
-    pub fn edits(mut self, index: usize, intent: impl Into<Rc<Intent>>, want: Want) -> Self {
+    pub fn edits(mut self, index: IntentId, intent: impl Into<Rc<Intent>>, want: Want) -> Self {
         self.edits.push(Edit { index, intent: intent.into(), want });
         self
     }
@@ -138,8 +144,8 @@ pub fn assign(arguments: &mut Arguments, tool: &Tool, stated: &Stated) {
 }
 
 /// The arguments but for one parameter, or for the period that it starts.
-pub fn without(arguments: &Arguments, tool: &Tool, parameter: usize) -> Arguments {
-    let goes = |given: usize| given == parameter || tool.period == Some([parameter, given]);
+pub fn without(arguments: &Arguments, tool: &Tool, parameter: ParameterId) -> Arguments {
+    let goes = |given: ParameterId| given == parameter || tool.period == Some([parameter, given]);
     arguments.iter().filter(|(given, _)| !goes(*given)).cloned().collect()
 }
 

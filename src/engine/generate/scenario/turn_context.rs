@@ -1,15 +1,13 @@
 //! What a move may look at: the dialogue's state, its world and its cache.
 
-use std::rc::Rc;
-
 use chrono::NaiveDate;
 
 use super::acts::{Need, Stated, Topic, restate};
 use super::recipe_context::RecipeContext;
-use super::state::{Intent, State, Status};
+use super::state::{Intent, IntentId, State, Status};
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
-use crate::engine::pack::{Action, Comparison, Mix, Order, Pack, Parameter, Type};
+use crate::engine::pack::{Action, Comparison, KindId, Mix, Order, Pack, Parameter, ParameterId, ToolId, Type};
 use crate::engine::record::Split;
 use crate::engine::session::cache::Cache;
 use crate::engine::world::{Arguments, Query, Row, Test, World, argument};
@@ -23,7 +21,7 @@ pub struct DialogueContext<'a> {
     pub context: Vec<Value>,
     /// An entity of the mix has a table of the user's.
     pub own_tables: bool,
-    pub withheld: Option<usize>,
+    pub withheld: Option<ToolId>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,19 +41,19 @@ impl<'a> TurnContext<'a> {
         self.state.now.date()
     }
 
-    pub fn parameter(&self, tool: usize, parameter: usize) -> &'a Parameter {
+    pub fn parameter(&self, tool: ToolId, parameter: ParameterId) -> &'a Parameter {
         &self.pack.tools[tool].parameters[parameter]
     }
 
-    pub fn is_date(&self, tool: usize, parameter: usize) -> bool {
+    pub fn is_date(&self, tool: ToolId, parameter: ParameterId) -> bool {
         self.pack.kinds[self.parameter(tool, parameter).kind].ty == Type::Date
     }
 
-    pub fn searches(&self, tool: usize) -> bool {
+    pub fn searches(&self, tool: ToolId) -> bool {
         matches!(self.pack.tools[tool].action, Action::Search { .. })
     }
 
-    pub fn allows(&self, kind: usize, value: &Value) -> bool {
+    pub fn allows(&self, kind: KindId, value: &Value) -> bool {
         self.recipe.allows(kind, value, self.dialogue.split)
     }
 
@@ -66,7 +64,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// Whether a search would show a row that an earlier one showed in another scope. Nothing lies in two.
-    pub fn moves_a_row(&self, tool: usize, query: &Query, rows: &[Row]) -> bool {
+    pub fn moves_a_row(&self, tool: ToolId, query: &Query, rows: &[Row]) -> bool {
         let elsewhere = |other: &Intent| {
             let apart = other.query.scope.zip(query.scope).is_some_and(|(own, others)| own != others);
             apart && other.tool == tool && other.rows.iter().take(3).any(|row| rows[..rows.len().min(3)].contains(row))
@@ -75,34 +73,37 @@ impl<'a> TurnContext<'a> {
     }
 
     /// The intents of this visit that have a result with rows.
-    pub fn answered(&self) -> impl Iterator<Item = (usize, &'a Intent)> + Clone + use<'a> {
+    pub fn answered(&self) -> impl Iterator<Item = (IntentId, &'a Intent)> + Clone + use<'a> {
         let state = self.state;
-        let intents = state.intents.iter().map(Rc::as_ref).enumerate();
+        let intents = state.intents.iter_enumerated().map(|(index, intent)| (index, intent.as_ref()));
         intents.filter(|(_, intent)| {
             intent.visit == state.visit && intent.status == Status::Done && !intent.rows.is_empty()
         })
     }
 
     /// An answered intent that `suits`: mostly the one in focus, and otherwise a recent one more often than an old.
-    pub fn subject(&self, random: &mut Random, suits: impl Fn(&Intent) -> bool) -> Option<(usize, &'a Intent)> {
-        let weight = |index: usize, intent: &Intent| {
-            let nearness =
-                if self.state.focus == Some(index) { 4.0 } else { 1.0 / (self.state.intents.len() - index) as f64 };
+    pub fn subject(&self, random: &mut Random, suits: impl Fn(&Intent) -> bool) -> Option<(IntentId, &'a Intent)> {
+        let weight = |index: IntentId, intent: &Intent| {
+            let nearness = if self.state.focus == Some(index) {
+                4.0
+            } else {
+                1.0 / (self.state.intents.len() - index.number()) as f64
+            };
             nearness * self.recipe.tool_factors[intent.tool].max(0.01)
         };
         // An imported pack has several searches for one noun, and no noun for its other tools.
-        let can_be_named = |index: usize| {
-            let mut searches = self.state.intents.iter().enumerate().filter(|(_, intent)| self.searches(intent.tool));
+        let can_be_named = |index: IntentId| {
+            let mut searches = self.state.intents.iter_enumerated().filter(|(_, intent)| self.searches(intent.tool));
             searches.next().is_some_and(|(first, _)| first == index) && searches.next().is_none()
         };
-        let is_clear = |index: usize| self.pack.builtins || self.state.focus == Some(index) || can_be_named(index);
+        let is_clear = |index: IntentId| self.pack.builtins || self.state.focus == Some(index) || can_be_named(index);
         let suitable = self.answered().filter(|(index, intent)| suits(intent) && is_clear(*index));
         random.weighted(suitable.map(|(index, intent)| ((index, intent), weight(index, intent))))
     }
 
     /// The intent that waits for the user: incomplete, unconfirmed, refused, or just found empty.
-    pub fn waiting(&self) -> Option<(usize, &'a Intent)> {
-        let mut intents = self.state.intents.iter().map(Rc::as_ref).enumerate().rev();
+    pub fn waiting(&self) -> Option<(IntentId, &'a Intent)> {
+        let mut intents = self.state.intents.iter_enumerated().map(|(index, intent)| (index, intent.as_ref())).rev();
         intents.find(|(index, intent)| match intent.status {
             Status::Incomplete | Status::AwaitingConfirmation | Status::Refused => true,
             _ => intent.is_empty() && self.state.focus == Some(*index),
@@ -110,7 +111,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// The query and rows of a call, or nothing if the generator may not draw it. A refused call has no rows.
-    pub fn probe(&self, tool: usize, arguments: &Arguments) -> Option<(Query, Vec<Row>)> {
+    pub fn probe(&self, tool: ToolId, arguments: &Arguments) -> Option<(Query, Vec<Row>)> {
         if !self.fits(tool, arguments) {
             return None;
         }
@@ -123,7 +124,7 @@ impl<'a> TurnContext<'a> {
         Some((query, rows))
     }
 
-    pub fn fits(&self, tool: usize, arguments: &Arguments) -> bool {
+    pub fn fits(&self, tool: ToolId, arguments: &Arguments) -> bool {
         let holds =
             |fits| self.world.evaluate_on(fits, &self.world.locals(tool, arguments), self.recipe.domain.seed).is_true();
         self.pack.tools[tool].fits.as_ref().is_none_or(holds)
@@ -135,17 +136,29 @@ impl<'a> TurnContext<'a> {
         Some(intent.with(arguments, query, rows))
     }
 
-    pub fn test(&self, tool: usize, parameter: usize, value: &Value, arguments: &[(usize, Value)]) -> Test {
+    pub fn test(
+        &self,
+        tool: ToolId,
+        parameter: ParameterId,
+        value: &Value,
+        arguments: &[(ParameterId, Value)],
+    ) -> Test {
         Test::of(self.recipe.domain, self.pack.tools[tool].entity, self.parameter(tool, parameter), value, arguments)
     }
 
     /// Whether every row of a query meets one argument of a tool of the same entity.
-    pub fn ensures(&self, query: &Query, tool: usize, (at, value): (usize, &Value), all: &[(usize, Value)]) -> bool {
+    pub fn ensures(
+        &self,
+        query: &Query,
+        tool: ToolId,
+        (at, value): (ParameterId, &Value),
+        all: &[(ParameterId, Value)],
+    ) -> bool {
         query.ensures(self.recipe.domain, self.pack.tools[tool].entity, self.test(tool, at, value, all))
     }
 
     /// Whether a fresh entry has exactly this query.
-    pub fn is_cached(&self, tool: usize, query: &Query) -> bool {
+    pub fn is_cached(&self, tool: ToolId, query: &Query) -> bool {
         let entity = self.pack.tools[tool].entity;
         self.cache
             .entries()
@@ -182,16 +195,16 @@ impl<'a> TurnContext<'a> {
     }
 
     /// The other requests that the same noun could mean.
-    pub fn rivals(&self, index: usize) -> impl Iterator<Item = &'a Intent> + use<'a> {
+    pub fn rivals(&self, index: IntentId) -> impl Iterator<Item = &'a Intent> + use<'a> {
         let (pack, intents) = (self.pack, &self.state.intents);
         let entity = pack.tools[intents[index].tool].entity;
         let others =
-            intents.iter().enumerate().filter(move |(other, _)| *other != index).map(|(_, other)| other.as_ref());
+            intents.iter_enumerated().filter(move |(other, _)| *other != index).map(|(_, other)| other.as_ref());
         others.filter(move |other| pack.tools[other.tool].entity == entity && other.status != Status::Withdrawn)
     }
 
     /// How the user names an earlier intent, unless nothing tells it from another.
-    pub fn topic(&self, index: usize) -> Option<Topic> {
+    pub fn topic(&self, index: IntentId) -> Option<Topic> {
         let intent = &self.state.intents[index];
         let stated = self.distinguish(intent, self.rivals(index).map(|rival| &rival.query).collect(), 0)?;
         let link = intent.parent.map(|(link, _)| link).filter(|link| {

@@ -7,7 +7,7 @@ use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{AssistantAct, PlannedTurn, Step, UserAct, restate};
-use crate::engine::pack::{Comparison, NOT_FOUND, Order};
+use crate::engine::pack::{ColumnId, Comparison, NOT_FOUND, Order, ToolId};
 use crate::engine::world::{Arguments, Refusal, Row, ToolResult, argument};
 
 /// How many cells the assistant reads out where the pack has no sentence for a result.
@@ -22,7 +22,7 @@ pub struct Response {
 /// A call, and a row of its result.
 #[derive(Clone, Copy)]
 struct Shown<'s> {
-    tool: usize,
+    tool: ToolId,
     arguments: &'s Arguments,
     row: Option<&'s Row>,
 }
@@ -95,7 +95,7 @@ impl Writer<'_> {
     /// A cell of the row or an argument of the call. As a tag it holds where that is true, or has the value asked for.
     fn shown_slot(&mut self, Shown { tool, arguments, row }: Shown, key: &Key) -> Option<bool> {
         let (declared, phrases) = (&self.pack.tools[tool], &self.lexicon.tools[tool]);
-        let cell = |column: usize| {
+        let cell = |column: ColumnId| {
             let kind = self.pack.entities[declared.entity].columns[column].kind;
             (kind, row.map_or(Value::Null, |row| self.world.cell(row, column)))
         };
@@ -103,7 +103,7 @@ impl Writer<'_> {
         let (kind, value) = match column {
             Some(column) => cell(*column),
             None => {
-                let at = phrases.parameters.iter().position(|known| known.slots.contains(&key.name))?;
+                let at = phrases.parameters.position(|known| known.slots.contains(&key.name))?;
                 let parameter = &declared.parameters[at];
                 match (&parameter.comparison, argument(arguments, at).or(parameter.default.as_ref())) {
                     (Comparison::AtMostBy { by, columns }, _) if row.is_some() => {

@@ -2,6 +2,7 @@
 
 use compact_str::format_compact;
 use rustc_hash::FxHashMap;
+use typed_index_collections::{TiSlice, TiVec};
 
 use super::template::{Alternative, Name, Rule};
 use crate::base::embedded::{self, Grammars};
@@ -11,7 +12,9 @@ use crate::base::text::Source;
 use crate::base::value::Text;
 use crate::engine::generate::holdout::split_of;
 use crate::engine::pack::words::{self, Noun, Phrases, Words};
-use crate::engine::pack::{Action, Locale, Order, Pack, ToolKind};
+use crate::engine::pack::{
+    Action, ColumnId, EntityId, KindId, LinkId, Locale, Order, Pack, ParameterId, ToolId, ToolKind,
+};
 
 /// The files of a locale that hold its rules.
 const GRAMMAR_FILES: [&str; 3] = ["user", "assistant", "values"];
@@ -28,10 +31,10 @@ pub struct Lexicon {
     rules: FxHashMap<Name, Rule>,
     pub(super) beyond: Rule,
     pub(super) asides: Rule,
-    pub(super) kinds: Vec<KindPhrases>,
-    pub(super) entities: Vec<EntityPhrases>,
-    pub(super) tools: Vec<ToolPhrases>,
-    pub(super) links: Vec<LinkPhrases>,
+    pub(super) kinds: TiVec<KindId, KindPhrases>,
+    pub(super) entities: TiVec<EntityId, EntityPhrases>,
+    pub(super) tools: TiVec<ToolId, ToolPhrases>,
+    pub(super) links: TiVec<LinkId, LinkPhrases>,
 }
 
 pub(super) struct KindPhrases {
@@ -44,7 +47,7 @@ pub(super) struct KindPhrases {
 pub(super) struct EntityPhrases {
     pub nouns: Nouns,
     pub row: Rule,
-    pub columns: FxHashMap<Name, usize>,
+    pub columns: FxHashMap<Name, ColumnId>,
     pub orders: Vec<(Order, OrderPhrases)>,
 }
 
@@ -62,7 +65,7 @@ pub(super) struct ToolPhrases {
     pub say: Rule,
     pub done: Rule,
     pub refusals: Vec<(String, Rule)>,
-    pub parameters: Vec<ParameterPhrases>,
+    pub parameters: TiVec<ParameterId, ParameterPhrases>,
 }
 
 pub(super) struct ParameterPhrases {
@@ -87,7 +90,7 @@ pub(super) struct Places {
 pub(super) struct LinkPhrases {
     pub nouns: Nouns,
     /// Per parameter that has any: its `after` and its `picked` phrases.
-    pub parameters: Vec<(usize, [Rule; 2])>,
+    pub parameters: Vec<(ParameterId, [Rule; 2])>,
 }
 
 /// A wire name as words.
@@ -139,13 +142,13 @@ impl Lexicon {
         }
         let (words, compiler) = (&locale.words, &Compiler { file: &locale.file, rules: &lexicon.rules });
         let entities =
-            (0..pack.entities.len()).map(|at| entity(pack, words, compiler, at)).collect::<Result<Vec<_>>>()?;
+            pack.entities.keys().map(|at| entity(pack, words, compiler, at)).collect::<Result<TiVec<EntityId, _>>>()?;
         Ok(Self {
             beyond: compiler.rule(&words.beyond, &["beyond"], &|_| false)?,
             asides: compiler.rule(&words.asides, &["asides"], &|slot| pack.kind(slot).is_some())?,
-            kinds: (0..pack.kinds.len()).map(|at| kind(pack, words, compiler, at)).collect::<Result<_>>()?,
-            tools: (0..pack.tools.len()).map(|at| tool(pack, words, compiler, at, &entities)).collect::<Result<_>>()?,
-            links: (0..pack.links.len()).map(|at| link(pack, words, compiler, at)).collect::<Result<_>>()?,
+            kinds: pack.kinds.keys().map(|at| kind(pack, words, compiler, at)).collect::<Result<_>>()?,
+            tools: pack.tools.keys().map(|at| tool(pack, words, compiler, at, &entities)).collect::<Result<_>>()?,
+            links: pack.links.keys().map(|at| link(pack, words, compiler, at)).collect::<Result<_>>()?,
             entities,
             rules: lexicon.rules,
         })
@@ -172,14 +175,14 @@ impl Lexicon {
     /// The phrases that the pack lacks, and for which the locale's stiff stand-ins are used.
     pub fn gaps(&self, pack: &Pack, locale: &Locale) -> Vec<Error> {
         let mut gaps = Vec::new();
-        let asked_for = |at: &usize| pack.mixes.iter().any(|mix| mix.intents.contains(at));
-        for at in (0..pack.tools.len()).filter(asked_for) {
+        let asked_for = |at: &ToolId| pack.mixes.iter().any(|mix| mix.intents.contains(at));
+        for at in pack.tools.keys().filter(asked_for) {
             let (tool, phrases) = (&pack.tools[at], &self.tools[at]);
             if phrases.verbs.is_empty() && !matches!(tool.action, Action::Search { .. }) {
                 let error = Error::new(format!("`{}` has no `do` phrase", tool.name));
                 gaps.push(error.at(locale.file.locate(&["tool", &tool.name])));
             }
-            for (place, (parameter, phrases)) in tool.parameters.iter().zip(&phrases.parameters).enumerate() {
+            for ((place, parameter), phrases) in tool.parameters.iter_enumerated().zip(&phrases.parameters) {
                 let is_spoken = parameter.context.is_none()
                     && (parameter.is_required() || parameter.weight > 0.0)
                     && tool.period.is_none_or(|[_, end]| end != place);
@@ -197,7 +200,7 @@ impl Lexicon {
     }
 }
 
-fn kind(pack: &Pack, words: &Words, compiler: &Compiler, at: usize) -> Result<KindPhrases> {
+fn kind(pack: &Pack, words: &Words, compiler: &Compiler, at: KindId) -> Result<KindPhrases> {
     let (kind, unwritten) = (&pack.kinds[at], words::KindWords::default());
     let written = words.kind.get(kind.name.as_str()).unwrap_or(&unwritten);
     let rule = |phrases, key| {
@@ -211,7 +214,7 @@ fn kind(pack: &Pack, words: &Words, compiler: &Compiler, at: usize) -> Result<Ki
     Ok(KindPhrases { say: rule(&written.say, "say")?, write: rule(write, "write")?, fields: fields.collect() })
 }
 
-fn entity(pack: &Pack, words: &Words, compiler: &Compiler, at: usize) -> Result<EntityPhrases> {
+fn entity(pack: &Pack, words: &Words, compiler: &Compiler, at: EntityId) -> Result<EntityPhrases> {
     let (entity, unwritten) = (&pack.entities[at], words::EntityWords::default());
     let written = words.entity.get(entity.name.as_str()).unwrap_or(&unwritten);
     let has_slot = |slot: &str| {
@@ -238,7 +241,13 @@ fn entity(pack: &Pack, words: &Words, compiler: &Compiler, at: usize) -> Result<
     })
 }
 
-fn tool(pack: &Pack, words: &Words, compiler: &Compiler, at: usize, entities: &[EntityPhrases]) -> Result<ToolPhrases> {
+fn tool(
+    pack: &Pack,
+    words: &Words,
+    compiler: &Compiler,
+    at: ToolId,
+    entities: &TiSlice<EntityId, EntityPhrases>,
+) -> Result<ToolPhrases> {
     let (tool, unwritten) = (&pack.tools[at], words::ToolWords::default());
     let written = words.tool.get(tool.name.as_str()).unwrap_or(&unwritten);
     let is_parameter = |slot: &str| {
@@ -251,7 +260,7 @@ fn tool(pack: &Pack, words: &Words, compiler: &Compiler, at: usize, entities: &[
     let refusals =
         written.refusals.iter().map(|(name, phrases)| Ok((name.clone(), rule(phrases, "refusals", &is_parameter)?)));
     // A filter is never asked for by name, so it needs no phrases of its own.
-    let spoken = if tool.kind == ToolKind::Filter { 0 } else { tool.parameters.len() };
+    let spoken = tool.parameters.keys().filter(|_| tool.kind != ToolKind::Filter);
     Ok(ToolPhrases {
         nouns: if written.nouns.is_empty() { entities[tool.entity].nouns.clone() } else { nouns(&written.nouns) },
         verbs: rule(&written.r#do, "do", &is_parameter)?,
@@ -259,7 +268,7 @@ fn tool(pack: &Pack, words: &Words, compiler: &Compiler, at: usize, entities: &[
         say: rule(&written.say.iter().map(|sentence| as_clause(sentence)).collect::<Vec<_>>(), "say", &is_parameter)?,
         done: rule(&written.done, "done", &is_cell)?,
         refusals: refusals.collect::<Result<_>>()?,
-        parameters: (0..spoken).map(|place| parameter(pack, words, compiler, at, place)).collect::<Result<_>>()?,
+        parameters: spoken.map(|place| parameter(pack, words, compiler, at, place)).collect::<Result<_>>()?,
     })
 }
 
@@ -279,7 +288,13 @@ fn as_clause(sentence: &str) -> String {
     clause
 }
 
-fn parameter(pack: &Pack, words: &Words, compiler: &Compiler, tool: usize, at: usize) -> Result<ParameterPhrases> {
+fn parameter(
+    pack: &Pack,
+    words: &Words,
+    compiler: &Compiler,
+    tool: ToolId,
+    at: ParameterId,
+) -> Result<ParameterPhrases> {
     let (tool_name, name) = (pack.tools[tool].name.as_str(), pack.tools[tool].parameters[at].name.as_str());
     let tables = words.of_parameter(pack, tool, name);
     let compile = |table: &words::ParameterWords, phrases: &[String], keys: &[&str]| {
@@ -315,7 +330,7 @@ fn parameter(pack: &Pack, words: &Words, compiler: &Compiler, tool: usize, at: u
     })
 }
 
-fn link(pack: &Pack, words: &Words, compiler: &Compiler, at: usize) -> Result<LinkPhrases> {
+fn link(pack: &Pack, words: &Words, compiler: &Compiler, at: LinkId) -> Result<LinkPhrases> {
     let (link, unwritten) = (&pack.links[at], words::LinkWords::default());
     let (written, to) = (words.link.get(link.name.as_str()).unwrap_or(&unwritten), &pack.tools[link.to]);
     let parameters = written.parameters.iter().map(|(name, written)| {

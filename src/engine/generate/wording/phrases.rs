@@ -8,7 +8,7 @@ use super::writer::{Scope, Writer};
 use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::acts::{How, Stated};
-use crate::engine::pack::{Action, Comparison, Parameter};
+use crate::engine::pack::{Action, Comparison, Parameter, ParameterId, ToolId};
 use crate::engine::record::Role;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,12 +41,12 @@ impl ParameterPhrases {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn parameter(&self, tool: usize, at: usize) -> (&'a Parameter, &'a ParameterPhrases) {
+    pub(super) fn parameter(&self, tool: ToolId, at: ParameterId) -> (&'a Parameter, &'a ParameterPhrases) {
         (&self.pack.tools[tool].parameters[at], &self.lexicon.tools[tool].parameters[at])
     }
 
     /// One of a parameter's names. The assistant keeps to the first.
-    pub(super) fn name(&mut self, tool: usize, at: usize) -> bool {
+    pub(super) fn name(&mut self, tool: ToolId, at: ParameterId) -> bool {
         let names = &self.parameter(tool, at).1.names;
         let place = if self.is_user { self.random.below(names.len()) } else { 0 };
         self.raw(&names[place])
@@ -74,7 +74,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A whole argument as one value, if it can be put so.
-    pub(super) fn argument(&mut self, tool: usize, stated: &Stated, on: bool) -> bool {
+    pub(super) fn argument(&mut self, tool: ToolId, stated: &Stated, on: bool) -> bool {
         let (declared, (parameter, _)) = (&self.pack.tools[tool], self.parameter(tool, stated.parameter));
         let written = match (&stated.how, declared.period, stated.value.items()) {
             (How::Period(period, end), Some([_, last]), _) => {
@@ -98,13 +98,13 @@ impl<'a> Writer<'a> {
         written && self.note(stated)
     }
 
-    fn implied(&mut self, tool: usize, stated: &Stated, start: usize) -> bool {
+    fn implied(&mut self, tool: ToolId, stated: &Stated, start: usize) -> bool {
         let name = &self.parameter(tool, stated.parameter).0.name;
         self.mention(start, name, &stated.value, Role::Used, Some("implied")) && self.note(stated)
     }
 
     /// The slots and tags of a parameter's phrases.
-    fn constraint_slot(&mut self, tool: usize, stated: &Stated, key: &Key) -> Option<bool> {
+    fn constraint_slot(&mut self, tool: ToolId, stated: &Stated, key: &Key) -> Option<bool> {
         let (parameter, _) = self.parameter(tool, stated.parameter);
         let open_ends = || {
             let (Comparison::Between(column), [low, high]) = (&parameter.comparison, stated.value.items()) else {
@@ -140,7 +140,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A phrase that holds no value stands for the whole argument.
-    fn phrase_from(&mut self, rule: &'a Rule, tool: usize, stated: &Stated) -> bool {
+    fn phrase_from(&mut self, rule: &'a Rule, tool: ToolId, stated: &Stated) -> bool {
         let start = self.draft.len();
         let slots: Scope = &|w, key| w.constraint_slot(tool, stated, key);
         // The first phrase is the plainest, and serves the assistant and topics.
@@ -149,7 +149,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A constraint in the pack's own words, if it has any for this place.
-    pub(super) fn phrase(&mut self, tool: usize, stated: &Stated, place: Place) -> bool {
+    pub(super) fn phrase(&mut self, tool: ToolId, stated: &Stated, place: Place) -> bool {
         let (parameter, phrases) = self.parameter(tool, stated.parameter);
         match &stated.how {
             How::Reference(reference) if self.link_phrases(stated, reference).is_some() => {
@@ -175,13 +175,13 @@ impl<'a> Writer<'a> {
     }
 
     /// A constraint in the pack's words, or else in the locale's.
-    pub(super) fn any_phrase(&mut self, tool: usize, stated: &Stated, place: Place) -> bool {
+    pub(super) fn any_phrase(&mut self, tool: ToolId, stated: &Stated, place: Place) -> bool {
         let rule = self.lexicon.rule(if place == Place::Alone { name!("phrase.alone") } else { name!("phrase.after") });
         self.phrase(tool, stated, place) || rule.is_some_and(|rule| self.phrase_from(rule, tool, stated))
     }
 
     /// The value alone, where that and the parameter's name say all that there is to say.
-    pub(super) fn bare_argument(&mut self, tool: usize, stated: &Stated, on: bool) -> bool {
+    pub(super) fn bare_argument(&mut self, tool: ToolId, stated: &Stated, on: bool) -> bool {
         let (parameter, phrases) = self.parameter(tool, stated.parameter);
         let has_own = stated.value.as_str().is_none() && phrases.own(&stated.value).is_some();
         let is_flag = matches!(stated.value, Value::Bool(_));

@@ -5,7 +5,7 @@ use super::requests::{Asked, Number};
 use super::template::Rule;
 use super::writer::Writer;
 use crate::engine::generate::scenario::acts::{How, Pick, Reference, Stated, Topic};
-use crate::engine::pack::Order;
+use crate::engine::pack::{EntityId, KindId, Order, ToolId};
 use crate::engine::record::Role;
 
 impl<'a> Writer<'a> {
@@ -36,7 +36,7 @@ impl<'a> Writer<'a> {
     }
 
     /// An order's `best` or `by` phrase, or else the locale's, which names the column.
-    pub(super) fn order(&mut self, tool: usize, order: Order, best: bool) -> bool {
+    pub(super) fn order(&mut self, tool: ToolId, order: Order, best: bool) -> bool {
         let entity = self.pack.tools[tool].entity;
         let own = self.lexicon.entities[entity].orders.iter().find(|(known, _)| *known == order);
         own.is_some_and(|(_, phrases)| self.expand(if best { &phrases.best } else { &phrases.by }, &|_, _| None))
@@ -73,13 +73,13 @@ impl<'a> Writer<'a> {
         Some(&rules[usize::from(reference.pick.is_some())]).filter(|rule| !rule.is_empty())
     }
 
-    pub(super) fn carried(&mut self, tool: usize, stated: &Stated, reference: &Reference) -> bool {
+    pub(super) fn carried(&mut self, tool: ToolId, stated: &Stated, reference: &Reference) -> bool {
         let (start, rule) = (self.draft.len(), self.link_phrases(stated, reference));
         let slots = scope!(|w| "source" => w.source(reference), "fresh" => reference.topic.in_focus);
         rule.is_some_and(|rule| self.expand(rule, slots)) && self.pointed_at(tool, stated, start)
     }
 
-    pub(super) fn pointed_at(&mut self, tool: usize, stated: &Stated, start: usize) -> bool {
+    pub(super) fn pointed_at(&mut self, tool: ToolId, stated: &Stated, start: usize) -> bool {
         let name = &self.parameter(tool, stated.parameter).0.name;
         let value = if let [only] = stated.value.items() { only } else { &stated.value };
         self.mention(start, name, value, Role::Used, Some("reference")) && self.note(stated)
@@ -92,7 +92,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A noun phrase in place of a value: "that account", "the customer on the newest order".
-    pub(super) fn pointer(&mut self, tool: usize, stated: &Stated) -> bool {
+    pub(super) fn pointer(&mut self, tool: ToolId, stated: &Stated) -> bool {
         let start = self.draft.len();
         let written = match &stated.how {
             How::Described(described) => {
@@ -107,7 +107,7 @@ impl<'a> Writer<'a> {
         written && self.pointed_at(tool, stated, start)
     }
 
-    fn reference(&mut self, kind: usize, reference: &Reference) -> bool {
+    fn reference(&mut self, kind: KindId, reference: &Reference) -> bool {
         let source = &self.pack.tools[reference.topic.need.tool];
         let (entity, owner) = (&self.pack.entities[source.entity], self.pack.kinds[kind].owner);
         let column = reference.column.filter(|_| entity.rows.is_some());
@@ -119,7 +119,7 @@ impl<'a> Writer<'a> {
             "source" => w.source(reference),
         );
         // Another listing of the same records has their ids in a plain column.
-        let nouns = |entity: usize| &self.lexicon.entities[entity].nouns[0];
+        let nouns = |entity: EntityId| &self.lexicon.entities[entity].nouns[0];
         let is_own = column == entity.key || owner.is_some_and(|owner| nouns(owner) == nouns(source.entity));
         match column {
             None => self.say(name!("phrase.same"), slots),

@@ -7,14 +7,14 @@ use super::writer::{Scope, Writer};
 use crate::base::random::{Draw, mix};
 use crate::base::value::Text;
 use crate::engine::generate::scenario::acts::{How, Need, Stated};
-use crate::engine::pack::{Comparison, Required, ToolKind, Type};
+use crate::engine::pack::{Comparison, LinkId, Required, ToolId, ToolKind, Type};
 
 /// What is asked of a tool.
 #[derive(Clone, Copy)]
 pub struct Asked<'s> {
-    pub tool: usize,
+    pub tool: ToolId,
     pub stated: &'s [Stated],
-    pub link: Option<usize>,
+    pub link: Option<LinkId>,
 }
 
 impl<'s> Asked<'s> {
@@ -32,30 +32,30 @@ pub enum Number {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn is_search(&self, tool: usize) -> bool {
+    pub(super) fn is_search(&self, tool: ToolId) -> bool {
         self.pack.tools[tool].kind == ToolKind::Search
     }
 
     /// Whether a tool's rows are things to choose among, and not records on file.
-    pub(super) fn is_on_offer(&self, tool: usize) -> bool {
+    pub(super) fn is_on_offer(&self, tool: ToolId) -> bool {
         self.pack.entities[self.pack.tools[tool].entity].key.is_none()
     }
 
     /// A person keeps to one noun for a thing, or falls back on the usual one.
-    pub(super) fn noun_from(&mut self, nouns: &Nouns, tool: usize, number: Number) -> bool {
+    pub(super) fn noun_from(&mut self, nouns: &Nouns, tool: ToolId, number: Number) -> bool {
         let usual = !self.is_user || self.in_topic && self.random.chance(0.4);
-        let place = if usual { 0 } else { mix(self.persona.habits, tool as u64) as usize % nouns.len() };
+        let place = if usual { 0 } else { mix(self.persona.habits, tool.number() as u64) as usize % nouns.len() };
         match number {
             Number::Pronoun => self.say(name!("phrase.ones"), scope!(|w| "shopping" => w.is_on_offer(tool))),
             _ => self.raw(&nouns[place][usize::from(number == Number::Plural)]),
         }
     }
 
-    pub(super) fn noun(&mut self, tool: usize, number: Number) -> bool {
+    pub(super) fn noun(&mut self, tool: ToolId, number: Number) -> bool {
         self.noun_from(&self.lexicon.tools[tool].nouns, tool, number)
     }
 
-    pub(super) fn link_nouns(&self, link: Option<usize>) -> Option<&'a Nouns> {
+    pub(super) fn link_nouns(&self, link: Option<LinkId>) -> Option<&'a Nouns> {
         Some(&self.lexicon.links[link?].nouns).filter(|nouns| !nouns.is_empty())
     }
 
@@ -71,7 +71,7 @@ impl<'a> Writer<'a> {
         after(stated).is_some() || asked.stated.iter().any(|other| after(other) == Some(stated.parameter))
     }
 
-    fn is_required(&self, tool: usize, stated: &Stated) -> bool {
+    fn is_required(&self, tool: ToolId, stated: &Stated) -> bool {
         let parameter = self.parameter(tool, stated.parameter).0;
         parameter.is_required() || parameter.said != Required::No && !self.pack.builtins
     }
@@ -91,7 +91,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Constraints as `after` phrases in a row. With `own_words`, only where the pack has phrases for them all.
-    fn details(&mut self, tool: usize, stated: &[&Stated], own_words: bool) -> bool {
+    fn details(&mut self, tool: ToolId, stated: &[&Stated], own_words: bool) -> bool {
         if let Some(shared) = self.lexicon.rule(name!("list.shared_opening")) {
             return self.gathered_details(tool, stated, own_words, shared);
         }
@@ -137,7 +137,7 @@ impl<'a> Writer<'a> {
 
     /// The same, with the phrases that open with the same `shared` words made into one: "with A, B and C". It follows the
     /// others, but for those that a comma sets apart.
-    fn gathered_details(&mut self, tool: usize, stated: &[&Stated], own_words: bool, shared: &Rule) -> bool {
+    fn gathered_details(&mut self, tool: ToolId, stated: &[&Stated], own_words: bool, shared: &Rule) -> bool {
         let mut gathered: Vec<(&str, Vec<String>)> = shared.texts().map(|opening| (opening, Vec::new())).collect();
         let (mut apart, mut openings) = (String::new(), Vec::new());
         for stated in stated {
@@ -171,7 +171,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Whether an optional constraint is kept for a sentence of its own, as is likelier the more have been said.
-    fn keeps_apart(&mut self, tool: usize, stated: &Stated, said: usize) -> bool {
+    fn keeps_apart(&mut self, tool: ToolId, stated: &Stated, said: usize) -> bool {
         let mut stands_alone = false;
         // An imported pack's clauses are made from bare names, and read worse than its phrases.
         let shares = if self.pack.builtins { [0.15, 0.5, 0.9] } else { [0.0, 0.0, 0.4] };
@@ -219,7 +219,7 @@ impl<'a> Writer<'a> {
     /// A parameter's value in a tool's own sentence.
     fn parameter_slot(&mut self, asked: Asked, key: &Key) -> Option<bool> {
         let parameters = &self.lexicon.tools[asked.tool].parameters;
-        let at = parameters.iter().position(|known| known.slots.contains(&key.name))?;
+        let at = parameters.position(|known| known.slots.contains(&key.name))?;
         let stated = asked.stated.iter().find(|stated| stated.parameter == at && !self.is_said(*stated));
         Some(stated.is_some_and(|stated| self.argument(asked.tool, stated, parameters[at].slots[1] == key.name)))
     }

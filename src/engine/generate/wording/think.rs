@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{AssistantAct, PlannedTurn, Revision, Step, UserAct};
 use crate::engine::generate::scenario::calendar::DAY_PHRASES;
-use crate::engine::pack::GET_FROM_CACHE;
+use crate::engine::pack::{GET_FROM_CACHE, ToolId};
 use crate::engine::record::{Mention, Role};
 use crate::engine::world::Arguments;
 
@@ -30,7 +30,7 @@ impl Writer<'_> {
         }
     }
 
-    fn wire_arguments(&mut self, tool: usize, arguments: &Arguments) -> bool {
+    fn wire_arguments(&mut self, tool: ToolId, arguments: &Arguments) -> bool {
         self.join(arguments, name!("join.comma"), |w, (at, value)| {
             w.verbatim(&w.pack.tools[tool].parameters[*at].name) && w.raw("=") && w.wire(value)
         })
@@ -87,7 +87,7 @@ impl Writer<'_> {
     }
 
     fn step(&mut self, planned: &PlannedTurn, step: &Step) -> bool {
-        let tool_name = |w: &mut Self, tool: usize| w.verbatim(&w.pack.tools[tool].name);
+        let tool_name = |w: &mut Self, tool: ToolId| w.verbatim(&w.pack.tools[tool].name);
         let is_fetched = |key: &str| planned.calls.iter().any(|call| call.name == GET_FROM_CACHE && call.key == key);
         match step {
             Step::Call { tool, arguments, stale } => self.say(

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::acts::{AssistantAct, How, PlannedTurn, Revision, Stated, Topic, UserAct};
-use crate::engine::pack::{Comparison, Type};
+use crate::engine::pack::{Comparison, ParameterId, ToolId, Type};
 use crate::engine::record::{Mention, Role};
 
 pub struct Utterance {
@@ -48,7 +48,7 @@ impl<'a> Writer<'a> {
         self.has_digressed |= digresses;
         // An imported tool that writes has little to tell, so nobody finds that useful.
         let pack = self.pack;
-        let tells = |tool: usize| pack.builtins || !pack.tools[tool].writes();
+        let tells = |tool: ToolId| pack.builtins || !pack.tools[tool].writes();
         let found = |act: &AssistantAct| matches!(act, AssistantAct::Result { tool, result, .. } if !result.rows.is_empty() && tells(*tool));
         let asked = last.map_or(0, |last| last.assistant_acts.iter().map(|act| act.missing().len()).sum());
         let mut done = self.compose(planned.moves[0], |w| {
@@ -179,7 +179,7 @@ impl<'a> Writer<'a> {
         // In a second request, a constraint that came first could be taken for more of the one before.
         let is_barred = |key: &Key| position.follows && key.name == name!("fact");
         // A search that has its own verb need say that it is a new one only after another for the same noun.
-        let nouns = |tool: usize| self.lexicon.tools[tool].nouns.first();
+        let nouns = |tool: ToolId| self.lexicon.tools[tool].nouns.first();
         let is_plainly_new = !self.pack.builtins
             && self.lexicon.tools[asked.tool].only_verbs
             && (asked.stated.iter().any(|stated| matches!(stated.how, How::Reference(_)))
@@ -264,7 +264,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn shift(&mut self, topics: &[Topic], only: Option<usize>, days: i64) -> bool {
+    fn shift(&mut self, topics: &[Topic], only: Option<ParameterId>, days: i64) -> bool {
         let distance = scope!(|w|
             "days" => w.count(days.abs()),
             "days_word" => w.number_word(days.abs()),

@@ -10,7 +10,7 @@ use super::template::Alternative;
 use super::writer::{Scope, Writer};
 use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
-use crate::engine::pack::Type;
+use crate::engine::pack::{KindId, Type};
 
 /// Digits with a comma between thousands.
 fn grouped(digits: &str) -> Text {
@@ -27,7 +27,7 @@ fn grouped(digits: &str) -> Text {
 
 impl Writer<'_> {
     /// A value as its kind's words put it. Dates are spelled out.
-    pub(super) fn value(&mut self, kind: usize, value: &Value) -> bool {
+    pub(super) fn value(&mut self, kind: KindId, value: &Value) -> bool {
         let (declared, phrases) = (&self.pack.kinds[kind], &self.lexicon.kinds[kind]);
         let rule = if self.is_user { &phrases.say } else { &phrases.write };
         match value {
@@ -67,7 +67,7 @@ impl Writer<'_> {
         }
     }
 
-    fn field(&mut self, kind: usize, (name, value): &(Text, Value)) -> bool {
+    fn field(&mut self, kind: KindId, (name, value): &(Text, Value)) -> bool {
         let fields = &self.pack.kinds[kind].fields;
         let known = fields.iter().position(|field| field.name == name);
         let called = known.map_or(name.as_str(), |at| &self.lexicon.kinds[kind].fields[at]);
@@ -76,7 +76,7 @@ impl Writer<'_> {
     }
 
     /// A field's name says what it is, so an id comes without its noun, and any other value with its quotation marks.
-    fn field_value(&mut self, kind: usize, value: &Value) -> bool {
+    fn field_value(&mut self, kind: KindId, value: &Value) -> bool {
         let outer = std::mem::replace(&mut self.without_nouns, self.pack.kinds[kind].owner.is_some());
         let written = self.value(kind, value);
         self.without_nouns = outer;
@@ -84,7 +84,7 @@ impl Writer<'_> {
     }
 
     /// One of a value's spoken forms. The assistant keeps to the first.
-    pub(super) fn spoken(&mut self, kind: usize, value: &Value) -> bool {
+    pub(super) fn spoken(&mut self, kind: KindId, value: &Value) -> bool {
         let known = &self.recipe.locale.spoken[kind];
         let Some(forms) = (!known.is_empty()).then(|| known.get(value)).flatten() else { return false };
         let form = &forms[if self.is_user { self.random.below(forms.len()) } else { 0 }];
@@ -97,7 +97,7 @@ impl Writer<'_> {
     }
 
     /// A value without its kind's words. A number with a unit is an amount, and so has its commas.
-    fn bare(&mut self, kind: usize, value: &Value, has_unit: bool) -> bool {
+    fn bare(&mut self, kind: KindId, value: &Value, has_unit: bool) -> bool {
         let declared = &self.pack.kinds[kind];
         match value {
             Value::Text(text) if declared.free => self.say(name!("value.free"), scope!(|w| "value" => w.verbatim(text))),

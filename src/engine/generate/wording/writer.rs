@@ -11,7 +11,7 @@ use crate::base::random::{Dice, Draw, Random};
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::RecipeContext;
 use crate::engine::generate::scenario::acts::Stated;
-use crate::engine::pack::Pack;
+use crate::engine::pack::{Pack, ToolId};
 use crate::engine::record::{Mention, Role, Split};
 use crate::engine::world::World;
 
@@ -53,7 +53,7 @@ pub struct Writer<'a> {
     /// The turn has spelled a date out, and keeps to that.
     pub(super) spelled_dates: bool,
     /// The tools that the user has asked for so far, and whether they have made an aside.
-    pub(super) requested: Vec<usize>,
+    pub(super) requested: Vec<ToolId>,
     pub(super) has_digressed: bool,
     pub(super) draft: String,
     /// By number. Only those whose marks stay in the draft count.

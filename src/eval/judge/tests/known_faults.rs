@@ -25,7 +25,7 @@ impl Setting {
             return text.to_owned();
         }
         let (world, mut text) = (Executor::new(&self.0).world, text.to_owned());
-        for (entity, letter) in ["B", "M", "L"].iter().enumerate() {
+        for (entity, letter) in world.pack.entities.keys().zip(["B", "M", "L"]) {
             for index in 0..3 {
                 let id =
                     world.cell(&world.row(entity, index, false).unwrap(), world.pack.entities[entity].key.unwrap());

@@ -4,7 +4,7 @@ use super::script::{Call, Dialect, Script, any_value, offered, result};
 use super::{Ledger, each_case};
 use crate::base::fault::Reason;
 use crate::base::value::{Value, time};
-use crate::engine::pack::{Action, Comparison, Pack, Parameter, SORT_RESULTS, Tool, Type};
+use crate::engine::pack::{Action, ColumnId, Comparison, KindId, Pack, Parameter, SORT_RESULTS, Tool, Type};
 use crate::engine::record::Role;
 use crate::eval::judge::judge::Case;
 
@@ -147,12 +147,12 @@ fn added(case: &Case, tool: &Tool, call: &Call) -> Option<Call> {
     let (made, search) = (result(case, &call.key), &world.pack.tools[result(case, &call.key).tool()]);
     let given = made.arguments(world);
     // Only a column that nothing tests yet is sure to give another query.
-    let mut tested: Vec<usize> =
+    let mut tested: Vec<ColumnId> =
         given.iter().filter_map(|(at, _)| search.parameters[*at].comparison.column()).collect();
     if let Action::Search { fixed, .. } = &search.action {
         tested.extend(fixed.iter().map(|(column, _)| column));
     }
-    let spare = tool.parameters.iter().enumerate().filter(|(at, parameter)| {
+    let spare = tool.parameters.iter_enumerated().filter(|(at, parameter)| {
         let column = parameter.comparison.column();
         parameter.offered
             && parameter.compared
@@ -228,11 +228,11 @@ fn look_alikes<'c>(case: &'c Case, tool: &'c Tool, call: &'c Call) -> impl Itera
 /// call of the gold takes that kind.
 fn finds_no_id(case: &Case, call: &Call, other: &Tool, altered: &Call) -> bool {
     let (pack, gold) = (case.session.world.pack, Script::gold(case));
-    let is_needed = |kind: usize| gold.calls.iter().any(|call| call.values(pack).any(|(known, _)| known.kind == kind));
+    let is_needed = |kind: KindId| gold.calls.iter().any(|call| call.values(pack).any(|(known, _)| known.kind == kind));
     let mut ids = pack.entities[other.entity].visible().filter(|(_, column)| is_needed(column.kind));
     let is_linked = pack.links.iter().any(|link| pack.tools[link.from].name == other.name);
     let is_alone = !gold.asks && matches!(&case.turn().answers[..], [answer] if answer.key == call.key);
-    let is_own = |kind: usize| pack.kinds[kind].owner == Some(other.entity);
+    let is_own = |kind: KindId| pack.kinds[kind].owner == Some(other.entity);
     is_alone && !is_linked && ids.all(|(_, column)| altered.get(&column.name).is_some() && !is_own(column.kind))
 }
 

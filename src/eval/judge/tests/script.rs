@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::base::value::{Text, Value, python, time};
-use crate::engine::pack::{GET_FROM_CACHE, Pack, Parameter, Tool, ToolKind, Type};
+use crate::engine::pack::{GET_FROM_CACHE, KindId, Pack, Parameter, ParameterId, Tool, ToolKind, Type};
 use crate::engine::record::{self, Turn};
 use crate::engine::session::{native_built_ins, takes_result};
 use crate::engine::world::ToolResult;
@@ -51,7 +51,7 @@ impl Call {
     /// A call with any value for each required parameter that `known` lacks.
     pub fn guessed(case: &Case, tool: &Tool, known: &Value) -> Self {
         let mut call = Self::new(&format!("guess_{}", tool.identifier), &tool.name, known);
-        for (at, parameter) in tool.parameters.iter().enumerate().filter(|(_, known)| known.is_required()) {
+        for (at, parameter) in tool.parameters.iter_enumerated().filter(|(_, known)| known.is_required()) {
             if tool.alternatives(at).all(|other| call.get(&tool.parameters[other].name).is_none()) {
                 call.arguments.push((parameter.name.clone(), any_value(case, parameter)));
             }
@@ -63,7 +63,7 @@ impl Call {
     pub fn afresh(case: &Case, key: &str, result: &ToolResult) -> Option<Self> {
         let world = &case.session.world;
         let tool = &world.pack.tools[result.tool()];
-        let named = |(at, value): (usize, Value)| (tool.parameters[at].name.clone(), wire(&value));
+        let named = |(at, value): (ParameterId, Value)| (tool.parameters[at].name.clone(), wire(&value));
         let call = Self {
             key: key.into(),
             name: tool.name.clone(),
@@ -109,7 +109,7 @@ fn wire(value: &Value) -> Value {
 }
 
 pub fn any_value(case: &Case, parameter: &Parameter) -> Value {
-    fn of_kind(case: &Case, kind: usize) -> Value {
+    fn of_kind(case: &Case, kind: KindId) -> Value {
         let world = &case.session.world;
         let kind = &world.pack.kinds[kind];
         let key = kind

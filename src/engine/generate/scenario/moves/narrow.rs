@@ -5,7 +5,7 @@ use crate::engine::generate::scenario::acts::UserAct;
 use crate::engine::generate::scenario::draw::Drawn;
 use crate::engine::generate::scenario::state::{Change, Intent, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::ToolKind;
+use crate::engine::pack::{ParameterId, ToolKind};
 use crate::engine::world::Arguments;
 
 /// Without the built-ins, a result of no more rows than this is in full view, and needs no call to narrow.
@@ -42,12 +42,12 @@ pub fn narrow(turn: &TurnContext, random: &mut Random) -> Option<Change> {
 fn ask_too_much(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let (index, intent) = turn.subject(random, |intent| can_narrow(turn, intent))?;
     let tool = intent.tool;
-    let is_optional = |at: usize| turn.optional(tool).any(|(other, _)| other == at);
+    let is_optional = |at: ParameterId| turn.optional(tool).any(|(other, _)| other == at);
     let required: Arguments = intent.arguments.iter().filter(|(at, _)| !is_optional(*at)).cloned().collect();
     let (_, all) = turn.probe(tool, &required).filter(|_| required.len() < intent.arguments.len())?;
     // A second bound on one column would contradict the first.
-    let column = |at: usize| turn.parameter(tool, at).comparison.column();
-    let is_open = |at: usize| {
+    let column = |at: ParameterId| turn.parameter(tool, at).comparison.column();
+    let is_open = |at: ParameterId| {
         intent.arguments.iter().all(|(given, _)| *given != at && (column(at).is_none() || column(*given) != column(at)))
     };
     (0..8).find_map(|_| {

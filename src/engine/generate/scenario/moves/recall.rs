@@ -12,7 +12,7 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     if !turn.pack.builtins || !state.pending_tools.is_empty() || state.last_move == "recall" && random.chance(0.5) {
         return None;
     }
-    let intents = state.intents.iter().enumerate();
+    let intents = state.intents.iter_enumerated();
     let (index, intent) = random.choose(intents.filter(|(_, intent)| {
         intent.status == Status::Done && turn.searches(intent.tool) && !intent.rows.is_empty()
     }))?;

@@ -8,7 +8,7 @@ use crate::engine::generate::scenario::acts::{How, Need, Stated, UserAct};
 use crate::engine::generate::scenario::feed::Feed;
 use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::{Required, ToolKind};
+use crate::engine::pack::{ParameterId, Required, ToolId, ToolKind};
 use crate::engine::world::argument;
 
 /// How often a new request states no optional value, one, two and three.
@@ -37,7 +37,7 @@ pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<In
     let owed = turn.state.pending_tools.last().copied();
     let again =
         turn.dialogue.mix.intents.iter().filter(|tool| !turn.pack.tools[**tool].confirm || turn.spare_turns > 0);
-    let uses = |tool: usize| turn.state.intents.iter().filter(|intent| intent.tool == tool).count();
+    let uses = |tool: ToolId| turn.state.intents.iter().filter(|intent| intent.tool == tool).count();
     let again = again.filter(|tool| !turn.pack.tools[**tool].last && uses(**tool) <= turn.padding());
     let again =
         again.map(|&tool| (tool, turn.pack.tools[tool].weight * turn.recipe.tool_factors[tool] * novelty(turn, tool)));
@@ -84,7 +84,7 @@ pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<In
     turn.describe(random, tool, &mut drawn.stated, turn.recipe.settings.depth);
 
     // A second request that differs only in optional values would be taken for a change to the first.
-    let is_required = |at: usize| {
+    let is_required = |at: ParameterId| {
         declared.parameters[at].is_required()
             || !turn.pack.builtins && declared.writes() && declared.parameters[at].said == Required::Yes
     };
@@ -120,12 +120,12 @@ pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<In
 
 /// Once an optional scope such as an account has been named, a request that left it out might or might not mean it.
 /// So where every turn is a fresh call, the user says it each time.
-fn standing_scopes(turn: &TurnContext, tool: usize) -> Vec<Stated> {
+fn standing_scopes(turn: &TurnContext, tool: ToolId) -> Vec<Stated> {
     let scopes = turn.optional(tool).filter(|(at, weight)| {
         let parameter = turn.parameter(tool, *at);
         !turn.pack.builtins && parameter.scope && *weight > 0.0
     });
-    let latest = |at: usize| {
+    let latest = |at: ParameterId| {
         let own = turn.parameter(tool, at);
         turn.state.intents.iter().rev().find_map(|other| {
             let theirs = turn.pack.tools[other.tool].parameter(&own.name)?;
@@ -137,7 +137,7 @@ fn standing_scopes(turn: &TurnContext, tool: usize) -> Vec<Stated> {
 }
 
 /// Without the built-ins most turns are new requests, so a tool that has been asked for gives way to the others.
-fn novelty(turn: &TurnContext, tool: usize) -> f64 {
+fn novelty(turn: &TurnContext, tool: ToolId) -> f64 {
     let intents = turn.state.intents.iter().rev().enumerate();
     let uses = intents.filter(|(_, intent)| !turn.pack.builtins && intent.tool == tool);
     uses.map(|(age, _)| if age == 0 { 0.002 } else { 0.05 }).product::<f64>().max(1e-12)
@@ -162,5 +162,5 @@ pub fn announce(turn: &TurnContext, intent: Intent) -> Change {
         change.add_move("select");
     }
     change.links.extend(link);
-    change.edits(turn.state.intents.len(), intent, Want::Result)
+    change.edits(turn.state.intents.next_key(), intent, Want::Result)
 }

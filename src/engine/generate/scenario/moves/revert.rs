@@ -4,6 +4,7 @@ use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::UserAct;
 use crate::engine::generate::scenario::state::{Change, Intent, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
+use crate::engine::pack::ParameterId;
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let can_revert = |intent: &Intent| turn.pack.builtins && !intent.reverted && !turn.pack.tools[intent.tool].writes();
@@ -16,7 +17,7 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let versions = [(previous, false), (first, true)].into_iter();
     let (arguments, to_first) = random.choose(versions.filter_map(|(version, to_first)| Some((version?, to_first))))?;
     let earlier = Intent { reverted: true, ..turn.rewritten(intent, arguments.to_vec())? };
-    let required = |arguments: &[(usize, crate::base::value::Value)]| {
+    let required = |arguments: &[(ParameterId, crate::base::value::Value)]| {
         arguments.iter().filter(|(at, _)| turn.parameter(intent.tool, *at).is_required()).cloned().collect::<Vec<_>>()
     };
     let is_linked = intent.parent.is_some()

@@ -2,9 +2,9 @@
 
 use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::{How, Revision, Stated, UserAct};
-use crate::engine::generate::scenario::state::{Change, Intent, Want, without};
+use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Want, without};
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::{Comparison, Required, Type};
+use crate::engine::pack::{Comparison, ParameterId, Required, Type};
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     // A write can be changed only while it waits for confirmation.
@@ -31,7 +31,7 @@ pub fn relax(turn: &TurnContext, random: &mut Random) -> Option<Change> {
 }
 
 /// Whether something else hangs on a required argument, so that changing it would leave the rest in doubt.
-fn is_tied(turn: &TurnContext, index: usize, intent: &Intent, at: usize) -> bool {
+fn is_tied(turn: &TurnContext, index: IntentId, intent: &Intent, at: ParameterId) -> bool {
     let from_link = intent.parent.is_some_and(|(link, _)| {
         turn.pack.links[link].carry.iter().chain(&turn.pack.links[link].after).any(|carried| carried.parameter == at)
     });
@@ -43,8 +43,8 @@ fn is_tied(turn: &TurnContext, index: usize, intent: &Intent, at: usize) -> bool
 
 /// Whether a change to an argument is a change of mind. "Change the stock to X" might ask for a write, a record lies in
 /// one scope only, another mode is another question about it, and an option that filters nothing is no condition to give up.
-fn is_criterion(turn: &TurnContext, intent: &Intent, at: usize) -> bool {
-    let is_id = |at: usize| turn.pack.kinds[turn.parameter(intent.tool, at).kind].owner.is_some();
+fn is_criterion(turn: &TurnContext, intent: &Intent, at: ParameterId) -> bool {
+    let is_id = |at: ParameterId| turn.pack.kinds[turn.parameter(intent.tool, at).kind].owner.is_some();
     let parameter = turn.parameter(intent.tool, at);
     let is_option = turn.pack.kinds[parameter.kind].ty == Type::Boolean && parameter.comparison == Comparison::None;
     let is_mode = turn.pack.kinds[parameter.kind].listed && !turn.searches(intent.tool);
@@ -55,7 +55,7 @@ fn is_criterion(turn: &TurnContext, intent: &Intent, at: usize) -> bool {
 fn revise(
     turn: &TurnContext,
     random: &mut Random,
-    index: usize,
+    index: IntentId,
     intent: &Intent,
     required_too: bool,
 ) -> Option<(Revision, Intent)> {

@@ -5,7 +5,7 @@ use crate::base::value::{Value, time};
 use crate::engine::generate::scenario::acts::{Stated, UserAct};
 use crate::engine::generate::scenario::state::Change;
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::Type;
+use crate::engine::pack::{ToolId, Type};
 
 const SHARE: f64 = 0.05;
 
@@ -30,7 +30,7 @@ pub fn add(turn: &TurnContext, random: &mut Random, change: &mut Change) {
 }
 
 /// A value near the right one.
-fn slip(turn: &TurnContext, random: &mut Random, tool: usize, stated: &Stated) -> Option<Value> {
+fn slip(turn: &TurnContext, random: &mut Random, tool: ToolId, stated: &Stated) -> Option<Value> {
     let parameter = turn.parameter(tool, stated.parameter);
     let (kind, right) = (&turn.pack.kinds[parameter.kind], &stated.value.items()[0]);
     match right {

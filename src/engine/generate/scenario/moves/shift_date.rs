@@ -3,24 +3,25 @@
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::generate::scenario::acts::{How, Stated, UserAct};
-use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
+use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
+use crate::engine::pack::ParameterId;
 
 const DAYS: [(i64, f64); 9] =
     [(1, 4.0), (2, 3.0), (3, 1.5), (4, 0.5), (7, 2.0), (14, 0.5), (-1, 3.0), (-2, 1.5), (-7, 0.7)];
 
-fn dates(turn: &TurnContext, intent: &Intent) -> Vec<usize> {
+fn dates(turn: &TurnContext, intent: &Intent) -> Vec<ParameterId> {
     intent.arguments.iter().map(|(at, _)| *at).filter(|at| turn.is_date(intent.tool, *at)).collect()
 }
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let (index, subject) = turn.subject(random, |intent| !dates(turn, intent).is_empty())?;
     let is_tied = |other: &Intent| other.parent.is_some() || subject.parent.is_some();
-    let intents = turn.state.intents.iter().enumerate();
+    let intents = turn.state.intents.iter_enumerated();
     let moving = intents.filter(|(at, other)| {
         *at == index || other.thread == subject.thread && is_tied(other) && !dates(turn, other).is_empty()
     });
-    let mut moving: Vec<(usize, &Intent)> = moving.map(|(at, other)| (at, &**other)).collect();
+    let mut moving: Vec<(IntentId, &Intent)> = moving.map(|(at, other)| (at, &**other)).collect();
     // The end of the last stay can move alone.
     let end = dates(turn, subject).into_iter().find(|at| turn.parameter(subject.tool, *at).after.is_some());
     let is_last = moving.last().is_some_and(|last| last.0 == index)
@@ -40,7 +41,7 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
         .then(|| Change { edits: change.edits, ..Change::says("shift_date", UserAct::Shift { topics, only, days }) })
 }
 
-fn shifted(turn: &TurnContext, intent: &Intent, only: Option<usize>, days: i64) -> Option<Intent> {
+fn shifted(turn: &TurnContext, intent: &Intent, only: Option<ParameterId>, days: i64) -> Option<Intent> {
     let tool = &turn.pack.tools[intent.tool];
     let live = intent.status == Status::Done && intent.visit == turn.state.visit;
     if !live || intent.pinned || tool.writes() || tool.period.is_some() {

@@ -5,7 +5,7 @@ use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::{How, Stated};
 use crate::engine::generate::scenario::state::{Change, Intent, Status};
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::{Required, Type};
+use crate::engine::pack::{ParameterId, Required, Type};
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let intent = request::open(turn, random, false)?;
@@ -19,7 +19,7 @@ pub fn leave_out(turn: &TurnContext, random: &mut Random, mut intent: Intent) ->
     if intent.stated.iter().any(Stated::is_picked) {
         return None;
     }
-    let mut open: Vec<usize> = intent
+    let mut open: Vec<ParameterId> = intent
         .stated
         .iter()
         .filter(|stated| can_be_left_out(turn, &intent, stated))
