@@ -2,6 +2,7 @@
 
 use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
+use strum::{AsRefStr, EnumCount, IntoStaticStr, VariantArray};
 
 use crate::base::value::{Text, Value};
 
@@ -13,6 +14,9 @@ pub const NO_PLAN: &str = "print(\"No planning needed\")";
 
 /// What `asks` holds when the gold asks whether to go ahead with a write.
 pub const CONFIRMATION: &str = "confirmation";
+
+/// The kind of date phrase that spells the date out.
+pub const ABSOLUTE_DATE: &str = "absolute";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -57,6 +61,7 @@ pub struct Turn {
     pub visit: u32,
     pub now: NaiveDateTime,
     pub user: String,
+    /// The name of each [`Move`]. A later release may write others.
     pub moves: Vec<Text>,
     pub mentions: Vec<Mention>,
     pub think: String,
@@ -81,6 +86,45 @@ pub struct Turn {
     pub frames: Vec<Text>,
 }
 
+impl Turn {
+    pub fn has_move(&self, kind: Move) -> bool {
+        self.moves.iter().any(|name| name == kind.name())
+    }
+}
+
+/// What the user does in a turn. The order is that in which moves are drawn and listed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, EnumCount, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Move {
+    Request,
+    Underspecify,
+    Multi,
+    Narrow,
+    Revise,
+    Revert,
+    ShiftDate,
+    Select,
+    Nearest,
+    Recall,
+    Decline,
+    Chat,
+    Answer,
+    Relax,
+    Confirm,
+    Withdraw,
+    Retry,
+    Act,
+    Carry,
+    SelfCorrect,
+}
+
+impl Move {
+    /// Its name in records and recipes, which shapes hash.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
 /// Where the user states a value.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Mention {
@@ -91,10 +135,40 @@ pub struct Mention {
     /// In wire form. Each item of a list, and each spoken end of a range, has its own mention.
     pub value: Value,
     pub role: Role,
-    /// How the value is put, where that is not plainly: a kind of date phrase, `reference` (it points at something
-    /// earlier), `topic` (it says which request is meant) or `implied` (the phrase stands for the whole argument).
+    /// How the value is put, where that is not plainly.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub form: Option<Text>,
+    pub form: Option<MentionForm>,
+}
+
+impl Mention {
+    pub fn has_form(&self, form: MentionForm) -> bool {
+        self.form == Some(form)
+    }
+
+    /// Whether it is a date phrase that depends on the turn's day.
+    pub fn is_relative_date(&self) -> bool {
+        matches!(&self.form, Some(MentionForm::Phrase(name)) if name != ABSOLUTE_DATE)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, AsRefStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum MentionForm {
+    /// It says which request is meant.
+    Topic,
+    /// It points at something earlier.
+    Reference,
+    /// The phrase stands for the whole argument.
+    Implied,
+    /// A date, as so many days after another.
+    Span,
+    /// The days by which dates move.
+    Shift,
+    /// A kind of date or period phrase, by its name. A form that this release does not know is kept here too.
+    #[serde(untagged)]
+    #[strum(transparent)]
+    Phrase(Text),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,4 +211,27 @@ pub struct CacheEntry {
     pub summary: String,
     pub rows: usize,
     pub stale: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_form_is_stored_by_its_name_whether_or_not_it_is_known() {
+        for (form, name) in [(MentionForm::Topic, "topic"), (MentionForm::Phrase("whispered".into()), "whispered")] {
+            assert_eq!(serde_json::from_value::<MentionForm>(json!(name)).unwrap(), form);
+            assert_eq!((json!(form), form.as_ref()), (json!(name), name));
+        }
+    }
+
+    #[test]
+    fn a_turn_keeps_a_move_that_is_not_known() {
+        let turn = Turn { moves: vec!["haggle".into(), "shift_date".into()], ..Turn::default() };
+        let read: Turn = serde_json::from_value(json!(turn)).unwrap();
+        assert_eq!(read.moves, turn.moves);
+        assert!(read.has_move(Move::ShiftDate) && !read.has_move(Move::Request));
+    }
 }

@@ -157,7 +157,7 @@ impl Worker<'_> {
                 visit: planned.visit,
                 now: planned.now,
                 user: user.text,
-                moves: planned.moves.iter().map(|name| Text::const_new(name)).collect(),
+                moves: planned.moves.iter().map(|kind| Text::const_new(kind.name())).collect(),
                 mentions: user.mentions,
                 think,
                 plan: if planned.plan.0.is_empty() { NO_PLAN.into() } else { planned.plan.print() },

@@ -12,6 +12,7 @@ mod parameter;
 pub mod schema;
 mod sheet;
 mod spelling;
+mod style;
 mod table;
 mod tool;
 pub mod words;
@@ -34,6 +35,7 @@ pub use self::parameter::{Comparison, Parameter, Required};
 use self::schema::PackFile;
 pub use self::schema::{Offer, RangeForm, ToolKind, Type};
 pub use self::sheet::Sheet;
+pub use self::style::Style;
 pub use self::table::{Table, TableColumn};
 pub use self::tool::{Action, Effect, NOT_FOUND, Nearest, NearestInput, PRIOR_RESULTS, Tool};
 use crate::base::embedded::{self, Packs};
@@ -72,7 +74,7 @@ pub struct Pack {
     /// The first and last day on which a dialogue may start.
     pub now: [NaiveDate; 2],
     pub offer: Offer,
-    pub builtins: bool,
+    pub style: Style,
     /// Each fact's name and kind.
     pub context: Vec<(Text, KindId)>,
     pub tables: Vec<Table>,
@@ -196,7 +198,7 @@ impl Pack {
         }
         self.code =
             written.code.as_deref().map_or_else(|| self.name.to_uppercase().chars().take(3).collect(), Text::from);
-        (self.offer, self.builtins) = (written.offer, written.builtins.unwrap_or(true));
+        (self.offer, self.style) = (written.offer, Style::of(written));
         (self.kinds, self.kind_names) = kind::resolve(&written.kind, &self.tables, file)?;
         let now = written.now.clone().unwrap_or(["2026-01-01".into(), "2028-12-31".into()]);
         self.now = match now.map(|day| self.kinds[kind::DATE].convert_scalar(&day)) {

@@ -10,7 +10,7 @@ use crate::engine::world::ToolResult;
 
 /// The built-in tools that the calls dialect has.
 pub fn native_built_ins(pack: &Pack) -> &'static [&'static str] {
-    if pack.builtins { &[GET_FROM_CACHE, SORT_RESULTS] } else { &[] }
+    if pack.style.has_cache_tools { &[GET_FROM_CACHE, SORT_RESULTS] } else { &[] }
 }
 
 /// Whether a parameter takes a result, and so a key in the calls dialect.

@@ -6,7 +6,7 @@ use super::{Replies, Sheet};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
-use crate::engine::record::{CacheEntry, Role, Turn};
+use crate::engine::record::{CacheEntry, MentionForm, Role, Turn};
 
 /// A set of dialogues that can be judged: one of our datasets, or others' files.
 pub trait Benchmark: Sync {
@@ -137,8 +137,9 @@ impl Question {
             }
         }
         let forms = turn.mentions.iter().filter(|m| m.role == Role::Used).filter_map(|m| m.form.as_ref());
-        let date_phrases = forms.filter(|form| !matches!(form.as_str(), "reference" | "topic" | "implied"));
-        labels.extend(date_phrases.map(|form| (Facet::DatePhrase, form.clone())));
+        let date_phrases =
+            forms.filter(|form| !matches!(form, MentionForm::Reference | MentionForm::Topic | MentionForm::Implied));
+        labels.extend(date_phrases.map(|form| (Facet::DatePhrase, form.as_ref().into())));
         Self { acting, labels }
     }
 }

@@ -10,7 +10,7 @@ use crate::base::value::{Text, Value};
 use crate::base::{parallel, progress};
 use crate::engine::dataset::{Dataset, Line};
 use crate::engine::pack::{Action, Pack, Tool, ToolId};
-use crate::engine::record::{CONFIRMATION, Dialogue, Role, Split, Turn};
+use crate::engine::record::{CONFIRMATION, Dialogue, MentionForm, Role, Split, Turn};
 use crate::engine::session::Executor;
 use crate::eval::chat::{ALL_TURNS, Builder, Cue, Dialect, Message, Options, ToolCall, ToolSchema, tool_schemas};
 use crate::interop::authoring::{FREE_TEXT, Object, places_of, workbook};
@@ -192,7 +192,7 @@ fn asides<'t>(turn: &'t Turn, answering: Option<&Turn>) -> Vec<&'t str> {
     let passed: Vec<_> = made.chain(waiting).collect();
     let is_passed = |slot: &str| passed.iter().any(|arguments| arguments.field(slot).is_some());
     let (meant, others): (Vec<_>, Vec<_>) = turn.mentions.iter().partition(|mention| {
-        mention.role == Role::Used && mention.form.as_deref() != Some("topic") && is_passed(&mention.slot)
+        mention.role == Role::Used && !mention.has_form(MentionForm::Topic) && is_passed(&mention.slot)
     });
     let phrases = dates::find(&turn.user, turn.now.date()).into_iter().map(|phrase| &turn.user[phrase.span]);
     let mut asides: Vec<&str> = Vec::new();

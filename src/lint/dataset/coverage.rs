@@ -4,15 +4,14 @@ use indexmap::IndexMap;
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use strum::VariantArray;
 use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
 use super::gold::Done;
-use super::sources::has_form;
 use crate::base::value::{Text, Value};
-use crate::engine::generate::scenario::move_names;
 use crate::engine::pack::graph::{Edge, Graph, Node};
 use crate::engine::pack::{ColumnId, Pack, ParameterId, ToolId};
-use crate::engine::record::Turn;
+use crate::engine::record::{MentionForm, Move, Turn};
 use crate::engine::session::Executor;
 use crate::engine::world::{Field, Origin};
 
@@ -62,12 +61,13 @@ pub fn of_turn(session: &Executor, turn: &Turn, done: &Done) -> Vec<Item> {
     for one in &done.uses {
         for (at, _) in &one.arguments {
             let name = &pack.tools[one.tool].parameters[*at].name;
-            let is_fed = turn.mentions.iter().any(|mention| mention.slot == name && has_form(mention, "reference"));
+            let is_fed =
+                turn.mentions.iter().any(|mention| mention.slot == name && mention.has_form(MentionForm::Reference));
             items.push(Item::Parameter(one.tool, *at));
             items.extend(is_fed.then_some(Item::Takes(one.tool, *at)));
         }
     }
-    let pointers = turn.mentions.iter().filter(|mention| has_form(mention, "reference"));
+    let pointers = turn.mentions.iter().filter(|mention| mention.has_form(MentionForm::Reference));
     let unread = pointers.filter(|mention| done.cells.iter().all(|cell| cell.value != mention.value));
     items.extend(unread.filter_map(|mention| giver(session, &mention.value)));
     for cell in &done.cells {
@@ -113,14 +113,19 @@ impl Coverage {
         pack.mixes.iter().flat_map(|mix| &mix.decoys).for_each(|&tool| wanted[tool] = false);
         pack.mixes.iter().flat_map(|mix| &mix.intents).for_each(|&tool| wanted[tool] = true);
         let tools = || pack.tools.iter_enumerated().filter(|(at, _)| wanted[*at]);
-        let is_possible = |name: &&str| match *name {
-            "act" => tools().any(|(_, tool)| tool.writes()),
-            "confirm" | "withdraw" => tools().any(|(_, tool)| tool.confirm),
-            "retry" => tools().any(|(_, tool)| tool.is_intent() && tool.kind != crate::engine::pack::ToolKind::Search),
-            "nearest" => tools().any(|(_, tool)| tool.kind == crate::engine::pack::ToolKind::Nearest),
+        let is_possible = |kind: &&Move| match kind {
+            Move::Act => tools().any(|(_, tool)| tool.writes()),
+            Move::Confirm | Move::Withdraw => tools().any(|(_, tool)| tool.confirm),
+            Move::Retry => {
+                tools().any(|(_, tool)| tool.is_intent() && tool.kind != crate::engine::pack::ToolKind::Search)
+            }
+            Move::Nearest => tools().any(|(_, tool)| tool.kind == crate::engine::pack::ToolKind::Nearest),
             _ => true,
         };
-        let moves = move_names().filter(is_possible).map(|name| (Item::Move(name.into()), name.to_owned()));
+        let moves = Move::VARIANTS
+            .iter()
+            .filter(is_possible)
+            .map(|kind| (Item::Move(kind.name().into()), kind.name().to_owned()));
         let parameters = tools().flat_map(|(index, tool)| {
             let offered = tool.parameters.iter_enumerated().filter(|(_, known)| known.offered && known.weight > 0.0);
             offered.map(move |(at, known)| (Item::Parameter(index, at), format!("{}.{}", tool.name, known.name)))

@@ -39,11 +39,6 @@ pub struct Auditor<'a, 'd> {
     pub split: Split,
 }
 
-fn is_relative_date(mention: &Mention) -> bool {
-    let others = ["absolute", "reference", "topic", "implied", "span", "shift"];
-    mention.form.as_deref().is_some_and(|form| !others.contains(&form))
-}
-
 impl Auditor<'_, '_> {
     /// With `samples`, the turns are kept for measuring their variety.
     pub fn audit(&mut self, line: Result<Line>, samples: bool) -> Audited {
@@ -69,7 +64,7 @@ impl Auditor<'_, '_> {
         audited.revises = turns()
             .flat_map(|turn| &turn.moves)
             .any(|name| ["revise", "relax", "revert", "shift_date"].contains(&name.as_str()));
-        audited.has_relative_date = turns().flat_map(|turn| &turn.mentions).any(is_relative_date);
+        audited.has_relative_date = turns().flat_map(|turn| &turn.mentions).any(Mention::is_relative_date);
         audited.sampled = turns().filter(|_| samples).filter_map(Sampled::of).collect();
         audited
     }

@@ -6,7 +6,7 @@ use super::finding::{Faults, Rule};
 use crate::base::fault::Fault;
 use crate::base::value::Value;
 use crate::engine::pack::ToolId;
-use crate::engine::record::{CacheEntry, NO_PLAN, Turn};
+use crate::engine::record::{CacheEntry, Move, NO_PLAN, Turn};
 use crate::engine::session::cache::CAPACITY;
 use crate::engine::session::replay::Replay;
 use crate::engine::session::{Executor, Plan, Term, Trace};
@@ -145,7 +145,7 @@ fn check_answers(session: &Executor, turn: &Turn, next: Option<&Turn>, faults: &
             Some(_) => {}
         }
     }
-    let is_relaxed = next.is_some_and(|next| next.moves.iter().any(|name| name == "relax"));
+    let is_relaxed = next.is_some_and(|next| next.has_move(Move::Relax));
     for one in obtained.iter().filter(|one| one.result.rows.is_empty() && one.result.refusal.is_none() && !is_relaxed) {
         faults.add(Rule::Empty, format!("nothing is found for {}", one.result.summary(&session.world)));
     }

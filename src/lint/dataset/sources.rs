@@ -7,7 +7,7 @@ use super::finding::{Faults, Rule};
 use super::gold::{Done, Use};
 use crate::base::value::{Text, Value, time};
 use crate::engine::pack::{Comparison, KindId, Locale, Pack, Parameter, ParameterId, ToolId};
-use crate::engine::record::{CONFIRMATION, Dialogue, Mention, Role, Turn};
+use crate::engine::record::{CONFIRMATION, Dialogue, Mention, MentionForm, Move, Role, Turn};
 use crate::engine::session::Executor;
 use crate::engine::world::Test;
 use crate::reading::values::{self, End, Reading, Said};
@@ -33,10 +33,6 @@ pub struct Visible<'a> {
     pub unread: Vec<Text>,
 }
 
-pub fn has_form(mention: &Mention, form: &str) -> bool {
-    mention.form.as_deref() == Some(form)
-}
-
 /// A value as it stands in JSON, where dates and times are text.
 fn wire(value: &Value) -> Value {
     match value {
@@ -52,7 +48,7 @@ fn wire(value: &Value) -> Value {
 /// Whether a mention is a record's description, such as "the account of Jo Park", or one of the values in it.
 fn is_in_description(turn: &Turn, mention: &Mention) -> bool {
     let describes = |whole: &Mention, part: &Mention| {
-        has_form(whole, "reference") && whole != part && whole.text.contains(part.text.as_str())
+        whole.has_form(MentionForm::Reference) && whole != part && whole.text.contains(part.text.as_str())
     };
     turn.mentions.iter().any(|other| describes(mention, other) || describes(other, mention))
 }
@@ -87,15 +83,14 @@ impl<'a> Visible<'a> {
         let used = turn.mentions.iter().filter(|mention| mention.role == Role::Used);
         for (mention, is_due) in due.into_iter().map(|due| (due, true)).chain(used.map(|used| (used, false))) {
             let Mention { text, slot, value, .. } = mention;
-            let is_seen = !has_form(mention, "reference")
+            let is_seen = !mention.has_form(MentionForm::Reference)
                 || match is_due {
                     true if turn.pending.is_empty() => {
                         done.cells.iter().any(|cell| value.items().contains(&wire(&cell.value)))
                     }
                     _ => self.is_pointed_at(session, turn, done, value),
                 };
-            let is_used =
-                turn.moves.iter().any(|name| name == "decline") || self.is_in_gold(session, done, &gold, mention);
+            let is_used = turn.has_move(Move::Decline) || self.is_in_gold(session, done, &gold, mention);
             if asks && !(is_seen && is_used) && is_in_description(turn, mention) {
                 self.described.push(mention);
                 continue;
@@ -107,7 +102,7 @@ impl<'a> Visible<'a> {
                 faults.add(Rule::Unused, format!("the user says “{text}”, and the gold lacks {slot}={value}"));
             }
         }
-        if turn.moves.iter().any(|name| name == "answer" || name == "confirm") {
+        if turn.has_move(Move::Answer) || turn.has_move(Move::Confirm) {
             for (parameter, item) in self.items(&self.waiting) {
                 if !self.holds(session, done, &gold, &parameter.name, &wire(item)) {
                     faults.add(Rule::Unused, format!("the gold drops {}={item} from the waiting call", parameter.name));
@@ -162,7 +157,7 @@ impl<'a> Visible<'a> {
                 _ => false,
             };
             let fact = parameter.context.and_then(|fact| self.dialogue.context.field(&self.pack.context[fact].0));
-            let mut shifts = turn.mentions.iter().filter(|mention| has_form(mention, "shift"));
+            let mut shifts = turn.mentions.iter().filter(|mention| mention.has_form(MentionForm::Shift));
             let has_source = self.stated.contains(&(parameter.name.clone(), on_the_wire.clone()))
                 || self.known().any(|(known, value)| known.name == parameter.name && value == item)
                 || parameter.default.as_ref().is_some_and(|default| default.items().contains(item))
@@ -180,8 +175,9 @@ impl<'a> Visible<'a> {
     fn is_pointed_at(&self, session: &Executor, turn: &Turn, done: &Done, value: &Value) -> bool {
         value.items().iter().all(|item| {
             let is_in = |cell: &Value| cell.items().iter().any(|cell| wire(cell) == *item);
-            let is_stated_now =
-                |other: &Mention| other.role == Role::Used && !has_form(other, "reference") && is_in(&other.value);
+            let is_stated_now = |other: &Mention| {
+                other.role == Role::Used && !other.has_form(MentionForm::Reference) && is_in(&other.value)
+            };
             let in_cache = || {
                 session.cache.entries().iter().any(|entry| {
                     let fields = entry.result.fields(self.pack);
@@ -199,14 +195,15 @@ impl<'a> Visible<'a> {
     }
 
     fn is_in_gold(&self, session: &Executor, done: &Done, gold: &[Use], mention: &Mention) -> bool {
-        if has_form(mention, "shift") {
+        if mention.has_form(MentionForm::Shift) {
             return self.items(gold).any(|(parameter, item)| self.is_shifted(parameter, item, &mention.value));
         }
         mention.value.items().iter().all(|item| {
             // A topic says which earlier request is meant, and the turn may go on to change that very value.
             let names_earlier =
                 || self.known().any(|(known, value)| known.name == mention.slot && wire(value) == *item);
-            self.holds(session, done, gold, &mention.slot, item) || has_form(mention, "topic") && names_earlier()
+            self.holds(session, done, gold, &mention.slot, item)
+                || mention.has_form(MentionForm::Topic) && names_earlier()
         })
     }
 
@@ -231,14 +228,17 @@ impl<'a> Visible<'a> {
             return faults.add(Rule::Mention, format!("“{text}” is not in the user's text"));
         }
         // These are the pack's own phrases, or point at something, and so hold no value to read.
-        if mention.role == Role::Distractor || has_form(mention, "implied") || has_form(mention, "reference") {
+        if mention.role == Role::Distractor
+            || mention.has_form(MentionForm::Implied)
+            || mention.has_form(MentionForm::Reference)
+        {
             return;
         }
-        let is_date = has_form(mention, "shift") || date_of(&mention.value).is_some();
+        let is_date = mention.has_form(MentionForm::Shift) || date_of(&mention.value).is_some();
         match self.reading(turn, mention, gold) {
             Reading::Agrees => self.read += 1,
             // A topic's form does not say whether it is one of the pack's own phrases.
-            Reading::Differs(_) | Reading::Unread if has_form(mention, "topic") && !is_date => {}
+            Reading::Differs(_) | Reading::Unread if mention.has_form(MentionForm::Topic) && !is_date => {}
             Reading::Unread => self.unread.push(text.clone()),
             Reading::Differs(why) => {
                 faults.add(if is_date { Rule::Date } else { Rule::Mention }, format!("“{text}” {why}"))
@@ -248,10 +248,10 @@ impl<'a> Visible<'a> {
 
     fn reading(&self, turn: &Turn, mention: &Mention, gold: &[Use]) -> Reading {
         let Mention { text, slot, value, .. } = mention;
-        if has_form(mention, "shift") {
+        if mention.has_form(MentionForm::Shift) {
             return value.as_i64().map_or(Reading::Unread, |days| values::days(text, days));
         }
-        if has_form(mention, "span") {
+        if mention.has_form(MentionForm::Span) {
             let nights = gold.iter().flat_map(|one| {
                 let tool = &self.pack.tools[one.tool];
                 let start = tool.parameter(slot).and_then(|at| tool.parameters[at].after);
@@ -265,7 +265,7 @@ impl<'a> Visible<'a> {
             tools.filter_map(|tool| Some((tool, self.pack.tools[tool].parameter(slot)?))).collect()
         };
         let mut parameters = having(&mut gold.iter().map(|one| one.tool));
-        if parameters.is_empty() || has_form(mention, "topic") {
+        if parameters.is_empty() || mention.has_form(MentionForm::Topic) {
             parameters = having(&mut self.pack.tools.keys());
         }
         let mut meanings: Vec<(KindId, Option<End>)> = Vec::new();

@@ -8,7 +8,7 @@ use super::calendar::Period;
 use super::state::IntentId;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{ColumnId, LinkId, Order, ParameterId, Tool, ToolId};
-use crate::engine::record::{Answer, CacheEntry, Call, Pending};
+use crate::engine::record::{Answer, CacheEntry, Call, Move, Pending};
 use crate::engine::session::Plan;
 use crate::engine::world::{Arguments, Row, ToolResult, argument};
 
@@ -183,7 +183,7 @@ pub enum AssistantAct {
 pub struct PlannedTurn {
     pub visit: u32,
     pub now: NaiveDateTime,
-    pub moves: Vec<&'static str>,
+    pub moves: Vec<Move>,
     pub user_acts: Vec<UserAct>,
     pub links: Vec<LinkId>,
     pub steps: Vec<Step>,

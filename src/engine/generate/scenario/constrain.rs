@@ -143,7 +143,7 @@ impl TurnContext<'_> {
         }
         // Two objects in one list have no name in common.
         let is_namesake = |item: &Value| match &other {
-            Value::Object(fields) if !self.pack.builtins => {
+            Value::Object(fields) if self.pack.style.keeps_values_distinct => {
                 fields.iter().any(|(name, value)| value.as_str().is_some() && item.field(name) == Some(value))
             }
             _ => *item == other,
@@ -280,7 +280,7 @@ impl TurnContext<'_> {
         };
         // Nobody sends money from an account to itself.
         let repeats = |(other, given): &(ParameterId, Value)| {
-            let is_alike = self.parameter(tool, *other).kind == parameter.kind || !self.pack.builtins;
+            let is_alike = self.parameter(tool, *other).kind == parameter.kind || self.pack.style.keeps_values_distinct;
             *other != at && is_alike && *given == value
         };
         if value.is_null() || kind.ty == Type::Text && arguments.iter().any(repeats) {

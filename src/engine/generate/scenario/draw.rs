@@ -136,7 +136,8 @@ impl TurnContext<'_> {
             }
         }
         // A search that names nothing lists a whole table, which few people want.
-        let extras = if drawn.arguments.is_empty() && self.pack.builtins { extras.max(1) } else { extras };
+        let extras =
+            if drawn.arguments.is_empty() && self.pack.style.narrows_bare_searches { extras.max(1) } else { extras };
         for _ in 0..extras {
             // Some rows stay, for later turns to narrow.
             let least = if random.chance(0.85) { 3 } else { 1 };

@@ -9,6 +9,7 @@ use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::pack::graph::{Edge, Node};
 use crate::engine::pack::{Carried, ColumnId, KindId, Link, LinkId, ParameterId, ToolId};
+use crate::engine::record::Move;
 use crate::engine::world::{Row, argument};
 
 /// How often the user points at a value that they could have said again.
@@ -52,7 +53,9 @@ impl<'a> TurnContext<'a> {
     fn pick(&self, random: &mut Random, index: IntentId) -> Option<(Pick, &'a Row)> {
         let intent = &*self.state.intents[index];
         match &self.state.numbered {
-            Some((key, rows)) if self.state.focus == Some(index) && (!self.pack.builtins || random.chance(0.6)) => {
+            Some((key, rows))
+                if self.state.focus == Some(index) && (self.pack.style.picks_only_from_lists || random.chance(0.6)) =>
+            {
                 let place = random.below(rows.len());
                 Some((Pick::Numbered(place, key.clone()), &rows[place]))
             }
@@ -88,7 +91,7 @@ impl<'a> TurnContext<'a> {
         let row = pick.as_ref().map(|(_, row)| *row);
         // "The city I'm flying to" has one meaning only while there is one flight.
         let is_sole = self.rivals(index).next().is_none();
-        let pointing = picking || is_sole && random.chance(POINTING_SHARE * self.recipe.factor("carry").min(1.25));
+        let pointing = picking || is_sole && random.chance(POINTING_SHARE * self.recipe.factor(Move::Carry).min(1.25));
         let topic = self.topic(index).filter(|_| pointing && self.is_current(source));
         let mut feed = Feed { parent: Some((number, index)), ..Feed::default() };
         for &carried in &link.carry {
@@ -151,7 +154,10 @@ impl<'a> TurnContext<'a> {
                     (self.state.focus == Some(index), 6.0),
                     (is_key, 4.0),
                     // The channel that was searched comes along with the message that was found.
-                    (!self.pack.builtins && carried.argument.is_none() && self.parameter(tool, at).scope, 100.0),
+                    (
+                        self.pack.style.repeats_scope && carried.argument.is_none() && self.parameter(tool, at).scope,
+                        100.0,
+                    ),
                     (self.parameter(tool, at).is_required(), 3.0),
                 ];
                 Some((
@@ -174,7 +180,7 @@ impl<'a> TurnContext<'a> {
         let clear = self.state.focus == Some(index) || column.is_some() && self.searches(source.tool);
         let picked = pick.is_some();
         let how = match self.topic(index).filter(|topic| clear && (picked || topic.single || column.is_none())) {
-            Some(topic) if picked || random.chance(0.9 * self.recipe.factor("carry")) => {
+            Some(topic) if picked || random.chance(0.9 * self.recipe.factor(Move::Carry)) => {
                 How::Reference(Rc::new(Reference { link: None, topic, column, pick }))
             }
             _ if picked => return None,

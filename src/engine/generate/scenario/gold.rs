@@ -173,7 +173,7 @@ impl<'a, 'd> Gold<'a, 'd> {
     /// In the calls dialect a key can be passed on unread, but rows must be fetched to be seen. Without the
     /// built-ins, they are still in the conversation.
     fn look_at(&mut self, mut held: Held) -> Held {
-        if held.step == 0 && self.pack.builtins {
+        if held.step == 0 && self.pack.style.has_cache_tools {
             held.step =
                 self.record_call(GET_FROM_CACHE, &held.key, vec![("key".into(), Value::Text(held.key.clone()))], 0);
             self.held.iter_mut().filter(|other| other.key == held.key).for_each(|other| other.step = held.step);
@@ -199,7 +199,7 @@ impl<'a, 'd> Gold<'a, 'd> {
     /// Reuses a fresh result that covers the need, or else calls afresh.
     fn obtain(&mut self, tool: ToolId, arguments: &Arguments, query: &Query, stated: &[Stated]) -> Result<Held, Fault> {
         let mut passed = self.pass(tool, arguments, stated)?;
-        if self.pack.builtins && !self.pack.tools[tool].writes() {
+        if self.pack.style.has_cache_tools && !self.pack.tools[tool].writes() {
             if let Some(key) = self.cached(tool, query, false) {
                 self.planned.steps.push(Step::Reuse(key.clone()));
                 return self.read(key);
@@ -332,7 +332,7 @@ impl<'a, 'd> Gold<'a, 'd> {
         };
         let picked = held.result.rows.get(row).ok_or_else(|| Fault::new(Reason::Error, "the row is gone"))?;
         if reference.pick.is_some()
-            && self.pack.builtins
+            && self.pack.style.tells_picked_row
             && !self.planned.assistant_acts.iter().any(|act| matches!(act, AssistantAct::Picked { .. }))
         {
             self.planned.assistant_acts.push(AssistantAct::Picked {

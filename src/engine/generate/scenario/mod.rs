@@ -13,6 +13,5 @@ mod recipe_context;
 mod state;
 mod turn_context;
 
-pub use moves::move_names;
 pub use play::{DeadEnd, Scenario, play};
 pub use recipe_context::{RecipeContext, factors};

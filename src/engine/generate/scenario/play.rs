@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
+use strum::VariantArray;
 
 use super::acts::{AssistantAct, PlannedTurn};
 use super::gold::Gold;
-use super::moves::{self, MOVES};
+use super::moves;
 use super::offer;
 use super::recipe_context::RecipeContext;
 use super::state::{Change, IntentId, State, Status};
@@ -15,7 +16,7 @@ use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, Shape, split_of};
 use crate::engine::pack::{Action, Comparison, Mix, Pack, ToolId};
-use crate::engine::record::Split;
+use crate::engine::record::{Move, Split};
 use crate::engine::session::{Checkpoint, Executor};
 
 /// How often the assistant numbers the first rows, so that the user can pick one by its place.
@@ -23,8 +24,6 @@ const NUMBERED_SHARE: f64 = 0.3;
 /// How many of the last turns may be played again, to reach a shape of the right split.
 const REPLAYED_TURNS: usize = 3;
 const REPLAYS: usize = 48;
-/// Without the built-ins few moves are open, so a dialogue that ran longer past its mix would only repeat itself.
-const TURNS_PAST_MIX: usize = 3;
 
 pub struct Scenario {
     pub turns: Vec<PlannedTurn>,
@@ -93,8 +92,8 @@ pub fn play(
     let [fewest, most] = recipe.settings.turns.map(|turns| turns as i64);
     // Middling lengths are the most common.
     let length = (random.between(fewest, most) + random.between(fewest, most) + random.between(0, 1)) as usize / 2;
-    let mut enough = || turns_for(pack, &mix.intents).max(fewest as usize) + random.below(TURNS_PAST_MIX + 1);
-    let length = if pack.builtins { length } else { length.min(enough()) };
+    let enough = |past_mix: usize| turns_for(pack, &mix.intents).max(fewest as usize) + random.below(past_mix + 1);
+    let length = pack.style.turns_past_mix.map(enough).map_or(length, |enough| length.min(enough));
     let length =
         length.max(turns_for(pack, &mix.intents) + usize::from(dialogue.withheld.is_some())).min(most as usize);
     let pending_tools = mix.intents.iter().rev().copied().filter(|tool| Some(*tool) != closer(pack, mix)).collect();
@@ -148,7 +147,10 @@ impl Player<'_, '_> {
                 self.turn()?;
             }
             let shape = self.turns.iter().fold(Shape::default(), |shape, planned| {
-                shape.then(planned.moves.iter().copied(), planned.calls.iter().map(|call| call.name.as_str()))
+                shape.then(
+                    planned.moves.iter().map(|kind| kind.name()),
+                    planned.calls.iter().map(|call| call.name.as_str()),
+                )
             });
             if !held || split_of(&shape.name()) == self.dialogue.split {
                 return Ok(shape);
@@ -183,7 +185,7 @@ impl Player<'_, '_> {
         let taking_up = TurnContext { spare_turns, ..turn };
         let mut weights = moves::weights(&turn, pressed);
         while let Some(index) = self.random.weighted(weights.iter().copied().enumerate()) {
-            let chosen = &MOVES[index];
+            let chosen = moves::proposer(Move::VARIANTS[index]);
             let turn = if chosen.opens { &taking_up } else { &turn };
             if let Some(mut change) = (0..chosen.tries).find_map(|_| (chosen.propose)(turn, self.random)) {
                 moves::garnish(turn, self.random, &mut change);
@@ -197,7 +199,7 @@ impl Player<'_, '_> {
     fn turn(&mut self) -> Result<(), DeadEnd> {
         let change = self.choose()?;
         self.state.apply(&change);
-        if change.moves[0] == "decline" {
+        if change.moves[0] == Move::Decline {
             self.state.withheld = None;
         }
         let (now, visit): (NaiveDateTime, u32) = (self.state.now, self.state.visit);
@@ -214,7 +216,8 @@ impl Player<'_, '_> {
             (answers.as_slice(), planned.assistant_acts.last_mut())
         {
             let (rows, entity) = (&held.result.rows, &self.dialogue.recipe.pack.entities[held.result.entity]);
-            let picks_need_it = !self.dialogue.recipe.pack.builtins || entity.orders.is_empty() && entity.key.is_some();
+            let picks_need_it = self.dialogue.recipe.pack.style.picks_only_from_lists
+                || entity.orders.is_empty() && entity.key.is_some();
             if rows.len() > 1
                 && (picks_need_it || self.random.chance(if order.is_some() { 0.7 } else { NUMBERED_SHARE }))
             {

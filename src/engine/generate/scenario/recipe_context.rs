@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use rustc_hash::FxHashSet;
+use strum::VariantArray;
 use typed_index_collections::{TiVec, ti_vec};
 
 use super::calendar::{DAY_PHRASES, PERIODS};
-use super::moves::MOVES;
+
 use crate::base::error::{Error, Result};
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
@@ -15,7 +16,7 @@ use crate::engine::generate::holdout::{is_divisible, split_of_value};
 use crate::engine::pack::graph::Graph;
 use crate::engine::pack::{Action, ColumnId, EntityId, KindId, Locale, Pack, ParameterId, ToolId};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
-use crate::engine::record::Split;
+use crate::engine::record::{Move, Split};
 use crate::engine::world::{Domain, World};
 
 pub struct RecipeContext<'d> {
@@ -27,7 +28,7 @@ pub struct RecipeContext<'d> {
     pub holdouts: Holdouts,
     /// The first and last day on which a dialogue may start, unless a user's table decides.
     pub now: Option<[NaiveDate; 2]>,
-    /// The recipe's factor for each of `MOVES`, each tool, and each parameter of each tool.
+    /// The recipe's factor for each move, each tool, and each parameter of each tool.
     move_factors: Vec<f64>,
     pub tool_factors: TiVec<ToolId, f64>,
     pub parameter_weights: TiVec<ToolId, TiVec<ParameterId, f64>>,
@@ -110,7 +111,11 @@ impl<'d> RecipeContext<'d> {
             settings: settings.clone(),
             holdouts,
             now: settings.now,
-            move_factors: factors("move", &weights.moves, &MOVES.map(|known| known.name))?,
+            move_factors: factors(
+                "move",
+                &weights.moves,
+                &Move::VARIANTS.iter().map(|kind| kind.name()).collect::<Vec<_>>(),
+            )?,
             tool_factors: factors(
                 "tool",
                 &weights.tools,
@@ -206,12 +211,7 @@ impl<'d> RecipeContext<'d> {
     }
 
     /// The recipe's factor for a move.
-    pub fn factor(&self, name: &str) -> f64 {
-        MOVES.iter().position(|known| known.name == name).map_or(1.0, |index| self.move_factors[index])
-    }
-
-    /// The recipe's factor for each of `MOVES`.
-    pub fn move_factors(&self) -> &[f64] {
-        &self.move_factors
+    pub fn factor(&self, kind: Move) -> f64 {
+        self.move_factors[kind as usize]
     }
 }

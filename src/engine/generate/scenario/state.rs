@@ -8,6 +8,7 @@ use typed_index_collections::TiVec;
 use super::acts::{How, Stated, UserAct};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{LinkId, Order, ParameterId, Tool, ToolId, index_type};
+use crate::engine::record::Move;
 use crate::engine::world::{Arguments, Query, Row};
 
 index_type! {
@@ -64,7 +65,7 @@ pub struct State {
     pub previous: Option<Rc<Arguments>>,
     /// The rows that the assistant has just numbered, and their key.
     pub numbered: Option<(Text, Rc<[Row]>)>,
-    pub last_move: &'static str,
+    pub last_move: Option<Move>,
     /// How many turns have asked nothing of the pack's tools.
     pub idle_turns: usize,
     pub visit: u32,
@@ -97,7 +98,7 @@ pub struct Edit {
 /// What a move proposes.
 #[derive(Debug, Clone, Default)]
 pub struct Change {
-    pub moves: Vec<&'static str>,
+    pub moves: Vec<Move>,
     pub user_acts: Vec<UserAct>,
     pub edits: Vec<Edit>,
     pub links: Vec<LinkId>,
@@ -106,8 +107,8 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn says(name: &'static str, act: UserAct) -> Self {
-        Self { moves: vec![name], user_acts: vec![act], ..Self::default() }
+    pub fn says(kind: Move, act: UserAct) -> Self {
+        Self { moves: vec![kind], user_acts: vec![act], ..Self::default() }
     }
 
     pub fn edits(mut self, index: IntentId, intent: impl Into<Rc<Intent>>, want: Want) -> Self {
@@ -115,9 +116,9 @@ impl Change {
         self
     }
 
-    pub fn add_move(&mut self, name: &'static str) {
-        if !self.moves.contains(&name) {
-            self.moves.push(name);
+    pub fn add_move(&mut self, kind: Move) {
+        if !self.moves.contains(&kind) {
+            self.moves.push(kind);
         }
     }
 }
@@ -173,6 +174,6 @@ impl State {
         };
         self.numbered = None;
         self.idle_turns += usize::from(change.edits.is_empty());
-        self.last_move = change.moves.first().copied().unwrap_or_default();
+        self.last_move = change.moves.first().copied();
     }
 }

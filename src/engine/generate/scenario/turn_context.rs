@@ -60,7 +60,7 @@ impl<'a> TurnContext<'a> {
     /// Without the built-ins few moves are open, and a dialogue would fill up with small talk and repeats. This is how
     /// many of each it may have, which is more where the recipe insists on long dialogues.
     pub fn padding(&self) -> usize {
-        if self.pack.builtins { usize::MAX } else { self.recipe.settings.turns[0].max(2) - 1 }
+        if self.pack.style.limits_padding { self.recipe.settings.turns[0].max(2) - 1 } else { usize::MAX }
     }
 
     /// Whether a search would show a row that an earlier one showed in another scope. Nothing lies in two.
@@ -69,7 +69,7 @@ impl<'a> TurnContext<'a> {
             let apart = other.query.scope.zip(query.scope).is_some_and(|(own, others)| own != others);
             apart && other.tool == tool && other.rows.iter().take(3).any(|row| rows[..rows.len().min(3)].contains(row))
         };
-        !self.pack.builtins && self.state.intents.iter().any(|other| elsewhere(other))
+        self.pack.style.keeps_rows_in_one_scope && self.state.intents.iter().any(|other| elsewhere(other))
     }
 
     /// The intents of this visit that have a result with rows.
@@ -96,7 +96,9 @@ impl<'a> TurnContext<'a> {
             let mut searches = self.state.intents.iter_enumerated().filter(|(_, intent)| self.searches(intent.tool));
             searches.next().is_some_and(|(first, _)| first == index) && searches.next().is_none()
         };
-        let is_clear = |index: IntentId| self.pack.builtins || self.state.focus == Some(index) || can_be_named(index);
+        let is_clear = |index: IntentId| {
+            self.pack.style.has_distinct_nouns || self.state.focus == Some(index) || can_be_named(index)
+        };
         let suitable = self.answered().filter(|(index, intent)| suits(intent) && is_clear(*index));
         random.weighted(suitable.map(|(index, intent)| ((index, intent), weight(index, intent))))
     }
@@ -233,7 +235,7 @@ impl<'a> TurnContext<'a> {
                 _ => true,
             })
         };
-        let sortable = self.pack.builtins && intent.rows.len() > 1;
+        let sortable = self.pack.style.has_cache_tools && intent.rows.len() > 1;
         self.pack.entities[tool.entity].orders.iter().copied().filter(move |order| sortable && is_meant(order))
     }
 

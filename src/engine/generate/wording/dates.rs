@@ -8,7 +8,7 @@ use crate::base::random::Draw;
 use crate::base::value::{Value, time};
 use crate::engine::generate::scenario::calendar::{DAY_PHRASES, DayPhrase, Period};
 use crate::engine::pack::Parameter;
-use crate::engine::record::Role;
+use crate::engine::record::{MentionForm, Role};
 
 /// A date without its year is the nearest such date, so one further off than this needs it.
 const YEARLESS_DAYS: i64 = 170;
@@ -86,7 +86,7 @@ impl Writer<'_> {
         let one = |w: &mut Self, date: NaiveDate, role: Role| {
             let start = w.draft.len();
             w.habitually(name!("date.").and(name), scope!(|w, key| "on" => on; else w.date_slot(date, key)))
-                && w.mention(start, &parameter.name, &Value::Date(date), role, Some(name))
+                && w.mention(start, &parameter.name, &Value::Date(date), role, Some(MentionForm::Phrase(name.into())))
         };
         self.with_preposition(name!("date_on."), name, on, &|w| match slip {
             Some(slip) => w.say(
@@ -102,7 +102,7 @@ impl Writer<'_> {
         let [Some(first), Some(last)] = ends.map(|(_, value)| value.as_date()) else { return false };
         let period = if self.is_user { period } else { Period::Explicit };
         let mention = |w: &mut Self, start: usize, end: usize, form: &str| {
-            w.mention(start, &ends[end].0.name, ends[end].1, Role::Used, Some(form))
+            w.mention(start, &ends[end].0.name, ends[end].1, Role::Used, Some(MentionForm::Phrase(form.into())))
         };
         let end = |w: &mut Self, end: usize, date: NaiveDate| {
             let start = w.draft.len();

@@ -9,7 +9,7 @@ use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::acts::{How, Stated};
 use crate::engine::pack::{Action, Comparison, Parameter, ParameterId, ToolId};
-use crate::engine::record::Role;
+use crate::engine::record::{MentionForm, Role};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
@@ -100,7 +100,7 @@ impl<'a> Writer<'a> {
 
     fn implied(&mut self, tool: ToolId, stated: &Stated, start: usize) -> bool {
         let name = &self.parameter(tool, stated.parameter).0.name;
-        self.mention(start, name, &stated.value, Role::Used, Some("implied")) && self.note(stated)
+        self.mention(start, name, &stated.value, Role::Used, Some(MentionForm::Implied)) && self.note(stated)
     }
 
     /// The slots and tags of a parameter's phrases.
@@ -161,7 +161,7 @@ impl<'a> Writer<'a> {
                 let count = |w: &mut Self| w.random.chance(0.5) && w.number_word(*days) || w.count(*days);
                 return self
                     .expand(&phrases.span, scope!(|w| "value" => count(w), "one" => *days == 1, "many" => *days > 1))
-                    && self.mention(start, &parameter.name, &stated.value, Role::Used, Some("span"))
+                    && self.mention(start, &parameter.name, &stated.value, Role::Used, Some(MentionForm::Span))
                     && self.note(stated);
             }
             How::Reference(_) | How::Described(_) if place == Place::Before => return false,

@@ -6,7 +6,7 @@ use super::template::Rule;
 use super::writer::Writer;
 use crate::engine::generate::scenario::acts::{How, Pick, Reference, Stated, Topic};
 use crate::engine::pack::{EntityId, KindId, Order, ToolId};
-use crate::engine::record::Role;
+use crate::engine::record::{MentionForm, Role};
 
 impl<'a> Writer<'a> {
     /// An earlier request's noun, with the values that tell it from others.
@@ -82,7 +82,7 @@ impl<'a> Writer<'a> {
     pub(super) fn pointed_at(&mut self, tool: ToolId, stated: &Stated, start: usize) -> bool {
         let name = &self.parameter(tool, stated.parameter).0.name;
         let value = if let [only] = stated.value.items() { only } else { &stated.value };
-        self.mention(start, name, value, Role::Used, Some("reference")) && self.note(stated)
+        self.mention(start, name, value, Role::Used, Some(MentionForm::Reference)) && self.note(stated)
     }
 
     /// False for a carried value that the pack has no words to point at, and that the user can just say again.

@@ -73,7 +73,7 @@ impl<'a> Writer<'a> {
 
     fn is_required(&self, tool: ToolId, stated: &Stated) -> bool {
         let parameter = self.parameter(tool, stated.parameter).0;
-        parameter.is_required() || parameter.said != Required::No && !self.pack.builtins
+        parameter.is_required() || parameter.said != Required::No && self.pack.style.said_is_required
     }
 
     /// The unsaid constraints, required ones first, and now and then two of those in the other order.
@@ -173,8 +173,7 @@ impl<'a> Writer<'a> {
     /// Whether an optional constraint is kept for a sentence of its own, as is likelier the more have been said.
     fn keeps_apart(&mut self, tool: ToolId, stated: &Stated, said: usize) -> bool {
         let mut stands_alone = false;
-        // An imported pack's clauses are made from bare names, and read worse than its phrases.
-        let shares = if self.pack.builtins { [0.15, 0.5, 0.9] } else { [0.0, 0.0, 0.4] };
+        let shares = self.pack.style.apart_shares;
         if !self.is_required(tool, stated) && self.random.chance(shares[said.min(2)]) {
             self.attempt(|w| {
                 stands_alone = w.phrase(tool, stated, Place::Alone);
@@ -339,7 +338,7 @@ impl<'a> Writer<'a> {
             "fact" => next(w, Place::Alone),
             "after" => next(w, Place::After),
             "search" => w.is_search(asked.tool) && w.unsaid(asked.stated).first().is_some_and(|stated| {
-                w.pack.builtins || w.parameter(asked.tool, stated.parameter).0.comparison != Comparison::None
+                !w.pack.style.has_options || w.parameter(asked.tool, stated.parameter).0.comparison != Comparison::None
             }),
             "required" => w.unsaid(asked.stated).first().is_some_and(|stated| w.is_required(asked.tool, stated)),
             "last" => w.unsaid(asked.stated).len() == 1,

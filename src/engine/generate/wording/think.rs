@@ -6,7 +6,7 @@ use super::writer::Writer;
 use crate::base::error::Result;
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{AssistantAct, PlannedTurn, Revision, Step, UserAct};
-use crate::engine::generate::scenario::calendar::DAY_PHRASES;
+
 use crate::engine::pack::{GET_FROM_CACHE, ToolId};
 use crate::engine::record::{Mention, Role};
 use crate::engine::world::Arguments;
@@ -43,9 +43,7 @@ impl Writer<'_> {
             let twin = |at: Option<usize>| {
                 mentions.get(at?).filter(|other| other.text == mention.text && other.slot != mention.slot)
             };
-            let form = mention.form.as_deref().unwrap_or(DAY_PHRASES[0].1);
-            let is_relative = mention.value.as_date().is_some()
-                && ![DAY_PHRASES[0].1, "topic", "span", "reference", "implied"].contains(&form);
+            let is_relative = mention.value.as_date().is_some() && mention.is_relative_date();
             let rule = match mention.role {
                 Role::Superseded => name!("think.slip"),
                 Role::Distractor => name!("think.aside"),
@@ -96,7 +94,7 @@ impl Writer<'_> {
                     "tool" => tool_name(w, *tool),
                     "arguments" => w.wire_arguments(*tool, arguments),
                     "stale" => stale.as_ref().is_some_and(|key| w.verbatim(key)),
-                    "cacheable" => w.pack.builtins && w.is_search(*tool),
+                    "cacheable" => w.pack.style.has_cache_tools && w.is_search(*tool),
                 ),
             ),
             Step::Filter { tool, arguments, from } => self.say(

@@ -9,7 +9,7 @@ use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::acts::{AssistantAct, How, PlannedTurn, Revision, Stated, Topic, UserAct};
 use crate::engine::pack::{Comparison, ParameterId, ToolId, Type};
-use crate::engine::record::{Mention, Role};
+use crate::engine::record::{Mention, MentionForm, Role};
 
 pub struct Utterance {
     pub text: String,
@@ -43,15 +43,15 @@ impl<'a> Writer<'a> {
         // A value that is only in passing could be taken for the one that is missing.
         let digresses = planned.asks.is_empty()
             && matches!(planned.user_acts[..], [UserAct::Request { .. }])
-            && (self.pack.builtins || !self.has_digressed)
+            && (!self.pack.style.digresses_once || !self.has_digressed)
             && self.random.chance(self.recipe.settings.distractors);
         self.has_digressed |= digresses;
         // An imported tool that writes has little to tell, so nobody finds that useful.
         let pack = self.pack;
-        let tells = |tool: ToolId| pack.builtins || !pack.tools[tool].writes();
+        let tells = |tool: ToolId| pack.style.writes_have_news || !pack.tools[tool].writes();
         let found = |act: &AssistantAct| matches!(act, AssistantAct::Result { tool, result, .. } if !result.rows.is_empty() && tells(*tool));
         let asked = last.map_or(0, |last| last.assistant_acts.iter().map(|act| act.missing().len()).sum());
-        let mut done = self.compose(planned.moves[0], |w| {
+        let mut done = self.compose(planned.moves[0].name(), |w| {
             let said = w.capture(|w| {
                 planned.user_acts.iter().enumerate().all(|(place, act)| {
                     (place == 0 || w.raw(" ") && w.word(name!("turn.also")) && w.raw(" ")) && w.user_act(act, Position { opens: last.is_none() && place == 0, follows: place > 0, asked })
@@ -180,7 +180,7 @@ impl<'a> Writer<'a> {
         let is_barred = |key: &Key| position.follows && key.name == name!("fact");
         // A search that has its own verb need say that it is a new one only after another for the same noun.
         let nouns = |tool: ToolId| self.lexicon.tools[tool].nouns.first();
-        let is_plainly_new = !self.pack.builtins
+        let is_plainly_new = !self.pack.style.has_distinct_nouns
             && self.lexicon.tools[asked.tool].only_verbs
             && (asked.stated.iter().any(|stated| matches!(stated.how, How::Reference(_)))
                 || self.requested.iter().all(|other| nouns(*other) != nouns(asked.tool)));
@@ -228,7 +228,7 @@ impl<'a> Writer<'a> {
     fn narrowing(&mut self, topic: &Topic, stated: &[Stated]) -> bool {
         let is_name = |stated: &Stated| {
             let parameter = self.parameter(topic.need.tool, stated.parameter).0;
-            self.pack.builtins && parameter.name.ends_with("name")
+            self.pack.style.knows_records_by_name && parameter.name.ends_with("name")
         };
         let plurals = [name!("ones"), name!("all_many"), name!("after"), name!("before")];
         let in_clauses: Scope = &|_, key| plurals.contains(&key.name).then_some(false);
@@ -284,7 +284,7 @@ impl<'a> Writer<'a> {
             "distance" => {
                 let start = w.draft.len();
                 w.say(name!("value.distance"), distance)
-                    && w.mention(start, &Text::const_new("delta_days"), &Value::Int(days), Role::Used, Some("shift"))
+                    && w.mention(start, &Text::const_new("delta_days"), &Value::Int(days), Role::Used, Some(MentionForm::Shift))
             },
             "later" => days > 0,
             "two_dates" => two_dates,

@@ -48,7 +48,7 @@ impl Writer<'_> {
             }
             // In an imported pack only an id has a noun, and other text needs its quotation marks.
             _ if self.without_nouns
-                && (declared.ty == Type::Text && self.pack.builtins || declared.owner.is_some()) =>
+                && (declared.ty == Type::Text && self.pack.style.text_has_nouns || declared.owner.is_some()) =>
             {
                 self.spoken(kind, value) || self.bare(kind, value, false)
             }

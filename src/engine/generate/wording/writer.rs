@@ -12,7 +12,7 @@ use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::RecipeContext;
 use crate::engine::generate::scenario::acts::Stated;
 use crate::engine::pack::{Pack, ToolId};
-use crate::engine::record::{Mention, Role, Split};
+use crate::engine::record::{Mention, MentionForm, Role, Split};
 use crate::engine::world::World;
 
 /// The most that one render may give, in bytes.
@@ -286,9 +286,16 @@ impl<'a> Writer<'a> {
     }
 
     /// Makes all that was written since `start` a mention.
-    pub(super) fn mention(&mut self, start: usize, slot: &Text, value: &Value, role: Role, form: Option<&str>) -> bool {
+    pub(super) fn mention(
+        &mut self,
+        start: usize,
+        slot: &Text,
+        value: &Value,
+        role: Role,
+        form: Option<MentionForm>,
+    ) -> bool {
         if self.is_user {
-            let form = if self.in_topic { Some("topic") } else { form }.map(Text::from);
+            let form = if self.in_topic { Some(MentionForm::Topic) } else { form };
             self.draft.insert(start, marks::of_number(self.mentions.len()));
             self.draft.insert(start, OPEN);
             self.draft.push(CLOSE);

@@ -107,7 +107,8 @@ fn the_gold_passes_in_both_dialects_and_leaves_the_golds_cache() {
         let native = Script::gold(case).reply(Dialect::Calls, case).unwrap();
         for (kind, reply) in [("code", code(&case.turn().plan)), ("calls", native)] {
             let verdict = case.verdict(&reply).unwrap();
-            let reuses = verdict.reuse != Some(false) || kind == "calls" && !case.session.world.pack.builtins;
+            let reuses =
+                verdict.reuse != Some(false) || kind == "calls" && !case.session.world.pack.style.has_cache_tools;
             ledger.note(kind, case, &reply, &verdict, verdict.passed() && verdict.cache_match == Some(true) && reuses);
         }
     });

@@ -4,6 +4,7 @@ use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::{Need, UserAct};
 use crate::engine::generate::scenario::state::{Change, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
+use crate::engine::record::Move;
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let (index, waiting) = turn.waiting()?;
@@ -16,5 +17,5 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
         intent.status = if confirm { Status::AwaitingConfirmation } else { Status::Done };
     }
     let need = Need { tool: intent.tool, stated: given, link: None };
-    Some(Change::says("answer", UserAct::Answer(need)).edits(index, intent, Want::Result))
+    Some(Change::says(Move::Answer, UserAct::Answer(need)).edits(index, intent, Want::Result))
 }

@@ -4,6 +4,7 @@ use super::{narrow, request, underspecify};
 use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::state::Change;
 use crate::engine::generate::scenario::turn_context::TurnContext;
+use crate::engine::record::Move;
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let reads = |turn: &TurnContext, random: &mut Random| {
@@ -15,7 +16,10 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
         narrow::narrow(turn, random)?
     };
     // A row could not be picked from a list that is only one of two answers.
-    if !turn.pack.builtins && turn.searches(change.edits[0].intent.tool) && !turn.state.pending_tools.is_empty() {
+    if turn.pack.style.picks_only_from_lists
+        && turn.searches(change.edits[0].intent.tool)
+        && !turn.state.pending_tools.is_empty()
+    {
         return None;
     }
     let mut state = turn.state.clone();
@@ -24,16 +28,22 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let mut intent = reads(turn, random)?;
     // Two calls of one tool might as well be one call with a list.
     if intent.tool == change.edits[0].intent.tool && intent.parent.is_none()
-        || intent.stated.iter().any(|stated| stated.is_picked() || !turn.pack.builtins && !stated.is_plain())
+        || intent
+            .stated
+            .iter()
+            .any(|stated| stated.is_picked() || turn.pack.style.keeps_pairs_plain && !stated.is_plain())
     {
         return None;
     }
-    if turn.pack.builtins && turn.spare_turns > 0 && random.chance(0.3 * turn.recipe.factor("underspecify")) {
+    if !turn.pack.style.keeps_pairs_plain
+        && turn.spare_turns > 0
+        && random.chance(0.3 * turn.recipe.factor(Move::Underspecify))
+    {
         intent = underspecify::leave_out(turn, random, intent.clone()).unwrap_or(intent);
     }
     let second = request::announce(turn, intent);
-    change.moves.insert(0, "multi");
-    second.moves.into_iter().for_each(|name| change.add_move(name));
+    change.moves.insert(0, Move::Multi);
+    second.moves.into_iter().for_each(|kind| change.add_move(kind));
     change.user_acts.extend(second.user_acts);
     change.edits.extend(second.edits);
     change.links.extend(second.links);

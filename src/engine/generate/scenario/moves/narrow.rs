@@ -6,19 +6,16 @@ use crate::engine::generate::scenario::draw::Drawn;
 use crate::engine::generate::scenario::state::{Change, Intent, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{ParameterId, ToolKind};
+use crate::engine::record::Move;
 use crate::engine::world::Arguments;
 
-/// Without the built-ins, a result of no more rows than this is in full view, and needs no call to narrow.
-const ROWS_IN_VIEW: usize = 5;
-
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let in_vain = turn.spare_turns > 0 && random.chance(0.25 * turn.recipe.factor("relax"));
+    let in_vain = turn.spare_turns > 0 && random.chance(0.25 * turn.recipe.factor(Move::Relax));
     in_vain.then(|| ask_too_much(turn, random)).flatten().or_else(|| narrow(turn, random))
 }
 
 fn can_narrow(turn: &TurnContext, intent: &Intent) -> bool {
-    turn.pack.tools[intent.tool].kind == ToolKind::Search
-        && intent.rows.len() > if turn.pack.builtins { 1 } else { ROWS_IN_VIEW }
+    turn.pack.tools[intent.tool].kind == ToolKind::Search && intent.rows.len() > turn.pack.style.rows_in_view
 }
 
 pub fn narrow(turn: &TurnContext, random: &mut Random) -> Option<Change> {
@@ -35,7 +32,11 @@ pub fn narrow(turn: &TurnContext, random: &mut Random) -> Option<Change> {
         drawn = turn.narrowed(random, intent.tool, &drawn, least, true).unwrap_or(drawn);
     }
     let act = UserAct::Narrow { topic: turn.topic(index)?, stated: drawn.stated };
-    Some(Change::says("narrow", act).edits(index, intent.with(drawn.arguments, drawn.query, drawn.rows), Want::Result))
+    Some(Change::says(Move::Narrow, act).edits(
+        index,
+        intent.with(drawn.arguments, drawn.query, drawn.rows),
+        Want::Result,
+    ))
 }
 
 /// A constraint that some row meets, but none that meets the others too. The next turn gives one of them up.
@@ -60,6 +61,6 @@ fn ask_too_much(turn: &TurnContext, random: &mut Random) -> Option<Change> {
             .filter(|emptied| emptied.rows.is_empty())?;
         let act = UserAct::Narrow { topic: turn.topic(index)?, stated: vec![stated] };
         (kind.listed || kind.ty != crate::engine::pack::Type::Text)
-            .then(|| Change::says("narrow", act).edits(index, emptied, Want::Result))
+            .then(|| Change::says(Move::Narrow, act).edits(index, emptied, Want::Result))
     })
 }

@@ -6,6 +6,7 @@ use crate::engine::generate::scenario::state::{Change, Intent, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::Action;
 use crate::engine::pack::graph::{Edge, Node};
+use crate::engine::record::Move;
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let (index, each) = turn.subject(random, |_| true)?;
@@ -19,8 +20,9 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
         }
         _ => None,
     });
-    let (tool, nearest) =
-        random.choose(pairings).filter(|_| turn.pack.builtins && turn.state.last_move != "nearest")?;
+    let (tool, nearest) = random
+        .choose(pairings)
+        .filter(|_| turn.pack.style.has_cache_tools && turn.state.last_move != Some(Move::Nearest))?;
     let entity = |intent: &Intent| turn.pack.tools[intent.tool].entity;
     let place = |intent: &Intent| {
         let on = nearest.inputs.iter().find(|input| input.entity == entity(intent))?.on;
@@ -39,6 +41,6 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let act = UserAct::Nearest { each: turn.topic(index)?, other: turn.topic(with)? };
     let small = each.rows.len() * other.rows.len() <= 10_000;
     (small && !is_done).then(|| {
-        Change::says("nearest", act).edits(index, turn.state.intents[index].clone(), Want::Paired { tool, with })
+        Change::says(Move::Nearest, act).edits(index, turn.state.intents[index].clone(), Want::Paired { tool, with })
     })
 }

@@ -6,10 +6,14 @@ use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::{Need, UserAct};
 use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
+use crate::engine::record::Move;
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let state = turn.state;
-    if !turn.pack.builtins || !state.pending_tools.is_empty() || state.last_move == "recall" && random.chance(0.5) {
+    if !turn.pack.style.has_cache_tools
+        || !state.pending_tools.is_empty()
+        || state.last_move == Some(Move::Recall) && random.chance(0.5)
+    {
         return None;
     }
     let intents = state.intents.iter_enumerated();
@@ -46,6 +50,6 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
         .distinguish(intent, rivals, named.count().max(1))
         .filter(|stated| !is_past && !own.is_empty() && stated.len() <= 4)?;
     let recalled = Intent { first: None, visit: state.visit + u32::from(later.is_some()), ..(**intent).clone() };
-    let change = Change::says("recall", UserAct::Recall(Need { tool: intent.tool, stated, link: None }));
+    let change = Change::says(Move::Recall, UserAct::Recall(Need { tool: intent.tool, stated, link: None }));
     Some(Change { later, ..change.edits(index, recalled, Want::Result) })
 }

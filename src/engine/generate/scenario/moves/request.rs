@@ -9,6 +9,7 @@ use crate::engine::generate::scenario::feed::Feed;
 use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{ParameterId, Required, ToolId, ToolKind};
+use crate::engine::record::Move;
 use crate::engine::world::argument;
 
 /// How often a new request states no optional value, one, two and three.
@@ -19,14 +20,14 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let spare_turns = turn
         .spare_turns
         .saturating_sub(usize::from(turn.pack.tools[intent.tool].confirm && turn.state.pending_tools.is_empty()));
-    if spare_turns > 0 && random.chance(0.18 * turn.recipe.factor("retry")) {
+    if spare_turns > 0 && random.chance(0.18 * turn.recipe.factor(Move::Retry)) {
         retry::plant_refusal(turn, random, &mut intent);
     }
-    let order = random.choose(turn.orders(&intent)).filter(|_| random.chance(0.06 * turn.recipe.factor("select")));
+    let order = random.choose(turn.orders(&intent)).filter(|_| random.chance(0.06 * turn.recipe.factor(Move::Select)));
     let mut change = announce(turn, intent);
     if let (Some(wanted), UserAct::Request { order, .. }) = (order, &mut change.user_acts[0]) {
         (*order, change.edits[0].want) = (Some(wanted), Want::Sorted(wanted));
-        change.add_move("select");
+        change.add_move(Move::Select);
     }
     Some(change)
 }
@@ -54,8 +55,7 @@ pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<In
         None if linked_in_mix && (picking || owed.is_some() || !starts) => return None,
         None if picking => turn.pass_id(random, tool, true)?,
         None => {
-            // Without the built-ins, the id in hand has often been used already.
-            let share = if turn.pack.builtins { 0.85 } else { 0.6 };
+            let share = turn.pack.style.passed_id_share;
             turn.pass_id(random, tool, false).filter(|_| owed.is_some() || random.chance(share)).unwrap_or_default()
         }
     };
@@ -71,7 +71,9 @@ pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<In
     let extras = random.weighted(EXTRAS.into_iter().enumerate())?;
     let mut drawn = match turn.draw(random, tool, &stated, extras) {
         // The record in hand may not suit the tool, as a closed ticket cannot be closed.
-        None if !turn.pack.builtins && !picked && parent.is_none() => turn.draw(random, tool, &places, extras)?,
+        None if turn.pack.style.drops_unfit_records && !picked && parent.is_none() => {
+            turn.draw(random, tool, &places, extras)?
+        }
         drawn => drawn?,
     };
     let moves_scope = |said: &Stated| {
@@ -86,12 +88,12 @@ pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<In
     // A second request that differs only in optional values would be taken for a change to the first.
     let is_required = |at: ParameterId| {
         declared.parameters[at].is_required()
-            || !turn.pack.builtins && declared.writes() && declared.parameters[at].said == Required::Yes
+            || turn.pack.style.said_is_required && declared.writes() && declared.parameters[at].said == Required::Yes
     };
     let required = || drawn.arguments.iter().filter(|(at, _)| is_required(*at));
     let is_twin = |other: &Rc<Intent>| match declared.kind {
         _ if turn.pack.tools[other.tool].entity != declared.entity => false,
-        ToolKind::Search if !turn.pack.builtins && other.rows == drawn.rows => true,
+        ToolKind::Search if turn.pack.style.avoids_repeats && other.rows == drawn.rows => true,
         ToolKind::Search | ToolKind::Lookup if required().count() == 0 => {
             other.query.covers(&drawn.query) || drawn.query.covers(&other.query)
         }
@@ -123,7 +125,7 @@ pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<In
 fn standing_scopes(turn: &TurnContext, tool: ToolId) -> Vec<Stated> {
     let scopes = turn.optional(tool).filter(|(at, weight)| {
         let parameter = turn.parameter(tool, *at);
-        !turn.pack.builtins && parameter.scope && *weight > 0.0
+        turn.pack.style.repeats_scope && parameter.scope && *weight > 0.0
     });
     let latest = |at: ParameterId| {
         let own = turn.parameter(tool, at);
@@ -136,30 +138,30 @@ fn standing_scopes(turn: &TurnContext, tool: ToolId) -> Vec<Stated> {
     scopes.filter_map(|(at, _)| Some(Stated::plain(at, latest(at)?))).collect()
 }
 
-/// Without the built-ins most turns are new requests, so a tool that has been asked for gives way to the others.
+/// Where most turns are new requests, a tool that has been asked for gives way to the others.
 fn novelty(turn: &TurnContext, tool: ToolId) -> f64 {
     let intents = turn.state.intents.iter().rev().enumerate();
-    let uses = intents.filter(|(_, intent)| !turn.pack.builtins && intent.tool == tool);
+    let uses = intents.filter(|(_, intent)| turn.pack.style.avoids_repeats && intent.tool == tool);
     uses.map(|(age, _)| if age == 0 { 0.002 } else { 0.05 }).product::<f64>().max(1e-12)
 }
 
-/// The change that opens an intent, with the names of the moves that it amounts to.
+/// The change that opens an intent, with the moves that it amounts to.
 pub fn announce(turn: &TurnContext, intent: Intent) -> Change {
-    let name = match intent.status {
-        Status::Incomplete => "underspecify",
-        _ if turn.pack.tools[intent.tool].writes() => "act",
-        _ => "request",
+    let kind = match intent.status {
+        Status::Incomplete => Move::Underspecify,
+        _ if turn.pack.tools[intent.tool].writes() => Move::Act,
+        _ => Move::Request,
     };
     let link = intent.parent.map(|(link, _)| link);
     let mut change = Change::says(
-        name,
+        kind,
         UserAct::Request { need: Need { tool: intent.tool, stated: intent.stated.clone(), link }, order: None },
     );
     if intent.stated.iter().any(|stated| matches!(stated.how, How::Reference(_))) {
-        change.add_move("carry");
+        change.add_move(Move::Carry);
     }
     if intent.stated.iter().any(|stated| stated.is_picked()) {
-        change.add_move("select");
+        change.add_move(Move::Select);
     }
     change.links.extend(link);
     change.edits(turn.state.intents.next_key(), intent, Want::Result)

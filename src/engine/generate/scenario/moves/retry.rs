@@ -6,13 +6,14 @@ use crate::engine::generate::scenario::acts::{Stated, UserAct};
 use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{Action, ToolKind};
+use crate::engine::record::Move;
 
 pub fn propose(turn: &TurnContext, _: &mut Random) -> Option<Change> {
     let (index, intent) = turn.waiting()?;
     let (at, value) = intent.correction.clone()?;
     let stated = Stated::plain(at, value);
     let corrected = turn.rewritten(intent, turn.with(intent.tool, &intent.arguments, &stated))?;
-    let change = Change::says("retry", UserAct::Retry { tool: intent.tool, stated });
+    let change = Change::says(Move::Retry, UserAct::Retry { tool: intent.tool, stated });
     Some(change.edits(index, Intent { status: Status::Done, ..corrected }, Want::Result))
 }
 
@@ -31,7 +32,7 @@ pub fn plant_refusal(turn: &TurnContext, random: &mut Random, intent: &mut Inten
         is_id && turn.state.intents.iter().any(|other| given(other) || in_rows(other))
     };
     let weight = |stated: &Stated| match stated.parameter {
-        _ if !stated.is_plain() || !turn.pack.builtins && is_in_view(stated) => 0.0,
+        _ if !stated.is_plain() || !turn.pack.style.mistypes_ids_in_view && is_in_view(stated) => 0.0,
         at if requires.iter().any(|required| required.wrong.as_ref().is_some_and(|wrong| wrong.0 == at)) => 4.0,
         at => f64::from(turn.pack.kinds[tool.parameters[at].kind].owner.is_some()),
     };

@@ -5,12 +5,15 @@ use crate::engine::generate::scenario::acts::UserAct;
 use crate::engine::generate::scenario::state::{Change, Intent, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::ParameterId;
+use crate::engine::record::Move;
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let can_revert = |intent: &Intent| turn.pack.builtins && !intent.reverted && !turn.pack.tools[intent.tool].writes();
+    let can_revert =
+        |intent: &Intent| turn.pack.style.has_cache_tools && !intent.reverted && !turn.pack.tools[intent.tool].writes();
     let (index, intent) = turn.subject(random, can_revert)?;
     // "The previous results" are one entry only right after a plain change.
-    let just_changed = turn.state.focus == Some(index) && matches!(turn.state.last_move, "narrow" | "revise");
+    let just_changed =
+        turn.state.focus == Some(index) && matches!(turn.state.last_move, Some(Move::Narrow | Move::Revise));
     let previous = turn.state.previous.as_ref().filter(|_| just_changed);
     // "The first search" is one entry only if the noun has no other request.
     let first = intent.first.as_ref().filter(|_| turn.rivals(index).next().is_none());
@@ -30,7 +33,7 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     {
         return None;
     }
-    Some(Change::says("revert", UserAct::Revert { topic: turn.topic(index)?, to_first }).edits(
+    Some(Change::says(Move::Revert, UserAct::Revert { topic: turn.topic(index)?, to_first }).edits(
         index,
         earlier,
         Want::Result,

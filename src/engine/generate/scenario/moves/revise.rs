@@ -5,17 +5,18 @@ use crate::engine::generate::scenario::acts::{How, Revision, Stated, UserAct};
 use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Want, without};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{Comparison, ParameterId, Required, Type};
+use crate::engine::record::Move;
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     // A write can be changed only while it waits for confirmation.
     let waiting = turn.waiting().filter(|(_, intent)| intent.correction.is_none());
     let (index, intent) = match turn.waiting() {
         Some(_) => waiting?,
-        None if !turn.pack.builtins && turn.state.last_move == "revise" => return None,
+        None if turn.pack.style.avoids_repeats && turn.state.last_move == Some(Move::Revise) => return None,
         None => turn.subject(random, |intent| !turn.pack.tools[intent.tool].writes())?,
     };
     let (revision, revised) = revise(turn, random, index, intent, true)?;
-    Some(Change::says("revise", UserAct::Revise { topic: turn.topic(index)?, revision }).edits(
+    Some(Change::says(Move::Revise, UserAct::Revise { topic: turn.topic(index)?, revision }).edits(
         index,
         revised,
         Want::Result,
@@ -27,7 +28,7 @@ pub fn relax(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let (revision, revised) = revise(turn, random, index, intent, false)?;
     let is_looser = revised.query.covers(&intent.query);
     let act = UserAct::Relax { topic: turn.topic(index)?, revision };
-    is_looser.then(|| Change::says("relax", act).edits(index, revised, Want::Result))
+    is_looser.then(|| Change::says(Move::Relax, act).edits(index, revised, Want::Result))
 }
 
 /// Whether something else hangs on a required argument, so that changing it would leave the rest in doubt.
@@ -62,13 +63,17 @@ fn revise(
     let (tool, declared) = (intent.tool, &turn.pack.tools[intent.tool]);
     let changeable = turn.restated(intent).into_iter().map(|old| {
         let weight = match declared.parameters[old.parameter].is_required() {
-            _ if !turn.pack.builtins && !is_criterion(turn, intent, old.parameter) => 0.0,
+            _ if turn.pack.style.has_options && !is_criterion(turn, intent, old.parameter) => 0.0,
             true if !required_too || is_tied(turn, index, intent, old.parameter) => 0.0,
             // Another record is another request, more than a change to this one.
             true if turn.pack.kinds[declared.parameters[old.parameter].kind].owner.is_some() => {
-                if turn.state.last_move == "revise" || declared.writes() || random.chance(0.8) { 0.0 } else { 0.1 }
+                if turn.state.last_move == Some(Move::Revise) || declared.writes() || random.chance(0.8) {
+                    0.0
+                } else {
+                    0.1
+                }
             }
-            true if turn.state.last_move == "revise" => 0.1,
+            true if turn.state.last_move == Some(Move::Revise) => 0.1,
             true => 0.4,
             false => 1.0,
         };
@@ -79,7 +84,8 @@ fn revise(
     let (at, parameter) = (old.parameter, &declared.parameters[old.parameter]);
     let rest = without(&intent.arguments, declared, at);
     let is_flag = turn.pack.kinds[parameter.kind].ty == Type::Boolean;
-    let can_go = *parameter.need() == Required::No && (turn.pack.builtins || parameter.comparison != Comparison::None);
+    let can_go =
+        *parameter.need() == Required::No && (!turn.pack.style.has_options || parameter.comparison != Comparison::None);
     let (revision, arguments) = if can_go && (is_flag || random.chance(0.3)) {
         (!rest.is_empty()).then_some((Revision::Drop(at, old.value), rest))?
     } else {
@@ -115,7 +121,7 @@ fn revise(
     let revised = turn.rewritten(intent, arguments).filter(|revised| !revised.rows.is_empty())?;
     let changes_rows = !turn.searches(tool) || revised.rows != intent.rows && !intent.query.covers(&revised.query);
     let is_twin = turn.rivals(index).any(|rival| rival.query == revised.query)
-        || !turn.pack.builtins && turn.is_cached(tool, &revised.query)
+        || turn.pack.style.avoids_repeats && turn.is_cached(tool, &revised.query)
         || turn.moves_a_row(tool, &revised.query, &revised.rows);
     (changes_rows && revised.query != intent.query && !is_twin).then_some((revision, revised))
 }

@@ -5,6 +5,7 @@ use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::UserAct;
 use crate::engine::generate::scenario::state::{Change, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
+use crate::engine::record::Move;
 
 pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let owed = !turn.state.pending_tools.is_empty();
@@ -14,7 +15,7 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
         return Some(request::announce(turn, intent));
     }
     // A sort takes up nothing of the mix, so it needs a spare turn.
-    if owed && turn.spare_turns == 0 || turn.state.last_move == "select" {
+    if owed && turn.spare_turns == 0 || turn.state.last_move == Some(Move::Select) {
         return None;
     }
     let (index, intent) = turn.subject(random, |intent| intent.rows.len() > 2)?;
@@ -30,5 +31,5 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
         return None;
     }
     let act = UserAct::Sort { topic: turn.topic(index)?, order };
-    Some(Change::says("select", act).edits(index, turn.state.intents[index].clone(), Want::Sorted(order)))
+    Some(Change::says(Move::Select, act).edits(index, turn.state.intents[index].clone(), Want::Sorted(order)))
 }

@@ -6,6 +6,7 @@ use crate::engine::generate::scenario::acts::{Stated, UserAct};
 use crate::engine::generate::scenario::state::Change;
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{ToolId, Type};
+use crate::engine::record::Move;
 
 const SHARE: f64 = 0.05;
 
@@ -15,7 +16,7 @@ pub fn add(turn: &TurnContext, random: &mut Random, change: &mut Change) {
         Some(UserAct::Narrow { topic, stated }) => (topic.need.tool, stated),
         _ => return,
     };
-    if !random.chance(SHARE * turn.recipe.factor("self_correct")) {
+    if !random.chance(SHARE * turn.recipe.factor(Move::SelfCorrect)) {
         return;
     }
     let said: Vec<Value> = stated.iter().flat_map(|stated| stated.value.items()).cloned().collect();
@@ -24,7 +25,7 @@ pub fn add(turn: &TurnContext, random: &mut Random, change: &mut Change) {
     {
         stated.slip = slip(turn, random, tool, stated).filter(|slip| !said.contains(slip));
         if stated.slip.is_some() {
-            change.add_move("self_correct");
+            change.add_move(Move::SelfCorrect);
         }
     }
 }

@@ -6,6 +6,7 @@ use crate::engine::generate::scenario::acts::{How, Stated, UserAct};
 use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::ParameterId;
+use crate::engine::record::Move;
 
 const DAYS: [(i64, f64); 9] =
     [(1, 4.0), (2, 3.0), (3, 1.5), (4, 0.5), (7, 2.0), (14, 0.5), (-1, 3.0), (-2, 1.5), (-7, 0.7)];
@@ -38,7 +39,7 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
         change = change.edits(at, shifted(turn, intent, only, days)?, Want::Result);
     }
     (topics.len() == moving.len())
-        .then(|| Change { edits: change.edits, ..Change::says("shift_date", UserAct::Shift { topics, only, days }) })
+        .then(|| Change { edits: change.edits, ..Change::says(Move::ShiftDate, UserAct::Shift { topics, only, days }) })
 }
 
 fn shifted(turn: &TurnContext, intent: &Intent, only: Option<ParameterId>, days: i64) -> Option<Intent> {
