@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
 use crate::base::error::{Error, InFile, Place, Result};
@@ -25,6 +27,17 @@ pub fn check_size(path: &Path, limit: u64) -> Result<()> {
         return Err(Error::new(format!("the file is over the limit of {} MB", limit >> 20)).at(Place::file(path)));
     }
     Ok(())
+}
+
+/// Parses JSON that a model had a hand in. Python writes half of a surrogate pair where a tokeniser cut an emoji in
+/// two, and that is read as U+FFFD.
+pub fn parse_json<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"\\u(?i:d[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|(\\u(?i:d[89a-f][0-9a-f]{2}))|\\.";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let mend = |found: &Captures| if found.get(1).is_some() { "\u{fffd}".to_owned() } else { found[0].to_owned() };
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&ESCAPE.replace_all(json, mend)))
 }
 
 /// A whole text file, which errors can point into.

@@ -66,6 +66,7 @@ pub fn run(Arguments { catalogs, out, force }: Arguments) -> Result<Status> {
         eprintln!("Kept your {name} as {}", copy.display());
     }
     drafts.into_iter().try_for_each(Draft::finish)?;
+    imported.summary.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
     std::io::stdout().write_all(report(&imported.summary, &out).as_bytes())?;
     Ok(Status::Done)
 }

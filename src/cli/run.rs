@@ -153,7 +153,11 @@ impl Prompting for Run<'_> {
         let Arguments { scored, requests, out, trials, force, json, .. } = self.arguments;
         let (concurrency, most_steps) = (requests.concurrency.into(), requests.max_steps);
         let extent = Extent { limit: scored.limit.map(usize::from), trials: *trials, concurrency, most_steps };
-        let outcome = run::run(script, &self.client, Journal::open(out, self.settings(), *force)?, &extent)?;
+        let outcome = run::run(script, &self.client, Journal::open(out, self.settings(), *force)?, &extent);
+        if let Some(longest) = self.client.longest_description() {
+            eprintln!("warning: the server takes tool descriptions of up to {longest} characters, so longer ones were shortened");
+        }
+        let outcome = outcome?;
         let Outcome { replies, failed, usage, last_failure, .. } = &outcome;
         let [replies, sent, received, retries] =
             [*replies, usage.prompt_tokens, usage.completion_tokens, self.client.retries()].map(HumanCount);
@@ -161,7 +165,7 @@ impl Prompting for Run<'_> {
         let fault = (*failed > 0).then(|| {
             let what = match outcome.gave_up {
                 true => "stopped, since every request was failing".to_owned(),
-                false => format!("the requests for {failed} of the turns stayed failed"),
+                false => format!("{failed} of the turns are unanswered, and count as failed"),
             };
             format!(
                 "{what}. The last: {last_failure}\n  help: run the same command again to ask only for what is missing"

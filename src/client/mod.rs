@@ -1,14 +1,19 @@
 //! One chat completion, tried until it comes or is hopeless.
 
+mod context;
+mod quirks;
 pub mod response;
+mod route;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value as Json, json};
 use ureq::http::Uri;
 
+use self::context::Context;
+use self::quirks::Quirks;
 use self::response::{Completion, Failure, Kind};
 use crate::base::error::{Error, Result};
 use crate::base::random::{Dice, Draw};
@@ -18,8 +23,8 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(30);
 /// A server that asks for more patience than this ends the run, which can be resumed.
 const LONGEST_WAIT: Duration = Duration::from_secs(900);
-/// A shorter key is a placeholder, such as `EMPTY`, whose letters a reply may hold by chance.
-const SHORTEST_SECRET: usize = 8;
+/// What makes a prompt longer, and how many tokens the model may then write, in a test of the context length.
+const PADDING: usize = 16;
 
 pub struct Endpoint {
     pub base_url: String,
@@ -54,8 +59,8 @@ pub struct Client {
     sampling: Sampling,
     has_answered: AtomicBool,
     halted: AtomicBool,
-    /// OpenAI's reasoning models refuse `max_tokens`, and most other servers know no other name.
-    wants_completion_tokens: AtomicBool,
+    quirks: Mutex<Quirks>,
+    context: Mutex<Context>,
     /// `Retry-After` holds back every thread, since a rate limit is on the key.
     not_before: Mutex<Instant>,
     retries: AtomicU64,
@@ -67,15 +72,18 @@ impl Client {
         let base = base.trim_end_matches('/').trim_end_matches("/chat/completions");
         let url = format!("{base}/chat/completions{}{query}", if query.is_empty() { "" } else { "?" });
         let uri = url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-        let Some(host) = uri.as_ref().and_then(Uri::host) else {
+        let Some(uri) = uri.filter(|uri| uri.host().is_some()) else {
             return Err(Error::new("`--base-url` is not an http or https address")
                 .cure("give one such as http://localhost:8000/v1"));
         };
         if endpoint.key.as_ref().is_some_and(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
             return Err(Error::new("OPENAI_API_KEY holds a space or a character that no key has").cure("set it again"));
         }
-        let is_local = matches!(host, "localhost" | "[::1]") || host.starts_with("127.");
+        let proxy = route::proxy(&uri, |name| std::env::var(name).ok());
+        let is_secure = |uri: &Uri| uri.scheme_str() == Some("https");
+        let needs_tls = is_secure(&uri) || proxy.as_ref().is_some_and(|proxy| is_secure(proxy.uri()));
         let config = ureq::Agent::config_builder()
+            .tls_config(if needs_tls { route::tls()? } else { ureq::tls::TlsConfig::default() })
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_global(Some(endpoint.timeout))
@@ -83,10 +91,10 @@ impl Client {
             .max_idle_connections(endpoint.connections)
             .max_idle_connections_per_host(endpoint.connections)
             .user_agent(concat!("turnsmith/", env!("CARGO_PKG_VERSION")))
-            .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local));
-        let (has_answered, halted, wants_completion_tokens, retries) = Default::default();
+            .proxy(proxy);
+        let (has_answered, halted, quirks, context, retries) = Default::default();
         let (agent, not_before) = (config.build().into(), Mutex::new(Instant::now()));
-        Ok(Self { agent, url, endpoint, sampling, has_answered, halted, wants_completion_tokens, not_before, retries })
+        Ok(Self { agent, url, endpoint, sampling, has_answered, halted, quirks, context, not_before, retries })
     }
 
     /// Ends all waiting. Requests that are under way finish.
@@ -98,31 +106,44 @@ impl Client {
         self.halted.load(Relaxed)
     }
 
+    /// The length that the server has made it cut tools' descriptions to, if it has.
+    pub fn longest_description(&self) -> Option<usize> {
+        lock(&self.quirks).longest_description
+    }
+
     pub fn retries(&self) -> u64 {
         self.retries.load(Relaxed)
     }
 
-    pub(super) fn complete(&self, messages: &[Json], tools: &Json) -> Result<Completion, Stop> {
+    pub fn complete(&self, messages: &[Json], tools: &Json) -> Result<Completion, Stop> {
         let (mut tries, mut back_off) = (0, Duration::ZERO);
         loop {
             self.wait(back_off)?;
-            let renamed = self.wants_completion_tokens.load(Relaxed);
-            let (failure, retry_after) = match self.post(&self.body(messages, tools, renamed)) {
+            let quirks = *lock(&self.quirks);
+            let body = self.body(messages, tools, self.sampling.max_tokens, quirks);
+            let (failure, retry_after) = match self.post(&body) {
                 (Ok(completion), _) => {
                     self.has_answered.store(true, Relaxed);
-                    return Ok(completion);
+                    let (tokens, longer) = (completion.usage.prompt_tokens, || self.count_longer(messages, tools));
+                    if !lock(&self.context).has_cut(body.len(), tokens, longer) {
+                        return Ok(completion);
+                    }
+                    let message = format!(
+                        "the server cut the prompt to {tokens} tokens, so its context length is too short: raise it \
+                         (for Ollama, OLLAMA_CONTEXT_LENGTH), or pass `--compact`"
+                    );
+                    return Err(Stop::Failed(Failure { kind: Kind::PromptCut, message }));
                 }
                 (Err(failure), retry_after) => (failure, retry_after),
             };
-            if failure.kind == Kind::Refused && !renamed && asks_to_rename(&failure.message) {
-                self.wants_completion_tokens.store(true, Relaxed);
+            if failure.kind == Kind::Refused && lock(&self.quirks).learn(quirks, &failure.message) {
                 continue;
             }
             tries += 1;
             if let Some(error) = self.hopeless(&failure, tries) {
                 return Err(Stop::Fatal(error));
             }
-            if failure.kind == Kind::Refused {
+            if matches!(failure.kind, Kind::Refused | Kind::Flagged) {
                 return Err(Stop::Failed(failure));
             }
             if let Some(wait) = retry_after {
@@ -138,19 +159,29 @@ impl Client {
         }
     }
 
-    fn body(&self, messages: &[Json], tools: &Json, renamed: bool) -> String {
-        let Sampling { model, temperature, max_tokens, extra_body } = &self.sampling;
+    /// The server's count of tokens for a prompt that is a little longer.
+    fn count_longer(&self, messages: &[Json], tools: &Json) -> Option<u64> {
+        let mut messages = messages.to_vec();
+        let last = &mut messages.last_mut()?["content"];
+        *last = json!(format!("{}{}", last.as_str()?, " x".repeat(PADDING)));
+        let body = self.body(&messages, tools, Some(PADDING as u64), *lock(&self.quirks));
+        Some(self.post(&body).0.ok()?.usage.prompt_tokens).filter(|tokens| *tokens > 0)
+    }
+
+    fn body(&self, messages: &[Json], tools: &Json, max_tokens: Option<u64>, quirks: Quirks) -> String {
+        let Sampling { model, temperature, extra_body, .. } = &self.sampling;
         let fields = [
             ("model", json!(model)),
             ("messages", json!(messages)),
             ("tools", tools.clone()),
             ("temperature", json!(temperature)),
-            (if renamed { "max_completion_tokens" } else { "max_tokens" }, json!(max_tokens)),
+            ("max_tokens", json!(max_tokens)),
             ("stream", json!(false)),
         ];
         let mut body: Map<_, _> = fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         body.extend(extra_body.clone());
         body.retain(|_, value| !value.is_null());
+        quirks.apply(&mut body);
         Json::Object(body).to_string()
     }
 
@@ -164,22 +195,20 @@ impl Client {
             Err(error) => return (Err(self.broken(&error)), None),
         };
         let (status, retry_after) = (response.status().as_u16(), response::retry_after(response.headers()));
-        let outcome = match response.body_mut().with_config().limit(BODY_LIMIT).read_to_vec() {
-            Ok(body) => response::read(status, &self.without_key(&String::from_utf8_lossy(&body))),
-            Err(error) => Err(self.broken(&error)),
+        let body = match response.body_mut().with_config().limit(BODY_LIMIT).read_to_vec() {
+            Ok(body) => body,
+            Err(error) => return (Err(self.broken(&error)), retry_after),
         };
+        let body = String::from_utf8_lossy(&body);
+        let outcome = response::read(status, &body, self.endpoint.key.as_deref());
+        let retry_after = outcome.as_ref().err().and_then(|_| retry_after.or_else(|| response::retry_delay(&body)));
         (outcome, retry_after)
-    }
-
-    /// Some servers quote the key in their complaint.
-    fn without_key(&self, text: &str) -> String {
-        let key = self.endpoint.key.as_ref().filter(|key| key.len() >= SHORTEST_SECRET);
-        key.map_or_else(|| text.to_owned(), |key| text.replace(key, "[OPENAI_API_KEY]"))
     }
 
     fn broken(&self, error: &ureq::Error) -> Failure {
         use std::io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, TimedOut, UnexpectedEof, WouldBlock};
         let (kind, message) = match error {
+            _ if is_about_a_certificate(error) => (Kind::Untrusted, error.to_string()),
             ureq::Error::Timeout(ureq::Timeout::Connect | ureq::Timeout::Resolve) => {
                 (Kind::Unreachable, "no connection in time".to_owned())
             }
@@ -198,7 +227,7 @@ impl Client {
             ureq::Error::Protocol(_) | ureq::Error::Decompress(..) => (Kind::Passing, error.to_string()),
             other => (Kind::Unreachable, other.to_string()),
         };
-        Failure { kind, message: self.without_key(&message) }
+        Failure { kind, message: response::quoted(&message, self.endpoint.key.as_deref()) }
     }
 
     /// The error that ends the run, if the failure means that no request can work.
@@ -212,6 +241,10 @@ impl Client {
             Kind::NoCredit => ("the account has no credit left".to_owned(), "add some, and run the command again"),
             Kind::WrongModel => (format!("the server has no model `{model}`"), "check `--model`"),
             Kind::WrongUrl => (format!("there is no chat API at {url}"), address),
+            Kind::Untrusted if !self.has_answered.load(Relaxed) => (
+                format!("the certificate of {url} is not trusted"),
+                "if a private authority issued it, name that authority's PEM file in SSL_CERT_FILE",
+            ),
             Kind::Foreign if never_worked => (format!("there is no chat API at {url}"), address),
             Kind::Unreachable if never_worked => {
                 (format!("cannot connect to {url}"), "check `--base-url`, and that the server has started")
@@ -233,7 +266,7 @@ impl Client {
             let message = format!("the server asks to wait {} s: {}", wait.as_secs(), failure.message);
             return Err(Stop::Fatal(Error::new(message).cure("run the command again then, and it resumes")));
         }
-        let mut not_before = self.not_before.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut not_before = lock(&self.not_before);
         *not_before = (*not_before).max(Instant::now() + wait);
         Ok(())
     }
@@ -241,7 +274,7 @@ impl Client {
     fn wait(&self, back_off: Duration) -> Result<(), Stop> {
         let own = Instant::now() + back_off;
         while !self.is_halted() {
-            let until = own.max(*self.not_before.lock().unwrap_or_else(PoisonError::into_inner));
+            let until = own.max(*lock(&self.not_before));
             match until.checked_duration_since(Instant::now()) {
                 Some(left) if !left.is_zero() => std::thread::sleep(left.min(Duration::from_millis(100))),
                 _ => return Ok(()),
@@ -251,6 +284,15 @@ impl Client {
     }
 }
 
-fn asks_to_rename(complaint: &str) -> bool {
-    complaint.contains("max_completion_tokens") && complaint.contains("not supported")
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn is_about_a_certificate(error: &ureq::Error) -> bool {
+    let tls = match error {
+        ureq::Error::Rustls(error) => Some(error),
+        ureq::Error::Io(error) => error.get_ref().and_then(|inner| inner.downcast_ref()),
+        _ => None,
+    };
+    matches!(tls, Some(rustls::Error::InvalidCertificate(_)))
 }

@@ -5,6 +5,9 @@ use indexmap::IndexMap;
 use super::files::Contents;
 use super::{Plan, Skipped};
 
+/// The most characters that Azure takes in a tool's description.
+const LONGEST_DESCRIPTION: usize = 1024;
+
 pub struct Summary {
     pub tools: usize,
     pub writing: usize,
@@ -23,6 +26,8 @@ pub struct Summary {
     pub without_output: Vec<String>,
     /// The kinds of id that tools take and no tool gives.
     pub never_given: Vec<String>,
+    /// What some servers will not take as it is.
+    pub warnings: Vec<String>,
 }
 
 /// A kind of id, with the tools that give it and those that take it.
@@ -63,7 +68,17 @@ impl Summary {
         let stand_ins = plans.iter().flat_map(|plan| {
             plan.stand_ins.iter().map(|other| [plan.tool.name(), plans[*other].tool.name()].map(str::to_owned))
         });
+        let warnings = plans.iter().filter_map(|plan| {
+            let (name, length) = (plan.tool.name(), plan.tool.definition.original.description.chars().count());
+            (length > LONGEST_DESCRIPTION).then(|| {
+                format!(
+                    "the description of {name} has {length} characters, and some servers, such as Azure's, take only \
+                     {LONGEST_DESCRIPTION}. `run` shortens it for those"
+                )
+            })
+        });
         Self {
+            warnings: warnings.collect(),
             tools: plans.len(),
             writing: plans.iter().filter(|plan| plan.tool.purpose.writes).count(),
             mixes: mixes.len(),

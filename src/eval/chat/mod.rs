@@ -10,6 +10,7 @@ mod code;
 mod listing;
 mod message;
 mod names;
+mod portable;
 mod reply;
 mod results;
 mod schema;

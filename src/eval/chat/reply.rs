@@ -1,9 +1,6 @@
 //! What a model answered at one turn, in either dialect.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
 
 use crate::base::error::{Error, Result};
 use crate::base::fault::{Fault, Reason};
@@ -129,13 +126,7 @@ fn depth(value: &Value) -> usize {
 }
 
 fn parse_json(json: &str) -> Result<Value, Fault> {
-    // Python writes half of a surrogate pair where a tokeniser cut an emoji in two. That is no reason to fail a turn.
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"\\u(?i:d[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|(\\u(?i:d[89a-f][0-9a-f]{2}))|\\.";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    let mend = |found: &Captures| if found.get(1).is_some() { "\u{fffd}".to_owned() } else { found[0].to_owned() };
-    serde_json::from_str(json).or_else(|_| serde_json::from_str(&ESCAPE.replace_all(json, mend))).map_err(|error| {
+    crate::base::text::parse_json(json).map_err(|error| {
         if error.to_string().starts_with("recursion limit") {
             too_deep()
         } else {

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::journal::{Journal, Slot};
 use super::talk::{Answer, talk};
 use crate::base::error::{Error, Place, Result};
-use crate::client::response::{Kind, Usage};
+use crate::client::response::{Ending, Kind, Usage};
 use crate::client::{Client, Stop};
 use crate::eval::chat::Script;
 
@@ -127,7 +127,7 @@ fn ask<S: Script>(
         }
     };
     std::thread::scope(|scope| {
-        let mut ledger = Ledger { journal, outcome, bar: progress_bar(all), numbered: extent.trials > 1, in_a_row: 0 };
+        let mut ledger = Ledger { journal, outcome, bar: progress_bar(all), numbered: extent.trials > 1, in_a_row: 0, warned_of: Vec::new() };
         let mut result = Ok(());
         for sender in std::iter::repeat_n(sender, threads) {
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || work(sender));
@@ -152,6 +152,7 @@ struct Ledger<'l> {
     /// Whether lines carry their trial.
     numbered: bool,
     in_a_row: u64,
+    warned_of: Vec<Kind>,
 }
 
 impl Ledger<'_> {
@@ -166,18 +167,21 @@ impl Ledger<'_> {
             Ok(answer) => {
                 (self.outcome.replies, self.in_a_row) = (self.outcome.replies + 1, 0);
                 line["reply"] = answer.reply;
-                if answer.truncated {
-                    line["truncated"] = json!(true);
+                match answer.ending {
+                    Ending::Whole => {}
+                    Ending::Truncated => line["truncated"] = json!(true),
+                    Ending::Malformed(complaint) => line["malformed"] = json!(complaint),
                 }
             }
             Err(Stop::Failed(failure)) => {
-                if self.outcome.failed == 0 {
+                if !self.warned_of.contains(&failure.kind) {
+                    self.warned_of.push(failure.kind);
                     self.bar.suspend(|| eprintln!("warning: {}, turn {}: {}", slot.0, slot.1, failure.message));
                 }
                 self.outcome.failed += 1;
                 // A turn that failed before, or that a working server refuses, says nothing of those after it.
                 let has_worked = self.outcome.replies + self.outcome.resumed > 0;
-                let is_its_own = self.journal.earlier(&slot).is_some() || (failure.kind == Kind::Refused && has_worked);
+                let is_its_own = self.journal.earlier(&slot).is_some() || matches!(failure.kind, Kind::Flagged | Kind::PromptCut) || (failure.kind == Kind::Refused && has_worked);
                 self.in_a_row += u64::from(!is_its_own);
                 self.outcome.gave_up |= self.in_a_row >= FAILURES_IN_A_ROW;
                 refusal = (self.outcome.gave_up && failure.kind == Kind::Refused).then(|| {

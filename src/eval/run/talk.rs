@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::base::random::{hash, mix};
-use crate::client::response::{Failure, Kind, Usage};
+use crate::client::response::{Ending, Failure, Kind, Usage};
 use crate::client::{Client, Stop};
 use crate::eval::chat::{Arguments, Cue, Dialect, Message, Names, call_id};
 use crate::eval::chat::{Reply, Step};
@@ -11,7 +11,7 @@ use crate::eval::chat::{Reply, Step};
 pub struct Answer {
     /// A text, or a list of messages.
     pub reply: Json,
-    pub truncated: bool,
+    pub ending: Ending,
 }
 
 /// `usage` also counts the requests of a turn that fails.
@@ -31,16 +31,19 @@ pub fn talk(
     for _ in 0..most_steps {
         let completion = client.complete(&sent, &tools)?;
         *usage += completion.usage;
-        let (message, truncated) = (names.receive(completion.message), completion.truncated);
+        let (mut message, ending) = (names.receive(completion.message), completion.ending);
+        if ending != Ending::Whole && message["role"].is_null() {
+            message["role"] = json!("assistant");
+        }
         let step = read_step(&message)?;
         if dialect == Dialect::Code {
-            return Ok(Answer { reply: json!(step.text), truncated });
+            return Ok(Answer { reply: json!(step.text), ending });
         }
         let (echo, ids) = echo(message.clone(), &step, mix(hash(0, cue.id()), sent.len() as u64));
         reply.push(message);
         steps.push(step);
-        let results = if ids.is_empty() || truncated { None } else { cue.results(&steps) };
-        let Some(mut results) = results else { return Ok(Answer { reply: json!(reply), truncated }) };
+        let results = if ids.is_empty() || ending != Ending::Whole { None } else { cue.results(&steps) };
+        let Some(mut results) = results else { return Ok(Answer { reply: json!(reply), ending }) };
         sent.push(names.send(echo));
         let latest = results.split_off(results.len().saturating_sub(ids.len()));
         for ((id, call), content) in ids.into_iter().zip(&steps[steps.len() - 1].calls).zip(latest) {
@@ -49,7 +52,7 @@ pub fn talk(
             reply.push(result);
         }
     }
-    Ok(Answer { reply: json!(reply), truncated: true })
+    Ok(Answer { reply: json!(reply), ending: Ending::Truncated })
 }
 
 /// Reads a message exactly as `check` will.
