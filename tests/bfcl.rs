@@ -30,6 +30,21 @@ fn results(category: &str, replies: &[serde_json::Value]) -> String {
 }
 
 #[test]
+fn silence_earns_nothing_and_the_baseline_knows_which_categories_a_constant_passes() {
+    let scratch = three_questions();
+    for (category, baseline) in [("irrelevance", 1.0), ("live_relevance", 1.0), ("simple_python", 0.0)] {
+        let (file, id) = (format!("BFCL_v4_{category}.json"), format!("{category}_0"));
+        if file != QUESTIONS {
+            scratch.write(&file, question(&id));
+        }
+        scratch.write_lines("replies", &[json!({"id": id, "turn": 1, "error": "HTTP 503"})]);
+        let scores = scratch.run(&format!("check {file} --layout bfcl --replies replies --json")).ok().json();
+        let rates = [&scores["outcome"]["value"], &scores["bfcl"][category]["accuracy"], &scores["baseline"]["value"]];
+        assert_eq!(rates, [0.0, 0.0, baseline], "{category}");
+    }
+}
+
+#[test]
 fn bfcls_own_result_files_are_read_as_they_are() {
     let scratch = three_questions();
     let native = json!([{"weather_get": "{\"city\": \"oslo\"}"}]);

@@ -1,6 +1,7 @@
 //! Integration tests, in one binary so that the crate is linked once.
 
 mod audit;
+mod baseline;
 mod bfcl;
 mod check;
 mod command;
@@ -11,6 +12,7 @@ mod generate;
 mod import;
 mod limits;
 mod paired;
+mod providers;
 mod recipes;
 mod review;
 mod run;

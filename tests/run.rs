@@ -12,22 +12,22 @@ use crate::command::{Ran, Scratch, reference};
 use crate::server::{Request, Response, Server};
 
 /// A dataset in `data`, which has eight test turns.
-fn small() -> Scratch {
+pub fn small() -> Scratch {
     let scratch = Scratch::new();
     scratch.run("generate --test 4 --turns 2..2 --out data").ok();
     scratch
 }
 
-fn arguments(server: &Server, flags: &str) -> String {
+pub fn arguments(server: &Server, flags: &str) -> String {
     format!("run data --base-url {} --model m --out replies.jsonl {flags}", server.url)
 }
 
-fn ask(scratch: &Scratch, server: &Server, flags: &str) -> Ran {
+pub fn ask(scratch: &Scratch, server: &Server, flags: &str) -> Ran {
     scratch.run(&arguments(server, flags))
 }
 
 /// Answers with the gold, but only to the very messages that `export` writes, followed by the gold so far.
-fn oracle(scratch: &Scratch, source: &str) -> impl Fn(&Request) -> Response + Send + Sync + use<> {
+pub fn oracle(scratch: &Scratch, source: &str) -> impl Fn(&Request) -> Response + Send + Sync + use<> {
     for format in ["prompts", "gold"] {
         scratch.run(&format!("export {source} --format {format} --out {format}.jsonl")).ok();
     }
@@ -85,7 +85,7 @@ fn each_passing_failure_is_retried_and_never_scored() {
 }
 
 #[test]
-fn a_request_that_stays_failed_is_unscored_and_asked_again_by_the_next_run() {
+fn a_request_that_stays_failed_is_unanswered_and_asked_again_by_the_next_run() {
     let scratch = small();
     let (gold, mended) = (oracle(&scratch, "data"), Arc::new(AtomicBool::new(false)));
     let (first, is_mended) = (scratch.lines("prompts.jsonl").remove(0), mended.clone());
@@ -94,8 +94,14 @@ fn a_request_that_stays_failed_is_unscored_and_asked_again_by_the_next_run() {
         _ => gold(request),
     });
     let ran = ask(&scratch, &server, "--tries 2 --json");
-    assert_eq!((ran.status, &ran.json()["unscored"], &ran.json()["outcome"]["value"]), (1, &json!(1), &json!(1.0)));
+    assert_eq!((ran.status, &ran.json()["unscored"], &ran.json()["outcome"]["value"]), (1, &json!(1), &json!(0.875)));
     assert!(scratch.read("replies.jsonl").contains("HTTP 200 (overloaded) after 2 tries"));
+    for gate in
+        ["check data --replies replies.jsonl --min-score 0.9", "compare data gold.jsonl replies.jsonl --max-drop 0.1"]
+    {
+        let ran = scratch.run(gate);
+        assert!(ran.status == 1 && ran.out.contains("1 unanswered"), "{}", ran.out);
+    }
     mended.store(true, SeqCst);
     assert_eq!(ask(&scratch, &server, "--json").ok().json()["unscored"], 0);
     assert_eq!((server.requests().len(), slots(&scratch)), (10, (8, 8)));

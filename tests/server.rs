@@ -1,9 +1,10 @@
 //! A chat server on loopback, which answers as a test tells it to.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::{Value as Json, json};
 
 #[derive(Clone)]
@@ -49,13 +50,26 @@ pub struct Server {
 
 impl Server {
     pub fn start(answer: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
+        Self::start_with(None, answer)
+    }
+
+    pub fn start_with(
+        tls: Option<Arc<ServerConfig>>,
+        answer: impl Fn(&Request) -> Response + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { url: format!("http://{}/v1", listener.local_addr().unwrap()), requests: Arc::default() };
+        let url = format!("{}://{}/v1", if tls.is_some() { "https" } else { "http" }, listener.local_addr().unwrap());
+        let server = Self { url, requests: Arc::default() };
         let shared = Arc::new((answer, server.requests.clone()));
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let shared = shared.clone();
-                std::thread::spawn(move || serve(stream, &shared.0, &shared.1));
+                let (shared, tls) = (shared.clone(), tls.clone());
+                std::thread::spawn(move || match tls {
+                    Some(tls) => {
+                        serve(StreamOwned::new(ServerConnection::new(tls).unwrap(), stream), &shared.0, &shared.1)
+                    }
+                    None => serve(stream, &shared.0, &shared.1),
+                });
             }
         });
         server
@@ -66,8 +80,8 @@ impl Server {
     }
 }
 
-fn serve(mut stream: TcpStream, answer: impl Fn(&Request) -> Response, seen: &Mutex<Vec<Request>>) -> Option<()> {
-    let (mut reader, mut head) = (BufReader::new(stream.try_clone().ok()?), String::new());
+fn serve(stream: impl Read + Write, answer: impl Fn(&Request) -> Response, seen: &Mutex<Vec<Request>>) -> Option<()> {
+    let (mut reader, mut head) = (BufReader::new(stream), String::new());
     while !head.ends_with("\r\n\r\n") {
         reader.read_line(&mut head).ok().filter(|read| *read > 0)?;
     }
@@ -87,5 +101,6 @@ fn serve(mut stream: TcpStream, answer: impl Fn(&Request) -> Response, seen: &Mu
         Response::Silence => return reader.read(&mut [0]).ok().map(drop),
     };
     let head = format!("HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n");
-    stream.write_all((head + &body).as_bytes()).ok()
+    let mut stream = reader.into_inner();
+    stream.write_all((head + &body).as_bytes()).and_then(|()| stream.flush()).ok()
 }

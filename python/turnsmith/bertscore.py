@@ -18,7 +18,7 @@ __all__ = ["f1"]
 def _questions(path: str) -> list[tuple[tuple[str, int], str | None]]:
     with open(path, encoding="utf-8-sig") as file:
         lines = [json.loads(line) for line in file if line.strip()]
-    replies = (line for line in lines if "reply" in line)
+    replies = (line for line in lines if "reply" in line and not line.get("error"))
     return [((line["id"], line["turn"]), _native.question(json.dumps(line["reply"]))) for line in replies]
 
 

@@ -27,7 +27,7 @@ pub struct Arguments {
     /// Write charts and failed turns as one HTML file
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// Exit with 1 if `outcome` is below this rate. Unscored turns count as failures
+    /// Exit with 1 if `outcome` is below this rate. Unanswered turns count as failures
     #[arg(long, value_name = "X", value_parser = rate)]
     min_score: Option<f64>,
     /// Write a recipe, with a new seed, for data that is rich in what the model is worst at
@@ -68,10 +68,9 @@ impl Scoring for Arguments {
         }
 
         let text = if self.json { format!("{:#}\n", scores.json()) } else { summary::scores(&scores) };
-        let fault = self.min_score.filter(|least| scores.strict_outcome() < *least).map(|least| {
-            let counting = if scores.unscored > 0 { ", counting unscored turns as failures" } else { "" };
-            format!("outcome is {:.4}{counting}, which is below --min-score {least}", scores.strict_outcome())
-        });
+        let outcome = scores.outcome.value.unwrap_or(0.0);
+        let fault = self.min_score.filter(|least| outcome < *least);
+        let fault = fault.map(|least| format!("outcome is {outcome:.4}, which is below --min-score {least}"));
         conclude(&text, fault)
     }
 }

@@ -37,7 +37,7 @@ impl Scoring for Arguments {
             summary::comparison(&comparison, [a.name(), b.name()])
         };
         let fault = self.max_drop.and_then(|most| match comparison.outcome.difference.value {
-            None => Some("no turn is scored in both runs".to_owned()),
+            None => Some("there is no turn to compare".to_owned()),
             // The margin is for rounding in sums of shares of trials: a drop of exactly the limit passes.
             Some(change) => (-change > most + 1e-12)
                 .then(|| format!("outcome fell by {:.4}, which is over --max-drop {most}", -change)),

@@ -155,7 +155,9 @@ impl Prompting for Run<'_> {
         let extent = Extent { limit: scored.limit.map(usize::from), trials: *trials, concurrency, most_steps };
         let outcome = run::run(script, &self.client, Journal::open(out, self.settings(), *force)?, &extent);
         if let Some(longest) = self.client.longest_description() {
-            eprintln!("warning: the server takes tool descriptions of up to {longest} characters, so longer ones were shortened");
+            eprintln!(
+                "warning: the server takes tool descriptions of up to {longest} characters, so longer ones were shortened"
+            );
         }
         let outcome = outcome?;
         let Outcome { replies, failed, usage, last_failure, .. } = &outcome;

@@ -108,7 +108,9 @@ pub fn read(status: u16, body: &str, key: Option<&str>) -> Result<Completion, Fa
     let json = parsed.as_ref().unwrap_or(&Json::Null);
     let is_error = !json["error"].is_null() || json["object"] == "error";
     let usual = match (status, &parsed) {
-        (200..300, Ok(_)) if !is_error => return completion(json, key).map_err(|k| failure(k, " without a completion")),
+        (200..300, Ok(_)) if !is_error => {
+            return completion(json, key).map_err(|k| failure(k, " without a completion"));
+        }
         (200..300, Err(error)) if error.is_eof() => return Err(failure(Kind::Passing, " with a body that is cut off")),
         (200..300, Err(_)) => return Err(failure(Kind::Foreign, " with a body that is not JSON")),
         (200..300 | 408 | 409 | 425 | 429 | 500 | 502.., _) => Kind::Passing,

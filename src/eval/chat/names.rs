@@ -187,9 +187,7 @@ mod tests {
         let items = json!({"properties": {"_top": {}, "__": {"description": "이름"}}, "required": ["_top"]});
         let properties = json!({"a_b__2": {"type": "array", "items": items}, "a_b_": {}});
         assert_eq!(names.send(json!([tool.json()]))[0]["function"]["parameters"]["properties"], properties);
-        let calling = |name, arguments: Json| {
-            json!({"tool_calls": [{"function": {"name": name, "arguments": arguments.to_string()}}]})
-        };
+        let calling = |name, arguments: Json| json!({"tool_calls": [{"function": {"name": name, "arguments": arguments.to_string()}}]});
         let own = calling("f.g", json!({"a[b]": [{"$top": "$top"}], "a_b_": 1}));
         let sent = calling("f_g", json!({"a_b__2": [{"_top": "$top"}], "a_b_": 1}));
         assert_eq!((names.send(own.clone()), names.receive(sent.clone())), (sent, own));

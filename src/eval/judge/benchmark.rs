@@ -35,6 +35,10 @@ impl Benchmark for DatasetSplit {
         Some(self.dataset.count(self.split))
     }
 
+    fn locale(&self) -> &str {
+        self.dataset.recipe().locale.as_deref().unwrap_or("en")
+    }
+
     fn dialogues(&self) -> Result<impl Iterator<Item = Result<Line>>> {
         Ok(self.dataset.lines(self.split))
     }
@@ -47,7 +51,7 @@ impl Benchmark for DatasetSplit {
             let judged = judge.each_turn(&dialogue, |case| {
                 let gold = Calls::in_code(&Code::parse(&case.turn().plan));
                 let question = Question::of(case.turn(), case.is_acting());
-                sheet.turn(question, |reply, metrics| case.measure(reply, gold.as_ref(), 0, metrics))?;
+                sheet.turn(question, |reply, account| case.measure(reply, gold.as_ref(), 0, account))?;
                 sheet.exhibit(|reply| case.exhibit(reply));
                 Ok(())
             });

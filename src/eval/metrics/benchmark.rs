@@ -30,6 +30,11 @@ pub trait Benchmark: Sync {
         Ok(None)
     }
 
+    /// The language of its dialogues.
+    fn locale(&self) -> &str {
+        "en"
+    }
+
     /// Whether it may leave out dialogues that a replies file answers.
     fn is_cut(&self) -> bool {
         false
@@ -57,6 +62,10 @@ impl<B: Benchmark> Benchmark for First<'_, B> {
 
     fn own_replies(&self) -> Result<Option<Replies>> {
         self.0.own_replies()
+    }
+
+    fn locale(&self) -> &str {
+        self.0.locale()
     }
 
     fn is_cut(&self) -> bool {

@@ -10,19 +10,26 @@ use super::sheet::{Attempt, Marked};
 use crate::base::fault::Reason;
 use crate::base::value::Text;
 
-/// What `compare --json` prints. Every rate is over the turns that both runs have scored.
+/// What `compare --json` prints.
 #[derive(Debug, Default, Serialize)]
 pub struct Comparison {
     pub dialogues: u64,
     pub turns: u64,
-    /// The turns left out, because one run or both have only failed requests for them.
+    /// The turns for which either run has a failed request, and how many such requests each has. They are failures.
     pub unscored: u64,
+    pub unanswered: Unanswered,
     #[serde(flatten)]
     pub outcome: Paired,
     pub by_move: BTreeMap<Text, Paired>,
     /// The turns that pass less often in B than in A.
     pub broken: Vec<Flip>,
     pub fixed: Vec<Flip>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Unanswered {
+    pub a: u64,
+    pub b: u64,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -94,16 +101,16 @@ impl Pairing {
         let (mut whole, mut by_move) = (Sums::default(), BTreeMap::<&Text, Sums>::new());
         for (number, turn) in (1..).zip(&dialogue.turns) {
             let (in_a, in_b) = turn.attempts.split_at(self.trials_of_a);
-            let (Some(a), Some(b)) = (share_passed(in_a), share_passed(in_b)) else {
-                out.unscored += 1;
-                continue;
-            };
+            let [a, b] = [in_a, in_b].map(|attempts| count(attempts, None) as f64 / attempts.len() as f64);
+            let [lost_a, lost_b] = [in_a, in_b].map(|attempts| count(attempts, Some(Reason::Unanswered)));
+            out.unanswered = Unanswered { a: out.unanswered.a + lost_a, b: out.unanswered.b + lost_b };
+            out.unscored += u64::from(lost_a + lost_b > 0);
             whole.add(a, b);
             for (_, name) in turn.question.labels.iter().filter(|(facet, _)| *facet == Facet::Move) {
                 by_move.entry(name).or_default().add(a, b);
             }
             let (flips, worse) = if b < a { (&mut out.broken, in_b) } else { (&mut out.fixed, in_a) };
-            if let Some(fault) = worse.iter().find_map(|attempt| attempt.verdict.as_ref().ok()?.fault.as_ref())
+            if let Some(fault) = worse.iter().find_map(|attempt| attempt.verdict.fault.as_ref())
                 && a != b
             {
                 let (id, explanation) = (dialogue.id.clone(), fault.message.clone());
@@ -122,8 +129,7 @@ impl Pairing {
     }
 }
 
-fn share_passed(attempts: &[Attempt]) -> Option<f64> {
-    let verdicts = attempts.iter().filter_map(|attempt| attempt.verdict.as_ref().ok());
-    let scored = verdicts.clone().count();
-    (scored > 0).then(|| verdicts.filter(|verdict| verdict.passed()).count() as f64 / scored as f64)
+/// How many fail for a reason, or with none, pass.
+fn count(attempts: &[Attempt], reason: Option<Reason>) -> u64 {
+    attempts.iter().filter(|attempt| attempt.verdict.reason() == reason).count() as u64
 }

@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+use super::baseline::Constant;
 use super::comparison::{Comparison, Pairing};
 use super::sample::{Quota, Sample};
 use super::sheet::Marked;
@@ -43,9 +44,10 @@ impl Driver {
         mut details: Option<&mut dyn Write>,
         mut sample: Option<&mut Sample>,
     ) -> Result<Scores> {
-        let mut tally = Tally::new(replies.trials().len());
+        let constants = Constant::all(replies.dialect(), benchmark.locale())?;
+        let mut tally = Tally::new(replies.trials().len(), &constants);
         let quota = Quota::default();
-        let extra = self.run(benchmark, &[replies], sample.is_some().then_some(&quota), |dialogue| {
+        let extra = self.run(benchmark, &[replies], &constants, sample.is_some().then_some(&quota), |dialogue| {
             tally.add(&dialogue);
             if let Some(details) = &mut details {
                 write_details(&dialogue, details)?;
@@ -61,7 +63,7 @@ impl Driver {
     /// Scores two runs turn by turn, in one pass.
     pub fn compare<B: Benchmark>(&self, benchmark: &B, a: &Replies, b: &Replies) -> Result<Comparison> {
         let mut pairing = Pairing::new(a.trials().len());
-        self.run(benchmark, &[a, b], None, |dialogue| {
+        self.run(benchmark, &[a, b], &[], None, |dialogue| {
             pairing.add(&dialogue);
             Ok(())
         })?;
@@ -72,6 +74,7 @@ impl Driver {
         &self,
         benchmark: &B,
         runs: &[&Replies],
+        constants: &[Constant],
         quota: Option<&Quota>,
         mut take: impl FnMut(Marked) -> Result<()>,
     ) -> Result<B::Extra> {
@@ -96,7 +99,7 @@ impl Driver {
                     awaited.push_back(receipt);
                     if threads < self.threads {
                         let thread = std::thread::Builder::new().stack_size(STACK);
-                        thread.spawn_scoped(scope, || work(benchmark, &queue, Sheet::new(runs, quota)))?;
+                        thread.spawn_scoped(scope, || work(benchmark, &queue, Sheet::new(runs, constants, quota)))?;
                         threads += 1;
                     }
                 }
@@ -149,17 +152,15 @@ fn write_details(dialogue: &Marked, out: &mut dyn Write) -> Result<()> {
         id: &'a str,
         turn: usize,
         trial: u32,
-        pass: Option<bool>,
+        pass: bool,
         reason: Option<Reason>,
         explanation: Option<&'a str>,
     }
     let mut lines = Vec::new();
     for (turn, marked) in (1..).zip(&dialogue.turns) {
         for attempt in &marked.attempts {
-            let (pass, reason, explanation) = match &attempt.verdict {
-                Ok(verdict) => (Some(verdict.passed()), verdict.reason(), verdict.fault.as_ref().map(|f| &*f.message)),
-                Err(why) => (None, None, Some(why.as_str())),
-            };
+            let (pass, reason) = (attempt.verdict.passed(), attempt.verdict.reason());
+            let explanation = attempt.verdict.fault.as_ref().map(|fault| &*fault.message);
             let detail = Detail { id: &dialogue.id, turn, trial: attempt.trial, pass, reason, explanation };
             serde_json::to_writer(&mut lines, &detail)?;
             lines.push(b'\n');

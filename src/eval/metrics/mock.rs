@@ -50,8 +50,10 @@ impl Benchmark for Mock {
             sheet.dialogue(&format!("d{index}"), ["even", "odd"][index % 2], TURNS.len())?;
             for (name, gold) in *not_send {
                 let question = Question { acting: !gold.is_empty(), labels: vec![(Facet::Move, name.into()); 2] };
-                sheet.turn(question, |reply, lengths| {
-                    lengths.0 += ((reply.print().len() + index) as f64).sqrt();
+                sheet.turn(question, |reply, account| {
+                    if let Some(account) = account {
+                        account.figures.0 += ((reply.print().len() + index) as f64).sqrt();
+                    }
                     Ok(verdict(reply, name, gold))
                 })?;
                 let conversation = vec![(Speaker::User, format!("Please {name}."))];

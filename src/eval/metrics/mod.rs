@@ -5,6 +5,7 @@
 //! Replies (an index of the file) -+            +-> comparison
 //! ```
 
+mod baseline;
 mod benchmark;
 mod driver;
 mod interval;
@@ -27,5 +28,5 @@ pub use driver::Driver;
 pub use interval::Rate;
 pub use replies::Replies;
 pub use sample::Sample;
-pub use sheet::Sheet;
+pub use sheet::{Account, Sheet};
 pub use tally::{Scores, Weakness};

@@ -16,7 +16,7 @@ use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::fault::{Fault, Reason};
 use crate::base::text;
 use crate::base::value::Value;
-use crate::eval::chat::{Reply, too_long};
+use crate::eval::chat::{Dialect, Reply, too_long};
 
 /// The longest line that is read at all.
 const LINE_LIMIT: u64 = 256 << 20;
@@ -35,6 +35,8 @@ pub struct Replies {
     /// For each id, whether a dialogue has asked for it.
     claimed: Vec<AtomicBool>,
     trials: Vec<u32>,
+    /// How many more replies are chat messages than are texts.
+    lead_of_messages: i64,
 }
 
 #[derive(Debug, Clone)]
@@ -52,14 +54,15 @@ pub(super) struct Entry {
 enum Kind {
     Whole,
     Truncated,
+    Malformed,
     FailedRequest,
 }
 
-/// What the file holds for one turn and trial.
-pub(super) enum Found {
-    /// With the fault that it has whatever a judge says. A reply that could not be read stands as an empty one.
-    Reply(Reply, Option<Fault>),
-    FailedRequest(String),
+/// What the file holds for one turn and trial. A reply that is absent or cannot be read stands as an empty one.
+pub(super) struct Found {
+    pub reply: Reply,
+    /// The fault that it has whatever a judge says.
+    pub fault: Option<Fault>,
 }
 
 impl Found {
@@ -68,7 +71,7 @@ impl Found {
     }
 
     fn unread(fault: Fault) -> Self {
-        Self::Reply(Reply::Text(String::new()), Some(fault))
+        Self { reply: Reply::Text(String::new()), fault: Some(fault) }
     }
 }
 
@@ -93,6 +96,7 @@ struct Line<'a> {
     #[serde(borrow)]
     error: Option<&'a RawValue>,
     truncated: Option<Value>,
+    malformed: Option<Value>,
 }
 
 fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
@@ -141,7 +145,7 @@ impl Replies {
         file.rewind().in_file(&name)?;
         let mut reader = BufReader::with_capacity(1 << 16, file.try_clone().in_file(&name)?);
         let (ids, entries, claimed, trials) = Default::default();
-        let mut replies = Self { name, file: Mutex::new(file), ids, entries, claimed, trials };
+        let mut replies = Self { name, file: Mutex::new(file), ids, entries, claimed, trials, lead_of_messages: 0 };
         let (mut bytes, mut offset) = (Vec::new(), 0);
         for line in 1.. {
             bytes.clear();
@@ -164,10 +168,15 @@ impl Replies {
         let error = line.error.filter(|error| !matches!(error.get(), "false" | "\"\""));
         let (json, kind) = match (error, line.reply.or(line.result)) {
             (Some(error), _) => (error, Kind::FailedRequest),
+            (None, Some(reply)) if line.malformed.as_ref().is_some_and(Value::is_true) => (reply, Kind::Malformed),
             (None, Some(reply)) if line.truncated.as_ref().is_some_and(Value::is_true) => (reply, Kind::Truncated),
             (None, Some(reply)) => (reply, Kind::Whole),
             (None, None) => return Err(Error::new("the line has neither `reply` nor `error`").cure(EXAMPLE)),
         };
+        if kind != Kind::FailedRequest {
+            let json = json.get();
+            self.lead_of_messages += i64::from(json.starts_with(['[', '{'])) - i64::from(json.starts_with('"'));
+        }
         let id = match &line.id {
             Some(Value::Text(id)) => Cow::Borrowed(id.as_str()),
             Some(Value::Int(id)) => Cow::Owned(id.to_string()),
@@ -224,6 +233,11 @@ impl Replies {
         &self.trials
     }
 
+    /// The dialect of most of its replies.
+    pub(super) fn dialect(&self) -> Dialect {
+        if self.lead_of_messages > 0 { Dialect::Calls } else { Dialect::Code }
+    }
+
     fn place(&self, entry: &Entry) -> Place {
         Place::line(&self.name, entry.line)
     }
@@ -247,10 +261,9 @@ impl Replies {
     /// A dialogue's replies, each with its turn and trial. One that is cut off or unreadable is `None`.
     pub fn of_dialogue(&self, id: &str, turns: usize) -> Result<Vec<(usize, u32, Option<Reply>)>> {
         let (mut window, mut replies) = (Window::default(), Vec::new());
-        for entry in self.claim(id, turns)? {
-            if let Found::Reply(reply, fault) = self.read(entry, &mut window)? {
-                replies.push((entry.turn as usize, entry.trial, fault.is_none().then_some(reply)));
-            }
+        for entry in self.claim(id, turns)?.iter().filter(|entry| entry.kind != Kind::FailedRequest) {
+            let Found { reply, fault } = self.read(entry, &mut window)?;
+            replies.push((entry.turn as usize, entry.trial, fault.is_none().then_some(reply)));
         }
         Ok(replies)
     }
@@ -280,12 +293,17 @@ impl Replies {
             return Ok(Found::unread(too_long()));
         }
         let json = self.json(&entry.span, window).map_err(|error| error.at(self.place(entry)))?;
-        if entry.kind == Kind::FailedRequest {
-            return Ok(Found::FailedRequest(serde_json::from_str(json).unwrap_or_else(|_| json.to_owned())));
-        }
-        let cut = || Fault::new(Reason::Truncated, "a token or step limit cut the reply off");
+        let fault = match entry.kind {
+            Kind::Whole => None,
+            Kind::Truncated => Some(Fault::new(Reason::Truncated, "a limit or a content filter cut the reply off")),
+            Kind::Malformed => Some(Fault::new(Reason::Syntax, "the server could not read the model's call")),
+            Kind::FailedRequest => {
+                let why = text::parse_json(json).unwrap_or_else(|_| json.to_owned());
+                return Ok(Found::unread(Fault::new(Reason::Unanswered, why)));
+            }
+        };
         Ok(match Reply::parse(json).map_err(|error| error.at(self.place(entry)))? {
-            Ok(reply) => Found::Reply(reply, (entry.kind == Kind::Truncated).then(cut)),
+            Ok(reply) => Found { reply, fault },
             Err(fault) => Found::unread(fault),
         })
     }

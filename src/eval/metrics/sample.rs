@@ -89,7 +89,7 @@ impl Sample {
     pub(super) fn add(&mut self, dialogue: Marked, quota: &Quota) {
         for (index, turn) in dialogue.turns.into_iter().enumerate() {
             for attempt in turn.attempts {
-                let Some(fault) = attempt.verdict.ok().and_then(|verdict| verdict.fault) else { continue };
+                let Some(fault) = attempt.verdict.fault else { continue };
                 let kind = kind(&turn.question, fault.reason);
                 let moves = kind.1.clone();
                 let group = self.kinds.entry(kind).or_default();

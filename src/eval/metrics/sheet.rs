@@ -1,21 +1,31 @@
 //! Where a judge gets the replies to a turn, and writes down how they came out.
 
+use super::baseline::Constant;
 use super::replies::{Entry, Found, Window};
 use super::sample::{Gate, Quota};
 use super::{Exhibit, Facet, Question, Replies, Verdict};
 use crate::base::error::Result;
+use crate::base::fault::Reason;
 use crate::base::value::Text;
 use crate::eval::chat::Reply;
 
 /// One thread's marks.
 pub struct Sheet<'a, E> {
     runs: Vec<Run<'a>>,
+    constants: &'a [Constant],
     mix: Text,
     gate: Option<Gate<'a>>,
     /// The last turn's failed replies that the report wants, each with its place among the attempts.
     wanted: Vec<(usize, Reply)>,
     marked: Vec<Marked>,
     extra: E,
+}
+
+/// Where a judge counts a reply in the benchmark's own figures.
+pub struct Account<'e, E> {
+    pub figures: &'e mut E,
+    /// Why the reply fails whatever the judge says.
+    pub spoilt: Option<Reason>,
 }
 
 struct Run<'a> {
@@ -36,19 +46,21 @@ pub(super) struct MarkedTurn {
     pub question: Question,
     /// One for each trial of each run, in that order.
     pub attempts: Vec<Attempt>,
+    /// A bit for each constant reply that passes.
+    pub constants: u8,
 }
 
 pub(super) struct Attempt {
     pub trial: u32,
-    /// Or, where the turn is unscored, why the request failed.
-    pub verdict: Result<Verdict, String>,
+    pub verdict: Verdict,
     pub shown: Option<Box<(Exhibit, Reply)>>,
 }
 
 impl<'a, E: Default> Sheet<'a, E> {
-    pub(super) fn new(runs: &[&'a Replies], quota: Option<&'a Quota>) -> Self {
+    pub(super) fn new(runs: &[&'a Replies], constants: &'a [Constant], quota: Option<&'a Quota>) -> Self {
         Self {
             runs: runs.iter().map(|replies| Run { replies, window: Window::default(), entries: &[] }).collect(),
+            constants,
             mix: Text::default(),
             gate: quota.map(Gate::new),
             wanted: Vec::new(),
@@ -67,13 +79,13 @@ impl<'a, E: Default> Sheet<'a, E> {
         Ok(())
     }
 
-    /// Judges the next turn. `judge` is called once for each trial that is scored, and must start from the gold's
-    /// state each time. Where the reply is absent or over the limit it gets an empty text, so that the other figures
-    /// still count the turn; there, and for a truncated reply, the sheet puts in the reason itself.
+    /// Judges the next turn. `judge` is called once for each trial, and without an account for constant replies. It
+    /// must start from the gold's state each time. Where the reply is absent or over the limit it gets an empty text,
+    /// so that the other figures still count the turn; there, and for a broken-off reply, the sheet puts in the reason.
     pub fn turn(
         &mut self,
         mut question: Question,
-        mut judge: impl FnMut(&Reply, &mut E) -> Result<Verdict>,
+        mut judge: impl FnMut(&Reply, Option<Account<'_, E>>) -> Result<Verdict>,
     ) -> Result<()> {
         let turns = &mut self.marked.last_mut().expect("a judge starts a dialogue before its turns").turns;
         let number = turns.len() as u32 + 1;
@@ -88,25 +100,28 @@ impl<'a, E: Default> Sheet<'a, E> {
         let mut attempts = Vec::with_capacity(self.runs.iter().map(|run| run.replies.trials().len()).sum());
         for run in &mut self.runs {
             for &trial in run.replies.trials() {
-                let verdict = match run.next(number, trial)? {
-                    Found::FailedRequest(why) => Err(why),
-                    Found::Reply(reply, fault) => {
-                        let mut verdict = judge(&reply, &mut self.extra)?;
-                        if fault.is_some() {
-                            verdict = Verdict { fault, culprit: None, ..verdict };
-                        }
-                        if let (Some(gate), Some(reason)) = (&mut self.gate, verdict.reason())
-                            && gate.admits(&question, reason)
-                        {
-                            self.wanted.push((attempts.len(), reply));
-                        }
-                        Ok(verdict)
-                    }
-                };
+                let Found { reply, fault } = run.next(number, trial)?;
+                let spoilt = fault.as_ref().map(|fault| fault.reason);
+                let mut verdict = judge(&reply, Some(Account { figures: &mut self.extra, spoilt }))?;
+                if spoilt.is_some() {
+                    verdict = Verdict { fault, culprit: None, ..verdict };
+                }
+                if spoilt == Some(Reason::Unanswered) {
+                    verdict.cache_match = verdict.cache_match.map(|_| false);
+                }
+                if let (Some(gate), Some(reason)) = (&mut self.gate, verdict.reason())
+                    && gate.admits(&question, reason)
+                {
+                    self.wanted.push((attempts.len(), reply));
+                }
                 attempts.push(Attempt { trial, verdict, shown: None });
             }
         }
-        turns.push(MarkedTurn { question, attempts });
+        let mut constants = 0;
+        for (bit, constant) in self.constants.iter().enumerate().filter(|(_, constant)| constant.may_pass(&question)) {
+            constants |= u8::from(judge(&constant.reply, None)?.passed()) << bit;
+        }
+        turns.push(MarkedTurn { question, attempts, constants });
         Ok(())
     }
 

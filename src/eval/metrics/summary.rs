@@ -19,6 +19,7 @@ const FLIPS: usize = 6;
 pub(super) fn meaning(figure: &str) -> &'static str {
     match figure {
         "outcome" => "turns that pass",
+        "baseline" => "turns that the best constant reply passes",
         "dialogue" => "dialogues in which every turn passes",
         "acting" => "where a call is due",
         "abstaining" => "where no call is due",
@@ -32,6 +33,7 @@ pub(super) fn meaning(figure: &str) -> &'static str {
 /// What a reason says of the model or its set-up.
 pub(super) fn advice(reason: Reason) -> &'static str {
     match reason {
+        Reason::Unanswered => "the request failed: repeat `run` to ask again",
         Reason::Missing => "no reply, or an empty one: did the run finish?",
         Reason::Truncated => "cut off: raise the token or step limit",
         Reason::Syntax => "does not parse: check the chat template and tool parser",
@@ -60,7 +62,7 @@ pub(super) fn advice(reason: Reason) -> &'static str {
 pub(super) fn measured(scores: &Scores) -> Vec<(String, Rate)> {
     let mut figures: Vec<_> = scores.figures().into_iter().map(|(name, rate)| (name.to_owned(), rate)).collect();
     if let [_, .., last] = scores.pass_k[..] {
-        figures.insert(2, (format!("pass^{}", scores.trials), last));
+        figures.insert(3, (format!("pass^{}", scores.trials), last));
     }
     figures.retain(|(name, rate)| rate.value.is_some() || name == "outcome");
     figures
@@ -125,17 +127,17 @@ fn write_culprits(scores: &Scores, out: &mut String) {
 }
 
 pub fn comparison(comparison: &Comparison, [a, b]: [&str; 2]) -> String {
-    let Comparison { dialogues, turns, unscored, outcome, .. } = comparison;
+    let Comparison { dialogues, turns, unscored, unanswered, outcome, .. } = comparison;
     let mut out = format!("{}, {}", counted(*dialogues, "dialogue"), counted(*turns, "turn"));
     if *unscored > 0 {
-        _ = write!(out, " ({})", style(format!("{} unscored, and left out", HumanCount(*unscored))).yellow());
+        let [a, b] = [unanswered.a, unanswered.b].map(HumanCount);
+        _ = write!(out, " ({})", style(format!("{a} unanswered in A and {b} in B, which count as failed")).yellow());
     }
     _ = writeln!(out, "\n  A     {}  {}", percent(outcome.a), fit(a, 60));
     _ = writeln!(out, "  B     {}  {}", percent(outcome.b), fit(b, 60));
     let finding = match outcome.difference {
         Rate { low: Some(low), .. } if low > 0.0 => style("B is better").green(),
         Rate { high: Some(high), .. } if high < 0.0 => style("B is worse").red(),
-        Rate { value: None, .. } => style("no turn is scored in both").yellow(),
         _ => style("no clear difference"),
     };
     _ = writeln!(out, "  B - A {}  {}", points(outcome.difference), finding.bold());

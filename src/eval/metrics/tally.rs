@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
 
+use super::baseline::Constant;
 use super::interval::{Clusters, Rate};
 use super::sheet::Marked;
 use super::{Culprit, Extra, Facet, Verdict};
@@ -21,9 +22,11 @@ pub struct Scores {
     pub dialogues: u64,
     pub turns: u64,
     pub trials: usize,
-    pub unscored: u64,
     pub passed: u64,
     pub outcome: Rate,
+    /// The `outcome` of the best constant reply, and that reply as a replies file would hold it.
+    pub baseline: Rate,
+    pub baseline_reply: Json,
     /// pass^k for k from 1 to the number of trials. The first is `dialogue`.
     pub pass_k: Vec<Rate>,
     pub acting: Rate,
@@ -97,8 +100,9 @@ struct SliceTally {
 pub(super) struct Tally {
     dialogues: u64,
     turns: u64,
-    unscored: u64,
     outcome: Share,
+    /// The `outcome` of each constant reply.
+    constants: Vec<(Json, Clusters)>,
     acting: Share,
     abstaining: Share,
     cache_match: Share,
@@ -113,17 +117,16 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn new(trials: usize) -> Self {
-        Self { pass_k: vec![Clusters::default(); trials], ..Self::default() }
+    pub fn new(trials: usize, constants: &[Constant]) -> Self {
+        let constants = constants.iter().map(|constant| (constant.written.clone(), Clusters::default())).collect();
+        Self { constants, pass_k: vec![Clusters::default(); trials], ..Self::default() }
     }
 
     pub fn add(&mut self, dialogue: &Marked) {
         self.dialogues += 1;
         self.turns += dialogue.turns.len() as u64;
         for (number, turn) in (1..).zip(&dialogue.turns) {
-            let verdicts = turn.attempts.iter().filter_map(|attempt| attempt.verdict.as_ref().ok());
-            self.unscored += (turn.attempts.len() - verdicts.clone().count()) as u64;
-            for verdict in verdicts {
+            for verdict in turn.attempts.iter().map(|attempt| &attempt.verdict) {
                 self.count(verdict, turn.question.acting);
                 turn.question.labels.iter().for_each(|label| self.count_in_slice(verdict, label));
                 if let Some(fault) = &verdict.fault {
@@ -142,6 +145,11 @@ impl Tally {
         [outcome, acting, abstaining, cache_match, reuse, on_topic].into_iter().for_each(Share::close);
         self.open.drain(..).for_each(|slice| self.slices[slice].outcome.close());
         self.count_whole(dialogue);
+        let trials = self.pass_k.len();
+        for (bit, (_, outcome)) in self.constants.iter_mut().enumerate() {
+            let passes = dialogue.turns.iter().filter(|turn| turn.constants & (1 << bit) != 0).count();
+            outcome.add((passes * trials) as f64, (dialogue.turns.len() * trials) as f64);
+        }
     }
 
     fn count(&mut self, verdict: &Verdict, acting: bool) {
@@ -169,22 +177,16 @@ impl Tally {
         }
     }
 
-    /// C(c, k) / C(n, k), for c passes in the n trials that have no unscored turn.
+    /// C(c, k) / C(n, k), for c passes in n trials.
     fn count_whole(&mut self, dialogue: &Marked) {
         if dialogue.turns.is_empty() {
             return;
         }
-        let (mut passes, mut scored) = (0_u32, 0);
-        for trial in 0..self.pass_k.len() {
-            let mut verdicts = dialogue.turns.iter().map(|turn| turn.attempts[trial].verdict.as_ref());
-            if let Ok(passed) = verdicts.try_fold(true, |all, verdict| verdict.map(|verdict| all && verdict.passed())) {
-                scored += 1;
-                passes += u32::from(passed);
-            }
-        }
+        let passes_whole = |trial: &usize| dialogue.turns.iter().all(|turn| turn.attempts[*trial].verdict.passed());
+        let passes = (0..self.pass_k.len()).filter(passes_whole).count() as u32;
         let (mut chance, trials) = (1.0, self.pass_k.len() as f64);
-        for (drawn, pass_k) in (0..scored).zip(&mut self.pass_k) {
-            chance *= f64::from(passes.saturating_sub(drawn)) / f64::from(scored - drawn);
+        for (drawn, pass_k) in (0_u32..).zip(&mut self.pass_k) {
+            chance *= f64::from(passes.saturating_sub(drawn)) / (trials - f64::from(drawn));
             // The trials hold this many independent draws of k, which bounds how narrow the interval can be.
             let draws = (trials / f64::from(drawn + 1)).floor();
             pass_k.add(chance * draws, draws);
@@ -212,13 +214,16 @@ impl Tally {
         reasons.sort_by_key(|cause| Reverse(cause.count));
         let mut culprits: Vec<_> = self.culprits.into_iter().collect();
         culprits.sort_by_key(|(_, count)| Reverse(*count));
+        let best = self.constants.into_iter().rev().max_by(|(_, a), (_, b)| a.part().total_cmp(&b.part()));
+        let (baseline_reply, baseline) = best.unwrap_or_default();
         Scores {
             dialogues: self.dialogues,
             turns: self.turns,
             trials: self.pass_k.len(),
-            unscored: self.unscored,
             passed: self.outcome.closed.part() as u64,
             outcome,
+            baseline: baseline.rate(),
+            baseline_reply,
             pass_k: self.pass_k.iter().map(|pass_k| Rate { count: pass_k.dialogues(), ..pass_k.rate() }).collect(),
             acting: self.acting.closed.rate(),
             abstaining: self.abstaining.closed.rate(),
@@ -240,24 +245,20 @@ impl Scores {
         self.reasons.iter().find(|cause| cause.reason == reason).map_or(0, |cause| cause.count)
     }
 
-    /// `outcome` with unscored turns as failures, which is what `--min-score` tests.
-    pub fn strict_outcome(&self) -> f64 {
-        self.passed as f64 / (self.outcome.count + self.unscored).max(1) as f64
-    }
-
     /// The counts that stand beside the headline, because they may not be the model's fault.
     pub fn doubtful(&self) -> [(&'static str, u64); 3] {
         [
-            ("unscored", self.unscored),
+            ("unanswered", self.failures(Reason::Unanswered)),
             ("truncated", self.failures(Reason::Truncated)),
             ("unsupported", self.failures(Reason::Unsupported)),
         ]
     }
 
     /// The rates by their names in the JSON.
-    pub fn figures(&self) -> [(&'static str, Rate); 7] {
+    pub fn figures(&self) -> [(&'static str, Rate); 8] {
         [
             ("outcome", self.outcome),
+            ("baseline", self.baseline),
             ("dialogue", self.pass_k.first().copied().unwrap_or_default()),
             ("acting", self.acting),
             ("abstaining", self.abstaining),
@@ -274,6 +275,7 @@ impl Scores {
             "turns": self.turns,
             "trials": self.trials,
             "missing": self.failures(Reason::Missing),
+            "unscored": self.failures(Reason::Unanswered),
         });
         for (name, count) in self.doubtful() {
             out[name] = count.into();
@@ -281,6 +283,7 @@ impl Scores {
         for (name, rate) in self.figures() {
             out[name] = json!(rate);
         }
+        out["baseline_reply"] = self.baseline_reply.clone();
         out["pass_k"] = (1_u32..).zip(&self.pass_k).map(|(k, rate)| (k.to_string(), json!(rate))).collect();
         for facet in Facet::ALL {
             let slices = self.slices.iter().filter(|slice| slice.facet == facet);

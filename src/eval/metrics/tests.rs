@@ -63,7 +63,7 @@ fn only_slices_that_are_reliably_worse_are_weaknesses() {
 }
 
 #[test]
-fn an_absent_reply_fails_and_a_failed_request_is_unscored() {
+fn an_absent_reply_and_a_failed_request_both_fail() {
     let text = lines(4, 1, |dialogue, turn, _, line| match (dialogue, turn) {
         (0, 1) => *line = Json::Null,
         (1, 1) => *line = json!({"id": "d1", "turn": 1, "error": "HTTP 503"}),
@@ -75,12 +75,25 @@ fn an_absent_reply_fails_and_a_failed_request_is_unscored() {
     let scores = Driver { threads: 1 }.score(&Mock(4), &replies(text).unwrap(), Some(&mut details), None).unwrap();
     let json = scores.json();
     assert_eq!([&json["missing"], &json["unscored"], &json["truncated"], &json["reasons"]["limit"]], [1, 1, 1, 1]);
-    assert_eq!((scores.outcome.value, scores.strict_outcome()), (Some(8.0 / 11.0), 8.0 / 12.0));
-    assert_eq!(json["dialogue"]["value"], 1.0 / 3.0);
+    assert_eq!([&json["outcome"]["value"], &json["dialogue"]["value"]], [8.0 / 12.0, 0.25]);
+    assert_eq!([&json["by_move"]["request"]["value"], &json["acting"]["value"]], [0.25, 0.5]);
+    assert!(summary::scores(&scores).contains("1 unanswered"));
     let details: Vec<&str> = str::from_utf8(&details).unwrap().lines().collect();
     assert_eq!(details.len(), 12);
     assert!(details[0].starts_with(r#"{"id":"d0","turn":1,"trial":1,"pass":false,"reason":"missing","#));
-    assert_eq!(details[3], r#"{"id":"d1","turn":1,"trial":1,"pass":null,"reason":null,"explanation":"HTTP 503"}"#);
+    assert_eq!(
+        details[3],
+        r#"{"id":"d1","turn":1,"trial":1,"pass":false,"reason":"unanswered","explanation":"HTTP 503"}"#
+    );
+}
+
+#[test]
+fn a_failed_request_earns_nothing_where_no_call_is_due() {
+    let scores = score(2, lines(2, 1, |_, _, _, line| line["error"] = "HTTP 503".into()));
+    for figure in ["outcome", "abstaining", "cache_match", "dialogue"] {
+        assert_eq!(scores[figure]["value"], 0.0, "{figure}");
+    }
+    assert_eq!(scores["baseline"]["value"], 1.0 / 3.0);
 }
 
 #[test]
@@ -197,10 +210,11 @@ fn a_comparison_pairs_turns_and_lists_those_that_flipped() {
     let (a, b) = (replies(faulty(100)).unwrap(), replies(b).unwrap());
     let comparison = Driver::default().compare(&Mock(100), &a, &b).unwrap();
     assert_eq!((comparison.unscored, comparison.fixed.len()), (1, 60));
-    assert_eq!(comparison.outcome.difference.value, Some(59.5 / 299.0));
+    assert_eq!(comparison.outcome.difference.value, Some(58.5 / 300.0));
     assert_eq!(comparison.by_move["revise"].difference.value, Some(0.5));
-    let [broken] = &comparison.broken[..] else { panic!("{:?}", comparison.broken) };
+    let [broken, unanswered] = &comparison.broken[..] else { panic!("{:?}", comparison.broken) };
     assert_eq!((&*broken.id, broken.turn, broken.a, broken.b, broken.reason), ("d1", 3, 1.0, 0.5, Reason::StrayCall));
+    assert_eq!((unanswered.reason, comparison.unanswered.a, comparison.unanswered.b), (Reason::Unanswered, 0, 2));
     let shown = console::strip_ansi_codes(&summary::comparison(&comparison, ["a", "b"])).into_owned();
     assert!(shown.contains("B is better") && shown.contains("d1 turn 3: stray_call"), "{shown}");
 }

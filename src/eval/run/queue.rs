@@ -127,7 +127,14 @@ fn ask<S: Script>(
         }
     };
     std::thread::scope(|scope| {
-        let mut ledger = Ledger { journal, outcome, bar: progress_bar(all), numbered: extent.trials > 1, in_a_row: 0, warned_of: Vec::new() };
+        let mut ledger = Ledger {
+            journal,
+            outcome,
+            bar: progress_bar(all),
+            numbered: extent.trials > 1,
+            in_a_row: 0,
+            warned_of: Vec::new(),
+        };
         let mut result = Ok(());
         for sender in std::iter::repeat_n(sender, threads) {
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || work(sender));
@@ -181,7 +188,9 @@ impl Ledger<'_> {
                 self.outcome.failed += 1;
                 // A turn that failed before, or that a working server refuses, says nothing of those after it.
                 let has_worked = self.outcome.replies + self.outcome.resumed > 0;
-                let is_its_own = self.journal.earlier(&slot).is_some() || matches!(failure.kind, Kind::Flagged | Kind::PromptCut) || (failure.kind == Kind::Refused && has_worked);
+                let is_its_own = self.journal.earlier(&slot).is_some()
+                    || matches!(failure.kind, Kind::Flagged | Kind::PromptCut)
+                    || (failure.kind == Kind::Refused && has_worked);
                 self.in_a_row += u64::from(!is_its_own);
                 self.outcome.gave_up |= self.in_a_row >= FAILURES_IN_A_ROW;
                 refusal = (self.outcome.gave_up && failure.kind == Kind::Refused).then(|| {

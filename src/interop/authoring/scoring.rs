@@ -14,6 +14,7 @@ use crate::eval::chat::{Reply, extract_code, print_call, spoken_text};
 use crate::eval::metrics::{Benchmark, Exhibit, Facet, Question, Sheet, Speaker, Verdict};
 use crate::interop::bfcl::decode::decode;
 use crate::interop::bfcl::matcher::{Accept, Expected, Given, Made, Signature, match_calls};
+use crate::reading::dates::is_hangul;
 
 /// Scenarios that a model can be asked and scored on: each has an id of its own, and each tool its parameters.
 pub struct Authored {
@@ -67,6 +68,11 @@ impl Benchmark for Authored {
         Some(self.scenarios.len() as u64)
     }
 
+    fn locale(&self) -> &str {
+        let is_korean = |scenario: &&Scenario| scenario.messages.iter().any(|said| said.text().contains(is_hangul));
+        if self.scenarios.iter().filter(is_korean).count() * 2 > self.scenarios.len() { "ko" } else { "en" }
+    }
+
     fn dialogues(&self) -> Result<impl Iterator<Item = Result<usize>>> {
         Ok((0..self.scenarios.len()).map(Ok))
     }
@@ -84,7 +90,7 @@ impl Benchmark for Authored {
                         .flat_map(|call| call.arguments.keys())
                         .map(|name| (Facet::Parameter, name.as_str().into())),
                 );
-                sheet.turn(Question { acting: !due.is_empty(), labels }, |reply, ()| {
+                sheet.turn(Question { acting: !due.is_empty(), labels }, |reply, _| {
                     Ok(scenario.calls_in(reply).map_or_else(Verdict::from, |made| scenario.verdict(&due, &made)))
                 })?;
                 sheet.exhibit(|_| scenario.exhibit(turn.start, &due));

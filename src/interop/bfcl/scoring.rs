@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::Text;
 use crate::eval::chat::Reply;
-use crate::eval::metrics::{Benchmark, Exhibit, Extra, Facet, Question, Sheet, Speaker, Verdict};
+use crate::eval::metrics::{Account, Benchmark, Exhibit, Extra, Facet, Question, Sheet, Speaker, Verdict};
 
 /// Right and all replies, by category.
 #[derive(Default)]
@@ -61,9 +61,11 @@ impl Benchmark for Bfcl {
         Ok(|line, sheet: &mut Sheet<'_, Accuracies>| {
             let item = self.item(line)?;
             sheet.dialogue(&item.id, &item.category, 1)?;
-            sheet.turn(item.question(), |reply, accuracies| {
+            sheet.turn(item.question(), |reply, account| {
                 let verdict = item.verdict(reply);
-                accuracies.add(item.category.clone(), (verdict.passed().into(), 1));
+                if let Some(Account { figures, spoilt }) = account {
+                    figures.add(item.category.clone(), ((verdict.passed() && spoilt.is_none()).into(), 1));
+                }
                 Ok(verdict)
             })?;
             sheet.exhibit(|_| item.exhibit());

@@ -38,7 +38,7 @@ impl Benchmark for T1 {
                     labels.extend(parameters.map(|name| (Facet::Parameter, name.clone())));
                 }
                 let question = Question { acting: case.is_acting(), labels };
-                sheet.turn(question, |reply, metrics| case.measure(reply, gold, file, metrics))?;
+                sheet.turn(question, |reply, account| case.measure(reply, gold, file, account))?;
                 sheet.exhibit(|reply| Exhibit {
                     setting: String::new(),
                     gold: case.turn().plan.clone(),

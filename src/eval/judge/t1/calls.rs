@@ -89,6 +89,10 @@ impl Calls {
         Some(Self { calls: made.chain(asking).collect(), question }).filter(|calls| !calls.is_empty())
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &Text> {
+        self.calls.iter().map(|call| &call.name)
+    }
+
     pub fn asks(&self) -> bool {
         self.calls.iter().any(|call| call.name == SEEK_INFORMATION)
     }

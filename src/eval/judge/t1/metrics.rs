@@ -6,6 +6,7 @@ use serde_json::{Map, Value as Json};
 
 use super::bleu::bleu;
 use super::calls::{Calls, Overlap};
+use super::constant::{Called, best_f1};
 use crate::base::value::Text;
 use crate::eval::metrics::Extra;
 
@@ -25,6 +26,7 @@ pub struct Metrics(BTreeMap<Text, Mix>);
 struct Mix {
     all: Sums,
     executable: Sums,
+    called: Called,
     /// For each file, its executable turns and all its turns.
     files: BTreeMap<usize, (u64, u64)>,
 }
@@ -48,7 +50,7 @@ impl Overlap {
         *self = Self { both: self.both + other.both, gold: self.gold + other.gold, reply: self.reply + other.reply };
     }
 
-    fn f1(self) -> f64 {
+    pub(super) fn f1(self) -> f64 {
         ratio(2 * self.both, self.gold + self.reply)
     }
 }
@@ -80,7 +82,27 @@ impl Sums {
 impl Metrics {
     /// `file` tells a mix's files apart, since `code_success_rate` is a mean over them.
     pub fn add(&mut self, mix: &str, file: usize, observed: &Observed) {
-        let &Observed { gold, reply, raised, same_cache } = observed;
+        let &Observed { gold, reply, raised, .. } = observed;
+        let executable = gold.is_none_or(Calls::is_empty) || !(raised || reply.is_none_or(Calls::is_empty));
+        self.count(mix, file, observed, executable);
+    }
+
+    /// T1's evaluator knows no failed request. Here one misses every call of the gold, and earns nothing.
+    pub fn add_unanswered(&mut self, mix: &str, file: usize, gold: Option<&Calls>) {
+        self.count(
+            mix,
+            file,
+            &Observed { gold, reply: Some(&Calls::default()), raised: true, same_cache: false },
+            false,
+        );
+    }
+
+    fn constant_f1(&self) -> f64 {
+        best_f1(&self.0.values().map(|mix| &mix.called).collect::<Vec<_>>())
+    }
+
+    fn count(&mut self, mix: &str, file: usize, observed: &Observed, executable: bool) {
+        let &Observed { gold, reply, same_cache, .. } = observed;
         let mut turn = Sums { turns: 1, same_caches: same_cache.into(), ..Sums::default() };
         if let Some((gold, reply)) = gold.zip(reply) {
             (turn.tools, turn.parameters) = gold.compare(reply);
@@ -89,8 +111,8 @@ impl Metrics {
             turn.questions = 1;
             turn.bleu = reply.and_then(|reply| reply.question.as_ref()).map_or(0.0, |asked| bleu(asked, due));
         }
-        let executable = gold.is_none_or(Calls::is_empty) || !(raised || reply.is_none_or(Calls::is_empty));
         let mix = self.0.entry(mix.into()).or_default();
+        gold.into_iter().for_each(|gold| mix.called.add(gold));
         mix.all.add(&turn);
         if executable {
             mix.executable.add(&turn);
@@ -120,13 +142,15 @@ impl Extra for Metrics {
             let mix = self.0.entry(name).or_default();
             mix.all.add(&later.all);
             mix.executable.add(&later.executable);
+            mix.called.merge(later.called);
             later.files.into_iter().for_each(|(file, counts)| mix.count(file, counts));
         }
     }
 
     fn json(&self) -> Map<String, Json> {
         let mixes = self.0.iter().map(|(name, mix)| (name.to_string(), mix.json()));
-        Map::from_iter([("t1".to_owned(), Json::Object(mixes.collect()))])
+        let baseline = serde_json::json!({"tool_calling_micro_f1": self.constant_f1()});
+        Map::from_iter([("t1".to_owned(), Json::Object(mixes.collect())), ("t1_baseline".to_owned(), baseline)])
     }
 
     /// Means over the mixes, as the paper gives them.
@@ -136,7 +160,11 @@ impl Extra for Metrics {
         if self.0.is_empty() {
             return Vec::new();
         }
-        vec![("T1 tool F1".into(), mean(|sums| sums.tools)), ("T1 parameter F1".into(), mean(|sums| sums.parameters))]
+        vec![
+            ("T1 tool F1".into(), mean(|sums| sums.tools)),
+            ("a constant reply's".into(), self.constant_f1()),
+            ("T1 parameter F1".into(), mean(|sums| sums.parameters)),
+        ]
     }
 }
 

@@ -3,6 +3,7 @@
 mod bleu;
 mod calls;
 mod chains;
+mod constant;
 mod metrics;
 
 pub use self::calls::{Calls, code_blocks};
@@ -11,8 +12,9 @@ use self::metrics::Observed;
 use super::attempt::{Attempt, Ending};
 use super::judge::Case;
 use crate::base::error::Result;
+use crate::base::fault::Reason;
 use crate::eval::chat::Reply;
-use crate::eval::metrics::Verdict;
+use crate::eval::metrics::{Account, Verdict};
 use crate::sandbox::Code;
 
 impl Case<'_, '_> {
@@ -23,10 +25,15 @@ impl Case<'_, '_> {
         reply: &Reply,
         gold: Option<&Calls>,
         file: usize,
-        metrics: &mut Metrics,
+        account: Option<Account<'_, Metrics>>,
     ) -> Result<Verdict> {
         let attempt = self.attempt(|session, sandbox| Attempt::run(reply, session, sandbox))?;
         let verdict = self.verdict_on(&attempt, reply);
+        let Some(Account { figures: metrics, spoilt }) = account else { return Ok(verdict) };
+        if spoilt == Some(Reason::Unanswered) {
+            metrics.add_unanswered(&self.dialogue.mix, file, gold);
+            return Ok(verdict);
+        }
         let (attempt, native_gold, calls) = match reply {
             Reply::Text(text) => {
                 // T1 reads only `<CODE>` blocks, so it may see other code than we do.

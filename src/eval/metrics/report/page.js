@@ -118,12 +118,13 @@ function drawExtra() {
   const cell = (key, value) =>
     typeof value === "number" && !key.endsWith("count") ? value.toFixed(4) : (JSON.stringify(value) ?? "");
   for (const [name, figures] of Object.entries(data.extra)) {
+    const [benchmark, ofBaseline] = name.split("_");
     const nested = isObject(figures) && Object.values(figures).every(isObject);
     const columns = nested ? Object.entries(figures) : [["", isObject(figures) ? figures : { [name]: figures }]];
     const keys = [...new Set(columns.flatMap(([, column]) => Object.keys(column)))];
     const head = make("thead", make("tr", make("th"), columns.map(([title]) => make("th", title))));
     const rows = keys.map((key) => make("tr", make("th", key), columns.map(([, column]) => make("td.number", cell(key, column[key])))));
-    const card = make("details.card", make("summary", `${name.toUpperCase()}'s own figures`), make("table", head, make("tbody", rows)));
+    const card = make("details.card", make("summary", `${benchmark.toUpperCase()}'s own figures${ofBaseline ? " for a constant reply" : ""}`), make("table", head, make("tbody", rows)));
     if (keys.length > 0) byId("extra").append(card);
   }
 }
