@@ -109,7 +109,9 @@ fn a_private_authority_is_trusted_once_it_is_named() {
     }
     let chain = vec![CertificateDer::from_pem_file(scratch.path("server.pem")).unwrap()];
     let key = PrivateKeyDer::from_pem_file(scratch.path("server.key")).unwrap();
-    let tls = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key).unwrap();
+    let tls = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    let tls =
+        tls.with_safe_default_protocol_versions().unwrap().with_no_client_auth().with_single_cert(chain, key).unwrap();
     let server = Server::start_with(Some(tls.into()), |_| Response::text("Sure."));
     let trusting = |file: &str| {
         let mut command = scratch.command(&arguments(&server, ""));
