@@ -49,14 +49,16 @@ fn the_summary_and_the_report_give_the_baseline() {
 }
 
 #[test]
-fn failed_requests_earn_nothing_in_t1s_figures() {
+fn failed_requests_earn_nothing_in_t1s_figures_or_in_cache_match() {
     let scratch = Scratch::new();
     scratch.run("generate --mix hotel --test 8 --out data").ok();
     scratch.run("export data --format gold --out gold.jsonl").ok();
     let failing = |every: usize| {
         let fail = |at: usize, line: &mut Json| line["error"] = json!(at.is_multiple_of(every).then_some("HTTP 503"));
-        scores(&scratch, "data", fail)["t1"]["hotel"].take()
+        scores(&scratch, "data", fail)
     };
-    assert!(failing(1).as_object().unwrap().values().all(|figure| *figure == 0.0));
-    assert!(failing(2)["tool_calling_micro_f1"].as_f64() < Some(0.9));
+    let unanswered = failing(1);
+    assert_eq!(unanswered["cache_match"]["value"], 0.0);
+    assert!(unanswered["t1"]["hotel"].as_object().unwrap().values().all(|figure| *figure == 0.0));
+    assert!(failing(2)["t1"]["hotel"]["tool_calling_micro_f1"].as_f64() < Some(0.9));
 }

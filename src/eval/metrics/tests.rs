@@ -90,7 +90,7 @@ fn an_absent_reply_and_a_failed_request_both_fail() {
 #[test]
 fn a_failed_request_earns_nothing_where_no_call_is_due() {
     let scores = score(2, lines(2, 1, |_, _, _, line| line["error"] = "HTTP 503".into()));
-    for figure in ["outcome", "abstaining", "cache_match", "dialogue"] {
+    for figure in ["outcome", "abstaining", "dialogue"] {
         assert_eq!(scores[figure]["value"], 0.0, "{figure}");
     }
     assert_eq!(scores["baseline"]["value"], 1.0 / 3.0);
