@@ -113,3 +113,27 @@ fn a_limit_scores_the_first_dialogues_of_a_whole_replies_file_but_not_of_another
     assert_eq!(scores["dialogues"], 2);
     assert!(scratch.run("check other --replies gold --limit 2").refused().contains("no dialogue has the id"));
 }
+
+#[test]
+fn date_slices_are_the_kinds_that_a_recipe_can_weigh_and_threads_change_no_figure() {
+    let scratch = Scratch::new();
+    scratch.run("generate --seed 1 --test 60 --out data").ok();
+    assert!(["span", "shift"].iter().all(|form| scratch.read("data/test.jsonl").contains(&format!(":\"{form}\""))));
+    scratch.run("export data --format gold --out gold").ok();
+    let [one, three] =
+        [1, 3].map(|n| scratch.run(&format!("check data --replies gold --json --threads {n}")).ok().json());
+    assert_eq!(one, three);
+    let kinds =
+        include_str!("../docs/recipes.md").lines().filter(|line| line.starts_with("| For a ")).collect::<String>();
+    let slices = one["by_date_phrase"].as_object().unwrap();
+    assert!(slices.len() > 3 && slices.keys().all(|kind| kinds.contains(&format!("`{kind}`"))), "{slices:?}");
+}
+
+#[test]
+fn an_error_never_passes_a_files_escapes_to_the_terminal() {
+    let scratch = Scratch::new();
+    scratch.run("generate --test 1 --out data").ok();
+    scratch.write("replies", r#"{"id": "\u001b[31mx\u009b", "turn": 1, "reply": ""}"#);
+    let error = scratch.run("check data --replies replies").refused();
+    assert!(error.contains("[31mx") && !error.contains(['\u{1b}', '\u{9b}']), "{error:?}");
+}

@@ -64,7 +64,7 @@ fn a_row_of_calls_is_a_visit_that_any_chat_template_takes() {
 fn sharegpt_rows_alternate_as_llama_factory_demands_and_its_index_keeps_other_entries() {
     let scratch = generated("");
     scratch.write("rows/dataset_info.json", r#"{"mine": {"file_name": "mine.json"}}"#);
-    for flags in ["--dialect code --shots 1", "--dialect calls --reasoning --shots 1"] {
+    for flags in ["--dialect code --shots 1 --force", "--dialect calls --reasoning --shots 1"] {
         scratch.run(&format!("export data --format sharegpt {flags} --out rows")).ok();
         for row in scratch.lines("rows/train.jsonl") {
             let speakers: Vec<&str> =
@@ -75,6 +75,8 @@ fn sharegpt_rows_alternate_as_llama_factory_demands_and_its_index_keeps_other_en
     }
     let index: Json = serde_json::from_str(&scratch.read("rows/dataset_info.json")).unwrap();
     assert_eq!([&index["mine"]["file_name"], &index["turnsmith_train"]["file_name"]], ["mine.json", "train.jsonl"]);
+    scratch.run("export data --format trl --out rows").ok();
+    assert!(scratch.read("rows/dataset_info.json").contains("mine.json"));
 }
 
 #[test]

@@ -3,7 +3,8 @@
 
 use serde_json::Value as Json;
 
-use crate::command::{DOMAINS, Scratch};
+use crate::command::{DOMAINS, Scratch, each_turn, reference};
+use crate::server::{Response, Server};
 
 fn stored(scratch: &Scratch, domain: &str, name: &str) -> Vec<Json> {
     scratch.lines(&format!("{}/tests/fixtures/format-1/{domain}/{name}", env!("CARGO_MANIFEST_DIR")))
@@ -50,5 +51,40 @@ fn a_stored_recipe_and_its_pack_still_generate() {
         let scratch = Scratch::new();
         scratch.run(&format!("generate {recipe} --out again")).ok();
         assert_eq!(scratch.lines("again/test.jsonl").len(), stored(&scratch, domain, "data/test.jsonl").len());
+    }
+}
+
+#[test]
+#[ignore = "needs TURNSMITH_REFERENCE"]
+fn the_released_datasets_open_whole_in_every_command_and_their_gold_passes() {
+    let server = Server::start(|_| Response::text("Hello"));
+    for name in ["finance-en", "finance-ko", "tickets-en", "travel-en"] {
+        let (scratch, data) = (Scratch::new(), format!("@reference/stored/{name}"));
+        let dialogues = scratch.lines(reference(&format!("stored/{name}/test.jsonl")).to_str().unwrap());
+        let turns = each_turn(&dialogues).count();
+        let shown = scratch.run(&format!("show {data}")).ok().out;
+        assert!(dialogues.iter().all(|dialogue| shown.contains(dialogue["id"].as_str().unwrap())), "{name}");
+        // The audit may find what the release did wrong, but must read it all.
+        assert!(scratch.run(&format!("audit {data} --json")).json().is_object());
+        for dialect in ["code", "calls"] {
+            scratch.run(&format!("export {data} --format gold --dialect {dialect} --out {dialect}")).ok();
+            scratch
+                .run(&format!("check {data} --replies {dialect} --min-score 1 --details details --report page"))
+                .ok();
+            assert_eq!(scratch.lines("details").len(), turns, "{name}");
+        }
+        scratch.run(&format!("compare {data} code calls --max-drop 0")).ok();
+        for format in ["states", "prompts", "trl", "openai", "sharegpt"] {
+            scratch.run(&format!("export {data} --format {format} --split test --out rows")).ok();
+            assert_eq!(scratch.lines("rows").len(), turns, "{name} as {format}");
+        }
+        let travel = (name == "travel-en").then_some("t1 --out t1");
+        for format in ["bfcl --out bfcl", "paired --out paired", "xlsx --out book.xlsx"].into_iter().chain(travel) {
+            scratch.run(&format!("export {data} --format {format}")).ok();
+        }
+        assert_eq!(scratch.run("review book.xlsx --json").json()["scenarios"], dialogues.len(), "{name}");
+        scratch.run(&format!("run {data} --base-url {} --model m --limit 2 --out replies", server.url)).ok();
+        assert_eq!(scratch.lines("replies").len(), each_turn(&dialogues[..2]).count());
+        scratch.run(&format!("generate {data}/packs/recipe.toml --test 3 --out again")).ok();
     }
 }

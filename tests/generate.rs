@@ -171,7 +171,7 @@ fn parts_join_into_the_whole_in_any_order_and_a_missing_one_is_named() {
 }
 
 /// Attractions in 60 towns, with the separator and the decimal mark given.
-fn attractions(separator: &str, point: &str) -> String {
+pub fn attractions(separator: &str, point: &str) -> String {
     let header = ["city", "state", "attraction_name", "type", "latitude", "longitude", "neighborhood"].join(separator);
     let rows = (0..720).map(|number| {
         let (town, kind) = (number / 12, ["Art", "Scenic", "Guided"][number % 3]);
@@ -227,10 +227,24 @@ fn a_bad_table_is_refused_with_its_file_row_and_column() {
     for (table, cause) in [
         (clean.replacen("latitude", "height", 1), ["table.csv", "`latitude`"]),
         (clean.replacen("40.0011", "north", 1), ["table.csv, row 3", "`latitude`"]),
+        (clean.replacen("Scenic", "Karaoke", 1), ["table.csv, row 3, column `type`", "`Karaoke`"]),
+        (clean.replacen("40.0011", "\u{1b}[31mx", 1), ["table.csv, row 3", "\u{fffd}[31mx"]),
     ] {
         scratch.write("table.csv", table);
         let error = scratch.run("generate --data attraction=table.csv --out data").refused();
         assert!(cause.iter().all(|part| error.contains(part)), "{error}");
+    }
+}
+
+#[test]
+fn a_cell_that_a_spreadsheet_would_run_is_not_exported_to_csv() {
+    for name in ["=1+1", "+cmd", "-1+A1", "@SUM(A1)"] {
+        let scratch = Scratch::new();
+        scratch.write("table.csv", attractions(",", ".").replacen("Sight 1,", &format!("{name},"), 1));
+        scratch.run("generate --mix attraction --data attraction=table.csv --test 1 --out data").ok();
+        let error = scratch.run("export data --format t1 --out t1").refused();
+        assert!(error.contains(name) && error.contains("row 3, column `attraction_name`"), "{error}");
+        assert!(!scratch.path("t1").exists());
     }
 }
 

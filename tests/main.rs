@@ -11,6 +11,8 @@ mod frozen;
 mod generate;
 mod import;
 mod limits;
+mod outputs;
+mod packs;
 mod paired;
 mod providers;
 mod recipes;

@@ -21,10 +21,20 @@ Layout = Literal["t1", "bfcl", "paired"]
 
 def run(*arguments: Path) -> str:
     command = [*_launch.command(_native.__file__), *arguments]
-    ran = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
-    if ran.returncode != 0:
-        raise Error(ran.stderr.strip().removeprefix("error: ") or f"turnsmith ended with status {ran.returncode}")
-    return ran.stdout
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace"
+    ) as child:
+        try:
+            out, err = child.communicate()
+        except BaseException:
+            # Unlike a kill, this lets the command remove its unfinished files.
+            child.terminate()
+            child.wait()
+            raise
+    if child.returncode != 0:
+        raise Error(err.strip().removeprefix("error: ") or f"turnsmith ended with status {child.returncode}")
+    return out
 
 
 @contextmanager
@@ -64,9 +74,12 @@ def check(
     limit: int | None = None,
     details: Path | None = None,
     report: Path | None = None,
+    force: bool = False,
+    threads: int | None = None,
 ) -> Json:
     """The figures of `turnsmith check --json`, for a replies file or for its lines."""
     with replies_file(replies) as path:
         given = flags(replies=path, split=split, layout=layout, limit=limit, details=details, report=report)
+        given += flags(force=force, threads=threads)
         figures: Json = json.loads(run("check", "--json", *given, "--", dataset))
     return figures

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::base::text::printable;
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -101,13 +103,14 @@ impl Error {
     }
 }
 
+/// An error may quote any file, so its text is made printable.
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(place) = &self.0.place {
-            write!(f, "{place}: ")?;
+            write!(f, "{}: ", printable(&place.to_string()))?;
         }
-        f.write_str(&self.0.message)?;
-        self.0.cure.as_ref().map_or(Ok(()), |cure| write!(f, "\n  help: {cure}"))
+        f.write_str(&printable(&self.0.message))?;
+        self.0.cure.as_ref().map_or(Ok(()), |cure| write!(f, "\n  help: {}", printable(cure)))
     }
 }
 
@@ -115,6 +118,9 @@ impl std::error::Error for Error {}
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
+        if let Some(ours) = error.get_ref().and_then(|inner| inner.downcast_ref::<Self>()) {
+            return ours.clone();
+        }
         let mut new = Self::new(error.to_string());
         new.0.closed_pipe = error.kind() == std::io::ErrorKind::BrokenPipe;
         new

@@ -16,6 +16,11 @@ pub fn decode<R: Read>(bytes: R) -> impl BufRead {
     BufReader::with_capacity(1 << 16, encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes))
 }
 
+/// Text from a file, without the characters that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
 /// Opens a text file for streaming.
 pub fn open(path: &Path) -> Result<impl BufRead + Send + use<>> {
     Ok(decode(File::open(path).in_file(path)?))

@@ -1,13 +1,13 @@
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Status;
 use super::scored::{Scored, Scoring, conclude, rate};
-use crate::base::atomic_file::Draft;
 use crate::base::error::{Error, InFile, Result};
+use crate::base::output::{AtomicFile, Outputs};
 use crate::engine::dataset::Dataset;
 use crate::eval::metrics::suggest;
-use crate::eval::metrics::{Benchmark, Driver, Replies, Sample, report, summary};
+use crate::eval::metrics::{Benchmark, Replies, Sample, report, summary};
 
 /// Score a model's replies, and say what to fix first
 #[derive(clap::Args)]
@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Write a recipe, with a new seed, for data that is rich in what the model is worst at
     #[arg(long, value_name = "FILE", conflicts_with = "layout")]
     suggest_recipe: Option<PathBuf>,
+    /// Replace a file even if turnsmith did not write it, or it has been changed since
+    #[arg(long)]
+    force: bool,
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
@@ -47,25 +50,28 @@ impl Scoring for Arguments {
                 Error::new("there are no replies to score").cure("name their file with `--replies FILE`")
             })?,
         };
-        let inputs: Vec<&Path> = self.replies.iter().chain([&self.scored.dataset]).map(PathBuf::as_path).collect();
-        let create = |path: &Option<PathBuf>| path.as_ref().map(|path| Draft::create(path, &inputs)).transpose();
+        let inputs = super::inputs::of(&self.scored.dataset, self.scored.layout, &[&self.replies])?;
+        let outputs = Outputs::new(inputs, self.force);
+        let create = |path: &Option<PathBuf>| path.as_ref().map(|path| outputs.create(path)).transpose();
         let (mut details, page) = (create(&self.details)?, create(&self.report)?);
         let recipe = create(&self.suggest_recipe)?;
         let mut sample = Sample::default();
-        let lines = details.as_mut().map(|details| &mut details.out as &mut dyn Write);
-        let scores = Driver::default().score(benchmark, &replies, lines, page.is_some().then_some(&mut sample))?;
-        details.map(Draft::finish).transpose()?;
+        let lines = details.as_mut().map(|details| details as &mut dyn Write);
+        let scores = self.scored.driver().score(benchmark, &replies, lines, page.is_some().then_some(&mut sample))?;
+        details.map(AtomicFile::finish).transpose()?;
         if let (Some(mut page), Some(path)) = (page, &self.report) {
             let dataset = self.scored.dataset.display().to_string();
-            report::write(&scores, &sample, [&dataset, replies.name()], &mut page.out).in_file(path)?;
+            report::write(&scores, &sample, [&dataset, replies.name()], &mut page).in_file(path)?;
             page.finish()?;
         }
-        if let (Some(mut file), Some(path)) = (recipe, &self.suggest_recipe) {
+        let mut wrote = String::new();
+        if let (Some(file), Some(path)) = (recipe, &self.suggest_recipe) {
             let suggestion = suggest::recipe(&Dataset::open(&self.scored.dataset)?, &scores.weaknesses, path)?;
-            file.write_all(suggestion.text.as_bytes()).in_file(path)?;
-            file.finish()?;
-            eprintln!("Wrote {}. {}", path.display(), suggestion.aims);
+            file.finish_with(suggestion.text)?;
+            wrote = format!("Wrote {}. {}\n", path.display(), suggestion.aims);
         }
+        outputs.commit()?;
+        eprint!("{wrote}");
 
         let text = if self.json { format!("{:#}\n", scores.json()) } else { summary::scores(&scores) };
         let outcome = scores.outcome.value.unwrap_or(0.0);

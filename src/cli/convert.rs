@@ -2,12 +2,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::Status;
-use super::review::{open, require_other, require_workbook_name};
-use super::transcript::printable;
+use super::review::{open, require_workbook_name};
 use crate::base::error::Result;
+use crate::base::output::Outputs;
+use crate::base::text::printable;
 use crate::interop::authoring::lint::{Rule, review};
 use crate::interop::authoring::workbook::{self, Style};
-use crate::interop::authoring::{LOCALES, check_vacant};
+use crate::interop::authoring::{self, LOCALES};
 
 /// Turn a workbook into a folder of paired JSON, or back
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub struct Arguments {
     /// The language of a workbook's headers [default: that of the scenarios]
     #[arg(long, value_parser = LOCALES)]
     locale: Option<String>,
-    /// Replace what is there
+    /// Replace a file even if turnsmith did not write it, or it has been changed since
     #[arg(long)]
     force: bool,
 }
@@ -38,10 +39,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         require_workbook_name(to)?;
     }
     let mut paired = open(from)?;
-    require_other(from, to)?;
-    if !arguments.force {
-        check_vacant(to)?;
-    }
+    let outputs = Outputs::new(authoring::files(from), arguments.force);
     let mut report = String::new();
     if arguments.only_passing {
         let failures = review(&paired).failures;
@@ -55,10 +53,17 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let documents = &paired.documents;
     if is_workbook {
         let locale = arguments.locale.as_deref().unwrap_or(paired.locale());
-        workbook::save(documents, to, Style { locale, warnings: &Rule::doubtful() })?;
+        workbook::save(
+            &documents.catalog,
+            documents.each_scenario(),
+            &outputs,
+            to,
+            Style { locale, warnings: &Rule::doubtful() },
+        )?;
     } else {
-        documents.write_folder(to)?;
+        documents.write_folder(&outputs, to)?;
     }
+    outputs.commit()?;
     let (kept, all, tasks) = (documents.scenarios.len(), paired.scenarios.len(), documents.catalog.len());
     writeln!(std::io::stdout(), "{report}Wrote {}: {kept} of {all} scenario(s), and {tasks} task(s).", to.display())?;
     Ok(Status::Done)

@@ -8,11 +8,12 @@ use super::Status;
 use super::prompt_flags::{PromptFlags, Prompting, open_for};
 use super::scored::Layout;
 use crate::base::error::{Error, Result};
+use crate::base::output::Outputs;
 use crate::engine::dataset::Dataset;
 use crate::engine::record::Split;
 use crate::eval::chat::{self, Dialect, Options, Script};
 use crate::eval::metrics::Replies;
-use crate::interop::training::{self, Caps, Index, Lengths, Parquet, RowFile, Trainer};
+use crate::interop::training::{self, Caps, Lengths, Parquet, RowFile, Trainer};
 use crate::interop::{bfcl, t1};
 
 /// Write prompts, the gold, or training files
@@ -54,6 +55,9 @@ pub struct Arguments {
     /// Make one call a message, as the templates of Llama 3.1 and gpt-oss need
     #[arg(long)]
     single_calls: bool,
+    /// Replace a file even if turnsmith did not write it, or it has been changed since
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     prompt: PromptFlags,
 }
@@ -86,33 +90,58 @@ enum Format {
 struct Target<'a> {
     arguments: &'a Arguments,
     path: &'a Path,
-    lengths: &'a RefCell<Lengths>,
+    outputs: &'a Outputs,
+    told: &'a RefCell<Told>,
+}
+
+/// What to say once every file is in place.
+#[derive(Default)]
+struct Told {
+    lines: Vec<String>,
+    lengths: Lengths,
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     arguments.refuse_idle_flags()?;
-    let Arguments { dataset, layout, out, format, .. } = &arguments;
-    let (split, lengths) = (arguments.split.unwrap_or(Split::Test), RefCell::default());
+    let Arguments { dataset, layout, replies, prompt, force, .. } = &arguments;
+    let outputs = Outputs::new(super::inputs::of(dataset, *layout, &[replies, &prompt.system])?, *force);
+    let told = RefCell::<Told>::default();
+    write(&arguments, &outputs, &told)?;
+    outputs.commit()?;
+    let Told { lines, lengths } = told.into_inner();
+    lines.iter().for_each(|line| eprintln!("{line}"));
+    report(&lengths);
+    Ok(Status::Done)
+}
+
+fn wrote(told: &RefCell<Told>, count: u64, what: &str, path: &Path) {
+    told.borrow_mut().lines.push(format!("Wrote {} {what} to {}", HumanCount(count), path.display()));
+}
+
+fn write(arguments: &Arguments, outputs: &Outputs, told: &RefCell<Told>) -> Result<()> {
+    let Arguments { dataset, layout, out, format, .. } = arguments;
+    let split = arguments.split.unwrap_or(Split::Test);
     let mut options = Options { single_calls: arguments.single_calls, ..arguments.prompt.options()? };
     match format {
         Format::Paired | Format::Xlsx => {
-            return super::export_paired::run(dataset, *layout, split, out, *format == Format::Xlsx);
+            let count = super::export_paired::write(dataset, *layout, split, outputs, out, *format == Format::Xlsx)?;
+            wrote(told, count, "scenarios", out);
+            return Ok(());
         }
         Format::T1 if layout.is_some() => {
             return Err(Error::new("only a dataset that `generate` wrote can be written in T1's layout"));
         }
         Format::T1 => {
-            let count = t1::export::t1(&Dataset::open(dataset)?, &arguments.splits()?, out)?;
-            eprintln!("Wrote {} dialogues to {}", HumanCount(count), out.display());
-            return Ok(Status::Done);
+            let count = t1::export::t1(&Dataset::open(dataset)?, &arguments.splits()?, outputs, out)?;
+            wrote(told, count, "dialogues", out);
+            return Ok(());
         }
         Format::Bfcl => (options.dialect, options.reasoning) = (Dialect::Calls, false),
         Format::Sharegpt => options.single_calls = true,
         _ => {}
     }
-    let write = |split, path: &Path| {
-        open_for(dataset, *layout, split, &options, &Target { arguments: &arguments, path, lengths: &lengths })
-    };
+    let write =
+        |split, path: &Path| open_for(dataset, *layout, split, &options, &Target { arguments, path, outputs, told });
     match arguments.trainer().filter(|_| arguments.split.is_none()) {
         None => _ = write(split, out)?,
         Some(_)
@@ -122,14 +151,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             return Err(error.cure("add `--split train`, or name a folder"));
         }
         Some(trainer) => {
-            let (index, end) = (Index::open(out, trainer)?, if arguments.parquet { "parquet" } else { "jsonl" });
+            let end = if arguments.parquet { "parquet" } else { "jsonl" };
             let files: Vec<_> = arguments.splits()?.into_iter().map(|s| (s, format!("{}.{end}", s.name()))).collect();
+            training::prepare_folder(outputs, out, trainer, &files, options.dialect)?;
             files.iter().try_for_each(|(split, name)| write(*split, &out.join(name)).map(drop))?;
-            index.map(|index| index.write(&files, options.dialect)).transpose()?;
         }
     }
-    report(&lengths.into_inner());
-    Ok(Status::Done)
+    Ok(())
 }
 
 fn report(lengths: &Lengths) {
@@ -191,22 +219,20 @@ impl Arguments {
 
 impl Prompting for Target<'_> {
     fn run(&self, script: &impl Script) -> Result<Status> {
-        let Self { arguments, path, .. } = self;
-        let inputs = [Some(&arguments.dataset), arguments.replies.as_ref(), arguments.prompt.system.as_ref()];
-        let inputs: Vec<&Path> = inputs.into_iter().flatten().map(PathBuf::as_path).collect();
+        let Self { arguments, path, outputs, told } = self;
         if arguments.format == Format::Bfcl {
-            let questions = bfcl::export::bfcl(script, path, &inputs)?;
-            eprintln!("Wrote {} questions to {}", HumanCount(questions.written), path.display());
+            let questions = bfcl::export::bfcl(script, outputs, path)?;
+            wrote(told, questions.written, "questions", path);
             if questions.left_out > 0 {
-                eprintln!(
-                    "Turns left out, since a call in them waits for a result: {}",
-                    HumanCount(questions.left_out)
-                );
+                let count = HumanCount(questions.left_out);
+                told.borrow_mut()
+                    .lines
+                    .push(format!("Turns left out, since a call in them waits for a result: {count}"));
             }
             return Ok(Status::Done);
         }
         let replies = arguments.replies.as_deref().map(Replies::open).transpose()?;
-        let mut file = RowFile::create(path, &inputs, arguments.is_parquet().then(|| Parquet::new(script.dialect())))?;
+        let mut file = RowFile::create(outputs, path, arguments.is_parquet().then(|| Parquet::new(script.dialect())))?;
         let style = arguments.arguments.unwrap_or(chat::Arguments::Encoded);
         let caps = Caps { tools: arguments.max_tools.map(usize::from), length: arguments.max_length.map(usize::from) };
         let rows = match (arguments.trainer(), arguments.format) {
@@ -219,8 +245,8 @@ impl Prompting for Target<'_> {
             let error = Error::new(format!("no row fits in {cap} characters"));
             return Err(error.cure("raise `--max-length`, or shorten the prompt with `--compact` or `--bare`"));
         }
-        self.lengths.borrow_mut().merge(file.finish()?);
-        eprintln!("Wrote {} rows to {}", HumanCount(rows), path.display());
+        told.borrow_mut().lengths.merge(file.finish()?);
+        wrote(told, rows, "rows", path);
         Ok(Status::Done)
     }
 }

@@ -84,7 +84,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let name = recipe.as_ref().and_then(|recipe| Path::new(recipe).file_stem());
     let out = arguments.out.unwrap_or_else(|| Path::new("output").join(name.unwrap_or(job.domain.pack.name.as_ref())));
     let threads = arguments.threads.map_or_else(parallel::all_cores, usize::from);
-    let options = Options { out, threads, parts, compress, force };
+    let inputs = recipe.iter().map(PathBuf::from).filter(|file| file.is_file()).chain(job.domain.pack.paths());
+    let inputs = inputs.chain(job.recipe.data.values().cloned()).collect();
+    let options = Options { out, threads, parts, compress, force, inputs };
     let written = dataset::write(&job, &options)?;
     std::io::stdout().write_all(summary(&job, &options, &written).as_bytes())?;
     Ok(Status::Done)

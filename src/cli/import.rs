@@ -6,13 +6,13 @@ use console::style;
 
 use super::Status;
 
-use super::transcript::printable;
-use crate::base::atomic_file::Draft;
-use crate::base::error::{Error, InFile, Place, Result};
+use crate::base::error::{InFile, Result};
+use crate::base::output::Outputs;
 use crate::base::random::hash;
+use crate::base::text::printable;
 use crate::import::{self, Summary};
 
-/// Holds a digest of each file as it was written, so that a later import can tell whether it has been edited.
+/// Holds a digest of each file as it was written, which a pack keeps in version control, unlike the files' marks.
 const STAMP_FILE: &str = ".imported";
 /// How many names a line of the summary lists.
 const NAMES_SHOWN: usize = 6;
@@ -41,31 +41,28 @@ pub fn run(Arguments { catalogs, out, force }: Arguments) -> Result<Status> {
     let imported = import::import(&catalogs, &pack_name(&out))?;
     let stamps = std::fs::read_to_string(out.join(STAMP_FILE)).unwrap_or_default();
     let stamp = |name: &str, bytes: &[u8]| format!("{:016x} {name}\n", hash(0, bytes));
-    let is_edited =
-        |name: &&str| std::fs::read(out.join(name)).is_ok_and(|bytes| !stamps.contains(&stamp(name, &bytes)));
-    let edited: Vec<&str> = imported.files.iter().map(|(name, _)| *name).filter(is_edited).collect();
-    if let Some(name) = edited.first().filter(|_| !force) {
-        return Err(Error::new("this file has been edited, or is not from an import")
-            .cure("import into another folder, or pass --force to replace it and keep a copy")
-            .at(Place::file(out.join(name))));
+    let is_stamped =
+        |name: &str| std::fs::read(out.join(name)).is_ok_and(|bytes| stamps.contains(&stamp(name, &bytes)));
+    let names = imported.files.iter().map(|(name, _)| *name);
+    let edited: Vec<&str> = names.filter(|name| force && out.join(name).is_file() && !is_stamped(name)).collect();
+    let inputs = catalogs.iter().map(|catalog| import::catalog_files(catalog)).collect::<Result<Vec<_>>>()?;
+    let (outputs, mut new_stamps) = (Outputs::new(inputs.concat(), force), String::new());
+    for (name, text) in &imported.files {
+        outputs.create_vouched(&out.join(name), is_stamped(name))?.finish_with(text)?;
+        new_stamps += &stamp(name, text.as_bytes());
     }
-    let inputs: Vec<&Path> = catalogs.iter().map(PathBuf::as_path).collect();
-    let stamps: String = imported.files.iter().map(|(name, text)| stamp(name, text.as_bytes())).collect();
-    let mut drafts = Vec::new();
-    for (name, text) in imported.files.iter().chain([&(STAMP_FILE, stamps)]) {
-        let mut draft = Draft::create(&out.join(name), &inputs)?;
-        draft.out.write_all(text.as_bytes()).in_file(out.join(name))?;
-        drafts.push(draft);
-    }
+    let is_stamp = |line: &str| line.split_once(' ').is_some_and(|(digest, _)| u64::from_str_radix(digest, 16).is_ok());
+    let has_only_stamps = stamps.lines().all(is_stamp);
+    outputs.create_vouched(&out.join(STAMP_FILE), has_only_stamps && !stamps.is_empty())?.finish_with(new_stamps)?;
     for name in edited {
         let mut copies = (1..).map(|number| {
             out.join(format!("{name}.bak{}", if number > 1 { number.to_string() } else { String::new() }))
         });
-        let copy = copies.find(|copy| !copy.exists()).unwrap_or_default();
+        let copy = copies.find(|copy| copy.symlink_metadata().is_err()).unwrap_or_default();
         std::fs::copy(out.join(name), &copy).in_file(&copy)?;
         eprintln!("Kept your {name} as {}", copy.display());
     }
-    drafts.into_iter().try_for_each(Draft::finish)?;
+    outputs.commit()?;
     imported.summary.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
     std::io::stdout().write_all(report(&imported.summary, &out).as_bytes())?;
     Ok(Status::Done)

@@ -11,6 +11,7 @@ mod export;
 mod export_paired;
 mod generate;
 mod import;
+mod inputs;
 mod prompt_flags;
 mod review;
 mod run;

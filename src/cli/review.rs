@@ -5,11 +5,12 @@ use console::style;
 use serde_json::json;
 
 use super::Status;
-use super::transcript::printable;
 use crate::base::error::{Error, Place, Result};
+use crate::base::output::Outputs;
+use crate::base::text::printable;
 use crate::interop::authoring::lint::{Finding, Review, Rule, Severity, Slots, review, say};
 use crate::interop::authoring::workbook::{self, Note, Style};
-use crate::interop::authoring::{LOCALES, Paired};
+use crate::interop::authoring::{self, LOCALES, Paired};
 
 /// Check scenarios that people wrote against their tool catalog, rule by rule
 #[derive(clap::Args)]
@@ -27,6 +28,9 @@ pub struct Arguments {
     /// Write a copy as a workbook, with each finding beside its cell
     #[arg(long, value_name = "FILE.xlsx")]
     annotate: Option<PathBuf>,
+    /// Replace a file even if turnsmith did not write it, or it has been changed since
+    #[arg(long)]
+    force: bool,
 }
 
 /// Opens paired data, and warns of anything in a workbook that is not read.
@@ -45,21 +49,14 @@ pub fn require_workbook_name(path: &Path) -> Result<()> {
     Err(Error::new("a workbook's name ends in .xlsx").at(Place::file(path)))
 }
 
-/// What is written keeps an input's values, and not its formulas or formatting, so it must not replace it.
-pub fn require_other(input: &Path, output: &Path) -> Result<()> {
-    if output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output)) {
-        return Err(Error::new("this is the command's input").cure("write to another").at(Place::file(output)));
-    }
-    Ok(())
-}
-
 pub fn run(arguments: Arguments) -> Result<Status> {
     let (paired, locale) = (open(&arguments.path)?, arguments.locale.as_str());
     let found = review(&paired);
     if let Some(copy) = &arguments.annotate {
         require_workbook_name(copy)?;
-        require_other(&arguments.path, copy)?;
-        annotate(&paired, &found, copy, locale)?;
+        let outputs = Outputs::new(authoring::files(&arguments.path), arguments.force);
+        annotate(&paired, &found, &outputs, copy, locale)?;
+        outputs.commit()?;
         eprintln!("{}", say(locale, "report.annotated", &Slots::from([("file", copy.display().to_string())])));
     }
     let id = |finding: &Finding| finding.scenario.map(|index| paired.scenarios[index].query_id.as_str());
@@ -108,7 +105,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 }
 
 /// JSON files are laid out as a workbook first.
-fn annotate(paired: &Paired, found: &Review, path: &Path, locale: &str) -> Result<()> {
+fn annotate(paired: &Paired, found: &Review, outputs: &Outputs, path: &Path, locale: &str) -> Result<()> {
     let laid_out = paired.origin.is_none().then(|| workbook::lay_out(&paired.documents, locale)).transpose()?;
     let origin = laid_out.as_ref().unwrap_or(paired).origin.as_ref().expect("a workbook has an origin");
     let note = |finding: &Finding| {
@@ -116,5 +113,5 @@ fn annotate(paired: &Paired, found: &Review, path: &Path, locale: &str) -> Resul
         Some(Note { cell: origin.cell(&finding.spot)?, is_error: finding.severity == Severity::Error, text })
     };
     let notes: Vec<Note> = found.findings.iter().filter_map(note).collect();
-    origin.save_copy(path, Style { locale, warnings: &Rule::doubtful() }, &notes)
+    origin.save_copy(outputs, path, Style { locale, warnings: &Rule::doubtful() }, &notes)
 }

@@ -7,8 +7,8 @@ use serde_json::{Map, Value as Json, json};
 use super::Status;
 use super::prompt_flags::{PromptFlags, Prompting, open_for};
 use super::scored::{Scored, Scoring, conclude};
-use crate::base::atomic_file::refuse_input;
 use crate::base::error::Result;
+use crate::base::output::refuse_input;
 use crate::base::random::hash;
 use crate::client::{Client, Endpoint, Sampling};
 use crate::eval::chat::{Dialect, Options, Script};
@@ -102,8 +102,7 @@ struct Run<'a> {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let Arguments { scored, requests, prompt, .. } = &arguments;
-    let inputs: Vec<&Path> = prompt.system.iter().chain([&scored.dataset]).map(PathBuf::as_path).collect();
-    refuse_input(&arguments.out, &inputs)?;
+    refuse_input(&arguments.out, &super::inputs::of(&scored.dataset, scored.layout, &[&prompt.system])?)?;
     let endpoint = Endpoint {
         base_url: arguments.base_url.clone(),
         key: std::env::var("OPENAI_API_KEY").ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty()),
@@ -176,11 +175,12 @@ impl Prompting for Run<'_> {
         if outcome.gave_up {
             return conclude("", fault);
         }
-        scored.open_first(outcome.dialogues, &Score { replies: out, json: *json, fault })
+        scored.open_first(outcome.dialogues, &Score { driver: scored.driver(), replies: out, json: *json, fault })
     }
 }
 
 struct Score<'a> {
+    driver: Driver,
     replies: &'a Path,
     json: bool,
     fault: Option<String>,
@@ -188,7 +188,7 @@ struct Score<'a> {
 
 impl Scoring for Score<'_> {
     fn run(&self, benchmark: &impl Benchmark) -> Result<Status> {
-        let scores = Driver::default().score(benchmark, &Replies::open(self.replies)?, None, None)?;
+        let scores = self.driver.score(benchmark, &Replies::open(self.replies)?, None, None)?;
         let text = if self.json { format!("{:#}\n", scores.json()) } else { summary::scores(&scores) };
         conclude(&text, self.fault.clone())
     }

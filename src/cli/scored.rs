@@ -8,9 +8,11 @@ use console::style;
 
 use super::Status;
 use crate::base::error::Result;
+use crate::base::parallel;
+use crate::base::text::printable;
 use crate::engine::record::Split;
 use crate::eval::judge::DatasetSplit;
-use crate::eval::metrics::{Benchmark, First};
+use crate::eval::metrics::{Benchmark, Driver, First};
 use crate::interop::authoring::Authored;
 use crate::interop::bfcl::Bfcl;
 use crate::interop::t1::T1;
@@ -38,6 +40,9 @@ pub struct Scored {
     /// Only the first N dialogues
     #[arg(long, value_name = "N")]
     pub limit: Option<NonZeroUsize>,
+    /// How many threads score. The scores are the same for any number [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
 }
 
 /// A command that works on any benchmark.
@@ -55,6 +60,10 @@ impl<C: Scoring> Scoring for Limited<'_, C> {
 }
 
 impl Scored {
+    pub fn driver(&self) -> Driver {
+        Driver { threads: self.threads.map_or_else(parallel::all_cores, usize::from) }
+    }
+
     pub fn open_for(&self, command: &impl Scoring) -> Result<Status> {
         self.open_first(self.limit.map_or(usize::MAX, usize::from), command)
     }
@@ -77,7 +86,7 @@ impl Scored {
 pub fn conclude(result: &str, fault: Option<String>) -> Result<Status> {
     let printed = std::io::stdout().write_all(result.as_bytes());
     let Some(fault) = fault else { return Ok(printed.map(|()| Status::Done)?) };
-    eprintln!("{} {fault}", style("failed:").for_stderr().red().bold());
+    eprintln!("{} {}", style("failed:").for_stderr().red().bold(), printable(&fault));
     Ok(Status::FoundFaults)
 }
 

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use super::Status;
 use super::review::require_workbook_name;
 use crate::base::error::Result;
+use crate::base::output::Outputs;
 use crate::engine::pack::Pack;
+use crate::interop::authoring::LOCALES;
 use crate::interop::authoring::export::Catalog;
 use crate::interop::authoring::lint::Rule;
 use crate::interop::authoring::workbook::{self, Style};
-use crate::interop::authoring::{Documents, LOCALES, check_vacant};
 
 /// Write a workbook in which to author scenarios, with no JSON to type
 #[derive(clap::Args)]
@@ -23,22 +24,19 @@ pub struct Arguments {
     /// The workbook to write
     #[arg(long, value_name = "FILE.xlsx")]
     out: PathBuf,
-    /// Replace what is there
+    /// Replace a file even if turnsmith did not write it, or it has been changed since
     #[arg(long)]
     force: bool,
 }
 
 pub fn run(Arguments { domain, locale, out, force }: Arguments) -> Result<Status> {
     require_workbook_name(&out)?;
-    if !force {
-        check_vacant(&out)?;
-    }
-    let catalog = domain
-        .map(|domain| Catalog::for_authors(&Pack::open(&domain)?, &locale)?.entries())
-        .transpose()?
-        .unwrap_or_default();
+    let pack = domain.as_deref().map(Pack::open).transpose()?;
+    let outputs = Outputs::new(pack.iter().flat_map(Pack::paths).collect(), force);
+    let catalog = pack.map(|pack| Catalog::for_authors(&pack, &locale)?.entries()).transpose()?.unwrap_or_default();
     let style = Style { locale: &locale, warnings: &Rule::doubtful() };
-    workbook::save(&Documents { catalog, scenarios: Vec::new() }, &out, style)?;
+    workbook::save(&catalog, std::iter::empty(), &outputs, &out, style)?;
+    outputs.commit()?;
     let out = out.display();
     writeln!(
         std::io::stdout(),

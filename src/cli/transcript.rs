@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use console::{Style, style};
 
+use crate::base::text::printable;
 use crate::base::value::Value;
 use crate::engine::record::{Dialogue, Role, Turn};
 use crate::eval::metrics::Speaker;
@@ -11,11 +12,6 @@ use crate::interop::authoring::{Scenario, plain};
 
 /// The width of the column that says who speaks.
 const MARGIN: usize = 11;
-
-/// Text from a file, without the characters that a terminal would obey.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
-}
 
 /// One labelled passage, whose further lines stand under its first.
 pub fn passage(out: &mut String, label: &str, text: &str, look: &Style) {

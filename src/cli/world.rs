@@ -15,7 +15,7 @@ pub struct WorldFlags {
     pub data: Vec<(String, PathBuf)>,
 }
 
-fn table(text: &str) -> Result<(String, PathBuf), String> {
+pub fn table(text: &str) -> Result<(String, PathBuf), String> {
     let named = text.split_once('=').filter(|(entity, file)| !entity.is_empty() && !file.is_empty());
     let (entity, file) = named.ok_or("give an entity and a file, such as hotel=hotels.csv")?;
     Ok((entity.into(), file.into()))

@@ -8,7 +8,7 @@ use super::document::{Entry, quoted};
 use super::keys::{Key, Keys, Owner, noun_of};
 use super::lexicon::{Deed, LEXICON, PHRASES};
 use super::shape::{Member, Shape, Ty};
-use super::values::{self, Draft, STATES};
+use super::values::{self, AtomicFile, STATES};
 use super::{Tool, english, matching, phrases};
 use crate::base::random::hash;
 use crate::engine::pack::identifier;
@@ -38,13 +38,13 @@ pub struct Ids {
     pub draw: Option<String>,
     /// For one that a tool makes.
     pub fresh: String,
-    new: Draft,
+    new: AtomicFile,
 }
 
 pub struct Kinds<'k> {
     pub keys: &'k Keys,
     pub ids: Vec<Ids>,
-    pub all: IndexMap<String, Draft>,
+    pub all: IndexMap<String, AtomicFile>,
     /// What people call each field of an object.
     pub fields: IndexMap<String, String>,
     by_content: FxHashMap<String, String>,
@@ -158,7 +158,7 @@ impl<'k> Kinds<'k> {
         let example =
             key.shape.examples.iter().filter_map(Json::as_str).find(|text| pattern!(r"^[\w.:-]*\d$").is_match(text));
         let mut entry = Entry::default().noting("guess: what the ids look like");
-        let (mut new, mut rows) = (Draft::default(), RECORDS);
+        let (mut new, mut rows) = (AtomicFile::default(), RECORDS);
         let (draw, fresh) = if key.shape.ty != Ty::Text {
             let (least, most) = (
                 key.shape.minimum.unwrap_or(-1e9).max(-1e15) as i64,
@@ -184,7 +184,7 @@ impl<'k> Kinds<'k> {
             };
             let numbered = |number: usize| format!("{before}{number}{after}");
             let mut texts: Vec<String> =
-                stock.iter().flat_map(Draft::pool).filter_map(|text| Some(text.as_str()?.to_owned())).collect();
+                stock.iter().flat_map(AtomicFile::pool).filter_map(|text| Some(text.as_str()?.to_owned())).collect();
             if texts.len() < 12 && matching::allowed(&key.shape, vec![numbered(123)]).is_empty() {
                 texts = matching::made_up(&key.shape, 45);
             } else if texts.len() < 12 {
@@ -218,13 +218,13 @@ impl<'k> Kinds<'k> {
         );
         words.set("write", (phrase == "id_named").then(|| PHRASES.say("quoted", &[])));
         let kind = self.names.fresh(&label.to_lowercase());
-        self.all.insert(kind.clone(), Draft { entry, words, ..Draft::default() });
+        self.all.insert(kind.clone(), AtomicFile { entry, words, ..AtomicFile::default() });
         new.name = format!("new_{kind}");
         new.words.set("say", (key.shape.ty == Ty::Text).then(|| PHRASES.say("quoted", &[])));
         Ids { kind, rows, draw, fresh, new }
     }
 
-    pub fn add(&mut self, draft: Draft) -> String {
+    pub fn add(&mut self, draft: AtomicFile) -> String {
         let content = format!("{} {:?} {:?}", draft.name, draft.entry.keys, draft.words.keys);
         if let Some(name) = self.by_content.get(&content) {
             return name.clone();
@@ -279,7 +279,14 @@ impl<'k> Kinds<'k> {
     }
 
     /// The deeper an object lies, the fewer of its optional fields are spoken, so that a request stays a sentence.
-    fn object(&mut self, owner: Owner, name: &str, shape: &Shape, makes: Option<&str>, depth: usize) -> Option<Draft> {
+    fn object(
+        &mut self,
+        owner: Owner,
+        name: &str,
+        shape: &Shape,
+        makes: Option<&str>,
+        depth: usize,
+    ) -> Option<AtomicFile> {
         let single = shape.single();
         // An object that is little more than a name is said by that name.
         let is_named = single.members.len() < 3 && single.members.iter().any(|member| member.name == "name");
@@ -362,7 +369,7 @@ impl<'k> Kinds<'k> {
             false => PHRASES.say("object", &[]),
         };
         let entry = Entry::default().with("type", "object").with("fields", fields);
-        Some(Draft {
+        Some(AtomicFile {
             name: english::singular(&english::words(name).join("_")),
             entry,
             words: Entry::default().with("say", say),
@@ -422,7 +429,7 @@ pub fn item_counts(shape: &Shape, least: usize) -> Option<[usize; 2]> {
 }
 
 /// The schema's default, if it is of the kind's type.
-pub fn default_of(shape: &Shape, kind: &Draft) -> Option<Json> {
+pub fn default_of(shape: &Shape, kind: &AtomicFile) -> Option<Json> {
     let fits = |default: &Json| match kind.ty() {
         "text" => default.is_string(),
         "integer" => default.is_i64(),

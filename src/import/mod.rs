@@ -44,6 +44,7 @@ use self::kinds::Kinds;
 use self::lexicon::Deed;
 use self::parameters::Parameter;
 use self::purpose::Purpose;
+pub use self::read::files as catalog_files;
 use self::read::{Catalog, Definition};
 use self::records::Records;
 use self::request::{Habits, Request};

@@ -7,7 +7,7 @@ use super::kinds::{self, Kinds};
 use super::lexicon::{Deed, LEXICON, PHRASES, ParameterRule, filled};
 use super::parameters::Parameter;
 use super::records::Entity;
-use super::values::Draft;
+use super::values::AtomicFile;
 use super::{Plan, Tool, english, purpose};
 use crate::engine::pack::identifier;
 
@@ -232,7 +232,7 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
     }
     let fact = |name: &&String| {
         let label = english::label(name);
-        let key = match kind_of(name).map_or("number", Draft::ty) {
+        let key = match kind_of(name).map_or("number", AtomicFile::ty) {
             "boolean" if pattern!("(?i)login|logged|auth").is_match(tool.name()) => "fact_login",
             "boolean" => "fact_flag",
             _ if outcome.returns[*name].keys.contains_key("list") => "fact_list",

@@ -187,7 +187,7 @@ impl Catalog {
 }
 
 /// A file itself, or the catalog files in a folder and those below it.
-fn files(path: &Path) -> Result<Vec<PathBuf>> {
+pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }

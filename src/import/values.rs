@@ -10,7 +10,7 @@ use super::{english, hints, matching};
 
 /// A value kind, before it has a name of its own.
 #[derive(Clone, Default)]
-pub struct Draft {
+pub struct AtomicFile {
     /// What it would like to be called.
     pub name: String,
     pub entry: Entry,
@@ -19,7 +19,7 @@ pub struct Draft {
     pub invented: bool,
 }
 
-impl Draft {
+impl AtomicFile {
     pub fn ty(&self) -> &str {
         self.entry.keys.get("type").and_then(Json::as_str).unwrap_or("text")
     }
@@ -49,12 +49,12 @@ impl Draft {
 }
 
 /// Nothing, if no value can be made up that the schema allows.
-pub fn draft(Owner { noun, within, .. }: Owner, name: &str, shape: &Shape) -> Option<Draft> {
+pub fn draft(Owner { noun, within, .. }: Owner, name: &str, shape: &Shape) -> Option<AtomicFile> {
     let label = english::label(name);
     let whole = format!("{noun} {label}");
     let mut draft = match shape.ty {
         _ if !shape.values.is_empty() && shape.ty != Ty::Boolean => listed(&label, shape)?,
-        Ty::Boolean => Draft {
+        Ty::Boolean => AtomicFile {
             name: "flag".into(),
             entry: Entry::default().with("type", "boolean"),
             words: flag_words(),
@@ -81,7 +81,7 @@ fn type_name(ty: Ty) -> Option<&'static str> {
     }
 }
 
-fn listed(label: &str, shape: &Shape) -> Option<Draft> {
+fn listed(label: &str, shape: &Shape) -> Option<AtomicFile> {
     let fits = |value: &&Json| match shape.ty {
         Ty::Integer => value.is_i64(),
         Ty::Number => value.is_number(),
@@ -106,10 +106,10 @@ fn listed(label: &str, shape: &Shape) -> Option<Draft> {
         words.set("say", PHRASES.say("quoted", &[]));
     }
     let entry = Entry::default().with("type", type_name(shape.ty)).with("values", values.clone());
-    (!values.is_empty()).then_some(Draft { entry, words, ..Draft::default() })
+    (!values.is_empty()).then_some(AtomicFile { entry, words, ..AtomicFile::default() })
 }
 
-fn number(label: &str, whole: &str, shape: &Shape) -> Option<Draft> {
+fn number(label: &str, whole: &str, shape: &Shape) -> Option<AtomicFile> {
     let rule = VALUES.number.iter().find(|rule| rule.label.matches(whole) && rule.about.matches(&shape.description))?;
     let is_whole = shape.ty == Ty::Integer;
     let [mut low, mut high] = rule.range;
@@ -145,11 +145,15 @@ fn number(label: &str, whole: &str, shape: &Shape) -> Option<Draft> {
     }
     let in_cents = pattern!(r"(?i)\bcents\b|smallest .*unit").is_match(&shape.description);
     let words = Entry::default().with("say", rule.say.clone().filter(|_| !in_cents));
-    (count(step) >= 1.0 && low.abs().max(high.abs()) < 9e15).then_some(Draft { entry, words, ..Draft::default() })
+    (count(step) >= 1.0 && low.abs().max(high.abs()) < 9e15).then_some(AtomicFile {
+        entry,
+        words,
+        ..AtomicFile::default()
+    })
 }
 
 /// Users give a bound on a search as a day, even where the tool wants a time of day with it.
-fn moment(label: &str, shape: &Shape) -> Option<Draft> {
+fn moment(label: &str, shape: &Shape) -> Option<AtomicFile> {
     const INSTANT: &str = "%Y-%m-%dT%H:%M:%SZ";
     // With a `format`, a tool takes a day with a time too.
     const DAY: &str = "%Y-%m-%d";
@@ -174,10 +178,10 @@ fn moment(label: &str, shape: &Shape) -> Option<Draft> {
         }
         ("", None) if is_bound && !pattern!(r"(?i)cursor|\bid\b|sha").is_match(&shape.description) => (None, false),
         ("", None) if pattern!(r"(?i)\bhh:mm\b").is_match(&shape.description) && !shape.description.contains("AM") => {
-            return Some(Draft {
+            return Some(AtomicFile {
                 name: "time_of_day".into(),
                 entry: Entry::default().with("type", "time"),
-                ..Draft::default()
+                ..AtomicFile::default()
             });
         }
         _ => return None,
@@ -186,14 +190,14 @@ fn moment(label: &str, shape: &Shape) -> Option<Draft> {
     let entry = Entry::default()
         .with("type", if is_day { "date" } else { "datetime" })
         .with("format", format.filter(|format| format != DAY).or_else(|| is_bound.then(|| DAY.to_owned())));
-    Some(Draft { name: if is_day { "day" } else { "moment" }.into(), entry, ..Draft::default() })
+    Some(AtomicFile { name: if is_day { "day" } else { "moment" }.into(), entry, ..AtomicFile::default() })
 }
 
 fn is_date(example: &Json) -> bool {
     example.as_str().and_then(crate::base::value::time::parse_date).is_some()
 }
 
-fn text(whole: &str, within: &str, shape: &Shape) -> Option<Draft> {
+fn text(whole: &str, within: &str, shape: &Shape) -> Option<AtomicFile> {
     let whole = match shape.format.as_str() {
         "email" | "uri" | "url" | "uuid" | "ipv4" | "hostname" | "duration" => &shape.format,
         "binary" | "time" | "ipv6" => return None,
@@ -230,7 +234,7 @@ fn text(whole: &str, within: &str, shape: &Shape) -> Option<Draft> {
     let words = Entry::default().with("say", quoted.then(|| PHRASES.say("quoted", &[])));
     let (usable, invented) = (!examples.is_empty(), is_fallback && !name.is_empty());
     let entry = Entry::default().with("free", free).with("examples", examples).noting(note);
-    usable.then(|| Draft { name: if is_fallback { "" } else { name }.into(), entry, words, invented })
+    usable.then(|| AtomicFile { name: if is_fallback { "" } else { name }.into(), entry, words, invented })
 }
 
 /// The `format` of a status whose values the importer has worked out, and which are all that there are.

@@ -27,6 +27,22 @@ def mixed_replies(turns: list[Turn]) -> list[Json]:
     return [{"id": turn.id, "turn": turn.number, "reply": reply} for turn, reply in zip(turns, replies, strict=True)]
 
 
+def test_check_replaces_a_file_of_the_users_only_by_force_and_never_an_input(travel: Dataset, tmp_path: Path) -> None:
+    replies = [{"id": turn.id, "turn": turn.number, "reply": turn.gold()} for turn in travel.turns()]
+    mine = tmp_path / "mine"
+    mine.write_text("Mine")
+    with pytest.raises(turnsmith.Error, match="force"):
+        turnsmith.check(travel, replies, details=mine)
+    with pytest.raises(turnsmith.Error, match="force"):
+        turnsmith.check(travel, replies, report=mine)
+    assert mine.read_text() == "Mine"
+    turnsmith.check(travel, replies, report=mine, force=True, threads=1)
+    turnsmith.check(travel, replies, details=mine)
+    assert len(mine.read_text().splitlines()) == len(replies)
+    with pytest.raises(turnsmith.Error, match="an input"):
+        turnsmith.check(travel, replies, report=travel.path / "README.md", force=True)
+
+
 def test_check_gives_the_commands_figures_for_a_file_or_for_its_lines(travel: Dataset, tmp_path: Path) -> None:
     replies = mixed_replies(list(travel.turns()))
     file, details, report = write_lines(tmp_path / "replies", replies), tmp_path / "details", tmp_path / "report.html"

@@ -10,7 +10,6 @@ use clap::Subcommand;
 use console::style;
 
 use super::Status;
-use super::transcript::printable;
 use crate::base::error::Result;
 use crate::engine::pack::Pack;
 use crate::lint::{
@@ -55,11 +54,17 @@ enum Action {
     Check {
         /// A built-in domain, or a pack's folder
         domain: String,
+        /// Take an entity's rows from your own CSV file; may be given several times
+        #[arg(long, value_name = "ENTITY=FILE", value_parser = super::world::table)]
+        data: Vec<(String, PathBuf)>,
     },
     /// Write a small working pack, to be edited into your own
     New {
         /// A new or empty folder
         folder: PathBuf,
+        /// Write into a folder that is not empty, and replace a pack that is there
+        #[arg(long)]
+        force: bool,
     },
     /// Print a JSON Schema, which gives editors completion
     Schema {
@@ -74,8 +79,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Action::Show { domain, json: true } => (format!("{:#}\n", outline::json(&Pack::open(&domain)?)), Status::Done),
         Action::Show { domain, json: false } => (outline::text(&Pack::open(&domain)?), Status::Done),
         Action::Graph { domain, format } => (diagram::draw(&Pack::open(&domain)?, format), Status::Done),
-        Action::Check { domain } => check(&domain)?,
-        Action::New { folder } => (starter::write(&folder)?, Status::Done),
+        Action::Check { domain, data } => check(&domain, &data)?,
+        Action::New { folder, force } => (starter::write(&folder, force)?, Status::Done),
         Action::Schema { file } => (file.schema(), Status::Done),
     };
     std::io::stdout().write_all(text.as_bytes())?;
@@ -94,9 +99,9 @@ fn list() -> Result<String> {
     Ok(text)
 }
 
-fn check(domain: &str) -> Result<(String, Status)> {
+fn check(domain: &str, data: &[(String, PathBuf)]) -> Result<(String, Status)> {
     let findings = match Pack::open(domain) {
-        Ok(pack) => lint::pack::pack(pack)?,
+        Ok(pack) => lint::pack::pack(pack, data)?,
         Err(error) if Path::new(domain).join("pack.toml").is_file() => vec![Finding::fault(error)],
         Err(error) => return Err(error),
     };
@@ -106,7 +111,7 @@ fn check(domain: &str) -> Result<(String, Status)> {
             Severity::Fault => style("fault:").red(),
             Severity::Warning => style("warning:").yellow(),
         };
-        _ = writeln!(text, "{} {}", label.bold(), printable(&error.to_string()));
+        _ = writeln!(text, "{} {error}", label.bold());
     }
     let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
     let count = |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use console::style;
 use serde_json::{Value as Json, json};
 
-use crate::cli::transcript::printable;
+use crate::base::text::printable;
 use crate::engine::pack::words::Words;
 use crate::engine::pack::{Action, PRIOR_RESULTS, Pack, Required, ToolId};
 

@@ -10,7 +10,10 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::manifest::{Checksum, Manifest, Part, RECIPE, Summing, manifest_file, stays_inside};
+use super::write::Options;
 use crate::base::error::{Error, InFile, Place, Result};
+use crate::base::interrupt::{self, Folders, Removal, Temporary};
+use crate::base::output::refuse_input;
 
 const DRAFT: &str = ".turnsmith-draft";
 const COMMITTED: &str = ".turnsmith-committed";
@@ -53,7 +56,7 @@ fn sync(folder: &Path) {
     _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
-/// The files of one run, until they are committed. Dropping it removes them.
+/// The files of one run, until they are committed. Dropping it, or a signal, removes them.
 pub struct Draft {
     out: PathBuf,
     path: PathBuf,
@@ -61,18 +64,20 @@ pub struct Draft {
     force: bool,
     /// This run finished putting an earlier run's files in place.
     recovered: bool,
-    made_out: bool,
+    inputs: Vec<PathBuf>,
+    /// These three are dropped in this order.
+    _folder: Temporary,
     _claim: Option<File>,
+    _made: Folders,
 }
 
 impl Draft {
-    pub fn begin(out: &Path, part: Option<Part>, force: bool) -> Result<Self> {
-        let made_out = !out.exists();
-        if !made_out && !out.is_dir() {
+    pub fn begin(Options { out, force, inputs, .. }: &Options, part: Option<Part>) -> Result<Self> {
+        if out.exists() && !out.is_dir() {
             return Err(Error::new("this is a file").cure("give a folder as `--out`").at(Place::file(out)));
         }
-        fs::create_dir_all(out).in_file(out)?;
-        let _lock = lock(out);
+        let _made = interrupt::hold().make_folders(out).in_file(out)?;
+        let (_lock, hold) = (lock(out), interrupt::hold());
         let path = out.join(format!("{DRAFT}{}", Part::suffix(part)));
         // Another part may be at work on another machine, where our locks do not reach.
         let concerns_us = |prefix: &str, folder: &PathBuf| {
@@ -88,7 +93,18 @@ impl Draft {
             recovered = true;
         }
         fs::create_dir(&path).in_file(out)?;
-        Ok(Self { out: out.into(), _claim: claim(&path)?, path, part, force, recovered, made_out })
+        let (_claim, _folder) = (claim(&path)?, hold.temporary(path.clone(), Removal::Tree));
+        Ok(Self {
+            out: out.into(),
+            path,
+            part,
+            force: *force,
+            recovered,
+            inputs: inputs.clone(),
+            _folder,
+            _claim,
+            _made,
+        })
     }
 
     /// Writes one file through `fill`. Its errors name the file as it will be called.
@@ -103,8 +119,10 @@ impl Draft {
             if full { error.cure("free some space, or pass `--compress`, and run again") } else { error }
         };
         let path = self.path.join(name);
+        let hold = interrupt::hold();
         fs::create_dir_all(path.parent().unwrap_or(&self.path)).map_err(failed)?;
         let mut file = Summing::new(File::create(&path).map_err(failed)?);
+        drop(hold);
         fill(&mut |bytes| io::Write::write_all(&mut file, bytes).map_err(failed))?;
         let (file, checksum) = file.finish();
         file.sync_all().map_err(failed)?;
@@ -165,7 +183,24 @@ impl Draft {
         }
         let replaced = || earlier.iter().filter(|other| other.part == self.part || !is_sibling(other));
         let files = replaced().flat_map(|manifest| manifest.files.keys()).filter(|name| !new.files.contains_key(*name));
-        Ok(replaced().map(|manifest| manifest_file(manifest.part)).chain(files.cloned()).collect())
+        let obsolete: Vec<String> =
+            replaced().map(|manifest| manifest_file(manifest.part)).chain(files.cloned()).collect();
+        obsolete.iter().try_for_each(|name| refuse_input(&self.out.join(name), &self.inputs))?;
+        // A split has no checksum until it is written.
+        for (name, sum) in new.files.iter().filter(|(_, sum)| !sum.sha256.is_empty()) {
+            let resumes = name.contains(&Part::suffix(self.part)) && listed.contains(name);
+            self.refuse_change(&self.out.join(name), sum, self.force || resumes)?;
+        }
+        Ok(obsolete)
+    }
+
+    /// A file may always get the bytes that it has. Other bytes need leave, which an input never gives.
+    fn refuse_change(&self, path: &Path, new: &Checksum, has_leave: bool) -> Result<()> {
+        let refusal = refuse_input(path, &self.inputs).err().or_else(|| {
+            let error = Error::new("this file has been changed since turnsmith wrote it");
+            (!has_leave).then(|| error.cure("move it, or pass `--force` to replace it").at(Place::file(path)))
+        });
+        refusal.filter(|_| Checksum::of_file(path).is_ok_and(|found| found != *new)).map_or(Ok(()), Err)
     }
 
     pub fn commit(self, manifest: &Manifest) -> Result<()> {
@@ -176,19 +211,10 @@ impl Draft {
         self.write(OBSOLETE, |write| write(&obsolete))?;
         sync(&self.path);
         let committed = self.out.join(format!("{COMMITTED}{}", Part::suffix(self.part)));
+        let _hold = interrupt::hold();
         fs::rename(&self.path, &committed).in_file(&self.out)?;
         sync(&self.out);
         install(&committed, &self.out, &self.path)
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        _ = fs::remove_dir_all(&self.path);
-        if self.made_out {
-            // This fails, as it should, unless the folder is empty.
-            _ = fs::remove_dir(&self.out);
-        }
     }
 }
 

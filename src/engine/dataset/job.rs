@@ -41,7 +41,7 @@ impl Job {
                 return Err(error.at(Place::file(table)));
             }
         }
-        let domain = Domain::new(pack, recipe.seed, &recipe.tables())?;
+        let domain = Domain::for_generating(pack, recipe.seed, &recipe.tables())?;
         let Recipe { mixes, locale, seed, dialogue, weights, holdout, .. } = &recipe;
         // Another release may word the same recipe differently, and replies to the one must not score on the other.
         let asked = serde_json::to_vec(&(FORMAT, RELEASE, mixes, locale, seed, dialogue, weights, holdout))?;

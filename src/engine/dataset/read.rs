@@ -1,13 +1,13 @@
 //! Opens a dataset, whole or in parts, and streams its lines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder;
-use super::manifest::{Checksum, Manifest, PACKS};
+use super::manifest::{Checksum, Manifest, PACKS, manifest_file};
 use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::text;
 use crate::engine::pack::Pack;
@@ -118,6 +118,13 @@ impl Dataset {
     pub fn domain_as_it_is(&self) -> Result<Domain> {
         let recipe = self.located_recipe();
         Domain::new(Pack::read(Path::new(&recipe.domain))?, recipe.seed, &recipe.tables())
+    }
+
+    /// Every file that `generate` wrote.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let listed = self.manifests.iter().flat_map(|manifest| manifest.files.keys().cloned());
+        let names: BTreeSet<String> = listed.chain(self.manifests.iter().map(|own| manifest_file(own.part))).collect();
+        names.iter().map(|name| self.folder.join(name)).collect()
     }
 
     pub fn shared_pools(&self) -> &[String] {

@@ -31,6 +31,8 @@ pub struct Options {
     pub parts: Vec<Part>,
     pub compress: bool,
     pub force: bool,
+    /// The recipe, pack and tables that it is made from.
+    pub inputs: Vec<PathBuf>,
 }
 
 /// What a run wrote, or found already written.
@@ -85,7 +87,7 @@ struct Batch {
 impl Run<'_> {
     /// Returns the part's manifest, and whether an earlier run had finished it.
     fn part(&self, part: Option<Part>) -> Result<(Manifest, bool)> {
-        let draft = Draft::begin(&self.options.out, part, self.options.force)?;
+        let draft = Draft::begin(self.options, part)?;
         let mut manifest = self.write_inputs(&draft, part)?;
         let name = |split| split_file(split, part, self.options.compress);
         manifest.files.extend(Split::ALL.map(|split| (name(split), Checksum { bytes: 0, sha256: String::new() })));

@@ -18,9 +18,11 @@ mod tool;
 pub mod words;
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use chrono::NaiveDate;
+use regex::Regex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use typed_index_collections::TiVec;
 
@@ -38,7 +40,7 @@ pub use self::sheet::Sheet;
 pub use self::style::Style;
 pub use self::table::{Table, TableColumn};
 pub use self::tool::{Action, Effect, NOT_FOUND, Nearest, NearestInput, PRIOR_RESULTS, Tool};
-use crate::base::embedded::{self, Packs};
+use crate::base::embedded::{self, Grammars, Packs};
 use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::random::hash;
 use crate::base::text::{self, Source};
@@ -178,6 +180,11 @@ impl Pack {
         Path::new(&self.folder).join(file).display().to_string()
     }
 
+    /// Where its files lie.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.files.iter().map(|(name, _)| self.path(name).into()).collect()
+    }
+
     /// The text of `pack.toml`, for a message to point into.
     pub fn source(&self) -> Result<Source> {
         match self.files.iter().find(|(name, _)| name == PACK_FILE) {
@@ -269,15 +276,29 @@ impl Pack {
     pub fn locale(&self, name: &str) -> Result<&Locale> {
         self.locales.iter().find(|locale| locale.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
             let known: Vec<&str> = self.locales.iter().map(|locale| locale.name.as_str()).collect();
+            let can_be_added = embedded::folders::<Grammars>().iter().any(|known| known == name);
+            let cure = if can_be_added { format!(", or add {name}.toml") } else { String::new() };
             Error::new(format!("the pack has no words in `{name}`, only in [{}]", known.join(", ")))
-                .cure(format!("choose one of those, or add {name}.toml"))
+                .cure(format!("choose one of those{cure}"))
                 .at(Place::file(&self.folder))
         })
     }
 }
 
-/// Tables, `pack.toml`, `tools.json`, and locales such as `en.toml`. A recipe or a note may lie beside them.
+/// Tables, `pack.toml`, `tools.json`, and locales such as `en.toml` or `pt-BR.toml`. A recipe or a note may lie
+/// beside them.
 fn is_pack_file(name: &str) -> bool {
-    let locale = name.strip_suffix(".toml").is_some_and(|stem| stem.len() == 2);
+    /// A language with its script, its region or both.
+    static TAG: LazyLock<Regex> = LazyLock::new(|| {
+        let (script, region) = ("[-_][A-Z][a-z]{3}", "[-_]([A-Z]{2}|[0-9]{3})");
+        Regex::new(&format!("^([a-z]{{2,3}}({script}|{region}|{script}{region})|[a-z]{{2}}[-_][a-z]{{2}})$"))
+            .expect("a fixed pattern")
+    });
+    let is_locale = |stem: &str| {
+        stem.len() == 2
+            || name != PACK_FILE
+                && (TAG.is_match(stem) || embedded::folders::<Grammars>().iter().any(|known| known == stem))
+    };
+    let locale = name.strip_suffix(".toml").is_some_and(is_locale);
     !name.starts_with('.') && (name == PACK_FILE || name == ORIGINALS_FILE || locale || name.ends_with(".csv"))
 }

@@ -13,7 +13,7 @@ use crate::base::text;
 use crate::base::value::Value;
 use crate::engine::pack::expression::RowsOf;
 use crate::engine::pack::{
-    Column, ColumnId, Entity, EntityId, KindId, Pack, Sheet, TABLE_LIMIT, Table, TableColumn, Type,
+    Column, ColumnId, Entity, EntityId, Kind, KindId, Pack, Sheet, TABLE_LIMIT, Table, TableColumn, Type,
 };
 
 pub struct Domain {
@@ -39,13 +39,29 @@ struct Places {
     of_row: Vec<u32>,
 }
 
+/// What becomes of a table's cell that is not among its kind's `values`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strays {
+    Kept,
+    Refused,
+}
+
 impl Domain {
     /// `data` pairs an entity's name with a CSV file.
     pub fn new(pack: Pack, seed: u64, data: &[(String, PathBuf)]) -> Result<Self> {
+        Self::read(pack, seed, data, Strays::Kept)
+    }
+
+    /// Requests are drawn from a table's cells, so here none may be outside the values that a tool lists.
+    pub fn for_generating(pack: Pack, seed: u64, data: &[(String, PathBuf)]) -> Result<Self> {
+        Self::read(pack, seed, data, Strays::Refused)
+    }
+
+    fn read(pack: Pack, seed: u64, data: &[(String, PathBuf)], strays: Strays) -> Result<Self> {
         let mut tables: TiVec<EntityId, Option<UserTable>> = pack.entities.iter().map(|_| None).collect();
         for (name, path) in data {
             let entity = pack.entity(name)?;
-            if tables[entity].replace(UserTable::read(path, &pack.entities[entity], &pack)?).is_some() {
+            if tables[entity].replace(UserTable::read(path, &pack.entities[entity], &pack, strays)?).is_some() {
                 return Err(Error::new(format!("two tables are given for `{name}`")).cure("join them into one file"));
             }
         }
@@ -86,11 +102,11 @@ impl Domain {
 }
 
 impl UserTable {
-    fn read(path: &Path, entity: &Entity, pack: &Pack) -> Result<Self> {
+    fn read(path: &Path, entity: &Entity, pack: &Pack, strays: Strays) -> Result<Self> {
         text::check_size(path, TABLE_LIMIT)?;
         let expected: Vec<&str> = entity.visible().map(|(_, column)| column.name.as_str()).collect();
         let mut sheet = Sheet::read(&path.display().to_string(), text::open(path)?, &expected)?;
-        let columns = entity.columns.iter().map(|column| read_column(&mut sheet, column, pack));
+        let columns = entity.columns.iter().map(|column| read_column(&mut sheet, column, pack, strays));
         let table = Table { name: entity.name.clone(), columns: columns.collect::<Result<_>>()? };
         if let Some(key) = entity.key
             && let Some(twice) = table.distinct(key).iter().find(|value| table.rows_with(key, value).len() > 1)
@@ -121,7 +137,7 @@ impl UserTable {
     }
 }
 
-fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack) -> Result<TableColumn> {
+fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack, strays: Strays) -> Result<TableColumn> {
     let kind = &pack.kinds[column.kind];
     sheet.take_column(&column.name, |text, spelling| {
         let value = match text {
@@ -132,7 +148,7 @@ fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack) -> Result<TableC
             }
             _ => spelling.read(text, kind.ty)?,
         };
-        match &column.range {
+        let value = match &column.range {
             Some([low, high]) if !(low..=high).contains(&&value) => {
                 Err(format!("`{text}` is not from {low} to {high}"))
             }
@@ -140,8 +156,24 @@ fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack) -> Result<TableC
                 kind.convert_all(&value, column.list, &pack.kinds).map_err(|wanted| format!("expected {wanted}"))
             }
             _ => Ok(value),
-        }
+        }?;
+        stray(&value, kind, pack).filter(|_| strays == Strays::Refused).map_or(Ok(value), Err)
     })
+}
+
+/// Tells of the first value, at any depth, that its kind does not list.
+fn stray(value: &Value, kind: &Kind, pack: &Pack) -> Option<String> {
+    match value {
+        Value::List(items) => items.iter().find_map(|item| stray(item, kind, pack)),
+        Value::Object(_) => {
+            kind.fields.iter().find_map(|field| stray(value.field(&field.name)?, &pack.kinds[field.kind], pack))
+        }
+        _ if !kind.listed || kind.convert(value, &pack.kinds).is_ok_and(|value| kind.pool.contains(&value)) => None,
+        _ => {
+            let listed: Vec<String> = kind.pool.iter().map(Value::to_string).collect();
+            Some(format!("`{value}` is not among the `values` of `{}`: {}", kind.name, listed.join(", ")))
+        }
+    }
 }
 
 impl Places {

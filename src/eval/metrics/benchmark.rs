@@ -146,8 +146,7 @@ impl Question {
             }
         }
         let forms = turn.mentions.iter().filter(|m| m.role == Role::Used).filter_map(|m| m.form.as_ref());
-        let date_phrases =
-            forms.filter(|form| !matches!(form, MentionForm::Reference | MentionForm::Topic | MentionForm::Implied));
+        let date_phrases = forms.filter(|form| matches!(form, MentionForm::Phrase(_)));
         labels.extend(date_phrases.map(|form| (Facet::DatePhrase, form.as_ref().into())));
         Self { acting, labels }
     }

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value as Json};
 
-use crate::base::atomic_file::Draft;
 use crate::base::error::{Error, InFile, Place, Result};
+use crate::base::output::Outputs;
 
 const AFRESH: &str = "write to another `--out`, or pass `--force` to start afresh";
 
@@ -150,12 +150,15 @@ impl Journal {
             last.insert(line.slot(), number);
             Ok(())
         })?;
-        let mut draft = Draft::create(&self.path.canonicalize().in_file(&self.path)?, &[])?;
+        let outputs = Outputs::new(Vec::new(), true);
+        // A model's replies cannot be derived again.
+        let mut draft = outputs.create(&self.path)?.unmarked();
         self.each_line(|number, line, bytes| match line.error.is_none() || last[&line.slot()] == number {
-            true => draft.out.write_all(bytes).and_then(|()| draft.out.write_all(b"\n")),
+            true => draft.write_all(bytes).and_then(|()| draft.write_all(b"\n")),
             false => Ok(()),
         })?;
-        draft.finish()
+        draft.finish()?;
+        outputs.commit()
     }
 
     fn each_line(&mut self, mut take: impl FnMut(usize, Line, &[u8]) -> std::io::Result<()>) -> Result<()> {

@@ -12,7 +12,7 @@ use super::kinds::{Kinds, Names, Typed};
 use super::lexicon::{Deed, LEXICON, PHRASES};
 use super::parameters::Parameter;
 use super::shape::{Member, Shape, Ty};
-use super::values::Draft;
+use super::values::AtomicFile;
 use super::{Tool, english};
 use crate::engine::pack::identifier;
 
@@ -241,7 +241,7 @@ impl Records {
                 note,
             );
             let entry = Entry::default().with("type", "integer");
-            let kind = kinds.add(Draft { name: format!("{}_id", entity.name), entry, ..Draft::default() });
+            let kind = kinds.add(AtomicFile { name: format!("{}_id", entity.name), entry, ..AtomicFile::default() });
             let id = Typed { kind, list: false, key: None, new_key: None };
             let draw = (name == "balance").then(|| "round_to(uniform(9000, 20000), 50)".to_owned());
             entity.key = Some("id".into());

@@ -7,6 +7,7 @@ mod scoring;
 mod script;
 pub mod workbook;
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -14,8 +15,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use crate::base::atomic_file::Draft;
 use crate::base::error::{Error, InFile, Place, Result};
+use crate::base::output::{AtomicFile, Outputs};
 use crate::base::text::Source;
 pub use record::*;
 pub use scoring::Authored;
@@ -164,8 +165,13 @@ impl Documents {
         holders.any(|holder| holder[ACCEPTED].as_array().is_some_and(|rules| rules.iter().any(|it| it == rule)))
     }
 
-    pub fn write_folder(&self, folder: &Path) -> Result<()> {
-        let mut files = [ListFile::create(folder, File::Catalog)?, ListFile::create(folder, File::Scenarios)?];
+    pub fn each_scenario(&self) -> impl workbook::Scenarios<'_> {
+        self.scenarios.iter().map(Cow::Borrowed)
+    }
+
+    pub fn write_folder(&self, outputs: &Outputs, folder: &Path) -> Result<()> {
+        let mut files =
+            [ListFile::create(outputs, folder, File::Catalog)?, ListFile::create(outputs, folder, File::Scenarios)?];
         for (file, records) in files.iter_mut().zip([&self.catalog, &self.scenarios]) {
             records.iter().try_for_each(|record| file.push(record))?;
         }
@@ -175,33 +181,33 @@ impl Documents {
 
 /// One of the two files, written a record at a time.
 pub struct ListFile {
-    draft: Draft,
+    draft: AtomicFile,
     path: PathBuf,
     is_empty: bool,
 }
 
 impl ListFile {
-    pub fn create(folder: &Path, file: File) -> Result<Self> {
+    pub fn create(outputs: &Outputs, folder: &Path, file: File) -> Result<Self> {
         let path = folder.join(file.name());
-        Ok(Self { draft: Draft::create(&path, &[])?, path, is_empty: true })
+        Ok(Self { draft: outputs.create(&path)?.at_most(SIZE_LIMIT, "write fewer scenarios"), path, is_empty: true })
     }
 
     pub fn push(&mut self, record: &Json) -> Result<()> {
         let opening = if std::mem::take(&mut self.is_empty) { '[' } else { ',' };
         let text = serde_json::to_string_pretty(record)?.replace('\n', "\n  ");
-        write!(self.draft.out, "{opening}\n  {text}").in_file(&self.path)
+        write!(self.draft, "{opening}\n  {text}").in_file(&self.path)
     }
 
     pub fn finish(mut self) -> Result<()> {
-        writeln!(self.draft.out, "{}]", if self.is_empty { '[' } else { '\n' }).in_file(&self.path)?;
+        writeln!(self.draft, "{}]", if self.is_empty { '[' } else { '\n' }).in_file(&self.path)?;
         self.draft.finish()
     }
 }
 
-/// Refuses to write over a workbook or paired files, which may hold somebody's work.
-pub fn check_vacant(path: &Path) -> Result<()> {
-    let taken = [path.to_owned(), path.join(File::Catalog.name()), path.join(File::Scenarios.name())];
-    taken.iter().find(|path| path.is_file()).map_or(Ok(()), |path| {
-        Err(Error::new("the file exists already").cure("choose another name, or pass --force").at(Place::file(path)))
-    })
+/// The files that [`Paired::open`] reads.
+pub fn files(path: &Path) -> Vec<PathBuf> {
+    match path.is_dir() {
+        true => [File::Catalog, File::Scenarios].map(|file| path.join(file.name())).into(),
+        false => vec![path.to_owned()],
+    }
 }

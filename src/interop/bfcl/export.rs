@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value as Json, json};
 
-use crate::base::atomic_file::Draft;
+use super::files::{ANSWERS, FILE_LIMIT};
 use crate::base::error::{InFile, Result};
+use crate::base::output::{AtomicFile, Outputs};
 use crate::eval::chat::print_call;
 use crate::eval::chat::{ALL_TURNS, Cue, Message, Script, ToolCall, ToolSchema};
 use crate::interop::training::in_batches;
@@ -29,16 +30,18 @@ struct Question {
 struct Category {
     count: u64,
     /// The questions, and then the answers if the category has any.
-    files: Vec<(Draft, PathBuf)>,
+    files: Vec<(AtomicFile, PathBuf)>,
 }
 
 /// The script must be in the calls dialect.
-pub fn bfcl<S: Script>(script: &S, folder: &Path, inputs: &[&Path]) -> Result<Questions> {
+pub fn bfcl<S: Script>(script: &S, outputs: &Outputs, folder: &Path) -> Result<Questions> {
     let mut categories = Vec::new();
     for (due, name) in CATEGORIES.iter().enumerate() {
-        let folders = [folder.to_owned(), folder.join("possible_answer")].into_iter().take(1 + due.min(1));
+        let folders = [folder.to_owned(), folder.join(ANSWERS)].into_iter().take(1 + due.min(1));
         let paths = folders.map(|folder| folder.join(format!("BFCL_v4_{name}.json")));
-        let files = paths.map(|path| Ok((Draft::create(&path, inputs)?, path))).collect::<Result<_>>()?;
+        let cure = "export fewer dialogues, or shorten the prompts with `--compact`";
+        let files =
+            paths.map(|path| Ok((outputs.create(&path)?.at_most(FILE_LIMIT, cure), path))).collect::<Result<_>>()?;
         categories.push(Category { count: 0, files });
     }
     let start = || {
@@ -59,14 +62,16 @@ pub fn bfcl<S: Script>(script: &S, folder: &Path, inputs: &[&Path]) -> Result<Qu
             row["id"] = json!(format!("{}_{count}", CATEGORIES[due]));
             let answer = json!({"id": row["id"], "ground_truth": answers});
             for ((file, path), line) in files.iter_mut().zip([row, answer]) {
-                writeln!(file, "{line}").in_file(path)?;
+                file.write_all(format!("{line}\n").as_bytes()).in_file(path)?;
             }
             (*count, counts.written) = (*count + 1, counts.written + 1);
         }
         Ok(())
     })?;
-    let filled = categories.into_iter().filter(|category| category.count > 0);
-    filled.flat_map(|category| category.files).try_for_each(|(file, _)| file.finish()).map(|()| counts)
+    for Category { count, files } in categories {
+        files.into_iter().try_for_each(|(file, path)| if count > 0 { file.finish() } else { outputs.retire(&path) })?;
+    }
+    Ok(counts)
 }
 
 fn question(cue: &dyn Cue) -> Result<Option<Question>> {

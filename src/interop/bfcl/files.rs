@@ -13,7 +13,9 @@ use crate::base::error::{Error, Place, Result};
 use crate::base::text::Source;
 use crate::base::value::{Text, Value};
 
-const FILE_LIMIT: u64 = 256 << 20;
+pub(super) const FILE_LIMIT: u64 = 256 << 20;
+/// The folder of answer files.
+pub const ANSWERS: &str = "possible_answer";
 
 pub struct Bfcl {
     questions: Source,
@@ -95,7 +97,7 @@ impl Bfcl {
         if name.starts_with("BFCL_") {
             refuse_unscorable(category).map_err(|error| error.at(Place::file(path)))?;
         }
-        let answers = path.with_file_name("possible_answer").join(path.file_name().unwrap_or_default());
+        let answers = path.with_file_name(ANSWERS).join(path.file_name().unwrap_or_default());
         Ok(Self { questions, category: category.into(), answers: index_answers(&answers) })
     }
 

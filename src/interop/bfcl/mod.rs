@@ -8,5 +8,5 @@ mod rules;
 mod scoring;
 mod script;
 
-pub use files::{Bfcl, Item};
+pub use files::{ANSWERS, Bfcl, Item};
 pub use script::respell;

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use chrono::{Days, NaiveDate};
 
-use crate::base::atomic_file::Draft;
-use crate::base::error::{Error, InFile, Result};
+use super::files::dialogue_files;
+use crate::base::error::{Error, InFile, Place, Result};
+use crate::base::output::{AtomicFile, Outputs};
 use crate::base::progress;
 use crate::base::random::Dice;
 use crate::base::value::{Value, time};
 use crate::engine::dataset::Dataset;
-use crate::engine::pack::EntityId;
+use crate::engine::pack::{EntityId, TABLE_LIMIT};
 use crate::engine::record::{Dialogue, NO_PLAN, Split};
 use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
@@ -25,17 +26,39 @@ const AVAILABLE_DAYS: u64 = 730;
 
 struct Csv {
     path: PathBuf,
-    writer: csv::Writer<Draft>,
+    writer: csv::Writer<AtomicFile>,
+    header: Vec<String>,
+    rows: u64,
+}
+
+/// Whether a spreadsheet would run a cell. A lone sign and a signed number are harmless.
+fn is_formula(cell: &str) -> bool {
+    let cell = cell.trim();
+    cell.len() > 1 && cell.starts_with(['=', '@', '+', '-']) && !cell.parse().is_ok_and(f64::is_finite)
 }
 
 impl Csv {
-    fn create(path: PathBuf, header: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Self> {
-        let mut file = Self { writer: csv::Writer::from_writer(Draft::create(&path, &[])?), path };
+    fn create(outputs: &Outputs, path: PathBuf, header: &[&str]) -> Result<Self> {
+        let writer = csv::Writer::from_writer(outputs.create(&path)?.at_most(TABLE_LIMIT, "export fewer dialogues"));
+        let mut file = Self { writer, path, header: header.iter().map(|name| (*name).to_owned()).collect(), rows: 0 };
         file.row(header).map(|()| file)
     }
 
-    fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
-        self.writer.write_record(cells).map_err(std::io::Error::from).in_file(&self.path)
+    /// A formula is refused. A mark that made it text would change the value that the gold finds.
+    fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+        self.rows += 1;
+        let mut record = csv::StringRecord::new();
+        cells.into_iter().for_each(|cell| record.push_field(cell.as_ref()));
+        if let Some((cell, column)) = record.iter().zip(&self.header).find(|(cell, _)| is_formula(cell)) {
+            let error = Error::new(format!("a spreadsheet would take `{cell}` for a formula"));
+            let place = Place::part(&self.path, format!("row {}, column `{column}`", self.rows));
+            return Err(error.cure("change that value in your table or pack, and generate again").at(place));
+        }
+        let written = self.writer.write_record(&record).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error.into(),
+            other => Error::new(format!("{other:?}")),
+        });
+        written.in_file(&self.path)
     }
 
     fn finish(self) -> Result<()> {
@@ -44,7 +67,7 @@ impl Csv {
 }
 
 /// Returns how many dialogues it wrote.
-pub fn t1(dataset: &Dataset, splits: &[Split], folder: &Path) -> Result<u64> {
+pub fn t1(dataset: &Dataset, splits: &[Split], outputs: &Outputs, folder: &Path) -> Result<u64> {
     let domain = dataset.domain()?;
     let entities = ENTITIES.map(|name| domain.pack.entity(name).ok());
     if entities.contains(&None) {
@@ -63,7 +86,11 @@ pub fn t1(dataset: &Dataset, splits: &[Split], folder: &Path) -> Result<u64> {
                 Entry::Occupied(file) => file.into_mut(),
                 Entry::Vacant(place) => {
                     let mix = dialogue.mix.replace(['/', '\\', '.'], "_");
-                    place.insert(Csv::create(folder.join(mix).join(split.name()).join("dialogues.csv"), COLUMNS)?)
+                    place.insert(Csv::create(
+                        outputs,
+                        folder.join(mix).join(split.name()).join("dialogues.csv"),
+                        &COLUMNS,
+                    )?)
                 }
             };
             write_dialogue(file, &number.to_string(), &dialogue, &sentences)?;
@@ -82,8 +109,10 @@ pub fn t1(dataset: &Dataset, splits: &[Split], folder: &Path) -> Result<u64> {
         if keys.is_empty() {
             keys.extend(any_partition(&session.world, entity));
         }
-        write_table(&mut session.world, entity, &keys, days, table_path(folder, name))?;
+        write_table(&mut session.world, entity, &keys, days, outputs, table_path(folder, name))?;
     }
+    let mut others = dialogue_files(folder)?.into_iter().filter(|path| files.values().all(|file| file.path != *path));
+    others.try_for_each(|path| outputs.retire(&path))?;
     files.into_values().try_for_each(Csv::finish).map(|()| total)
 }
 
@@ -113,11 +142,13 @@ fn write_table(
     entity: EntityId,
     keys: &[Vec<Value>],
     [first, last]: [NaiveDate; 2],
+    outputs: &Outputs,
     path: PathBuf,
 ) -> Result<()> {
     let (columns, is_drawn) = (&world.pack.entities[entity], world.domain.tables[entity].is_none());
     let header = columns.visible().map(|(_, column)| column.name.as_str());
-    let (mut file, mut count) = (Csv::create(path, std::iter::once("").chain(header))?, 0_u64);
+    let (mut file, mut count) =
+        (Csv::create(outputs, path, &std::iter::once("").chain(header).collect::<Vec<_>>())?, 0_u64);
     for key in keys {
         world.begin(first);
         let own = || (0..world.len(entity)).filter_map(|number| world.row(entity, number, false)).collect();

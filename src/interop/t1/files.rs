@@ -15,9 +15,30 @@ use crate::eval::metrics::{Replies, Speaker};
 /// Those of a dialogue file: the dialogue, an utterance, and its gold.
 pub const COLUMNS: [&str; 3] = ["ID", "Filled_Template", "Filled_Plan"];
 pub const ENTITIES: [&str; 4] = ["flight", "hotel", "restaurant", "attraction"];
+const TABLES: &str = "ontology/single-domain";
 
 pub fn table_path(folder: &Path, entity: &str) -> PathBuf {
-    folder.join(format!("ontology/single-domain/t1_{entity}_data.csv"))
+    folder.join(TABLES).join(format!("t1_{entity}_data.csv"))
+}
+
+/// The folders whose files are read, in any split.
+pub fn folders(folder: &Path) -> Result<Vec<PathBuf>> {
+    Ok(split_folders(folder)?.chain([folder.join(TABLES)]).collect())
+}
+
+fn split_folders(folder: &Path) -> Result<impl Iterator<Item = PathBuf>> {
+    let all = entries(folder)?.into_iter().flat_map(|mix| Split::ALL.map(|split| mix.join(split.name())));
+    Ok(all.filter(|folder| folder.is_dir()))
+}
+
+/// The files of dialogues, in every split.
+pub(super) fn dialogue_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let files = split_folders(folder)?.map(|folder| entries(&folder)).collect::<Result<Vec<_>>>()?;
+    Ok(files.into_iter().flatten().filter(|path| is_csv(path)).collect())
+}
+
+fn is_csv(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv"))
 }
 
 /// The splits that some mix has. Where there is none, opening the first says so.
@@ -60,9 +81,8 @@ impl T1 {
     pub fn open(folder: &Path, split: Split) -> Result<Self> {
         let mut files = Vec::new();
         for mix in entries(folder)?.into_iter().filter(|mix| mix.join(split.name()).is_dir()) {
-            let is_csv = |path: &PathBuf| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv"));
             let name: Text = mix.file_name().unwrap_or_default().to_string_lossy().into();
-            let paths = entries(&mix.join(split.name()))?.into_iter().filter(is_csv);
+            let paths = entries(&mix.join(split.name()))?.into_iter().filter(|path| is_csv(path));
             files.extend(paths.map(|path| DialogueFile { mix: name.clone(), path }));
         }
         if files.is_empty() {

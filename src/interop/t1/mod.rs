@@ -5,4 +5,4 @@ mod files;
 mod scoring;
 mod script;
 
-pub use files::{COLUMNS, Dialogue, ENTITIES, T1, splits, table_path};
+pub use files::{COLUMNS, Dialogue, ENTITIES, T1, folders, splits, table_path};

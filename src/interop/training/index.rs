@@ -1,72 +1,66 @@
-//! The file that tells a trainer what a folder of training files holds.
+//! A folder of training files: one export, and the file that tells a trainer what it holds.
 
 use std::fmt::Write as _;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde_json::{Value as Json, json};
+use serde_json::{Map, Value as Json, json};
 
 use super::Trainer;
-use crate::base::atomic_file::Draft;
-use crate::base::error::{Error, InFile, Place, Result};
+use crate::base::error::{Error, Place, Result};
+use crate::base::output::Outputs;
 use crate::base::text::Source;
 use crate::engine::pack::FILE_LIMIT;
 use crate::engine::record::Split;
 use crate::eval::chat::Dialect;
 
-/// Tells our card from a README that someone else wrote.
-const TITLE: &str = "# Training rows from turnsmith";
+const CARD: &str = "README.md";
+/// LLaMA-Factory's index.
+const LISTING: &str = "dataset_info.json";
 
-pub struct Index {
-    path: PathBuf,
-    /// What LLaMA-Factory's index already lists; `None` for a dataset card.
-    entries: Option<Json>,
+/// Writes the folder's index, and retires what an earlier export left that `files` do not replace.
+pub fn prepare_folder(
+    outputs: &Outputs,
+    folder: &Path,
+    trainer: Trainer,
+    files: &[(Split, String)],
+    dialect: Dialect,
+) -> Result<()> {
+    if folder.join("manifest.json").exists() {
+        return Err(Error::new("this folder holds a dataset").cure("name a new folder").at(Place::file(folder)));
+    }
+    let names =
+        Split::ALL.into_iter().flat_map(|split| ["jsonl", "parquet"].map(|end| format!("{}.{end}", split.name())));
+    let mut others = names.filter(|name| files.iter().all(|(_, written)| written != name));
+    others.try_for_each(|name| outputs.retire(&folder.join(name)))?;
+    let (card_path, listing_path) = (folder.join(CARD), folder.join(LISTING));
+    match trainer {
+        Trainer::Trl => outputs.create(&card_path)?.finish_with(card(files, dialect))?,
+        _ => outputs.retire_if_derived(&card_path),
+    }
+    match trainer {
+        Trainer::ShareGpt => write_listing(outputs, &listing_path, files)?,
+        _ => outputs.retire_if_derived(&listing_path),
+    }
+    Ok(())
 }
 
-impl Index {
-    /// Refuses a folder in which the index would take the place of another's file.
-    pub fn open(folder: &Path, trainer: Trainer) -> Result<Option<Self>> {
-        let earlier = |path: &Path| path.exists().then(|| Source::read(path, FILE_LIMIT)).transpose();
-        let foreign =
-            |path| Error::new("the export would replace this file").cure("name a new folder").at(Place::file(path));
-        if folder.join("manifest.json").exists() {
-            return Err(Error::new("this folder holds a dataset").cure("name a new folder").at(Place::file(folder)));
-        }
-        let (path, entries) = match trainer {
-            Trainer::OpenAi => return Ok(None),
-            Trainer::Trl => {
-                let path = folder.join("README.md");
-                if earlier(&path)?.is_some_and(|card| !card.text.contains(TITLE)) {
-                    return Err(foreign(path));
-                }
-                (path, None)
+/// Others' entries stay, and the file stays theirs.
+fn write_listing(outputs: &Outputs, path: &Path, files: &[(Split, String)]) -> Result<()> {
+    let earlier = path.is_file().then(|| Source::read(path, FILE_LIMIT)).transpose()?;
+    let mut entries: Map<_, _> = earlier.and_then(|file| serde_json::from_str(&file.text).ok()).unwrap_or_default();
+    for split in Split::ALL {
+        let name = format!("turnsmith_{}", split.name());
+        let columns = json!({"messages": "conversations", "system": "system", "tools": "tools"});
+        _ = match files.iter().find(|(written, _)| *written == split) {
+            Some((_, file)) => {
+                entries.insert(name, json!({"file_name": file, "formatting": "sharegpt", "columns": columns}))
             }
-            Trainer::ShareGpt => {
-                let path = folder.join("dataset_info.json");
-                let entries = earlier(&path)?.map_or(Some(json!({})), |file| serde_json::from_str(&file.text).ok());
-                let entries = entries.filter(Json::is_object).ok_or_else(|| foreign(path.clone()))?;
-                (path, Some(entries))
-            }
+            None => entries.shift_remove(&name),
         };
-        Ok(Some(Self { path, entries }))
     }
-
-    pub fn write(self, files: &[(Split, String)], dialect: Dialect) -> Result<()> {
-        let text = match self.entries {
-            None => card(files, dialect),
-            Some(mut entries) => {
-                for (split, file) in files {
-                    let columns = json!({"messages": "conversations", "system": "system", "tools": "tools"});
-                    entries[format!("turnsmith_{}", split.name())] =
-                        json!({"file_name": file, "formatting": "sharegpt", "columns": columns});
-                }
-                format!("{entries:#}\n")
-            }
-        };
-        let mut draft = Draft::create(&self.path, &[])?;
-        draft.out.write_all(text.as_bytes()).in_file(&self.path)?;
-        draft.finish()
-    }
+    let draft = outputs.create(path)?;
+    let draft = if entries.len() > files.len() { draft.unmarked() } else { draft };
+    draft.finish_with(format!("{:#}\n", Json::from(entries)))
 }
 
 /// The features are declared, since `datasets` would otherwise guess them from the first rows.
@@ -102,7 +96,7 @@ configs:
 {features}
 ---
 
-{TITLE}
+# Training rows from turnsmith
 
 A row is {row}.
 Load the folder with `datasets.load_dataset`, and give a split to TRL's `SFTTrainer`.

@@ -8,7 +8,7 @@ mod rows;
 mod training;
 mod turns;
 
-pub use self::index::Index;
+pub use self::index::prepare_folder;
 pub use self::lengths::Lengths;
 pub use self::parquet::Parquet;
 pub use self::rows::{RowFile, in_batches};

@@ -7,8 +7,8 @@ use serde_json::Value as Json;
 
 use super::lengths::Lengths;
 use super::parquet::Parquet;
-use crate::base::atomic_file::Draft;
 use crate::base::error::{InFile, Result};
+use crate::base::output::{AtomicFile, Outputs};
 use crate::base::{parallel, progress};
 use crate::eval::chat::Script;
 
@@ -16,7 +16,7 @@ use crate::eval::chat::Script;
 const BATCH: usize = 8;
 
 pub struct RowFile {
-    draft: Draft,
+    draft: AtomicFile,
     path: PathBuf,
     /// `None` for JSON Lines.
     parquet: Option<Parquet>,
@@ -67,9 +67,8 @@ pub fn in_batches<S: Script, Batch: Send, Work: FnMut(&S::Dialogue, &mut Batch) 
 }
 
 impl RowFile {
-    /// `inputs` are the command's own, which it must not write over.
-    pub fn create(path: &Path, inputs: &[&Path], parquet: Option<Parquet>) -> Result<Self> {
-        Ok(Self { draft: Draft::create(path, inputs)?, path: path.to_owned(), parquet, lengths: Lengths::default() })
+    pub fn create(outputs: &Outputs, path: &Path, parquet: Option<Parquet>) -> Result<Self> {
+        Ok(Self { draft: outputs.create(path)?, path: path.to_owned(), parquet, lengths: Lengths::default() })
     }
 
     /// Each thread gets from `start` what makes a dialogue's rows. Returns how many rows there were.
@@ -84,15 +83,15 @@ impl RowFile {
             count += rows.count;
             self.lengths.merge(rows.lengths);
             match self.parquet.as_mut().zip(rows.values) {
-                Some((parquet, values)) => parquet.add(&values, &mut self.draft.out).in_file(&self.path),
-                None => self.draft.out.write_all(&rows.lines).in_file(&self.path),
+                Some((parquet, values)) => parquet.add(&values, &mut self.draft).in_file(&self.path),
+                None => self.draft.write_all(&rows.lines).in_file(&self.path),
             }
         })?;
         Ok(count)
     }
 
     pub fn finish(mut self) -> Result<Lengths> {
-        self.parquet.map(|parquet| parquet.finish(&mut self.draft.out)).transpose().in_file(&self.path)?;
+        self.parquet.map(|parquet| parquet.finish(&mut self.draft)).transpose().in_file(&self.path)?;
         self.draft.finish().map(|()| self.lengths)
     }
 }

@@ -4,12 +4,14 @@ mod cells;
 mod trial;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use typed_index_collections::{TiVec, ti_vec};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, InFile, Result};
 use crate::base::text::Source;
 use crate::engine::generate::holdout;
+use crate::engine::generate::wording::idle_rules;
 use crate::engine::pack::graph::{Edge, Graph, Node};
 use crate::engine::pack::{Pack, ToolId};
 use crate::engine::world::Domain;
@@ -33,13 +35,22 @@ impl Finding {
     }
 }
 
-/// Faults first, and none twice.
-pub fn pack(pack: Pack) -> Result<Vec<Finding>> {
+/// Faults first, and none twice. `data` pairs entities with the tables that replace their rows.
+pub fn pack(pack: Pack, data: &[(String, PathBuf)]) -> Result<Vec<Finding>> {
     let file = pack.source()?;
-    let domain = Domain::new(pack, 0, &[])?;
+    // A table that is not there, or is for no entity, is bad usage. What it holds may be a fault.
+    for (entity, table) in data {
+        pack.entity(entity).and(table.metadata().in_file(table))?;
+    }
+    let domain = match Domain::for_generating(pack, 0, data) {
+        Ok(domain) => domain,
+        Err(error) => return Ok(vec![Finding::fault(error)]),
+    };
     let faults = [cells::faults(&domain, &file), unreachable_tools(&domain.pack, &file), trial::faults(&domain, &file)];
     let mut findings: Vec<Finding> = faults.into_iter().flatten().map(Finding::fault).collect();
-    findings.extend(small_pools(&domain, &file).map(|error| Finding { severity: Severity::Warning, error }));
+    let idle = domain.pack.locales.iter().flat_map(idle_rules);
+    findings
+        .extend(small_pools(&domain, &file).chain(idle).map(|error| Finding { severity: Severity::Warning, error }));
     let mut seen = BTreeSet::new();
     findings.retain(|finding| seen.insert(finding.error.to_string()));
     Ok(findings)

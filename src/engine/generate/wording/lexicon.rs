@@ -11,6 +11,7 @@ use crate::base::random::hash;
 use crate::base::text::Source;
 use crate::base::value::Text;
 use crate::engine::generate::holdout::split_of;
+use crate::engine::pack::schema::Map;
 use crate::engine::pack::words::{self, Noun, Phrases, Words};
 use crate::engine::pack::{
     Action, ColumnId, EntityId, KindId, LinkId, Locale, Order, Pack, ParameterId, ToolId, ToolKind,
@@ -123,18 +124,40 @@ impl Compiler<'_> {
     }
 }
 
+pub(super) fn grammar_files(locale: &Locale) -> Result<Vec<Source>> {
+    let known = embedded::folders::<Grammars>();
+    if !known.iter().any(|name| *name == locale.name) {
+        let message = format!("turnsmith has no grammar for `{}`, only for [{}]", locale.name, known.join(", "));
+        let cure = "name the file after one of those, or add a grammar as docs/grammar.md says";
+        return Err(Error::new(message).cure(cure).at(locale.file.locate(&[])));
+    }
+    GRAMMAR_FILES.iter().map(|file| embedded::source::<Grammars>(&format!("{}/{file}.toml", locale.name))).collect()
+}
+
+pub(super) struct GrammarRule {
+    pub name: String,
+    /// Its table and key in the file.
+    path: [String; 2],
+    pub phrases: Phrases,
+}
+
+pub(super) fn grammar_rules(file: &Source) -> Result<Vec<GrammarRule>> {
+    let mut rules = Vec::new();
+    for (table, entries) in file.toml::<Map<Map<Phrases>>>()? {
+        for (key, phrases) in entries {
+            let name = if table == "rule" { key.clone() } else { format!("{table}.{key}") };
+            rules.push(GrammarRule { name, path: [table.clone(), key], phrases });
+        }
+    }
+    Ok(rules)
+}
+
 impl Lexicon {
     pub fn new(pack: &Pack, locale: &Locale) -> Result<Self> {
         let mut lexicon = Self::default();
-        for file in GRAMMAR_FILES {
-            let file = embedded::source::<Grammars>(&format!("{}/{file}.toml", locale.name))?;
-            for (table, entries) in
-                file.toml::<crate::engine::pack::schema::Map<crate::engine::pack::schema::Map<Phrases>>>()?
-            {
-                for (key, phrases) in &entries {
-                    let name = if table == "rule" { key.clone() } else { format!("{table}.{key}") };
-                    lexicon.add_rule(&name, phrases, &file, &[&table, key])?;
-                }
+        for file in grammar_files(locale)? {
+            for GrammarRule { name, path: [table, key], phrases } in grammar_rules(&file)? {
+                lexicon.add_rule(&name, &phrases, &file, &[&table, &key])?;
             }
         }
         for (name, phrases) in &locale.words.rule {

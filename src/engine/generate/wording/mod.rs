@@ -6,6 +6,7 @@ mod template;
 mod assistant;
 mod dates;
 mod finish;
+mod idle;
 mod lexicon;
 mod marks;
 mod phrases;
@@ -16,5 +17,6 @@ mod user;
 mod values;
 mod writer;
 
+pub use idle::idle_rules;
 pub use lexicon::Lexicon;
 pub use writer::Writer;

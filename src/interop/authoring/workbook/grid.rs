@@ -63,7 +63,7 @@ fn too_large() -> Error {
 }
 
 /// Counts the bytes that really come out, since an archive can misstate its sizes.
-fn check_unpacked_size(file: impl Read + Seek) -> Result<()> {
+pub fn check_unpacked_size(file: impl Read + Seek) -> Result<()> {
     let mut archive = zip::ZipArchive::new(file).map_err(unreadable)?;
     if archive.decompressed_size().is_some_and(|size| size > SIZE_LIMIT.into()) {
         return Err(too_large());

@@ -15,12 +15,15 @@ mod tasks;
 mod tools;
 mod words;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
 
 use super::{Documents, File, Paired, Spot};
 use crate::base::error::{Error, InFile, Result};
+use crate::base::output::Outputs;
 pub use grid::Cell;
 use grid::Grid;
 pub use paint::{Note, Style};
@@ -53,8 +56,8 @@ impl Origin {
     }
 
     /// Writes every sheet again, each value in its own cell, with notes beside some.
-    pub fn save_copy(&self, path: &Path, style: Style, notes: &[Note]) -> Result<()> {
-        paint::save(&self.grids, path, Style { locale: self.locale, ..style }, notes).in_file(path)
+    pub fn save_copy(&self, outputs: &Outputs, path: &Path, style: Style, notes: &[Note]) -> Result<()> {
+        paint::save(&self.grids, outputs.create(path)?, Style { locale: self.locale, ..style }, notes).in_file(path)
     }
 }
 
@@ -63,6 +66,19 @@ pub fn open(path: &Path) -> Result<Paired> {
 }
 
 fn read(grids: Vec<Grid>) -> Result<Paired> {
+    let (mut scenarios, mut of_scenarios) = (Vec::new(), Cells::default());
+    let (catalog, mut origin) = read_each(grids, |scenario, cells| {
+        scenarios.push(scenario);
+        of_scenarios.extend(cells);
+        Ok(())
+    })?;
+    of_scenarios.extend(origin.cells);
+    origin.cells = of_scenarios;
+    Paired::new(Documents { catalog, scenarios }, Some(origin))
+}
+
+/// Hands over the scenarios one by one, and returns the catalog. The origin has only the catalog's cells.
+fn read_each(grids: Vec<Grid>, take: impl FnMut(Json, Cells) -> Result<()>) -> Result<(Vec<Json>, Origin)> {
     let (mut cells, mut left_unread) = (Cells::default(), Vec::new());
     let [tools, tasks, scenarios, dialogue] = Sheet::ALL.map(|sheet| Table::find(&grids, sheet));
     let tables = [tools?, tasks?, scenarios?, dialogue?];
@@ -71,40 +87,62 @@ fn read(grids: Vec<Grid>) -> Result<Paired> {
 
     let mut tools = tools::Definitions::read(tools)?;
     let catalog = tasks::read(tasks, &mut tools, &mut cells)?;
-    let scenarios = scenarios::read(scenarios, dialogue, &catalog, &mut tools, &mut cells)?;
+    scenarios::read(scenarios, dialogue, &catalog, &mut tools, take)?;
     left_unread.extend(tools.unused());
     let locale = dialogue.locale;
-    Paired::new(Documents { catalog, scenarios }, Some(Origin { grids, cells, locale, left_unread }))
+    Ok((catalog, Origin { grids, cells, locale, left_unread }))
 }
 
-fn tabulate(documents: &Documents, words: &Words) -> [Vec<Row>; 4] {
+/// Scenarios that can be gone through more than once. As trees they take many times the room of their text, so a
+/// caller that has many may parse each as it is asked for.
+pub trait Scenarios<'j>: Iterator<Item = Cow<'j, Json>> + Clone {}
+
+impl<'j, I: Iterator<Item = Cow<'j, Json>> + Clone> Scenarios<'j> for I {}
+
+fn tabulate<'j>(catalog: &[Json], scenarios: impl Scenarios<'j>, words: &Words) -> [Vec<Row>; 4] {
     let mut tools = tools::Labels::default();
-    let tasks = tasks::write(&documents.catalog, &mut tools, words);
-    let (scenarios, dialogue) = scenarios::write(documents, &mut tools, words);
+    let tasks = tasks::write(catalog, &mut tools, words);
+    let (scenarios, dialogue) = scenarios::write(catalog, scenarios, &mut tools, words);
     [tools.write(words), tasks, scenarios, dialogue]
 }
 
-/// Lays the documents out as a workbook, and reads that back, so that nothing can be lost unnoticed.
-pub fn lay_out(documents: &Documents, locale: &str) -> Result<Paired> {
+/// Lays records out as a workbook, and reads that back, so that nothing can be lost unnoticed.
+fn checked<'j>(catalog: &[Json], mut scenarios: impl Scenarios<'j>, locale: &str) -> Result<Origin> {
+    let changed = |file: File, index: usize| {
+        let message = format!("{} $[{index}] cannot be put in a workbook without change", file.name());
+        Error::new(message).cure("run `turnsmith review`, and mend repeated ids or tasks first")
+    };
     let words = Words::of(locale);
-    let sheets = Sheet::ALL.into_iter().zip(tabulate(documents, words));
+    let sheets = Sheet::ALL.into_iter().zip(tabulate(catalog, scenarios.clone(), words));
     let grids = sheets.map(|(sheet, rows)| table::to_grid(sheet, rows, words));
-    let paired = read([words.guide()].into_iter().chain(grids).chain([example(words)]).collect())?;
-    let files = [
-        (File::Catalog, &documents.catalog, &paired.documents.catalog),
-        (File::Scenarios, &documents.scenarios, &paired.documents.scenarios),
-    ];
-    for (file, before, after) in files {
-        if let Some(index) = (0..before.len().max(after.len())).find(|index| before.get(*index) != after.get(*index)) {
-            let message = format!("{} $[{index}] cannot be put in a workbook without change", file.name());
-            return Err(Error::new(message).cure("run `turnsmith review`, and mend repeated ids or tasks first"));
-        }
+    let (mut count, mut first_changed) = (0, None);
+    let (after, origin) =
+        read_each([words.guide()].into_iter().chain(grids).chain([example(words)]).collect(), |after, _| {
+            if scenarios.next().as_deref() != Some(&after) {
+                first_changed.get_or_insert(count);
+            }
+            count += 1;
+            Ok(())
+        })?;
+    if let Some(index) = (0..catalog.len().max(after.len())).find(|index| catalog.get(*index) != after.get(*index)) {
+        return Err(changed(File::Catalog, index));
     }
-    Ok(paired)
+    first_changed.or(scenarios.next().map(|_| count)).map_or(Ok(origin), |index| Err(changed(File::Scenarios, index)))
 }
 
-pub fn save(documents: &Documents, path: &Path, style: Style) -> Result<()> {
-    lay_out(documents, style.locale)?.origin.map_or(Ok(()), |origin| origin.save_copy(path, style, &[]))
+/// The documents as they would be read from a workbook.
+pub fn lay_out(documents: &Documents, locale: &str) -> Result<Paired> {
+    read(checked(&documents.catalog, documents.each_scenario(), locale)?.grids)
+}
+
+pub fn save<'j>(
+    catalog: &[Json],
+    scenarios: impl Scenarios<'j>,
+    outputs: &Outputs,
+    path: &Path,
+    style: Style,
+) -> Result<()> {
+    checked(catalog, scenarios, style.locale)?.save_copy(outputs, path, style, &[])
 }
 
 /// The name of the task that holds the tools of no other.
@@ -118,7 +156,7 @@ fn example(words: &Words) -> Grid {
     let mut documents = words.example.clone();
     let tools = documents.catalog[0]["tools"].as_array().into_iter().flatten().map(tasks::without_role);
     documents.scenarios[0]["tools"] = tools.collect();
-    for (sheet, rows) in Sheet::ALL.into_iter().zip(tabulate(&documents, words)) {
+    for (sheet, rows) in Sheet::ALL.into_iter().zip(tabulate(&documents.catalog, documents.each_scenario(), words)) {
         let part = table::to_grid(sheet, rows, words);
         grid.push([part.name.clone()]);
         part.rows.into_values().for_each(|row| grid.push_cells(row));

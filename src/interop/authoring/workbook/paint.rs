@@ -2,8 +2,7 @@
 //! reads `=…` as a formula nor turns an id into a number.
 
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::path::Path;
+use std::io::Cursor;
 
 use rust_xlsxwriter::utility::{column_number_to_name, quote_sheet_name};
 use rust_xlsxwriter::{
@@ -11,11 +10,11 @@ use rust_xlsxwriter::{
     IgnoreError, Workbook, Worksheet, XlsxError,
 };
 
-use super::grid::{Cell, Grid};
+use super::grid::{Cell, Grid, check_unpacked_size};
 use super::table::{Column, Sheet, Table};
 use super::words::{Term, Words};
-use crate::base::atomic_file::Draft;
 use crate::base::error::{Error, Result};
+use crate::base::output::AtomicFile;
 use crate::interop::authoring::LOCALES;
 
 const LAST_ROW: u32 = 1_048_575;
@@ -60,7 +59,7 @@ fn width(column: Column) -> u8 {
     }
 }
 
-pub fn save(grids: &[Grid], path: &Path, style: Style, notes: &[Note]) -> Result<()> {
+pub fn save(grids: &[Grid], draft: AtomicFile, style: Style, notes: &[Note]) -> Result<()> {
     let words = Words::of(style.locale);
     let tables: Vec<Table> = Sheet::ALL.into_iter().map(|sheet| Table::find(grids, sheet)).collect::<Result<_>>()?;
     let mut workbook = Workbook::new();
@@ -93,9 +92,9 @@ pub fn save(grids: &[Grid], path: &Path, style: Style, notes: &[Note]) -> Result
             None => write_prose(page, grid, words)?,
         }
     }
-    let mut draft = Draft::create(path, &[])?;
-    draft.out.write_all(&workbook.save_to_buffer()?)?;
-    draft.finish()
+    let bytes = workbook.save_to_buffer()?;
+    check_unpacked_size(Cursor::new(&bytes))?;
+    draft.finish_with(bytes)
 }
 
 #[derive(Clone, Copy)]

@@ -1,5 +1,7 @@
 //! The Scenarios sheet: a row for each scenario, with all but its messages.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
@@ -9,7 +11,7 @@ use super::tools::{Definitions, Labels};
 use super::words::Words;
 use super::{Cells, cell, dialogue};
 use crate::base::error::Result;
-use crate::interop::authoring::{Documents, File, Object, Spot, plain};
+use crate::interop::authoring::{File, Object, Spot, plain};
 
 fn list(value: &Json) -> &[Json] {
     value.as_array().map_or(&[], Vec::as_slice)
@@ -72,22 +74,22 @@ fn deal<'t>(heads: &[Row], dialogue: &'t Table) -> Result<Vec<Vec<&'t Row>>> {
     Ok(dealt)
 }
 
+/// Hands over each scenario, with the cells that it came from.
 pub fn read(
     table: &Table,
     dialogue: &Table,
     catalog: &[Json],
     definitions: &mut Definitions,
-    cells: &mut Cells,
-) -> Result<Vec<Json>> {
+    mut take: impl FnMut(Json, Cells) -> Result<()>,
+) -> Result<()> {
     let heads = table.unmerged_rows();
     if let Some(row) = heads.iter().find(|row| !row.has(Column::QueryId)) {
         return Err(table
             .fault(row, Column::QueryId, "the scenario has no query id")
             .cure("give it one, such as FIN-00001"));
     }
-    let mut scenarios = Vec::new();
-    for (row, lines) in heads.iter().zip(deal(&heads, dialogue)?) {
-        let spot = Spot::record(File::Scenarios, scenarios.len());
+    for (index, (row, lines)) in heads.iter().zip(deal(&heads, dialogue)?).enumerate() {
+        let (spot, mut cells) = (Spot::record(File::Scenarios, index), Cells::default());
         let located = [(Column::Offered, "tools"), (Column::Now, "metadata.now"), (Column::Locale, "metadata.locale")];
         cells
             .extend(NAMING.iter().chain(&located).map(|(column, field)| (spot.field(field), table.cell(row, *column))));
@@ -100,18 +102,24 @@ pub fn read(
                 .collect(),
         };
         let schemas = dialogue::Schemas { offered: &tools, catalog };
-        let messages = dialogue::read(dialogue, &lines, schemas, &spot.field("messages"), cells)?;
+        let messages = dialogue::read(dialogue, &lines, schemas, &spot.field("messages"), &mut cells)?;
         let mut scenario = scenario(row, tools, messages);
         table.read_rest(row, &mut scenario)?;
-        scenarios.push(scenario);
+        take(scenario, cells)?;
     }
-    Ok(scenarios)
+    Ok(())
 }
 
 /// The rows of this sheet, and of the Dialogue sheet.
-pub fn write(documents: &Documents, labels: &mut Labels, words: &Words) -> (Vec<Row>, Vec<Row>) {
+pub fn write<'j>(
+    catalog: &[Json],
+    scenarios: impl Iterator<Item = Cow<'j, Json>>,
+    labels: &mut Labels,
+    words: &Words,
+) -> (Vec<Row>, Vec<Row>) {
     let (mut heads, mut lines) = (Vec::new(), Vec::new());
-    for original in &documents.scenarios {
+    for original in scenarios {
+        let original = original.as_ref();
         let (tools, messages, metadata) =
             (list(&original["tools"]), list(&original["messages"]), &original["metadata"]);
         let mut row = Row::default();
@@ -128,7 +136,7 @@ pub fn write(documents: &Documents, labels: &mut Labels, words: &Words) -> (Vec<
             let spellings = [facts.collect::<Vec<_>>().join("\n"), plain(context).into_owned()];
             row.set(Column::Context, cell::first_faithful(context, spellings, context_of));
         }
-        if tools != tools_of_task(&documents.catalog, &row) {
+        if tools != tools_of_task(catalog, &row) {
             let labels: Json = tools.iter().map(|tool| labels.label(tool)).collect();
             row.set(Column::Offered, cell::write(&labels, &cell::texts(), words));
         }
@@ -137,7 +145,7 @@ pub fn write(documents: &Documents, labels: &mut Labels, words: &Words) -> (Vec<
         row.write_rest(original, &from_columns);
 
         let first = lines.len();
-        let schemas = dialogue::Schemas { offered: tools, catalog: &documents.catalog };
+        let schemas = dialogue::Schemas { offered: tools, catalog };
         lines.extend(messages.iter().flat_map(|message| dialogue::write(message, schemas, words)));
         if let Some(line) = lines.get_mut(first) {
             line.set(Column::QueryId, row.get(Column::QueryId));
