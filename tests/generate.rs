@@ -89,6 +89,28 @@ fn nobody_says_a_bare_next_friday() {
     assert_eq!(said.iter().find(|text| ambiguous.is_match(text)), None);
 }
 
+/// Turns that name several earlier requests are the ones whose wording has most to keep track of.
+#[test]
+fn separate_processes_write_the_same_bytes_on_any_number_of_threads() {
+    let scratch = Scratch::new();
+    let weights = "[weights.moves]\nshift_date = 20\nrequest = 8";
+    scratch
+        .write("r.toml", format!("seed = 5\ntrain = 300\nmixes = ['flight']\n[dialogue]\nturns = [10, 12]\n{weights}"));
+    let runs = [1, 2, 7].map(|threads| {
+        scratch.run(&format!("generate r.toml --threads {threads} --out {threads}")).ok();
+        scratch.files(&threads.to_string())
+    });
+    assert_eq!([&runs[1], &runs[2]], [&runs[0]; 2]);
+}
+
+#[test]
+fn dialogues_of_one_turn_are_not_worded_alike_in_two_splits() {
+    let scratch = Scratch::new();
+    scratch.run("generate --domain finance --seed 1 --turns 1 --train 3000 --test 500 --out data").ok();
+    let said = |file: &str| strings(each_turn(&scratch.lines(file)).map(|turn| &turn["user"]));
+    assert_eq!(said("data/train.jsonl").intersection(&said("data/test.jsonl")).next(), None);
+}
+
 #[test]
 fn the_bytes_do_not_depend_on_the_time_zone_or_the_language_of_the_system() {
     let scratch = Scratch::new();

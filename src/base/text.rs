@@ -95,3 +95,13 @@ impl Source {
         })
     }
 }
+
+/// Where a word first stands whole. Only Latin letters and digits join it, since a Korean particle follows with no space.
+pub fn find_word(text: &str, word: &str) -> Option<usize> {
+    let joins = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    let is_whole = |at: &usize| {
+        !(word.starts_with(joins) && text[..*at].ends_with(joins)
+            || word.ends_with(joins) && text[at + word.len()..].starts_with(joins))
+    };
+    text.match_indices(word).map(|(at, _)| at).find(is_whole).filter(|_| !word.is_empty())
+}

@@ -64,7 +64,11 @@ pub struct Turn {
     /// The name of each [`Move`]. A later release may write others.
     pub moves: Vec<Text>,
     pub mentions: Vec<Mention>,
+    /// The reasoning before `plan`.
     pub think: String,
+    /// The reasoning before each step of `calls`, and last that before `assistant`. The first release wrote none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub thoughts: Vec<String>,
     /// The gold in the code dialect.
     pub plan: String,
     /// The same gold in the calls dialect.

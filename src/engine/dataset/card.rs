@@ -7,7 +7,7 @@ use super::manifest::RECIPE;
 use crate::engine::record::Split;
 
 /// Every part writes the same card, so it holds only what follows from the recipe.
-pub fn card(job: &Job, parts: Option<u32>, compressed: bool, shared_pools: &[String]) -> String {
+pub fn card(job: &Job, parts: Option<u32>, compressed: bool, [held_pools, shared_pools]: [&[String]; 2]) -> String {
     let (recipe, domain) = (&job.recipe, &job.domain.pack.name);
     let locale = serde_json::json!(recipe.locale);
     let (mut files, mut rows) = (String::new(), String::new());
@@ -17,8 +17,12 @@ pub fn card(job: &Job, parts: Option<u32>, compressed: bool, shared_pools: &[Str
         _ = writeln!(files, "  - split: {}\n    path: {file}", split.name());
         _ = writeln!(rows, "| {} | {} | `{file}` |", split.name(), recipe.size(split));
     }
+    let listed = |pools: &[String]| {
+        pools.iter().map(|pool| format!("`{}`", pool.replace(['`', '\n'], " "))).collect::<Vec<_>>().join(", ")
+    };
+    let entities = format!("the values of {} that calls pass", listed(held_pools));
     let held = [
-        (recipe.holdout.entities, "the entities that users name"),
+        (!held_pools.is_empty(), entities.as_str()),
         (recipe.holdout.wording, "sentence frames"),
         (recipe.holdout.shapes, "sequences of moves and tools, from four turns up"),
     ];
@@ -28,10 +32,17 @@ pub fn card(job: &Job, parts: Option<u32>, compressed: bool, shared_pools: &[Str
         false => format!("Held out between the splits, whatever the seed: {}.", held.join("; ")),
     };
     if !shared_pools.is_empty() {
-        let pools: Vec<String> =
-            shared_pools.iter().map(|pool| format!("`{}`", pool.replace(['`', '\n'], " "))).collect();
-        _ = write!(holdout, "\nThese pools are too small to divide, so the splits share them: {}.", pools.join(", "));
+        _ = write!(
+            holdout,
+            "\nThese pools are too small to divide, so the splits share them: {}.",
+            listed(shared_pools)
+        );
     }
+    holdout += match held_pools.is_empty() {
+        true => "\nNo entity is held out, so one call may occur in several splits.",
+        false => "\nOther values are shared, so a call with none of those may occur in several splits.",
+    };
+    holdout += " `turnsmith audit` counts such calls.";
     let parts = parts.map_or_else(String::new, |of| format!(" --parts {of}"));
     let compress = if compressed { " --compress" } else { "" };
     let ([fewest, most], seed) = (recipe.dialogue.turns, recipe.seed);

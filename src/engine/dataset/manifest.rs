@@ -38,6 +38,9 @@ pub struct Manifest {
     pub counts: BTreeMap<Split, u64>,
     /// User turns, in this part.
     pub turns: BTreeMap<Split, u64>,
+    /// The pools that are divided between the splits. The first release did not list them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_pools: Option<Vec<String>>,
     /// The pools that are too small to divide between the splits.
     pub shared_pools: Vec<String>,
     pub files: BTreeMap<String, Checksum>,

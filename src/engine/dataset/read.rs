@@ -127,6 +127,10 @@ impl Dataset {
         names.iter().map(|name| self.folder.join(name)).collect()
     }
 
+    pub fn held_pools(&self) -> Option<&[String]> {
+        self.manifests[0].held_pools.as_deref()
+    }
+
     pub fn shared_pools(&self) -> &[String] {
         &self.manifests[0].shared_pools
     }

@@ -13,7 +13,7 @@ use super::manifest::{CARD, Checksum, Manifest, PACKS, Part, RECIPE, split_file}
 use super::{card, read};
 use crate::base::error::{Error, Result};
 use crate::base::{parallel, progress};
-use crate::engine::generate::{Generator, Worker};
+use crate::engine::generate::{Generator, Worker, holdout};
 use crate::engine::pack::identifier;
 use crate::engine::recipe::Recipe;
 use crate::engine::record::{FORMAT, Split};
@@ -125,11 +125,12 @@ impl Run<'_> {
         for (name, bytes) in &pack.files {
             put(format!("{PACKS}/{}/{name}", pack.name), bytes)?;
         }
-        let shared_pools = self.generator.shared_pools();
+        let (held_pools, shared_pools) = (self.generator.held_pools(), self.generator.shared_pools());
         put(RECIPE.into(), Recipe::to_toml(&recipe)?.as_bytes())?;
         put(
             CARD.into(),
-            card::card(self.job, part.map(|part| part.of), self.options.compress, &shared_pools).as_bytes(),
+            card::card(self.job, part.map(|part| part.of), self.options.compress, [&held_pools, &shared_pools])
+                .as_bytes(),
         )?;
         Ok(Manifest {
             format: FORMAT,
@@ -140,6 +141,7 @@ impl Run<'_> {
             part,
             counts: BTreeMap::new(),
             turns: BTreeMap::new(),
+            held_pools: Some(held_pools),
             shared_pools,
             files,
         })
@@ -187,7 +189,7 @@ impl Batch {
             serde_json::to_writer(&mut batch.bytes, &dialogue)?;
             batch.bytes.push(b'\n');
             batch.turns += dialogue.turns.len() as u64;
-            batch.said.push(super::said(&dialogue));
+            batch.said.push(holdout::said(&dialogue));
         }
         Ok(batch)
     }

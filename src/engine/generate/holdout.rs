@@ -6,7 +6,7 @@ use compact_str::{ToCompactString, format_compact};
 use crate::base::random::hash;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::KindId;
-use crate::engine::record::{Split, Turn};
+use crate::engine::record::{Dialogue, Split, Turn};
 use crate::engine::world::{Domain, World};
 
 /// Dialogues with fewer turns have too few shapes to divide, and share them.
@@ -25,6 +25,15 @@ pub fn split_of(name: &str) -> Split {
 
 pub fn split_of_value(value: &Value) -> Split {
     value.as_str().map_or_else(|| split_of(&value.to_compact_string()), split_of)
+}
+
+/// A digest of all that the user says in a dialogue. Two dialogues with the same one are duplicates.
+pub fn said(dialogue: &Dialogue) -> u64 {
+    dialogue.turns.iter().fold(0, |digest, turn| hash(digest, &turn.user))
+}
+
+pub fn split_of_words(dialogue: &Dialogue) -> Split {
+    split_of(&said(dialogue).to_compact_string())
 }
 
 /// The name of a dialogue's sequence of moves and tools, built turn by turn.

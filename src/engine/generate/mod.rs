@@ -7,6 +7,7 @@ pub mod wording;
 use crate::base::error::{Error, Result};
 use crate::base::random::Random;
 use crate::base::value::{Text, Value};
+use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, split_of_words};
 use crate::engine::generate::scenario::{DeadEnd, RecipeContext, Scenario, factors, play};
 use crate::engine::generate::wording::{Lexicon, Writer};
 use crate::engine::pack::{Mix, SEEK_INFORMATION};
@@ -17,6 +18,8 @@ use crate::engine::world::Domain;
 
 /// How often a dialogue is begun again after a dead end.
 const ATTEMPTS: u64 = 400;
+/// How often a scenario is worded, to reach words of the right split.
+const WORDINGS: u64 = 32;
 /// The most turns that a mix has in one rotation.
 const ROTATION_SHARE: f64 = 100.0;
 
@@ -81,11 +84,21 @@ impl<'d> Generator<'d> {
         })
     }
 
+    /// The pools that are divided between the splits.
+    pub fn held_pools(&self) -> Vec<String> {
+        self.pools(true)
+    }
+
     /// The pools that are too small to divide, and that the splits therefore share.
     pub fn shared_pools(&self) -> Vec<String> {
+        self.pools(false)
+    }
+
+    fn pools(&self, divided: bool) -> Vec<String> {
         let kinds = self.recipe.pack.kinds.iter().zip(&self.recipe.divided);
-        let shared = kinds.filter(|(kind, divided)| kind.holdout && self.recipe.holdouts.entities && !**divided);
-        shared.map(|(kind, _)| kind.name.to_string()).collect()
+        let kinds =
+            kinds.filter(|(kind, is_divided)| kind.holdout && self.recipe.holdouts.entities && **is_divided == divided);
+        kinds.map(|(kind, _)| kind.name.to_string()).collect()
     }
 
     /// The phrases that the pack lacks.
@@ -114,6 +127,10 @@ impl<'d> Generator<'d> {
                 "its dialogues have too few shapes to divide between the splits".into(),
                 "give it more tools or parameters, or set `shapes = false` under [holdout]",
             ),
+            Some(DeadEnd::Words) => (
+                "its dialogues have too few wordings to divide between the splits".into(),
+                "give its tools more phrases or parameters",
+            ),
             Some(DeadEnd::Gold(fault)) => (format!("its gold fails: {fault}"), "mend the tool that this names"),
             Some(DeadEnd::Moves) | None => {
                 ("the user runs out of things to say".into(), "ask for fewer turns, or give its tools more parameters")
@@ -131,17 +148,41 @@ impl Worker<'_> {
         for attempt in 0..ATTEMPTS {
             let mut random = Random::new(recipe.domain.seed, split.name(), index, attempt);
             match play(recipe, &mut self.session, &mut random, split, mix) {
-                Ok(scenario) => return self.word(scenario, mix, split, index),
+                Ok(scenario) => match self.word_into_split(scenario, mix, split, [index, attempt])? {
+                    Some(dialogue) => return Ok(dialogue),
+                    None => dead_ends.push(DeadEnd::Words),
+                },
                 Err(dead_end) => dead_ends.push(dead_end),
             }
         }
         Err(self.generator.explain(mix, split, &dead_ends))
     }
 
-    fn word(&self, scenario: Scenario, mix: &Mix, split: Split, index: u64) -> Result<Dialogue> {
+    /// A dialogue whose shape is not held out may have nothing else that is. So that no other split can have the same,
+    /// its words must belong to this one.
+    fn word_into_split(
+        &self,
+        scenario: Scenario,
+        mix: &Mix,
+        split: Split,
+        [index, attempt]: [u64; 2],
+    ) -> Result<Option<Dialogue>> {
+        if self.generator.recipe.holdouts.shapes && scenario.turns.len() >= SHORTEST_HELD_SHAPE {
+            return self.word(scenario, mix, split, [index, 0]).map(Some);
+        }
+        for wording in attempt * WORDINGS..(attempt + 1) * WORDINGS {
+            let dialogue = self.word(scenario.clone(), mix, split, [index, wording])?;
+            if split_of_words(&dialogue) == split {
+                return Ok(Some(dialogue));
+            }
+        }
+        Ok(None)
+    }
+
+    fn word(&self, scenario: Scenario, mix: &Mix, split: Split, [index, wording]: [u64; 2]) -> Result<Dialogue> {
         let Generator { recipe, lexicon, digest, .. } = self.generator;
         let (pack, Scenario { turns: mut planned_turns, shape, context, offered }) = (recipe.pack, scenario);
-        let random = Random::new(recipe.domain.seed, "words", index, split as u64);
+        let random = Random::new(recipe.domain.seed, "words", index, wording * Split::ALL.len() as u64 + split as u64);
         let mut writer = Writer::new(lexicon, recipe, &self.session.world, random, split);
         let mut turns = Vec::with_capacity(planned_turns.len());
         for at in 0..planned_turns.len() {
@@ -149,7 +190,7 @@ impl Worker<'_> {
             let planned = &mut planned_turns[at];
             let (think, response) = (writer.think(planned, &user.mentions)?, writer.assistant(planned)?);
             if let Some(question) = response.question {
-                let positional = vec![Term::Literal(Value::Text(question.into()))];
+                let positional = vec![Term::sentence(&question, &planned.cells)];
                 let term = Term::Call { name: SEEK_INFORMATION.into(), positional, named: Vec::new() };
                 planned.plan.0.push(Statement { target: None, term });
             }
@@ -159,7 +200,8 @@ impl Worker<'_> {
                 user: user.text,
                 moves: planned.moves.iter().map(|kind| Text::const_new(kind.name())).collect(),
                 mentions: user.mentions,
-                think,
+                think: think.whole,
+                thoughts: think.by_step,
                 plan: if planned.plan.0.is_empty() { NO_PLAN.into() } else { planned.plan.print() },
                 calls: std::mem::take(&mut planned.calls),
                 answers: std::mem::take(&mut planned.answers),

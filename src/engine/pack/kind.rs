@@ -34,6 +34,9 @@ pub const DECLARED: KindId = KindId::new(BUILT_IN.len());
 /// All kinds of a pack, among which are those of an object's fields.
 pub type Kinds = TiSlice<KindId, Kind>;
 
+/// A smaller pool of texts is taken for a vocabulary.
+const FEWEST_NAMES: usize = 24;
+
 #[derive(Debug, Default)]
 pub struct Kind {
     pub name: Text,
@@ -48,6 +51,8 @@ pub struct Kind {
     pub range: Option<[f64; 2]>,
     pub step: f64,
     pub holdout: bool,
+    /// What the pack says of that, if anything.
+    pub declared_holdout: Option<bool>,
     pub free: bool,
     pub fields: Vec<Field>,
     /// The finite entity whose keys are this kind's values.
@@ -93,6 +98,11 @@ pub(super) fn resolve(
 }
 
 impl Kind {
+    /// Whether its values single things out, as ids, names and titles do, and a handful of states does not.
+    pub(super) fn names_things(&self) -> bool {
+        !self.listed && (self.owner.is_some() || self.ty == Type::Text && self.pool.len() >= FEWEST_NAMES)
+    }
+
     /// An object's fields may only have the kinds above it, which keeps kinds free of circles.
     fn resolve(name: &str, entry: &KindEntry, above: &Names<KindId>, tables: &[Table]) -> Result<Self> {
         let fields = entry.fields.iter().map(|(name, field)| {
@@ -114,7 +124,8 @@ impl Kind {
             format: entry.format.clone(),
             range: entry.range,
             step: entry.step.unwrap_or(if entry.r#type == Type::Number { 0.1 } else { 1.0 }),
-            holdout: entry.holdout,
+            holdout: entry.holdout == Some(true),
+            declared_holdout: entry.holdout,
             free: entry.free,
             fields: fields.collect::<Result<_>>()?,
             ..Self::default()

@@ -225,6 +225,9 @@ impl Pack {
             }
             self.entity_names.insert(name.into(), self.entities.push_and_get_key(entity));
         }
+        for kind in self.kinds.iter_mut().filter(|_| self.style.holds_out_unasked) {
+            kind.holdout = kind.declared_holdout.unwrap_or(kind.names_things());
+        }
         for (name, entry) in &written.tool {
             let tool = Tool::add(name, entry, self, file).map_err(|error| at(["tool", name], error))?;
             let taken = self.identifiers.insert(identifier(name), tool).is_some();

@@ -64,7 +64,7 @@ pub struct KindEntry {
     pub format: Option<String>,
     pub range: Option<[f64; 2]>,
     pub step: Option<f64>,
-    pub holdout: bool,
+    pub holdout: Option<bool>,
     pub free: bool,
     pub fields: Map<FieldEntry>,
 }

@@ -51,6 +51,8 @@ pub struct Style {
     pub writes_have_news: bool,
     /// The assistant says which row the user has picked.
     pub tells_picked_row: bool,
+    /// Nobody has chosen its holdouts, so ids, names and titles are held out unless they say otherwise.
+    pub holds_out_unasked: bool,
 }
 
 impl Style {
@@ -79,6 +81,7 @@ impl Style {
         digresses_once: false,
         writes_have_news: true,
         tells_picked_row: true,
+        holds_out_unasked: false,
     };
 
     /// A pack of tools that were made for something else, whose words come from their definitions.
@@ -106,6 +109,7 @@ impl Style {
         digresses_once: true,
         writes_have_news: false,
         tells_picked_row: false,
+        holds_out_unasked: true,
     };
 
     pub(super) fn of(written: &PackFile) -> Self {

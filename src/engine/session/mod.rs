@@ -8,6 +8,7 @@ mod host;
 mod parse;
 pub mod replay;
 mod run;
+mod sentence;
 
 use std::fmt::Write;
 
@@ -17,6 +18,7 @@ pub use calls::takes_result;
 pub use executor::{Checkpoint, Executor, Obtained, Trace};
 pub use host::{Datum, Host, ResultId};
 pub use run::Variables;
+pub use sentence::ReadCell;
 
 use crate::base::value::python::{write_joined, write_literal, write_string};
 use crate::base::value::{Text, Value};
@@ -48,6 +50,8 @@ pub enum Term {
         row: i64,
         column: Text,
     },
+    /// An f-string, whose parts are literal texts and cells.
+    Format(Vec<Term>),
 }
 
 impl Plan {
@@ -73,8 +77,27 @@ impl Term {
         Self::Call { name: name.into(), positional: Vec::new(), named }
     }
 
+    /// The cells that it reads, in their order.
+    pub fn cells(&self) -> Vec<&Self> {
+        match self {
+            Self::Literal(_) | Self::Variable(_) => Vec::new(),
+            Self::List(items) | Self::Format(items) => items.iter().flat_map(Self::cells).collect(),
+            Self::Call { positional, named, .. } => {
+                positional.iter().chain(named.iter().map(|(_, term)| term)).flat_map(Self::cells).collect()
+            }
+            Self::Cell { .. } => vec![self],
+        }
+    }
+
+    /// The variable that holds the first cell which it reads.
+    pub fn source(&self) -> Option<&Text> {
+        let Self::Cell { result, .. } = *self.cells().first()? else { return None };
+        if let Self::Variable(name) = &**result { Some(name) } else { None }
+    }
+
     fn print(&self, out: &mut String) {
         match self {
+            Self::Format(parts) => sentence::print(parts, out),
             Self::Literal(value) => write_literal(value, out),
             Self::Variable(name) => out.push_str(name),
             Self::List(items) => write_joined(out, ['[', ']'], items, Self::print),

@@ -1,6 +1,6 @@
 //! Turns Python into a typed plan, where it is straight-line code.
 
-use ruff_python_ast::{Expr, Stmt};
+use ruff_python_ast::{ConversionFlag, Expr, InterpolatedStringElement, Stmt};
 
 use super::{Host, Plan, Statement, Term};
 use crate::base::fault::Fault;
@@ -44,6 +44,18 @@ impl Plan {
         Some(match expr {
             Expr::Name(name) if self.assigns(&name.id) => Term::Variable(name.id.as_str().into()),
             Expr::List(list) => Term::List(terms(&list.elts)?),
+            Expr::FString(text) if !text.value.is_implicit_concatenated() => {
+                let part = |element: &InterpolatedStringElement| match element {
+                    InterpolatedStringElement::Literal(text) => Some(Term::Literal(Value::Text((*text.value).into()))),
+                    InterpolatedStringElement::Interpolation(field) => {
+                        let is_plain = field.debug_text.is_none()
+                            && field.format_spec.is_none()
+                            && field.conversion == ConversionFlag::None;
+                        self.term(&field.expression, host).filter(|term| is_plain && matches!(term, Term::Cell { .. }))
+                    }
+                };
+                Term::Format(text.value.elements().map(part).collect::<Option<_>>()?)
+            }
             Expr::Call(call) => {
                 let name = call.func.as_name_expr()?.id.as_str();
                 // Python's own functions have no underscore inside, so such a name is a tool or nothing.

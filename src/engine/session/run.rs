@@ -61,6 +61,15 @@ impl Variables {
                 });
                 Ok(Datum::Value(items.collect::<Result<_, Fault>>()?))
             }
+            Term::Format(parts) => {
+                let mut text = Text::default();
+                for part in parts {
+                    if let Datum::Value(value) = self.evaluate(part, session)? {
+                        text.push_str(&super::sentence::formatted(&value));
+                    }
+                }
+                Ok(Datum::Value(Value::Text(text)))
+            }
             Term::Call { name, positional, named } => {
                 if name != "print" && !session.has_tool(name) {
                     return Err(Fault::new(Reason::UnknownTool, format!("there is no tool named `{name}`")));

@@ -7,7 +7,9 @@
 
 mod builder;
 mod code;
+mod learnt;
 mod listing;
+mod mend;
 mod message;
 mod names;
 mod portable;
@@ -23,6 +25,8 @@ mod walk;
 
 pub use builder::{Builder, Situation};
 pub use code::{extract_code, spoken_text};
+pub use learnt::{learnt, misstates, sentences};
+pub use mend::mended;
 pub use message::{Arguments, Message, ToolCall, ToolSchema, call_id, messages_json};
 pub use names::Names;
 pub use reply::{NativeCall, Reply, Step, print_call, too_long};
@@ -32,7 +36,7 @@ pub use script::{ALL_TURNS, Cue, Script, Visitor};
 pub use sentences::Sentences;
 pub use split::Prompter;
 use walk::Walk;
-pub use walk::code_reply;
+pub use walk::{code_reply, with_thought};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]

@@ -12,7 +12,7 @@ use crate::eval::chat::Step;
 const ROWS: usize = 5;
 /// A row with more columns than this is wide: fewer are shown, without their false and empty cells.
 const NARROW: usize = 12;
-const WIDE_ROWS: usize = 3;
+pub(super) const WIDE_ROWS: usize = 3;
 
 /// Runs a native call. Returns its result's key, and the content of its tool message.
 pub fn call_tool(session: &mut Executor, name: &str, arguments: &Value) -> Result<(Text, String), Fault> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Builder, Walk};
+use super::{Builder, Walk, mended};
 use crate::base::error::{Error, Result};
 use crate::base::random::{Draw, Random};
 use crate::engine::dataset::{Dataset, Job};
@@ -49,7 +49,8 @@ impl<'d> Builder<'d> {
         let builder = Builder::new(&domain.pack, &self.locale.name, &self.options)?;
         let mut session = Executor::new(domain);
         for (number, (dialogue, turn)) in (1..).zip(choose(pool, self.options.shots, domain.seed)) {
-            let mut walk = Walk::new(&builder, &mut session, &pool[dialogue])?;
+            let dialogue = mended(&mut session, &pool[dialogue])?;
+            let mut walk = Walk::new(&builder, &mut session, &dialogue)?;
             (0..=turn).try_for_each(|_| walk.advance().map(drop))?;
             self.shots.extend(walk.example(number)?);
         }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Builder, Cue, Dialect, Script, Visitor, Walk};
+use super::{Builder, Cue, Dialect, Script, Visitor, Walk, mended};
 use crate::base::error::Result;
 use crate::engine::dataset::{Dataset, Line};
 use crate::engine::record::{Dialogue, Split};
@@ -43,7 +43,8 @@ impl<'d> Builder<'d> {
         wanted: RangeInclusive<usize>,
         visit: Visitor,
     ) -> Result<()> {
-        let mut walk = Walk::new(self, session, dialogue)?;
+        let dialogue = mended(session, dialogue)?;
+        let mut walk = Walk::new(self, session, &dialogue)?;
         while walk.number() < *wanted.end() && walk.advance()? {
             if wanted.contains(&walk.number()) {
                 visit(&mut walk)?;

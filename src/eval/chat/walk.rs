@@ -32,6 +32,15 @@ pub fn code_reply(plan: &str, reasoning: Option<&str>) -> String {
     format!("{}<CODE>\n{plan}\n</CODE>", reasoning.unwrap_or_default())
 }
 
+/// A message's text in the calls dialect, after its reasoning if it has any.
+pub fn with_thought(thought: &str, text: &str) -> String {
+    if thought.is_empty() {
+        text.to_owned()
+    } else {
+        format!("<think>\n{thought}\n</think>\n\n{text}").trim_end().to_owned()
+    }
+}
+
 impl<'w, 'd> Walk<'w, 'd> {
     pub fn new(builder: &'w Builder<'d>, session: &'w mut Executor<'d>, dialogue: &'w Dialogue) -> Result<Self> {
         let (replay, setting) = (Replay::new(session, dialogue)?, String::new());
@@ -129,6 +138,11 @@ impl<'w, 'd> Walk<'w, 'd> {
     fn gold_calls(&mut self) -> Result<Vec<Message>> {
         let (turn, single) = (self.turn(), self.builder.options.single_calls);
         let seed = mix(hash(0, &self.dialogue.id), self.number as u64);
+        // A step's reasoning stands once, before the first of its messages.
+        let mut thoughts = if self.builder.options.reasoning { turn.thoughts.clone() } else { Vec::new() };
+        let mut reasoned = |place: usize, text: &str| {
+            with_thought(&thoughts.get_mut(place).map(std::mem::take).unwrap_or_default(), text)
+        };
         let (messages, _) = self.replay.trying(|session| -> Result<_, String> {
             let (mut messages, mut count) = (Vec::new(), 0);
             for step in turn.calls.chunk_by(|call, next| !single && call.step == next.step) {
@@ -143,17 +157,15 @@ impl<'w, 'd> Walk<'w, 'd> {
                     results.push(Message::Tool { id: id.clone(), name: name.clone(), content });
                     calls.push(ToolCall { id, name, arguments: call.arguments.clone() });
                 }
-                messages.push(Message::Assistant { content: String::new(), calls });
+                let content = reasoned((step[0].step as usize).saturating_sub(1), "");
+                messages.push(Message::Assistant { content, calls });
                 messages.append(&mut results);
             }
-            messages.push(Message::said(&turn.assistant));
+            messages
+                .push(Message::said(reasoned(turn.calls.last().map_or(0, |call| call.step as usize), &turn.assistant)));
             Ok(messages)
         });
-        let mut messages = messages.map_err(|message| self.replay.error(format!("the gold calls fail: {message}")))?;
-        if let (Some(reasoning), Some(Message::Assistant { content, .. })) = (self.reasoning(), messages.first_mut()) {
-            *content = format!("<think>\n{reasoning}\n</think>\n\n{content}").trim_end().to_owned();
-        }
-        Ok(messages)
+        messages.map_err(|message| self.replay.error(format!("the gold calls fail: {message}")))
     }
 
     fn reasoning(&self) -> Option<&'w str> {

@@ -170,7 +170,9 @@ impl<'a, 'd> Way<'a, 'd> {
             match term {
                 Term::Literal(_) => false,
                 Term::Variable(name) => cells.contains(&name),
-                Term::List(items) => items.iter().filter(|item| walk(item, cells, pack, found)).count() > 0,
+                Term::List(items) | Term::Format(items) => {
+                    items.iter().filter(|item| walk(item, cells, pack, found)).count() > 0
+                }
                 Term::Cell { result, .. } => {
                     walk(result, cells, pack, found);
                     true

@@ -12,7 +12,9 @@ use crate::engine::dataset::{Dataset, Line};
 use crate::engine::pack::{Action, Pack, Tool, ToolId};
 use crate::engine::record::{CONFIRMATION, Dialogue, MentionForm, Role, Split, Turn};
 use crate::engine::session::Executor;
-use crate::eval::chat::{ALL_TURNS, Builder, Cue, Dialect, Message, Options, ToolCall, ToolSchema, tool_schemas};
+use crate::eval::chat::{
+    ALL_TURNS, Builder, Cue, Dialect, Message, Options, ToolCall, ToolSchema, mended, tool_schemas,
+};
 use crate::interop::authoring::{FREE_TEXT, Object, places_of, workbook};
 use crate::reading::dates;
 
@@ -93,7 +95,9 @@ pub fn paired(dataset: &Dataset, split: Split, mut take: impl FnMut(Json) -> Res
         let (mut session, builder) = (Executor::new(&domain), &builder);
         move |line: Result<Line>| {
             let line = line?;
-            let (dialogue, mut tools, mut messages) = (line.dialogue()?, Vec::new(), Vec::new());
+            let dialogue =
+                mended(&mut session, &line.dialogue()?).map_err(|error| error.at(line.place()))?.into_owned();
+            let (mut tools, mut messages) = (Vec::new(), Vec::new());
             let read = builder.read(&mut session, &dialogue, ALL_TURNS, &mut |cue| {
                 if cue.number() == 1 {
                     tools = cue.prompt(None)?.tools;
@@ -157,11 +161,14 @@ fn turn_messages(pack: &Pack, dialogue: &Dialogue, cue: &mut dyn Cue) -> Result<
         user["asides"] = json!(asides);
     }
     messages.push(user);
-    for (index, message) in cue.gold()?.iter().enumerate() {
+    let mut thoughts = turn.thoughts.iter();
+    for message in &cue.gold()? {
         let mut json = match message {
             Message::Tool { name, .. } => json!({"role": "tool", "name": name}),
-            _ if index == 0 => json!({"role": "assistant", "think": turn.think}),
-            _ => json!({"role": "assistant"}),
+            _ => match thoughts.next().filter(|thought| !thought.is_empty()) {
+                Some(thought) => json!({"role": "assistant", "think": thought}),
+                None => json!({"role": "assistant"}),
+            },
         };
         json["content"] = json!(message.content());
         if !message.calls().is_empty() {

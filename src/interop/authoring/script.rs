@@ -14,6 +14,7 @@ use crate::base::random::{hash, mix};
 use crate::eval::chat::Step;
 use crate::eval::chat::{
     Cue, Dialect, Message, Options, Prompt, Script, Sentences, ToolCall, ToolSchema, Visitor, call_id, fault_content,
+    with_thought,
 };
 use crate::interop::bfcl::matcher::Made;
 
@@ -201,15 +202,22 @@ impl Cue for PairedCue<'_> {
         if self.is_code() && !calls.is_empty() {
             return Ok(vec![Message::said(listed(calls))]);
         }
-        let mut gold = self.steps().map(|index| self.step(index)).collect::<Result<Vec<_>>>()?.concat();
-        if gold.iter().all(|message| message.content().trim().is_empty() && message.calls().is_empty()) {
-            gold = vec![Message::said(self.sentences.say("paired.no_call", &context! {})?)];
+        let mut gold = Vec::new();
+        for index in self.steps() {
+            let (mut step, think) = (self.step(index)?, &self.scenario.messages[index].think);
+            if let Some(Message::Assistant { content, .. }) =
+                step.first_mut().filter(|_| self.options.reasoning && !self.is_code() && !think.is_empty())
+            {
+                *content = with_thought(think, content);
+            }
+            gold.append(&mut step);
         }
-        let think = authored().next().map_or("", |first| &first.think);
-        if let Some(Message::Assistant { content, .. }) =
-            gold.first_mut().filter(|_| self.options.reasoning && !self.is_code() && !think.is_empty())
-        {
-            *content = format!("<think>\n{think}\n</think>\n\n{content}").trim_end().to_owned();
+        if authored().all(|message| message.text().trim().is_empty() && message.tool_calls.is_empty()) {
+            let think = authored()
+                .next()
+                .filter(|_| self.options.reasoning && !self.is_code())
+                .map_or("", |first| &first.think);
+            gold = vec![Message::said(with_thought(think, &self.sentences.say("paired.no_call", &context! {})?))];
         }
         Ok(gold)
     }

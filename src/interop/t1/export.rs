@@ -18,7 +18,7 @@ use crate::engine::record::{Dialogue, NO_PLAN, Split};
 use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
 use crate::engine::world::World;
-use crate::eval::chat::Sentences;
+use crate::eval::chat::{Sentences, mended};
 use crate::interop::t1::{COLUMNS, ENTITIES, table_path};
 
 /// How long after the last dialogue a hotel is still available.
@@ -93,7 +93,7 @@ pub fn t1(dataset: &Dataset, splits: &[Split], outputs: &Outputs, folder: &Path)
                     )?)
                 }
             };
-            write_dialogue(file, &number.to_string(), &dialogue, &sentences)?;
+            write_dialogue(file, &number.to_string(), &*mended(&mut session, &dialogue)?, &sentences)?;
             let mut replay = Replay::new(&mut session, &dialogue)?;
             while let Some(turn) = replay.next_turn()? {
                 replay.run_gold()?;

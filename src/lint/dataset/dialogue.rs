@@ -5,15 +5,17 @@ use super::finding::{Faults, Finding, Rule};
 use super::gold;
 use super::held::{Held, Pools};
 use super::sources::Visible;
+use super::targets::{Targets, Watched};
 use super::variety::Sampled;
 use crate::base::error::Result;
 use crate::base::value::Text;
 use crate::engine::dataset::Line;
 use crate::engine::generate::holdout::Shape;
 use crate::engine::recipe::Holdouts;
-use crate::engine::record::{Dialogue, FORMAT, Mention, Split};
+use crate::engine::record::{Dialogue, FORMAT, Mention, Split, Turn};
 use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
+use crate::eval::chat::mended;
 
 /// What one dialogue adds to the report.
 #[derive(Default)]
@@ -25,6 +27,8 @@ pub struct Audited {
     pub has_relative_date: bool,
     pub results: u64,
     pub empty_results: u64,
+    /// The turns that an export does not give as the record has them.
+    pub mended: u64,
     pub read: u64,
     pub unread: Vec<Text>,
     pub covers: Vec<Item>,
@@ -35,6 +39,7 @@ pub struct Audited {
 pub struct Auditor<'a, 'd> {
     pub session: Executor<'d>,
     pub pools: &'a Pools<'d>,
+    pub targets: &'a Targets<'d>,
     pub holdouts: Holdouts,
     pub split: Split,
 }
@@ -106,7 +111,7 @@ impl Auditor<'_, '_> {
         let pack = self.session.world.pack;
         let mut visible = Visible::new(pack, pack.locale(&dialogue.locale)?, dialogue);
         let mut replay = Replay::new(&mut self.session, dialogue)?;
-        let mut number = 0;
+        let (mut number, mut watched) = (0, Vec::new());
         while let Some(turn) = replay.next_turn()? {
             number += 1;
             let mut faults = Faults::default();
@@ -114,6 +119,7 @@ impl Auditor<'_, '_> {
             let done = gold::run(&mut replay, turn, dialogue.turns.get(number), &mut faults);
             if let Some(done) = &done {
                 visible.check(replay.session, turn, done, &mut faults);
+                watched.push(Watched::new(replay.session, turn, done));
                 audited.covers.extend(coverage::of_turn(replay.session, turn, done));
                 audited.reuses |= !done.read.is_empty();
                 audited.results += done.made.len() as u64;
@@ -125,6 +131,15 @@ impl Auditor<'_, '_> {
             }
         }
         (audited.read, audited.unread) = (visible.read, visible.unread);
-        Ok(())
+        // No prompt is built from a record that its own gold contradicts.
+        let mut faults: Vec<&mut Faults> =
+            all.iter_mut().filter(|(turn, _)| turn.is_some()).map(|(_, faults)| faults).collect();
+        if faults.iter().flat_map(|faults| &faults.0).any(|(rule, _)| matches!(rule, Rule::Gold | Rule::Cache)) {
+            return Ok(());
+        }
+        let exported = mended(&mut self.session, dialogue)?;
+        let differs = |(a, b): &(&Turn, &Turn)| (&a.plan, &a.think, &a.assistant) != (&b.plan, &b.think, &b.assistant);
+        audited.mended = dialogue.turns.iter().zip(&exported.turns).filter(differs).count() as u64;
+        self.targets.check(&mut self.session, &exported, &watched, &mut faults)
     }
 }

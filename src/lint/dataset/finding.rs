@@ -21,13 +21,14 @@ pub enum Rule {
     Date,
     Source,
     Unused,
+    Target,
     Leakage,
     Duplicates,
 }
 
 impl Rule {
     /// Each rule, with what holds when it finds nothing.
-    pub const ALL: [(Self, &str); 11] = [
+    pub const ALL: [(Self, &str); 12] = [
         (Self::Checksum, "every file is as it was written"),
         (Self::Record, "every line is a dialogue of its split"),
         (Self::Gold, "every gold runs, and does the same in both dialects"),
@@ -37,6 +38,7 @@ impl Rule {
         (Self::Date, "every date phrase has one reading, which is its value"),
         (Self::Source, "every argument has a visible source"),
         (Self::Unused, "every value that the user states is in the gold"),
+        (Self::Target, "every target states only what was shown before it"),
         (Self::Leakage, "nothing held out is shared"),
         (Self::Duplicates, "at most 1% of a split repeats"),
     ];

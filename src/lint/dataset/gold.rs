@@ -50,6 +50,7 @@ pub struct Cell {
 
 /// What a turn's gold did.
 pub struct Done {
+    pub plan: Plan,
     /// The calls that it made, in either dialect, and those that it left waiting.
     pub uses: Vec<Use>,
     /// The results that it made.
@@ -102,9 +103,9 @@ pub fn run(replay: &mut Replay, turn: &Turn, next: Option<&Turn>, faults: &mut F
             None => faults.add(Rule::Gold, format!("the pending call of `{}` does not fit the pack", pending.name)),
         }
     }
-    let mut cells = Vec::new();
-    plan.0.iter().for_each(|statement| find_cells(session, &statement.term, &mut cells));
-    Some(Done { uses, made, read, cells })
+    let cells =
+        plan.0.iter().flat_map(|statement| statement.term.cells()).filter_map(|term| cell(session, term)).collect();
+    Some(Done { plan, uses, made, read, cells })
 }
 
 /// The cache that the calls dialect leaves.
@@ -161,19 +162,12 @@ fn typed(session: &Executor, name: &str, arguments: &Value) -> Option<Use> {
     Some(Use { tool, arguments: fields.iter().map(argument).collect::<Option<_>>()? })
 }
 
-fn find_cells(session: &Executor, term: &Term, cells: &mut Vec<Cell>) {
-    match term {
-        Term::Literal(_) | Term::Variable(_) => {}
-        Term::List(items) => items.iter().for_each(|item| find_cells(session, item, cells)),
-        Term::Call { named, .. } => named.iter().for_each(|(_, term)| find_cells(session, term, cells)),
-        Term::Cell { result, row, column } => {
-            // The gold names each variable after the key of its result.
-            let Term::Variable(key) = &**result else { return };
-            let Some(result) = session.cache.get(key).map(|entry| &entry.result) else { return };
-            let row = usize::try_from(*row).ok().filter(|row| *row < result.rows.len());
-            if let Some((row, field)) = row.zip(result.field(session.world.pack, column)) {
-                cells.push(Cell { tool: result.tool(), field, value: result.cell(&session.world, row, field) });
-            }
-        }
-    }
+/// The gold names each variable after the key of its result.
+fn cell(session: &Executor, term: &Term) -> Option<Cell> {
+    let (Term::Cell { row, column, .. }, result) = (term, &session.cache.get(term.source()?)?.result) else {
+        return None;
+    };
+    let row = usize::try_from(*row).ok().filter(|row| *row < result.rows.len())?;
+    let field = result.field(session.world.pack, column)?;
+    Some(Cell { tool: result.tool(), field, value: result.cell(&session.world, row, field) })
 }

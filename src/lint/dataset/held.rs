@@ -6,9 +6,9 @@ use typed_index_collections::TiVec;
 
 use crate::base::random::hash;
 use crate::base::value::Value;
-use crate::engine::dataset::said;
-use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, is_divisible, split_of, split_of_value};
-use crate::engine::pack::KindId;
+use crate::engine::dataset::Dataset;
+use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, is_divisible, said, split_of, split_of_value};
+use crate::engine::pack::{Kind, KindId};
 use crate::engine::recipe::Holdouts;
 use crate::engine::record::{Dialogue, Split};
 use crate::engine::world::Domain;
@@ -20,13 +20,17 @@ pub enum Family {
     Entities,
     Frames,
     Shapes,
+    /// Calls with arguments. They are only counted: two splits may well ask for the open tickets.
+    Calls,
 }
 
 impl Family {
-    pub const ALL: [Self; 4] = [Self::Dialogues, Self::Entities, Self::Frames, Self::Shapes];
+    pub const ALL: [Self; 5] = [Self::Dialogues, Self::Entities, Self::Frames, Self::Shapes, Self::Calls];
+    /// Those that a recipe can hold out.
+    pub const HELD: [Self; 4] = [Self::Dialogues, Self::Entities, Self::Frames, Self::Shapes];
 
     pub fn is_held(self, holdouts: Holdouts) -> bool {
-        [true, holdouts.entities, holdouts.wording, holdouts.shapes][self as usize]
+        [true, holdouts.entities, holdouts.wording, holdouts.shapes, false][self as usize]
     }
 }
 
@@ -41,12 +45,33 @@ pub struct Held {
 pub struct Pools<'d> {
     domain: &'d Domain,
     divisible: TiVec<KindId, bool>,
+    /// The dataset is from a release that held out only the kinds which say so.
+    is_early: bool,
 }
 
 impl<'d> Pools<'d> {
-    pub fn new(domain: &'d Domain) -> Self {
+    pub fn new(domain: &'d Domain, dataset: &Dataset) -> Self {
         let kinds = domain.pack.kinds.iter_enumerated();
-        Self { domain, divisible: kinds.map(|(at, kind)| kind.holdout && is_divisible(domain, at)).collect() }
+        let divisible = kinds.map(|(at, kind)| kind.holdout && is_divisible(domain, at)).collect();
+        Self { domain, divisible, is_early: dataset.held_pools().is_none() }
+    }
+
+    fn counted(&self) -> impl Iterator<Item = &Kind> {
+        self.domain.pack.kinds.iter().zip(&self.divisible).filter_map(|(kind, divisible)| divisible.then_some(kind))
+    }
+
+    /// The kinds whose values are counted as entities.
+    pub fn names(&self) -> Vec<String> {
+        self.counted().map(|kind| kind.name.to_string()).collect()
+    }
+
+    /// The values of such a kind belong to no split, and are at fault only where two splits do share one.
+    fn is_undivided(&self, kind: &Kind) -> bool {
+        self.is_early && kind.declared_holdout.is_none()
+    }
+
+    pub fn has_undivided(&self) -> bool {
+        self.counted().any(|kind| self.is_undivided(kind))
     }
 
     /// Each thing once. `split` is that of the file which holds the dialogue.
@@ -83,8 +108,16 @@ impl<'d> Pools<'d> {
             }
         }
         for (kind, value) in values {
-            let kind = &pack.kinds[kind].name;
-            add(Family::Entities, kind, value, value.digest(hash(3, kind)), split_of_value(value));
+            let kind = &pack.kinds[kind];
+            let home = if self.is_undivided(kind) { split } else { split_of_value(value) };
+            add(Family::Entities, &kind.name, value, value.digest(hash(3, &kind.name)), home);
+        }
+        for call in dialogue.turns.iter().flat_map(|turn| &turn.calls) {
+            let tool = pack.tool(&call.name).map(|tool| &pack.tools[tool]).filter(|tool| tool.is_intent());
+            if tool.is_some_and(|tool| tool.parameters.iter().any(|known| call.arguments.field(&known.name).is_some()))
+            {
+                add(Family::Calls, "call", &call.name, call.arguments.digest(hash(4, &call.name)), split);
+            }
         }
         held
     }

@@ -29,20 +29,20 @@ struct Entry(u128);
 
 impl Entry {
     fn family(self) -> Family {
-        Family::ALL[(self.0 >> 62) as usize & 3]
+        Family::ALL[(self.0 >> 61) as usize & 7]
     }
 
     fn thing(self) -> u128 {
-        self.0 >> 62
+        self.0 >> 61
     }
 
     fn thing_in_split(self) -> u128 {
-        self.0 >> 59
+        self.0 >> 58
     }
 
     fn sighting(self) -> Sighting {
-        let (split, number) = (Split::ALL[(self.0 >> 59) as usize & 3], self.0 as u64 & ((1 << 59) - 1));
-        Sighting { in_other: self.0 >> 61 & 1 == 1, split, number }
+        let (split, number) = (Split::ALL[(self.0 >> 58) as usize & 3], self.0 as u64 & ((1 << 58) - 1));
+        Sighting { in_other: self.0 >> 60 & 1 == 1, split, number }
     }
 }
 
@@ -61,7 +61,7 @@ impl Default for Ledger {
 
 impl Ledger {
     pub fn add(&mut self, family: Family, digest: u64, Sighting { in_other, split, number }: Sighting) -> Result<()> {
-        let low = (family as u64) << 62 | u64::from(in_other) << 61 | (split as u64) << 59 | number;
+        let low = (family as u64) << 61 | u64::from(in_other) << 60 | (split as u64) << 58 | number;
         self.entries.push(Entry(u128::from(digest) << 64 | u128::from(low)));
         if self.entries.len() >= self.run {
             self.entries.sort_unstable();

@@ -9,6 +9,7 @@ mod held;
 mod ledger;
 mod report;
 mod sources;
+mod targets;
 mod variety;
 
 use std::path::Path;
@@ -23,6 +24,7 @@ use self::finding::{Finding, Rule};
 use self::held::{Family, Pools};
 use self::ledger::{Ledger, Sighting};
 use self::report::{Report, SplitReport};
+use self::targets::Targets;
 use self::variety::{SAMPLE, Variety};
 use crate::base::error::{Place, Result};
 use crate::base::{parallel, progress};
@@ -45,14 +47,17 @@ pub fn audit(folder: &Path, against: Option<&Path>, threads: usize) -> Result<Re
     let count = |dataset: &Dataset| Split::ALL.map(|split| dataset.count(split)).iter().sum::<u64>();
     let bar = progress::bar("Auditing", Some(count(&dataset) + other.as_ref().map_or(0, count)));
     let report = Report::new(dataset.shared_pools(), other.is_some());
-    let mut audit = Audit { folder, dataset: &dataset, threads, bar, ledger: Ledger::default(), report };
+    let mut audit =
+        Audit { folder, dataset: &dataset, threads, bar, ledger: Ledger::default(), report, has_undivided: false };
     for error in dataset.verify() {
         audit.report.findings.add(Finding::of(Rule::Checksum, &error));
     }
     match dataset.domain_as_it_is() {
         Ok(domain) => {
-            let pools = Pools::new(&domain);
-            Split::ALL.into_iter().try_for_each(|split| audit.split(&domain, &pools, split))?;
+            let pools = Pools::new(&domain, &dataset);
+            let targets = Targets::new(&domain, dataset.recipe().locale.as_deref().unwrap_or("en"))?;
+            (audit.report.counted_pools, audit.has_undivided) = (pools.names(), pools.has_undivided());
+            Split::ALL.into_iter().try_for_each(|split| audit.split(&domain, &pools, &targets, split))?;
         }
         Err(error) if audit.report.findings.total() > 0 => audit.report.findings.add(Finding::of(Rule::Gold, &error)),
         Err(error) => return Err(error),
@@ -68,6 +73,8 @@ struct Audit<'a> {
     bar: ProgressBar,
     ledger: Ledger,
     report: Report,
+    /// Some pool that is held out today was not when the dataset was made.
+    has_undivided: bool,
 }
 
 fn batches(dataset: &Dataset, split: Split) -> impl Iterator<Item = Vec<Result<Line>>> + Send {
@@ -85,12 +92,13 @@ fn batches(dataset: &Dataset, split: Split) -> impl Iterator<Item = Vec<Result<L
 }
 
 impl Audit<'_> {
-    fn split(&mut self, domain: &Domain, pools: &Pools, split: Split) -> Result<()> {
+    fn split<'d>(&mut self, domain: &'d Domain, pools: &Pools<'d>, targets: &Targets<'d>, split: Split) -> Result<()> {
         let Self { dataset, report, ledger, bar, .. } = self;
         let (mut figures, mut covers, mut sample) = (SplitReport::default(), FxHashMap::default(), Vec::new());
         let (samples, holdouts) = (AtomicBool::new(report.variety.is_none()), dataset.recipe().holdout);
         let start = || {
-            let (mut auditor, samples) = (Auditor { session: Executor::new(domain), pools, holdouts, split }, &samples);
+            let (mut auditor, samples) =
+                (Auditor { session: Executor::new(domain), pools, targets, holdouts, split }, &samples);
             move |batch: Vec<Result<Line>>| {
                 Ok(batch
                     .into_iter()
@@ -106,6 +114,7 @@ impl Audit<'_> {
                 audited.covers.into_iter().for_each(|item| *covers.entry(item).or_default() += 1);
                 let sighting = Sighting { in_other: false, split, number: figures.dialogues };
                 audited.held.iter().try_for_each(|held| ledger.add(held.family, held.digest, sighting))?;
+                report.mended += audited.mended;
                 report.mentions.read += audited.read;
                 report.mentions.unread += audited.unread.len() as u64;
                 let examples = &mut report.mentions.unread_examples;
@@ -141,7 +150,7 @@ impl Audit<'_> {
 
     fn note_other(&mut self, other: &Dataset) -> Result<()> {
         let domain = other.domain()?;
-        let pools = &Pools::new(&domain);
+        let pools = &Pools::new(&domain, other);
         for split in Split::ALL {
             let mut number = 0;
             let work = |batch: Vec<Result<Line>>| -> Result<Vec<_>> {
@@ -165,9 +174,18 @@ impl Audit<'_> {
     }
 
     fn finish(self, against: Option<&Path>) -> Result<Report> {
-        let Self { mut report, ledger, folder, dataset, .. } = self;
+        let Self { mut report, ledger, folder, dataset, has_undivided, .. } = self;
         ledger.each_thing(|family, sightings| {
             let (own, others) = sightings.split_at(sightings.partition_point(|(seen, _)| !seen.in_other));
+            if family == Family::Calls {
+                let is_in_train = own.iter().any(|(seen, _)| seen.split == Split::Train);
+                for (seen, _) in own {
+                    let figures = report.splits.entry(seen.split).or_default();
+                    figures.distinct_calls += 1;
+                    figures.calls_in_train += u64::from(is_in_train);
+                }
+                return;
+            }
             let mut leak = |one: &Sighting, other: &Sighting| {
                 let shares = ["says the same as", "shares an entity with", "shares a frame with", "has the shape of"];
                 let within = against.filter(|_| other.in_other).map(|against| format!(" of {}", against.display()));
@@ -185,7 +203,8 @@ impl Audit<'_> {
             if let [(one, _), (other, _), ..] = own {
                 *report.leakage.entry(family).or_default() += 1;
                 // Anything else that two splits share is out of place in one, and was found there by its name.
-                if family == Family::Dialogues {
+                let is_unnamed = family == Family::Entities && has_undivided && dataset.recipe().holdout.entities;
+                if family == Family::Dialogues || is_unnamed {
                     leak(one, other);
                 }
             }

@@ -30,7 +30,11 @@ pub struct Report {
     pub(super) leakage: BTreeMap<Family, u64>,
     /// How many dialogues the other dataset has too, and how many other things it has in a different split.
     pub(super) against: Option<BTreeMap<Family, u64>>,
+    /// The kinds whose values are counted as entities.
+    pub(super) counted_pools: Vec<String>,
     shared_pools: Vec<String>,
+    /// How many turns an export mends.
+    pub(super) mended: u64,
 }
 
 /// The mentions that hold a value in their own words.
@@ -46,6 +50,9 @@ pub struct SplitReport {
     pub dialogues: u64,
     pub turns: u64,
     pub duplicates: u64,
+    /// Its different calls with arguments, and how many of them the train split has.
+    pub distinct_calls: u64,
+    pub calls_in_train: u64,
     pub coverage: Coverage,
     lengths: Option<[u64; 2]>,
     results: u64,
@@ -78,6 +85,7 @@ impl SplitReport {
             "duplicates": self.duplicates, "results": self.results, "empty_results": self.empty_results,
             "reusing": self.share(self.reusing), "revising": self.share(self.revising),
             "relative_date": self.share(self.with_relative_date), "coverage": self.coverage,
+            "distinct_calls": self.distinct_calls, "calls_in_train": self.calls_in_train,
         })
     }
 
@@ -110,10 +118,10 @@ fn some_of(names: &[impl AsRef<str>]) -> String {
 
 impl Report {
     pub(super) fn new(shared_pools: &[String], has_other: bool) -> Self {
-        let none = || Family::ALL.map(|family| (family, 0)).into();
-        let (findings, splits, variety, mentions) = Default::default();
+        let none = || Family::HELD.map(|family| (family, 0)).into();
+        let (findings, splits, variety, mentions, counted_pools, mended) = Default::default();
         let (leakage, against, shared_pools) = (none(), has_other.then(none), shared_pools.to_vec());
-        Self { findings, splits, variety, mentions, leakage, against, shared_pools }
+        Self { findings, splits, variety, mentions, leakage, against, counted_pools, shared_pools, mended }
     }
 
     pub fn faults(&self) -> u64 {
@@ -132,7 +140,8 @@ impl Report {
         json!({
             "ok": self.faults() == 0, "faults": self.faults(), "rules": rules, "findings": self.findings.kept,
             "mentions": self.mentions, "leakage": self.leakage, "against": self.against,
-            "shared_pools": self.shared_pools, "variety": variety, "splits": splits,
+            "counted_pools": self.counted_pools, "shared_pools": self.shared_pools, "mended": self.mended,
+            "variety": variety, "splits": splits,
         })
     }
 
@@ -158,8 +167,16 @@ impl Report {
         writeln!(text, "\n{}", style("Leakage").bold())?;
         let shared = [("between the splits", Some(&self.leakage)), ("with the other dataset", self.against.as_ref())];
         for (name, counts) in shared.into_iter().filter_map(|(name, counts)| Some((name, counts?))) {
-            let [dialogues, entities, frames, shapes] = Family::ALL.map(|family| HumanCount(counts[&family]));
+            let [dialogues, entities, frames, shapes] = Family::HELD.map(|family| HumanCount(counts[&family]));
             writeln!(text, "  {name}: {dialogues} dialogues, {entities} entities, {frames} frames, {shapes} shapes")?;
+        }
+        match self.counted_pools.is_empty() {
+            true => writeln!(text, "  no kind of value is held out, so no entities were counted")?,
+            false => writeln!(text, "  counted as entities: {}", some_of(&self.counted_pools))?,
+        }
+        for (split, figures) in self.splits.iter().skip(1).filter(|_| self.splits.contains_key(&Split::Train)) {
+            let (shared, all) = (HumanCount(figures.calls_in_train), HumanCount(figures.distinct_calls));
+            writeln!(text, "  {shared} of the {all} different calls with arguments in {} are in train", split.name())?;
         }
         if !self.shared_pools.is_empty() {
             writeln!(text, "  too small to hold out: {}", self.shared_pools.join(", "))?;
@@ -199,6 +216,14 @@ impl Report {
                 let dialogue = finding.id.as_ref().map(|id| format!(" {id}{turn}:")).unwrap_or_default();
                 writeln!(text, "        {}:{dialogue} {}", finding.place, finding.message)?;
             }
+        }
+        if self.mended > 0 {
+            let turns = HumanCount(self.mended);
+            writeln!(
+                text,
+                "  In {turns} turns the record itself would break `target`. Exports mend them, and the rule is held to those."
+            )?;
+            writeln!(text, "  Generate the dataset again before you train on its own `plan`, `think` or `assistant`.")?;
         }
         let Mentions { read, unread, unread_examples } = &self.mentions;
         if *unread > 0 {

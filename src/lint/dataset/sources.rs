@@ -86,7 +86,12 @@ impl<'a> Visible<'a> {
             let is_seen = !mention.has_form(MentionForm::Reference)
                 || match is_due {
                     true if turn.pending.is_empty() => {
-                        done.cells.iter().any(|cell| value.items().contains(&wire(&cell.value)))
+                        // A description within another has done its work if the outer one's result is cached.
+                        let reused: Vec<Use> = done.read.iter().flat_map(|result| Use::behind(result)).collect();
+                        let found = done.cells.iter().map(|cell| &cell.value);
+                        found
+                            .chain(self.items(&reused).map(|(_, item)| item))
+                            .any(|item| value.items().contains(&wire(item)))
                     }
                     _ => self.is_pointed_at(session, turn, done, value),
                 };

@@ -9,7 +9,7 @@ use super::state::IntentId;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{ColumnId, LinkId, Order, ParameterId, Tool, ToolId};
 use crate::engine::record::{Answer, CacheEntry, Call, Move, Pending};
-use crate::engine::session::Plan;
+use crate::engine::session::{Plan, ReadCell};
 use crate::engine::world::{Arguments, Row, ToolResult, argument};
 
 /// One argument, and how the user puts it.
@@ -138,16 +138,28 @@ pub enum UserAct {
     },
 }
 
-/// One step of the gold, for `think` to explain.
+/// One step of the gold, for the reasoning to explain. `read` has each argument that comes from a row, with the key
+/// of that row's result.
 #[derive(Debug, Clone)]
 pub enum Step {
-    Call { tool: ToolId, arguments: Arguments, stale: Option<Text> },
-    Filter { tool: ToolId, arguments: Arguments, from: Text },
+    Call { tool: ToolId, arguments: Arguments, read: Vec<(ParameterId, Text)>, stale: Option<Text> },
+    Filter { tool: ToolId, arguments: Arguments, read: Vec<(ParameterId, Text)>, from: Text },
     Reuse(Text),
+    Fetch(Text),
     Sort { key: Text, column: Text, ascending: bool },
     Pair { tool: ToolId, keys: [Text; 2] },
-    Shift { from: Value, days: i64, to: Value },
+    Shift { from: Value, is_read: bool, days: i64, to: Value },
     Cell { key: Text, column: Text, value: Value },
+}
+
+/// A step, with its place among the turn's calls.
+#[derive(Debug, Clone)]
+pub struct Thought {
+    pub step: Step,
+    /// How many calls come before it.
+    pub calls: usize,
+    /// The step of the calls dialect whose results it needs, or 0.
+    pub after: u32,
 }
 
 /// What the assistant has to tell.
@@ -186,7 +198,9 @@ pub struct PlannedTurn {
     pub moves: Vec<Move>,
     pub user_acts: Vec<UserAct>,
     pub links: Vec<LinkId>,
-    pub steps: Vec<Step>,
+    pub thoughts: Vec<Thought>,
+    /// The cells that the gold reads.
+    pub cells: Vec<ReadCell>,
     pub assistant_acts: Vec<AssistantAct>,
     pub plan: Plan,
     pub calls: Vec<Call>,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::acts::{AssistantAct, How, Pick, PlannedTurn, Reference, Stated, Step};
+use super::acts::{AssistantAct, How, Pick, PlannedTurn, Reference, Stated, Step, Thought};
 use super::state::{Edit, Intent, State, Status, Want};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
@@ -12,7 +12,7 @@ use crate::engine::pack::{
 };
 use crate::engine::record::{Answer, CONFIRMATION, Call, Pending};
 use crate::engine::session::cache::Entry;
-use crate::engine::session::{Datum, Executor, Statement, Term, Variables};
+use crate::engine::session::{Datum, Executor, ReadCell, Statement, Term, Variables};
 use crate::engine::world::{Arguments, Field, Query, Test, ToolResult, argument};
 
 /// A result that the plan holds in a variable named after its key.
@@ -113,6 +113,10 @@ impl<'a, 'd> Gold<'a, 'd> {
         Ok(())
     }
 
+    fn think(&mut self, step: Step, after: u32) {
+        self.planned.thoughts.push(Thought { step, calls: self.planned.calls.len(), after });
+    }
+
     fn run(&mut self, target: Option<Text>, term: Term) -> Result<Datum, Fault> {
         let statement = Statement { target, term };
         let datum = self.variables.run(&statement, self.session)?;
@@ -174,6 +178,7 @@ impl<'a, 'd> Gold<'a, 'd> {
     /// built-ins, they are still in the conversation.
     fn look_at(&mut self, mut held: Held) -> Held {
         if held.step == 0 && self.pack.style.has_cache_tools {
+            self.think(Step::Fetch(held.key.clone()), 0);
             held.step =
                 self.record_call(GET_FROM_CACHE, &held.key, vec![("key".into(), Value::Text(held.key.clone()))], 0);
             self.held.iter_mut().filter(|other| other.key == held.key).for_each(|other| other.step = held.step);
@@ -199,25 +204,22 @@ impl<'a, 'd> Gold<'a, 'd> {
     /// Reuses a fresh result that covers the need, or else calls afresh.
     fn obtain(&mut self, tool: ToolId, arguments: &Arguments, query: &Query, stated: &[Stated]) -> Result<Held, Fault> {
         let mut passed = self.pass(tool, arguments, stated)?;
+        let read = passed.iter().filter_map(|(at, one)| Some((*at, one.term.source()?.clone()))).collect();
         if self.pack.style.has_cache_tools && !self.pack.tools[tool].writes() {
             if let Some(key) = self.cached(tool, query, false) {
-                self.planned.steps.push(Step::Reuse(key.clone()));
+                self.think(Step::Reuse(key.clone()), 0);
                 return self.read(key);
             }
             if let Some((filter, from, rest)) = self.cover(tool, arguments, query) {
                 let prior = self.read(from.clone())?;
                 passed.retain(|(at, _)| argument(&rest, *at).is_some());
-                self.planned.steps.push(Step::Filter { tool: filter, arguments: rest, from });
+                self.think(Step::Filter { tool: filter, arguments: rest, read, from }, 0);
                 let passed =
                     [Passed::result(PRIOR_RESULTS, &prior)].into_iter().chain(passed.into_iter().map(|(_, one)| one));
                 return self.call_tool(filter, passed.collect());
             }
         }
-        self.planned.steps.push(Step::Call {
-            tool,
-            arguments: arguments.clone(),
-            stale: self.cached(tool, query, true),
-        });
+        self.think(Step::Call { tool, arguments: arguments.clone(), read, stale: self.cached(tool, query, true) }, 0);
         self.call_tool(tool, passed.into_iter().map(|(_, one)| one).collect())
     }
 
@@ -260,7 +262,7 @@ impl<'a, 'd> Gold<'a, 'd> {
             let parameter = &self.pack.tools[tool].parameters[*at];
             let value = &self.pack.kinds[parameter.kind].written(value, &self.pack.kinds);
             let worked_out = match stated.iter().find(|stated| stated.parameter == *at).map(|stated| &stated.how) {
-                Some(How::Reference(reference)) => self.follow(reference)?,
+                Some(How::Reference(reference)) => self.follow(reference, value)?,
                 Some(How::Described(described)) => {
                     let (need, arguments) = &**described;
                     let query = Query::of(self.session.world.domain, need.tool, arguments);
@@ -269,7 +271,7 @@ impl<'a, 'd> Gold<'a, 'd> {
                     Some(self.cell(held, 0, key))
                 }
                 Some(How::Shifted(from, days)) => {
-                    let moved = from.items().iter().map(|date| self.shift(Term::Literal(date.clone()), date, *days));
+                    let moved = from.items().iter().map(|date| self.shift(Term::Literal(date.clone()), date, *days, 0));
                     Some((Term::List(moved.collect()), 0))
                 }
                 Some(How::Span(days)) => {
@@ -278,7 +280,7 @@ impl<'a, 'd> Gold<'a, 'd> {
                         let term =
                             if let Term::List(items) = &base.term { items[0].clone() } else { base.term.clone() };
                         let term = if let Term::Literal(_) = term { Term::Literal(date.clone()) } else { term };
-                        (self.shift(term, date, *days), base.step)
+                        (self.shift(term, date, *days, base.step), base.step)
                     })
                 }
                 _ => None,
@@ -299,21 +301,25 @@ impl<'a, 'd> Gold<'a, 'd> {
 
     /// Whether a term is a cell that holds a list.
     fn is_list(&self, term: &Term) -> bool {
-        matches!((term, self.planned.steps.last()), (Term::Cell { .. }, Some(Step::Cell { value: Value::List(_), .. })))
+        self.planned.cells.iter().any(|read| read.term == *term && matches!(read.value, Value::List(_)))
     }
 
-    fn shift(&mut self, term: Term, from: &Value, days: i64) -> Term {
+    fn shift(&mut self, term: Term, from: &Value, days: i64, after: u32) -> Term {
         let to = from
             .as_date()
             .and_then(|date| crate::base::value::time::add_days(date, days))
             .map_or(Value::Null, Value::Date);
-        self.planned.steps.push(Step::Shift { from: from.clone(), days, to });
+        self.think(Step::Shift { from: from.clone(), is_read: term.source().is_some(), days, to }, after);
         Term::call(ADJUST_DATE, vec![("date".into(), term), ("delta_days".into(), Term::Literal(Value::Int(days)))])
     }
 
-    /// An earlier argument is a literal, since the cache's summary shows it. A cell has to be read.
-    fn follow(&mut self, reference: &Reference) -> Result<Option<(Term, u32)>, Fault> {
-        let Some(column) = reference.column else { return Ok(None) };
+    /// An earlier argument is a literal, since the cache's summary shows it, unless this very turn read it from a row.
+    /// A cell has to be read.
+    fn follow(&mut self, reference: &Reference, value: &Value) -> Result<Option<(Term, u32)>, Fault> {
+        let Some(column) = reference.column else {
+            let read = self.planned.cells.iter().find(|read| read.value.items() == value.items());
+            return Ok(read.map(|read| (read.term.clone(), read.step)));
+        };
         let source = self.state.intents[reference.topic.intent].clone();
         let mut rows = || match self.cached(source.tool, &source.query, false) {
             Some(key) => self.read(key),
@@ -346,10 +352,13 @@ impl<'a, 'd> Gold<'a, 'd> {
 
     fn cell(&mut self, held: Held, row: usize, column: ColumnId) -> (Term, u32) {
         let held = self.look_at(held);
-        let value = held.result.cell(&self.session.world, row, Field::Own(column));
-        let column = self.pack.entities[held.result.entity].columns[column].name.clone();
-        self.planned.steps.push(Step::Cell { key: held.key.clone(), column: column.clone(), value });
-        (Term::Cell { result: Box::new(Term::Variable(held.key)), row: row as i64, column }, held.step)
+        let name = &self.pack.entities[held.result.entity].columns[column].name;
+        let read =
+            ReadCell::new(&self.session.world, (&held.key, &held.result), row, (name, Field::Own(column)), held.step);
+        self.think(Step::Cell { key: held.key, column: name.clone(), value: read.value.clone() }, held.step);
+        let term = read.term.clone();
+        self.planned.cells.push(read);
+        (term, held.step)
     }
 
     fn sort(&mut self, held: &Held, Order { column, ascending }: Order) -> Result<Held, Fault> {
@@ -362,7 +371,7 @@ impl<'a, 'd> Gold<'a, 'd> {
         if let Some(sorted) = sorted.filter(|sorted| sorted.result.order() == Some((column, ascending))) {
             return Ok(sorted.clone());
         }
-        self.planned.steps.push(Step::Sort { key: held.key.clone(), column: column.clone(), ascending });
+        self.think(Step::Sort { key: held.key.clone(), column: column.clone(), ascending }, 0);
         let mut passed = vec![Passed::result("results", held), Passed::literal("column", Value::Text(column.clone()))];
         passed.extend((!ascending).then(|| Passed::literal("ascending", Value::Bool(false))));
         self.call([SORT_RESULTS; 2], held.result.entity, passed)
@@ -382,7 +391,7 @@ impl<'a, 'd> Gold<'a, 'd> {
         }
         let group = &self.pack.entities[self.pack.tools[intents[0].tool].entity].name;
         passed.push(Passed::literal(&nearest.group, Value::Text(group.clone())));
-        self.planned.steps.push(Step::Pair { tool, keys });
+        self.think(Step::Pair { tool, keys }, 0);
         self.call_tool(tool, passed)
     }
 }

@@ -15,3 +15,4 @@ mod turn_context;
 
 pub use play::{DeadEnd, Scenario, play};
 pub use recipe_context::{RecipeContext, factors};
+pub use state::IntentId;

@@ -25,6 +25,7 @@ const NUMBERED_SHARE: f64 = 0.3;
 const REPLAYED_TURNS: usize = 3;
 const REPLAYS: usize = 48;
 
+#[derive(Clone)]
 pub struct Scenario {
     pub turns: Vec<PlannedTurn>,
     pub shape: Shape,
@@ -42,6 +43,8 @@ pub enum DeadEnd {
     /// No move could follow.
     Moves,
     Shape,
+    /// No wording belongs to the split.
+    Words,
     /// This context fact has no value in the split.
     Context(usize),
     /// The gold raised.

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{AssistantAct, PlannedTurn, Step, UserAct, restate};
 use crate::engine::pack::{ColumnId, Comparison, NOT_FOUND, Order, ToolId};
-use crate::engine::world::{Arguments, Refusal, Row, ToolResult, argument};
+use crate::engine::world::{Arguments, Origin, Refusal, Row, ToolResult, argument};
 
 /// How many cells the assistant reads out where the pack has no sentence for a result.
 const CELLS_READ_OUT: usize = 4;
@@ -85,9 +85,15 @@ impl Writer<'_> {
                     && self.raw(" ")
             }),
             AssistantAct::Confirmation { tool, arguments } => {
-                let stated = restate(&self.pack.tools[*tool], arguments);
+                let mut stated = restate(&self.pack.tools[*tool], arguments);
+                // The plan fills in what it reads from a row, so that has to stand as the row has it.
+                for stated in stated.iter_mut().filter(|stated| stated.is_plain() && stated.value.as_str().is_none()) {
+                    if let Some(read) = planned.cells.iter().find(|read| read.value == stated.value) {
+                        stated.value = Value::Text(read.text.clone());
+                    }
+                }
                 let asked = Asked { tool: *tool, stated: &stated, link: None };
-                self.say(name!("assistant.confirm"), scope!(|w| "do" => w.verb_phrase(asked, true)))
+                self.say(name!("assistant.confirm"), scope!(|w| "do" => w.apart(|w| w.verb_phrase(asked, true))))
             }
         }
     }
@@ -159,8 +165,8 @@ impl Writer<'_> {
         numbered: usize,
     ) -> bool {
         let (tool, count) = (shown.tool, result.rows.len());
-        let step = planned.steps.iter().find_map(|step| match step {
-            Step::Call { tool: called, arguments, stale } if *called == tool && arguments == shown.arguments => {
+        let step = planned.thoughts.iter().find_map(|thought| match &thought.step {
+            Step::Call { tool: called, arguments, stale, .. } if *called == tool && arguments == shown.arguments => {
                 Some(stale.is_some())
             }
             _ => None,
@@ -203,7 +209,7 @@ impl Writer<'_> {
     fn echo(&mut self, shown: Shown) -> bool {
         let (stated, start) = (restate(&self.pack.tools[shown.tool], shown.arguments), self.draft.len());
         let own_words = self.lexicon.rule(name!("list.first_person"));
-        self.required_details(Asked { tool: shown.tool, stated: &stated, link: None })
+        self.apart(|w| w.required_details(Asked { tool: shown.tool, stated: &stated, link: None }))
             && !self.draft[start..]
                 .split(' ')
                 .any(|word| own_words.is_some_and(|rule| rule.texts().any(|own| own == word)))
@@ -233,18 +239,21 @@ impl Writer<'_> {
             )
     }
 
+    /// Tells of the first pair, since a model is shown only the first few.
     fn pairs(&mut self, result: &ToolResult) -> bool {
-        let closest =
-            (0..result.rows.len()).min_by(|a, b| result.partners[*a].miles.total_cmp(&result.partners[*b].miles));
-        let Some(closest) = closest else { return self.word(name!("assistant.no_pairs")) };
+        let (Some(row), Some(partner)) = (result.rows.first(), result.partners.first()) else {
+            return self.word(name!("assistant.no_pairs"));
+        };
+        let is_swapped = matches!(result.origin, Origin::Paired { group: 1, .. });
+        let [each, nearest] = if is_swapped { [&partner.row, row] } else { [row, &partner.row] };
         let label = |w: &mut Self, row: &Row| {
             let entity = &w.pack.entities[row.entity()];
             entity.label.is_some_and(|label| w.value(entity.columns[label].kind, &w.world.cell(row, label)))
         };
-        let miles = (result.partners[closest].miles * 10.0).round().max(1.0) / 10.0;
+        let miles = (partner.miles * 10.0).round().max(1.0) / 10.0;
         let slots = scope!(|w|
-            "first" => label(w, &result.rows[closest]),
-            "second" => label(w, &result.partners[closest].row),
+            "first" => label(w, each),
+            "second" => label(w, nearest),
             "miles" => w.verbatim(&format!("{miles:.1}")),
         );
         self.say(name!("assistant.pairs"), slots)

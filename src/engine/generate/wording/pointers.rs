@@ -16,10 +16,7 @@ impl<'a> Writer<'a> {
         let written = match self.link_nouns(asked.link) {
             Some(nouns) => self.noun_from(nouns, asked.tool, number),
             // A request may be named twice in one turn, and is named in full each time.
-            None => {
-                let unsaid_copies = asked.stated.to_vec();
-                self.noun_phrase(Asked { stated: &unsaid_copies, ..asked }, number, true)
-            }
+            None => self.apart(|w| w.noun_phrase(asked, number, true)),
         };
         self.in_topic = was_in_topic;
         written && self.note(topic)
@@ -96,7 +93,8 @@ impl<'a> Writer<'a> {
         let start = self.draft.len();
         let written = match &stated.how {
             How::Described(described) => {
-                let slots = scope!(|w| "one" => w.noun_phrase(Asked::of(&described.0), Number::Singular, true));
+                let slots =
+                    scope!(|w| "one" => w.apart(|w| w.noun_phrase(Asked::of(&described.0), Number::Singular, true)));
                 self.say(name!("phrase.described"), slots)
             }
             How::Reference(reference) if self.link_phrases(stated, reference).is_none() => {

@@ -190,7 +190,7 @@ impl<'a> Writer<'a> {
         let (mut before, mut after, mut optional) = (String::new(), Vec::new(), 0);
         let mut adjectives = 0;
         for stated in self.in_order(asked) {
-            if in_noun.iter().any(|known| std::ptr::eq(*known, stated))
+            if in_noun.iter().any(|known| known.parameter == stated.parameter)
                 || !whole && self.keeps_apart(tool, stated, optional)
             {
                 continue;

@@ -4,22 +4,53 @@ use compact_str::ToCompactString;
 
 use super::writer::Writer;
 use crate::base::error::Result;
-use crate::base::value::Value;
-use crate::engine::generate::scenario::acts::{AssistantAct, PlannedTurn, Revision, Step, UserAct};
-
-use crate::engine::pack::{GET_FROM_CACHE, ToolId};
+use crate::base::value::{Text, Value};
+use crate::engine::generate::scenario::acts::{AssistantAct, PlannedTurn, Revision, Step, Thought, UserAct};
+use crate::engine::pack::{ParameterId, ToolId};
 use crate::engine::record::{Mention, Role};
 use crate::engine::world::Arguments;
 
+/// A turn's reasoning in both dialects.
+pub struct Reasoning {
+    /// Before the plan, when no row has been seen.
+    pub whole: String,
+    /// Before each step of the calls, and then before the closing text.
+    pub by_step: Vec<String>,
+}
+
+fn add(text: &mut String, sentences: &str) {
+    text.push_str(if text.is_empty() || sentences.is_empty() { "" } else { " " });
+    text.push_str(sentences);
+}
+
+/// Whether a step speaks of a value from a row, which only the calls dialect gets to see.
+fn reads_a_row(step: &Step) -> bool {
+    match step {
+        Step::Call { read, .. } | Step::Filter { read, .. } => !read.is_empty(),
+        Step::Shift { is_read, .. } => *is_read,
+        Step::Cell { .. } => true,
+        Step::Reuse(_) | Step::Fetch(_) | Step::Sort { .. } | Step::Pair { .. } => false,
+    }
+}
+
 impl Writer<'_> {
-    pub fn think(&mut self, planned: &PlannedTurn, mentions: &[Mention]) -> Result<String> {
+    pub fn think(&mut self, planned: &PlannedTurn, mentions: &[Mention]) -> Result<Reasoning> {
         self.is_user = false;
-        let thought = self.compose("the reasoning", |w| {
-            w.reading(planned, mentions)
-                && planned.steps.iter().all(|step| w.step(planned, step) && w.raw(" "))
-                && planned.assistant_acts.iter().all(|act| w.holding_back(act))
-        })?;
-        Ok(thought.text)
+        let mut word = |write: &dyn Fn(&mut Self) -> bool| self.compose("the reasoning", write).map(|done| done.text);
+        let steps = planned.calls.last().map_or(0, |call| call.step);
+        let mut whole = word(&|w| w.reading(planned, mentions))?;
+        let mut by_step = vec![String::new(); steps as usize + 1];
+        by_step[0].clone_from(&whole);
+        for Thought { step, calls, after } in &planned.thoughts {
+            let seen = word(&|w| w.step(step, true))?;
+            let steps_before = planned.calls.get(*calls).map_or(steps, |next| next.step - 1).max(*after);
+            add(&mut by_step[steps_before as usize], &seen);
+            add(&mut whole, &if reads_a_row(step) { word(&|w| w.step(step, false))? } else { seen });
+        }
+        let last = word(&|w| planned.assistant_acts.iter().all(|act| w.holding_back(act)))?;
+        add(&mut whole, &last);
+        add(&mut by_step[steps as usize], &last);
+        Ok(Reasoning { whole, by_step })
     }
 
     fn wire(&mut self, value: &Value) -> bool {
@@ -30,30 +61,53 @@ impl Writer<'_> {
         }
     }
 
-    fn wire_arguments(&mut self, tool: ToolId, arguments: &Arguments) -> bool {
+    /// Each of `unseen` is told by where it comes from.
+    fn wire_arguments(&mut self, tool: ToolId, arguments: &Arguments, unseen: &[(ParameterId, Text)]) -> bool {
         self.join(arguments, name!("join.comma"), |w, (at, value)| {
-            w.verbatim(&w.pack.tools[tool].parameters[*at].name) && w.raw("=") && w.wire(value)
+            let name = &w.pack.tools[tool].parameters[*at].name;
+            match unseen.iter().find(|(read, _)| read == at) {
+                Some((_, key)) => w.say(
+                    name!("think.unseen_argument"),
+                    scope!(|w| "name" => w.verbatim(name), "key" => w.verbatim(key)),
+                ),
+                None => w.verbatim(name) && w.raw("=") && w.wire(value),
+            }
         })
+    }
+
+    /// A parameter, or the whole period that it starts.
+    fn wire_name(&mut self, tool: ToolId, at: ParameterId) -> bool {
+        let tool = &self.pack.tools[tool];
+        let name = |w: &mut Self, at: ParameterId| w.verbatim(&tool.parameters[at].name);
+        match tool.period {
+            Some([start, end]) if start == at => {
+                self.say(name!("think.period"), scope!(|w| "start" => name(w, start), "end" => name(w, end)))
+            }
+            _ => name(self, at),
+        }
     }
 
     /// What the user's words come to, before any step is taken.
     fn reading(&mut self, planned: &PlannedTurn, mentions: &[Mention]) -> bool {
         let mut told_today = false;
         for (place, mention) in mentions.iter().enumerate() {
-            let twin = |at: Option<usize>| {
-                mentions.get(at?).filter(|other| other.text == mention.text && other.slot != mention.slot)
-            };
+            let is_twin =
+                |other: &&Mention| other.text == mention.text && other.form == mention.form && other.role == Role::Used;
+            // Only a period has two values for one phrase.
+            let end = mentions.get(place + 1).filter(is_twin).filter(|end| end.value != mention.value);
             let is_relative = mention.value.as_date().is_some() && mention.is_relative_date();
             let rule = match mention.role {
                 Role::Superseded => name!("think.slip"),
                 Role::Distractor => name!("think.aside"),
-                Role::Used if is_relative && twin(place.checked_sub(1)).is_none() => name!("think.date"),
+                Role::Used if is_relative && !mentions[..place].iter().any(|other| is_twin(&other)) => {
+                    name!("think.date")
+                }
                 Role::Used => continue,
             };
             let slots = scope!(|w|
                 "text" => w.verbatim(&mention.text),
                 "value" => w.wire(&mention.value),
-                "end" => twin(Some(place + 1)).is_some_and(|end| w.wire(&end.value)),
+                "end" => end.is_some_and(|end| w.wire(&end.value)),
                 "today" => !told_today && w.wire(&Value::Date(w.today)),
                 "weekday" => w.nth(name!("list.weekdays"), chrono::Datelike::weekday(&w.today).num_days_from_monday() as usize),
             );
@@ -76,32 +130,35 @@ impl Writer<'_> {
                     Revision::Extend(stated) => (name!("think.extend"), stated.parameter),
                     Revision::Drop(at, _) => (name!("think.drop"), *at),
                 };
-                let name = &self.pack.tools[topic.need.tool].parameters[at].name;
-                return self.say(rule, scope!(|w| "name" => w.verbatim(name))) && self.raw(" ");
+                return self.say(rule, scope!(|w| "name" => w.wire_name(topic.need.tool, at))) && self.raw(" ");
             }
             _ => return true,
         };
         self.word(rule) && self.raw(" ")
     }
 
-    fn step(&mut self, planned: &PlannedTurn, step: &Step) -> bool {
+    /// `sees` says whether the rows of earlier steps are in view.
+    fn step(&mut self, step: &Step, sees: bool) -> bool {
         let tool_name = |w: &mut Self, tool: ToolId| w.verbatim(&w.pack.tools[tool].name);
-        let is_fetched = |key: &str| planned.calls.iter().any(|call| call.name == GET_FROM_CACHE && call.key == key);
+        let given = |w: &mut Self, tool: ToolId, arguments: &Arguments, read: &[(ParameterId, Text)]| {
+            w.wire_arguments(tool, arguments, if sees { &[] } else { read })
+        };
         match step {
-            Step::Call { tool, arguments, stale } => self.say(
+            Step::Call { tool, arguments, read, stale } => self.say(
                 name!("think.call"),
                 scope!(|w|
                     "tool" => tool_name(w, *tool),
-                    "arguments" => w.wire_arguments(*tool, arguments),
+                    "arguments" => given(w, *tool, arguments, read),
                     "stale" => stale.as_ref().is_some_and(|key| w.verbatim(key)),
                     "cacheable" => w.pack.style.has_cache_tools && w.is_search(*tool),
                 ),
             ),
-            Step::Filter { tool, arguments, from } => self.say(
+            Step::Filter { tool, arguments, read, from } => self.say(
                 name!("think.filter"),
-                scope!(|w| "tool" => tool_name(w, *tool), "arguments" => w.wire_arguments(*tool, arguments), "key" => w.verbatim(from)),
+                scope!(|w| "tool" => tool_name(w, *tool), "arguments" => given(w, *tool, arguments, read), "key" => w.verbatim(from)),
             ),
-            Step::Reuse(key) => self.say(name!("think.reuse"), scope!(|w| "key" => w.verbatim(key), "fetched" => is_fetched(key))),
+            Step::Reuse(key) => self.say(name!("think.reuse"), scope!(|w| "key" => w.verbatim(key))),
+            Step::Fetch(key) => self.say(name!("think.read"), scope!(|w| "key" => w.verbatim(key))),
             Step::Sort { key, column, ascending } => self.say(
                 name!("think.sort"),
                 scope!(|w| "key" => w.verbatim(key), "column" => w.verbatim(column), "ascending" => *ascending),
@@ -110,17 +167,16 @@ impl Writer<'_> {
                 name!("think.pair"),
                 scope!(|w| "tool" => tool_name(w, *tool), "first" => w.verbatim(&keys[0]), "second" => w.verbatim(&keys[1])),
             ),
-            Step::Shift { from, days, to } => self.say(
-                name!("think.shift"),
+            Step::Shift { from, is_read, days, to } => self.say(
+                if *is_read && !sees { name!("think.unseen_shift") } else { name!("think.shift") },
                 scope!(|w| "from" => w.wire(from), "to" => w.wire(to), "days" => w.count(days.abs()), "later" => *days > 0),
             ),
             Step::Cell { key, column, value } => self.say(
-                name!("think.cell"),
+                if sees { name!("think.cell") } else { name!("think.unseen_cell") },
                 scope!(|w|
                     "key" => w.verbatim(key),
                     "column" => w.verbatim(column),
                     "value" => w.wire(value),
-                    "fetched" => is_fetched(key),
                 ),
             ),
         }
@@ -129,13 +185,13 @@ impl Writer<'_> {
     /// Why a call is not made yet.
     fn holding_back(&mut self, act: &AssistantAct) -> bool {
         let (rule, tool) = match act {
-            AssistantAct::Question { tool, .. } => (name!("think.ask"), &self.pack.tools[*tool]),
-            AssistantAct::Confirmation { tool, .. } => (name!("think.confirm"), &self.pack.tools[*tool]),
+            AssistantAct::Question { tool, .. } => (name!("think.ask"), *tool),
+            AssistantAct::Confirmation { tool, .. } => (name!("think.confirm"), *tool),
             _ => return true,
         };
         let slots = scope!(|w|
-            "tool" => w.verbatim(&tool.name),
-            "missing" => w.join(act.missing(), name!("join.and"), |w, at| w.verbatim(&tool.parameters[*at].name)),
+            "tool" => w.verbatim(&w.pack.tools[tool].name),
+            "missing" => w.join(act.missing(), name!("join.and"), |w, at| w.wire_name(tool, *at)),
         );
         self.say(rule, slots) && self.raw(" ")
     }

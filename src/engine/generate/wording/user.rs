@@ -54,7 +54,7 @@ impl<'a> Writer<'a> {
         let mut done = self.compose(planned.moves[0].name(), |w| {
             let said = w.capture(|w| {
                 planned.user_acts.iter().enumerate().all(|(place, act)| {
-                    (place == 0 || w.raw(" ") && w.word(name!("turn.also")) && w.raw(" ")) && w.user_act(act, Position { opens: last.is_none() && place == 0, follows: place > 0, asked })
+                    (place == 0 || w.raw(" ") && w.word(name!("turn.also")) && w.raw(" ")) && w.apart(|w| w.user_act(act, Position { opens: last.is_none() && place == 0, follows: place > 0, asked }))
                 })
             });
             let aside = digresses.then(|| w.capture(|w| w.aside(planned))).flatten();

@@ -9,9 +9,9 @@ use super::template::{Alternative, DEPTH_LIMIT, Key, Name, Rule, Script, Segment
 use crate::base::error::{Error, Result};
 use crate::base::random::{Dice, Draw, Random};
 use crate::base::value::{Text, Value};
-use crate::engine::generate::scenario::RecipeContext;
-use crate::engine::generate::scenario::acts::Stated;
-use crate::engine::pack::{Pack, ToolId};
+use crate::engine::generate::scenario::acts::{Stated, Topic};
+use crate::engine::generate::scenario::{IntentId, RecipeContext};
+use crate::engine::pack::{Pack, ParameterId, ToolId};
 use crate::engine::record::{Mention, MentionForm, Role, Split};
 use crate::engine::world::World;
 
@@ -32,6 +32,27 @@ pub(super) struct Persona {
     pub lower_case: bool,
     /// Seeds the words that this person keeps to.
     pub habits: u64,
+}
+
+/// Something that a request's words hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Said {
+    /// The value of this parameter.
+    Value(ParameterId),
+    /// The name of this earlier intent.
+    Topic(IntentId),
+}
+
+impl From<&Stated> for Said {
+    fn from(stated: &Stated) -> Self {
+        Self::Value(stated.parameter)
+    }
+}
+
+impl From<&Topic> for Said {
+    fn from(topic: &Topic) -> Self {
+        Self::Topic(topic.intent)
+    }
 }
 
 /// Words one dialogue.
@@ -58,8 +79,9 @@ pub struct Writer<'a> {
     pub(super) draft: String,
     /// By number. Only those whose marks stay in the draft count.
     pub(super) mentions: Vec<Mention>,
-    /// The statements that the draft holds, by address.
-    said: Vec<usize>,
+    /// What the draft holds. The request that is being worded has those from `said_from` on.
+    said: Vec<Said>,
+    said_from: usize,
     /// The digests of the frames used so far.
     pub(super) frames: Vec<&'a Text>,
     depth: usize,
@@ -97,6 +119,7 @@ impl<'a> Writer<'a> {
             draft: String::with_capacity(512),
             mentions: Vec::new(),
             said: Vec::new(),
+            said_from: 0,
             frames: Vec::new(),
             depth: 0,
             steps: 0,
@@ -304,14 +327,22 @@ impl<'a> Writer<'a> {
         true
     }
 
+    /// Words a request of its own, which may lie within another: what the one has said does not count for the other.
+    pub(super) fn apart(&mut self, write: impl FnOnce(&mut Self) -> bool) -> bool {
+        let outer = std::mem::replace(&mut self.said_from, self.said.len());
+        let written = write(self);
+        self.said.truncate(std::mem::replace(&mut self.said_from, outer));
+        written
+    }
+
     /// Notes that the draft holds a statement, or names a topic.
-    pub(super) fn note<T>(&mut self, said: &T) -> bool {
-        self.said.push(std::ptr::from_ref(said).addr());
+    pub(super) fn note(&mut self, said: impl Into<Said>) -> bool {
+        self.said.push(said.into());
         true
     }
 
-    pub(super) fn is_said<T>(&self, said: &T) -> bool {
-        self.said.contains(&std::ptr::from_ref(said).addr())
+    pub(super) fn is_said(&self, said: impl Into<Said>) -> bool {
+        self.said[self.said_from..].contains(&said.into())
     }
 
     pub(super) fn unsaid<'s>(&self, stated: &'s [Stated]) -> Vec<&'s Stated> {

@@ -117,9 +117,10 @@ fn renamed(mut plan: Plan) -> String {
         match term {
             Term::Literal(_) => {}
             Term::Variable(name) => name.insert_str(0, "my_"),
-            Term::List(items) => items.iter_mut().for_each(rename),
+            Term::List(items) | Term::Format(items) => items.iter_mut().for_each(rename),
             Term::Cell { result, .. } => rename(result),
-            Term::Call { name, named, .. } => {
+            Term::Call { name, positional, named } => {
+                positional.iter_mut().for_each(rename);
                 for (parameter, term) in named {
                     match term {
                         Term::Literal(Value::Text(key)) if name == SAVE_TO_CACHE && parameter == "key" => key.push('!'),
