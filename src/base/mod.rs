@@ -5,6 +5,7 @@ pub mod error;
 pub mod fault;
 pub mod interrupt;
 pub mod output;
+pub mod matching;
 pub mod parallel;
 pub mod progress;
 pub mod random;

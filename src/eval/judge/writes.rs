@@ -4,6 +4,7 @@ use super::deeds::Deeds;
 use super::explain::{self, Difference};
 use super::judge::{Breach, Case};
 use crate::base::fault::Reason;
+use crate::base::matching::matching;
 use crate::base::value::Value;
 use crate::engine::pack::{EntityId, ParameterId, ToolId};
 use crate::engine::world::{Row, ToolResult, World};
@@ -79,41 +80,4 @@ pub(super) fn named_records(world: &World, tool: ToolId, arguments: &[(Parameter
         }
     }
     records
-}
-
-/// A largest one-to-one matching: for each item on the right, its partner on the left. Equal items keep their order.
-fn matching(left: usize, right: usize, fits: impl Fn(usize, usize) -> bool) -> Vec<Option<usize>> {
-    fn place(
-        own: usize,
-        partners: &mut [Option<usize>],
-        tried: &mut [bool],
-        fits: &impl Fn(usize, usize) -> bool,
-    ) -> bool {
-        let free = (0..partners.len()).find(|&other| partners[other].is_none() && fits(own, other));
-        let found = free.or_else(|| {
-            (0..partners.len()).find(|&other| {
-                fits(own, other)
-                    && !std::mem::replace(&mut tried[other], true)
-                    && partners[other].is_some_and(|holder| place(holder, partners, tried, fits))
-            })
-        });
-        found.inspect(|&other| partners[other] = Some(own)).is_some()
-    }
-    let mut partners = vec![None; right];
-    for own in 0..left {
-        place(own, &mut partners, &mut vec![false; right], &fits);
-    }
-    partners
-}
-
-#[cfg(test)]
-mod tests {
-    use super::matching;
-
-    #[test]
-    fn a_call_that_fits_either_write_is_left_to_the_one_that_needs_it() {
-        assert_eq!(matching(2, 2, |own, other| other == 0 || own == 0), [Some(1), Some(0)]);
-        assert_eq!(matching(2, 3, |_, _| true), [Some(0), Some(1), None]);
-        assert_eq!(matching(2, 2, |_, other| other == 0), [Some(0), None]);
-    }
 }

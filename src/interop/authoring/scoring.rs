@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 use super::{FREE_TEXT, File, Message, Paired, Scenario, Spot, Tool, ToolCall, plain, pointer};
 use crate::base::error::{Error, Place, Result};
 use crate::base::fault::Fault;
+use crate::base::matching::matching;
 use crate::base::value::Value;
 use crate::eval::chat::{Reply, extract_code, print_call, spoken_text};
 use crate::eval::metrics::{Benchmark, Exhibit, Facet, Question, Sheet, Speaker, Verdict};
@@ -129,12 +130,7 @@ impl Scenario {
         // Where one call would suit two that are due, the first match may be the wrong one.
         let fits =
             |wanted: usize, call: usize| match_calls(&tools, &expected[wanted..=wanted], &made[call..=call]).passed();
-        let mut takers = vec![None; made.len()];
-        if (0..expected.len()).all(|wanted| assign(wanted, &fits, &mut takers, &mut vec![false; made.len()])) {
-            Verdict::default()
-        } else {
-            verdict
-        }
+        if matching(expected.len(), made.len(), fits).contains(&None) { verdict } else { Verdict::default() }
     }
 
     /// Whether a reply makes the call that is due, as far as `check` can tell.
@@ -165,26 +161,6 @@ impl Scenario {
             gold: due.iter().map(|call| call.print()).collect::<Vec<_>>().join("\n"),
         }
     }
-}
-
-/// Finds a call for one that is due, moving earlier matches aside if it must.
-fn assign(
-    wanted: usize,
-    fits: &impl Fn(usize, usize) -> bool,
-    takers: &mut [Option<usize>],
-    tried: &mut [bool],
-) -> bool {
-    (0..takers.len()).any(|call| {
-        if tried[call] || !fits(wanted, call) {
-            return false;
-        }
-        tried[call] = true;
-        let is_free = takers[call].is_none_or(|taker| assign(taker, fits, takers, tried));
-        if is_free {
-            takers[call] = Some(wanted);
-        }
-        is_free
-    })
 }
 
 impl Tool {
