@@ -66,6 +66,35 @@ fn bfcls_own_result_files_are_read_as_they_are() {
 }
 
 #[test]
+fn calls_are_decoded_as_open_models_write_them_and_then_judged() {
+    let forms = [
+        r#"<tool_call>{"name": "weather.get", "arguments": {"city": "CITY"}}</tool_call>"#,
+        r#"<think>[weather.get(city='Bern')]</think> <tool_call>{"arguments": {"city": "CITY"}, "name": "weather_get"}"#,
+        r#"{"name": "weather.get", "parameters": {"city": "CITY"}}"#,
+        r#"<|python_tag|>{"type": "function", "name": "weather.get", "parameters": {"city": "CITY"}}<|eom_id|>"#,
+        r#"[{"name": "weather.get", "arguments": "{\"city\": \"CITY\"}"}]"#,
+        r#"[TOOL_CALLS]weather.get[ARGS]{"city": "CITY"}"#,
+        r#"<|channel|>commentary to=functions.weather_get <|constrain|>json<|message|>{"city": "CITY"}<|call|>"#,
+        "<think>Cold (maybe).</think>\n\n[weather.get(city='CITY')]",
+        "<|python_start|>[weather.get(city='CITY')]<|python_end|>",
+    ];
+    let unquoted = json!([{"name": "weather.get", "arguments": {"city": "CITY"}}]);
+    let scratch = three_questions();
+    scratch.write("irrelevance.json", question("irrelevance_0"));
+    for (number, form) in forms.map(|form| json!(form)).into_iter().chain([unquoted]).enumerate() {
+        let replies =
+            ["Oslo", "Rome"].map(|city| serde_json::from_str(&form.to_string().replace("CITY", city)).unwrap());
+        scratch.write("r", results("simple_python", &replies));
+        scratch.run(&format!("check {QUESTIONS} --layout bfcl --replies r --details d{number}")).ok();
+        let details = scratch.lines(&format!("d{number}"));
+        assert_eq!([&details[0]["pass"], &details[1]["reason"]], [&json!(true), &json!("wrong_argument")], "{form}");
+        scratch.write("r", results("irrelevance", &replies[..1]));
+        let scores = scratch.run("check irrelevance.json --layout bfcl --replies r --json").ok().json();
+        assert_eq!(scores["bfcl"]["irrelevance"]["correct_count"], 0, "{form}");
+    }
+}
+
+#[test]
 fn relevance_needs_no_answers_and_asks_only_whether_there_is_a_call() {
     for (category, passes) in [("irrelevance", [false, true, true]), ("live_relevance", [true, false, false])] {
         let scratch = Scratch::new();

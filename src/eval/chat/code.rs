@@ -1,11 +1,8 @@
 //! Tells reasoning, code and prose apart in what a model wrote.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::Step;
+use super::markup::refuse_markup;
+use super::reasoning::{find_tag, without_reasoning};
 use crate::base::fault::{Fault, Reason};
 
 /// The code of a reply in the code dialect. It is empty where the reply is prose.
@@ -15,7 +12,10 @@ pub fn extract_code(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<String
         return Err(empty());
     }
     let tagged = tagged(&text)?;
-    let blocks = if tagged.is_empty() { fences(&text) } else { tagged.into_iter().flat_map(unfenced).collect() };
+    let mut blocks = if tagged.is_empty() { fences(&text) } else { tagged.into_iter().flat_map(unfenced).collect() };
+    if blocks.is_empty() {
+        blocks = html_blocks(&text);
+    }
     let calls = |code: &str| first_call(code, &is_tool).is_some();
     if blocks.is_empty() && calls(&text) {
         // Any markup in it fails as Python.
@@ -25,29 +25,37 @@ pub fn extract_code(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<String
     let mut checked = 0;
     for block in blocks.iter().filter(|block| calls(block)) {
         let start = block.as_ptr().addr() - text.as_ptr().addr();
-        refuse_markup(&text[checked..start])?;
+        refuse_markup(&text[checked..start], &is_tool)?;
         checked = start + block.len();
     }
-    refuse_markup(&text[checked..])?;
+    refuse_markup(&text[checked..], &is_tool)?;
     Ok(blocks.into_iter().map(dedent).collect::<Vec<_>>().join("\n"))
 }
 
 /// What a reply in the calls dialect says to the user, which may be nothing if it makes a call.
 pub fn spoken_text(steps: &[Step], is_tool: impl Fn(&str) -> bool) -> Result<String, Fault> {
-    let mut spoken = Vec::new();
+    let (mut spoken, calls_nothing) = (Vec::new(), steps.iter().all(|step| step.calls.is_empty()));
     for step in steps {
         let text = without_reasoning(&step.text)?;
-        refuse_markup(&text)?;
+        refuse_markup(&text, &is_tool)?;
         if text.contains("<CODE>") {
             return Err(syntax("a chat message holds `<CODE>`, but code is read only from a reply that is a string"));
         }
         let is_call = |part: &str| first_call(part.trim_start_matches(['[', '`', ' ', '\n']), &is_tool) == Some(0);
-        if is_call(&text) || fences(&text).into_iter().any(|block| first_call(block, &is_tool).is_some()) {
+        let mut blocks = fences(&text).into_iter().chain(html_blocks(&text));
+        // A reply that made its calls may list them afterwards.
+        let is_line_of_code = |line: &str| {
+            is_call(line.trim_start().trim_start_matches("print(")) && line.trim_end().ends_with([')', ']', '`'])
+        };
+        if is_call(&text)
+            || blocks.any(|block| first_call(block, &is_tool).is_some())
+            || calls_nothing && text.lines().any(is_line_of_code)
+        {
             return Err(syntax("a call is written in the message's text, and was not made as a tool call"));
         }
         spoken.extend(Some(text.trim().to_owned()).filter(|text| !text.is_empty()));
     }
-    if spoken.is_empty() && steps.iter().all(|step| step.calls.is_empty()) {
+    if spoken.is_empty() && calls_nothing {
         return Err(empty());
     }
     Ok(spoken.join("\n"))
@@ -61,37 +69,36 @@ fn syntax(message: impl Into<String>) -> Fault {
     Fault::new(Reason::Syntax, message)
 }
 
-fn without_reasoning(text: &str) -> Result<Cow<'_, str>, Fault> {
-    let mut text = Cow::Borrowed(text);
-    for (open, close) in [("<think>", "</think>"), ("<REASONING>", "</REASONING>")] {
-        if !text.contains(&open[1..]) {
-            continue;
-        }
-        let mut kept = String::new();
-        let mut rest = &*text;
-        // Some chat templates open the tag in the prompt, so that the reply only closes it.
-        if let Some((_, after)) = rest.split_once(close).filter(|(before, _)| !before.contains(open)) {
-            rest = after;
-        }
-        while let Some((before, within)) = rest.split_once(open) {
-            kept.push_str(before);
-            rest = within.split_once(close).ok_or_else(|| syntax(format!("`{open}` is never closed")))?.1;
-        }
-        text = Cow::Owned(kept + rest);
-    }
-    Ok(text)
-}
-
 fn tagged(text: &str) -> Result<Vec<&str>, Fault> {
     let blocks = text.split("<CODE>").skip(1).map(|rest| Some(rest.split_once("</CODE>")?.0));
     blocks.collect::<Option<_>>().ok_or_else(|| syntax("`<CODE>` is never closed"))
 }
 
+/// The blocks between `<code>` tags that call something. In prose the same tags mark an id or a name.
+fn html_blocks(mut text: &str) -> Vec<&str> {
+    let mut blocks = Vec::new();
+    while let Some(start) = find_tag(text, &["<code>"]) {
+        let rest = &text[start + "<code>".len()..];
+        let Some(end) = find_tag(rest, &["</code>"]) else { break };
+        blocks.extend(Some(&rest[..end]).filter(|block| block.contains('(')));
+        text = &rest[end..];
+    }
+    blocks
+}
+
+/// Where the next fence opens. Tildes do so only at the start of a line, since they also end a friendly sentence.
+fn fence_start(text: &str) -> Option<usize> {
+    memchr::memchr2_iter(b'`', b'~', text.as_bytes()).find(|&at| {
+        let starts_line = || matches!(text[..at].trim_end_matches([' ', '\t']).chars().next_back(), None | Some('\n'));
+        text[at..].starts_with("```") || text[at..].starts_with("~~~") && starts_line()
+    })
+}
+
 /// The Python and unlabelled fences. As in Markdown, one that is never closed runs to the end.
 fn fences(mut text: &str) -> Vec<&str> {
     let mut blocks = Vec::new();
-    while let Some(start) = text.find("```") {
-        let rest = text[start..].trim_start_matches('`');
+    while let Some(start) = fence_start(text) {
+        let rest = text[start..].trim_start_matches(char::from(text.as_bytes()[start]));
         let fence = &text[start..text.len() - rest.len()];
         let (block, after) = rest.split_once(fence).unwrap_or((rest, ""));
         text = after;
@@ -108,7 +115,7 @@ fn fences(mut text: &str) -> Vec<&str> {
 
 /// Models often put a fence inside the tag.
 fn unfenced(block: &str) -> Vec<&str> {
-    let fenced = if block.trim_start().starts_with("```") { fences(block) } else { Vec::new() };
+    let fenced = if fence_start(block.trim_start()) == Some(0) { fences(block) } else { Vec::new() };
     if fenced.is_empty() { vec![block] } else { fenced }
 }
 
@@ -153,26 +160,6 @@ fn first_call(text: &str, is_tool: impl Fn(&str) -> bool) -> Option<usize> {
     })
 }
 
-/// A call that the server failed to lift out of the text is a broken call, never an abstention.
-fn refuse_markup(text: &str) -> Result<(), Fault> {
-    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-        let forms = [
-            r"</?(?i-u:tool_?calls?|tool_use|function_?calls?)>",
-            r"<(?:function=|function name=|invoke name=|\|python_tag\|>|\|tool_call|｜tool▁call|start_function_call>)",
-            r"\[TOOL_(?:CALLS|REQUEST)\]|to=functions\.|```tool_(?:code|call)",
-            r#""name"[ \n]*:[ \n]*"[^"\n]*"[ \n]*,[ \n]*"(?:arguments|parameters)""#,
-        ];
-        Regex::new(&forms.join("|")).expect("the pattern is valid")
-    });
-    if !text.contains(['<', '[', '=', '"', '`']) {
-        return Ok(());
-    }
-    MARKUP.find(text).map_or(Ok(()), |found| {
-        let shown: String = found.as_str().chars().take(60).collect();
-        Err(syntax(format!("tool-call markup is left in the text: `{shown}`")))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -200,6 +187,10 @@ mod tests {
             "```py a = find()``` then ```b = 1```",
             "````python\na = find()\nb = 1\n````",
             "```python\na = find()\nb = 1",
+            "Here:\n~~~python\na = find()\nb = 1\n~~~\nDone~~~",
+            "<CODE>\n~~~\na = find()\nb = 1\n~~~\n</CODE>",
+            "For <code>CU-1</code>:<code>\na = find()\nb = 1\n</code>",
+            "<thinking>```python\nfind(0)\n```</thinking><Code>a = find()\nb = 1</Code>",
             "  a = find()\n  b = 1\n",
             "`a = find()\nb = 1`",
         ] {
@@ -246,14 +237,48 @@ mod tests {
             "<CODE>find()</CODE></tool_call>",
             "```\n{\"name\": \"find\", \"arguments\": {}}\n```",
             "{\"name\": \"find\", \"parameters\": {}}",
+            r#"Sorry. {"arguments": {"a": 1}, "name": "other"}"#,
+            r#"Sorry. {"id": "1", "name": "find"}"#,
+            r#"Sorry. [{"find": {"a": 1}}]"#,
+            r#"<｜DSML｜invoke name="find">"#,
+            "<｜tool▁calls▁begin｜>",
+            "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>commentary to=other",
+            "analysisHm.assistantcommentary to=other json",
+            "Bye.<|python_start|>[other(a=1)]<|python_end|>",
+            "Bye.\n<tool_code>print(find(a=1))</tool_code>",
+            "Bye.\nfind\n{\"a\": 1}",
+            "Bye.\nother_tool\n{\"a\": 1}",
+            "Bye.>>>find\n```json\n{}\n```",
+            "Bye.functions.other:0{}",
+            "Bye.other[ARGS]{}",
+            "Bye.<|START_ACTION|>[]<|END_ACTION|>",
+            "Bye.<minimax:tool_call>",
+            "Bye.<longcat_tool_call>",
+            "Bye.<|tool_call>call:other{a:1}<tool_call|>",
+            "Bye.<|tools_prefix|>[]",
+            "Bye.<find><a>1</a></find>",
+            "Action: find\nAction Input: Oslo",
         ] {
-            assert_eq!((code(text), spoken(text)), (Err(Reason::Syntax), Err(Reason::Syntax)), "{text}");
+            // Where a tool is called as Python, the whole text is the code, which does not parse.
+            let parses = |code: String| crate::base::value::python::parse(&code).map(drop).map_err(|_| Reason::Syntax);
+            assert_eq!(
+                (code(text).and_then(parses), spoken(text)),
+                (Err(Reason::Syntax), Err(Reason::Syntax)),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn a_call_written_out_in_a_message_is_not_speech() {
-        for text in ["[find(a=1)]", "find(a=1)", "<CODE>find()</CODE>", "Here:\n```python\nx = find()\n```"] {
+        for text in [
+            "[find(a=1)]",
+            "find(a=1)",
+            "<CODE>find()</CODE>",
+            "Bye.\n[find(a=1)]",
+            "See <code>find(a=1)</code>",
+            "Here:\n```python\nx = find()\n```",
+        ] {
             assert_eq!(spoken(text), Err(Reason::Syntax), "{text}");
         }
         assert_eq!(
@@ -263,8 +288,26 @@ mod tests {
     }
 
     #[test]
+    fn prose_that_only_resembles_markup_is_speech() {
+        for text in [
+            "Your id is <code>CU-1</code>.",
+            "감사합니다~~~\n또 오세요 (언제든)",
+            r#"The row is {"name": "Ann", "age": 3}."#,
+            "I can find it [1] if x <= 3, or set to=2.",
+        ] {
+            assert_eq!((code(text).as_deref(), spoken(text).as_deref()), (Ok(""), Ok(text)));
+        }
+    }
+
+    #[test]
     fn reasoning_alone_is_no_reply() {
-        for text in ["", " \n", "<think>Hm.</think>\n"] {
+        for text in [
+            "",
+            " \n",
+            "<think>Hm.</think>\n",
+            "[THINK]Which day?[/THINK]",
+            "<|channel|>analysis<|message|>Which?<|end|>",
+        ] {
             assert_eq!((code(text), spoken(text)), (Err(Reason::Missing), Err(Reason::Missing)));
         }
     }

@@ -42,15 +42,18 @@ impl Reply {
         }
     }
 
-    /// Reads a string, a chat message, a list of messages, or a list of BFCL's `{name: arguments}`.
+    /// Reads a string, a chat message, a list of messages, or calls: each `{"name", "arguments"}`, or BFCL's
+    /// `{name: arguments}`.
     pub fn from_value(value: &Value) -> Result<Self> {
         match value {
             Value::Null => return Ok(Self::Text(String::new())),
             Value::Text(text) => return Ok(Self::Text(text.as_str().into())),
             _ => {}
         }
-        if let (Value::List(items), Some(calls)) = (value, value.items().iter().map(bfcl_call).collect::<Option<_>>())
-            && !items.is_empty()
+        let is_list = matches!(value, Value::List(_));
+        let call = |item| named_call(item).or_else(|| bfcl_call(item).filter(|_| is_list));
+        if let Some(calls) = value.items().iter().map(call).collect::<Option<Vec<_>>>()
+            && !calls.is_empty()
         {
             return Ok(Self::Steps(vec![Step { text: String::new(), calls }]));
         }
@@ -166,16 +169,28 @@ fn step(message: &Value) -> Result<Option<Step>> {
     Ok(Some(step))
 }
 
+const ARGUMENT_FIELDS: [&str; 4] = ["arguments", "input", "parameters", "args"];
+
 fn native_call(function: &Value) -> NativeCall {
-    let name = function.field("name").and_then(Value::as_str).unwrap_or_default();
-    let given = ["arguments", "input", "parameters"].iter().find_map(|name| function.field(name));
-    NativeCall { name: name.into(), arguments: arguments(given.unwrap_or(&Value::Null)) }
+    let name = function.field("name").or(function.field("tool_name")).and_then(Value::as_str).unwrap_or_default();
+    parsed_call(name, ARGUMENT_FIELDS.iter().find_map(|name| function.field(name)).unwrap_or(&Value::Null))
+}
+
+pub(super) fn parsed_call(name: &str, given: &Value) -> NativeCall {
+    NativeCall { name: name.into(), arguments: arguments(given) }
+}
+
+/// A call that stands by itself, outside any message.
+pub(super) fn named_call(item: &Value) -> Option<NativeCall> {
+    let function = item.field("function").unwrap_or(item);
+    let has = |names: &[&str]| names.iter().any(|name| function.field(name).is_some());
+    (has(&["name", "tool_name"]) && has(&ARGUMENT_FIELDS) && !has(&MESSAGE_FIELDS)).then(|| native_call(function))
 }
 
 fn bfcl_call(item: &Value) -> Option<NativeCall> {
     let Value::Object(fields) = item else { return None };
     let [(name, given @ (Value::Text(_) | Value::Object(_)))] = &fields[..] else { return None };
-    (!MESSAGE_FIELDS.contains(&name.as_str())).then(|| NativeCall { name: name.clone(), arguments: arguments(given) })
+    (!MESSAGE_FIELDS.contains(&name.as_str())).then(|| parsed_call(name, given))
 }
 
 fn arguments(given: &Value) -> Result<Value, (Fault, String)> {
@@ -216,6 +231,9 @@ mod tests {
             r#"{"content": [{"type": "thinking", "thinking": "hm"}, {"type": "tool_use", "name": "f", "input": {"a": 1}}]}"#,
             r#"[{"f": "{\"a\": 1}"}]"#,
             r#"[{"f": {"a": 1}}]"#,
+            r#"[{"name": "f", "arguments": {"a": 1}}]"#,
+            r#"{"parameters": {"a": 1}, "name": "f"}"#,
+            r#"[{"type": "function", "function": {"name": "f", "arguments": "{\"a\": 1}"}}]"#,
         ] {
             assert!(matches!(read(json), Reply::Steps(steps) if steps.len() == 1), "{json}");
             assert_eq!(read(json).print(), "f(a=1)", "{json}");

@@ -6,6 +6,32 @@ use super::matcher::{Given, Made};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::python::{self, literal, unparse};
 use crate::base::value::{Text, Value};
+use crate::eval::chat::{without_reasoning, written_calls};
+
+/// The special tokens that Llama and LFM put around calls in Python.
+const PYTHON_TOKENS: [&str; 5] =
+    ["<|python_tag|>", "<|python_start|>", "<|python_end|>", "<|tool_call_start|>", "<|tool_call_end|>"];
+
+/// The calls in a reply as its model wrote it: after any reasoning, in Python or as JSON. BFCL has a handler for each
+/// model to do this. Prose holds no call.
+pub fn decode_raw(reply: &str, is_tool: &impl Fn(&str) -> bool) -> Result<Vec<Made>, Fault> {
+    let as_python = |text: &str| if text.contains('(') { decode(text) } else { Ok(Vec::new()) };
+    let plain = as_python(reply);
+    if plain.as_ref().is_ok_and(|made| !made.is_empty()) || starts_as_python(reply) {
+        return plain;
+    }
+    let text = without_reasoning(reply)?;
+    let text = PYTHON_TOKENS.iter().fold(text.into_owned(), |text, token| text.replace(token, ""));
+    let written = if starts_as_python(&text) { Vec::new() } else { written_calls(&text, is_tool) };
+    if written.is_empty() { as_python(text.trim()) } else { written.iter().map(Made::native).collect() }
+}
+
+/// Whether it opens with a call, or a list of them. Such a reply is read by BFCL's rules alone.
+pub fn starts_as_python(text: &str) -> bool {
+    let call = text.trim_start_matches(|c: char| c.is_whitespace() || c == '`' || c == '[');
+    let rest = call.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '.');
+    rest.len() < call.len() && rest.starts_with('(')
+}
 
 pub fn decode(reply: &str) -> Result<Vec<Made>, Fault> {
     let text = reply.trim_matches(['`', '\n', ' ']);

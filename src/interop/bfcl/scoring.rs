@@ -6,13 +6,13 @@ use std::ops::Range;
 use serde_json::{Map, Value as Json, json};
 
 use super::Bfcl;
-use super::decode::decode;
+use super::decode::{decode_raw, starts_as_python};
 use super::files::{Due, Item};
 use super::matcher::{Expected, Made, match_calls};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::Text;
-use crate::eval::chat::Reply;
+use crate::eval::chat::{Reply, refuse_markup, without_reasoning};
 use crate::eval::metrics::{Account, Benchmark, Exhibit, Extra, Facet, Question, Sheet, Speaker, Verdict};
 
 /// Right and all replies, by category.
@@ -86,12 +86,20 @@ impl Item<'_> {
     }
 
     fn verdict(&self, reply: &Reply) -> Verdict {
+        let is_tool =
+            |name: &str| self.tools.iter().any(|tool| tool.name == name || tool.name.replace('.', "_") == name);
         let made = match reply {
-            // Prose, which cannot hold a call.
-            Reply::Text(text) if !text.contains('(') => Ok(Vec::new()),
-            Reply::Text(text) => decode(text),
+            Reply::Text(text) => decode_raw(text, &is_tool),
             Reply::Steps(steps) => steps.iter().flat_map(|step| &step.calls).map(Made::native).collect(),
         };
+        // A call in markup that cannot be decoded is a call all the same.
+        if let Reply::Text(text) = reply
+            && !made.as_ref().is_ok_and(|made| !made.is_empty())
+            && let Ok(Err(fault)) = without_reasoning(text).map(|text| refuse_markup(&text, &is_tool))
+            && !starts_as_python(text)
+        {
+            return fault.into();
+        }
         match (&self.due, made) {
             // To BFCL, a reply that it cannot decode has made no call.
             (Due::Calls(expected), Err(fault)) if expected.is_empty() && fault.reason != Reason::Limit => {
