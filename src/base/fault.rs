@@ -29,6 +29,8 @@ pub enum Reason {
     ExtraArgument,
     Incomplete,
     StrayCall,
+    Unsaved,
+    WastedCalls,
 }
 
 /// The name that it has in JSON.
@@ -48,6 +50,11 @@ pub struct Fault {
 impl Fault {
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
         Self { reason, message: message.into() }
+    }
+
+    /// Whether a call raised for how it was written.
+    pub fn is_malformed(&self) -> bool {
+        matches!(self.reason, Reason::Syntax | Reason::UnknownTool | Reason::InvalidCall)
     }
 }
 

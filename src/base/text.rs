@@ -1,5 +1,6 @@
 //! Text files as people save them: with or without a byte order mark, in UTF-8 or UTF-16.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
@@ -8,6 +9,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::base::error::{Error, InFile, Place, Result};
 
@@ -19,6 +21,11 @@ pub fn decode<R: Read>(bytes: R) -> impl BufRead {
 /// Text from a file, without the characters that a terminal would obey.
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// A text in NFC. Some systems write Hangul and accents decomposed, which looks the same and compares otherwise.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }
 }
 
 /// Opens a text file for streaming.

@@ -128,7 +128,9 @@ impl Worker {
             match self.pipe.receive()? {
                 FromWorker::HasTool(name) => self.pipe.send(&host.has_tool(&name)),
                 FromWorker::Call { tool, positional, named } => {
-                    self.pipe.send(&host.has_tool(&tool).then(|| host.call(&tool, positional, named)))
+                    // The host hears of a call of an unknown tool too, since code may catch the error.
+                    let outcome = host.call(&tool, positional, named);
+                    self.pipe.send(&host.has_tool(&tool).then_some(outcome))
                 }
                 FromWorker::Rows(result) => match host.rows(result) {
                     Ok(rows) => self.pipe.send(&rows),

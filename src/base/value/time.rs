@@ -1,6 +1,6 @@
 //! The wire spellings of dates and times.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 use compact_str::ToCompactString;
 
 use super::Text;
@@ -82,24 +82,42 @@ pub fn parse_time(text: &str) -> Option<u32> {
         .map(|time| time.num_seconds_from_midnight())
 }
 
-/// Reads an ISO 8601 date and time as an instant. One without an offset is taken as UTC.
-pub fn parse_moment(text: &str) -> Option<NaiveDateTime> {
+/// Reads an ISO 8601 date and time: what its own clock shows, and how far that is ahead of UTC if it says.
+pub fn parse_clock(text: &str) -> Option<(NaiveDateTime, TimeDelta)> {
     let text = text.trim();
-    DateTime::parse_from_rfc3339(text).map(|moment| moment.naive_utc()).ok().or_else(|| {
+    let zoned = ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z"];
+    let plain = || {
         let (date, time) = text.trim_end_matches('Z').split_once(['T', ' '])?;
         Some(parse_date(date)?.and_time(NaiveTime::from_num_seconds_from_midnight_opt(parse_time(time)?, 0)?))
-    })
+    };
+    let split = |moment: DateTime<FixedOffset>| (moment.naive_local(), moment.naive_local() - moment.naive_utc());
+    (DateTime::parse_from_rfc3339(text).ok().map(split))
+        .or_else(|| Some((plain()?, TimeDelta::zero())))
+        .or_else(|| zoned.iter().find_map(|format| DateTime::parse_from_str(text, format).ok()).map(split))
+}
+
+/// Reads an ISO 8601 date and time as an instant. One without an offset is taken as UTC.
+pub fn parse_moment(text: &str) -> Option<NaiveDateTime> {
+    parse_clock(text).and_then(|(moment, ahead)| moment.checked_sub_signed(ahead))
 }
 
 /// The time on the speaker's clock: an offset from UTC must not change which day "today" is.
 pub fn local_time(text: &str) -> Option<NaiveDateTime> {
-    let local = chrono::DateTime::parse_from_rfc3339(text).ok().map(|moment| moment.naive_local());
-    local.or_else(|| parse_moment(text)).or_else(|| parse_date(text).map(NaiveDate::into))
+    parse_clock(text).map(|(moment, _)| moment).or_else(|| parse_date(text).map(NaiveDate::into))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_offset_may_be_spelled_in_any_of_isos_ways() {
+        for end in ["T15:00:00+09:00", "T15:00+09:00", "T15:00:00.000+0900", " 15:00:00+09", " 15:00 +09:00"] {
+            let text = format!("2027-03-13{end}");
+            assert_eq!(local_time(&text).map(iso_moment).as_deref(), Some("2027-03-13T15:00:00"), "{text}");
+            assert_eq!(parse_moment(&text).map(iso_moment).as_deref(), Some("2027-03-13T06:00:00"), "{text}");
+        }
+    }
 
     #[test]
     fn a_time_may_be_spelled_as_people_say_it() {

@@ -10,7 +10,7 @@ use super::folder;
 use super::manifest::{Checksum, Manifest, PACKS, manifest_file};
 use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::text;
-use crate::engine::pack::Pack;
+use crate::engine::pack::{Form, Pack};
 use crate::engine::recipe::Recipe;
 use crate::engine::record::{Dialogue, Split};
 use crate::engine::world::Domain;
@@ -108,7 +108,7 @@ impl Dataset {
     /// The world that its dialogues were made in, rebuilt from its own copy of the pack and tables.
     pub fn domain(&self) -> Result<Domain> {
         let domain = self.domain_as_it_is()?;
-        if format!("{:016x}", domain.digest()) != self.manifests[0].packs_digest {
+        if !self.was_made_from(&domain) {
             let error = Error::new("the packs are not those that the dataset was made from");
             return Err(error.cure(RESTORE).at(Place::file(self.folder.join(PACKS))));
         }
@@ -117,7 +117,16 @@ impl Dataset {
 
     pub fn domain_as_it_is(&self) -> Result<Domain> {
         let recipe = self.located_recipe();
-        Domain::new(Pack::read(Path::new(&recipe.domain))?, recipe.seed, &recipe.tables())
+        let read = |form| Domain::new(Pack::read_in(Path::new(&recipe.domain), form)?, recipe.seed, &recipe.tables());
+        let canonical = read(Form::Canonical);
+        if canonical.as_ref().is_ok_and(|domain| self.was_made_from(domain)) {
+            return canonical;
+        }
+        read(Form::Verbatim(Default::default())).ok().filter(|domain| self.was_made_from(domain)).map_or(canonical, Ok)
+    }
+
+    fn was_made_from(&self, domain: &Domain) -> bool {
+        format!("{:016x}", domain.digest()) == self.manifests[0].packs_digest
     }
 
     /// Every file that `generate` wrote.

@@ -6,11 +6,12 @@ use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use rustc_hash::FxHashMap;
 use typed_index_collections::{TiSlice, TiVec};
 
+use super::convention::is_exact;
 use super::schema::{KindEntry, Map, Type};
 use super::table::Table;
 use super::{ColumnId, EntityId, KindId, Names, index_of};
 use crate::base::error::{Error, Result};
-use crate::base::text::Source;
+use crate::base::text::{Source, composed};
 use crate::base::value::{Text, Value, python, time};
 
 const BUILT_IN: [(&str, Type); 7] = [
@@ -54,10 +55,14 @@ pub struct Kind {
     /// What the pack says of that, if anything.
     pub declared_holdout: Option<bool>,
     pub free: bool,
+    /// Letter case counts.
+    pub exact: bool,
+    /// A moment is read on its own clock, whatever its offset from UTC.
+    local: bool,
     pub fields: Vec<Field>,
     /// The finite entity whose keys are this kind's values.
     pub owner: Option<EntityId>,
-    /// Wire and spoken forms, as written and in lower case.
+    /// Wire and spoken forms, as written and as `spelling_key` gives them.
     spellings: FxHashMap<Text, Value>,
 }
 
@@ -156,6 +161,11 @@ impl Kind {
             let value = if kind.ty == Type::Text { Value::Text(value.to_string().into()) } else { value.clone() };
             kind.pool.push(kind.convert_scalar(&value).map_err(|wanted| Error::new(wanted_message(&value, wanted)))?);
         }
+        let is_open = !kind.listed && kind.from.is_none() && !kind.free;
+        kind.exact = entry.exact.unwrap_or_else(|| is_open && is_exact(name, &kind.pool));
+        if kind.exact && kind.free {
+            return Err(Error::new("a kind is either `free` or `exact`"));
+        }
         for value in kind.pool.clone() {
             if let Some(wire) = value.as_str() {
                 kind.spellings.insert(wire.into(), value.clone());
@@ -172,7 +182,23 @@ impl Kind {
         if self.ty != Type::Text || self.free {
             return true;
         }
-        self.spellings.entry(spelling.to_lowercase().into()).or_insert_with(|| value.clone()) == value
+        let key = self.spelling_key(spelling);
+        self.spellings.entry(key).or_insert_with(|| value.clone()) == value
+    }
+
+    fn spelling_key(&self, spelling: &str) -> Text {
+        let spelling = composed(spelling);
+        if self.exact { Text::from(&*spelling) } else { spelling.to_lowercase().into() }
+    }
+
+    /// A kind that is written with `Z` is in UTC on any pack's clock.
+    pub(super) fn set_clock(&mut self, utc: bool) {
+        self.local = !utc && !self.format.as_ref().is_some_and(|format| format.ends_with('Z'));
+    }
+
+    /// A date and time on this kind's clock.
+    pub fn moment(&self, text: &str) -> Option<NaiveDateTime> {
+        if self.local { time::parse_clock(text).map(|(moment, _)| moment) } else { time::parse_moment(text) }
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -203,8 +229,7 @@ impl Kind {
         match (self.ty, value) {
             (Type::Text, Value::Text(text)) if self.spellings.is_empty() => Ok(Value::Text(text.clone())),
             (Type::Text, Value::Text(text)) => {
-                let known =
-                    self.spellings.get(text).or_else(|| self.spellings.get(text.trim().to_lowercase().as_str()));
+                let known = self.spellings.get(text).or_else(|| self.spellings.get(&self.spelling_key(text.trim())));
                 Ok(known.unwrap_or(value).clone())
             }
             (Type::Text, _) => Err("a string"),
@@ -225,7 +250,7 @@ impl Kind {
             (Type::Date, _) => value.as_str().and_then(time::parse_date).map(Value::Date).ok_or("a date (YYYY-MM-DD)"),
             (Type::Time, _) => value.as_str().and_then(time::parse_time).map(Value::Time).ok_or("a time (HH:MM)"),
             (Type::Datetime, _) => {
-                value.as_str().and_then(time::parse_moment).map(Value::Moment).ok_or("a date and time (ISO 8601)")
+                value.as_str().and_then(|text| self.moment(text)).map(Value::Moment).ok_or("a date and time (ISO 8601)")
             }
             (Type::Object, Value::Object(_)) if self.fields.is_empty() => Ok(value.clone()),
             (Type::Object, Value::Object(given)) => self.convert_object(given, kinds),

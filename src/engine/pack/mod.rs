@@ -1,7 +1,9 @@
 //! Reads and validates a domain. Once a pack has loaded, every name in it is an index.
 
+mod convention;
 mod entity;
 pub mod expression;
+mod form;
 pub mod graph;
 mod ids;
 pub mod kind;
@@ -26,7 +28,9 @@ use regex::Regex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use typed_index_collections::TiVec;
 
+pub use self::convention::is_exact;
 pub use self::entity::{Column, Entity, Order, ROW_LIMIT};
+pub use self::form::Form;
 pub(crate) use self::ids::index_type;
 pub use self::ids::{ColumnId, EntityId, KindId, LinkId, ParameterId, ToolId};
 pub use self::kind::Kind;
@@ -91,6 +95,7 @@ pub struct Pack {
     pub files: Files,
     /// A digest of its content, whatever the files' line ends or separators.
     pub digest: u64,
+    pub form: Form,
     kind_names: Names<KindId>,
     entity_names: Names<EntityId>,
     tool_names: Names<ToolId>,
@@ -132,6 +137,10 @@ impl Pack {
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
+        Self::read_in(folder, Form::Canonical)
+    }
+
+    pub fn read_in(folder: &Path, form: Form) -> Result<Self> {
         let mut files = Files::new();
         for entry in std::fs::read_dir(folder).in_file(folder)? {
             let path = entry.in_file(folder)?.path();
@@ -143,21 +152,25 @@ impl Pack {
             }
         }
         files.sort();
-        Self::from_files(folder.display().to_string(), files)
+        Self::load(folder.display().to_string(), files, form)
     }
 
-    pub fn from_files(folder: String, mut files: Files) -> Result<Self> {
+    pub fn from_files(folder: String, files: Files) -> Result<Self> {
+        Self::load(folder, files, Form::Canonical)
+    }
+
+    fn load(folder: String, mut files: Files, form: Form) -> Result<Self> {
         files.retain(|(name, _)| is_pack_file(name));
-        let mut pack = Self { folder, files, ..Self::default() };
+        let mut pack = Self { folder, files, form, ..Self::default() };
         let (mut locales, mut originals) = (Vec::new(), None);
         for (name, bytes) in &pack.files {
             let path = pack.path(name);
             if let Some(table) = name.strip_suffix(".csv") {
-                let table = Sheet::read(&path, text::decode(bytes.as_ref()), &[])?.into_table(table)?;
+                let table = Sheet::read(&path, text::decode(bytes.as_ref()), &[])?.into_table(table, &pack.form)?;
                 pack.digest = table.digest(pack.digest);
                 pack.tables.push(table);
             } else {
-                let file = Source::decode(path, bytes.as_ref())?;
+                let file = pack.decode(name, bytes)?;
                 pack.digest = file.text.lines().fold(pack.digest, hash);
                 match name.strip_suffix(".toml") {
                     Some(locale) if name != PACK_FILE => locales.push((locale.to_owned(), file)),
@@ -167,13 +180,30 @@ impl Pack {
             }
         }
         let file = pack.source()?;
-        pack.resolve(&file.toml()?, &file)?;
+        let written: PackFile = file.toml()?;
+        pack.resolve(&written, &file)?;
         originals.map_or(Ok(()), |file| original::attach(&file, &mut pack))?;
         for (name, file) in locales {
             let locale = Locale::resolve(&name, file, &mut pack)?;
             pack.locales.push(locale);
         }
+        let says_utc = || pack.locales.iter().any(|locale| convention::says_utc(&locale.words.description));
+        let utc = written.utc.unwrap_or_else(says_utc);
+        pack.kinds.iter_mut().for_each(|kind| kind.set_clock(utc));
+        pack.form.learn(pack.tables.iter().flat_map(Table::values));
+        pack.form.learn(pack.kinds.iter().flat_map(|kind| &kind.pool));
+        pack.form.learn(pack.locales.iter().flat_map(|locale| &locale.samples).flatten());
         Ok(pack)
+    }
+
+    fn decode(&self, name: &str, bytes: &[u8]) -> Result<Source> {
+        let mut file = Source::decode(self.path(name), bytes)?;
+        if self.form.is_canonical()
+            && let Cow::Owned(composed) = text::composed(&file.text)
+        {
+            file.text = composed;
+        }
+        Ok(file)
     }
 
     fn path(&self, file: &str) -> String {
@@ -188,7 +218,7 @@ impl Pack {
     /// The text of `pack.toml`, for a message to point into.
     pub fn source(&self) -> Result<Source> {
         match self.files.iter().find(|(name, _)| name == PACK_FILE) {
-            Some((name, bytes)) => Source::decode(self.path(name), bytes.as_ref()),
+            Some((name, bytes)) => self.decode(name, bytes),
             None => Err(Error::new("this is not a pack: it has no pack.toml").at(Place::file(&self.folder))),
         }
     }

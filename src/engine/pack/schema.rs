@@ -18,6 +18,7 @@ pub struct PackFile {
     #[serde(default)]
     pub offer: Offer,
     pub builtins: Option<bool>,
+    pub utc: Option<bool>,
     #[serde(default)]
     pub context: Map<String>,
     #[serde(default)]
@@ -66,6 +67,7 @@ pub struct KindEntry {
     pub step: Option<f64>,
     pub holdout: Option<bool>,
     pub free: bool,
+    pub exact: Option<bool>,
     pub fields: Map<FieldEntry>,
 }
 

@@ -6,9 +6,11 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use typed_index_collections::TiVec;
 
+use super::form::Form;
 use super::spelling::Spelling;
 use super::table::{Table, TableColumn};
 use crate::base::error::{Error, InFile, Place, Result};
+use crate::base::text::composed;
 use crate::base::value::{Text, Value};
 
 /// The header must be among this many lines at the top.
@@ -33,7 +35,8 @@ struct SheetColumn {
 
 /// A header's name without the letter case and spacing that people vary.
 fn plain(name: &str) -> Text {
-    name.split(|c: char| c.is_whitespace() || c == '-')
+    composed(name)
+        .split(|c: char| c.is_whitespace() || c == '-')
         .filter(|word| !word.is_empty())
         .collect::<Vec<_>>()
         .join("_")
@@ -164,7 +167,7 @@ impl Sheet {
     }
 
     /// A pack's own table, in which a column holds numbers or truth values if all of its cells do.
-    pub fn into_table(mut self, name: &str) -> Result<Table> {
+    pub fn into_table(mut self, name: &str, form: &Form) -> Result<Table> {
         let mut columns = TiVec::new();
         for index in 0..self.columns.len() {
             let SheetColumn { name, texts, .. } = &self.columns[index];
@@ -179,6 +182,7 @@ impl Sheet {
                 "" => Ok(Value::Null),
                 _ if numbers => spelling.number(text),
                 _ if truths => Ok(Value::Bool(text.eq_ignore_ascii_case("true"))),
+                _ if form.is_canonical() => Ok(Value::from(&*composed(text))),
                 _ => Ok(text.into()),
             })?);
         }

@@ -3,6 +3,7 @@
 use chrono::{Datelike, NaiveDate};
 
 use super::schema::Type;
+use crate::base::text::composed;
 use crate::base::value::{Value, time};
 
 /// What may stand around or inside a number and change nothing.
@@ -56,7 +57,7 @@ impl Spelling {
                 "false" | "no" | "n" | "f" | "0" => Ok(Value::Bool(false)),
                 _ => Err(wanted("true or false")),
             },
-            Type::Date => self.date(text),
+            Type::Date => self.date(&composed(text)),
             Type::Time => time::parse_time(text).map(Value::Time).ok_or_else(|| wanted("a time such as 18:30")),
             Type::Datetime => {
                 time::parse_moment(text).map(Value::Moment).ok_or_else(|| wanted("a moment such as 2026-05-09T18:30"))

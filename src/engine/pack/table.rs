@@ -36,6 +36,11 @@ impl Table {
         self.columns.iter().map(|column| column.codes.len()).max().unwrap_or(0)
     }
 
+    /// The distinct values of each column.
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.columns.iter().flat_map(|column| &column.values)
+    }
+
     pub fn column(&self, name: &str) -> Result<ColumnId> {
         let names = || self.columns.iter().map(|column| &column.name);
         let what = format!("column of `{}`", self.name);

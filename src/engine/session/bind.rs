@@ -76,7 +76,12 @@ impl<'n> Given<'n> {
     }
 
     /// Takes the rest as the arguments of one of the pack's tools.
-    pub fn arguments(self, tool: &Tool, pack: &Pack) -> Result<Arguments, Fault> {
+    pub fn arguments(mut self, tool: &Tool, pack: &Pack) -> Result<Arguments, Fault> {
+        for (_, datum) in &mut self.named {
+            if let Datum::Value(value) = datum {
+                pack.form.apply(value);
+            }
+        }
         let mut arguments = Arguments::with_capacity(self.named.len());
         for (name, datum) in &self.named {
             let index = tool.parameter(name).ok_or_else(|| self.invalid(format!("there is no parameter `{name}`")))?;

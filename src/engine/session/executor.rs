@@ -42,6 +42,8 @@ pub struct Trace {
     pub obtained: Vec<Obtained>,
     /// What was passed to `seek_information`.
     pub questions: Vec<Text>,
+    /// How many calls were malformed, or of no use for another reason that their results do not show.
+    pub slips: usize,
     calls: usize,
     rows: usize,
 }
@@ -125,6 +127,35 @@ impl<'d> Executor<'d> {
             }
             Some(entry) => self.obtain(entry.result.clone(), Some(key)).map(Some),
             None => Ok(None),
+        }
+    }
+
+    fn dispatch(
+        &mut self,
+        name: &str,
+        mut positional: Vec<Datum>,
+        mut named: Vec<(Text, Datum)>,
+    ) -> Result<Datum, Fault> {
+        self.trace.calls += 1;
+        if self.trace.calls > CALL_LIMIT {
+            return Err(Fault::new(Reason::Limit, format!("the plan is over the limit of {CALL_LIMIT} tool calls")));
+        }
+        if name == SEEK_INFORMATION {
+            named.extend(positional.pop().map(|question| ("query".into(), question)));
+        }
+        let given = Given::new(name, named);
+        match self.offered_tool(name) {
+            None if !BUILT_INS.contains(&name) => {
+                Err(Fault::new(Reason::UnknownTool, format!("there is no tool named `{name}`")))
+            }
+            _ if !positional.is_empty() => Err(given.invalid("arguments must be passed by keyword")),
+            None => self.call_built_in(name, given),
+            Some(tool) => {
+                let stands_in = |due: &ToolId| self.world.pack.tools[*due].stand_ins.contains(&tool);
+                let due = self.due.iter().copied().find(stands_in).filter(|_| !self.due.contains(&tool));
+                let result = self.call_tool(due.unwrap_or(tool), given)?;
+                self.obtain(Rc::new(result), None)
+            }
         }
     }
 
@@ -232,28 +263,9 @@ impl Host for Executor<'_> {
         BUILT_INS.contains(&name) || self.offered_tool(name).is_some()
     }
 
-    fn call(&mut self, name: &str, mut positional: Vec<Datum>, mut named: Vec<(Text, Datum)>) -> Result<Datum, Fault> {
-        self.trace.calls += 1;
-        if self.trace.calls > CALL_LIMIT {
-            return Err(Fault::new(Reason::Limit, format!("the plan is over the limit of {CALL_LIMIT} tool calls")));
-        }
-        if name == SEEK_INFORMATION {
-            named.extend(positional.pop().map(|question| ("query".into(), question)));
-        }
-        let given = Given::new(name, named);
-        match self.offered_tool(name) {
-            None if !BUILT_INS.contains(&name) => {
-                Err(Fault::new(Reason::UnknownTool, format!("there is no tool named `{name}`")))
-            }
-            _ if !positional.is_empty() => Err(given.invalid("arguments must be passed by keyword")),
-            None => self.call_built_in(name, given),
-            Some(tool) => {
-                let stands_in = |due: &ToolId| self.world.pack.tools[*due].stand_ins.contains(&tool);
-                let due = self.due.iter().copied().find(stands_in).filter(|_| !self.due.contains(&tool));
-                let result = self.call_tool(due.unwrap_or(tool), given)?;
-                self.obtain(Rc::new(result), None)
-            }
-        }
+    fn call(&mut self, name: &str, positional: Vec<Datum>, named: Vec<(Text, Datum)>) -> Result<Datum, Fault> {
+        self.dispatch(name, positional, named)
+            .inspect_err(|fault| self.trace.slips += usize::from(fault.is_malformed()))
     }
 
     fn rows(&self, result: ResultId) -> Result<Vec<Value>, Fault> {

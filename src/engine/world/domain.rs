@@ -57,7 +57,7 @@ impl Domain {
         Self::read(pack, seed, data, Strays::Refused)
     }
 
-    fn read(pack: Pack, seed: u64, data: &[(String, PathBuf)], strays: Strays) -> Result<Self> {
+    fn read(mut pack: Pack, seed: u64, data: &[(String, PathBuf)], strays: Strays) -> Result<Self> {
         let mut tables: TiVec<EntityId, Option<UserTable>> = pack.entities.iter().map(|_| None).collect();
         for (name, path) in data {
             let entity = pack.entity(name)?;
@@ -65,6 +65,7 @@ impl Domain {
                 return Err(Error::new(format!("two tables are given for `{name}`")).cure("join them into one file"));
             }
         }
+        pack.form.learn(tables.iter().flatten().flat_map(|own| own.table.values()));
         let seeds = |entity: &Entity| entity.columns.iter().map(|column| hash(0, &column.name)).collect();
         Ok(Self { column_seeds: pack.entities.iter().map(seeds).collect(), pack, seed, tables })
     }
@@ -140,14 +141,20 @@ impl UserTable {
 fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack, strays: Strays) -> Result<TableColumn> {
     let kind = &pack.kinds[column.kind];
     sheet.take_column(&column.name, |text, spelling| {
-        let value = match text {
+        let mut value = match text {
             "" if column.nullable => return Ok(Value::Null),
             "" => return Err("the cell is empty".into()),
             _ if column.list => {
                 serde_json::from_str(text).map_err(|_| format!("expected a JSON list, got `{text}`"))?
             }
+            _ if pack.form.is_canonical() && kind.ty == Type::Datetime => {
+                kind.moment(text).map_or_else(|| spelling.read(text, kind.ty), |moment| Ok(Value::Moment(moment)))?
+            }
             _ => spelling.read(text, kind.ty)?,
         };
+        if pack.form.is_canonical() {
+            pack.form.apply(&mut value);
+        }
         let value = match &column.range {
             Some([low, high]) if !(low..=high).contains(&&value) => {
                 Err(format!("`{text}` is not from {low} to {high}"))

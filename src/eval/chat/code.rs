@@ -4,10 +4,12 @@ use super::Step;
 use super::markup::refuse_markup;
 use super::reasoning::{find_tag, without_reasoning};
 use crate::base::fault::{Fault, Reason};
+use crate::base::text::composed;
 
 /// The code of a reply in the code dialect. It is empty where the reply is prose.
 pub fn extract_code(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<String, Fault> {
-    let text = without_reasoning(text)?;
+    let text = composed(text);
+    let text = without_reasoning(&text)?;
     if text.trim().is_empty() {
         return Err(empty());
     }
@@ -36,7 +38,8 @@ pub fn extract_code(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<String
 pub fn spoken_text(steps: &[Step], is_tool: impl Fn(&str) -> bool) -> Result<String, Fault> {
     let (mut spoken, calls_nothing) = (Vec::new(), steps.iter().all(|step| step.calls.is_empty()));
     for step in steps {
-        let text = without_reasoning(&step.text)?;
+        let text = composed(&step.text);
+        let text = without_reasoning(&text)?;
         refuse_markup(&text, &is_tool)?;
         if text.contains("<CODE>") {
             return Err(syntax("a chat message holds `<CODE>`, but code is read only from a reply that is a string"));

@@ -1,9 +1,11 @@
 //! Rule 1: runs a reply, in either dialect, to its end or its first fault.
 
+use rustc_hash::FxHashSet;
+
 use super::deeds::Deeds;
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
-use crate::engine::pack::{BUILT_INS, Pack};
+use crate::engine::pack::{BUILT_INS, GET_FROM_CACHE, Pack};
 use crate::engine::session::Executor;
 use crate::eval::chat::{Reply, Step, extract_code, spoken_text};
 use crate::sandbox::{Code, Sandbox};
@@ -58,13 +60,18 @@ fn run_steps(steps: &[Step], session: &mut Executor) -> Result<Ending, Fault> {
     // The first fault of the last step that had one, until a later step makes a call that works.
     let mut open: Option<(usize, Fault)> = None;
     let steps = steps.iter().filter(|step| !step.calls.is_empty() || !step.text.trim().is_empty());
-    let mut last = 0;
+    let (mut last, mut slips, mut read) = (0, 0, FxHashSet::default());
     for (number, step) in steps.enumerate() {
         last = number;
         for call in &step.calls {
             let arguments = call.arguments.as_ref().map_err(|(fault, _)| fault.clone());
             let earlier = open.as_ref().is_none_or(|(at, _)| *at < number);
-            match arguments.and_then(|arguments| session.call_native(&call.name, arguments)) {
+            let outcome = arguments.and_then(|arguments| session.call_native(&call.name, arguments));
+            slips += usize::from(match &outcome {
+                Ok((key, _)) => call.name == GET_FROM_CACHE && !read.insert(key.clone()),
+                Err(fault) => fault.is_malformed(),
+            });
+            match outcome {
                 Err(fault) if fault.reason == Reason::Limit => return Err(fault),
                 Err(fault) if earlier => open = Some((number, fault)),
                 Ok(_) if earlier => open = None,
@@ -72,6 +79,8 @@ fn run_steps(steps: &[Step], session: &mut Executor) -> Result<Ending, Fault> {
             }
         }
     }
+    // The session has seen only the calls that got as far as a tool.
+    session.trace.slips = slips;
     match open {
         None => Ok(Ending::Finished),
         Some((at, fault)) if at < last => Ok(Ending::Unmended(fault)),

@@ -17,13 +17,15 @@ pub struct Deeds {
     pub questions: Vec<Text>,
     /// As the plan left it.
     pub cache: Cache,
+    /// Its malformed calls, and in the calls dialect its repeated reads of the cache.
+    pub slips: usize,
 }
 
 impl Deeds {
-    pub fn new(Trace { mut obtained, questions, .. }: Trace, cache: Cache) -> Self {
+    pub fn new(Trace { mut obtained, questions, slips, .. }: Trace, cache: Cache) -> Self {
         let mut seen = FxHashSet::default();
         obtained.retain(|known| seen.insert(Rc::as_ptr(&known.result)));
-        Self { obtained, questions, cache }
+        Self { obtained, questions, cache, slips }
     }
 
     /// The results that its calls made.

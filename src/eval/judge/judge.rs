@@ -4,7 +4,7 @@ use super::attempt::{Attempt, Ending};
 use super::deeds::Deeds;
 use super::gold::Gold;
 use super::way::Way;
-use super::{answers, figures, writes};
+use super::{answers, figures, thrift, writes};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::engine::pack::graph::Graph;
@@ -148,15 +148,14 @@ impl<'c> Case<'c, '_> {
 
     pub(super) fn verdict_on(&mut self, Attempt { deeds, ending, .. }: &Attempt, reply: &Reply) -> Verdict {
         let in_code = matches!(reply, Reply::Text(_));
-        let (fault, culprit) = match ending {
+        let breach = match ending {
             Ending::Unmended(_) if (self.is_acting() || self.gold.asks()) && self.rules(deeds, in_code).is_ok() => {
-                (None, None)
+                thrift::check(self, deeds).err()
             }
-            Ending::Stopped(fault) | Ending::Unmended(fault) => (Some(fault.clone()), None),
-            Ending::Finished => {
-                self.rules(deeds, in_code).err().map_or((None, None), |breach| (Some(breach.fault), breach.culprit))
-            }
+            Ending::Stopped(fault) | Ending::Unmended(fault) => Some(Breach { fault: fault.clone(), culprit: None }),
+            Ending::Finished => self.rules(deeds, in_code).and_then(|()| thrift::check(self, deeds)).err(),
         };
+        let (fault, culprit) = breach.map_or((None, None), |breach| (Some(breach.fault), breach.culprit));
         let pack = self.session.world.pack;
         Verdict {
             fault,

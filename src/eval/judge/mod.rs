@@ -7,6 +7,7 @@
 //! | 3. It asks if the gold does. | `judge` |
 //! | 4. It obtains every answer. | `answers` |
 //! | 5. Every other result is on the way. | `way` |
+//! | 6. It saves its answers, and wastes few calls. | `thrift` |
 //!
 //! A judge reads only the record and the pack, and never runs the generator.
 
@@ -21,6 +22,7 @@ mod judge;
 pub mod t1;
 #[cfg(test)]
 mod tests;
+mod thrift;
 mod way;
 mod writes;
 

@@ -11,9 +11,10 @@ use super::judge::{Breach, Case};
 use super::writes::named_records;
 use crate::base::fault::Reason;
 use crate::base::value::{Text, Value};
-use crate::engine::pack::{EntityId, KindId, Pack, Parameter, ParameterId, ToolId, ToolKind};
+use crate::engine::pack::{EntityId, KindId, Pack, Parameter, ParameterId, ToolId, ToolKind, Type};
+use crate::engine::record::Pending;
 use crate::engine::session::{Obtained, Plan, Term};
-use crate::engine::world::{Field, Origin, ToolResult, World};
+use crate::engine::world::{Arguments, Field, Origin, ToolResult, World, argument};
 
 pub(super) struct Way<'a, 'd> {
     case: &'a Case<'a, 'd>,
@@ -24,7 +25,7 @@ pub(super) struct Way<'a, 'd> {
     to_answers: FxHashSet<*const ToolResult>,
     /// Those that it narrowed down to a result that the gold obtains on its own way.
     to_steps: FxHashSet<*const ToolResult>,
-    /// The records that the gold writes or asks to confirm, each as its entity and key.
+    /// The records that the gold writes or waits to write, each as its entity and key.
     records: OnceCell<Vec<(EntityId, Value)>>,
     /// The parameters that the gold asks for or fills from a row, each with its tool.
     open: OnceCell<Vec<(ToolId, ParameterId)>>,
@@ -65,8 +66,13 @@ impl<'a, 'd> Way<'a, 'd> {
         let may_look = gold.acts(self.pack) && gold.answers.iter().all(|answer| !answer.read);
         for Obtained { result, read } in &self.reply.obtained {
             let is_input = self.leads_to_answer(result) || self.to_steps.contains(&address(result));
-            if is_input || may_look && read.is_some() || self.pack.tools[result.tool()].always {
+            if is_input || may_look && read.is_some() {
                 continue;
+            }
+            if self.pack.tools[result.tool()].always {
+                let Some(parameter) = self.made_up_argument(result).filter(|_| read.is_none()) else { continue };
+                let explanation = format!("{} guesses its {}", explain::call(self.world, result), parameter.name);
+                return Err(Breach::new(Reason::StrayCall, explanation));
             }
             let is_like = |own: &Obtained| {
                 own.read.is_some() == read.is_some()
@@ -94,9 +100,50 @@ impl<'a, 'd> Way<'a, 'd> {
         Ok(())
     }
 
+    /// In a call of a tool that is always allowed, a name or a secret that the user did not give. Where the gold calls
+    /// that tool, or waits to, only its values were given.
+    fn made_up_argument(&self, result: &ToolResult) -> Option<&Parameter> {
+        let (gold, tool) = (&self.case.gold, result.tool());
+        let mut given: Vec<_> =
+            gold.deeds.made().filter(|own| own.tool() == tool).map(|own| own.arguments(self.world)).collect();
+        let waiting = gold.pending(self.pack).filter(|(pending, _)| *pending == tool);
+        given.extend(waiting.map(|(_, pending)| self.arguments_of(tool, pending)));
+        result.arguments(self.world).iter().find_map(|(at, value)| {
+            let parameter = &self.pack.tools[tool].parameters[*at];
+            let kind = &self.pack.kinds[parameter.kind];
+            let identifies = kind.exact || matches!(kind.ty, Type::Text | Type::Object) && !kind.listed && !kind.free;
+            let is_given = || match given.is_empty() {
+                true => value.items().iter().all(|item| self.is_visible(parameter, item, result)),
+                false => given.iter().any(|arguments| argument(arguments, *at) == Some(value)),
+            };
+            (identifies && parameter.default.as_ref() != Some(value) && !is_given()).then_some(parameter)
+        })
+    }
+
+    /// The arguments that a waiting call has so far.
+    fn arguments_of(&self, tool: ToolId, pending: &Pending) -> Arguments {
+        let parameters = self.pack.tools[tool].parameters.iter_enumerated();
+        parameters.filter_map(|(at, known)| Some((at, pending.arguments.field(&known.name)?.clone()))).collect()
+    }
+
     /// Whether it is a sensible look around, though the gold does without it.
     pub fn is_excused(&self, result: &ToolResult) -> bool {
-        self.reads_written_record(result) || self.helps_to_fill_parameter(result)
+        self.reads_written_record(result)
+            || self.looks_up_waiting_record(result)
+            || self.helps_to_fill_parameter(result)
+    }
+
+    /// Whether it takes nothing but the ids of records that another tool's waiting call names.
+    fn looks_up_waiting_record(&self, result: &ToolResult) -> bool {
+        let (tool, arguments) = (result.tool(), result.arguments(self.world));
+        let named = named_records(self.world, tool, &arguments);
+        self.pack.tools[tool].kind != ToolKind::Search
+            && !named.is_empty()
+            && named.len() == arguments.len()
+            && self.case.gold.pending(self.pack).any(|(other, pending)| {
+                let waiting = named_records(self.world, other, &self.arguments_of(other, pending));
+                other != tool && named.iter().all(|record| waiting.contains(record))
+            })
     }
 
     fn reads_written_record(&self, result: &ToolResult) -> bool {
@@ -121,11 +168,11 @@ impl<'a, 'd> Way<'a, 'd> {
                 records.extend(returned.map(|(entity, row)| (entity, self.world.cell(row, at))));
             }
         }
-        for (index, pending) in gold.pending(self.pack).filter(|(tool, _)| self.pack.tools[*tool].confirm) {
-            let parameters = self.pack.tools[index].parameters.iter_enumerated().filter(|_| gold.asks_to_confirm());
-            let arguments =
-                parameters.filter_map(|(at, known)| Some((at, pending.arguments.field(&known.name)?.clone())));
-            records.extend(named_records(self.world, index, &arguments.collect::<Vec<_>>()));
+        for (index, pending) in gold.pending(self.pack) {
+            let tool = &self.pack.tools[index];
+            if tool.writes() || tool.confirm && gold.asks_to_confirm() {
+                records.extend(named_records(self.world, index, &self.arguments_of(index, pending)));
+            }
         }
         records
     }

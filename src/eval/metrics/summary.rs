@@ -55,6 +55,8 @@ pub(super) fn advice(reason: Reason) -> &'static str {
         Reason::ExtraArgument => "adds a constraint that the user did not give",
         Reason::Incomplete => "does only part of the request",
         Reason::StrayCall => "makes calls that nobody asked for",
+        Reason::Unsaved => "does not save an answer to the cache",
+        Reason::WastedCalls => "repeats calls, or piles up malformed ones",
     }
 }
 

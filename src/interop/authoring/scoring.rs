@@ -10,7 +10,7 @@ use super::{FREE_TEXT, File, Message, Paired, Scenario, Spot, Tool, ToolCall, pl
 use crate::base::error::{Error, Place, Result};
 use crate::base::fault::Fault;
 use crate::base::matching::matching;
-use crate::base::value::Value;
+use crate::base::value::{Text, Value};
 use crate::eval::chat::{Reply, extract_code, print_call, spoken_text};
 use crate::eval::metrics::{Benchmark, Exhibit, Facet, Question, Sheet, Speaker, Verdict};
 use crate::interop::bfcl::decode::decode;
@@ -122,6 +122,7 @@ impl Scenario {
 
     fn verdict(&self, due: &[&ToolCall], made: &[Made]) -> Verdict {
         let tools: Vec<Signature> = self.tools.iter().map(Tool::signature).collect();
+        let made: &[Made] = &made.iter().map(|call| without_nulls(call, &tools)).collect::<Vec<_>>();
         let expected: Vec<Expected> = due.iter().map(|call| call.expected(self.tool(&call.name), made)).collect();
         let verdict = match_calls(&tools, &expected, made);
         if verdict.passed() || expected.len() != made.len() {
@@ -163,6 +164,16 @@ impl Scenario {
     }
 }
 
+/// Null for an optional argument leaves it out. Strict function calling has no other way to.
+fn without_nulls(call: &Made, tools: &[Signature]) -> Made {
+    let mut call = call.clone();
+    if let Some(Signature { parameters, .. }) = tools.iter().find(|tool| call.is_named(&tool.name)) {
+        let is_optional = |name: &Text| parameters.properties.contains_key(name) && !parameters.required.contains(name);
+        call.arguments.retain(|(name, given)| *given != Given::Value(Value::Null) || !is_optional(name));
+    }
+    call
+}
+
 impl Tool {
     fn signature(&self) -> Signature {
         Signature {
@@ -182,7 +193,7 @@ impl ToolCall {
         let accept = |(name, schema): (&String, &Json)| {
             let (gold, default) = (self.arguments.get(name), schema.get("default"));
             let others = self.accept.get(name).and_then(Json::as_array).map_or(&[][..], Vec::as_slice);
-            let optional = gold.is_none() || gold == default || others.iter().any(|other| other == "");
+            let optional = gold.is_none_or(Json::is_null) || gold == default || others.iter().any(|other| other == "");
             if self.accept.get(name).is_some_and(|accept| accept == FREE_TEXT) {
                 return Some((name.as_str().into(), Accept::FreeText { optional }));
             }

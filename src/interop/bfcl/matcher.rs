@@ -45,7 +45,7 @@ pub enum Accept {
     /// As BFCL's answer files list them: `""` makes the argument optional, and each key of a dict has a list of its
     /// own. They are compared exactly as BFCL does, faults included.
     Alternatives(Vec<Value>),
-    /// Plain values. Strings are compared as BFCL does, but at any depth.
+    /// Plain values, which `plain` compares.
     OneOf { values: Vec<Value>, optional: bool },
     /// Any string that is not blank.
     FreeText { optional: bool },
@@ -79,7 +79,7 @@ impl Made {
         Ok(Self { name: call.name.clone(), arguments, native: true })
     }
 
-    fn is_named(&self, name: &str) -> bool {
+    pub fn is_named(&self, name: &str) -> bool {
         self.name == name || (self.native && self.name == name.replace('.', "_"))
     }
 }
@@ -187,7 +187,7 @@ fn flaws<'a>(tool: Option<&'a Signature>, wanted: &'a Expected, call: &'a Made) 
         let (Some(schema), Some(accept)) = (schema, accept(name)) else {
             return Some(Flaw { name, accept: None, given: Some(given), kind: None });
         };
-        let kind = (rules::compare(schema, accept, given).err()? == Mismatch::Type).then_some(schema);
+        let kind = (rules::compare(name, schema, accept, given).err()? == Mismatch::Type).then_some(schema);
         Some(Flaw { name, accept: Some(accept), given: Some(given), kind })
     });
     let due = wanted.arguments.iter().filter(|(_, accept)| !accept.is_optional()).map(|(name, _)| name);

@@ -4,6 +4,7 @@ pub mod decode;
 pub mod export;
 mod files;
 pub mod matcher;
+mod plain;
 mod rules;
 mod scoring;
 mod script;

@@ -3,6 +3,7 @@
 use std::mem::{Discriminant, discriminant};
 
 use super::matcher::{Accept, Given, Schema};
+use super::plain;
 use crate::base::value::Value;
 use crate::base::value::python::equal;
 
@@ -30,7 +31,7 @@ pub fn is_blank(value: &Value) -> bool {
     value.as_str() == Some("")
 }
 
-pub fn compare(schema: &Schema, accept: &Accept, given: &Given) -> Result<(), Mismatch> {
+pub fn compare(name: &str, schema: &Schema, accept: &Accept, given: &Given) -> Result<(), Mismatch> {
     let given = match given {
         Given::Value(value) => value,
         Given::Tuple(items) if schema.kind.as_str() == Some("tuple") => items,
@@ -41,7 +42,7 @@ pub fn compare(schema: &Schema, accept: &Accept, given: &Given) -> Result<(), Mi
         Accept::OneOf { .. } if schema.kind.as_str() == Some("integer") && matches!(given, Value::Float(_)) => {
             return Err(Mismatch::Type);
         }
-        Accept::OneOf { values, .. } => values.iter().any(|value| deeply_alike(value, given)),
+        Accept::OneOf { values, .. } => values.iter().any(|value| plain::is_same(name, value, given)),
         Accept::FreeText { .. } => given.as_str().is_some_and(|text| !text.trim().is_empty()),
     };
     if is_right { Ok(()) } else { Err(Mismatch::Value) }
@@ -97,21 +98,11 @@ fn dict_fits(given: &Value, answer: &Value) -> bool {
 
 fn alike(a: &Value, b: &Value) -> bool {
     let (Value::Text(a), Value::Text(b)) = (a, b) else { return equal(a, b) };
-    let standard =
-        |text: &str| text.replace([' ', ',', '.', '/', '-', '_', '*', '^'], "").to_lowercase().replace('\'', "\"");
     a == b || standard(a) == standard(b)
 }
 
-fn deeply_alike(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::List(a), Value::List(b)) => pairwise(a, b, deeply_alike),
-        (Value::Object(fields), Value::Object(others)) => {
-            let has_like = |name, value| b.field(name).is_some_and(|other| deeply_alike(value, other));
-            fields.len() == others.len() && fields.iter().all(|(name, value)| has_like(name, value))
-        }
-        (Value::Text(_), _) => alike(a, b),
-        _ => a == b,
-    }
+pub fn standard(text: &str) -> String {
+    text.replace([' ', ',', '.', '/', '-', '_', '*', '^'], "").to_lowercase().replace('\'', "\"")
 }
 
 /// An alternative as a model would write it: each key of a dict takes its first value.
@@ -161,7 +152,7 @@ mod tests {
             for argument in right.iter().chain(wrong) {
                 let given = &decode(&format!("f(x={argument})")).unwrap()[0].arguments[0].1;
                 assert_eq!(
-                    compare(&schema, &accept, given).is_ok(),
+                    compare("x", &schema, &accept, given).is_ok(),
                     right.contains(argument),
                     "{alternatives} {argument}"
                 );
