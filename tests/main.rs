@@ -25,4 +25,5 @@ mod server;
 mod t1;
 mod targets;
 mod tutorial;
+mod verdicts;
 mod workbook;

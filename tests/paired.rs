@@ -80,6 +80,30 @@ fn accept_allows_other_values_and_free_text_and_nothing_else() {
 }
 
 #[test]
+fn a_number_in_a_text_keeps_its_marks_and_null_leaves_an_optional_argument_out() {
+    let (scratch, call) = (Scratch::new(), "/scenarios/1/messages/3/tool_calls/0");
+    let edits = json!({format!("{call}/arguments/unit_id"): "1.5 mg", format!("{call}/arguments/needed_on"): null,
+        format!("{call}/accept"): null});
+    let documents = edited(&sound(&scratch), &edits);
+    write(&scratch, "sound", &documents);
+    let cases = [
+        ("unit_id", json!("1.5MG"), "pass"),
+        ("unit_id", json!("15 mg"), "wrong_argument"),
+        ("unit_id", json!("1-5 mg"), "wrong_argument"),
+        ("unit_id", json!("1/5 mg"), "wrong_argument"),
+        ("needed_on", Json::Null, "pass"),
+        ("memo", Json::Null, "missing_argument"),
+        ("unknown", Json::Null, "extra_argument"),
+    ];
+    let replies = cases.each_ref().map(|(name, value, _)| {
+        let mut arguments = documents.pointer(call).unwrap()["arguments"].clone();
+        arguments[*name] = value.clone();
+        calling(&[("request_supplies", &arguments)])
+    });
+    assert_eq!(reasons(&scratch, ("DEF-00002", 2), &replies), cases.map(|(.., reason)| reason));
+}
+
+#[test]
 fn a_call_where_none_is_due_fails() {
     let scratch = Scratch::new();
     sound(&scratch);

@@ -20,10 +20,11 @@ pub fn is_same(name: &str, right: &Value, given: &Value) -> bool {
         }
         (Value::Text(a), Value::Text(b)) if a != b => {
             let (a, b) = (composed(a), composed(b));
-            a.trim() == b.trim()
-                || standard(&a) == standard(&b)
-                    && !is_exact(name, std::slice::from_ref(right))
-                    && has_same_figures(&a, &b)
+            let is_alike = match is_exact(name, std::slice::from_ref(right)) {
+                true => a.replace(' ', "") == b.replace(' ', ""),
+                false => standard(&a) == standard(&b),
+            };
+            is_alike && has_same_figures(&a, &b)
         }
         _ => right == given,
     }

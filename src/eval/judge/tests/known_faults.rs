@@ -13,10 +13,10 @@ use crate::eval::judge::Judge;
 use crate::sandbox::Sandbox;
 
 /// A pack's world. In texts given to the library's, `$B0`, `$M1` and `$L2` stand for ids of books, members and loans.
-struct Setting(Domain);
+pub(super) struct Setting(pub Domain);
 
 impl Setting {
-    fn library() -> Self {
+    pub fn library() -> Self {
         Self(Domain::new(Pack::open(LIBRARY).unwrap(), 1, &[]).unwrap())
     }
 
@@ -53,7 +53,7 @@ impl Setting {
 
     /// Each reply is code, or a list of messages. They all answer the last turn, one after another.
     #[track_caller]
-    fn assert_reasons(&self, turns: &[Json], replies: &[(Json, Option<Reason>)]) {
+    pub fn assert_reasons(&self, turns: &[Json], replies: &[(Json, Option<Reason>)]) {
         let dialogue = self.dialogue(turns);
         let mut judge = Judge::new(&self.0, Sandbox::default());
         let judged = judge.turns(&dialogue, turns.len() - 1..turns.len(), |case| {
@@ -72,7 +72,7 @@ impl Setting {
 }
 
 /// A turn whose gold makes these calls, and whose answers they are.
-fn answering(calls: &[&str]) -> Json {
+pub(super) fn answering(calls: &[&str]) -> Json {
     let keys = || calls.iter().map(|call| format!("{:x}", crate::base::random::hash(0, call)));
     let plan: Vec<String> =
         keys().zip(calls).map(|(key, call)| format!("save_to_cache(key='{key}', value={call})")).collect();
@@ -80,7 +80,12 @@ fn answering(calls: &[&str]) -> Json {
     json!({"plan": plan.join("\n"), "answers": answers.collect::<Json>()})
 }
 
-fn calling(calls: &[(&str, Json)]) -> Json {
+/// Code that makes these calls, and saves each result.
+pub(super) fn saving(calls: &[&str]) -> Json {
+    answering(calls)["plan"].clone()
+}
+
+pub(super) fn calling(calls: &[(&str, Json)]) -> Json {
     let calls = calls.iter().map(|(name, arguments)| json!({"name": name, "arguments": arguments}));
     json!({"tool_calls": calls.collect::<Json>()})
 }
@@ -101,22 +106,22 @@ fn a_city_left_out_of_its_state_is_missing_and_another_state_is_wrong() {
 fn a_default_may_be_spelled_out() {
     let sort = |rest| format!("sort_results(results=search_books(genre=['poetry']), column='pages'{rest})");
     let replies =
-        [(json!(sort(", ascending=True")), None), (json!(sort(", ascending=False")), Some(Reason::WrongArgument))];
+        [(saving(&[&sort(", ascending=True")]), None), (json!(sort(", ascending=False")), Some(Reason::WrongArgument))];
     Setting::library().assert_reasons(&[answering(&[&sort("")])], &replies);
 
     let lend = |rest| format!("lend_book(book_id='$B0', member_id='$M0'{rest})");
-    let replies = [(json!(lend(", weeks=3")), None), (json!(lend(", weeks=2")), Some(Reason::WrongWrite))];
+    let replies = [(saving(&[&lend(", weeks=3")]), None), (json!(lend(", weeks=2")), Some(Reason::WrongWrite))];
     Setting::library().assert_reasons(&[answering(&[&lend("")])], &replies);
 }
 
 #[test]
 fn the_order_of_a_list_and_of_independent_writes_does_not_count() {
     let library = Setting::library();
-    let replies = [(json!("search_books(genre=['science', 'poetry'])"), None)];
+    let replies = [(saving(&["search_books(genre=['science', 'poetry'])"]), None)];
     library.assert_reasons(&[answering(&["search_books(genre=['poetry', 'science'])"])], &replies);
 
     let [first, second] = ["lend_book(book_id='$B0', member_id='$M0')", "lend_book(book_id='$B1', member_id='$M0')"];
-    library.assert_reasons(&[answering(&[first, second])], &[(json!(format!("{second}\n{first}")), None)]);
+    library.assert_reasons(&[answering(&[first, second])], &[(saving(&[second, first]), None)]);
 
     let [renew, close] = ["renew_loan(loan_id='$L0', weeks=1)", "return_book(loan_id='$L0')"];
     let replies = [(json!(format!("{close}\n{renew}")), Some(Reason::WrongWrite))];
@@ -149,7 +154,7 @@ fn the_right_write_is_unwanted_until_the_user_confirms() {
         (json!("get_book(book_id='$B1')\nseek_information('Shall I?')"), Some(Reason::StrayCall)),
     ];
     Setting::library().assert_reasons(std::slice::from_ref(&asking), &replies);
-    Setting::library().assert_reasons(&[asking, answering(&[write])], &[(json!(write), None), (native, None)]);
+    Setting::library().assert_reasons(&[asking, answering(&[write])], &[(saving(&[write]), None), (native, None)]);
 }
 
 #[test]
@@ -177,7 +182,7 @@ fn no_variable_key_or_write_outlives_its_reply() {
         (json!("for _ in [1]: x = 1"), Some(Reason::NoAction)),
         (json!("for _ in [x]: pass"), Some(Reason::Error)),
         (json!("get_results_from_cache(key='mine')"), Some(Reason::NoAction)),
-        (json!(fee), None),
+        (saving(&[fee]), None),
     ];
     Setting::library().assert_reasons(&[answering(&[fee])], &replies);
 }

@@ -3,11 +3,13 @@
 //! `TURNSMITH_TURNS=10000 cargo test --lib check::tests -- --nocapture` takes more turns of each pack, and prints
 //! what was tried.
 
+mod conduct;
 mod known_faults;
 mod lazy;
 mod mutants;
 mod rewrites;
 mod script;
+mod values;
 
 use std::collections::BTreeMap;
 
