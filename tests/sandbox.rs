@@ -6,7 +6,9 @@ use crate::command::Scratch;
 use crate::t1::{folder, tagged};
 
 const GOLD: &str = "for city in ['Boston']:\n  save_to_cache(key='a', value=search_attractions(city=city))";
-const SEARCH: &str = "search_attractions(city='Boston')\n";
+/// Two calls.
+const SEARCH: &str = "save_to_cache(key='a', value=search_attractions(city='Boston'))\n";
+const READ: &str = "get_results_from_cache(key='a')\n";
 
 /// Each reply answers a search for Boston's sights, and a right reply follows it. It must pass where the reason is
 /// empty, and otherwise fail with that reason and an explanation that holds the words.
@@ -61,7 +63,7 @@ fn a_reply_at_a_limit_passes_and_one_past_it_fails_with_the_limits_name() {
     let padded = |text: &str, size: usize| format!("{text}{}", "#".repeat(size - text.len()));
     let boston = r#"{"city": "Boston"}"#;
     let repeated =
-        |count: usize| code(format!("for _ in range({count}):\n  try: {SEARCH}  except BaseException: pass"));
+        |count: usize| code(format!("{SEARCH}for _ in range({count} - 2):\n  try: {READ}  except BaseException: pass"));
     assert_verdicts(&[
         (json!(padded(&tagged(SEARCH), 1 << 20)), "", ""),
         (json!(padded(&tagged(SEARCH), (1 << 20) + 1)), "limit", "1 MB"),
@@ -71,11 +73,11 @@ fn a_reply_at_a_limit_passes_and_one_past_it_fails_with_the_limits_name() {
         (code(format!("{SEARCH}x = {}", nested(100))), "", ""),
         (code(format!("{SEARCH}x = {}", nested(102))), "limit", "100 deep"),
         (native(1, &format!(r#"{{"city": {}}}"#, nested(100_000))), "limit", "100 deep"),
-        (code(SEARCH.repeat(1000)), "", ""),
-        (code(SEARCH.repeat(1001)), "limit", "1000 tool calls"),
+        (code(SEARCH.to_owned() + &READ.repeat(998)), "", ""),
+        (code(SEARCH.to_owned() + &READ.repeat(999)), "limit", "1000 tool calls"),
         (repeated(1000), "", ""),
         (repeated(1001), "limit", "1000 tool calls"),
-        (native(1000, boston), "", ""),
+        (native(1000, boston), "wasted_calls", "999"),
         (native(1001, boston), "limit", "1000 tool calls"),
         (code(format!("{SEARCH}x = 'a' * 100_000_000")), "", ""),
         (code(format!("{SEARCH}x = 'a' * 300_000_000")), "limit", "256 MB"),
