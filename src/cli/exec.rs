@@ -9,19 +9,20 @@ use super::Status;
 use super::world::WorldFlags;
 use crate::base::error::{Error, Place, Result};
 use crate::base::text;
-use crate::base::value::time;
+use crate::base::value::{Value, time};
 use crate::engine::pack::Pack;
 use crate::engine::recipe::Recipe;
-use crate::engine::session::Executor;
+use crate::engine::session::{Executor, Trace};
 use crate::engine::world::Domain;
+use crate::eval::chat::show_call;
 use crate::sandbox::{Code, Sandbox};
 
-/// Run plans against a domain's tools, and print what each leaves in the cache
+/// Run plans or calls against a domain's tools, and print what they give
 #[derive(clap::Args)]
 #[command(after_help = r#"Example:
   echo '{"id": 1, "plan": "save_to_cache(key=\"a\", value=search_attractions(city=\"Boston\"))"}' | turnsmith exec -"#)]
 pub struct Arguments {
-    /// Lines of {"id", "plan"}, each with an optional "now"; `-` is standard input
+    /// Lines of {"id", "plan"} or {"id", "calls": [{"name", "arguments"}]}, each with an optional "now"; `-` is standard input
     #[arg(value_name = "PLANS.jsonl")]
     plans: PathBuf,
     #[command(flatten)]
@@ -31,9 +32,20 @@ pub struct Arguments {
 #[derive(Deserialize)]
 struct Task {
     id: Json,
-    plan: String,
+    plan: Option<String>,
+    calls: Option<Vec<Call>>,
     now: Option<String>,
 }
+
+#[derive(Deserialize)]
+struct Call {
+    name: String,
+    /// An object, or one as JSON text.
+    #[serde(default)]
+    arguments: Value,
+}
+
+const LINE: &str = r#"write one object a line: {"id": "a", "plan": "…"} or {"id": "a", "calls": [{"name": "…", "arguments": {}}]}"#;
 
 impl Task {
     fn now(&self) -> Result<Option<NaiveDateTime>> {
@@ -62,10 +74,20 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
             continue;
         }
         let task: Task = serde_json::from_str(&line)
-            .map_err(|error| at(Error::from(error).cure(r#"write one object a line: {"id": "a", "plan": "…"}"#)))?;
+            .map_err(|error| at(Error::from(error).cure(LINE)))?;
         let now = task.now().map_err(at)?;
         session.begin_dialogue(now.unwrap_or(domain.pack.now[0].and_time(NaiveTime::MIN)));
-        match Code::parse(task.plan).run(now, &mut session, &mut sandbox)? {
+        let plan = match (task.plan, task.calls) {
+            (Some(plan), None) => plan,
+            (None, Some(calls)) => {
+                let results: Vec<Json> = calls.into_iter().map(|call| result_of(call, &mut session)).collect();
+                writeln!(out, "{}", json!({"id": task.id, "results": results}))?;
+                out.flush()?;
+                continue;
+            }
+            _ => return Err(at(Error::new("a line needs either `plan` or `calls`").cure(LINE))),
+        };
+        match Code::parse(plan).run(now, &mut session, &mut sandbox)? {
             Ok(()) => write_cache(&task.id, &session, &mut out)?,
             Err(fault) => {
                 writeln!(
@@ -78,6 +100,22 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
         out.flush()?;
     }
     Ok(Status::Done)
+}
+
+fn result_of(Call { name, arguments }: Call, session: &mut Executor) -> Json {
+    let arguments = match arguments {
+        Value::Null => Value::Object(Box::default()),
+        Value::Text(text) => serde_json::from_str(&text).unwrap_or(Value::Text(text)),
+        arguments => arguments,
+    };
+    // The limits of a turn are on each call here, so that a long line is not cut short.
+    session.trace = Trace::default();
+    let shown = show_call(session, &name, &arguments);
+    match (shown, session.trace.obtained.last().and_then(|obtained| obtained.result.refusal.as_ref())) {
+        (Err(fault), _) => json!({"refused": true, "why": fault.message}),
+        (_, Some(refusal)) => json!({"refused": true, "why": refusal.name}),
+        (Ok((_, value)), None) => json!({"value": value}),
+    }
 }
 
 /// Row by row, since a cache may hold millions.

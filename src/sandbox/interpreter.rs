@@ -102,6 +102,9 @@ impl<R: BufRead, W: Write> Run<'_, R, W> {
             Some(Some(result)) if name == "search_results" => {
                 Some(convert::from_value(self.ask::<Value>(&FromWorker::Rows(result))?))
             }
+            Some(Some(result)) if name == "value" => {
+                Some(convert::from_value(self.ask::<Value>(&FromWorker::Value(result))?))
+            }
             Some(Some(result)) if name == "query_summary" => {
                 Some(MontyObject::String(self.ask(&FromWorker::Summary(result))?))
             }

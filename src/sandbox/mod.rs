@@ -136,6 +136,10 @@ impl Worker {
                     Ok(rows) => self.pipe.send(&rows),
                     Err(fault) => return Ok((Err(fault), false)),
                 },
+                FromWorker::Value(result) => match host.value(result) {
+                    Ok(value) => self.pipe.send(&value),
+                    Err(fault) => return Ok((Err(fault), false)),
+                },
                 FromWorker::Summary(result) => self.pipe.send(&host.summary(result)),
                 FromWorker::Done { outcome, reusable } => return Ok((outcome, reusable)),
             }?;

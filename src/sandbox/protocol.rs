@@ -31,6 +31,7 @@ pub enum FromWorker {
         named: Vec<(Text, Datum)>,
     },
     Rows(ResultId),
+    Value(ResultId),
     Summary(ResultId),
     Done {
         outcome: Result<(), Fault>,

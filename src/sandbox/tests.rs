@@ -62,6 +62,10 @@ impl Host for Mock {
         Ok((0..self.sizes[id as usize]).map(row).collect())
     }
 
+    fn value(&self, id: ResultId) -> Result<Value, Fault> {
+        Ok(Value::List(self.rows(id)?.into()))
+    }
+
     fn summary(&self, ResultId(id): ResultId) -> String {
         format!("search {id}")
     }

@@ -2,7 +2,7 @@
 
 use typed_index_collections::TiVec;
 
-use super::expression::{Compiler, Expression, Function, Local, RowsOf, Traits};
+use super::expression::{Compiler, Expression, Function, Known, Local, RowsOf, Traits};
 use super::kind::{self, wanted_message};
 use super::schema::{ColumnEntry, EntityEntry, Type};
 use super::{ColumnId, KindId, Pack, index_of};
@@ -32,7 +32,12 @@ pub struct Column {
     pub name: Text,
     pub kind: KindId,
     pub list: bool,
+    /// The cell is an object with any keys, whose values are of the kind.
+    pub map: bool,
     pub draw: Expression,
+    /// Its `draw` is worked out anew from the row's other cells: after a write, and in a user's table.
+    pub follows: bool,
+    pub known: Known,
     pub traits: Traits,
     pub range: Option<[Value; 2]>,
     pub nullable: bool,
@@ -58,18 +63,29 @@ impl Column {
             None => return Err(Error::new(format!("column `{name}` has no `kind`"))),
         };
         let dated = matches!(pack.kinds[kind].ty, Type::Date | Type::Datetime | Type::Object);
-        let (draw, mut traits) = match (&entry.draw, &entry.row) {
+        let sampled = |draw| (draw, Traits { row_of: None, varies: true, dated }, Known::Any);
+        if entry.is.is_some() && (entry.draw.is_some() || entry.row.is_some() || entry.once) {
+            return Err(Error::new("a column with `is` has no `draw`, `row` or `once`"));
+        }
+        let (mut draw, mut traits, mut known) = match (entry.draw.as_ref().or(entry.is.as_ref()), &entry.row) {
             (Some(draw), _) => compiler.compile(draw)?,
             (None, Some(rows)) => compiler.compile(&format!("pick({rows})"))?,
-            (None, None) if entry.list => {
-                (Expression::List(vec![Expression::Sample(kind)]), Traits { row_of: None, varies: true, dated })
-            }
-            (None, None) => (Expression::Sample(kind), Traits { row_of: None, varies: true, dated }),
+            (None, None) if entry.map => sampled(Expression::Object(Vec::new())),
+            (None, None) if entry.list => sampled(Expression::List(vec![Expression::Sample(kind)])),
+            (None, None) => sampled(Expression::Sample(kind)),
         };
-        if traits.row_of.is_some() && !name.starts_with('_') {
+        let is_hidden = name.starts_with('_');
+        if !is_hidden && known.holds_rows() && pack.kinds[kind].ty == Type::Object {
+            (draw, traits.row_of) = (Expression::Records(std::mem::take(&mut known), Box::new(draw)), None);
+        }
+        if known.holds_rows() && !is_hidden {
             return Err(Error::new(format!("column `{name}` holds a row")).cure("read a cell of it with `.column`"));
         }
-        traits.varies &= !entry.once;
+        if entry.kind.is_some() && !known.holds_rows() && (!is_hidden || known == Known::Any) {
+            known = Known::of(kind, entry.list, entry.map);
+        }
+        // A write may change one row's cells, and so what follows from them.
+        traits.varies = traits.varies && !entry.once || entry.is.is_some();
         let bound = |bound: &Value| {
             pack.kinds[kind].convert(bound, &pack.kinds).map_err(|wanted| Error::new(wanted_message(bound, wanted)))
         };
@@ -78,7 +94,10 @@ impl Column {
             name: name.into(),
             kind,
             list: entry.list,
+            map: entry.map,
             draw,
+            follows: entry.is.is_some(),
+            known,
             traits,
             range,
             nullable: entry.nullable,
@@ -133,7 +152,7 @@ impl Entity {
             let column = entity.column(order.trim_start_matches('-'))?;
             entity.orders.push(Order { column, ascending: !order.starts_with('-') });
         }
-        let (rows, traits) = Compiler::new(&pack.tables, &pack.entities, &locals).compile(&entry.rows.to_string())?;
+        let (rows, traits, _) = Compiler::new(pack, &locals).compile(&entry.rows.to_string())?;
         if traits.dated || entry.rows.as_i64().is_some_and(|rows| !(0..=ROW_LIMIT as i64).contains(&rows)) {
             return Err(Error::new(format!("`rows` is limited to {ROW_LIMIT}, and may not depend on `today`")));
         }
@@ -155,7 +174,10 @@ impl Entity {
         }) {
             return Err(Error::new("only a finite entity has a `key`, and that column needs a `draw` or `examples`"));
         }
-        for column in &mut entity.columns {
+        if entity.key.is_some_and(|key| entity.columns[key].follows) {
+            return Err(Error::new("a `key` is stored, so it has a `draw` and no `is`"));
+        }
+        for column in entity.columns.iter_mut().filter(|column| !column.follows) {
             if let Expression::Cell(RowsOf::Table(_), row, cell) = &column.draw
                 && let Expression::Local(key) = **row
                 && pack.kinds[column.kind].ty == Type::Text
@@ -176,7 +198,8 @@ fn resolve_columns(
     pack: &Pack,
     file: &Source,
 ) -> Result<(TiVec<ColumnId, Column>, Vec<Local>)> {
-    let mut locals: Vec<Local> = entry.columns.keys().map(|name| Local { name: name.into(), traits: None }).collect();
+    let waiting = |name: &String| Local { name: name.into(), traits: None, known: Known::Any };
+    let mut locals: Vec<Local> = entry.columns.keys().map(waiting).collect();
     let mut columns: Vec<Option<Column>> = locals.iter().map(|_| None).collect();
     loop {
         let (mut progress, mut stuck) = (false, None);
@@ -185,18 +208,18 @@ fn resolve_columns(
                 continue;
             }
             let at = |error: Error| error.at(file.locate(&["entity", entity, "columns", name]));
-            let mut compiler = Compiler::new(&pack.tables, &pack.entities, &locals);
+            let mut compiler = Compiler::new(pack, &locals);
             match Column::resolve(name, &written.0, pack, &mut compiler) {
                 Ok(mut column) => {
                     if entry.partition.contains(name) {
-                        if written.0.draw.is_some() || matches!(column.traits.row_of, Some(RowsOf::Entity(_))) {
+                        if written.0.draw.is_some() || column.follows || matches!(column.traits.row_of, Some(RowsOf::Entity(_))) {
                             return Err(at(Error::new(
                                 "a partition's column has no `draw`, and its `row` is a table's",
                             )));
                         }
                         (column.traits.varies, column.traits.dated) = (false, false);
                     }
-                    locals[index].traits = Some(column.traits);
+                    (locals[index].traits, locals[index].known) = (Some(column.traits), column.known.clone());
                     (columns[index], progress) = (Some(column), true);
                 }
                 Err(error) if compiler.waiting => stuck = Some((error, name)),

@@ -59,6 +59,9 @@ pub struct Kind {
     pub exact: bool,
     /// A moment is read on its own clock, whatever its offset from UTC.
     local: bool,
+    /// Tools take a text as it is given, and never as another spelling of one of the pool.
+    pub verbatim: bool,
+    pub ignore_case: bool,
     pub fields: Vec<Field>,
     /// The finite entity whose keys are this kind's values.
     pub owner: Option<EntityId>,
@@ -71,6 +74,7 @@ pub struct Field {
     pub name: Text,
     pub kind: KindId,
     pub list: bool,
+    pub map: bool,
     pub required: bool,
     pub default: Option<Value>,
     /// How often users give it, if it is not required.
@@ -116,6 +120,7 @@ impl Kind {
                 name: name.into(),
                 kind,
                 list: field.list,
+                map: field.map,
                 required: field.required,
                 default: field.default.clone(),
                 share: field.share.unwrap_or(0.35),
@@ -132,6 +137,8 @@ impl Kind {
             holdout: entry.holdout == Some(true),
             declared_holdout: entry.holdout,
             free: entry.free,
+            verbatim: entry.verbatim,
+            ignore_case: entry.ignore_case,
             fields: fields.collect::<Result<_>>()?,
             ..Self::default()
         };
@@ -179,7 +186,7 @@ impl Kind {
 
     /// Lets tools take `spelling` for `value`. Returns false where it already means another value.
     pub(super) fn add_spelling(&mut self, spelling: &str, value: &Value) -> bool {
-        if self.ty != Type::Text || self.free {
+        if self.ty != Type::Text || self.free || self.verbatim {
             return true;
         }
         let key = self.spelling_key(spelling);
@@ -227,7 +234,7 @@ impl Kind {
     /// The canonical form of one value, or what was wanted in its place.
     pub fn convert(&self, value: &Value, kinds: &Kinds) -> Result<Value, &'static str> {
         match (self.ty, value) {
-            (Type::Text, Value::Text(text)) if self.spellings.is_empty() => Ok(Value::Text(text.clone())),
+            (Type::Text, Value::Text(text)) if self.spellings.is_empty() || self.verbatim => Ok(Value::Text(text.clone())),
             (Type::Text, Value::Text(text)) => {
                 let known = self.spellings.get(text).or_else(|| self.spellings.get(&self.spelling_key(text.trim())));
                 Ok(known.unwrap_or(value).clone())
@@ -296,13 +303,25 @@ impl Kind {
             match given.iter().find(|(name, value)| *name == field.name && !value.is_null()) {
                 Some((name, value)) => {
                     let kind = kinds.get(field.kind).ok_or("a value that is not an object")?;
-                    fields.push((name.clone(), kind.convert_all(value, field.list, kinds)?));
+                    fields.push((name.clone(), kind.convert_held(value, field.list, field.map, kinds)?));
                 }
                 None if field.required => return Err("an object with every required field"),
                 None => {}
             }
         }
         Ok(Value::Object(fields.into()))
+    }
+
+    /// Like `convert_all`, for a place that may be a map of such values.
+    pub fn convert_held(&self, value: &Value, list: bool, map: bool, kinds: &Kinds) -> Result<Value, &'static str> {
+        match (map, value) {
+            (false, _) => self.convert_all(value, list, kinds),
+            (true, Value::Object(entries)) => {
+                let entries = entries.iter().map(|(key, value)| Ok((key.clone(), self.convert_all(value, list, kinds)?)));
+                entries.collect::<Result<_, _>>().map(Value::Object)
+            }
+            (true, _) => Err("an object"),
+        }
     }
 
     /// Like `convert`, for a place that takes either a list or a scalar, never both.

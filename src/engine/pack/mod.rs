@@ -1,6 +1,7 @@
 //! Reads and validates a domain. Once a pack has loaded, every name in it is an index.
 
 mod convention;
+mod effect;
 mod entity;
 pub mod expression;
 mod form;
@@ -29,6 +30,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use typed_index_collections::TiVec;
 
 pub use self::convention::is_exact;
+pub use self::effect::Effect;
 pub use self::entity::{Column, Entity, Order, ROW_LIMIT};
 pub use self::form::Form;
 pub(crate) use self::ids::index_type;
@@ -37,13 +39,13 @@ pub use self::kind::Kind;
 pub use self::link::{Carried, Link, Mix};
 pub use self::locale::Locale;
 pub use self::original::{ORIGINALS_FILE, ORIGINALS_LIMIT, Original};
-pub use self::parameter::{Comparison, Parameter, Required};
+pub use self::parameter::{Comparison, Paging, Parameter, Required};
 use self::schema::PackFile;
 pub use self::schema::{Offer, RangeForm, ToolKind, Type};
 pub use self::sheet::Sheet;
 pub use self::style::Style;
 pub use self::table::{Table, TableColumn};
-pub use self::tool::{Action, Effect, NOT_FOUND, Nearest, NearestInput, PRIOR_RESULTS, Tool};
+pub use self::tool::{Action, NOT_FOUND, Nearest, NearestInput, PRIOR_RESULTS, Tool};
 use crate::base::embedded::{self, Grammars, Packs};
 use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::random::hash;

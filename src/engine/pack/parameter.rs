@@ -16,6 +16,12 @@ pub struct Parameter {
     pub kind: KindId,
     /// It takes a list; a `between` always does.
     pub list: bool,
+    /// An empty list is a value, and does not stand for one left out.
+    pub takes_empty: bool,
+    /// The fields and places that lead to it on the wire, if it stands inside another argument.
+    pub at: Vec<Text>,
+    /// It chooses a page of a search's rows.
+    pub paging: Option<Paging>,
     pub comparison: Comparison,
     pub required: Required,
     /// Users state it whether or not it is required, and never leave it for the assistant to ask.
@@ -40,6 +46,13 @@ pub struct Parameter {
     pub forms: Vec<RangeForm>,
     pub several: f64,
     pub draw: Option<Expression>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Paging {
+    Page,
+    Offset,
+    Cursor,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -94,6 +107,11 @@ impl Parameter {
         if self.is_required() { &self.required } else { &self.said }
     }
 
+    /// Its name, or its `at`, as a message about a call puts it.
+    pub fn place(&self) -> Text {
+        if self.at.is_empty() { self.name.clone() } else { self.at.join(".").into() }
+    }
+
     pub fn is_range(&self) -> bool {
         matches!(self.comparison, Comparison::Between(_))
     }
@@ -135,11 +153,28 @@ impl Parameter {
         if days[0] > days[1] || days.iter().any(|days| days.abs() > 36_500) {
             return Err(Error::new("`days` must run from low to high, within a century"));
         }
+        let paging = match entry.test {
+            Some(TestName::Page) => Some(Paging::Page),
+            Some(TestName::Offset) => Some(Paging::Offset),
+            Some(TestName::Cursor) => Some(Paging::Cursor),
+            _ => None,
+        };
+        let at: Vec<Text> = match &entry.at {
+            Value::Null => Vec::new(),
+            Value::Text(path) => path.split('.').map(Text::from).collect(),
+            steps => steps.items().iter().map(|step| step.to_string().into()).collect(),
+        };
+        if !entry.at.is_null() && (at.len() < 2 || at.iter().any(|step| step.is_empty())) {
+            return Err(Error::new("`at` is an argument's name and the steps into it, as in `issue.project.id`"));
+        }
         let mut parameter = Self {
             name: name.into(),
             identifier: identifier(name),
             kind,
             list: entry.list || matches!(comparison, Comparison::Between(_)),
+            takes_empty: entry.empty,
+            at,
+            paging,
             comparison,
             required: Required::of(&entry.required),
             said: Required::of(&entry.said),
@@ -151,7 +186,7 @@ impl Parameter {
             default: None,
             compared: entry.compared.unwrap_or(true),
             context: context.transpose()?,
-            weight: entry.weight.unwrap_or(1.0),
+            weight: entry.weight.unwrap_or(if paging.is_some() { 0.0 } else { 1.0 }),
             days,
             after: entry.after.as_ref().map(|after| sibling(siblings, after)).transpose()?,
             choices: Vec::new(),
@@ -204,7 +239,7 @@ fn comparison(name: &str, siblings: &Map<ParameterEntry>, entity: &Entity) -> Re
         }
         (Some(TestName::Between), _) => Comparison::Between(column()?),
         (Some(TestName::Any), _) => Comparison::Any(by_value()?),
-        (Some(TestName::None | TestName::Limit), _) => Comparison::None,
+        (Some(TestName::None | TestName::Limit | TestName::Page | TestName::Offset | TestName::Cursor), _) => Comparison::None,
         (Some(TestName::Within), _) => match entry.columns.items() {
             [from, to] => Comparison::Within(named(from)?, named(to)?),
             _ => return Err(Error::new("`within` needs two `columns`")),

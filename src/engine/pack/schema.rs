@@ -68,6 +68,8 @@ pub struct KindEntry {
     pub holdout: Option<bool>,
     pub free: bool,
     pub exact: Option<bool>,
+    pub verbatim: bool,
+    pub ignore_case: bool,
     pub fields: Map<FieldEntry>,
 }
 
@@ -77,6 +79,8 @@ pub struct FieldEntry {
     pub kind: String,
     #[serde(default)]
     pub list: bool,
+    #[serde(default)]
+    pub map: bool,
     #[serde(default)]
     pub required: bool,
     pub default: Option<Value>,
@@ -104,8 +108,10 @@ pub struct EntityEntry {
 pub struct ColumnEntry {
     pub kind: Option<String>,
     pub draw: Option<String>,
+    pub is: Option<String>,
     pub row: Option<String>,
     pub list: bool,
+    pub map: bool,
     pub range: Option<[Value; 2]>,
     pub nullable: bool,
     pub once: bool,
@@ -144,6 +150,9 @@ pub struct ToolEntry {
     pub entity: Option<String>,
     #[serde(default)]
     pub r#where: Map<Value>,
+    pub columns: Option<Vec<String>>,
+    pub page_size: Option<usize>,
+    pub shape: Option<String>,
     pub like: Option<String>,
     #[serde(default)]
     pub without: Vec<String>,
@@ -153,6 +162,8 @@ pub struct ToolEntry {
     pub group: Option<String>,
     #[serde(default)]
     pub parameters: Map<ParameterEntry>,
+    #[serde(default)]
+    pub r#let: Map<String>,
     #[serde(default)]
     pub requires: Vec<RequirementEntry>,
     #[serde(default)]
@@ -183,6 +194,9 @@ pub enum TestName {
     Within,
     Any,
     Limit,
+    Page,
+    Offset,
+    Cursor,
     None,
 }
 
@@ -204,7 +218,9 @@ pub struct ParameterEntry {
     pub test: Option<TestName>,
     pub by: Option<String>,
     pub columns: Value,
+    pub at: Value,
     pub list: bool,
+    pub empty: bool,
     pub required: Value,
     pub said: Value,
     pub scope: bool,
@@ -238,7 +254,9 @@ pub struct EffectEntry {
     pub insert: Option<String>,
     pub delete: Option<String>,
     pub key: Option<String>,
-    /// An expression for each column, or a number or truth value as it is.
+    pub each: Option<String>,
+    pub when: Option<String>,
+    /// An expression for each column or part of one, or a number or truth value as it is.
     pub values: Map<Value>,
 }
 

@@ -2,12 +2,13 @@
 
 use typed_index_collections::TiVec;
 
+use super::effect::Effect;
 use super::entity::{Column, Entity};
-use super::expression::{Compiler, Expression, Local, Traits};
+use super::expression::{Compiler, Expression, Known, Local};
 use super::kind::wanted_message;
 use super::original::Original;
 use super::parameter::{Comparison, Parameter, Required, sibling};
-use super::schema::{EffectEntry, ToolEntry, ToolKind};
+use super::schema::{ToolEntry, ToolKind};
 use super::{ColumnId, EntityId, Pack, ParameterId, ToolId, identifier, index_of};
 use crate::base::error::{Error, Result};
 use crate::base::text::Source;
@@ -28,6 +29,17 @@ pub struct Tool {
     /// The entity of its rows. A tool that makes or pairs rows has one of its own.
     pub entity: EntityId,
     pub parameters: TiVec<ParameterId, Parameter>,
+    /// Some of its parameters stand inside another argument.
+    pub nests: bool,
+    /// Its `let`: values that its other expressions see after the arguments.
+    pub lets: Vec<Expression>,
+    /// The names of its arguments, and then those of its `let`.
+    pub locals: Vec<Local>,
+    /// The only columns of its entity that a search or lookup returns.
+    pub columns: Option<Vec<ColumnId>>,
+    pub page_size: Option<usize>,
+    /// What a model is shown in place of rows.
+    pub shape: Option<Expression>,
     pub period: Option<[ParameterId; 2]>,
     pub fits: Option<Expression>,
     pub weight: f64,
@@ -51,7 +63,7 @@ pub enum Action {
         search: ToolId,
     },
     Nearest(Nearest),
-    /// A compute, opaque or write. Its expressions see the arguments, then the returned columns.
+    /// A compute, opaque or write. Its expressions see its `locals`, then the returned columns.
     Make {
         requires: Vec<Requirement>,
         effects: Vec<Effect>,
@@ -83,15 +95,6 @@ pub struct Requirement {
     pub wrong: Option<(ParameterId, Expression)>,
 }
 
-#[derive(Debug)]
-pub struct Effect {
-    pub entity: EntityId,
-    /// The key of the row to set or delete; an insert has none.
-    pub key: Option<Expression>,
-    pub values: Vec<(ColumnId, Expression)>,
-    pub deletes: bool,
-}
-
 impl Tool {
     pub fn parameter(&self, name: &str) -> Option<ParameterId> {
         self.parameters.position(|known| known.offered && (known.name == name || known.identifier == name))
@@ -108,6 +111,11 @@ impl Tool {
     /// Whether a user can ask for it. Filters and pairings only serve other requests.
     pub fn is_intent(&self) -> bool {
         matches!(self.action, Action::Search { .. } | Action::Make { .. })
+    }
+
+    /// Whether its rows have one of the visible columns of its entity.
+    pub fn shows(&self, column: ColumnId) -> bool {
+        self.columns.as_ref().is_none_or(|columns| columns.contains(&column))
     }
 
     pub fn writes(&self) -> bool {
@@ -134,6 +142,12 @@ impl Tool {
             action: Action::Search { fixed: Vec::new(), filter: None },
             entity: searched.unwrap_or(pack.entities.next_key()),
             parameters: TiVec::new(),
+            nests: false,
+            lets: Vec::new(),
+            locals: Vec::new(),
+            columns: None,
+            page_size: entry.page_size,
+            shape: None,
             period: None,
             fits: None,
             weight: entry.weight.unwrap_or(1.0),
@@ -157,9 +171,26 @@ impl Tool {
             if parameter.after.is_some_and(|after| after >= index) {
                 return Err(at(Error::new("`after` must name a parameter above this one")));
             }
-            locals.push(Local { name: parameter.identifier.clone(), traits: Some(Traits::default()) });
+            if let Some(other) = tool.parameters.iter().find(|other| overlap(other, &parameter)) {
+                return Err(at(Error::new(format!("it stands at, inside or around the parameter `{}`", other.name))));
+            }
+            if parameter.paging.is_some() && entry.page_size.is_none() {
+                return Err(at(Error::new("it chooses a page").cure("give its search a `page_size`")));
+            }
+            locals.push(Local::given(&parameter.identifier, Known::of(parameter.kind, parameter.list, false)));
+            tool.nests |= !parameter.at.is_empty();
             tool.parameters.push(parameter);
         }
+        for (written, source) in &entry.r#let {
+            let at = |error: Error| error.at(file.locate(&["tool", name, "let", written]));
+            let (value, _, known) = Compiler::new(pack, &locals).compile(source).map_err(at)?;
+            tool.lets.push(value);
+            locals.push(Local::given(written, known));
+        }
+        if searched.is_none() && (entry.columns.is_some() || entry.page_size.is_some()) || entry.page_size == Some(0) {
+            return Err(Error::new("only a search or a lookup has `columns`, or a `page_size` of 1 or more"));
+        }
+        tool.locals.clone_from(&locals);
         tool.fits = entry.fits.as_ref().map(|fits| compile(fits, pack, &locals)).transpose()?;
         match entry.kind {
             ToolKind::Search | ToolKind::Lookup => tool.resolve_search(entry, pack)?,
@@ -173,7 +204,30 @@ impl Tool {
             }
             ToolKind::Compute | ToolKind::Opaque | ToolKind::Write => tool.resolve_make(entry, locals, pack, file)?,
         }
+        if let Some(shape) = &entry.shape {
+            let at = |error: Error| error.at(file.locate(&["tool", name, "shape"]));
+            tool.shape = Some(tool.resolve_shape(shape, pack).map_err(at)?);
+        }
         Ok(pack.tools.push_and_get_key(tool))
+    }
+
+    fn resolve_shape(&self, source: &str, pack: &Pack) -> Result<Expression> {
+        let entity = &pack.entities[self.entity];
+        let shown = entity.visible().filter(|(at, _)| self.shows(*at));
+        let row = Known::Fields(shown.map(|(_, column)| (column.name.clone(), column.known.clone())).collect());
+        let mut locals = self.locals.clone();
+        locals.push(Local::given("result", row.clone()));
+        match self.action {
+            Action::Search { .. } => {
+                let names = [("results", Known::list(row)), ("total", Known::Any), ("next_page", Known::Any)];
+                locals.extend(names.map(|(name, known)| Local::given(name, known)));
+            }
+            Action::Make { .. } => {
+                locals.extend(entity.columns.iter().map(|column| Local::given(&column.name, column.known.clone())));
+            }
+            _ => return Err(Error::new("a filter or a pairing returns rows, and has no `shape`")),
+        }
+        compile(source, pack, &locals)
     }
 
     fn resolve_search(&mut self, entry: &ToolEntry, pack: &Pack) -> Result<()> {
@@ -185,6 +239,8 @@ impl Tool {
             Ok((column, converted.map_err(|wanted| Error::new(wanted_message(values, wanted)))?))
         });
         self.action = Action::Search { fixed: fixed.collect::<Result<_>>()?, filter: None };
+        let columns = entry.columns.as_ref().map(|names| names.iter().map(|name| entity.column(name)).collect());
+        self.columns = columns.transpose()?;
         for (place, &part) in entity.partition.iter().enumerate() {
             let fixes = |parameter: &Parameter| {
                 matches!(parameter.comparison, Comparison::Equal(column)
@@ -200,7 +256,7 @@ impl Tool {
 
     fn resolve_filter(&mut self, like: &str, entry: &ToolEntry, pack: &mut Pack) -> Result<()> {
         let (own, search) = (pack.tools.next_key(), index_of(&pack.tool_names, "tool above this one", like)?);
-        let Some(Tool { action: Action::Search { filter, .. }, parameters, entity, period, .. }) =
+        let Some(Tool { action: Action::Search { filter, .. }, parameters, entity, period, columns, .. }) =
             pack.tools.get_mut(search)
         else {
             return Err(Error::new("`like` must name a search above this tool"));
@@ -208,7 +264,9 @@ impl Tool {
         *filter = Some(own);
         (self.action, self.entity, self.period, self.parameters) =
             (Action::Filter { search }, *entity, *period, parameters.clone());
+        (self.columns, self.nests) = (columns.clone(), parameters.iter().any(|parameter| !parameter.at.is_empty()));
         for parameter in &mut self.parameters {
+            parameter.offered = parameter.paging.is_none();
             (parameter.required, parameter.said, parameter.default) = (Required::No, Required::No, None);
         }
         for name in &entry.without {
@@ -240,9 +298,9 @@ impl Tool {
         let mut columns = TiVec::new();
         for (column, written) in &entry.returns {
             let resolved =
-                Column::resolve(column, &written.0, pack, &mut Compiler::new(&pack.tables, &pack.entities, &locals));
+                Column::resolve(column, &written.0, pack, &mut Compiler::new(pack, &locals));
             let resolved = resolved.map_err(|error| error.at(file.locate(&["tool", name, "returns", column])))?;
-            locals.push(Local { name: column.into(), traits: Some(resolved.traits) });
+            locals.push(Local { name: column.into(), traits: Some(resolved.traits), known: resolved.known.clone() });
             columns.push(resolved);
         }
         let effects = entry.effects.iter().enumerate().map(|(number, effect)| {
@@ -260,7 +318,13 @@ impl Tool {
 }
 
 fn compile(source: &str, pack: &Pack, locals: &[Local]) -> Result<Expression> {
-    Ok(Compiler::new(&pack.tables, &pack.entities, locals).compile(source)?.0)
+    Compiler::new(pack, locals).compile_value(source)
+}
+
+/// Whether one parameter's place on the wire is the other's, or lies inside it.
+fn overlap(a: &Parameter, b: &Parameter) -> bool {
+    let [a, b] = [a, b].map(|one| if one.at.is_empty() { std::slice::from_ref(&one.name) } else { &one.at[..] });
+    a.starts_with(b) || b.starts_with(a)
 }
 
 impl NearestInput {
@@ -273,23 +337,3 @@ impl NearestInput {
     }
 }
 
-impl Effect {
-    fn resolve(entry: &EffectEntry, pack: &Pack, locals: &[Local]) -> Result<Self> {
-        let name = match (&entry.set, &entry.delete, &entry.insert, &entry.key) {
-            (Some(name), None, None, Some(_)) | (None, Some(name), None, Some(_)) | (None, None, Some(name), None) => {
-                name
-            }
-            _ => return Err(Error::new("an effect is `set` with `key`, `delete` with `key`, or `insert`")),
-        };
-        let entity = index_of(&pack.entity_names, "entity", name)?;
-        if pack.entities[entity].key.is_none() {
-            return Err(Error::new(format!("entity `{name}` needs a `key` to be written")));
-        }
-        let values = entry.values.iter().map(|(column, value)| {
-            let written = value.as_str().map(|text| compile(text, pack, locals)).transpose()?;
-            Ok((pack.entities[entity].column(column)?, written.unwrap_or_else(|| Expression::Constant(value.clone()))))
-        });
-        let key = entry.key.as_ref().map(|key| compile(key, pack, locals)).transpose()?;
-        Ok(Self { entity, key, values: values.collect::<Result<_>>()?, deletes: entry.delete.is_some() })
-    }
-}

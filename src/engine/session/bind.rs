@@ -1,10 +1,10 @@
 //! Checks a call's arguments against its tool's signature. A malformed call raises `invalid_call`.
 
-use super::{Datum, ResultId};
+use super::{Datum, ResultId, flatten};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::kind::wanted_message;
-use crate::engine::pack::{Pack, Tool};
+use crate::engine::pack::{Pack, ParameterId, Tool};
 use crate::engine::world::{Arguments, argument};
 
 /// A call's named arguments, taken one by one.
@@ -84,29 +84,49 @@ impl<'n> Given<'n> {
         }
         let mut arguments = Arguments::with_capacity(self.named.len());
         for (name, datum) in &self.named {
-            let index = tool.parameter(name).ok_or_else(|| self.invalid(format!("there is no parameter `{name}`")))?;
-            let index = tool.parameters[index].same_as.unwrap_or(index);
-            let parameter = &tool.parameters[index];
-            let value = match datum {
-                _ if argument(&arguments, index).is_some() => Err("it is given twice".into()),
-                Datum::Result(_) => Err("expected a value, got a result".into()),
-                Datum::Value(value) => parameter.convert(value, &pack.kinds),
-            };
-            let value = value.map_err(|message| self.invalid(format!("{name}: {message}")))?;
-            // An empty list tests nothing, and others' tools often take an empty text for no value.
-            let blank =
-                tool.original.is_some() && !parameter.is_required() && matches!(value.as_str(), Some("" | "None"));
-            if !value.items().is_empty() && (!blank || pack.kinds[parameter.kind].pool.contains(&value)) {
-                arguments.push((index, value));
+            let plain = tool.parameter(name).filter(|index| tool.parameters[*index].at.is_empty());
+            match (datum, plain) {
+                (Datum::Value(value), Some(index)) => self.add(tool, pack, (index, name), value, &mut arguments)?,
+                (Datum::Value(value), None) => {
+                    for (index, value) in flatten(tool, name, value).map_err(|message| self.invalid(message))? {
+                        self.add(tool, pack, (index, &tool.parameters[index].place()), value, &mut arguments)?;
+                    }
+                }
+                (Datum::Result(_), Some(_)) => return Err(self.invalid(format!("{name}: expected a value, got a result"))),
+                (Datum::Result(_), None) => return Err(self.invalid(format!("there is no parameter `{name}`"))),
             }
         }
         for index in tool.parameters.keys().filter(|&index| tool.parameters[index].is_required()) {
             if tool.alternatives(index).all(|other| argument(&arguments, other).is_none()) {
                 let names: Vec<String> =
-                    tool.alternatives(index).map(|other| format!("`{}`", tool.parameters[other].name)).collect();
+                    tool.alternatives(index).map(|other| format!("`{}`", tool.parameters[other].place())).collect();
                 return Err(self.invalid(format!("{} is required", names.join(" or "))));
             }
         }
         Ok(arguments)
+    }
+
+    fn add(
+        &self,
+        tool: &Tool,
+        pack: &Pack,
+        (index, name): (ParameterId, &str),
+        value: &Value,
+        arguments: &mut Arguments,
+    ) -> Result<(), Fault> {
+        let index = tool.parameters[index].same_as.unwrap_or(index);
+        let parameter = &tool.parameters[index];
+        let value = match argument(arguments, index) {
+            Some(_) => Err("it is given twice".into()),
+            None => parameter.convert(value, &pack.kinds),
+        };
+        let value = value.map_err(|message| self.invalid(format!("{name}: {message}")))?;
+        // An empty list tests nothing, and others' tools often take an empty text for no value.
+        let blank = tool.original.is_some() && !parameter.is_required() && matches!(value.as_str(), Some("" | "None"));
+        let counts = parameter.takes_empty || !value.items().is_empty();
+        if counts && (!blank || pack.kinds[parameter.kind].pool.contains(&value)) {
+            arguments.push((index, value));
+        }
+        Ok(())
     }
 }

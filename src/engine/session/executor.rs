@@ -193,7 +193,13 @@ impl<'d> Executor<'d> {
         let pack = self.world.pack;
         let tool = &pack.tools[index];
         match &tool.action {
-            Action::Search { .. } => self.world.search(index, given.arguments(tool, pack)?),
+            Action::Search { .. } => {
+                let mut found = self.world.search(index, given.arguments(tool, pack)?)?;
+                if let Some(locals) = self.world.shape_locals(&found) {
+                    self.world.shape(&mut found, &locals);
+                }
+                Ok(found)
+            }
             Action::Filter { .. } => {
                 let prior = self.input(&mut given, PRIOR_RESULTS, tool.entity, true)?;
                 let prior = prior
@@ -202,10 +208,14 @@ impl<'d> Executor<'d> {
             }
             Action::Nearest(nearest) => self.pair(index, nearest, given),
             Action::Make { .. } => {
-                let made = self.world.make(index, given.arguments(tool, pack)?);
+                let mut made = self.world.make(index, given.arguments(tool, pack)?);
+                let locals = self.world.shape_locals(&made);
                 if tool.writes() {
                     let touched = self.world.write(&made);
                     self.cache.outdate(&self.world, &touched);
+                }
+                if let Some(locals) = locals {
+                    self.world.shape(&mut made, &locals);
                 }
                 Ok(made)
             }
@@ -275,6 +285,14 @@ impl Host for Executor<'_> {
             return Err(Fault::new(Reason::Limit, message));
         }
         Ok(result.objects(&self.world).collect())
+    }
+
+    fn value(&self, id: ResultId) -> Result<Value, Fault> {
+        match (self.result(id).value(), &self.result(id).refusal) {
+            (Some(value), _) => Ok(value.clone()),
+            (None, Some(_)) => Ok(Value::Null),
+            (None, None) => Ok(Value::List(self.rows(id)?.into())),
+        }
     }
 
     fn summary(&self, result: ResultId) -> String {

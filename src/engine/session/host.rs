@@ -26,6 +26,9 @@ pub trait Host {
     /// A result's `search_results`: one object per row. The fault is a limit, and ends the plan.
     fn rows(&self, result: ResultId) -> Result<Vec<Value>, Fault>;
 
+    /// A result's `value`: it in the shape that its tool declares, null if it was refused, or else its rows.
+    fn value(&self, result: ResultId) -> Result<Value, Fault>;
+
     /// A result's `query_summary`.
     fn summary(&self, result: ResultId) -> String;
 }

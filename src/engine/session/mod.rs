@@ -5,6 +5,7 @@ pub mod cache;
 mod calls;
 mod executor;
 mod host;
+mod nest;
 mod parse;
 pub mod replay;
 mod run;
@@ -17,6 +18,7 @@ pub use calls::native_built_ins;
 pub use calls::takes_result;
 pub use executor::{Checkpoint, Executor, Obtained, Trace};
 pub use host::{Datum, Host, ResultId};
+pub use nest::{flatten, is_place, nest_terms, nest_values, term_at};
 pub use run::Variables;
 pub use sentence::ReadCell;
 
@@ -39,6 +41,8 @@ pub enum Term {
     Variable(Text),
     /// A list with an item that is not a literal.
     List(Vec<Term>),
+    /// A dict with a value that is not a literal.
+    Object(Vec<(Text, Term)>),
     Call {
         name: Text,
         positional: Vec<Term>,
@@ -101,6 +105,11 @@ impl Term {
             Self::Literal(value) => write_literal(value, out),
             Self::Variable(name) => out.push_str(name),
             Self::List(items) => write_joined(out, ['[', ']'], items, Self::print),
+            Self::Object(fields) => write_joined(out, ['{', '}'], fields, |(name, term), out| {
+                write_string(name, out);
+                out.push_str(": ");
+                term.print(out);
+            }),
             Self::Call { name, positional, named } => {
                 out.push_str(name);
                 let named = named.iter().map(|(name, term)| (Some(name), term));

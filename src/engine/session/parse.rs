@@ -56,6 +56,12 @@ impl Plan {
                 };
                 Term::Format(text.value.elements().map(part).collect::<Option<_>>()?)
             }
+            Expr::Dict(dict) => {
+                let fields = dict.items.iter().map(|item| {
+                    Some((python::literal(item.key.as_ref()?)?.as_str()?.into(), self.term(&item.value, host)?))
+                });
+                Term::Object(fields.collect::<Option<_>>()?)
+            }
             Expr::Call(call) => {
                 let name = call.func.as_name_expr()?.id.as_str();
                 // Python's own functions have no underscore inside, so such a name is a tool or nothing.

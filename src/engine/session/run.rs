@@ -70,6 +70,14 @@ impl Variables {
                 }
                 Ok(Datum::Value(Value::Text(text)))
             }
+            Term::Object(fields) => {
+                let mut values: indexmap::IndexMap<Text, Value> = indexmap::IndexMap::new();
+                for (name, term) in fields {
+                    let value = if let Datum::Value(value) = self.evaluate(term, session)? { value } else { Value::Null };
+                    values.insert(name.clone(), value);
+                }
+                Ok(Datum::Value(Value::Object(values.into_iter().collect())))
+            }
             Term::Call { name, positional, named } => {
                 if name != "print" && !session.has_tool(name) {
                     return Err(Fault::new(Reason::UnknownTool, format!("there is no tool named `{name}`")));

@@ -105,7 +105,7 @@ impl Domain {
 impl UserTable {
     fn read(path: &Path, entity: &Entity, pack: &Pack, strays: Strays) -> Result<Self> {
         text::check_size(path, TABLE_LIMIT)?;
-        let expected: Vec<&str> = entity.visible().map(|(_, column)| column.name.as_str()).collect();
+        let expected: Vec<&str> = stored(entity).map(|column| column.name.as_str()).collect();
         let mut sheet = Sheet::read(&path.display().to_string(), text::open(path)?, &expected)?;
         let columns = entity.columns.iter().map(|column| read_column(&mut sheet, column, pack, strays));
         let table = Table { name: entity.name.clone(), columns: columns.collect::<Result<_>>()? };
@@ -138,12 +138,18 @@ impl UserTable {
     }
 }
 
+/// The columns that a user's table must have.
+fn stored(entity: &Entity) -> impl Iterator<Item = &Column> {
+    entity.visible().map(|(_, column)| column).filter(|column| !column.follows)
+}
+
 fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack, strays: Strays) -> Result<TableColumn> {
     let kind = &pack.kinds[column.kind];
     sheet.take_column(&column.name, |text, spelling| {
         let mut value = match text {
             "" if column.nullable => return Ok(Value::Null),
             "" => return Err("the cell is empty".into()),
+            _ if column.map => serde_json::from_str(text).map_err(|_| format!("expected a JSON object, got `{text}`"))?,
             _ if column.list => {
                 serde_json::from_str(text).map_err(|_| format!("expected a JSON list, got `{text}`"))?
             }
@@ -159,8 +165,8 @@ fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack, strays: Strays) 
             Some([low, high]) if !(low..=high).contains(&&value) => {
                 Err(format!("`{text}` is not from {low} to {high}"))
             }
-            _ if kind.ty == Type::Text || column.list => {
-                kind.convert_all(&value, column.list, &pack.kinds).map_err(|wanted| format!("expected {wanted}"))
+            _ if kind.ty == Type::Text || column.list || column.map => {
+                kind.convert_held(&value, column.list, column.map, &pack.kinds).map_err(|wanted| format!("expected {wanted}"))
             }
             _ => Ok(value),
         }?;

@@ -26,15 +26,26 @@ pub(super) struct Frame<'a> {
     pub deck: u64,
     pub row: u32,
     rows: u32,
+    /// The item that each open `for` is at, and how many items all of them have gone over.
+    pub bound: Vec<Value>,
+    pub steps: u32,
 }
 
 impl<'a> Frame<'a> {
     pub fn new(locals: Locals<'a>, deck: u64, row: u32, rows: u32) -> Self {
-        Self { locals, dice: Dice(mix(deck, row.into())), deck, row, rows }
+        Self { locals, dice: Dice(mix(deck, row.into())), deck, row, rows, bound: Vec::new(), steps: 0 }
     }
 
     fn is_live(&self) -> bool {
         matches!(self.locals, Locals::Values(_))
+    }
+}
+
+/// Whether a list has an item, or a map a key.
+fn holds(cell: &Value, wanted: &Value) -> bool {
+    match cell {
+        Value::List(items) => items.contains(wanted),
+        _ => wanted.as_str().is_some_and(|key| cell.field(key).is_some()),
     }
 }
 
@@ -62,6 +73,9 @@ impl World<'_> {
                 Locals::Cells(row) => self.cell(row, ColumnId::new(*index)),
                 Locals::Values(values) => values.get(*index).cloned().unwrap_or_default(),
             },
+            Expression::Bound(depth) => frame.bound.get(*depth).cloned().unwrap_or_default(),
+            Expression::Loop(looped) => self.run_loop(looped, frame),
+            Expression::Records(known, value) => self.records(known, self.evaluate(value, frame), frame.is_live()),
             Expression::Row => Value::Int(frame.row.into()),
             Expression::Rows => Value::Int(frame.rows.into()),
             Expression::Today => Value::Date(self.today),
@@ -165,7 +179,7 @@ impl World<'_> {
             }
         }
         let meets = |cell: &Value, (_, low, high): &(ColumnId, Value, Option<Value>)| match high {
-            None => cell == low,
+            None => cell == low || matches!(selection, Selection::All) && holds(cell, low),
             Some(high) => !cell.is_null() && cell >= low && (high.is_null() || cell <= high),
         };
         let exact = bounds.iter().filter(|(_, _, high)| high.is_none());
@@ -190,7 +204,8 @@ impl World<'_> {
             }
             RowsOf::Entity(entity) if bounds.is_empty() && !live => (None, self.len(entity) as usize),
             RowsOf::Entity(entity) => {
-                let among = exact.map(|(column, value, _)| (*column, std::slice::from_ref(value))).next();
+                let single = exact.filter(|(_, value, _)| !matches!(value, Value::List(_) | Value::Object(_) | Value::Null));
+                let among = single.map(|(column, value, _)| (*column, std::slice::from_ref(value))).next();
                 let candidates = self.candidates(entity, among, live).into_iter();
                 let passing =
                     candidates.filter(|row| bounds.iter().all(|bound| meets(&self.cell(row, bound.0), bound)));
@@ -204,6 +219,7 @@ impl World<'_> {
             Selection::Pick | Selection::Deal if len == 0 => Value::Null,
             Selection::Pick => Value::Int(number(frame.dice.below(len)).into()),
             Selection::Deal => Value::Int(number(dealt(len as u64, frame) as usize).into()),
+            Selection::All => (0..len).map(|place| Value::Int(number(place).into())).collect(),
             Selection::Count => Value::Int(len as i64),
             Selection::Total(column) => (0..len).fold(Value::Int(0), |sum, place| {
                 let cell = self.cell_of(rows, number(place), column, live);
@@ -246,6 +262,9 @@ impl World<'_> {
             Type::Datetime => date.and_hms_opt(minute / 60, minute % 60, 0).map_or(Value::Null, Value::Moment),
             Type::Object => {
                 let fields = kind.fields.iter().map(|field| {
+                    if field.map {
+                        return (field.name.clone(), Value::Object(Box::default()));
+                    }
                     let value = self.sample(field.kind, dice, live);
                     (field.name.clone(), if field.list { Value::List([value].into()) } else { value })
                 });
@@ -269,7 +288,7 @@ impl World<'_> {
             (_, value) => value,
         };
         match &column.range {
-            Some([low, high]) if !column.list => value.max(low.clone()).min(high.clone()),
+            Some([low, high]) if !column.list && !column.map => value.max(low.clone()).min(high.clone()),
             _ => value,
         }
     }

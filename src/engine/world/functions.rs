@@ -1,15 +1,24 @@
 //! The operators and functions of a pack's expressions. Trigonometry is `libm`'s, so every platform draws alike.
 
-use chrono::{Datelike, NaiveDate, NaiveTime, Weekday};
+use std::fmt::Write;
+
+use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Weekday};
 use compact_str::ToCompactString;
 use ruff_python_ast::{CmpOp, Operator};
 
+use super::calculator::calculate;
+use super::collections::{self, LIST_LIMIT};
 use super::evaluate::Frame;
 use crate::base::random::{Draw, mix};
-use crate::base::value::{Value, time};
+use crate::base::value::{Text, Value, time};
 use crate::engine::pack::expression::Function;
 
 const EARTH_RADIUS_MILES: f64 = 3958.8;
+
+/// A date stands for its first moment.
+fn moment(value: &Value) -> Option<NaiveDateTime> {
+    if let Value::Moment(moment) = value { Some(*moment) } else { Some(value.as_date()?.into()) }
+}
 
 pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
     use Operator::{Add, Div, FloorDiv, Mod, Mult, Sub};
@@ -20,8 +29,16 @@ pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Val
         (FloorDiv, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.div_euclid(*b)),
         (Mod, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.rem_euclid(*b)),
         (Add, Value::Text(a), Value::Text(b)) if a.len() + b.len() <= 1 << 16 => Value::Text(a.clone() + b),
-        (Add, Value::List(a), Value::List(b)) if a.len() + b.len() <= 1 << 10 => a.iter().chain(b).cloned().collect(),
+        (Add, Value::List(a), Value::List(b)) if a.len() + b.len() <= LIST_LIMIT => a.iter().chain(b).cloned().collect(),
         (Sub, Value::Date(a), Value::Date(b)) => Value::Int((*a - *b).num_days()),
+        (Sub, Value::Moment(_) | Value::Date(_), Value::Moment(_) | Value::Date(_)) => {
+            Value::Float((moment(left)? - moment(right)?).num_seconds() as f64 / f64::from(time::DAY))
+        }
+        (Add | Sub, Value::Moment(from), days) => {
+            let seconds = days.as_f64()? * f64::from(time::DAY) * if operator == Add { 1.0 } else { -1.0 };
+            let moved = from.checked_add_signed(TimeDelta::try_seconds(seconds.round() as i64)?)?;
+            (1..=9999).contains(&moved.year()).then_some(Value::Moment(moved))?
+        }
         (Add, Value::Date(date), days) | (Add, days, Value::Date(date)) => {
             Value::Date(time::add_days(*date, days.as_f64()? as i64)?)
         }
@@ -45,6 +62,7 @@ pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Val
 pub fn compare(operator: CmpOp, left: &Value, right: &Value) -> bool {
     let contains = || match (left, right) {
         (Value::Text(part), Value::Text(whole)) => whole.contains(part.as_str()),
+        (Value::Text(key), Value::Object(_)) => right.field(key).is_some(),
         _ => !right.is_null() && right.items().contains(left),
     };
     match operator {
@@ -53,6 +71,8 @@ pub fn compare(operator: CmpOp, left: &Value, right: &Value) -> bool {
         CmpOp::In => contains(),
         CmpOp::NotIn => !contains(),
         _ if left.is_null() || right.is_null() => false,
+        _ if let (Value::Date(_), Value::Moment(at)) = (left, right) => compare(operator, left, &Value::Date(at.date())),
+        _ if let (Value::Moment(at), Value::Date(_)) = (left, right) => compare(operator, &Value::Date(at.date()), right),
         CmpOp::Lt => left < right,
         CmpOp::LtE => left <= right,
         CmpOp::Gt => left > right,
@@ -62,13 +82,17 @@ pub fn compare(operator: CmpOp, left: &Value, right: &Value) -> bool {
 
 /// The row's place in a shuffle of `0..len` that the whole column shares: a Feistel network, walked until in range.
 pub fn dealt(len: u64, frame: &Frame) -> u64 {
+    shuffled(frame.row.into(), len, frame.deck)
+}
+
+fn shuffled(number: u64, len: u64, deck: u64) -> u64 {
     let half = len.next_power_of_two().trailing_zeros().div_ceil(2).max(1);
     let mask = (1 << half) - 1;
-    let mut place = u64::from(frame.row) % len;
+    let mut place = number % len;
     loop {
         let (mut left, mut right) = (place >> half, place & mask);
         for round in 0..4 {
-            (left, right) = (right, left ^ (mix(frame.deck ^ len, right << 2 | round) & mask));
+            (left, right) = (right, left ^ (mix(deck ^ len, right << 2 | round) & mask));
         }
         place = left << half | right;
         if place < len {
@@ -110,7 +134,13 @@ pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Opti
         Function::Chance => Value::Bool(frame.dice.chance(number(0)?)),
         Function::Serial => {
             let len = whole(1)?.checked_sub(whole(0)?).filter(|span| (0..1 << 60).contains(span))? + 1;
-            Value::Int(whole(0)? + dealt(len as u64, frame) as i64)
+            let number = if arguments.len() == 3 { whole(2)?.unsigned_abs() } else { frame.row.into() };
+            Value::Int(whole(0)? + shuffled(number, len as u64, frame.deck) as i64)
+        }
+        Function::Several => {
+            let mut items = collections::members(first.clone());
+            frame.dice.shuffle(&mut items);
+            items.into_iter().take(whole(1)?.max(0) as usize).collect()
         }
         Function::Round => match whole(1) {
             Some(digits) => {
@@ -132,6 +162,7 @@ pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Opti
         Function::Len => Value::Int(match first {
             Value::Text(text) => text.chars().count(),
             Value::List(items) => items.len(),
+            Value::Object(fields) => fields.len(),
             _ => return None,
         } as i64),
         Function::Str => Value::Text(first.to_compact_string()),
@@ -139,7 +170,8 @@ pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Opti
         Function::Upper => first.as_str()?.to_uppercase().as_str().into(),
         Function::Split => first.as_str()?.split(arguments[1].as_str()?).map(Value::from).collect(),
         Function::Item => match (first, arguments[1]) {
-            (Value::Object(_), name) => first.field(name.as_str()?)?.clone(),
+            (Value::Object(_), Value::Text(name)) => first.field(name)?.clone(),
+            (Value::Object(_), key) => first.field(&key.to_compact_string())?.clone(),
             (Value::Text(text), _) => {
                 Value::Text(text.chars().nth(usize::try_from(whole(1)?).ok()?)?.to_compact_string())
             }
@@ -166,5 +198,30 @@ pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Opti
             _ => return None,
         },
         Function::Miles => Value::Float(miles([number(0)?, number(1)?], [number(2)?, number(3)?])),
+        Function::Hours => Value::Float((number(0)? * 24.0 * 1e6).round() / 1e6),
+        Function::Strftime => {
+            let (at, mut text) = (moment(first).or_else(|| time::local_time(first.as_str()?))?, Text::default());
+            write!(text, "{}", at.and_utc().format(arguments[1].as_str()?)).ok()?;
+            Value::Text(text)
+        }
+        Function::Calculate => Value::Float(calculate(first.as_str()?, whole(1).map(|digits| digits.max(0) as usize))?),
+        Function::Int | Function::Float => {
+            let truth = || matches!(first, Value::Bool(_)).then(|| f64::from(u8::from(first.is_true())));
+            let read = number(0).or_else(truth).or_else(|| first.as_str()?.trim().parse().ok()).filter(|read| read.is_finite())?;
+            if function == Function::Int { Value::Int(read as i64) } else { Value::Float(read) }
+        }
+        Function::Strip => first.as_str()?.trim().into(),
+        Function::Join => {
+            let parts: Vec<String> = collections::members(arguments[1].clone()).iter().map(Value::to_string).collect();
+            parts.join(first.as_str()?).as_str().into()
+        }
+        Function::Replace => {
+            let (text, new) = (first.as_str()?, arguments[2].as_str()?);
+            let old = arguments[1].as_str().filter(|old| text.matches(*old).count() * new.len() <= 1 << 16)?;
+            text.replace(old, new).as_str().into()
+        }
+        Function::StartsWith => Value::Bool(first.as_str()?.starts_with(arguments[1].as_str()?)),
+        Function::EndsWith => Value::Bool(first.as_str()?.ends_with(arguments[1].as_str()?)),
+        _ => return collections::call(function, arguments),
     })
 }

@@ -1,28 +1,53 @@
 //! The tools that make a row from their arguments: compute, opaque and write.
 
-use typed_index_collections::{TiSlice, ti_vec};
+use typed_index_collections::{TiVec, ti_vec};
 
+use super::collections::{members, set_part};
 use super::query::Query;
 use super::result::{Arguments, Origin, Refusal, ToolResult, argument};
 use super::rows::{Row, World};
 use crate::base::random::{hash, mix};
 use crate::base::value::Value;
-use crate::engine::pack::{Action, ColumnId, Effect, NOT_FOUND, ParameterId, ToolId};
+use crate::engine::pack::{Action, ColumnId, Effect, KindId, NOT_FOUND, ParameterId, ToolId};
+
+/// One application of an effect, worked out and not yet made.
+struct Change<'e> {
+    effect: &'e Effect,
+    keys: Option<Value>,
+    cells: TiVec<ColumnId, Option<Value>>,
+    /// Each with its column, and the steps into the cell.
+    parts: Vec<(ColumnId, Vec<Value>, Value)>,
+}
 
 impl World<'_> {
-    /// A call's arguments by parameter, with defaults, as a tool's expressions see them.
+    /// A call's arguments by parameter, with defaults, and then the tool's `let`: what its expressions see.
     pub fn locals(&self, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Vec<Value> {
-        let parameters = self.pack.tools[tool].parameters.iter_enumerated();
-        parameters
+        let tool = &self.pack.tools[tool];
+        let mut locals: Vec<Value> = (tool.parameters.iter_enumerated())
             .map(|(index, known)| argument(arguments, index).or(known.default.as_ref()).cloned().unwrap_or_default())
-            .collect()
+            .collect();
+        for value in &tool.lets {
+            let seed = locals.iter().fold(self.domain.seed, |seed, local| local.digest(seed));
+            locals.push(self.evaluate_on(value, &locals, seed));
+        }
+        locals
+    }
+
+    /// Whether a value of a kind holds, at any depth, a key that names no record.
+    fn names_nothing(&self, kind: KindId, value: &Value) -> bool {
+        let kind = &self.pack.kinds[kind];
+        value.items().iter().any(|item| match kind.owner {
+            Some(entity) => self.find(entity, item, true).is_none(),
+            None => kind.fields.iter().filter(|field| !field.map).any(|field| {
+                item.field(&field.name).is_some_and(|value| self.names_nothing(field.kind, value))
+            }),
+        })
     }
 
     /// The first argument that should name a record, and does not.
     pub(super) fn unknown_key(&self, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Option<ParameterId> {
         let unknown = |(parameter, value): &&(ParameterId, Value)| {
-            let owner = self.pack.kinds[self.pack.tools[tool].parameters[*parameter].kind].owner;
-            owner.is_some_and(|entity| value.items().iter().any(|key| self.find(entity, key, true).is_none()))
+            self.names_nothing(self.pack.tools[tool].parameters[*parameter].kind, value)
         };
         arguments.iter().find(unknown).map(|(parameter, _)| *parameter)
     }
@@ -75,25 +100,26 @@ impl World<'_> {
         let mut locals = self.locals(*tool, arguments);
         locals.extend(self.pack.entities[made.entity].columns.keys().map(|column| self.cell(returned, column)));
         // Every effect reads the world as it was before the call.
-        let effects = self.pack.tools[*tool].effects().iter().enumerate().map(|(number, effect)| {
-            let columns = &self.pack.entities[effect.entity].columns;
-            let mut given = ti_vec![None; columns.len()];
-            for (column, value) in &effect.values {
-                let seed = mix(mix(seed, number as u64), self.domain.column_seeds[effect.entity][*column]);
-                let cell = self.settle(self.evaluate_on(value, &locals, seed), &columns[*column]);
-                // An optional argument that was left out changes nothing.
-                given[*column] = Some(cell).filter(|cell| !cell.is_null() || columns[*column].nullable);
+        let mut changes = Vec::new();
+        for (number, effect) in self.pack.tools[*tool].effects().iter().enumerate() {
+            let Some(each) = &effect.each else {
+                changes.extend(self.plan_change(effect, &locals, seed, mix(seed, number as u64)));
+                continue;
+            };
+            for (time, names) in members(self.evaluate_on(each, &locals, seed)).iter().enumerate() {
+                let own = mix(mix(seed, number as u64), time as u64);
+                changes.extend(self.plan_change(effect, &[&locals, names.items()].concat(), own, own));
             }
-            (effect, effect.key.as_ref().map(|key| self.evaluate_on(key, &locals, seed)), given)
-        });
+        }
         let mut touched = Vec::new();
-        for (effect, keys, given) in effects.collect::<Vec<_>>() {
-            match keys {
-                Some(keys) => keys.items().iter().for_each(|key| self.change(effect, key, &given, &mut touched)),
+        for change in changes {
+            let effect = change.effect;
+            match &change.keys {
+                Some(keys) => keys.items().iter().for_each(|key| self.apply(&change, key, &mut touched)),
                 None => {
                     let last = self.overlay.rows.range((effect.entity, 0)..=(effect.entity, u32::MAX)).next_back();
                     let index = last.map_or(0, |((_, index), _)| index + 1).max(self.len(effect.entity));
-                    let row = self.inserted_row(effect.entity, index, given);
+                    let row = self.inserted_row(effect.entity, index, change.cells);
                     self.overlay.rows.insert((effect.entity, index), Some(row.clone()));
                     touched.push(row);
                 }
@@ -103,17 +129,44 @@ impl World<'_> {
         touched
     }
 
-    fn change(
-        &mut self,
-        effect: &Effect,
-        key: &Value,
-        given: &TiSlice<ColumnId, Option<Value>>,
-        touched: &mut Vec<Row>,
-    ) {
+    /// Works out one application of an effect, unless its `when` does not hold.
+    fn plan_change<'e>(&self, effect: &'e Effect, locals: &[Value], seed: u64, own: u64) -> Option<Change<'e>> {
+        let evaluate = |expression| self.evaluate_on(expression, locals, seed);
+        if effect.when.as_ref().is_some_and(|when| !evaluate(when).is_true()) {
+            return None;
+        }
+        let columns = &self.pack.entities[effect.entity].columns;
+        let drawn = |column: ColumnId, value| {
+            self.evaluate_on(value, locals, mix(own, self.domain.column_seeds[effect.entity][column]))
+        };
+        // An optional argument that was left out changes nothing.
+        let mut cells = ti_vec![None; columns.len()];
+        for (column, value) in &effect.values {
+            let cell = self.settle(drawn(*column, value), &columns[*column]);
+            cells[*column] = Some(cell).filter(|cell| !cell.is_null() || columns[*column].nullable);
+        }
+        let parts = effect.parts.iter().map(|part| {
+            (part.column, part.steps.iter().map(evaluate).collect(), drawn(part.column, &part.value))
+        });
+        let parts = parts.filter(|(_, _, value)| !value.is_null()).collect();
+        Some(Change { effect, keys: effect.key.as_ref().map(evaluate), cells, parts })
+    }
+
+    fn apply(&mut self, change: &Change, key: &Value, touched: &mut Vec<Row>) {
+        let effect = change.effect;
         let Some(old) = self.find(effect.entity, key, true) else { return };
-        let cells =
-            given.iter_enumerated().map(|(column, cell)| cell.clone().unwrap_or_else(|| self.cell(&old, column)));
-        let new = (!effect.deletes).then(|| self.made_row(effect.entity, old.index, cells.collect()));
+        let new = (!effect.deletes).then(|| {
+            let mut cells = change.cells.clone();
+            for (at, column) in self.pack.entities[effect.entity].columns.iter_enumerated() {
+                if !column.follows && cells[at].is_none() {
+                    cells[at] = Some(self.cell(&old, at));
+                }
+            }
+            for (column, steps, value) in &change.parts {
+                set_part(cells[*column].get_or_insert_default(), steps, value.clone());
+            }
+            self.inserted_row(effect.entity, old.index, cells)
+        });
         self.overlay.rows.insert((effect.entity, old.index), new.clone());
         touched.extend([old].into_iter().chain(new));
     }
@@ -125,7 +178,13 @@ impl World<'_> {
             Origin::Filtered { prior, .. } if result.narrowed.is_some() => self.is_outdated(prior, touched),
             Origin::Paired { sides, .. } => sides.iter().any(|(_, side)| self.is_outdated(side, touched)),
             Origin::Called { tool, arguments } if matches!(self.pack.tools[*tool].action, Action::Make { .. }) => {
-                !self.pack.tools[*tool].writes() && self.make(*tool, arguments.clone()).rows != result.rows
+                !self.pack.tools[*tool].writes() && {
+                    let mut again = self.make(*tool, arguments.clone());
+                    if let Some(locals) = self.shape_locals(&again).filter(|_| result.value.is_some()) {
+                        self.shape(&mut again, &locals);
+                    }
+                    again.rows != result.rows || again.value != result.value
+                }
             }
             _ => touched.iter().any(|row| row.entity() == result.entity && self.meets_all(row, &result.query)),
         }

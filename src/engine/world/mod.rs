@@ -2,14 +2,18 @@
 //!
 //! How cells are drawn is part of the dataset format: scoring rebuilds the world from a dataset's copy of its pack.
 
+mod calculator;
+mod collections;
 mod domain;
 mod evaluate;
 mod functions;
+mod loops;
 mod make;
 mod query;
 mod result;
 mod rows;
 mod search;
+mod shape;
 
 pub use domain::Domain;
 pub use query::{Query, Test};

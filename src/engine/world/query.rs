@@ -2,6 +2,7 @@
 
 use super::domain::Domain;
 use super::result::argument;
+use super::shape::skipped;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{Action, ColumnId, Comparison, EntityId, KindId, Parameter, ParameterId, ToolId};
 
@@ -28,6 +29,11 @@ pub enum Test {
         column: ColumnId,
         text: Text,
         whole: bool,
+    },
+    /// The cell, in lower case, is among these.
+    Caseless {
+        column: ColumnId,
+        values: Vec<Value>,
     },
     /// The parameter is named, since a check-in and a check-out test the same columns and are not the same.
     Within {
@@ -58,6 +64,8 @@ pub struct Query {
     pub scope: Option<u64>,
     /// The most rows that it returns.
     pub limit: Option<usize>,
+    /// How many rows come before its page.
+    pub skip: usize,
 }
 
 /// Free text without its case, spacing and end punctuation.
@@ -108,6 +116,10 @@ impl Test {
         match (&parameter.comparison, value) {
             (&Comparison::Equal(column), Value::Text(text)) if kind.free => {
                 Self::Text { column, text: fold(text), whole: true }
+            }
+            (&Comparison::Equal(column), _) if kind.ignore_case => {
+                let lower = |value: &Value| Value::from(value.to_string().to_lowercase().as_str());
+                Self::Caseless { column, values: sorted(value.items().iter().map(lower)) }
             }
             (&Comparison::Equal(column), _) => Self::one_of(domain, entity, column, value),
             (&Comparison::AtMost(column), _) => range(column, &Value::Null, value),
@@ -221,6 +233,7 @@ fn comparable(domain: &Domain, kind: KindId, value: &Value) -> Value {
     let declared = &domain.pack.kinds[kind];
     match value {
         Value::Text(text) if declared.free => Value::Text(fold(text)),
+        Value::Text(text) if declared.ignore_case => text.to_lowercase().as_str().into(),
         Value::List(items) => {
             let mut items: Vec<Value> = items.iter().map(|item| comparable(domain, kind, item)).collect();
             items.sort_unstable();
@@ -247,8 +260,9 @@ impl Query {
     /// This query with one more call's tests.
     pub fn and(&self, domain: &Domain, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Self {
         let tool = &domain.pack.tools[tool];
-        let Self { mut tests, mut scope, mut limit } = self.clone();
-        for (index, parameter) in tool.parameters.iter_enumerated().filter(|(_, parameter)| parameter.compared) {
+        let Self { mut tests, mut scope, mut limit, mut skip } = self.clone();
+        let counts = |parameter: &Parameter| parameter.compared && parameter.paging.is_none();
+        for (index, parameter) in tool.parameters.iter_enumerated().filter(|(_, parameter)| counts(parameter)) {
             let value = argument(arguments, index).or(parameter.default.as_ref());
             let Some(value) = value else { continue };
             let test = Test::of(domain, tool.entity, parameter, value, arguments);
@@ -258,6 +272,9 @@ impl Query {
                 _ => {}
             }
             tests.push(test);
+        }
+        if let Some(size) = tool.page_size {
+            skip = skipped(tool, arguments, *limit.get_or_insert(size)).unwrap_or(usize::MAX);
         }
         if let Action::Search { fixed, .. } = &tool.action {
             tests.extend(fixed.iter().map(|(column, values)| Test::one_of(domain, tool.entity, *column, values)));
@@ -272,7 +289,8 @@ impl Query {
                 merged.push(test);
             }
         }
-        Self { tests: merged.into_iter().filter_map(|test| test.simplify(domain, tool.entity)).collect(), scope, limit }
+        let tests = merged.into_iter().filter_map(|test| test.simplify(domain, tool.entity)).collect();
+        Self { tests, scope, limit, skip }
     }
 
     pub fn implies(&self, test: &Test) -> bool {
@@ -296,6 +314,6 @@ impl Query {
             self.tests.iter().any(|own| matches!(own, Test::Given { parameter, .. } if parameter == name))
         };
         let counts = |test: &&Test| !matches!(test, Test::Given { parameter, spare: true, .. } if !given(parameter));
-        self.tests.iter().eq(other.tests.iter().filter(counts))
+        self.skip == other.skip && self.tests.iter().eq(other.tests.iter().filter(counts))
     }
 }

@@ -25,6 +25,10 @@ pub fn argument(arguments: &[(ParameterId, Value)], parameter: ParameterId) -> O
 pub struct ToolResult {
     pub entity: EntityId,
     pub rows: Vec<Row>,
+    /// How many rows there are on all pages.
+    pub total: usize,
+    /// What a model is shown, where the tool has a `shape`. The executor sets it.
+    pub(super) value: Option<Value>,
     /// In a pairing, what each row is paired with.
     pub partners: Vec<Partner>,
     pub query: Query,
@@ -84,7 +88,13 @@ pub enum Field {
 impl ToolResult {
     pub(super) fn new(entity: EntityId, rows: Vec<Row>, query: Query, origin: Origin) -> Self {
         let (partners, summary) = (Vec::new(), OnceCell::new());
-        Self { entity, rows, partners, query, origin, refusal: None, narrowed: None, summary }
+        let (total, value) = (rows.len(), None);
+        Self { entity, rows, total, value, partners, query, origin, refusal: None, narrowed: None, summary }
+    }
+
+    /// The result in the shape that its tool declares, if it declares one and did not refuse.
+    pub fn value(&self) -> Option<&Value> {
+        self.value.as_ref()
     }
 
     /// The result that was filtered or sorted to give this one.
@@ -136,8 +146,10 @@ impl ToolResult {
     /// Its columns, by name. In a pairing, a name that both sides have gets the name of its input.
     pub fn fields(&self, pack: &Pack) -> Vec<(Text, Field)> {
         let Some(sides) = self.pairing(pack) else {
+            let tool = &pack.tools[self.tool()];
             return pack.entities[self.entity]
                 .visible()
+                .filter(|(at, _)| tool.shows(*at))
                 .map(|(at, column)| (column.name.clone(), Field::Own(at)))
                 .collect();
         };
@@ -156,8 +168,8 @@ impl ToolResult {
     }
 
     pub fn field(&self, pack: &Pack, name: &str) -> Option<Field> {
-        let own =
-            pack.entities[self.entity].visible().find(|(_, column)| column.name == name).map(|(at, _)| Field::Own(at));
+        let own = pack.entities[self.entity].visible().find(|(_, column)| column.name == name);
+        let own = own.filter(|(at, _)| pack.tools[self.tool()].shows(*at)).map(|(at, _)| Field::Own(at));
         own.or_else(|| self.fields(pack).into_iter().find(|(known, _)| known == name).map(|(_, field)| field))
     }
 

@@ -8,6 +8,7 @@ use chrono::NaiveDate;
 use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
+use super::collections::members;
 use super::domain::Domain;
 use super::evaluate::{Frame, Locals};
 use crate::base::random::{hash, mix};
@@ -189,6 +190,12 @@ impl<'d> World<'d> {
     pub fn cell(&self, row: &Row, column: ColumnId) -> Value {
         let block = &*row.block;
         if let Some(own) = self.domain.tables[block.entity].as_ref().filter(|_| block.in_user_table) {
+            let declared = &self.pack.entities[block.entity].columns[column];
+            if declared.follows {
+                let deck = mix(block.id, self.domain.column_seeds[block.entity][column]);
+                let mut frame = Frame::new(Locals::Cells(row), deck, row.index, block.len.get());
+                return self.settle(self.evaluate(&declared.draw, &mut frame), declared);
+            }
             return own.table.cell(row.index as usize, column).clone();
         }
         let entity = &self.pack.entities[block.entity];
@@ -245,14 +252,12 @@ impl<'d> World<'d> {
         self.block(entity, &[]).len.get()
     }
 
-    /// The rows of a finite entity, in order: all, or at least those whose cell in one column is among some values.
+    /// The rows of a finite entity, in order: all, or at least those whose cell in one column is or holds one of some values.
     pub(super) fn candidates(&self, entity: EntityId, among: Option<(ColumnId, &[Value])>, live: bool) -> Vec<Row> {
         let block = self.block(entity, &[]);
         let mut numbers: Vec<u32> = match among {
-            Some((column, values)) if !self.pack.entities[entity].columns[column].list => {
-                values.iter().flat_map(|value| self.numbers_with(&block, column, value)).collect()
-            }
-            _ => (0..block.len.get()).collect(),
+            Some((column, values)) => values.iter().flat_map(|value| self.numbers_with(&block, column, value)).collect(),
+            None => (0..block.len.get()).collect(),
         };
         let written = self.overlay.rows.range((entity, 0)..=(entity, u32::MAX)).filter(|_| live);
         numbers.extend(written.map(|((_, index), _)| index));
@@ -266,17 +271,30 @@ impl<'d> World<'d> {
     }
 
     fn numbers_with(&self, block: &Rc<Block>, column: ColumnId, value: &Value) -> Vec<u32> {
-        if let Some(own) = &self.domain.tables[block.entity] {
+        let declared = &self.pack.entities[block.entity].columns[column];
+        let ignore_case = self.pack.kinds[declared.kind].ignore_case;
+        if let Some(own) = &self.domain.tables[block.entity]
+            && !(declared.list || declared.map || declared.follows || ignore_case)
+        {
             return own.table.rows_with(column, value).to_vec();
         }
+        let folded = |value: Value| match value.as_str() {
+            Some(text) if ignore_case => text.to_lowercase().as_str().into(),
+            _ => value,
+        };
         if !block.indices.borrow().contains_key(&column) {
             let mut index = Index::default();
             for number in 0..block.len.get() {
-                index.entry(self.cell(&Row { block: block.clone(), index: number }, column)).or_default().push(number);
+                match self.cell(&Row { block: block.clone(), index: number }, column) {
+                    cell @ (Value::List(_) | Value::Object(_)) if declared.list || declared.map || declared.is_hidden() => {
+                        members(cell).into_iter().for_each(|one| index.entry(folded(one)).or_default().push(number));
+                    }
+                    cell => index.entry(folded(cell)).or_default().push(number),
+                }
             }
             block.indices.borrow_mut().insert(column, index);
         }
-        block.indices.borrow()[&column].get(value).cloned().unwrap_or_default()
+        block.indices.borrow()[&column].get(&folded(value.clone())).cloned().unwrap_or_default()
     }
 
     /// The record with this key.

@@ -6,6 +6,7 @@ use super::functions::miles;
 use super::query::{Query, Test, fold};
 use super::result::{Arguments, Origin, Partner, Refusal, ToolResult};
 use super::rows::{Row, World};
+use super::shape::{INVALID_CURSOR, skipped};
 use crate::base::error::Error;
 use crate::base::fault::{Fault, Reason};
 use crate::base::random::mix;
@@ -35,6 +36,11 @@ impl World<'_> {
             Test::OneOf { column, values } => {
                 cell(column).items().iter().any(|item| values.binary_search(item).is_ok())
             }
+            Test::Caseless { column, values } => cell(column)
+                .items()
+                .iter()
+                .filter_map(Value::as_str)
+                .any(|cell| values.binary_search(&cell.to_lowercase().as_str().into()).is_ok()),
             Test::Range { column, low, high } => {
                 let cell = cell(column);
                 !cell.is_null() && cell >= *low && (high.is_null() || cell <= *high)
@@ -95,10 +101,15 @@ impl World<'_> {
 
     /// The rows that meet a query, in the table's order.
     pub fn select(&self, entity: EntityId, query: &Query) -> Result<Vec<Row>, Fault> {
+        Ok(self.page(entity, query)?.0)
+    }
+
+    /// The rows that a query returns, and how many meet it on all pages.
+    fn page(&self, entity: EntityId, query: &Query) -> Result<(Vec<Row>, usize), Fault> {
         let parts = self.pack.entities[entity].partition.len();
         let mut rows = if parts == 0 {
             let sets = query.tests.iter().filter_map(|test| match test {
-                Test::OneOf { column, values } => Some((*column, values.as_slice())),
+                Test::OneOf { column, values } | Test::Caseless { column, values } => Some((*column, values.as_slice())),
                 _ => None,
             });
             // An id picks out the fewest rows.
@@ -127,19 +138,23 @@ impl World<'_> {
             rows
         };
         rows.retain(|row| self.meets_all(row, query));
+        let total = rows.len();
+        rows.drain(..query.skip.min(total));
         rows.truncate(query.limit.unwrap_or(usize::MAX));
-        if rows.len() > RESULT_LIMIT { Err(too_large()) } else { Ok(rows) }
+        if rows.len() > RESULT_LIMIT { Err(too_large()) } else { Ok((rows, total)) }
     }
 
     /// A search or a lookup.
     pub fn search(&self, tool: ToolId, arguments: Arguments) -> Result<ToolResult, Fault> {
         let declared = &self.pack.tools[tool];
         let query = Query::of(self.domain, tool, &arguments);
-        let rows = self.select(declared.entity, &query)?;
+        let (rows, total) = self.page(declared.entity, &query)?;
         let missing = rows.is_empty() && declared.kind == ToolKind::Lookup;
-        let refusal =
-            missing.then(|| Refusal { name: NOT_FOUND.into(), parameter: self.unknown_key(tool, &arguments) });
-        Ok(ToolResult { refusal, ..ToolResult::new(declared.entity, rows, query, Origin::Called { tool, arguments }) })
+        let refusal = match declared.page_size.and_then(|size| skipped(declared, &arguments, size).err()) {
+            Some(cursor) => Some(Refusal { name: INVALID_CURSOR.into(), parameter: Some(cursor) }),
+            None => missing.then(|| Refusal { name: NOT_FOUND.into(), parameter: self.unknown_key(tool, &arguments) }),
+        };
+        Ok(ToolResult { refusal, total, ..ToolResult::new(declared.entity, rows, query, Origin::Called { tool, arguments }) })
     }
 
     /// `prior` holds rows of the filter's entity, or pairs of which one side does.

@@ -7,6 +7,7 @@ use serde::Serialize;
 use tera::context;
 use typed_index_collections::TiVec;
 
+use super::results::uses_keys;
 use super::sentences::Sentences;
 use super::signature::{Describer, listed};
 use super::{Dialect, Message, Options, Prompt, ToolSchema};
@@ -114,6 +115,8 @@ impl<'d> Builder<'d> {
             writes => &offers(|tool| tool.writes()),
             reuses => &(built_ins || offers(|tool| !tool.is_intent())),
             built_ins => &built_ins,
+            keys => &(self.dialect() == Dialect::Code || uses_keys(self.pack) || offers(|tool| tool.shape.is_none())),
+            shapes => &offers(|tool| tool.shape.is_some()),
             capacity => &CAPACITY,
             tools => &listings.join("\n\n"),
             modules => &listed(MODULES),

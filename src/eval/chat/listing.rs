@@ -5,7 +5,8 @@ use tera::context;
 
 use super::signature::{Describer, Signature, Takes, listed};
 use crate::base::error::Result;
-use crate::engine::pack::{Action, KindId, ToolId, Type};
+use crate::engine::pack::{Action, KindId, ToolId, Type, identifier};
+use crate::engine::session::is_place;
 
 #[derive(Serialize)]
 struct Line {
@@ -40,10 +41,15 @@ impl Describer<'_> {
                 Takes::One(kind) => self.type_of(*kind, false),
                 Takes::List(kind) | Takes::Pair(kind) => self.type_of(*kind, true),
             };
-            let (name, description) = (slot.name.to_string(), slot.description.clone());
-            lines.push(Line { name, r#type, required: slot.required, description });
+            let name = slot.at.split_first().map_or(slot.name.to_string(), |(head, steps)| {
+                steps.iter().fold(identifier(head).to_string(), |path, step| match is_place(step) {
+                    true => format!("{path}[{step}]"),
+                    false => format!("{path}[{}]", self.literal(&step.as_str().into())),
+                })
+            });
+            lines.push(Line { name: name.clone(), r#type, required: slot.required, description: slot.description.clone() });
             if let Takes::One(kind) | Takes::List(kind) = slot.takes {
-                self.list_fields(&slot.name, kind, &mut lines)?;
+                self.list_fields(&name, kind, &mut lines)?;
             }
         }
         let facts = context! {
@@ -57,8 +63,9 @@ impl Describer<'_> {
         for field in &self.pack.kinds[kind].fields {
             let name = format!("{path}[{}]", self.literal(&field.name.as_str().into()));
             let (r#type, description) = (self.type_of(field.kind, field.list), self.values_of(field.kind)?);
+            let r#type = if field.map { format!("dict[str, {}]", r#type) } else { r#type };
             lines.push(Line { name: name.clone(), r#type, required: field.required, description });
-            self.list_fields(&name, field.kind, lines)?;
+            self.list_fields(&if field.map { format!("{name}[key]") } else { name }, field.kind, lines)?;
         }
         Ok(())
     }

@@ -34,7 +34,7 @@ pub use message::{Arguments, Message, ToolCall, ToolSchema, call_id, messages_js
 pub use names::Names;
 pub use reasoning::without_reasoning;
 pub use reply::{NativeCall, Reply, Step, print_call, too_long};
-pub use results::{cache_rows, call_tool, fault_content, tool_results};
+pub use results::{cache_rows, call_tool, fault_content, show_call, tool_results};
 pub use schema::tool_schemas;
 pub use script::{ALL_TURNS, Cue, Script, Visitor};
 pub use sentences::Sentences;

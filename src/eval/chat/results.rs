@@ -1,11 +1,13 @@
 //! What a model sees of a native call's result.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use crate::base::fault::Fault;
 use crate::base::value::{Text, Value};
+use crate::engine::pack::Pack;
 use crate::engine::session::Executor;
 use crate::engine::session::cache::CAPACITY;
+use crate::engine::world::ToolResult;
 use crate::eval::chat::Step;
 
 /// The rows that are shown. They must cover every row that the assistant numbers, which a user may then point at.
@@ -16,16 +18,45 @@ pub(super) const WIDE_ROWS: usize = 3;
 
 /// Runs a native call. Returns its result's key, and the content of its tool message.
 pub fn call_tool(session: &mut Executor, name: &str, arguments: &Value) -> Result<(Text, String), Fault> {
+    let (key, shown) = show_call(session, name, arguments)?;
+    Ok((key, if let Json::String(text) = shown { text } else { shown.to_string() }))
+}
+
+/// Whether a model needs the keys of results: only to pass them on.
+pub fn uses_keys(pack: &Pack) -> bool {
+    pack.style.has_cache_tools || pack.tools.iter().any(|tool| !tool.is_intent())
+}
+
+/// Runs a native call. Returns its result's key, and what a model is shown.
+pub fn show_call(session: &mut Executor, name: &str, arguments: &Value) -> Result<(Text, Json), Fault> {
     let fresh: Vec<Text> = session.cache.entries().iter().filter(|e| !e.stale).map(|e| e.key.clone()).collect();
     let (key, result) = session.call_native(name, arguments)?;
-    let mut shown = json!({"key": key});
+    let tool = &session.world.pack.tools[result.tool()];
+    let is_bare = tool.shape.is_some() && !uses_keys(session.world.pack);
+    let mut shown = if is_bare { json!({}) } else { json!({"key": key}) };
     if let Some(refusal) = &result.refusal {
         shown["refused"] = json!(refusal.name);
         if let Some(parameter) = refusal.parameter {
-            shown["parameter"] = json!(session.world.pack.tools[result.tool()].parameters[parameter].name);
+            shown["parameter"] = json!(tool.parameters[parameter].place());
         }
-        return Ok((key, shown.to_string()));
+        return Ok((key, shown));
     }
+    match result.value() {
+        Some(value) if is_bare => return Ok((key, json!(value))),
+        Some(value) => shown["value"] = json!(value),
+        None => {
+            shown["count"] = json!(result.rows.len());
+            shown["rows"] = json!(first_rows(session, &result));
+        }
+    }
+    let outdated: Vec<&Text> = fresh.iter().filter(|key| session.cache.get(key).is_some_and(|e| e.stale)).collect();
+    if !outdated.is_empty() {
+        shown["now_stale"] = json!(outdated);
+    }
+    Ok((key, shown))
+}
+
+fn first_rows(session: &Executor, result: &ToolResult) -> Vec<Value> {
     let wide = result.fields(session.world.pack).len() > NARROW;
     let rows = result.objects(&session.world).take(if wide { WIDE_ROWS } else { ROWS }).map(|row| match row {
         Value::Object(cells) if wide => Value::Object(
@@ -33,13 +64,7 @@ pub fn call_tool(session: &mut Executor, name: &str, arguments: &Value) -> Resul
         ),
         row => row,
     });
-    shown["count"] = json!(result.rows.len());
-    shown["rows"] = json!(rows.collect::<Vec<_>>());
-    let outdated: Vec<&Text> = fresh.iter().filter(|key| session.cache.get(key).is_some_and(|e| e.stale)).collect();
-    if !outdated.is_empty() {
-        shown["now_stale"] = json!(outdated);
-    }
-    Ok((key, shown.to_string()))
+    rows.collect()
 }
 
 /// The content of the tool message for a call that raised.

@@ -7,7 +7,9 @@ use super::sentences::Sentences;
 use super::signature::{Describer, Signature, Slot, Takes};
 use super::{Dialect, ToolSchema};
 use crate::base::error::Result;
+use crate::base::value::Text;
 use crate::engine::pack::{KindId, Original, Pack, Type};
+use crate::engine::session::is_place;
 
 /// The schema of each of a pack's tools, in the pack's order.
 ///
@@ -31,12 +33,15 @@ impl Describer<'_> {
             let Original { description, parameters, .. } = original.clone();
             return Ok(ToolSchema { name: signature.name.clone(), description, parameters });
         }
-        let properties = signature.slots.iter().map(|slot| Ok((slot.name.to_string(), self.property(slot)?)));
-        let required = signature.slots.iter().filter(|slot| slot.required).map(|slot| slot.name.as_str());
+        let mut parameters = object(Map::new(), Vec::new());
+        for slot in &signature.slots {
+            let steps = if slot.at.is_empty() { std::slice::from_ref(&slot.name) } else { &slot.at[..] };
+            *property_at(&mut parameters, steps, slot.required) = self.property(slot)?;
+        }
         Ok(ToolSchema {
             name: signature.name.clone(),
             description: format!("{} {}", signature.description, signature.returns).trim().to_owned(),
-            parameters: object(properties.collect::<Result<_>>()?, required.collect()),
+            parameters,
         })
     }
 
@@ -74,6 +79,9 @@ impl Describer<'_> {
                 let mut properties = Map::new();
                 for field in &kind.fields {
                     let mut schema = self.of_kind(field.kind, field.list)?;
+                    if field.map {
+                        schema = json!({"type": "object", "additionalProperties": schema});
+                    }
                     schema["description"] = json!(self.values_of(field.kind)?);
                     properties.insert(field.name.to_string(), schema);
                 }
@@ -99,4 +107,20 @@ impl Describer<'_> {
 
 fn object(properties: Map<String, Json>, required: Vec<&str>) -> Json {
     json!({"type": "object", "properties": properties, "required": required})
+}
+
+/// The schema at the end of some steps into another, with the objects and lists on the way.
+fn property_at<'s>(schema: &'s mut Json, steps: &[Text], required: bool) -> &'s mut Json {
+    let Some((step, rest)) = steps.split_first() else { return schema };
+    if schema.is_null() {
+        *schema = if is_place(step) { json!({"type": "array"}) } else { object(Map::new(), Vec::new()) };
+        schema["description"] = json!("");
+    }
+    if is_place(step) {
+        return property_at(&mut schema["items"], rest, required);
+    }
+    if let Some(names) = schema["required"].as_array_mut().filter(|names| required && !names.contains(&json!(step))) {
+        names.push(json!(step));
+    }
+    property_at(&mut schema["properties"][step.as_str()], rest, required)
 }

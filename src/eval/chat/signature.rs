@@ -24,6 +24,8 @@ pub struct Signature {
 
 pub struct Slot {
     pub name: Text,
+    /// Where it stands inside another argument, if it does.
+    pub at: Vec<Text>,
     pub takes: Takes,
     pub required: bool,
     pub default: Option<Value>,
@@ -116,6 +118,7 @@ impl Describer<'_> {
         let slot = |key: &str, kind, default: Option<Value>| -> Result<Slot> {
             Ok(Slot {
                 name: key.into(),
+                at: Vec::new(),
                 takes: Takes::One(kind),
                 required: default.is_none(),
                 default,
@@ -142,7 +145,7 @@ impl Describer<'_> {
             Dialect::Code => String::new(),
             Dialect::Calls => self.sentences.say("result", &context! { entity => entity })?,
         };
-        Ok(Slot { name: name.into(), takes: Takes::Result, required, default: None, description })
+        Ok(Slot { name: name.into(), at: Vec::new(), takes: Takes::Result, required, default: None, description })
     }
 
     fn pairing(&self, tool: ToolId, nearest: &Nearest) -> Result<Vec<Slot>> {
@@ -154,7 +157,7 @@ impl Describer<'_> {
             written => written.to_owned(),
         };
         let takes = Takes::Choice(nearest.inputs.iter().map(|input| entity(input.entity).clone()).collect());
-        slots.push(Slot { name: nearest.group.clone(), takes, required: true, default: None, description });
+        slots.push(Slot { name: nearest.group.clone(), at: Vec::new(), takes, required: true, default: None, description });
         Ok(slots)
     }
 
@@ -193,6 +196,7 @@ impl Describer<'_> {
         };
         Ok(Slot {
             name: self.parameter_name(parameter).clone(),
+            at: parameter.at.clone(),
             takes: match parameter.list {
                 _ if parameter.is_range() => Takes::Pair(parameter.kind),
                 true => Takes::List(parameter.kind),
@@ -245,7 +249,9 @@ impl Describer<'_> {
             self.pack.kinds[entity.columns[at].kind].ty == Type::Boolean
                 && tool.parameters.iter().any(|parameter| parameter.comparison.column() == Some(at))
         };
-        let shown = entity.visible().filter(|(at, _)| !(self.compact && repeats(*at)));
+        // In the calls dialect, a tool with a shape shows no rows.
+        let has_rows = self.is_code() || tool.shape.is_none();
+        let shown = entity.visible().filter(|(at, _)| has_rows && tool.shows(*at) && !(self.compact && repeats(*at)));
         shown.map(|(_, column)| ColumnNote { name: &column.name, note: note(&column.name) }).collect()
     }
 }

@@ -13,7 +13,7 @@ use crate::base::fault::Reason;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{EntityId, KindId, Pack, Parameter, ParameterId, ToolId, ToolKind, Type};
 use crate::engine::record::Pending;
-use crate::engine::session::{Obtained, Plan, Term};
+use crate::engine::session::{Obtained, Plan, Term, term_at};
 use crate::engine::world::{Arguments, Field, Origin, ToolResult, World, argument};
 
 pub(super) struct Way<'a, 'd> {
@@ -220,6 +220,7 @@ impl<'a, 'd> Way<'a, 'd> {
                 Term::List(items) | Term::Format(items) => {
                     items.iter().filter(|item| walk(item, cells, pack, found)).count() > 0
                 }
+                Term::Object(fields) => fields.iter().filter(|(_, term)| walk(term, cells, pack, found)).count() > 0,
                 Term::Cell { result, .. } => {
                     walk(result, cells, pack, found);
                     true
@@ -228,6 +229,11 @@ impl<'a, 'd> Way<'a, 'd> {
                     let filled: Vec<_> = named.iter().filter(|(_, term)| walk(term, cells, pack, found)).collect();
                     let Some(tool) = pack.tool(name) else { return !filled.is_empty() };
                     found.extend(filled.iter().filter_map(|(name, _)| Some((tool, pack.tools[tool].parameter(name)?))));
+                    for (at, parameter) in pack.tools[tool].parameters.iter_enumerated() {
+                        if term_at(named, &parameter.at).is_some_and(|term| walk(term, cells, pack, &mut Vec::new())) {
+                            found.push((tool, at));
+                        }
+                    }
                     false
                 }
             }

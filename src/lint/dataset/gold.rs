@@ -155,11 +155,13 @@ fn check_answers(session: &Executor, turn: &Turn, next: Option<&Turn>, faults: &
 fn typed(session: &Executor, name: &str, arguments: &Value) -> Option<Use> {
     let pack = session.world.pack;
     let (tool, Value::Object(fields)) = (pack.tool(name)?, arguments) else { return None };
-    let argument = |(name, value): &(_, Value)| {
-        let at = pack.tools[tool].parameter(crate::base::value::Text::as_str(name))?;
-        Some((at, pack.tools[tool].parameters[at].convert(value, &pack.kinds).ok()?))
-    };
-    Some(Use { tool, arguments: fields.iter().map(argument).collect::<Option<_>>()? })
+    let mut arguments = Vec::new();
+    for (name, value) in fields {
+        for (at, value) in crate::engine::session::flatten(&pack.tools[tool], name, value).ok()? {
+            arguments.push((at, pack.tools[tool].parameters[at].convert(value, &pack.kinds).ok()?));
+        }
+    }
+    Some(Use { tool, arguments })
 }
 
 /// The gold names each variable after the key of its result.

@@ -10,7 +10,7 @@ use crate::base::random::{Dice, Draw, hash};
 use crate::base::text::Source;
 use crate::base::value::{Value, time};
 use crate::engine::pack::kind::wanted_message;
-use crate::engine::pack::{Action, Column, ColumnId, EntityId, Pack, ToolId};
+use crate::engine::pack::{Action, Column, ColumnId, EntityId, Pack, ToolId, Type};
 use crate::engine::world::{Arguments, Domain, Row, World};
 
 /// How many partitions or calls are tried, per entity or tool and day.
@@ -77,9 +77,10 @@ const EMPTY: &str = "is empty";
 
 fn complaint(pack: &Pack, column: &Column, cell: &Value) -> Option<String> {
     let kind = &pack.kinds[column.kind];
-    match kind.convert_all(cell, column.list, &pack.kinds) {
+    match kind.convert_held(cell, column.list, column.map, &pack.kinds) {
         _ if cell.is_null() => (!column.nullable).then(|| EMPTY.into()),
         Err(wanted) => Some(format!("has the wrong type ({})", wanted_message(cell, wanted))),
+        Ok(_) if kind.ty == Type::Object || column.map => None,
         Ok(converted) if converted != *cell => {
             Some(format!("is not as tools take it ({})", wanted_message(cell, &converted.to_string())))
         }

@@ -12,7 +12,7 @@ use crate::engine::pack::{
 };
 use crate::engine::record::{Answer, CONFIRMATION, Call, Pending};
 use crate::engine::session::cache::Entry;
-use crate::engine::session::{Datum, Executor, ReadCell, Statement, Term, Variables};
+use crate::engine::session::{Datum, Executor, ReadCell, Statement, Term, Variables, nest_terms, nest_values};
 use crate::engine::world::{Arguments, Field, Query, Test, ToolResult, argument};
 
 /// A result that the plan holds in a variable named after its key.
@@ -150,6 +150,10 @@ impl<'a, 'd> Gold<'a, 'd> {
         let key = self.session.cache.next_key(&self.pack.entities[entity].name);
         let after = passed.iter().map(|passed| passed.step).max().unwrap_or(0);
         let (terms, values) = passed.into_iter().map(|one| ((one.identifier, one.term), (one.name, one.value))).unzip();
+        let (terms, values) = match self.pack.tool(name).map(|tool| &self.pack.tools[tool]) {
+            Some(tool) => (nest_terms(tool, terms), nest_values(tool, values)),
+            None => (terms, values),
+        };
         let step = self.record_call(name, &key, values, after);
         let held = self.hold(key.clone(), Term::call(identifier, terms), step)?;
         let saved =

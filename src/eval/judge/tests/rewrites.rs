@@ -118,6 +118,7 @@ fn renamed(mut plan: Plan) -> String {
             Term::Literal(_) => {}
             Term::Variable(name) => name.insert_str(0, "my_"),
             Term::List(items) | Term::Format(items) => items.iter_mut().for_each(rename),
+            Term::Object(fields) => fields.iter_mut().for_each(|(_, term)| rename(term)),
             Term::Cell { result, .. } => rename(result),
             Term::Call { name, positional, named } => {
                 positional.iter_mut().for_each(rename);
