@@ -55,7 +55,7 @@ enum Action {
         /// A built-in domain, or a pack's folder
         domain: String,
         /// Take an entity's rows from your own CSV file; may be given several times
-        #[arg(long, value_name = "ENTITY=FILE", value_parser = super::world::table)]
+        #[arg(long, value_name = "[ENTITY=]FILE", value_parser = super::world::table)]
         data: Vec<(String, PathBuf)>,
     },
     /// Write a small working pack, to be edited into your own

@@ -9,7 +9,7 @@ use crate::engine::generate::{Generator, Request};
 use crate::engine::pack::Pack;
 use crate::engine::recipe::{Recipe, Weights};
 use crate::engine::record::FORMAT;
-use crate::engine::world::Domain;
+use crate::engine::world::{DATABASE, Domain};
 
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
@@ -35,7 +35,9 @@ impl Job {
             return Err(recipe.blame(&["mixes", &at.to_string()], Error::unknown("mix", &recipe.mixes[at], known())));
         }
         for (entity, table) in &recipe.data {
-            pack.entity(entity).map_err(|error| recipe.blame(&["data", entity], error))?;
+            if entity != DATABASE {
+                pack.entity(entity).map_err(|error| recipe.blame(&["data", entity], error))?;
+            }
             if table.exists() && !table.is_file() {
                 let error = Error::new("a table must be a plain file, since the dataset keeps a copy of it");
                 return Err(error.at(Place::file(table)));

@@ -17,6 +17,7 @@ use crate::engine::generate::{Generator, Worker, holdout};
 use crate::engine::pack::identifier;
 use crate::engine::recipe::Recipe;
 use crate::engine::record::{FORMAT, Split};
+use crate::engine::world::{DATABASE, is_json};
 
 /// A thread takes dialogues of at most this many turns in all at a time, which is about a megabyte.
 const BATCH_TURNS: usize = 1024;
@@ -114,7 +115,11 @@ impl Run<'_> {
         [recipe.train, recipe.validation, recipe.test] = Split::ALL.map(|split| Some(recipe.size(split)));
         for (number, (entity, table)) in recipe.data.iter_mut().enumerate() {
             let plain = identifier(entity);
-            let copy = if plain == entity { format!("{plain}.csv") } else { format!("{plain}-{number}.csv") };
+            let copy = match (entity.as_str(), if is_json(table) { "json" } else { "csv" }) {
+                (DATABASE, _) => "all-entities.json".into(),
+                (_, extension) if plain == entity => format!("{plain}.{extension}"),
+                (_, extension) => format!("{plain}-{number}.{extension}"),
+            };
             let name = format!("{PACKS}/{copy}");
             files.insert(name.clone(), draft.copy(&name, table)?);
             *table = copy.into();

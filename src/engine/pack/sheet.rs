@@ -34,7 +34,7 @@ struct SheetColumn {
 }
 
 /// A header's name without the letter case and spacing that people vary.
-fn plain(name: &str) -> Text {
+pub fn plain(name: &str) -> Text {
     composed(name)
         .split(|c: char| c.is_whitespace() || c == '-')
         .filter(|word| !word.is_empty())

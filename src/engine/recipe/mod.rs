@@ -37,7 +37,7 @@ pub struct Recipe {
     pub train: Option<u64>,
     pub validation: Option<u64>,
     pub test: Option<u64>,
-    /// By entity, the CSV file that replaces its rows.
+    /// By entity, the CSV or JSON file that replaces its rows. Under `"*"`, a JSON file that names its entities.
     pub data: BTreeMap<String, PathBuf>,
     pub dialogue: Settings,
     pub weights: Weights,

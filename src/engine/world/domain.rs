@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use typed_index_collections::TiVec;
 
+use super::database;
 use crate::base::error::{Error, Place, Result};
 use crate::base::random::hash;
 use crate::base::text;
@@ -15,6 +16,14 @@ use crate::engine::pack::expression::RowsOf;
 use crate::engine::pack::{
     Column, ColumnId, Entity, EntityId, Kind, KindId, Pack, Sheet, TABLE_LIMIT, Table, TableColumn, Type,
 };
+
+/// Stands for an entity's name, where a JSON file names its entities itself.
+pub const DATABASE: &str = "*";
+
+/// Any other file of rows is read as CSV.
+pub fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
 
 pub struct Domain {
     pub pack: Pack,
@@ -41,13 +50,13 @@ struct Places {
 
 /// What becomes of a table's cell that is not among its kind's `values`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Strays {
+pub(super) enum Strays {
     Kept,
     Refused,
 }
 
 impl Domain {
-    /// `data` pairs an entity's name with a CSV file.
+    /// `data` pairs an entity's name, or [`DATABASE`], with a file.
     pub fn new(pack: Pack, seed: u64, data: &[(String, PathBuf)]) -> Result<Self> {
         Self::read(pack, seed, data, Strays::Kept)
     }
@@ -60,9 +69,18 @@ impl Domain {
     fn read(mut pack: Pack, seed: u64, data: &[(String, PathBuf)], strays: Strays) -> Result<Self> {
         let mut tables: TiVec<EntityId, Option<UserTable>> = pack.entities.iter().map(|_| None).collect();
         for (name, path) in data {
-            let entity = pack.entity(name)?;
-            if tables[entity].replace(UserTable::read(path, &pack.entities[entity], &pack, strays)?).is_some() {
-                return Err(Error::new(format!("two tables are given for `{name}`")).cure("join them into one file"));
+            let only = (name != DATABASE).then(|| pack.entity(name)).transpose()?;
+            let read: Vec<(EntityId, UserTable)> = match only {
+                Some(entity) if !is_json(path) => vec![(entity, UserTable::read(path, &pack.entities[entity], &pack, strays)?)],
+                _ => (database::read(path, only, &pack, strays)?.into_iter())
+                    .map(|(entity, table)| (entity, UserTable::of(table, &pack.entities[entity])))
+                    .collect(),
+            };
+            for (entity, table) in read {
+                if tables[entity].replace(table).is_some() {
+                    let error = Error::new(format!("two tables are given for `{}`", pack.entities[entity].name));
+                    return Err(error.cure("join them into one file"));
+                }
             }
         }
         pack.form.learn(tables.iter().flatten().flat_map(|own| own.table.values()));
@@ -115,6 +133,10 @@ impl UserTable {
             let place = Place::part(path, format!("column `{}`", entity.columns[key].name));
             return Err(Error::new(format!("two rows have the key `{twice}`")).at(place));
         }
+        Ok(Self::of(table, entity))
+    }
+
+    fn of(table: Table, entity: &Entity) -> Self {
         let places = (0..entity.partition.len()).map(|key| Places::of(&table, entity, key)).collect();
         let mut own = Self { table, places, partitions: FxHashMap::default() };
         let mut key = Vec::new();
@@ -126,7 +148,7 @@ impl UserTable {
                 None => _ = own.partitions.insert(key.as_slice().into(), vec![row as u32]),
             }
         }
-        Ok(own)
+        own
     }
 
     /// One part of a row's partition key.
@@ -170,22 +192,29 @@ fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack, strays: Strays) 
             }
             _ => Ok(value),
         }?;
-        stray(&value, kind, pack).filter(|_| strays == Strays::Refused).map_or(Ok(value), Err)
+        stray_in(&value, kind, column.map, pack).filter(|_| strays == Strays::Refused).map_or(Ok(value), Err)
     })
 }
 
 /// Tells of the first value, at any depth, that its kind does not list.
-fn stray(value: &Value, kind: &Kind, pack: &Pack) -> Option<String> {
+pub(super) fn stray(value: &Value, kind: &Kind, pack: &Pack) -> Option<String> {
     match value {
         Value::List(items) => items.iter().find_map(|item| stray(item, kind, pack)),
         Value::Object(_) => {
-            kind.fields.iter().find_map(|field| stray(value.field(&field.name)?, &pack.kinds[field.kind], pack))
+            kind.fields.iter().find_map(|field| stray_in(value.field(&field.name)?, &pack.kinds[field.kind], field.map, pack))
         }
         _ if !kind.listed || kind.convert(value, &pack.kinds).is_ok_and(|value| kind.pool.contains(&value)) => None,
         _ => {
             let listed: Vec<String> = kind.pool.iter().map(Value::to_string).collect();
             Some(format!("`{value}` is not among the `values` of `{}`: {}", kind.name, listed.join(", ")))
         }
+    }
+}
+
+fn stray_in(value: &Value, kind: &Kind, map: bool, pack: &Pack) -> Option<String> {
+    match value {
+        Value::Object(entries) if map => entries.iter().find_map(|(_, value)| stray(value, kind, pack)),
+        _ => stray(value, kind, pack),
     }
 }
 

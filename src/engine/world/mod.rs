@@ -4,6 +4,7 @@
 
 mod calculator;
 mod collections;
+mod database;
 mod domain;
 mod evaluate;
 mod functions;
@@ -15,7 +16,7 @@ mod rows;
 mod search;
 mod shape;
 
-pub use domain::Domain;
+pub use domain::{DATABASE, Domain, is_json};
 pub use query::{Query, Test};
 pub use result::{Arguments, Field, Origin, Refusal, ToolResult, argument};
 pub use rows::{Overlay, Row, World};

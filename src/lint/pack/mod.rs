@@ -14,7 +14,7 @@ use crate::engine::generate::holdout;
 use crate::engine::generate::wording::idle_rules;
 use crate::engine::pack::graph::{Edge, Graph, Node};
 use crate::engine::pack::{Pack, ToolId};
-use crate::engine::world::Domain;
+use crate::engine::world::{DATABASE, Domain};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -40,7 +40,7 @@ pub fn pack(pack: Pack, data: &[(String, PathBuf)]) -> Result<Vec<Finding>> {
     let file = pack.source()?;
     // A table that is not there, or is for no entity, is bad usage. What it holds may be a fault.
     for (entity, table) in data {
-        pack.entity(entity).and(table.metadata().in_file(table))?;
+        (entity != DATABASE).then(|| pack.entity(entity)).transpose().and(table.metadata().in_file(table))?;
     }
     let domain = match Domain::for_generating(pack, 0, data) {
         Ok(domain) => domain,
