@@ -12,11 +12,11 @@ fn generated(domain: &str) -> Scratch {
     scratch
 }
 
-fn in_code(turn: &Json) -> Json {
+pub fn in_code(turn: &Json) -> Json {
     json!(format!("<CODE>{}</CODE>", turn["plan"].as_str().unwrap()))
 }
 
-fn in_calls(turn: &Json) -> Json {
+pub fn in_calls(turn: &Json) -> Json {
     let calls = turn["calls"].as_array().unwrap();
     let steps = calls.chunk_by(|a, b| a["step"] == b["step"]).map(|calls| json!({"tool_calls": calls}));
     steps.chain([json!({"content": turn["assistant"]})]).collect()

@@ -12,6 +12,7 @@ mod generate;
 mod holdouts;
 mod import;
 mod limits;
+mod nested;
 mod outputs;
 mod packs;
 mod paired;

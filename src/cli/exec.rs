@@ -45,7 +45,8 @@ struct Call {
     arguments: Value,
 }
 
-const LINE: &str = r#"write one object a line: {"id": "a", "plan": "…"} or {"id": "a", "calls": [{"name": "…", "arguments": {}}]}"#;
+const LINE: &str =
+    r#"write one object a line: {"id": "a", "plan": "…"} or {"id": "a", "calls": [{"name": "…", "arguments": {}}]}"#;
 
 impl Task {
     fn now(&self) -> Result<Option<NaiveDateTime>> {
@@ -73,8 +74,7 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
         if line.trim().is_empty() {
             continue;
         }
-        let task: Task = serde_json::from_str(&line)
-            .map_err(|error| at(Error::from(error).cure(LINE)))?;
+        let task: Task = serde_json::from_str(&line).map_err(|error| at(Error::from(error).cure(LINE)))?;
         let now = task.now().map_err(at)?;
         session.begin_dialogue(now.unwrap_or(domain.pack.now[0].and_time(NaiveTime::MIN)));
         let plan = match (task.plan, task.calls) {

@@ -22,6 +22,7 @@ pub fn table(text: &str) -> Result<(String, PathBuf), String> {
         return Ok((DATABASE.into(), text.into()));
     }
     let named = text.split_once('=').filter(|(entity, file)| !entity.is_empty() && !file.is_empty());
-    let (entity, file) = named.ok_or("give an entity and a file, such as hotel=hotels.csv, or a .json file of entities")?;
+    let (entity, file) =
+        named.ok_or("give an entity and a file, such as hotel=hotels.csv, or a .json file of entities")?;
     Ok((entity.into(), file.into()))
 }

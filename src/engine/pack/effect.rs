@@ -62,7 +62,8 @@ impl Effect {
                 false => return Err(Error::new(format!("`{target}` is a part of a cell, which only `set` changes"))),
             }
         }
-        let (key, when) = (entry.key.as_deref().map(compile).transpose()?, entry.when.as_deref().map(compile).transpose()?);
+        let (key, when) =
+            (entry.key.as_deref().map(compile).transpose()?, entry.when.as_deref().map(compile).transpose()?);
         Ok(Self { entity, key, values, parts, deletes: entry.delete.is_some(), each, when })
     }
 }

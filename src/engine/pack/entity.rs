@@ -212,7 +212,10 @@ fn resolve_columns(
             match Column::resolve(name, &written.0, pack, &mut compiler) {
                 Ok(mut column) => {
                     if entry.partition.contains(name) {
-                        if written.0.draw.is_some() || column.follows || matches!(column.traits.row_of, Some(RowsOf::Entity(_))) {
+                        if written.0.draw.is_some()
+                            || column.follows
+                            || matches!(column.traits.row_of, Some(RowsOf::Entity(_)))
+                        {
                             return Err(at(Error::new(
                                 "a partition's column has no `draw`, and its `row` is a table's",
                             )));

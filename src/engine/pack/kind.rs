@@ -234,7 +234,9 @@ impl Kind {
     /// The canonical form of one value, or what was wanted in its place.
     pub fn convert(&self, value: &Value, kinds: &Kinds) -> Result<Value, &'static str> {
         match (self.ty, value) {
-            (Type::Text, Value::Text(text)) if self.spellings.is_empty() || self.verbatim => Ok(Value::Text(text.clone())),
+            (Type::Text, Value::Text(text)) if self.spellings.is_empty() || self.verbatim => {
+                Ok(Value::Text(text.clone()))
+            }
             (Type::Text, Value::Text(text)) => {
                 let known = self.spellings.get(text).or_else(|| self.spellings.get(&self.spelling_key(text.trim())));
                 Ok(known.unwrap_or(value).clone())
@@ -317,7 +319,8 @@ impl Kind {
         match (map, value) {
             (false, _) => self.convert_all(value, list, kinds),
             (true, Value::Object(entries)) => {
-                let entries = entries.iter().map(|(key, value)| Ok((key.clone(), self.convert_all(value, list, kinds)?)));
+                let entries =
+                    entries.iter().map(|(key, value)| Ok((key.clone(), self.convert_all(value, list, kinds)?)));
                 entries.collect::<Result<_, _>>().map(Value::Object)
             }
             (true, _) => Err("an object"),

@@ -239,7 +239,9 @@ fn comparison(name: &str, siblings: &Map<ParameterEntry>, entity: &Entity) -> Re
         }
         (Some(TestName::Between), _) => Comparison::Between(column()?),
         (Some(TestName::Any), _) => Comparison::Any(by_value()?),
-        (Some(TestName::None | TestName::Limit | TestName::Page | TestName::Offset | TestName::Cursor), _) => Comparison::None,
+        (Some(TestName::None | TestName::Limit | TestName::Page | TestName::Offset | TestName::Cursor), _) => {
+            Comparison::None
+        }
         (Some(TestName::Within), _) => match entry.columns.items() {
             [from, to] => Comparison::Within(named(from)?, named(to)?),
             _ => return Err(Error::new("`within` needs two `columns`")),

@@ -297,8 +297,7 @@ impl Tool {
         }
         let mut columns = TiVec::new();
         for (column, written) in &entry.returns {
-            let resolved =
-                Column::resolve(column, &written.0, pack, &mut Compiler::new(pack, &locals));
+            let resolved = Column::resolve(column, &written.0, pack, &mut Compiler::new(pack, &locals));
             let resolved = resolved.map_err(|error| error.at(file.locate(&["tool", name, "returns", column])))?;
             locals.push(Local { name: column.into(), traits: Some(resolved.traits), known: resolved.known.clone() });
             columns.push(resolved);
@@ -336,4 +335,3 @@ impl NearestInput {
         Ok(Self { name: name.into(), entity: index, on: found.column(on)?, label, position })
     }
 }
-

@@ -92,7 +92,9 @@ impl<'n> Given<'n> {
                         self.add(tool, pack, (index, &tool.parameters[index].place()), value, &mut arguments)?;
                     }
                 }
-                (Datum::Result(_), Some(_)) => return Err(self.invalid(format!("{name}: expected a value, got a result"))),
+                (Datum::Result(_), Some(_)) => {
+                    return Err(self.invalid(format!("{name}: expected a value, got a result")));
+                }
                 (Datum::Result(_), None) => return Err(self.invalid(format!("there is no parameter `{name}`"))),
             }
         }

@@ -89,6 +89,7 @@ impl Term {
             Self::Call { positional, named, .. } => {
                 positional.iter().chain(named.iter().map(|(_, term)| term)).flat_map(Self::cells).collect()
             }
+            Self::Object(fields) => fields.iter().flat_map(|(_, term)| term.cells()).collect(),
             Self::Cell { .. } => vec![self],
         }
     }

@@ -82,8 +82,12 @@ fn descend<'v>(
             return Ok(());
         }
         (Some(false), Value::Object(fields)) => fields.iter().map(|(name, field)| (name.clone(), field)).collect(),
-        (Some(true), Value::List(items)) => items.iter().enumerate().map(|(at, item)| (at.to_string().into(), item)).collect(),
-        (Some(list), _) => return Err(format!("{}: expected {}", steps.join("."), if list { "a list" } else { "an object" })),
+        (Some(true), Value::List(items)) => {
+            items.iter().enumerate().map(|(at, item)| (at.to_string().into(), item)).collect()
+        }
+        (Some(list), _) => {
+            return Err(format!("{}: expected {}", steps.join("."), if list { "a list" } else { "an object" }));
+        }
     };
     for (step, part) in parts.into_iter().filter(|(_, part)| !part.is_null()) {
         steps.push(step);

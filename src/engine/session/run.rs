@@ -73,7 +73,8 @@ impl Variables {
             Term::Object(fields) => {
                 let mut values: indexmap::IndexMap<Text, Value> = indexmap::IndexMap::new();
                 for (name, term) in fields {
-                    let value = if let Datum::Value(value) = self.evaluate(term, session)? { value } else { Value::Null };
+                    let value =
+                        if let Datum::Value(value) = self.evaluate(term, session)? { value } else { Value::Null };
                     values.insert(name.clone(), value);
                 }
                 Ok(Datum::Value(Value::Object(values.into_iter().collect())))

@@ -64,7 +64,9 @@ pub fn call(function: Function, arguments: &[&Value]) -> Option<Value> {
     };
     let keyed = || first.items().iter().map(|pair| (&pair.items()[0], &pair.items()[1]));
     Some(match function {
-        Function::Sum => items(0).fold(Value::Int(0), |sum, item| arithmetic(Operator::Add, &sum, &item).unwrap_or(sum)),
+        Function::Sum => {
+            items(0).fold(Value::Int(0), |sum, item| arithmetic(Operator::Add, &sum, &item).unwrap_or(sum))
+        }
         Function::Zip => {
             let mut lists: Vec<_> = (0..arguments.len()).map(items).collect();
             std::iter::from_fn(|| lists.iter_mut().map(Iterator::next).collect::<Option<Value>>()).collect()
@@ -99,7 +101,9 @@ pub fn call(function: Function, arguments: &[&Value]) -> Option<Value> {
         Function::Get => first.field(&arguments[1].to_compact_string()).or(arguments.get(2).copied())?.clone(),
         Function::Keys => fields(0).iter().map(|(name, _)| Value::Text(name.clone())).collect(),
         Function::Values => fields(0).iter().map(|(_, value)| value.clone()).collect(),
-        Function::Items => fields(0).iter().map(|(name, value)| pair(Value::Text(name.clone()), value.clone())).collect(),
+        Function::Items => {
+            fields(0).iter().map(|(name, value)| pair(Value::Text(name.clone()), value.clone())).collect()
+        }
         Function::Dict => match first {
             Value::List(pairs) => object(pairs.iter().filter_map(|pair| match pair.items() {
                 [name, value] => Some((name.to_compact_string(), value.clone())),

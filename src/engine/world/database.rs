@@ -32,7 +32,9 @@ pub(super) fn read(path: &Path, only: Option<EntityId>, pack: &Pack, strays: Str
         let cure = match only {
             _ if !is_data => "the file must be one JSON value, in UTF-8",
             Some(_) => "write the records as a list, or as an object of them by key",
-            None => "write one object whose keys name entities, each with its records; or name the entity, as in ENTITY=FILE",
+            None => {
+                "write one object whose keys name entities, each with its records; or name the entity, as in ENTITY=FILE"
+            }
         };
         return Err(reader.fault.unwrap_or_else(|| Error::from(error).cure(cure).at(Place::line(path, line.max(1)))));
     }
@@ -122,7 +124,8 @@ impl Reader<'_> {
                     let read = match take(&mut given, &field.name) {
                         Value::Null if !field.required => continue,
                         Value::Null => {
-                            let cure = format!("add it, or take `required` from that field of the kind `{}`", kind.name);
+                            let cure =
+                                format!("add it, or take `required` from that field of the kind `{}`", kind.name);
                             Err(Wrong::new("the field is missing or null", cure))
                         }
                         value => self.value(value, &self.pack.kinds[field.kind], field.list, field.map),
@@ -132,6 +135,7 @@ impl Reader<'_> {
                 Ok(Value::Object(fields.into()))
             }
             _ => {
+                let value = value.as_str().map(|text| Value::from(&*text::composed(text))).unwrap_or(value);
                 let read = kind.convert_scalar(&value).or_else(|wanted| respelt(&value, kind).ok_or(wanted));
                 let read = read.map_err(|wanted| wrong(&value, wanted))?;
                 match (self.strays == Strays::Refused).then(|| stray(&read, kind, self.pack)).flatten() {
@@ -151,9 +155,10 @@ impl Reader<'_> {
             value => self.value(value, &self.pack.kinds[column.kind], column.list, column.map)?,
         };
         match &column.range {
-            Some([low, high]) if !column.list && !column.map && !(low..=high).contains(&&cell) => {
-                Err(Wrong::new(format!("`{cell}` is not from {low} to {high}"), "mend it, or widen the column's `range`"))
-            }
+            Some([low, high]) if !column.list && !column.map && !(low..=high).contains(&&cell) => Err(Wrong::new(
+                format!("`{cell}` is not from {low} to {high}"),
+                "mend it, or widen the column's `range`",
+            )),
             _ => Ok(cell),
         }
     }
@@ -255,7 +260,10 @@ impl Records<'_, '_> {
     fn add(&self, columns: &mut TiVec<ColumnId, Cells>, key: Option<&str>, record: Value) -> Result<(), Wrong> {
         let entity = &self.reader.pack.entities[self.entity];
         let Value::Object(mut fields) = record else {
-            return Err(Wrong::new(wanted_message(&record, "a record"), "write each record as an object of its fields"));
+            return Err(Wrong::new(
+                wanted_message(&record, "a record"),
+                "write each record as an object of its fields",
+            ));
         };
         for (at, column) in entity.visible().filter(|(_, column)| !column.follows) {
             let within = |wrong: Wrong| wrong.within(format!(".{}", column.name));
@@ -288,7 +296,9 @@ impl Records<'_, '_> {
             }
         }
         let columns = entity.columns.iter().zip(columns);
-        let columns = columns.map(|(column, (values, codes))| TableColumn::new(column.name.clone(), values.into_iter().collect(), codes));
+        let columns = columns.map(|(column, (values, codes))| {
+            TableColumn::new(column.name.clone(), values.into_iter().collect(), codes)
+        });
         self.reader.tables.push((self.entity, Table { name: entity.name.clone(), columns: columns.collect() }));
         Ok(())
     }

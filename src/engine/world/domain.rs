@@ -71,7 +71,9 @@ impl Domain {
         for (name, path) in data {
             let only = (name != DATABASE).then(|| pack.entity(name)).transpose()?;
             let read: Vec<(EntityId, UserTable)> = match only {
-                Some(entity) if !is_json(path) => vec![(entity, UserTable::read(path, &pack.entities[entity], &pack, strays)?)],
+                Some(entity) if !is_json(path) => {
+                    vec![(entity, UserTable::read(path, &pack.entities[entity], &pack, strays)?)]
+                }
                 _ => (database::read(path, only, &pack, strays)?.into_iter())
                     .map(|(entity, table)| (entity, UserTable::of(table, &pack.entities[entity])))
                     .collect(),
@@ -171,7 +173,9 @@ fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack, strays: Strays) 
         let mut value = match text {
             "" if column.nullable => return Ok(Value::Null),
             "" => return Err("the cell is empty".into()),
-            _ if column.map => serde_json::from_str(text).map_err(|_| format!("expected a JSON object, got `{text}`"))?,
+            _ if column.map => {
+                serde_json::from_str(text).map_err(|_| format!("expected a JSON object, got `{text}`"))?
+            }
             _ if column.list => {
                 serde_json::from_str(text).map_err(|_| format!("expected a JSON list, got `{text}`"))?
             }
@@ -187,9 +191,9 @@ fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack, strays: Strays) 
             Some([low, high]) if !(low..=high).contains(&&value) => {
                 Err(format!("`{text}` is not from {low} to {high}"))
             }
-            _ if kind.ty == Type::Text || column.list || column.map => {
-                kind.convert_held(&value, column.list, column.map, &pack.kinds).map_err(|wanted| format!("expected {wanted}"))
-            }
+            _ if kind.ty == Type::Text || column.list || column.map => kind
+                .convert_held(&value, column.list, column.map, &pack.kinds)
+                .map_err(|wanted| format!("expected {wanted}")),
             _ => Ok(value),
         }?;
         stray_in(&value, kind, column.map, pack).filter(|_| strays == Strays::Refused).map_or(Ok(value), Err)
@@ -200,9 +204,10 @@ fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack, strays: Strays) 
 pub(super) fn stray(value: &Value, kind: &Kind, pack: &Pack) -> Option<String> {
     match value {
         Value::List(items) => items.iter().find_map(|item| stray(item, kind, pack)),
-        Value::Object(_) => {
-            kind.fields.iter().find_map(|field| stray_in(value.field(&field.name)?, &pack.kinds[field.kind], field.map, pack))
-        }
+        Value::Object(_) => kind
+            .fields
+            .iter()
+            .find_map(|field| stray_in(value.field(&field.name)?, &pack.kinds[field.kind], field.map, pack)),
         _ if !kind.listed || kind.convert(value, &pack.kinds).is_ok_and(|value| kind.pool.contains(&value)) => None,
         _ => {
             let listed: Vec<String> = kind.pool.iter().map(Value::to_string).collect();

@@ -204,7 +204,8 @@ impl World<'_> {
             }
             RowsOf::Entity(entity) if bounds.is_empty() && !live => (None, self.len(entity) as usize),
             RowsOf::Entity(entity) => {
-                let single = exact.filter(|(_, value, _)| !matches!(value, Value::List(_) | Value::Object(_) | Value::Null));
+                let single =
+                    exact.filter(|(_, value, _)| !matches!(value, Value::List(_) | Value::Object(_) | Value::Null));
                 let among = single.map(|(column, value, _)| (*column, std::slice::from_ref(value))).next();
                 let candidates = self.candidates(entity, among, live).into_iter();
                 let passing =

@@ -29,7 +29,9 @@ pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Val
         (FloorDiv, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.div_euclid(*b)),
         (Mod, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.rem_euclid(*b)),
         (Add, Value::Text(a), Value::Text(b)) if a.len() + b.len() <= 1 << 16 => Value::Text(a.clone() + b),
-        (Add, Value::List(a), Value::List(b)) if a.len() + b.len() <= LIST_LIMIT => a.iter().chain(b).cloned().collect(),
+        (Add, Value::List(a), Value::List(b)) if a.len() + b.len() <= LIST_LIMIT => {
+            a.iter().chain(b).cloned().collect()
+        }
         (Sub, Value::Date(a), Value::Date(b)) => Value::Int((*a - *b).num_days()),
         (Sub, Value::Moment(_) | Value::Date(_), Value::Moment(_) | Value::Date(_)) => {
             Value::Float((moment(left)? - moment(right)?).num_seconds() as f64 / f64::from(time::DAY))
@@ -71,8 +73,12 @@ pub fn compare(operator: CmpOp, left: &Value, right: &Value) -> bool {
         CmpOp::In => contains(),
         CmpOp::NotIn => !contains(),
         _ if left.is_null() || right.is_null() => false,
-        _ if let (Value::Date(_), Value::Moment(at)) = (left, right) => compare(operator, left, &Value::Date(at.date())),
-        _ if let (Value::Moment(at), Value::Date(_)) = (left, right) => compare(operator, &Value::Date(at.date()), right),
+        _ if let (Value::Date(_), Value::Moment(at)) = (left, right) => {
+            compare(operator, left, &Value::Date(at.date()))
+        }
+        _ if let (Value::Moment(at), Value::Date(_)) = (left, right) => {
+            compare(operator, &Value::Date(at.date()), right)
+        }
         CmpOp::Lt => left < right,
         CmpOp::LtE => left <= right,
         CmpOp::Gt => left > right,
@@ -207,7 +213,10 @@ pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Opti
         Function::Calculate => Value::Float(calculate(first.as_str()?, whole(1).map(|digits| digits.max(0) as usize))?),
         Function::Int | Function::Float => {
             let truth = || matches!(first, Value::Bool(_)).then(|| f64::from(u8::from(first.is_true())));
-            let read = number(0).or_else(truth).or_else(|| first.as_str()?.trim().parse().ok()).filter(|read| read.is_finite())?;
+            let read = number(0)
+                .or_else(truth)
+                .or_else(|| first.as_str()?.trim().parse().ok())
+                .filter(|read| read.is_finite())?;
             if function == Function::Int { Value::Int(read as i64) } else { Value::Float(read) }
         }
         Function::Strip => first.as_str()?.trim().into(),

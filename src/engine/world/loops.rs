@@ -23,13 +23,21 @@ impl World<'_> {
         }
     }
 
-    fn go_over(&self, clauses: &[Clause], looped: &Loop, frame: &mut Frame, items: &mut Vec<Value>) -> ControlFlow<Value> {
+    fn go_over(
+        &self,
+        clauses: &[Clause],
+        looped: &Loop,
+        frame: &mut Frame,
+        items: &mut Vec<Value>,
+    ) -> ControlFlow<Value> {
         let Some((clause, inner)) = clauses.split_first() else {
             let item = self.evaluate(&looped.yields, frame);
             match looped.gives {
                 Gives::List => items.push(item),
                 Gives::First => return ControlFlow::Break(item),
-                gives if item.is_true() == (gives == Gives::Any) => return ControlFlow::Break(Value::Bool(item.is_true())),
+                gives if item.is_true() == (gives == Gives::Any) => {
+                    return ControlFlow::Break(Value::Bool(item.is_true()));
+                }
                 _ => {}
             }
             return ControlFlow::Continue(());
@@ -57,7 +65,9 @@ impl World<'_> {
             (Known::Row(RowsOf::Table(table)), Value::Int(number)) => {
                 let table = &self.pack.tables[*table];
                 let cells = table.columns.iter_enumerated();
-                Value::Object(cells.map(|(at, column)| (column.name.clone(), table.cell(number as usize, at).clone())).collect())
+                Value::Object(
+                    cells.map(|(at, column)| (column.name.clone(), table.cell(number as usize, at).clone())).collect(),
+                )
             }
             (Known::List(known), Value::List(items)) => {
                 items.into_vec().into_iter().map(|item| self.records(known, item, live)).collect()

@@ -38,9 +38,11 @@ impl World<'_> {
         let kind = &self.pack.kinds[kind];
         value.items().iter().any(|item| match kind.owner {
             Some(entity) => self.find(entity, item, true).is_none(),
-            None => kind.fields.iter().filter(|field| !field.map).any(|field| {
-                item.field(&field.name).is_some_and(|value| self.names_nothing(field.kind, value))
-            }),
+            None => kind
+                .fields
+                .iter()
+                .filter(|field| !field.map)
+                .any(|field| item.field(&field.name).is_some_and(|value| self.names_nothing(field.kind, value))),
         })
     }
 
@@ -145,9 +147,10 @@ impl World<'_> {
             let cell = self.settle(drawn(*column, value), &columns[*column]);
             cells[*column] = Some(cell).filter(|cell| !cell.is_null() || columns[*column].nullable);
         }
-        let parts = effect.parts.iter().map(|part| {
-            (part.column, part.steps.iter().map(evaluate).collect(), drawn(part.column, &part.value))
-        });
+        let parts = effect
+            .parts
+            .iter()
+            .map(|part| (part.column, part.steps.iter().map(evaluate).collect(), drawn(part.column, &part.value)));
         let parts = parts.filter(|(_, _, value)| !value.is_null()).collect();
         Some(Change { effect, keys: effect.key.as_ref().map(evaluate), cells, parts })
     }

@@ -256,7 +256,9 @@ impl<'d> World<'d> {
     pub(super) fn candidates(&self, entity: EntityId, among: Option<(ColumnId, &[Value])>, live: bool) -> Vec<Row> {
         let block = self.block(entity, &[]);
         let mut numbers: Vec<u32> = match among {
-            Some((column, values)) => values.iter().flat_map(|value| self.numbers_with(&block, column, value)).collect(),
+            Some((column, values)) => {
+                values.iter().flat_map(|value| self.numbers_with(&block, column, value)).collect()
+            }
             None => (0..block.len.get()).collect(),
         };
         let written = self.overlay.rows.range((entity, 0)..=(entity, u32::MAX)).filter(|_| live);
@@ -286,7 +288,9 @@ impl<'d> World<'d> {
             let mut index = Index::default();
             for number in 0..block.len.get() {
                 match self.cell(&Row { block: block.clone(), index: number }, column) {
-                    cell @ (Value::List(_) | Value::Object(_)) if declared.list || declared.map || declared.is_hidden() => {
+                    cell @ (Value::List(_) | Value::Object(_))
+                        if declared.list || declared.map || declared.is_hidden() =>
+                    {
                         members(cell).into_iter().for_each(|one| index.entry(folded(one)).or_default().push(number));
                     }
                     cell => index.entry(folded(cell)).or_default().push(number),

@@ -109,7 +109,9 @@ impl World<'_> {
         let parts = self.pack.entities[entity].partition.len();
         let mut rows = if parts == 0 {
             let sets = query.tests.iter().filter_map(|test| match test {
-                Test::OneOf { column, values } | Test::Caseless { column, values } => Some((*column, values.as_slice())),
+                Test::OneOf { column, values } | Test::Caseless { column, values } => {
+                    Some((*column, values.as_slice()))
+                }
                 _ => None,
             });
             // An id picks out the fewest rows.
@@ -154,7 +156,11 @@ impl World<'_> {
             Some(cursor) => Some(Refusal { name: INVALID_CURSOR.into(), parameter: Some(cursor) }),
             None => missing.then(|| Refusal { name: NOT_FOUND.into(), parameter: self.unknown_key(tool, &arguments) }),
         };
-        Ok(ToolResult { refusal, total, ..ToolResult::new(declared.entity, rows, query, Origin::Called { tool, arguments }) })
+        Ok(ToolResult {
+            refusal,
+            total,
+            ..ToolResult::new(declared.entity, rows, query, Origin::Called { tool, arguments })
+        })
     }
 
     /// `prior` holds rows of the filter's entity, or pairs of which one side does.

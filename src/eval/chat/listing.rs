@@ -47,7 +47,12 @@ impl Describer<'_> {
                     false => format!("{path}[{}]", self.literal(&step.as_str().into())),
                 })
             });
-            lines.push(Line { name: name.clone(), r#type, required: slot.required, description: slot.description.clone() });
+            lines.push(Line {
+                name: name.clone(),
+                r#type,
+                required: slot.required,
+                description: slot.description.clone(),
+            });
             if let Takes::One(kind) | Takes::List(kind) = slot.takes {
                 self.list_fields(&name, kind, &mut lines)?;
             }

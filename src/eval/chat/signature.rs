@@ -157,7 +157,14 @@ impl Describer<'_> {
             written => written.to_owned(),
         };
         let takes = Takes::Choice(nearest.inputs.iter().map(|input| entity(input.entity).clone()).collect());
-        slots.push(Slot { name: nearest.group.clone(), at: Vec::new(), takes, required: true, default: None, description });
+        slots.push(Slot {
+            name: nearest.group.clone(),
+            at: Vec::new(),
+            takes,
+            required: true,
+            default: None,
+            description,
+        });
         Ok(slots)
     }
 

@@ -81,8 +81,9 @@ impl Compiler<'_> {
             ("max", [items]) => return self.by_key(Function::Greatest, items, keywords),
             ("sorted", [items]) => return self.by_key(Function::Sorted, items, keywords),
             ("count" | "where" | "total", _) => {
-                return Err(Error::new(format!("`{name}` is over an entity or a table, with tests by column"))
-                    .cure("write it like `count(order, status='open')` or `total(order.amount)`; a list has `len` and `sum`"));
+                return Err(Error::new(format!("`{name}` is over an entity or a table, with tests by column")).cure(
+                    "write it like `count(order, status='open')` or `total(order.amount)`; a list has `len` and `sum`",
+                ));
             }
             _ if FORMS.contains(&name) => return Err(Error::new(format!("`{name}` takes one list"))),
             _ => None,
@@ -109,7 +110,8 @@ impl Compiler<'_> {
         let (mut arguments, mut known) = (Vec::new(), Vec::new());
         for (place, argument) in receiver.into_iter().chain(&given.args).enumerate() {
             let compiled = self.typed(argument)?;
-            let reads_row = function == Function::Dict || place == 0 && receiver.is_some() && compiled.1.row().is_some();
+            let reads_row =
+                function == Function::Dict || place == 0 && receiver.is_some() && compiled.1.row().is_some();
             let compiled = if reads_row { plain(compiled) } else { compiled };
             arguments.push(compiled.0);
             known.push(compiled.1);

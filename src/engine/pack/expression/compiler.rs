@@ -32,7 +32,11 @@ pub(super) fn parse(source: &str) -> Result<Expr> {
 
 /// Outside an expression a row's number means nothing, so rows leave as objects.
 pub(super) fn plain((expression, known): Compiled) -> Compiled {
-    if known.holds_rows() { (Expression::Records(known, Box::new(expression)), Known::Any) } else { (expression, known) }
+    if known.holds_rows() {
+        (Expression::Records(known, Box::new(expression)), Known::Any)
+    } else {
+        (expression, known)
+    }
 }
 
 impl<'p> Compiler<'p> {
@@ -145,7 +149,10 @@ impl<'p> Compiler<'p> {
                 let parts = logic.values.iter().map(|part| self.test(part)).collect::<Result<Vec<_>>>()?;
                 let (parts, known): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
                 let known = known.into_iter().find(Known::holds_rows).unwrap_or_default();
-                return Ok((if logic.op == BoolOp::And { Expression::All(parts) } else { Expression::Any(parts) }, known));
+                return Ok((
+                    if logic.op == BoolOp::And { Expression::All(parts) } else { Expression::Any(parts) },
+                    known,
+                ));
             }
             Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) => {
                 let (items, known) = self.each(elts)?;
@@ -171,14 +178,17 @@ impl<'p> Compiler<'p> {
             ),
             Expr::BinOp(binary) if [Add, Sub, Mult, Div, FloorDiv, Mod, Pow].contains(&binary.op) => {
                 let (left, right) = (self.typed(&binary.left)?, self.typed(&binary.right)?);
-                let lists = [left.1, right.1].into_iter().filter(|side| matches!(side, Known::List(_) | Known::Tuple(_)));
+                let lists =
+                    [left.1, right.1].into_iter().filter(|side| matches!(side, Known::List(_) | Known::Tuple(_)));
                 let known = lists.map(|side| side.item()).reduce(Known::or).map_or(Known::Any, Known::list);
                 return Ok((Expression::Arithmetic(binary.op, Box::new([left.0, right.0])), known));
             }
             Expr::Compare(chain) => {
                 let lefts = std::iter::once(&*chain.left).chain(&chain.comparators);
                 let links = lefts.zip(&chain.ops).zip(&chain.comparators);
-                Expression::All(links.map(|((left, op), right)| self.comparison(left, *op, right)).collect::<Result<_>>()?)
+                Expression::All(
+                    links.map(|((left, op), right)| self.comparison(left, *op, right)).collect::<Result<_>>()?,
+                )
             }
             _ => return Err(Error::new("this is Python, but not the part of it that packs may use")),
         };
@@ -245,7 +255,9 @@ impl<'p> Compiler<'p> {
                 {
                     fields.push((name, value));
                 }
-                (Some(Expression::Constant(Value::Text(name))), _) => parts.push(Expression::Object(vec![(name, value)])),
+                (Some(Expression::Constant(Value::Text(name))), _) => {
+                    parts.push(Expression::Object(vec![(name, value)]))
+                }
                 (Some(key), _) => {
                     let pairs = Expression::List(vec![Expression::List(vec![key, value])]);
                     parts.push(Expression::Call(Function::Dict, vec![pairs]));

@@ -91,7 +91,9 @@ impl Known {
             }
             (Self::Map(value), _) => Ok((**value).clone()),
             (Self::Tuple(items), None) => Ok(match step {
-                Expression::Constant(Value::Int(place @ 0..)) => items.get(*place as usize).cloned().unwrap_or_default(),
+                Expression::Constant(Value::Int(place @ 0..)) => {
+                    items.get(*place as usize).cloned().unwrap_or_default()
+                }
                 _ => self.item(),
             }),
             _ => Ok(self.item()),
