@@ -18,6 +18,7 @@ mod packs;
 mod paired;
 mod providers;
 mod recipes;
+mod retail;
 mod review;
 mod run;
 mod safety;

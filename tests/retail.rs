@@ -1,0 +1,171 @@
+//! The pack `retail`: its own world, and its tools beside tau2-bench's.
+
+use serde_json::{Value as Json, json};
+
+use crate::command::{Scratch, reference};
+use crate::nested::results;
+
+/// As the recorded cases are: without nulls, and to two decimals.
+fn plain(value: &Json) -> Json {
+    match value {
+        Json::Object(fields) if fields.contains_key("refused") => json!({"refused": true}),
+        Json::Object(fields) => Json::Object(
+            fields.iter().filter(|(_, v)| !v.is_null()).map(|(name, v)| (name.clone(), plain(v))).collect(),
+        ),
+        Json::Array(items) => items.iter().map(plain).collect(),
+        Json::Number(_) => json!(cents(value)),
+        other => other.clone(),
+    }
+}
+
+fn cents(amount: &Json) -> i64 {
+    (amount.as_f64().unwrap() * 100.0).round() as i64
+}
+
+fn list(value: &Json) -> &[Json] {
+    value.as_array().unwrap()
+}
+
+#[test]
+#[ignore = "needs TURNSMITH_REFERENCE"]
+fn every_recorded_case_gives_the_results_of_tau2s_own_code() {
+    let out =
+        Scratch::new().run("exec @reference/tau2/cases.jsonl --domain retail --data @reference/tau2/db.json").ok().out;
+    let cases = std::fs::read_to_string(reference("tau2/cases.jsonl")).unwrap();
+    assert_eq!((out.lines().count(), cases.lines().count()), (229, 229));
+    for (ours, theirs) in out.lines().zip(cases.lines()) {
+        let [ours, theirs] = [ours, theirs].map(|line| serde_json::from_str::<Json>(line).unwrap());
+        assert_eq!(plain(&ours["results"]), plain(&theirs["results"]), "{}", theirs["id"]);
+    }
+}
+
+#[test]
+fn users_own_their_orders_which_hold_real_variants_and_are_paid_in_full() {
+    let scratch = Scratch::new();
+    let values = |tool: &str, parameter: &str, ids: Vec<&Json>| -> Vec<Json> {
+        let calls: Vec<_> = ids.iter().map(|id| (tool, json!({parameter: id}))).collect();
+        results(&scratch, "--domain retail", &calls).iter().map(|result| result["value"].clone()).collect()
+    };
+    let shop = concat!(env!("CARGO_MANIFEST_DIR"), "/domain-data/retail");
+    for file in std::fs::read_dir(shop).unwrap().map(|entry| entry.unwrap()) {
+        scratch.write(&format!("pack/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
+    }
+    let everyone = "\n[tool.everyone]\nkind = 'compute'\nshape = 'sorted(users, key=lambda user: user.user_id)[:40]'\n";
+    scratch.write("pack/pack.toml", scratch.read("pack/pack.toml") + everyone);
+    let users = results(&scratch, "--domain pack", &[("everyone", json!({}))]).remove(0)["value"].take();
+    let owners: Vec<&Json> =
+        list(&users).iter().flat_map(|user| list(&user["orders"]).iter().map(move |_| user)).collect();
+    let orders =
+        values("get_order_details", "order_id", list(&users).iter().flat_map(|user| list(&user["orders"])).collect());
+    assert!(orders.len() > 80);
+    for (order, user) in orders.iter().zip(owners) {
+        assert_eq!(order["user_id"], user["user_id"]);
+        let sign = |entry: &Json| if entry["transaction_type"] == "payment" { 1 } else { -1 };
+        let paid: i64 = list(&order["payment_history"]).iter().map(|entry| sign(entry) * cents(&entry["amount"])).sum();
+        let due: i64 = list(&order["items"]).iter().map(|item| cents(&item["price"])).sum();
+        assert_eq!(paid, if order["status"] == "cancelled" { 0 } else { due }, "{order}");
+        let is_own = |entry: &Json| user["payment_methods"][entry["payment_method_id"].as_str().unwrap()].is_object();
+        assert!(list(&order["payment_history"]).iter().all(is_own), "{order}");
+    }
+    let items: Vec<&Json> = orders.iter().flat_map(|order| list(&order["items"])).collect();
+    let products = values("get_product_details", "product_id", items.iter().map(|item| &item["product_id"]).collect());
+    for (item, product) in items.iter().zip(products) {
+        let variant = &product["variants"][item["item_id"].as_str().unwrap()];
+        assert_eq!(
+            [&item["name"], &item["price"], &item["options"]],
+            [&product["name"], &variant["price"], &variant["options"]]
+        );
+    }
+}
+
+/// One user with a card and a gift card of 30, and a pending order of two like mugs and a lamp, paid by card.
+fn shop() -> Scratch {
+    let variant =
+        |id: &str, price: f64| json!({"item_id": id, "options": {"v": id}, "available": id != "gone", "price": price});
+    let item = |product: &str, id: &str, price: f64| json!({"name": product, "product_id": product, "item_id": id, "price": price, "options": {"v": id}});
+    let address =
+        json!({"address1": "1 A St", "address2": "", "city": "Reno", "country": "USA", "state": "NV", "zip": "89501"});
+    let database = json!({
+        "products": {
+            "mug": {"name": "mug", "variants": {"m1": variant("m1", 10.1), "m2": variant("m2", 12.3), "m3": variant("m3", 40.1), "gone": variant("gone", 1.0)}},
+            "lamp": {"name": "lamp", "variants": {"l1": variant("l1", 5.0), "l2": variant("l2", 4.0)}},
+        },
+        "users": {"u": {
+            "name": {"first_name": "Ann", "last_name": "Lee"}, "address": address, "email": "a@example.com", "orders": ["#1"],
+            "payment_methods": {"card": {"source": "credit_card", "id": "card"}, "gift": {"source": "gift_card", "id": "gift", "balance": 30}},
+        }},
+        "orders": {"#1": {
+            "user_id": "u", "address": address, "status": "pending", "fulfillments": [],
+            "items": [item("mug", "m1", 10.1), item("lamp", "l1", 5.0), item("mug", "m1", 10.1)],
+            "payment_history": [{"transaction_type": "payment", "amount": 25.2, "payment_method_id": "card"}],
+        }},
+    });
+    let scratch = Scratch::new();
+    scratch.write("db.json", database.to_string());
+    scratch
+}
+
+fn in_shop(calls: &[(&str, Json)]) -> Vec<Json> {
+    results(&shop(), "--domain retail --data db.json", calls)
+}
+
+fn swap(old: &[&str], new: &[&str]) -> (&'static str, Json) {
+    (
+        "modify_pending_order_items",
+        json!({"order_id": "#1", "item_ids": old, "new_item_ids": new, "payment_method_id": "gift"}),
+    )
+}
+
+#[test]
+fn each_of_several_swapped_items_gets_its_own_variant() {
+    let given = in_shop(&[swap(&["l1", "m1"], &["l2", "m2"]), ("get_user_details", json!({"user_id": "u"}))]);
+    let items = list(&given[0]["value"]["items"])
+        .iter()
+        .map(|item| json!([item["item_id"], item["price"], item["options"]["v"]]));
+    assert_eq!(items.collect::<Json>(), json!([["m2", 12.3, "m2"], ["l2", 4.0, "l2"], ["m1", 10.1, "m1"]]));
+    assert_eq!(given[1]["value"]["payment_methods"]["gift"]["balance"], 28.8);
+}
+
+#[test]
+fn a_swap_is_refused_for_each_of_its_causes_and_a_gift_card_may_be_emptied() {
+    let given = in_shop(&[
+        swap(&["l1", "l1"], &["l2", "l2"]),
+        swap(&["l1"], &[]),
+        swap(&["l1"], &["l1"]),
+        swap(&["l1"], &["m2"]),
+        swap(&["m1"], &["gone"]),
+        swap(&["m1", "m1"], &["m3", "m2"]),
+        swap(&["m1"], &["m3"]),
+        swap(&[], &[]),
+    ]);
+    let causes = "item_not_in_order lists_differ_in_length same_item not_a_variant_of_the_product variant_unavailable gift_card_too_low - order_not_pending";
+    assert_eq!(given.iter().map(|result| result["why"].as_str().unwrap_or("-")).collect::<Vec<_>>().join(" "), causes);
+    let empty = in_shop(&[swap(&[], &[])]).remove(0);
+    assert_eq!(
+        empty["value"]["payment_history"][1],
+        json!({"transaction_type": "refund", "amount": 0.0, "payment_method_id": "gift"})
+    );
+}
+
+#[test]
+fn cancelling_after_a_change_of_payment_refunds_only_what_is_paid() {
+    let cancel = |reason: &str| ("cancel_pending_order", json!({"order_id": "#1", "reason": reason}));
+    let user = ("get_user_details", json!({"user_id": "u"}));
+    let pay = ("modify_pending_order_payment", json!({"order_id": "#1", "payment_method_id": "gift"}));
+    let given = in_shop(&[pay, user.clone(), cancel("No longer needed"), cancel("no longer needed"), user]);
+    assert_eq!([1, 4].map(|at| cents(&given[at]["value"]["payment_methods"]["gift"]["balance"])), [480, 3000]);
+    assert_eq!(given[2]["why"], "invalid_reason");
+    assert_eq!(
+        list(&given[3]["value"]["payment_history"])[3..],
+        [json!({"transaction_type": "refund", "amount": 25.2, "payment_method_id": "gift"})]
+    );
+}
+
+#[test]
+fn a_user_is_found_by_the_current_zip_code_in_any_letter_case() {
+    let find = |zip: &str| ("find_user_id_by_name_zip", json!({"first_name": "ANN", "last_name": "lee", "zip": zip}));
+    let moved = json!({"user_id": "u", "address1": "2 B St", "address2": "", "city": "reno", "state": "nv", "country": "usa", "zip": "1"});
+    let given = in_shop(&[find("89501"), ("modify_user_address", moved), find("89501"), find("1")]);
+    assert_eq!([&given[0]["value"], &given[2]["why"], &given[3]["value"]], ["u", "not_found", "u"]);
+    assert_eq!(given[1]["value"]["address"]["city"], "reno");
+}
