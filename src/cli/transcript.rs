@@ -107,7 +107,7 @@ fn said(turn: &Turn) -> String {
     for (start, mention) in spans {
         if start >= done {
             let marked = match mention.role {
-                Role::Used => style(printable(&mention.text)).bold().cyan(),
+                Role::Used | Role::Contingent => style(printable(&mention.text)).bold().cyan(),
                 Role::Superseded => style(printable(&mention.text)).strikethrough(),
                 Role::Distractor => style(printable(&mention.text)).bold().red(),
             };

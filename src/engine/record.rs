@@ -2,18 +2,23 @@
 
 use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
-use strum::{AsRefStr, EnumCount, IntoStaticStr, VariantArray};
+use strum::{AsRefStr, IntoStaticStr, VariantArray};
 
 use crate::base::value::{Text, Value};
 
-/// The version of the dataset format, which covers how a world's cells are drawn.
-pub const FORMAT: u32 = 1;
+/// The version of the dataset format, which covers how a world's cells are drawn. Format 2 adds goals and `tells` to
+/// format 1, and plans that branch and loop.
+pub const FORMAT: u32 = 2;
 
 /// The gold of a turn with nothing to do.
 pub const NO_PLAN: &str = "print(\"No planning needed\")";
 
 /// What `asks` holds when the gold asks whether to go ahead with a write.
 pub const CONFIRMATION: &str = "confirmation";
+
+/// The slots in `tells` that are no column: how many rows there are, and what they come to.
+pub const COUNT: &str = "count";
+pub const TOTAL: &str = "total";
 
 /// The kind of date phrase that spells the date out.
 pub const ABSOLUTE_DATE: &str = "absolute";
@@ -52,7 +57,39 @@ pub struct Dialogue {
     /// The pack's tools on offer, where that is not all of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<Text>>,
+    /// Format 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub goal: Option<Goal>,
     pub turns: Vec<Turn>,
+}
+
+/// What the user came for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    pub summary: String,
+    pub outcome: Outcome,
+    pub tasks: Vec<Task>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Met,
+    Refused,
+    GivenUp,
+}
+
+/// One request, as it stands once the user has said all that they have to say about it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub name: Text,
+    pub arguments: Value,
+    /// The key or the name of the row that the user settles on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<Value>,
+    /// The turns that are about it, from 1.
+    pub turns: Vec<usize>,
+    pub outcome: Outcome,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -79,6 +116,12 @@ pub struct Turn {
     /// The calls that wait for the user's answer, with the arguments known so far.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pending: Vec<Pending>,
+    /// The facts that a reply must state.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tells: Vec<Fact>,
+    /// The value that `assistant` suggests, and that the next turn may take up without saying it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggests: Option<Fact>,
     /// The whole expected cache after the turn.
     pub cache: Vec<CacheEntry>,
     pub assistant: String,
@@ -96,8 +139,8 @@ impl Turn {
     }
 }
 
-/// What the user does in a turn. The order is that in which moves are drawn and listed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, EnumCount, IntoStaticStr, VariantArray)]
+/// What the user does in a turn. The order is that in which moves are listed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Move {
     Request,
@@ -120,6 +163,14 @@ pub enum Move {
     Act,
     Carry,
     SelfCorrect,
+    Inquire,
+    Accept,
+    Alternative,
+    Indifferent,
+    Conditional,
+    Each,
+    Tally,
+    Clarify,
 }
 
 impl Move {
@@ -181,6 +232,8 @@ pub enum Role {
     Used,
     Superseded,
     Distractor,
+    /// It decides between two branches, or belongs to the one that is not taken.
+    Contingent,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -201,6 +254,19 @@ pub struct Answer {
     /// The result has no rows on purpose: the user asked for too much, or the tool refused.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub empty: bool,
+    /// In the calls dialect an earlier tool message shows what is needed, so a reply may do without a call.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_view: bool,
+    /// Only this row of it is needed, which any other result that holds the row gives as well.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub row: Option<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Fact {
+    /// A column or a parameter, [`COUNT`] or [`TOTAL`].
+    pub slot: Text,
+    pub value: Value,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

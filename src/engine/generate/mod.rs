@@ -8,12 +8,13 @@ use crate::base::error::{Error, Result};
 use crate::base::random::Random;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, split_of_words};
-use crate::engine::generate::scenario::{DeadEnd, RecipeContext, Scenario, factors, play};
+use crate::engine::generate::scenario::acts::{AssistantAct, Hint};
+use crate::engine::generate::scenario::{DeadEnd, Pursued, RecipeContext, Scenario, factors, play};
 use crate::engine::generate::wording::{Lexicon, Writer};
-use crate::engine::pack::{Mix, SEEK_INFORMATION};
+use crate::engine::pack::{Mix, Pack, SEEK_INFORMATION};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
-use crate::engine::record::{Dialogue, FORMAT, NO_PLAN, Split, Turn};
-use crate::engine::session::{Executor, Statement, Term};
+use crate::engine::record::{Dialogue, FORMAT, Fact, Goal, NO_PLAN, Outcome, Split, Task, Turn};
+use crate::engine::session::{Executor, Term};
 use crate::engine::world::Domain;
 
 /// How often a dialogue is begun again after a dead end.
@@ -181,19 +182,19 @@ impl Worker<'_> {
 
     fn word(&self, scenario: Scenario, mix: &Mix, split: Split, [index, wording]: [u64; 2]) -> Result<Dialogue> {
         let Generator { recipe, lexicon, digest, .. } = self.generator;
-        let (pack, Scenario { turns: mut planned_turns, shape, context, offered }) = (recipe.pack, scenario);
+        let (pack, Scenario { turns: mut planned_turns, shape, context, offered, tasks }) = (recipe.pack, scenario);
         let random = Random::new(recipe.domain.seed, "words", index, wording * Split::ALL.len() as u64 + split as u64);
-        let mut writer = Writer::new(lexicon, recipe, &self.session.world, random, split);
+        let mut writer = Writer::new(lexicon, recipe, &self.session.world, random, (split, mix));
         let mut turns = Vec::with_capacity(planned_turns.len());
         for at in 0..planned_turns.len() {
             let user = writer.user(&planned_turns[at], at.checked_sub(1).map(|last| &planned_turns[last]))?;
             let planned = &mut planned_turns[at];
             let (think, response) = (writer.think(planned, &user.mentions)?, writer.assistant(planned)?);
-            if let Some(question) = response.question {
-                let positional = vec![Term::sentence(&question, &planned.cells)];
-                let term = Term::Call { name: SEEK_INFORMATION.into(), positional, named: Vec::new() };
-                planned.plan.0.push(Statement { target: None, term });
-            }
+            let mut questions = response.questions.into_iter();
+            planned.plan.edit(&mut |_, term| match term {
+                Term::Call { name, positional, .. } if name == SEEK_INFORMATION => positional.extend(questions.next()),
+                _ => {}
+            });
             turns.push(Turn {
                 visit: planned.visit,
                 now: planned.now,
@@ -207,6 +208,8 @@ impl Worker<'_> {
                 answers: std::mem::take(&mut planned.answers),
                 asks: planned.asks.clone(),
                 pending: std::mem::take(&mut planned.pending),
+                tells: std::mem::take(&mut planned.tells),
+                suggests: planned.assistant_acts.last().and_then(|act| suggested(pack, act)),
                 cache: std::mem::take(&mut planned.cache),
                 assistant: response.text,
                 links: planned.links.iter().map(|link| pack.links[*link].name.clone()).collect(),
@@ -223,7 +226,24 @@ impl Worker<'_> {
             shape: shape.name(),
             context: Value::Object(pack.context.iter().map(|(name, _)| name.clone()).zip(context).collect()),
             tools: offered.map(|tools| tools.into_iter().map(|tool| pack.tools[tool].name.clone()).collect()),
+            goal: Some(goal(pack, writer.summary(&tasks)?, tasks)),
             turns,
         })
     }
+}
+
+fn suggested(pack: &Pack, act: &AssistantAct) -> Option<Fact> {
+    let AssistantAct::Suggestion { tool, hint: Hint::Only(stated), .. } = act else { return None };
+    Some(Fact { slot: pack.tools[*tool].parameters[stated.parameter].name.clone(), value: stated.value.clone() })
+}
+
+fn goal(pack: &Pack, summary: String, tasks: Vec<Pursued>) -> Goal {
+    let has = |outcome: &Outcome| tasks.iter().any(|task| task.outcome == *outcome);
+    let outcome = [Outcome::GivenUp, Outcome::Refused].into_iter().find(has).unwrap_or(Outcome::Met);
+    let task = |Pursued { tool, arguments, target, turns, outcome }| {
+        let tool = &pack.tools[tool];
+        let arguments = arguments.into_iter().map(|(at, value)| (tool.parameters[at].name.clone(), value));
+        Task { name: tool.name.clone(), arguments: Value::Object(arguments.collect()), target, turns, outcome }
+    };
+    Goal { summary, outcome, tasks: tasks.into_iter().map(task).collect() }
 }

@@ -1,7 +1,7 @@
 //! What ties requests together: links between tools, and mixes of intents.
 
 use super::schema::{LinkEntry, Map, MixEntry};
-use super::{ColumnId, Pack, ParameterId, ToolId, index_of};
+use super::{ColumnId, Condition, Pack, ParameterId, ToolId, index_of};
 use crate::base::error::{Error, Result};
 use crate::base::value::Text;
 
@@ -15,6 +15,8 @@ pub struct Link {
     pub after: Vec<Carried>,
     pub days: [i64; 2],
     pub closes: bool,
+    /// The later tool takes one of the rows, as a booking does, so pointing at the row says all that is carried.
+    pub takes: bool,
     pub weight: f64,
 }
 
@@ -33,6 +35,7 @@ pub struct Mix {
     pub intents: Vec<ToolId>,
     pub similar: Vec<ToolId>,
     pub decoys: Vec<ToolId>,
+    pub condition: Option<Condition>,
 }
 
 fn intent(pack: &Pack, name: &str) -> Result<ToolId> {
@@ -67,6 +70,7 @@ impl Link {
             after: pairs(&entry.after)?,
             days: entry.days.unwrap_or([1, 7]).map(i64::from),
             closes: entry.closes,
+            takes: entry.takes,
             weight: entry.weight.unwrap_or(1.0),
         })
     }
@@ -78,12 +82,15 @@ impl Mix {
         if entry.intents.is_empty() {
             return Err(Error::new("a mix needs at least one intent"));
         }
-        Ok(Self {
+        let mix = Self {
             name: name.into(),
             group: entry.group.as_deref().map(Text::from),
             intents: tools(&entry.intents)?,
             similar: tools(&entry.similar)?,
             decoys: tools(&entry.decoys)?,
-        })
+            condition: None,
+        };
+        let condition = entry.condition.as_ref().map(|condition| Condition::resolve(condition, &mix, pack));
+        Ok(Self { condition: condition.transpose()?, ..mix })
     }
 }

@@ -30,8 +30,17 @@ impl Locale {
             spoken[kind] = spoken_forms(kind, written, pack).map_err(at)?;
             samples[kind] = written.samples.iter().map(|sample| sample.as_str().into()).collect();
         }
-        for name in words.entity.keys() {
-            index_of(&pack.entity_names, "entity", name).map_err(|error| error.at(file.locate(&["entity", name])))?;
+        for (name, written) in &words.entity {
+            // What a tool returns has words under the tool's name.
+            let entity = pack.entities.position(|known| known.name == name).map_or_else(|| pack.entity(name), Ok);
+            let entity = &pack.entities[entity.map_err(|error| error.at(file.locate(&["entity", name])))?];
+            for column in written.facts.keys() {
+                entity.column(column).map_err(|error| error.at(file.locate(&["entity", name, "facts", column])))?;
+            }
+        }
+        if let Some(name) = words.goal.keys().find(|name| pack.mixes.iter().all(|mix| mix.name != name)) {
+            let error = Error::unknown("mix", name, pack.mixes.iter().map(|mix| &mix.name));
+            return Err(error.at(file.locate(&["goal", name])));
         }
         if let Some(name) = words.link.keys().find(|name| pack.links.iter().all(|link| link.name != name)) {
             let error = Error::unknown("link", name, pack.links.iter().map(|link| &link.name));

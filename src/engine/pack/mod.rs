@@ -5,6 +5,7 @@ mod effect;
 mod entity;
 pub mod expression;
 mod form;
+mod goals;
 pub mod graph;
 mod ids;
 pub mod kind;
@@ -33,6 +34,7 @@ pub use self::convention::is_exact;
 pub use self::effect::Effect;
 pub use self::entity::{Column, Entity, Order, ROW_LIMIT};
 pub use self::form::Form;
+pub use self::goals::{Condition, Goals};
 pub(crate) use self::ids::index_type;
 pub use self::ids::{ColumnId, EntityId, KindId, LinkId, ParameterId, ToolId};
 pub use self::kind::Kind;
@@ -41,7 +43,7 @@ pub use self::locale::Locale;
 pub use self::original::{ORIGINALS_FILE, ORIGINALS_LIMIT, Original};
 pub use self::parameter::{Comparison, Paging, Parameter, Required};
 use self::schema::PackFile;
-pub use self::schema::{Offer, RangeForm, ToolKind, Type};
+pub use self::schema::{Offer, RangeForm, TestName, ToolKind, Type};
 pub use self::sheet::{Sheet, plain as plain_name};
 pub use self::spelling::Spelling;
 pub use self::style::Style;
@@ -93,6 +95,7 @@ pub struct Pack {
     pub tools: TiVec<ToolId, Tool>,
     pub links: TiVec<LinkId, Link>,
     pub mixes: Vec<Mix>,
+    pub goals: Goals,
     pub locales: Vec<Locale>,
     /// Its files by name, for a dataset to copy.
     pub files: Files,
@@ -276,6 +279,7 @@ impl Pack {
             let stand_ins = entry.stand_ins.iter().map(|other| index_of(&self.tool_names, "tool", other));
             self.tools[tool].stand_ins = stand_ins.collect::<Result<_>>().map_err(|error| at(["tool", name], error))?;
         }
+        self.goals = Goals::resolve(written, self, file)?;
         for (name, entry) in &written.link {
             self.links.push(Link::resolve(name, entry, self).map_err(|error| at(["link", name], error))?);
         }

@@ -100,6 +100,10 @@ pub struct EntityEntry {
     pub orders: Vec<String>,
     pub position: Option<[String; 2]>,
     pub fresh_hours: Option<u32>,
+    pub on_offer: Option<bool>,
+    pub price: Option<String>,
+    #[serde(default)]
+    pub totals: Vec<String>,
     pub columns: Map<ColumnOrDraw>,
 }
 
@@ -181,6 +185,11 @@ pub struct ToolEntry {
     pub last: bool,
     #[serde(default)]
     pub stand_ins: Vec<String>,
+    #[serde(default)]
+    pub tells: Vec<String>,
+    pub each: Option<bool>,
+    #[serde(default)]
+    pub offer: Offer,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -272,6 +281,8 @@ pub struct LinkEntry {
     pub days: Option<[i32; 2]>,
     #[serde(default)]
     pub closes: bool,
+    #[serde(default)]
+    pub takes: bool,
     pub weight: Option<f64>,
 }
 
@@ -284,4 +295,13 @@ pub struct MixEntry {
     pub similar: Vec<String>,
     #[serde(default)]
     pub decoys: Vec<String>,
+    pub condition: Option<ConditionEntry>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ConditionEntry {
+    pub column: String,
+    pub test: Option<TestName>,
+    pub value: Option<Value>,
 }

@@ -7,14 +7,8 @@ use super::schema::PackFile;
 pub struct Style {
     /// The assistant can read, filter, sort and pair what it has fetched, and so go back to an earlier result.
     pub has_cache_tools: bool,
-    /// A row can be pointed at only by its number, while the assistant's list is the last thing said.
-    pub picks_only_from_lists: bool,
-    /// A result of no more rows than this needs no call to narrow.
-    pub rows_in_view: usize,
     /// Where few moves are open, the most turns that follow the mix. More would only repeat themselves.
     pub turns_past_mix: Option<usize>,
-    /// Small talk and further requests for one tool are rationed, or they would fill the dialogue.
-    pub limits_padding: bool,
     /// Every turn is a fresh call, so the user seldom asks for the same tool, rows or change again.
     pub avoids_repeats: bool,
     /// Once a scope such as an account has been named, the user says it in each request.
@@ -27,8 +21,6 @@ pub struct Style {
     pub keeps_pairs_plain: bool,
     /// A search that requires nothing is given a constraint, or it would list a whole table.
     pub narrows_bare_searches: bool,
-    /// How often a request beyond the mix takes an id that is in hand.
-    pub passed_id_share: f64,
     /// Where the record in hand does not suit a tool, the user names another.
     pub drops_unfit_records: bool,
     /// The user may mistype an id that the conversation has shown.
@@ -49,8 +41,6 @@ pub struct Style {
     pub digresses_once: bool,
     /// What a write returns is worth thanking for.
     pub writes_have_news: bool,
-    /// The assistant says which row the user has picked.
-    pub tells_picked_row: bool,
     /// Nobody has chosen its holdouts, so ids, names and titles are held out unless they say otherwise.
     pub holds_out_unasked: bool,
 }
@@ -59,17 +49,13 @@ impl Style {
     /// A pack that is written for the cache, with its own nouns and phrases.
     const WRITTEN: Self = Self {
         has_cache_tools: true,
-        picks_only_from_lists: false,
-        rows_in_view: 1,
         turns_past_mix: None,
-        limits_padding: false,
         avoids_repeats: false,
         repeats_scope: false,
         keeps_rows_in_one_scope: false,
         keeps_values_distinct: false,
         keeps_pairs_plain: false,
         narrows_bare_searches: true,
-        passed_id_share: 0.85,
         drops_unfit_records: false,
         mistypes_ids_in_view: true,
         has_options: false,
@@ -80,24 +66,19 @@ impl Style {
         apart_shares: [0.15, 0.5, 0.9],
         digresses_once: false,
         writes_have_news: true,
-        tells_picked_row: true,
         holds_out_unasked: false,
     };
 
     /// A pack of tools that were made for something else, whose words come from their definitions.
     const IMPORTED: Self = Self {
         has_cache_tools: false,
-        picks_only_from_lists: true,
-        rows_in_view: 5,
         turns_past_mix: Some(3),
-        limits_padding: true,
         avoids_repeats: true,
         repeats_scope: true,
         keeps_rows_in_one_scope: true,
         keeps_values_distinct: true,
         keeps_pairs_plain: true,
         narrows_bare_searches: false,
-        passed_id_share: 0.6,
         drops_unfit_records: true,
         mistypes_ids_in_view: false,
         has_options: true,
@@ -108,7 +89,6 @@ impl Style {
         apart_shares: [0.0, 0.0, 0.4],
         digresses_once: true,
         writes_have_news: false,
-        tells_picked_row: false,
         holds_out_unasked: true,
     };
 

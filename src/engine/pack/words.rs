@@ -19,6 +19,7 @@ pub struct Words {
     pub context: Map<String>,
     pub groups: Map<String>,
     pub mixes: Map<String>,
+    pub goal: Map<GoalWords>,
     pub rule: Map<Phrases>,
     pub kind: Map<KindWords>,
     pub entity: Map<EntityWords>,
@@ -62,6 +63,27 @@ pub struct EntityWords {
     pub row: Phrases,
     pub columns: Map<String>,
     pub order: Map<OrderWords>,
+    pub facts: Map<FactWords>,
+}
+
+/// How one column of a row is asked about, told, and used to say which row is meant.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct FactWords {
+    pub names: Vec<String>,
+    pub thing: Phrases,
+    pub ask: Phrases,
+    pub tell: Phrases,
+    pub r#if: Phrases,
+    pub which: Phrases,
+}
+
+/// What a mix's users say around their requests.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct GoalWords {
+    pub why: Phrases,
+    pub beyond: Phrases,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -76,11 +98,13 @@ pub struct OrderWords {
 #[serde(deny_unknown_fields, default)]
 pub struct ToolWords {
     pub description: String,
+    pub purpose: String,
     pub nouns: Vec<Noun>,
     pub r#do: Phrases,
     pub only_do: bool,
     pub say: Phrases,
     pub done: Phrases,
+    pub offer: Phrases,
     pub refusals: Map<Phrases>,
     pub parameters: Map<ParameterWords>,
 }

@@ -41,8 +41,11 @@ impl Cache {
 
     /// `<entity>_<n>`, with the next free number.
     pub fn next_key(&self, entity: &str) -> Text {
-        let last = self.numbers.iter().find(|(name, _)| name == entity).map_or(0, |(_, number)| *number);
-        format_compact!("{entity}_{}", last.saturating_add(1))
+        format_compact!("{entity}_{}", self.next_number(entity))
+    }
+
+    pub fn next_number(&self, entity: &str) -> u64 {
+        self.numbers.iter().find(|(name, _)| name == entity).map_or(0, |(_, number)| *number).saturating_add(1)
     }
 
     /// Saving under a used key shadows what was there.

@@ -49,8 +49,9 @@ impl<'r, 'd> Replay<'r, 'd> {
         if std::mem::replace(&mut self.gold_has_run, true) {
             return Ok(());
         }
-        let plan = Plan::parse(&self.dialogue.turns[self.number - 1].plan, self.session)
-            .and_then(|plan| plan.ok_or_else(|| Fault::new(Reason::Unsupported, "it is not straight-line code")));
+        let plan = Plan::parse(&self.dialogue.turns[self.number - 1].plan, self.session).and_then(|plan| {
+            plan.ok_or_else(|| Fault::new(Reason::Unsupported, "it is not code of the kind that gold has"))
+        });
         let outcome = plan.and_then(|plan| plan.run(self.session));
         outcome.map_err(|fault| self.error(format!("the gold plan fails: {}", fault.message)))
     }

@@ -1,24 +1,52 @@
 //! Runs a typed plan in process, as Python would run its printed form.
 
-use super::{Datum, Executor, Host, Plan, Statement, Term};
+use std::rc::Rc;
+
+use super::{Datum, Executor, Host, LOOP_NUMBER, Plan, Relation, Statement, Term};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
+use crate::engine::world::ToolResult;
 
 /// The most items that a plan's lists may hold in all. Without it, `x = [x, x]` on every line would never end.
 const ITEM_LIMIT: usize = 1 << 20;
 
 /// What a plan has assigned so far.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Variables {
     values: Vec<(Text, Datum)>,
+    /// Within a loop, its result and the place of its row.
+    row: Option<(Rc<ToolResult>, usize)>,
     items: usize,
 }
 
 impl Plan {
     pub fn run(&self, session: &mut Executor) -> Result<(), Fault> {
-        let mut variables = Variables::default();
-        self.0.iter().try_for_each(|statement| variables.run(statement, session).map(drop))
+        Variables::default().run_all(self, session)
     }
+}
+
+fn error(message: impl Into<String>) -> Fault {
+    Fault::new(Reason::Error, message)
+}
+
+fn cell(session: &Executor, result: &ToolResult, place: usize, column: &str) -> Result<Value, Fault> {
+    let field = result.field(session.world.pack, column).ok_or_else(|| error(format!("KeyError: '{column}'")))?;
+    Ok(result.wire_cell(&session.world, place, field))
+}
+
+/// Python takes a truth value for 0 or 1.
+fn number(value: &Value) -> Option<f64> {
+    if let Value::Bool(truth) = value { Some(f64::from(*truth)) } else { value.as_f64() }
+}
+
+fn holds(relation: Relation, left: &Value, right: &Value) -> Result<bool, Fault> {
+    let order = match (number(left).zip(number(right)), left, right) {
+        (Some((left, right)), ..) => left.partial_cmp(&right),
+        (None, Value::Text(left), Value::Text(right)) => Some(left.cmp(right)),
+        _ if relation == Relation::Equal => return Ok(left == right),
+        _ => return Err(error(format!("TypeError: '{}' not supported between these values", relation.sign()))),
+    };
+    Ok(order.is_some_and(|order| relation.holds(order)))
 }
 
 fn size(value: &Value) -> usize {
@@ -31,17 +59,48 @@ fn size(value: &Value) -> usize {
 }
 
 impl Variables {
-    /// Runs one statement, and returns the value of its term.
+    /// Runs one statement, and returns the value of its term if it is one.
     pub fn run(&mut self, statement: &Statement, session: &mut Executor) -> Result<Datum, Fault> {
-        let datum = self.evaluate(&statement.term, session)?;
-        if let Some(target) = &statement.target {
-            self.values.push((target.clone(), datum.clone()));
+        match statement {
+            Statement::Do { target, term } => {
+                let datum = self.evaluate(term, session)?;
+                self.values.extend(target.clone().map(|target| (target, datum.clone())));
+                return Ok(datum);
+            }
+            Statement::If { test, then, otherwise } => {
+                let holds = self.value(test, session)?.is_true();
+                self.run_all(if holds { then } else { otherwise }, session)?;
+            }
+            Statement::For { result, first, body } => {
+                let result = self.result(result, session)?;
+                for place in 0..result.rows.len() {
+                    let number = Value::Int(first.saturating_add(place as i64));
+                    self.values.push((LOOP_NUMBER.into(), Datum::Value(number)));
+                    self.row = Some((result.clone(), place));
+                    self.run_all(body, session)?;
+                }
+            }
         }
-        Ok(datum)
+        Ok(Datum::Value(Value::Null))
+    }
+
+    fn run_all(&mut self, plan: &Plan, session: &mut Executor) -> Result<(), Fault> {
+        plan.0.iter().try_for_each(|statement| self.run(statement, session).map(drop))
+    }
+
+    fn result(&mut self, term: &Term, session: &mut Executor) -> Result<Rc<ToolResult>, Fault> {
+        match self.evaluate(term, session)? {
+            Datum::Result(id) => Ok(session.result(id).clone()),
+            Datum::Value(_) => Err(error("AttributeError: only a result has the attribute 'search_results'")),
+        }
+    }
+
+    /// No tool takes a list of results, and a plan cannot take one apart, so a result counts for nothing here.
+    fn value(&mut self, term: &Term, session: &mut Executor) -> Result<Value, Fault> {
+        Ok(if let Datum::Value(value) = self.evaluate(term, session)? { value } else { Value::Null })
     }
 
     fn evaluate(&mut self, term: &Term, session: &mut Executor) -> Result<Datum, Fault> {
-        let error = |message: String| Fault::new(Reason::Error, message);
         match term {
             Term::Literal(value) => Ok(Datum::Value(value.clone())),
             Term::Variable(name) => {
@@ -54,12 +113,7 @@ impl Variables {
                 Ok(datum.clone())
             }
             Term::List(items) => {
-                let items = items.iter().map(|item| match self.evaluate(item, session)? {
-                    Datum::Value(value) => Ok(value),
-                    // No tool takes a list of results, and a straight-line plan cannot take one apart.
-                    Datum::Result(_) => Ok(Value::Null),
-                });
-                Ok(Datum::Value(items.collect::<Result<_, Fault>>()?))
+                Ok(Datum::Value(items.iter().map(|item| self.value(item, session)).collect::<Result<_, Fault>>()?))
             }
             Term::Format(parts) => {
                 let mut text = Text::default();
@@ -73,9 +127,7 @@ impl Variables {
             Term::Object(fields) => {
                 let mut values: indexmap::IndexMap<Text, Value> = indexmap::IndexMap::new();
                 for (name, term) in fields {
-                    let value =
-                        if let Datum::Value(value) = self.evaluate(term, session)? { value } else { Value::Null };
-                    values.insert(name.clone(), value);
+                    values.insert(name.clone(), self.value(term, session)?);
                 }
                 Ok(Datum::Value(Value::Object(values.into_iter().collect())))
             }
@@ -90,16 +142,29 @@ impl Variables {
                 if name == "print" { Ok(Datum::Value(Value::Null)) } else { session.call(name, positional, named) }
             }
             Term::Cell { result, row, column } => {
-                let Datum::Result(id) = self.evaluate(result, session)? else {
-                    return Err(error("AttributeError: only a result has the attribute 'search_results'".into()));
-                };
-                let result = session.result(id);
+                let result = self.result(result, session)?;
                 let place = usize::try_from(if *row < 0 { row + result.rows.len() as i64 } else { *row }).ok();
                 let place = place.filter(|place| *place < result.rows.len());
-                let place = place.ok_or_else(|| error("IndexError: list index out of range".into()))?;
-                let field =
-                    result.field(session.world.pack, column).ok_or_else(|| error(format!("KeyError: '{column}'")))?;
-                Ok(Datum::Value(result.wire_cell(&session.world, place, field)))
+                let place = place.ok_or_else(|| error("IndexError: list index out of range"))?;
+                cell(session, &result, place, column).map(Datum::Value)
+            }
+            Term::LoopCell(column) => {
+                let (result, place) = self.row.as_ref().ok_or_else(|| error("NameError: name 'row' is not defined"))?;
+                cell(session, result, *place, column).map(Datum::Value)
+            }
+            Term::Count(result) => Ok(Datum::Value(Value::Int(self.result(result, session)?.rows.len() as i64))),
+            Term::Sum { result, column } => {
+                let (result, mut sum) = (self.result(result, session)?, 0.0);
+                let mut is_whole = true;
+                for place in 0..result.rows.len() {
+                    let cell = cell(session, &result, place, column)?;
+                    sum += number(&cell).ok_or_else(|| error("TypeError: unsupported operand type(s) for +"))?;
+                    is_whole &= !matches!(cell, Value::Float(_));
+                }
+                Ok(Datum::Value(if is_whole { Value::Int(sum as i64) } else { Value::Float(sum) }))
+            }
+            Term::Compare { left, relation, right } => {
+                Ok(Datum::Value(Value::Bool(holds(*relation, &self.value(left, session)?, right)?)))
             }
         }
     }

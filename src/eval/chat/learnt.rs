@@ -1,11 +1,10 @@
 //! What a turn's gold learns from results, and so may not state before it has them.
 
-use super::results::WIDE_ROWS;
 use crate::base::text::find_word;
 use crate::base::value::{Text, time};
 use crate::engine::pack::{ColumnId, Pack};
 use crate::engine::record::{Move, Turn};
-use crate::engine::session::{Executor, Plan, ReadCell, Term};
+use crate::engine::session::{Executor, FIRST_ROWS, Plan, ReadCell, Term};
 use crate::engine::world::Field;
 
 /// The cells that a plan reads, and then the ids in the first rows of its results, latest first. The plan has run.
@@ -19,12 +18,12 @@ pub fn learnt(session: &Executor, turn: &Turn, plan: &Plan) -> Vec<ReadCell> {
         Some(ReadCell::new(world, (key, result), row, (column, result.field(pack, column)?), step))
     };
     let mut cells = Vec::new();
-    for term in plan.0.iter().flat_map(|statement| statement.term.cells()) {
+    for term in plan.terms().into_iter().flat_map(|(_, term)| term.cells()) {
         if let (Term::Cell { row, column, .. }, Some(key)) = (term, term.source()) {
             cells.extend(usize::try_from(*row).ok().and_then(|row| cell(key, row, column)));
         }
     }
-    for key in plan.0.iter().rev().filter_map(|statement| statement.target.as_ref()) {
+    for key in plan.terms().into_iter().rev().filter_map(|(target, _)| target) {
         let Some(result) = session.cache.get(key).map(|entry| &entry.result) else { continue };
         let columns = &pack.entities[result.entity].columns;
         let is_id = |at: ColumnId| {
@@ -32,7 +31,7 @@ pub fn learnt(session: &Executor, turn: &Turn, plan: &Plan) -> Vec<ReadCell> {
         };
         for (column, _) in result.fields(pack).iter().filter(|(_, field)| matches!(field, Field::Own(at) if is_id(*at)))
         {
-            cells.extend((0..WIDE_ROWS).filter_map(|row| cell(key, row, column)));
+            cells.extend((0..FIRST_ROWS).filter_map(|row| cell(key, row, column)));
         }
     }
     cells.retain(|cell| !cell.value.is_null());

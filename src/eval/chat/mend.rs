@@ -5,14 +5,13 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use super::learnt::{learnt, misstates, sentences};
-use super::results::WIDE_ROWS;
 use crate::base::error::Result;
 use crate::base::text::find_word;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{GET_FROM_CACHE, SEEK_INFORMATION};
 use crate::engine::record::{Dialogue, MentionForm, Move, Turn};
 use crate::engine::session::replay::Replay;
-use crate::engine::session::{Executor, Plan, ReadCell, Term};
+use crate::engine::session::{Executor, FIRST_ROWS, Plan, ReadCell, Term};
 
 /// The dialogue as it is put to a model. Its gold does the same as the record's.
 pub fn mended<'r>(session: &mut Executor, dialogue: &'r Dialogue) -> Result<Cow<'r, Dialogue>> {
@@ -48,12 +47,12 @@ fn mend(session: &Executor, turn: &mut Turn, shown: &str) {
     unseen.retain(|cell| find_word(shown, &cell.text).is_none());
 
     let (mut plan, mut at_hand) = (recorded.clone(), Vec::new());
-    for statement in &mut plan.0 {
-        read_cells(&mut statement.term, &at_hand);
-        let held = unseen.iter().filter(|cell| cell.term.source() == statement.target.as_ref());
+    plan.edit(&mut |target, term| {
+        read_cells(term, &at_hand);
+        let held = unseen.iter().filter(|cell| cell.term.source() == target.as_deref());
         // The latest result is the one that was sorted or narrowed to find the row.
         at_hand.splice(..0, held.filter(|cell| is_id(session, cell)).cloned());
-    }
+    });
     if plan != recorded {
         turn.plan = plan.print();
     }
@@ -85,7 +84,7 @@ fn mend(session: &Executor, turn: &mut Turn, shown: &str) {
     let pairs = turn.answers.iter().filter_map(|answer| Some(&session.cache.get(&answer.key)?.result.partners));
     let mut closest =
         pairs.filter_map(|pairs| (0..pairs.len()).min_by(|a, b| pairs[*a].miles.total_cmp(&pairs[*b].miles)));
-    if turn.has_move(Move::Nearest) && closest.any(|row| row >= WIDE_ROWS) {
+    if turn.has_move(Move::Nearest) && closest.any(|row| row >= FIRST_ROWS) {
         turn.assistant = sentences(&turn.assistant).first().map_or("", |first| first.trim_end()).to_owned();
     }
 }

@@ -10,12 +10,6 @@ use crate::engine::session::cache::CAPACITY;
 use crate::engine::world::ToolResult;
 use crate::eval::chat::Step;
 
-/// The rows that are shown. They must cover every row that the assistant numbers, which a user may then point at.
-const ROWS: usize = 5;
-/// A row with more columns than this is wide: fewer are shown, without their false and empty cells.
-const NARROW: usize = 12;
-pub(super) const WIDE_ROWS: usize = 3;
-
 /// Runs a native call. Returns its result's key, and the content of its tool message.
 pub fn call_tool(session: &mut Executor, name: &str, arguments: &Value) -> Result<(Text, String), Fault> {
     let (key, shown) = show_call(session, name, arguments)?;
@@ -57,8 +51,8 @@ pub fn show_call(session: &mut Executor, name: &str, arguments: &Value) -> Resul
 }
 
 fn first_rows(session: &Executor, result: &ToolResult) -> Vec<Value> {
-    let wide = result.fields(session.world.pack).len() > NARROW;
-    let rows = result.objects(&session.world).take(if wide { WIDE_ROWS } else { ROWS }).map(|row| match row {
+    let wide = result.is_wide(session.world.pack);
+    let rows = result.objects(&session.world).take(result.rows_in_view(session.world.pack)).map(|row| match row {
         Value::Object(cells) if wide => Value::Object(
             cells.into_iter().filter(|(_, cell)| !matches!(cell, Value::Null | Value::Bool(false))).collect(),
         ),

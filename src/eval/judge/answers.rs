@@ -10,9 +10,11 @@ use crate::engine::pack::Action;
 use crate::engine::world::{ToolResult, World};
 use crate::eval::metrics::Culprit;
 
-pub(super) fn check(case: &Case, reply: &Deeds, way: &Way) -> Result<(), Breach> {
+pub(super) fn check(case: &Case, reply: &Deeds, way: &Way, in_code: bool) -> Result<(), Breach> {
     let pack = case.session.world.pack;
-    let is_met = |answer: &Answer| reply.obtained.iter().any(|known| answer.is_met_by(&known.result, pack));
+    let is_met = |answer: &Answer| {
+        answer.in_view && !in_code || reply.obtained.iter().any(|known| answer.is_met_by(&known.result, pack))
+    };
     case.gold
         .answers
         .iter()

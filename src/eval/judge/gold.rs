@@ -26,6 +26,10 @@ pub struct Answer {
     pub ordered: bool,
     /// The gold reads it from the cache, and makes it by no call.
     pub read: bool,
+    /// In the calls dialect the conversation shows it already.
+    pub in_view: bool,
+    /// The place of the only row of it that is needed.
+    pub row: Option<usize>,
 }
 
 /// The order of a result's rows, where a call gave them one.
@@ -51,7 +55,12 @@ impl<'r> Order<'r> {
 
 impl Answer {
     pub fn is_met_by(&self, other: &ToolResult, pack: &Pack) -> bool {
-        (!self.ordered || Order::of(&self.result) == Order::of(other)) && self.result.is_same_as(other, pack)
+        match self.row.and_then(|place| self.result.rows.get(place)) {
+            Some(row) => other.entity == self.result.entity && other.rows.contains(row),
+            None => {
+                (!self.ordered || Order::of(&self.result) == Order::of(other)) && self.result.is_same_as(other, pack)
+            }
+        }
     }
 
     /// Whether `other` holds these rows in an order that competes with the one asked for.
@@ -79,7 +88,14 @@ impl<'r> Gold<'r> {
             let obtained = obtained
                 .ok_or_else(|| replay.error(format!("the gold does not obtain its answer `{}`", answer.key)))?;
             let (result, read) = (obtained.result.clone(), obtained.read.is_some());
-            Ok(Answer { key: answer.key.clone(), result, ordered: answer.ordered, read })
+            Ok(Answer {
+                key: answer.key.clone(),
+                result,
+                ordered: answer.ordered,
+                read,
+                in_view: answer.in_view,
+                row: answer.row,
+            })
         });
         Ok(Self { turn, earlier, answers: answers.collect::<Result<_>>()?, deeds })
     }
@@ -96,6 +112,8 @@ impl<'r> Gold<'r> {
             result: known.result.clone(),
             ordered: !only_reads && Order::of(&known.result).is_some(),
             read: only_reads,
+            in_view: false,
+            row: None,
         });
         Self { turn, earlier, answers: answers.collect(), deeds }
     }

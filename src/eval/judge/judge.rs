@@ -171,7 +171,7 @@ impl<'c> Case<'c, '_> {
         writes::check(self, reply)?;
         self.check_question(reply, in_code)?;
         let way = Way::new(self, reply);
-        answers::check(self, reply, &way)?;
+        answers::check(self, reply, &way, in_code)?;
         way.check()
     }
 

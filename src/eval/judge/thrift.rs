@@ -18,7 +18,8 @@ pub(super) fn check(case: &Case, reply: &Deeds) -> Result<(), Breach> {
     let (world, gold) = (&case.session.world, &case.gold);
     let pack = world.pack;
     // Others' gold does not always save.
-    let is_unsaved = |answer: &&Answer| !has_saved(reply, answer, pack) && has_saved(&gold.deeds, answer, pack);
+    let is_unsaved =
+        |answer: &&Answer| !answer.in_view && !has_saved(reply, answer, pack) && has_saved(&gold.deeds, answer, pack);
     if let Some(answer) = gold.answers.iter().find(is_unsaved) {
         let explanation =
             format!("it obtains {}, and leaves it out of the cache", explain::call(world, &answer.result));

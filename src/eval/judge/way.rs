@@ -215,7 +215,8 @@ impl<'a, 'd> Way<'a, 'd> {
     fn filled_from_rows(&self) -> Vec<(ToolId, ParameterId)> {
         fn walk(term: &Term, cells: &[&Text], pack: &Pack, found: &mut Vec<(ToolId, ParameterId)>) -> bool {
             match term {
-                Term::Literal(_) => false,
+                Term::Literal(_) | Term::Count(_) | Term::Sum { .. } | Term::Compare { .. } => false,
+                Term::LoopCell(_) => true,
                 Term::Variable(name) => cells.contains(&name),
                 Term::List(items) | Term::Format(items) => {
                     items.iter().filter(|item| walk(item, cells, pack, found)).count() > 0
@@ -240,9 +241,9 @@ impl<'a, 'd> Way<'a, 'd> {
         }
         let plan = Plan::parse(&self.case.turn().plan, self.case.session).ok().flatten().unwrap_or_default();
         let (mut cells, mut found) = (Vec::new(), Vec::new());
-        for statement in &plan.0 {
-            if walk(&statement.term, &cells, self.pack, &mut found) {
-                cells.extend(&statement.target);
+        for (target, term) in plan.terms() {
+            if walk(term, &cells, self.pack, &mut found) {
+                cells.extend(target);
             }
         }
         found

@@ -74,6 +74,7 @@ impl T1 {
         }
         let record = record::Dialogue {
             format: record::FORMAT,
+            goal: None,
             id: dialogue.id,
             domain: "travel".into(),
             mix: dialogue.mix,

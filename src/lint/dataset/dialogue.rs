@@ -76,7 +76,7 @@ impl Auditor<'_, '_> {
 
     fn check_whole(&self, dialogue: &Dialogue, held: &[Held]) -> Faults {
         let (mut faults, here) = (Faults::default(), self.split.name());
-        if dialogue.format != FORMAT {
+        if !(1..=FORMAT).contains(&dialogue.format) {
             faults.add(Rule::Record, format!("its format is {}, not {FORMAT}", dialogue.format));
         }
         if dialogue.split != self.split {

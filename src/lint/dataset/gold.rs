@@ -104,7 +104,7 @@ pub fn run(replay: &mut Replay, turn: &Turn, next: Option<&Turn>, faults: &mut F
         }
     }
     let cells =
-        plan.0.iter().flat_map(|statement| statement.term.cells()).filter_map(|term| cell(session, term)).collect();
+        plan.terms().into_iter().flat_map(|(_, term)| term.cells()).filter_map(|term| cell(session, term)).collect();
     Some(Done { plan, uses, made, read, cells })
 }
 

@@ -1,15 +1,16 @@
 //! What a turn means, before it has words: what the user says, and what comes of it.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use chrono::NaiveDateTime;
 
 use super::calendar::Period;
-use super::state::IntentId;
+use super::state::{IntentId, Want};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{ColumnId, LinkId, Order, ParameterId, Tool, ToolId};
-use crate::engine::record::{Answer, CacheEntry, Call, Move, Pending};
-use crate::engine::session::{Plan, ReadCell};
+use crate::engine::record::{Answer, CacheEntry, Call, Fact, Move, Pending};
+use crate::engine::session::{Plan, ReadCell, Relation};
 use crate::engine::world::{Arguments, Row, ToolResult, argument};
 
 /// One argument, and how the user puts it.
@@ -39,7 +40,7 @@ pub enum How {
     Described(Rc<(Need, Arguments)>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Reference {
     /// The pack's link, unless the value is an id.
     pub link: Option<LinkId>,
@@ -47,15 +48,52 @@ pub struct Reference {
     /// The column that gives the value, unless an argument does.
     pub column: Option<ColumnId>,
     pub pick: Option<Pick>,
+    /// The other arguments that go without saying once the row is named, as a stay's dates do with the hotel.
+    pub implies: Vec<(ParameterId, Value)>,
 }
 
-/// One row of several.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Which rows of several.
+#[derive(Debug, Clone, PartialEq)]
 pub enum Pick {
     Best(Order),
-    /// By its place in the list that the assistant has just numbered, which is cached under this key.
-    Numbered(usize, Text),
+    /// One that the assistant has named, by its place in the result that is cached under this key.
+    Shown {
+        key: Text,
+        place: usize,
+        naming: Naming,
+    },
+    /// All of them, whose values these are.
+    Every(Rc<[Value]>),
 }
+
+/// How the user says which row is meant.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Naming {
+    /// It is the one that was just spoken of.
+    Subject,
+    /// By its number in the list.
+    Place,
+    /// By what the user knows of it.
+    Cell(ColumnId, Value),
+}
+
+/// Why the user changes a request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    PlansChanged,
+    TooDear,
+    TooFew,
+    /// The record that they are after is not in the list.
+    NotThere,
+    Mistaken,
+    /// They want the same figure for another case.
+    Comparing,
+    /// They do not like what was offered.
+    Dislike,
+}
+
+/// What a cell is held against. With none, it is a truth value.
+pub type Bound = Option<(Relation, Value)>;
 
 /// A request, or as much of one as is said.
 #[derive(Debug, Clone)]
@@ -91,13 +129,18 @@ pub enum Revision {
 pub enum UserAct {
     Request {
         need: Need,
-        order: Option<Order>,
+        want: Want,
     },
     Answer(Need),
+    /// With nothing stated, it only asks for a total.
     Narrow {
         topic: Topic,
         stated: Vec<Stated>,
+        want: Want,
     },
+    /// Yes to what the assistant has suggested, which is this constraint or else to give one up.
+    Agree(ToolId, Option<Stated>),
+    Indifferent(ToolId, ParameterId),
     Revise {
         topic: Topic,
         revision: Revision,
@@ -119,6 +162,38 @@ pub enum UserAct {
     Sort {
         topic: Topic,
         order: Order,
+    },
+    Best {
+        topic: Topic,
+        order: Order,
+    },
+    /// The next in this order, or else more of the list.
+    Alternative {
+        topic: Topic,
+        order: Option<Order>,
+    },
+    /// About the reference's column. With `again`, the same was just asked of another row.
+    Inquire {
+        row: Reference,
+        again: bool,
+    },
+    Accept(Reference),
+    /// Which of several look-alikes the argument of this tool is.
+    Clarify(ToolId, Stated),
+    /// One constraint, and another for the case that nothing meets it.
+    Fallback {
+        topic: Topic,
+        first: Stated,
+        second: Stated,
+        is_needed: bool,
+    },
+    /// A request that holds only if a cell does. Otherwise the user wants the next in an order, or nothing.
+    Provided {
+        cell: Reference,
+        bound: Bound,
+        need: Need,
+        otherwise: Option<Order>,
+        holds: bool,
     },
     Nearest {
         each: Topic,
@@ -142,14 +217,83 @@ pub enum UserAct {
 /// of that row's result.
 #[derive(Debug, Clone)]
 pub enum Step {
-    Call { tool: ToolId, arguments: Arguments, read: Vec<(ParameterId, Text)>, stale: Option<Text> },
-    Filter { tool: ToolId, arguments: Arguments, read: Vec<(ParameterId, Text)>, from: Text },
+    Call {
+        tool: ToolId,
+        arguments: Arguments,
+        read: Vec<(ParameterId, Text)>,
+        stale: Option<Text>,
+    },
+    Filter {
+        tool: ToolId,
+        arguments: Arguments,
+        read: Vec<(ParameterId, Text)>,
+        from: Text,
+    },
     Reuse(Text),
     Fetch(Text),
-    Sort { key: Text, column: Text, ascending: bool },
-    Pair { tool: ToolId, keys: [Text; 2] },
-    Shift { from: Value, is_read: bool, days: i64, to: Value },
-    Cell { key: Text, column: Text, value: Value },
+    Sort {
+        key: Text,
+        column: Text,
+        ascending: bool,
+    },
+    Pair {
+        tool: ToolId,
+        keys: [Text; 2],
+    },
+    Shift {
+        from: Value,
+        is_read: bool,
+        days: i64,
+        to: Value,
+    },
+    Cell {
+        key: Text,
+        column: Text,
+        value: Value,
+    },
+    /// A cell that the reply is to state, and that an earlier tool message shows.
+    InView {
+        key: Text,
+        column: Text,
+        value: Value,
+    },
+    Count {
+        key: Text,
+        count: usize,
+    },
+    Sum {
+        key: Text,
+        column: Text,
+        total: Value,
+    },
+    Each {
+        tool: ToolId,
+        key: Text,
+    },
+    If {
+        key: Text,
+        check: Check,
+        holds: bool,
+    },
+    /// What follows is done where the check before fails.
+    Otherwise,
+    Ask {
+        tool: ToolId,
+        missing: Vec<ParameterId>,
+    },
+    Confirm(ToolId),
+}
+
+#[derive(Debug, Clone)]
+pub enum Check {
+    /// A name fits so many records, which may be more than one.
+    LookAlikes(usize),
+    Empty,
+    Cell {
+        column: Text,
+        bound: Bound,
+        value: Value,
+    },
 }
 
 /// A step, with its place among the turn's calls.
@@ -160,53 +304,118 @@ pub struct Thought {
     pub calls: usize,
     /// The step of the calls dialect whose results it needs, or 0.
     pub after: u32,
+    /// It is in a branch that is not taken, which only code has to provide for.
+    pub is_untaken: bool,
 }
 
-/// What the assistant has to tell.
+/// A request's result.
+#[derive(Debug, Clone)]
+pub struct Found {
+    pub intent: IntentId,
+    pub tool: ToolId,
+    pub arguments: Arguments,
+    pub key: Text,
+    pub result: Rc<ToolResult>,
+}
+
+/// What the assistant brings up itself, for the user to take or leave.
+#[derive(Debug, Clone)]
+pub enum Hint {
+    /// A long list could be narrowed by this.
+    Narrow(ParameterId),
+    Only(Stated),
+    /// This is why nothing was found.
+    Drop(Stated),
+    /// This tool would take the row.
+    Next(ToolId),
+}
+
+/// What the assistant says. The user knows nothing of it but these.
 #[derive(Debug, Clone)]
 pub enum AssistantAct {
-    /// `numbered` rows are listed by number.
+    /// The `listed` rows are numbered, each with its cell of `naming`.
     Result {
-        tool: ToolId,
-        arguments: Arguments,
-        result: Rc<ToolResult>,
+        found: Found,
         order: Option<Order>,
-        numbered: usize,
+        listed: Range<usize>,
+        naming: Option<ColumnId>,
+    },
+    /// One row, for its place in an order.
+    Offer {
+        found: Found,
+        order: Order,
+        place: usize,
+    },
+    Fact {
+        found: Found,
+        place: usize,
+        column: ColumnId,
+    },
+    Total {
+        found: Found,
+        column: ColumnId,
+        total: Value,
     },
     Paired(Rc<ToolResult>),
-    /// The row that the user picked.
+    /// The row that the user picked for another request.
     Picked {
         tool: ToolId,
         arguments: Arguments,
         row: Row,
     },
+    /// The user's condition fails, so this tool is not called.
+    Skipped(ToolId),
+    Suggestion {
+        intent: IntentId,
+        tool: ToolId,
+        hint: Hint,
+    },
     Question {
         tool: ToolId,
         missing: Vec<ParameterId>,
     },
+    /// Which of the records that this search finds.
+    Which(ToolId),
     Confirmation {
         tool: ToolId,
         arguments: Arguments,
     },
 }
 
-/// A turn without its words. The plan still lacks its question, which is a sentence.
+/// What one `seek_information` of the plan asks.
+#[derive(Debug, Clone)]
+pub struct Question {
+    pub acts: Vec<AssistantAct>,
+    /// The cells that the plan has read by then.
+    pub cells: Vec<ReadCell>,
+    pub is_untaken: bool,
+}
+
+/// A turn without its words. The plan's questions are still empty, since they are sentences.
 #[derive(Debug, Clone, Default)]
 pub struct PlannedTurn {
     pub visit: u32,
     pub now: NaiveDateTime,
     pub moves: Vec<Move>,
     pub user_acts: Vec<UserAct>,
+    pub cause: Option<Cause>,
+    /// The user starts on the mix's errand.
+    pub starts_errand: bool,
+    /// The intents that it is about.
+    pub intents: Vec<IntentId>,
     pub links: Vec<LinkId>,
     pub thoughts: Vec<Thought>,
     /// The cells that the gold reads.
     pub cells: Vec<ReadCell>,
     pub assistant_acts: Vec<AssistantAct>,
     pub plan: Plan,
+    /// In the order in which the plan has them.
+    pub questions: Vec<Question>,
     pub calls: Vec<Call>,
     pub answers: Vec<Answer>,
     pub asks: Vec<Text>,
     pub pending: Vec<Pending>,
+    pub tells: Vec<Fact>,
     pub cache: Vec<CacheEntry>,
 }
 
@@ -214,6 +423,17 @@ impl AssistantAct {
     /// The parameters that it asks for.
     pub fn missing(&self) -> &[ParameterId] {
         if let Self::Question { missing, .. } = self { missing } else { &[] }
+    }
+
+    /// Whether a request waits for the answer.
+    pub fn is_question(&self) -> bool {
+        matches!(self, Self::Question { .. } | Self::Which(_) | Self::Confirmation { .. })
+    }
+}
+
+impl Reference {
+    pub fn to(topic: Topic, column: Option<ColumnId>, pick: Option<Pick>) -> Self {
+        Self { link: None, topic, column, pick, implies: Vec::new() }
     }
 }
 
@@ -239,9 +459,13 @@ impl Stated {
         Self::new(parameter, value, How::Plain)
     }
 
-    /// It is read from a row that the user picks.
-    pub fn is_picked(&self) -> bool {
-        matches!(&self.how, How::Reference(reference) if reference.pick.is_some())
+    pub fn reference(&self) -> Option<&Reference> {
+        if let How::Reference(reference) = &self.how { Some(reference) } else { None }
+    }
+
+    /// The rows that it is read from, where the user picks those.
+    pub fn pick(&self) -> Option<&Pick> {
+        self.reference()?.pick.as_ref()
     }
 
     /// The tools that find the record which it describes.

@@ -303,7 +303,7 @@ impl TurnContext<'_> {
 }
 
 /// A round value that people say, at or just above (`direction` 1) or below (-1) a cell.
-fn rounded(random: &mut Random, kind: &Kind, cell: &Value, direction: i64) -> Option<Value> {
+pub fn rounded(random: &mut Random, kind: &Kind, cell: &Value, direction: i64) -> Option<Value> {
     let round = |steps: f64| if direction > 0 { (steps - 1e-9).ceil() } else { (steps + 1e-9).floor() };
     match cell {
         Value::Date(date) => time::add_days(*date, direction * random.between(0, 9)).map(Value::Date),

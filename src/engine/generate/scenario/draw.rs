@@ -1,20 +1,15 @@
 //! Draws a whole call: its required arguments, then some optional ones.
 
-use std::rc::Rc;
-
-use super::acts::{How, Need, Stated};
-use super::state::assign;
+use super::acts::Stated;
+use super::state::{Intent, assign};
 use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
-use crate::engine::pack::{Action, Comparison, ParameterId, Required, ToolId, Type};
+use crate::engine::pack::{Comparison, ParameterId, Required, ToolId};
 use crate::engine::world::{Arguments, Query, Row, argument};
 
-/// How often a record is described, and must be looked up, where its id would do.
-const DESCRIBED_SHARE: f64 = 0.5;
-
 /// A call that returns rows and that the generator may draw.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Drawn {
     pub arguments: Arguments,
     pub stated: Vec<Stated>,
@@ -22,15 +17,36 @@ pub struct Drawn {
     pub rows: Vec<Row>,
 }
 
+/// What one more constraint must be like.
+#[derive(Clone, Copy, Default)]
+pub struct Narrowing<'n> {
+    /// How many rows must stay.
+    pub least: usize,
+    /// The user has seen the rows, so it must filter them, and may tighten a limit that is already set.
+    pub is_later: bool,
+    /// A row that must stay.
+    pub witness: Option<&'n Row>,
+    pub only: Option<ParameterId>,
+    pub never: &'n [ParameterId],
+}
+
+impl Drawn {
+    /// An intent's call, of which nothing is left to say.
+    pub fn of(intent: &Intent) -> Self {
+        let Intent { arguments, query, rows, .. } = intent;
+        Self { arguments: arguments.clone(), stated: Vec::new(), query: query.clone(), rows: rows.clone() }
+    }
+}
+
 impl TurnContext<'_> {
     /// The arguments that the dialogue's context fills.
-    fn context_arguments(&self, tool: ToolId) -> Arguments {
+    pub fn context_arguments(&self, tool: ToolId) -> Arguments {
         let parameters = self.pack.tools[tool].parameters.iter_enumerated();
         parameters.filter_map(|(at, parameter)| Some((at, self.dialogue.context[parameter.context?].clone()))).collect()
     }
 
     /// The required parameters that `arguments` lack, with one drawn from each group.
-    fn needed(&self, random: &mut Random, tool: ToolId, arguments: &Arguments) -> Vec<ParameterId> {
+    pub fn needed(&self, random: &mut Random, tool: ToolId, arguments: &Arguments) -> Vec<ParameterId> {
         let declared = &self.pack.tools[tool];
         let mut needed: Vec<ParameterId> = Vec::new();
         for (at, parameter) in declared.parameters.iter_enumerated().filter(|(_, known)| *known.need() != Required::No)
@@ -98,7 +114,7 @@ impl TurnContext<'_> {
         Some(drawn)
     }
 
-    fn add(&self, tool: ToolId, drawn: &mut Drawn, stated: Stated) {
+    pub fn add(&self, tool: ToolId, drawn: &mut Drawn, stated: Stated) {
         assign(&mut drawn.arguments, &self.pack.tools[tool], &stated);
         drawn.stated.push(stated);
     }
@@ -141,7 +157,7 @@ impl TurnContext<'_> {
         for _ in 0..extras {
             // Some rows stay, for later turns to narrow.
             let least = if random.chance(0.85) { 3 } else { 1 };
-            drawn = self.narrowed(random, tool, &drawn, least, false).unwrap_or(drawn);
+            drawn = self.narrowed(random, tool, &drawn, Narrowing { least, ..Narrowing::default() }).unwrap_or(drawn);
         }
         (!drawn.rows.is_empty() && self.fits(tool, &drawn.arguments)).then_some(drawn)
     }
@@ -194,31 +210,29 @@ impl TurnContext<'_> {
         random.pick(&rows).cloned()
     }
 
-    /// The call with one more constraint, which removes at least one row and leaves at least `least`. With `tighten`,
-    /// it may be a tighter value for a limit that is already set.
-    pub fn narrowed(
-        &self,
-        random: &mut Random,
-        tool: ToolId,
-        drawn: &Drawn,
-        least: usize,
-        tighten: bool,
-    ) -> Option<Drawn> {
+    /// The call with one more constraint, which removes at least one row.
+    pub fn narrowed(&self, random: &mut Random, tool: ToolId, drawn: &Drawn, wanted: Narrowing) -> Option<Drawn> {
+        let Narrowing { least, is_later, witness, only, never } = wanted;
         let is_open = |(at, _): &(ParameterId, f64)| {
             let is_limit = matches!(
                 self.parameter(tool, *at).comparison,
                 Comparison::AtMost(_) | Comparison::AtMostBy { .. } | Comparison::AtLeast(_)
             );
-            argument(&drawn.arguments, *at).is_none()
-                || tighten && is_limit && drawn.stated.iter().all(|stated| stated.parameter != *at)
+            let is_unset = argument(&drawn.arguments, *at).is_none()
+                || is_later && is_limit && drawn.stated.iter().all(|stated| stated.parameter != *at);
+            is_unset && only.map_or(!never.contains(at), |only| only == *at)
         };
+        // A turn of its own is worth a wish only if that takes a good part of the rows away.
+        let most = if is_later { drawn.rows.len() * 3 / 4 + 1 } else { drawn.rows.len() };
         (0..6).find_map(|_| {
             let at = random.weighted(self.optional(tool).filter(is_open))?;
             let filters = self.parameter(tool, at).comparison != Comparison::None;
-            if filters && drawn.rows.len() <= least || !filters && tighten {
+            if filters && drawn.rows.len() <= least || !filters && is_later {
                 return None;
             }
-            let stated = self.constrain(random, tool, at, &drawn.arguments, &drawn.rows)?;
+            let among = witness.map_or(&drawn.rows[..], std::slice::from_ref);
+            let mut stated = self.constrain(random, tool, at, &drawn.arguments, among)?;
+            stated.strict &= witness.is_none();
             let arguments = self.with(tool, &drawn.arguments, &stated);
             let query = Query::of(self.recipe.domain, tool, &arguments);
             let reshuffles = self.reshuffles(tool, at, &query);
@@ -229,81 +243,15 @@ impl TurnContext<'_> {
             let narrows = !filters
                 || match reshuffles {
                     true => rows.len() >= least && rows != drawn.rows,
-                    false => (least..drawn.rows.len()).contains(&rows.len()) && drawn.query.covers(&query),
+                    false => (least..most).contains(&rows.len()) && drawn.query.covers(&query),
                 };
-            (narrows && !rows.is_empty() && self.fits(tool, &arguments)).then(|| Drawn {
-                arguments,
-                stated: drawn.stated.iter().cloned().chain([stated]).collect(),
-                query,
-                rows,
-            })
-        })
-    }
-
-    /// Now and then, has the user describe a record in place of giving its id. `depth` counts this call too.
-    pub fn describe(&self, random: &mut Random, tool: ToolId, stated: &mut [Stated], depth: usize) {
-        // A scope would be taken to hold for the lookup too.
-        let is_scoped = stated.iter().any(|stated| self.parameter(tool, stated.parameter).scope);
-        // Beside a row that is picked, a description is one pointer too many.
-        let is_free = depth > 1 && !is_scoped && !stated.iter().any(Stated::is_picked);
-        for stated in stated.iter_mut().filter(|stated| stated.is_plain() && is_free) {
-            let Some(entity) = self.pack.kinds[self.parameter(tool, stated.parameter).kind].owner else { continue };
-            let own_key = self.searches(tool) && self.pack.tools[tool].entity == entity;
-            if let ([key], false, true) = (stated.value.items(), own_key, random.chance(DESCRIBED_SHARE))
-                && let Some(row) = self.world.find(entity, key, true)
-                && let Some((mut need, arguments)) = self.lookup(random, &row)
-            {
-                self.describe(random, need.tool, &mut need.stated, depth - 1);
-                stated.how = How::Described(Rc::new((need, arguments)));
-                // One description is as much as a sentence bears.
-                return;
-            }
-        }
-    }
-
-    /// A search that finds this row and no other, by cells that people know.
-    fn lookup(&self, random: &mut Random, row: &Row) -> Option<(Need, Arguments)> {
-        let entity = &self.pack.entities[row.entity()];
-        let finds = |tool: &ToolId| {
-            let open = matches!(&self.pack.tools[*tool].action, Action::Search { fixed, .. } if fixed.is_empty());
-            open && !self.recipe.decoys[*tool] && self.dialogue.withheld != Some(*tool)
-        };
-        let mut tools: Vec<ToolId> = self.recipe.searches[row.entity()].iter().copied().filter(finds).collect();
-        random.shuffle(&mut tools);
-        tools.into_iter().find_map(|tool| {
-            let mut drawn = Drawn {
-                arguments: self.context_arguments(tool),
-                stated: Vec::new(),
-                query: Query::default(),
-                rows: Vec::new(),
-            };
-            let telling = |at: ParameterId| match self.parameter(tool, at).comparison {
-                Comparison::Equal(column) if Some(column) != entity.key => Some(column),
-                Comparison::Contains(column) if Some(column) == entity.label && entity.label != entity.key => {
-                    Some(column)
-                }
-                _ => None,
-            };
-            let needed = self.needed(random, tool, &drawn.arguments);
-            let is_text = |at: &ParameterId| self.pack.kinds[self.parameter(tool, *at).kind].ty == Type::Text;
-            let mut spare: Vec<ParameterId> =
-                self.optional(tool).map(|(at, _)| at).filter(|at| is_text(at) && telling(*at).is_some()).collect();
-            random.shuffle(&mut spare);
-            // A name tells most, and an owner more than a status.
-            spare.sort_by_key(|&at| {
-                (telling(at) != entity.label, self.pack.kinds[self.parameter(tool, at).kind].owner.is_none())
-            });
-            for (place, &at) in needed.iter().chain(spare.iter().take(3)).enumerate() {
-                let value = self.said_of(random, tool, at, &drawn.arguments, &self.world.cell(row, telling(at)?))?;
-                self.add(tool, &mut drawn, Stated::plain(at, value));
-                if place + 1 >= needed.len()
-                    && self.probe(tool, &drawn.arguments).is_some_and(|(_, rows)| rows == [row.clone()])
-                {
-                    drawn.stated.sort_by_key(|stated| stated.parameter);
-                    return Some((Need { tool, stated: drawn.stated, link: None }, drawn.arguments));
-                }
-            }
-            None
+            (narrows && !rows.is_empty() && witness.is_none_or(|row| rows.contains(row)) && self.fits(tool, &arguments))
+                .then(|| Drawn {
+                    arguments,
+                    stated: drawn.stated.iter().cloned().chain([stated]).collect(),
+                    query,
+                    rows,
+                })
         })
     }
 }

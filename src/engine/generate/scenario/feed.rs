@@ -21,12 +21,13 @@ pub struct Feed {
     pub stated: Vec<Stated>,
     /// The pack's link, and the intent at its start.
     pub parent: Option<(LinkId, IntentId)>,
+    /// A value comes from one row of several.
     pub picked: bool,
 }
 
 impl<'a> TurnContext<'a> {
     /// Whether an intent's rows are still those that the user was shown.
-    fn is_current(&self, intent: &Intent) -> bool {
+    pub fn is_current(&self, intent: &Intent) -> bool {
         let entity = self.pack.tools[intent.tool].entity;
         let mut entries = self.cache.entries().iter().rev();
         !entries
@@ -42,27 +43,12 @@ impl<'a> TurnContext<'a> {
                 let starts = move |(_, source): &(IntentId, &Intent)| {
                     source.tool == self.pack.links[link].from
                         && source.thread == self.state.thread
-                        && source.parent.is_none_or(|(link, _)| !self.pack.links[link].closes)
+                        && (self.pack.links[link].takes
+                            || source.parent.is_none_or(|(link, _)| !self.pack.links[link].closes))
                 };
                 self.answered().filter(starts).map(move |(source, _)| (link, source))
             },
         )
-    }
-
-    /// One of an intent's rows, as the user can single it out.
-    fn pick(&self, random: &mut Random, index: IntentId) -> Option<(Pick, &'a Row)> {
-        let intent = &*self.state.intents[index];
-        match &self.state.numbered {
-            Some((key, rows))
-                if self.state.focus == Some(index) && (self.pack.style.picks_only_from_lists || random.chance(0.6)) =>
-            {
-                let place = random.below(rows.len());
-                Some((Pick::Numbered(place, key.clone()), &rows[place]))
-            }
-            _ => random.choose(
-                self.orders(intent).filter_map(|order| Some((Pick::Best(order), self.winner(&intent.rows, order)?))),
-            ),
-        }
     }
 
     /// What an intent's argument or column holds, and whether that is the same for all of its rows.
@@ -91,8 +77,11 @@ impl<'a> TurnContext<'a> {
         let row = pick.as_ref().map(|(_, row)| *row);
         // "The city I'm flying to" has one meaning only while there is one flight.
         let is_sole = self.rivals(index).next().is_none();
-        let pointing = picking || is_sole && random.chance(POINTING_SHARE * self.recipe.factor(Move::Carry).min(1.25));
-        let topic = self.topic(index).filter(|_| pointing && self.is_current(source));
+        let pointing = picking || link.takes || is_sole && self.feels_like(random, Move::Carry, POINTING_SHARE);
+        let topic = self.topic(index).filter(|_| pointing && self.may_point(pick.is_some()) && self.is_current(source));
+        if topic.is_none() && matches!(pick, Some((Pick::Best(_), _))) {
+            return None;
+        }
         let mut feed = Feed { parent: Some((number, index)), ..Feed::default() };
         for &carried in &link.carry {
             let parameter = self.parameter(link.to, carried.parameter);
@@ -100,15 +89,22 @@ impl<'a> TurnContext<'a> {
             if column.is_some() && !parameter.is_required() && (uniform || !picking) && link.carry.len() > 1 {
                 continue;
             }
+            (uniform || picking || !link.takes).then_some(())?;
+            feed.picked |= picking && !uniform;
             let how = match &topic {
                 Some(topic) if uniform || picking => {
                     let pick = pick.as_ref().filter(|_| !uniform).map(|(pick, _)| pick.clone());
-                    feed.picked |= pick.is_some();
-                    How::Reference(Rc::new(Reference { link: Some(number), topic: topic.clone(), column, pick }))
+                    How::Reference(Rc::new(Reference {
+                        link: Some(number),
+                        ..Reference::to(topic.clone(), column, pick)
+                    }))
                 }
                 _ => How::Plain,
             };
             feed.stated.push(self.fed(link.to, carried.parameter, value, how)?);
+        }
+        if link.takes {
+            imply(&mut feed.stated);
         }
         for &carried in &link.after {
             let base = self.value_at(source, carried, None)?.0.as_date()?;
@@ -118,12 +114,15 @@ impl<'a> TurnContext<'a> {
         // A trip needs one hotel in a city, and one flight out of it.
         let taken = feed.stated.first().is_some_and(|first| {
             let has_it = |other: &Intent| self.ensures(&other.query, link.to, (first.parameter, &first.value), &[]);
-            self.state.intents.iter().any(|other| other.tool == link.to && has_it(other))
+            self.state
+                .intents
+                .iter()
+                .any(|other| other.tool == link.to && other.thread == source.thread && has_it(other))
         });
         (!taken && feed.picked == picking).then_some(feed)
     }
 
-    fn fed(&self, tool: ToolId, at: ParameterId, value: Value, how: How) -> Option<Stated> {
+    pub fn fed(&self, tool: ToolId, at: ParameterId, value: Value, how: How) -> Option<Stated> {
         let parameter = self.parameter(tool, at);
         let too_early = value
             .as_date()
@@ -138,21 +137,29 @@ impl<'a> TurnContext<'a> {
         (!too_early && !too_few && !is_gone && self.allows(parameter.kind, &value)).then(|| Stated::new(at, value, how))
     }
 
-    /// Passes an id from an earlier intent's arguments or rows to one of a tool's parameters.
-    pub fn pass_id(&self, random: &mut Random, tool: ToolId, picking: bool) -> Option<Feed> {
-        let takes = self.recipe.graph.entering(Node::Tool(tool)).filter_map(|edge| match edge {
+    /// Each place where an intent of this thread holds an id that a tool takes, with its weight.
+    pub fn ids_for(&self, tool: ToolId) -> impl Iterator<Item = ((IntentId, Carried), f64)> {
+        let takes = self.recipe.graph.entering(Node::Tool(tool)).filter_map(move |edge| match edge {
             (Node::Kind(kind), Edge::Takes(at)) if self.parameter(tool, at).context.is_none() => Some((kind, at)),
             _ => None,
         });
-        let offers = takes.flat_map(|(kind, at)| {
-            let sources = self.answered().filter(move |(_, source)| source.tool != tool && self.is_current(source));
+        takes.flat_map(move |(kind, at)| {
+            let sources = self.answered().filter(move |(_, source)| {
+                source.tool != tool && source.thread == self.state.thread && self.is_current(source)
+            });
             sources.filter_map(move |(index, source)| {
                 let carried = self.only_place_of(source, kind, at)?;
+                let (earlier, name) = (&self.pack.tools[source.tool], &self.parameter(tool, at).name);
+                let column = carried.column.map(|column| &self.pack.entities[earlier.entity].columns[column].name);
+                let given = carried.argument.map(|given| &earlier.parameters[given].name);
                 let is_key = carried.column.is_some()
                     && carried.column == self.pack.entities[self.pack.tools[source.tool].entity].key;
                 let weight = [
                     (self.state.focus == Some(index), 6.0),
                     (is_key, 4.0),
+                    (is_key && self.goal.witness(index).is_some(), 1000.0),
+                    // The account whose balance was checked is the one that pays.
+                    (column == Some(name) || given == Some(name), 1000.0),
                     // The channel that was searched comes along with the message that was found.
                     (
                         self.pack.style.repeats_scope && carried.argument.is_none() && self.parameter(tool, at).scope,
@@ -165,25 +172,34 @@ impl<'a> TurnContext<'a> {
                     weight.iter().filter(|(holds, _)| *holds).map(|(_, factor)| factor).product::<f64>(),
                 ))
             })
-        });
-        let (index, carried) = random.weighted(offers)?;
-        let source: &'a Intent = &self.state.intents[index];
+        })
+    }
+
+    /// Passes an id from an earlier intent's arguments or rows to one of a tool's parameters.
+    pub fn pass_id(&self, random: &mut Random, tool: ToolId) -> Option<Feed> {
+        let (index, carried) = random.weighted(self.ids_for(tool))?;
+        let source = self.intent(index);
         let (value, column, uniform) = self.value_at(source, carried, None)?;
-        let (value, pick) = match (uniform, picking) {
-            (true, false) => (value, None),
-            (false, _) => self
+        let (value, pick) = match uniform {
+            true => (value, None),
+            false => self
                 .pick(random, index)
                 .map(|(pick, row)| (self.world.cell(row, column.unwrap_or_default()), Some(pick)))?,
-            (true, true) => return None,
         };
         // "That account" is clear only right after it came up, and a search's rows are named by the search.
         let clear = self.state.focus == Some(index) || column.is_some() && self.searches(source.tool);
         let picked = pick.is_some();
         let how = match self.topic(index).filter(|topic| clear && (picked || topic.single || column.is_none())) {
-            Some(topic) if picked || random.chance(0.9 * self.recipe.factor(Move::Carry)) => {
-                How::Reference(Rc::new(Reference { link: None, topic, column, pick }))
+            Some(topic) if self.may_point(picked) && (picked || self.feels_like(random, Move::Carry, 0.9)) => {
+                How::Reference(Rc::new(Reference::to(topic, column, pick)))
             }
-            _ if picked => return None,
+            // An id that the assistant has read out can be typed.
+            _ if picked
+                && self.state.shown(index).is_none_or(|shown| shown.naming != column)
+                && self.may_point(true) =>
+            {
+                return None;
+            }
             _ => How::Plain,
         };
         let mut stated = vec![self.fed(tool, carried.parameter, value, how)?];
@@ -192,7 +208,7 @@ impl<'a> TurnContext<'a> {
     }
 
     /// An id means something only where it was found, so the user says that place again.
-    fn scope_of(&self, source: &'a Intent, tool: ToolId) -> impl Iterator<Item = Stated> {
+    pub fn scope_of(&self, source: &'a Intent, tool: ToolId) -> impl Iterator<Item = Stated> {
         source.arguments.iter().filter_map(move |(at, value)| {
             let given = self.parameter(source.tool, *at);
             let at = self.pack.tools[tool].parameter(&given.name)?;
@@ -218,5 +234,17 @@ impl<'a> TurnContext<'a> {
             argument: given.map(|given| given.0),
             column,
         })
+    }
+}
+
+/// Has the first value that is read from the row stand for all the others.
+fn imply(stated: &mut [Stated]) {
+    let Some(row) = stated.iter().position(|one| one.reference().is_some_and(|read| read.column.is_some())) else {
+        return;
+    };
+    let others = stated.iter().enumerate().filter(|(place, _)| *place != row);
+    let implies = others.map(|(_, other)| (other.parameter, other.value.clone())).collect();
+    if let How::Reference(reference) = &mut stated[row].how {
+        Rc::make_mut(reference).implies = implies;
     }
 }

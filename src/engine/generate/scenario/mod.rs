@@ -1,18 +1,28 @@
-//! Decides a dialogue as typed moves, and runs its gold, before any sentence exists.
+//! Decides a dialogue as typed acts, and runs its gold, before any sentence exists.
+//!
+//! A `user` pursues a `goal`, one of the `moves` at a time. The `gold` serves each, `present` adds what the assistant
+//! brings up itself, and `play` lets the two take turns.
 
 pub mod acts;
 pub mod calendar;
 mod constrain;
+mod describe;
 mod draw;
 mod feed;
+mod goal;
 mod gold;
 mod moves;
 mod offer;
 mod play;
+mod point;
+mod present;
 mod recipe_context;
 mod state;
 mod turn_context;
+mod user;
+mod vocabulary;
 
-pub use play::{DeadEnd, Scenario, play};
+pub use play::{DeadEnd, Pursued, Scenario, play};
 pub use recipe_context::{RecipeContext, factors};
-pub use state::IntentId;
+pub use state::{IntentId, Want};
+pub use vocabulary::CELLS_READ_OUT;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::acts::PlannedTurn;
+use super::acts::{PlannedTurn, Step};
 use super::recipe_context::RecipeContext;
 use super::state::State;
 use super::turn_context::DialogueContext;
@@ -38,13 +38,14 @@ pub fn offered(
     state: &State,
 ) -> Option<Vec<ToolId>> {
     let (pack, most) = (dialogue.recipe.pack, dialogue.recipe.settings.tools);
-    if pack.offer == Offer::All && pack.tools.len() <= most && dialogue.withheld.is_none() {
-        return None;
-    }
     let called = turns.iter().flat_map(|planned| &planned.calls).filter_map(|call| pack.tool(&call.name));
+    let untaken = turns.iter().flat_map(|planned| &planned.thoughts).filter_map(|thought| match thought.step {
+        Step::Call { tool, .. } | Step::Filter { tool, .. } => Some(tool),
+        _ => None,
+    });
     let listed = [&dialogue.mix.intents, &dialogue.mix.similar, &dialogue.mix.decoys].into_iter().flatten().copied();
     let always = pack.tools.keys().filter(|tool| pack.tools[*tool].always).take(4);
-    let mut offered: BTreeSet<ToolId> = called.chain(listed).chain(always).collect();
+    let mut offered: BTreeSet<ToolId> = called.chain(untaken).chain(listed).chain(always).collect();
     for intent in &state.intents {
         offered.insert(intent.tool);
         // A lookup that a question left for later is needed all the same.
@@ -54,9 +55,11 @@ pub fn offered(
     let look_alikes = pack.mixes.iter().filter(|mix| dialogue.withheld.is_some_and(|tool| mix.intents.contains(&tool)));
     let stand_ins = dialogue.withheld.iter().flat_map(|tool| &pack.tools[*tool].stand_ins);
     let look_alikes: Vec<ToolId> = look_alikes.flat_map(|mix| &mix.similar).chain(stand_ins).copied().collect();
-    let is_spare = |tool: &ToolId| Some(pack.tools[*tool].entity) != withheld && !look_alikes.contains(tool);
+    let is_open = |tool: &ToolId| !pack.goals.tools[*tool].is_reserved;
+    let is_spare =
+        |tool: &ToolId| is_open(tool) && Some(pack.tools[*tool].entity) != withheld && !look_alikes.contains(tool);
     if pack.offer == Offer::All {
-        if pack.tools.len() <= most {
+        if pack.tools.keys().filter(is_open).count() <= most {
             offered.extend(pack.tools.keys().filter(is_spare));
         }
         for _ in 0..most * 2 {
@@ -71,5 +74,5 @@ pub fn offered(
         .filter_map(|tool| if let Action::Search { filter, .. } = pack.tools[*tool].action { filter } else { None });
     offered.extend(filters.collect::<Vec<_>>());
     offered.retain(|tool| Some(*tool) != dialogue.withheld);
-    Some(offered.into_iter().collect())
+    (offered.len() < pack.tools.len() || pack.offer == Offer::Mix).then(|| offered.into_iter().collect())
 }

@@ -1,28 +1,26 @@
-//! Plays one dialogue, turn by turn.
+//! Plays one dialogue: the user and the gold assistant take turns until the user leaves.
 
 use std::rc::Rc;
 
-use chrono::{NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
-use strum::VariantArray;
+use chrono::{NaiveDate, NaiveTime, TimeDelta};
 
-use super::acts::{AssistantAct, PlannedTurn};
+use super::acts::{PlannedTurn, UserAct};
+use super::goal::Goal;
 use super::gold::Gold;
-use super::moves;
-use super::offer;
 use super::recipe_context::RecipeContext;
-use super::state::{Change, IntentId, State, Status};
+use super::state::{Change, Intent, IntentId, State, Status};
 use super::turn_context::{DialogueContext, TurnContext};
+use super::user::User;
+use super::{offer, present};
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, Shape, split_of};
-use crate::engine::pack::{Action, Comparison, Mix, Pack, ToolId};
-use crate::engine::record::{Move, Split};
+use crate::engine::pack::{Action, Comparison, Mix, ToolId};
+use crate::engine::record::{Outcome, Split};
 use crate::engine::session::{Checkpoint, Executor};
+use crate::engine::world::Arguments;
 
-/// How often the assistant numbers the first rows, so that the user can pick one by its place.
-const NUMBERED_SHARE: f64 = 0.3;
-/// How many of the last turns may be played again, to reach a shape of the right split.
-const REPLAYED_TURNS: usize = 3;
+/// How often the last turns may be played again, to reach a shape of the right split.
 const REPLAYS: usize = 48;
 
 #[derive(Clone)]
@@ -33,6 +31,19 @@ pub struct Scenario {
     pub context: Vec<Value>,
     /// The tools on offer, where that is not all of them.
     pub offered: Option<Vec<ToolId>>,
+    pub tasks: Vec<Pursued>,
+}
+
+/// One of the user's requests, as it stands in the end.
+#[derive(Clone)]
+pub struct Pursued {
+    pub tool: ToolId,
+    pub arguments: Arguments,
+    /// The key or the name of the row that the user has settled on.
+    pub target: Option<Value>,
+    /// From 1.
+    pub turns: Vec<usize>,
+    pub outcome: Outcome,
 }
 
 /// Why an attempt gave no dialogue.
@@ -56,18 +67,8 @@ struct Player<'a, 'd> {
     session: &'a mut Executor<'d>,
     random: &'a mut Random,
     state: State,
+    user: User,
     turns: Vec<PlannedTurn>,
-    length: usize,
-}
-
-/// The turns that some of a mix's intents take at the least.
-fn turns_for(pack: &Pack, tools: &[ToolId]) -> usize {
-    tools.iter().map(|&tool| 1 + usize::from(pack.tools[tool].confirm)).sum()
-}
-
-/// The mix's tool that waits for the dialogue's last turn.
-fn closer(pack: &Pack, mix: &Mix) -> Option<ToolId> {
-    mix.intents[1..].iter().copied().find(|tool| pack.tools[*tool].last)
 }
 
 pub fn play(
@@ -92,23 +93,16 @@ pub fn play(
         own_tables: mix.intents.iter().any(|&tool| recipe.domain.tables[pack.tools[tool].entity].is_some()),
         withheld: offer::withheld(recipe, random, mix),
     };
-    let [fewest, most] = recipe.settings.turns.map(|turns| turns as i64);
-    // Middling lengths are the most common.
-    let length = (random.between(fewest, most) + random.between(fewest, most) + random.between(0, 1)) as usize / 2;
-    let enough = |past_mix: usize| turns_for(pack, &mix.intents).max(fewest as usize) + random.below(past_mix + 1);
-    let length = pack.style.turns_past_mix.map(enough).map_or(length, |enough| length.min(enough));
-    let length =
-        length.max(turns_for(pack, &mix.intents) + usize::from(dialogue.withheld.is_some())).min(most as usize);
-    let pending_tools = mix.intents.iter().rev().copied().filter(|tool| Some(*tool) != closer(pack, mix)).collect();
-    let state = State { pending_tools, visit: 1, now, withheld: dialogue.withheld, ..State::default() };
-    let mut player = Player { dialogue: &dialogue, session, random, state, turns: Vec::with_capacity(length), length };
+    let (user, state) = (User::new(Goal::draw(&dialogue, random)), State { visit: 1, now, ..State::default() });
+    let mut player = Player { dialogue: &dialogue, session, random, state, user, turns: Vec::new() };
     let shape = player.play_into_split()?;
+    let tasks = player.tasks();
     let Player { turns, state, random, .. } = player;
     if turns.iter().all(|planned| planned.answers.is_empty()) {
         return Err(DeadEnd::Moves);
     }
     let offered = offer::offered(&dialogue, random, &turns, &state);
-    Ok(Scenario { turns, shape, context: dialogue.context, offered })
+    Ok(Scenario { turns, shape, context: dialogue.context, offered, tasks })
 }
 
 /// A day in the recipe's range or the pack's; or, over a user's table with dates, one from which they can be asked for.
@@ -138,101 +132,72 @@ fn first_day(recipe: &RecipeContext, random: &mut Random, mix: &Mix) -> NaiveDat
 }
 
 impl Player<'_, '_> {
-    /// Plays to the end, and plays the last turns again until the whole has a shape of this split.
+    /// Plays to the end, and plays more and more of the last turns again until the whole has a shape of this split.
     fn play_into_split(&mut self) -> Result<Shape, DeadEnd> {
-        let held = self.dialogue.recipe.holdouts.shapes && self.length >= SHORTEST_HELD_SHAPE;
-        let mut saved: Vec<(State, Checkpoint)> = Vec::new();
+        let (holds_out, mut is_held) = (self.dialogue.recipe.holdouts.shapes, false);
+        let mut saved: Vec<(State, User, Checkpoint)> = Vec::new();
         for replay in 0..REPLAYS {
-            while self.turns.len() < self.length {
-                if held && self.length - self.turns.len() <= REPLAYED_TURNS {
-                    saved.push((self.state.clone(), self.session.checkpoint()));
+            let ending = loop {
+                saved.extend(holds_out.then(|| (self.state.clone(), self.user.clone(), self.session.checkpoint())));
+                match self.turn() {
+                    Ok(true) => {}
+                    ending => break ending,
                 }
-                self.turn()?;
-            }
+            };
             let shape = self.turns.iter().fold(Shape::default(), |shape, planned| {
                 shape.then(
                     planned.moves.iter().map(|kind| kind.name()),
                     planned.calls.iter().map(|call| call.name.as_str()),
                 )
             });
-            if !held || split_of(&shape.name()) == self.dialogue.split {
-                return Ok(shape);
+            // One that has been long enough stays so, or the rarer splits would fill with short dialogues.
+            let is_long = self.turns.len() >= SHORTEST_HELD_SHAPE;
+            is_held |= holds_out && is_long;
+            match ending {
+                Err(dead_end) if replay == 0 => return Err(dead_end),
+                Ok(_) if !is_held || is_long && split_of(&shape.name()) == self.dialogue.split => return Ok(shape),
+                _ => {}
             }
-            let forced = self.turns.last().is_some_and(|planned| moves::is_reply(planned.moves[0]))
-                || closer(self.dialogue.recipe.pack, self.dialogue.mix).is_some();
-            let back = if replay % 12 == 11 { REPLAYED_TURNS } else { 1 + usize::from(forced || replay % 4 == 3) };
-            saved.truncate(saved.len() + 1 - back);
-            let (state, checkpoint) = saved.pop().ok_or(DeadEnd::Shape)?;
+            let kept = self.turns.len().saturating_sub(1 + replay / 2 % 6);
+            saved.truncate(kept + 1);
+            let (state, user, checkpoint) = saved.pop().ok_or(DeadEnd::Shape)?;
             self.session.restore(checkpoint);
-            self.turns.truncate(self.length - back);
-            self.state = state;
+            self.turns.truncate(kept);
+            (self.state, self.user) = (state, user);
         }
         Err(DeadEnd::Shape)
     }
 
-    fn choose(&mut self) -> Result<Change, DeadEnd> {
-        let closer = closer(self.dialogue.recipe.pack, self.dialogue.mix).filter(|_| self.length > 1);
-        let left = self.length - self.turns.len();
-        if let (Some(tool), 1) = (closer, left) {
-            self.state.pending_tools = vec![tool];
-        }
-        let (recipe, state) = (self.dialogue.recipe, &self.state);
-        let owed = turns_for(recipe.pack, &state.pending_tools) + usize::from(state.withheld.is_some());
-        let left = left - usize::from(closer.is_some() && left > 1);
+    /// Plays a turn, unless the user has left.
+    fn turn(&mut self) -> Result<bool, DeadEnd> {
+        let (dialogue, goal) = (self.dialogue, &Goal::default());
+        let (recipe, pack, state) = (dialogue.recipe, dialogue.recipe.pack, &self.state);
         let (world, cache) = (&self.session.world, &self.session.cache);
-        let spare_turns = left.saturating_sub(owed + 1);
-        let turn = TurnContext { dialogue: self.dialogue, recipe, pack: recipe.pack, world, cache, state, spare_turns };
-        let pressed = left <= owed || state.intents.is_empty();
-        // A move that only takes up the mix costs none of the spare turns.
-        let spare_turns = if state.pending_tools.is_empty() { spare_turns } else { left.saturating_sub(owed) };
-        let taking_up = TurnContext { spare_turns, ..turn };
-        let mut weights = moves::weights(&turn, pressed);
-        while let Some(index) = self.random.weighted(weights.iter().copied().enumerate()) {
-            let chosen = moves::proposer(Move::VARIANTS[index]);
-            let turn = if chosen.opens { &taking_up } else { &turn };
-            if let Some(mut change) = (0..chosen.tries).find_map(|_| (chosen.propose)(turn, self.random)) {
-                moves::garnish(turn, self.random, &mut change);
-                return Ok(change);
-            }
-            weights[index] = 0.0;
-        }
-        Err(state.pending_tools.last().filter(|_| pressed).map_or(DeadEnd::Moves, |tool| DeadEnd::Tool(*tool)))
-    }
-
-    fn turn(&mut self) -> Result<(), DeadEnd> {
-        let change = self.choose()?;
+        let heard = self.turns.last().map_or(&[][..], |last| &last.assistant_acts);
+        let turn = TurnContext { dialogue, recipe, pack, world, cache, state, goal, room: 0 };
+        let Some(change) = self.user.reply(&turn, heard, self.random)? else { return Ok(false) };
+        let thread = self.state.intents.last().map(|last| last.thread);
         self.state.apply(&change);
-        if change.moves[0] == Move::Decline {
-            self.state.withheld = None;
-        }
-        let (now, visit): (NaiveDateTime, u32) = (self.state.now, self.state.visit);
+        let (now, visit) = (self.state.now, self.state.visit);
         self.session.begin_turn(now, visit);
-        let Change { moves, user_acts, edits, links, .. } = change;
-        let mut planned = PlannedTurn { visit, now, moves, user_acts, links, ..PlannedTurn::default() };
-        let mut gold = Gold::new(self.session, &self.state, &mut planned);
-        let answers = edits.iter().map(|edit| gold.fulfil(edit)).collect::<Result<Vec<_>, _>>();
-        let answers = answers.map_err(|fault| DeadEnd::Gold(fault.message))?;
+        let mut planned = PlannedTurn { visit, now, cause: change.cause, ..PlannedTurn::default() };
+        Gold::new(self.session, &self.state, &mut planned)
+            .answer(&change)
+            .map_err(|fault| DeadEnd::Gold(fault.message))?;
         self.session.end_turn();
         planned.cache = self.session.cache.record(&self.session.world);
+        planned.intents = change.taken().map(|edit| edit.index).collect();
+        planned.starts_errand = thread != self.state.intents.last().map(|last| last.thread);
 
-        if let ([Some(held)], Some(AssistantAct::Result { numbered, order, .. })) =
-            (answers.as_slice(), planned.assistant_acts.last_mut())
-        {
-            let (rows, entity) = (&held.result.rows, &self.dialogue.recipe.pack.entities[held.result.entity]);
-            let picks_need_it = self.dialogue.recipe.pack.style.picks_only_from_lists
-                || entity.orders.is_empty() && entity.key.is_some();
-            if rows.len() > 1
-                && (picks_need_it || self.random.chance(if order.is_some() { 0.7 } else { NUMBERED_SHARE }))
-            {
-                *numbered = rows.len().min(3);
-                self.state.numbered = Some((held.key.clone(), rows[..*numbered].into()));
-            }
-        }
-        let indices: Vec<IntentId> = edits.into_iter().map(|edit| edit.index).collect();
-        self.settle(&indices);
+        let (world, cache, state) = (&self.session.world, &self.session.cache, &self.state);
+        let turn = TurnContext { dialogue, recipe, pack, world, cache, state, goal, room: 0 };
+        present::present(&turn, self.random, &change, &mut planned.assistant_acts);
+        self.state.hear(&planned.assistant_acts);
+        self.settle(&planned.intents);
         self.state.now += TimeDelta::seconds(self.random.between(20, 75));
-        self.turns.push(planned);
-        Ok(())
+        let Change { moves, user_acts, links, .. } = change;
+        self.turns.push(PlannedTurn { moves, user_acts, links, ..planned });
+        Ok(true)
     }
 
     /// What the gold has used is a literal from now on, and after a write every search has its current rows.
@@ -241,7 +206,7 @@ impl Player<'_, '_> {
         for &index in edited {
             let intent = &mut self.state.intents[index];
             wrote |= world.pack.tools[intent.tool].writes() && intent.status == Status::Done;
-            if intent.status != Status::Incomplete && !intent.stated.is_empty() {
+            if !matches!(intent.status, Status::Incomplete | Status::Unclear) && !intent.stated.is_empty() {
                 Rc::make_mut(intent).stated.clear();
             }
         }
@@ -251,5 +216,31 @@ impl Player<'_, '_> {
                 Rc::make_mut(intent).rows = world.select(tool.entity, &intent.query).unwrap_or_default();
             }
         }
+    }
+
+    fn tasks(&self) -> Vec<Pursued> {
+        let world = &self.session.world;
+        let pursued = |(index, intent): (IntentId, &Rc<Intent>)| {
+            let entity = &world.pack.entities[world.pack.tools[intent.tool].entity];
+            let witness = self.user.goal.witness(index).zip(entity.key.or(entity.label));
+            let turns = (1..).zip(&self.turns).filter(|(_, planned)| planned.intents.contains(&index));
+            Pursued {
+                tool: intent.tool,
+                arguments: intent.every_argument(),
+                target: witness.map(|(row, column)| world.cell(row, column)),
+                turns: turns.map(|(number, _)| number).collect(),
+                outcome: match intent.status {
+                    Status::Done => Outcome::Met,
+                    Status::Refused => Outcome::Refused,
+                    _ => Outcome::GivenUp,
+                },
+            }
+        };
+        let declined = (1..).zip(&self.turns).filter_map(|(number, planned)| {
+            let Some(UserAct::Decline(Some(need))) = planned.user_acts.last() else { return None };
+            let arguments = need.stated.iter().map(|stated| (stated.parameter, stated.value.clone())).collect();
+            Some(Pursued { tool: need.tool, arguments, target: None, turns: vec![number], outcome: Outcome::Refused })
+        });
+        self.state.intents.iter_enumerated().map(pursued).chain(declined).collect()
     }
 }

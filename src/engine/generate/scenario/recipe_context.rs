@@ -8,7 +8,7 @@ use strum::VariantArray;
 use typed_index_collections::{TiVec, ti_vec};
 
 use super::calendar::{DAY_PHRASES, PERIODS};
-
+use super::vocabulary::{Sayable, vocabulary};
 use crate::base::error::{Error, Result};
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
@@ -24,6 +24,7 @@ pub struct RecipeContext<'d> {
     pub pack: &'d Pack,
     pub graph: Graph,
     pub locale: &'d Locale,
+    pub vocabulary: TiVec<EntityId, Sayable>,
     pub settings: Settings,
     pub holdouts: Holdouts,
     /// The first and last day on which a dialogue may start, unless a user's table decides.
@@ -108,6 +109,7 @@ impl<'d> RecipeContext<'d> {
             pack,
             graph: Graph::new(pack),
             locale,
+            vocabulary: vocabulary(pack, &locale.words),
             settings: settings.clone(),
             holdouts,
             now: settings.now,

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use chrono::NaiveDateTime;
 use typed_index_collections::TiVec;
 
-use super::acts::{How, Stated, UserAct};
-use crate::base::value::{Text, Value};
-use crate::engine::pack::{LinkId, Order, ParameterId, Tool, ToolId, index_type};
+use super::acts::{AssistantAct, Bound, Cause, Found, Hint, How, Reference, Stated, UserAct};
+use crate::base::value::Value;
+use crate::engine::pack::{ColumnId, LinkId, Order, Pack, ParameterId, Tool, ToolId, index_type};
 use crate::engine::record::Move;
 use crate::engine::world::{Arguments, Query, Row};
 
@@ -19,6 +19,8 @@ index_type! {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Status {
     Incomplete,
+    /// A record is described in words that fit several.
+    Unclear,
     AwaitingConfirmation,
     /// The user has said all that is needed, and the gold runs it or has run it.
     Done,
@@ -47,31 +49,53 @@ pub struct Intent {
     pub thread: usize,
     /// A date of its was read from a picked row, so that it cannot simply be moved.
     pub pinned: bool,
-    /// The user has gone back on it once. To do so again would go round in circles.
-    pub reverted: bool,
+    /// The user has changed their mind about it once. To do so again would go round in circles.
+    pub rethought: bool,
+    /// It is done once for each row of another intent.
+    pub each: Option<Rc<Each>>,
     /// The visit in which it was last spoken of.
     pub visit: u32,
+}
+
+#[derive(Debug)]
+pub struct Each {
+    pub parameter: ParameterId,
+    pub source: IntentId,
+    pub column: ColumnId,
+    pub values: Rc<[Value]>,
+}
+
+/// The rows of an intent that the assistant has last spoken of.
+#[derive(Debug, Clone)]
+pub struct Shown {
+    pub found: Found,
+    pub order: Option<Order>,
+    /// How many of the first rows it has named.
+    pub named: usize,
+    /// The column that it gave for each, and in which they all differ.
+    pub naming: Option<ColumnId>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct State {
     pub intents: TiVec<IntentId, Rc<Intent>>,
-    /// The tools of the mix that are still to be asked for, last first.
-    pub pending_tools: Vec<ToolId>,
     pub thread: usize,
     /// The one intent that the last turn was about.
     pub focus: Option<IntentId>,
-    /// What that intent's arguments were before the last turn changed them.
-    pub previous: Option<Rc<Arguments>>,
-    /// The rows that the assistant has just numbered, and their key.
-    pub numbered: Option<(Text, Rc<[Row]>)>,
+    /// Its rows go by their numbers.
+    pub numbered: bool,
+    /// The place of the one row of it that was just spoken of.
+    pub subject: Option<usize>,
+    pub shown: Vec<Rc<Shown>>,
+    /// What the assistant has just suggested.
+    pub hint: Option<(IntentId, Hint)>,
+    /// The parameters that it has ever suggested. Those that the user did not take up are no wishes of theirs.
+    pub suggested: Vec<(IntentId, ParameterId)>,
+    /// The last fact that the user has asked for.
+    pub inquired: Option<(IntentId, ColumnId)>,
     pub last_move: Option<Move>,
-    /// How many turns have asked nothing of the pack's tools.
-    pub idle_turns: usize,
     pub visit: u32,
     pub now: NaiveDateTime,
-    /// A tool that is not on offer, and that the user is yet to ask for.
-    pub withheld: Option<ToolId>,
 }
 
 /// What the user wants of an intent in this turn.
@@ -79,6 +103,14 @@ pub struct State {
 pub enum Want {
     Result,
     Sorted(Order),
+    /// The row at this place of an order.
+    Ranked(Order, usize),
+    /// The rows in view that have not been read out.
+    More,
+    /// A cell of the row at this place of what was shown.
+    Cell(usize, ColumnId),
+    Count,
+    Total(ColumnId),
     /// Paired by this tool with another intent.
     Paired {
         tool: ToolId,
@@ -95,12 +127,24 @@ pub struct Edit {
     pub want: Want,
 }
 
-/// What a move proposes.
+/// What hangs on the outcome of a turn's edits.
+#[derive(Debug, Clone)]
+pub struct Gate {
+    /// The cell to test. With none, the test is whether the last edit finds nothing.
+    pub cell: Option<(Reference, Bound)>,
+    pub holds: bool,
+    pub then: Edit,
+    pub otherwise: Option<Edit>,
+}
+
+/// What a move says, and does to the intents.
 #[derive(Debug, Clone, Default)]
 pub struct Change {
     pub moves: Vec<Move>,
     pub user_acts: Vec<UserAct>,
+    pub cause: Option<Cause>,
     pub edits: Vec<Edit>,
+    pub gate: Option<Gate>,
     pub links: Vec<LinkId>,
     /// The user has gone, and comes back then.
     pub later: Option<NaiveDateTime>,
@@ -116,6 +160,17 @@ impl Change {
         self
     }
 
+    pub fn because(self, cause: Cause) -> Self {
+        Self { cause: Some(cause), ..self }
+    }
+
+    /// The edits that come about.
+    pub fn taken(&self) -> impl Iterator<Item = &Edit> {
+        let branch =
+            self.gate.iter().filter_map(|gate| if gate.holds { Some(&gate.then) } else { gate.otherwise.as_ref() });
+        self.edits.iter().chain(branch)
+    }
+
     pub fn add_move(&mut self, kind: Move) {
         if !self.moves.contains(&kind) {
             self.moves.push(kind);
@@ -124,9 +179,43 @@ impl Change {
 }
 
 impl Intent {
-    /// A search that found nothing, which the user must relax.
-    pub fn is_empty(&self) -> bool {
-        self.status == Status::Done && self.rows.is_empty()
+    /// Its arguments, with all of the ids where it is done for each.
+    pub fn every_argument(&self) -> Arguments {
+        let all = |(at, value): &(ParameterId, Value)| match &self.each {
+            Some(each) if each.parameter == *at => (*at, each.values.iter().cloned().collect()),
+            _ => (*at, value.clone()),
+        };
+        self.arguments.iter().map(all).collect()
+    }
+
+    /// The arguments of each call that it comes to.
+    pub fn calls(&self) -> Vec<Arguments> {
+        let Some(each) = &self.each else { return vec![self.arguments.clone()] };
+        let with = |id: &Value| {
+            let given =
+                |(at, value): &(ParameterId, Value)| (*at, if *at == each.parameter { id } else { value }.clone());
+            self.arguments.iter().map(given).collect()
+        };
+        each.values.iter().map(with).collect()
+    }
+}
+
+impl Status {
+    /// That of a request which lacks nothing.
+    pub fn ready(tool: &Tool) -> Self {
+        if tool.confirm { Self::AwaitingConfirmation } else { Self::Done }
+    }
+}
+
+impl Shown {
+    pub fn rows(&self) -> &[Row] {
+        &self.found.result.rows[..self.named]
+    }
+
+    /// The rows that a model has seen, and that the assistant has not named.
+    pub fn unnamed(&self, pack: &Pack) -> &[Row] {
+        let rows = &self.found.result.rows;
+        &rows[self.named..self.found.result.rows_in_view(pack)]
     }
 }
 
@@ -153,27 +242,73 @@ pub fn without(arguments: &Arguments, tool: &Tool, parameter: ParameterId) -> Ar
 impl State {
     pub fn apply(&mut self, change: &Change) {
         if let Some(later) = change.later {
-            (self.now, self.visit) = (later, self.visit + 1);
+            (self.now, self.visit, self.shown) = (later, self.visit + 1, Vec::new());
         }
-        self.previous = None;
-        for Edit { index, intent, .. } in &change.edits {
+        for Edit { index, intent, .. } in change.taken() {
             if let Some(earlier) = self.intents.get_mut(*index) {
-                let earlier = std::mem::replace(earlier, intent.clone());
-                let changed =
-                    earlier.status == Status::Done && !earlier.rows.is_empty() && earlier.query != intent.query;
-                self.previous = changed.then(|| Rc::new(earlier.arguments.clone()));
+                *earlier = intent.clone();
             } else {
-                self.pending_tools.pop_if(|next| *next == intent.tool);
                 self.thread = self.thread.max(intent.thread);
                 self.intents.push(intent.clone());
             }
         }
-        self.focus = match change.edits.as_slice() {
-            [only] if !matches!(only.want, Want::Paired { .. } | Want::Nothing) => Some(only.index),
+        let focus = match change.taken().collect::<Vec<_>>()[..] {
+            [only] => Some(only.index).filter(|_| !matches!(only.want, Want::Paired { .. } | Want::Nothing)),
+            [lookup, unclear] if unclear.intent.status == Status::Unclear => Some(lookup.index),
+            [_, branch] if change.gate.is_some() => Some(branch.index),
             _ => None,
         };
-        self.numbered = None;
-        self.idle_turns += usize::from(change.edits.is_empty());
+        self.numbered &= focus == self.focus && change.taken().all(|edit| matches!(edit.want, Want::Cell(..)));
+        (self.focus, self.subject, self.hint) = (focus, None, None);
         self.last_move = change.moves.first().copied();
+    }
+
+    /// Takes in what the assistant has said.
+    pub fn hear(&mut self, acts: &[AssistantAct]) {
+        for act in acts {
+            let (shown, subject) = match act {
+                AssistantAct::Result { found, order, listed, naming } => {
+                    let shown = Shown { found: found.clone(), order: *order, named: listed.end, naming: *naming };
+                    (shown, (found.result.rows.len() == 1).then_some(0))
+                }
+                AssistantAct::Offer { found, order, place } => {
+                    (Shown { found: found.clone(), order: Some(*order), named: place + 1, naming: None }, Some(*place))
+                }
+                AssistantAct::Fact { found, place, column } if self.focus == Some(found.intent) => {
+                    (self.subject, self.inquired) = (Some(*place), Some((found.intent, *column)));
+                    continue;
+                }
+                AssistantAct::Suggestion { intent, hint, .. } => {
+                    self.hint = Some((*intent, hint.clone()));
+                    self.suggested.extend(hint.parameter().map(|parameter| (*intent, parameter)));
+                    continue;
+                }
+                _ => continue,
+            };
+            if self.focus == Some(shown.found.intent) {
+                (self.numbered, self.subject) = (subject.is_none(), subject);
+            }
+            self.shown.retain(|earlier| earlier.found.intent != shown.found.intent);
+            self.shown.push(Rc::new(shown));
+        }
+    }
+
+    pub fn shown(&self, index: IntentId) -> Option<&Shown> {
+        self.shown.iter().map(Rc::as_ref).find(|shown| shown.found.intent == index)
+    }
+
+    /// What the assistant has just suggested for this intent.
+    pub fn hint(&self, index: IntentId) -> Option<&Hint> {
+        self.hint.as_ref().filter(|(about, _)| *about == index).map(|(_, hint)| hint)
+    }
+}
+
+impl Hint {
+    /// The parameter that it would narrow by.
+    pub fn parameter(&self) -> Option<ParameterId> {
+        match self {
+            Self::Narrow(parameter) | Self::Only(Stated { parameter, .. }) => Some(*parameter),
+            Self::Drop(_) | Self::Next(_) => None,
+        }
     }
 }

@@ -3,12 +3,14 @@
 use chrono::NaiveDate;
 
 use super::acts::{Need, Stated, Topic, restate};
+use super::goal::Goal;
 use super::recipe_context::RecipeContext;
 use super::state::{Intent, IntentId, State, Status};
+use super::vocabulary::Sayable;
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
 use crate::engine::pack::{Action, Comparison, KindId, Mix, Order, Pack, Parameter, ParameterId, ToolId, Type};
-use crate::engine::record::Split;
+use crate::engine::record::{Move, Split};
 use crate::engine::session::cache::Cache;
 use crate::engine::world::{Arguments, Query, Row, Test, World, argument};
 
@@ -32,8 +34,9 @@ pub struct TurnContext<'a> {
     pub world: &'a World<'a>,
     pub cache: &'a Cache,
     pub state: &'a State,
-    /// How many turns come after this one and are not needed for the mix.
-    pub spare_turns: usize,
+    pub goal: &'a Goal,
+    /// How many turns are left, this one included, beyond the fewest that the goal's other requests take.
+    pub room: usize,
 }
 
 impl<'a> TurnContext<'a> {
@@ -57,10 +60,27 @@ impl<'a> TurnContext<'a> {
         self.recipe.allows(kind, value, self.dialogue.split)
     }
 
-    /// Without the built-ins few moves are open, and a dialogue would fill up with small talk and repeats. This is how
-    /// many of each it may have, which is more where the recipe insists on long dialogues.
-    pub fn padding(&self) -> usize {
-        if self.pack.style.limits_padding { self.recipe.settings.turns[0].max(2) - 1 } else { usize::MAX }
+    /// Whether a move that usually has this share of its occasions is made now.
+    pub fn feels_like(&self, random: &mut Random, kind: Move, share: f64) -> bool {
+        // Scaling the odds leaves room for the other moves, whatever the weight.
+        let odds = share / (1.0 - share) * self.recipe.factor(kind);
+        random.chance(odds / (1.0 + odds))
+    }
+
+    pub fn may(&self, kind: Move) -> bool {
+        self.recipe.factor(kind) > 0.0
+    }
+
+    pub fn intent(&self, index: IntentId) -> &'a Intent {
+        &self.state.intents[index]
+    }
+
+    pub fn is_on_offer(&self, tool: ToolId) -> bool {
+        self.searches(tool) && self.pack.goals.entities[self.pack.tools[tool].entity].on_offer
+    }
+
+    pub fn sayable(&self, tool: ToolId) -> &'a Sayable {
+        &self.recipe.vocabulary[self.pack.tools[tool].entity]
     }
 
     /// Whether a search would show a row that an earlier one showed in another scope. Nothing lies in two.
@@ -77,39 +97,28 @@ impl<'a> TurnContext<'a> {
         let state = self.state;
         let intents = state.intents.iter_enumerated().map(|(index, intent)| (index, intent.as_ref()));
         intents.filter(|(_, intent)| {
-            intent.visit == state.visit && intent.status == Status::Done && !intent.rows.is_empty()
+            intent.visit == state.visit
+                && intent.status == Status::Done
+                && !intent.rows.is_empty()
+                && intent.each.is_none()
         })
     }
 
-    /// An answered intent that `suits`: mostly the one in focus, and otherwise a recent one more often than an old.
-    pub fn subject(&self, random: &mut Random, suits: impl Fn(&Intent) -> bool) -> Option<(IntentId, &'a Intent)> {
-        let weight = |index: IntentId, intent: &Intent| {
-            let nearness = if self.state.focus == Some(index) {
-                4.0
-            } else {
-                1.0 / (self.state.intents.len() - index.number()) as f64
-            };
-            nearness * self.recipe.tool_factors[intent.tool].max(0.01)
-        };
+    /// The intent, if it has rows and the user can speak of it now.
+    pub fn at_hand(&self, index: IntentId) -> Option<&'a Intent> {
         // An imported pack has several searches for one noun, and no noun for its other tools.
-        let can_be_named = |index: IntentId| {
+        let is_sole_search = || {
             let mut searches = self.state.intents.iter_enumerated().filter(|(_, intent)| self.searches(intent.tool));
             searches.next().is_some_and(|(first, _)| first == index) && searches.next().is_none()
         };
-        let is_clear = |index: IntentId| {
-            self.pack.style.has_distinct_nouns || self.state.focus == Some(index) || can_be_named(index)
-        };
-        let suitable = self.answered().filter(|(index, intent)| suits(intent) && is_clear(*index));
-        random.weighted(suitable.map(|(index, intent)| ((index, intent), weight(index, intent))))
+        let is_clear = self.pack.style.has_distinct_nouns || self.state.focus == Some(index) || is_sole_search();
+        self.answered().find(|(at, _)| *at == index && is_clear).map(|(_, intent)| intent)
     }
 
-    /// The intent that waits for the user: incomplete, unconfirmed, refused, or just found empty.
-    pub fn waiting(&self) -> Option<(IntentId, &'a Intent)> {
-        let mut intents = self.state.intents.iter_enumerated().map(|(index, intent)| (index, intent.as_ref())).rev();
-        intents.find(|(index, intent)| match intent.status {
-            Status::Incomplete | Status::AwaitingConfirmation | Status::Refused => true,
-            _ => intent.is_empty() && self.state.focus == Some(*index),
-        })
+    /// The latest intent that has this status.
+    pub fn waiting(&self, status: Status) -> Option<(IntentId, &'a Intent)> {
+        let mut intents = self.state.intents.iter_enumerated().map(|(index, intent)| (index, intent.as_ref()));
+        intents.rfind(|(_, intent)| intent.status == status)
     }
 
     /// The query and rows of a call, or nothing if the generator may not draw it. A refused call has no rows.
@@ -239,13 +248,27 @@ impl<'a> TurnContext<'a> {
         self.pack.entities[tool.entity].orders.iter().copied().filter(move |order| sortable && is_meant(order))
     }
 
-    /// The row that comes first in an order, if it wins outright.
-    pub fn winner(&self, rows: &'a [Row], order: Order) -> Option<&'a Row> {
-        let cells: Vec<Value> = rows.iter().map(|row| self.world.cell(row, order.column)).collect();
-        let best = if order.ascending { cells.iter().min()? } else { cells.iter().max()? };
-        let mut winners = rows.iter().zip(&cells).filter(|(_, cell)| *cell == best);
-        let winner = winners.next()?.0;
-        (winners.next().is_none() && !cells.iter().any(Value::is_null)).then_some(winner)
+    /// The orders whose first row the user can ask for in a word.
+    pub fn superlatives(&self, intent: &'a Intent) -> impl Iterator<Item = Order> + use<'a> {
+        let worded = &self.sayable(intent.tool).superlatives;
+        self.orders(intent).filter(|order| worded.contains(order))
+    }
+
+    /// The first rows in an order, at most `most`, for as long as each holds its place outright.
+    pub fn ranking(&self, rows: &'a [Row], order: Order, most: usize) -> Vec<&'a Row> {
+        let mut cells: Vec<(Value, &Row)> = rows.iter().map(|row| (self.world.cell(row, order.column), row)).collect();
+        if cells.iter().any(|(cell, _)| cell.is_null()) {
+            return Vec::new();
+        }
+        cells.sort_by(|(a, _), (b, _)| if order.ascending { a.cmp(b) } else { b.cmp(a) });
+        let is_clear = |place: &usize| cells.get(place + 1).is_none_or(|next| next.0 != cells[*place].0);
+        (0..cells.len().min(most)).take_while(is_clear).map(|place| cells[place].1).collect()
+    }
+
+    /// The lowest price among some rows of a tool.
+    pub fn lowest_price(&self, tool: ToolId, rows: &[Row]) -> Option<f64> {
+        let price = self.pack.goals.entities[self.pack.tools[tool].entity].price?;
+        rows.iter().filter_map(|row| self.world.cell(row, price).as_f64()).reduce(f64::min)
     }
 }
 
@@ -253,6 +276,6 @@ impl Intent {
     /// The same intent with other arguments. Nothing about them is stated yet.
     pub fn with(&self, arguments: Arguments, query: Query, rows: Vec<Row>) -> Self {
         let (stated, unsaid, correction, first) = (Vec::new(), Vec::new(), None, self.first.clone());
-        Self { arguments, query, rows, stated, unsaid, correction, first, ..*self }
+        Self { arguments, query, rows, stated, unsaid, correction, first, each: self.each.clone(), ..*self }
     }
 }

@@ -1,22 +1,26 @@
 //! What the assistant says: the real result, or the question that the gold asks.
 
+use std::ops::Range;
+
 use super::lexicon::in_words;
+use super::phrases::Place;
 use super::requests::{Asked, Number};
-use super::template::Key;
+use super::template::{Alternative, Key, Name};
 use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::value::Value;
-use crate::engine::generate::scenario::acts::{AssistantAct, PlannedTurn, Step, UserAct, restate};
-use crate::engine::pack::{ColumnId, Comparison, NOT_FOUND, Order, ToolId};
+use crate::engine::generate::scenario::CELLS_READ_OUT;
+use crate::engine::generate::scenario::acts::{
+    AssistantAct, Found, Hint, PlannedTurn, Question, Step, UserAct, restate,
+};
+use crate::engine::pack::{ColumnId, Comparison, NOT_FOUND, Order, ParameterId, ToolId};
+use crate::engine::session::{ReadCell, Term};
 use crate::engine::world::{Arguments, Origin, Refusal, Row, ToolResult, argument};
-
-/// How many cells the assistant reads out where the pack has no sentence for a result.
-const CELLS_READ_OUT: usize = 4;
 
 pub struct Response {
     pub text: String,
-    /// The part of it that the plan asks.
-    pub question: Option<String>,
+    /// What each of the plan's questions asks.
+    pub questions: Vec<Term>,
 }
 
 /// A call, and a row of its result.
@@ -27,57 +31,99 @@ struct Shown<'s> {
     row: Option<&'s Row>,
 }
 
+impl<'s> Shown<'s> {
+    fn of(found: &'s Found, place: usize) -> Self {
+        Self { tool: found.tool, arguments: &found.arguments, row: found.result.rows.get(place) }
+    }
+}
+
 impl Writer<'_> {
     pub fn assistant(&mut self, planned: &PlannedTurn) -> Result<Response> {
         self.is_user = false;
-        let is_question =
-            |act: &&AssistantAct| matches!(act, AssistantAct::Question { .. } | AssistantAct::Confirmation { .. });
-        let (questions, results): (Vec<&AssistantAct>, Vec<&AssistantAct>) =
-            planned.assistant_acts.iter().partition(is_question);
-        let all = |w: &mut Self, assistant_acts: &[&AssistantAct]| {
-            assistant_acts.iter().all(|act| w.assistant_act(planned, act) && w.raw(" "))
+        let all = |w: &mut Self, acts: &mut dyn Iterator<Item = &AssistantAct>, cells: &[ReadCell]| {
+            acts.map(|act| w.assistant_act(planned, act, cells) && w.raw(" ")).all(|written| written)
         };
-        let told = self.compose("the assistant's reply", |w| match planned.user_acts[0] {
-            UserAct::Decline(_) => w.word(name!("assistant.decline")),
-            UserAct::Withdraw => w.word(name!("assistant.withdraw")),
-            UserAct::Chat { closing } => {
-                w.word(if closing { name!("assistant.close") } else { name!("assistant.chat") })
-            }
-            _ if results.is_empty() => {
-                let takes_up = matches!(
-                    (&planned.user_acts[0], questions.first()),
-                    (UserAct::Request { .. }, Some(AssistantAct::Question { .. }))
-                );
-                !takes_up || w.word(name!("assistant.before_question"))
-            }
-            _ => all(w, &results),
+        let mut results = planned.assistant_acts.iter().filter(|act| !act.is_question()).peekable();
+        let accepts = matches!(planned.user_acts[0], UserAct::Accept(_));
+        let told = self.compose("the assistant's reply", |w| {
+            (!accepts || w.word(name!("assistant.accepted")) && w.raw(" "))
+                && match planned.user_acts[planned.user_acts.len() - 1] {
+                    UserAct::Decline(_) => w.word(name!("assistant.decline")),
+                    UserAct::Withdraw => w.word(name!("assistant.withdraw")),
+                    UserAct::Chat { closing } => {
+                        w.word(if closing { name!("assistant.close") } else { name!("assistant.chat") })
+                    }
+                    UserAct::Request { .. } if results.peek().is_none() && !accepts => {
+                        !matches!(planned.assistant_acts[..], [AssistantAct::Question { .. }])
+                            || w.word(name!("assistant.before_question"))
+                    }
+                    _ => all(w, &mut results, &[]),
+                }
         })?;
-        let mut text = told.text;
-        let question =
-            (!questions.is_empty()).then(|| self.compose("the assistant's question", |w| all(w, &questions)));
-        let question = question.transpose()?.map(|question| question.text);
-        if let Some(question) = &question {
-            text.extend((!text.is_empty()).then_some(' ').into_iter().chain(question.chars()));
+        let (mut text, mut questions) = (told.text, Vec::new());
+        for Question { acts, cells, is_untaken } in &planned.questions {
+            let question = self.compose("the assistant's question", |w| all(w, &mut acts.iter(), cells))?.text;
+            if !is_untaken {
+                text.extend(
+                    (!text.is_empty() && !text.ends_with('\n')).then_some(' ').into_iter().chain(question.chars()),
+                );
+            }
+            questions.push(Term::sentence(&question, cells));
         }
-        Ok(Response { text, question })
+        text.truncate(text.trim_end().len());
+        Ok(Response { text, questions })
     }
 
-    fn assistant_act(&mut self, planned: &PlannedTurn, act: &AssistantAct) -> bool {
+    fn assistant_act(&mut self, planned: &PlannedTurn, act: &AssistantAct, cells: &[ReadCell]) -> bool {
         match act {
-            AssistantAct::Result { tool, arguments, result, order, numbered } => {
-                let shown = Shown { tool: *tool, arguments, row: result.rows.first() };
-                match &result.refusal {
-                    Some(refusal) => self.refusal(shown, refusal),
-                    None if self.is_search(*tool) || result.rows.len() != 1 => {
-                        self.rows(planned, shown, result, *order, *numbered)
-                    }
-                    None => self.done(shown),
+            AssistantAct::Result { found, order, listed, naming } => match &found.result.refusal {
+                Some(refusal) => self.refusal(Shown::of(found, 0), refusal),
+                None if self.is_search(found.tool) || found.result.rows.len() != 1 => {
+                    self.rows(planned, found, *order, listed.clone(), *naming)
                 }
+                None => self.done(Shown::of(found, 0)),
+            },
+            AssistantAct::Offer { found, order, place } => {
+                let label = self.pack.entities[found.result.entity].label;
+                let cares: Vec<ColumnId> = label.into_iter().chain([order.column]).collect();
+                let slots = scope!(|w|
+                    "row" => w.row(Shown::of(found, *place), Some(*order), &cares),
+                    "best" => w.order(found.tool, *order, true),
+                    "noun" => w.noun(found.tool, Number::Singular),
+                    "nouns" => w.noun(found.tool, Number::Plural),
+                );
+                self.say(if *place == 0 { name!("assistant.best") } else { name!("assistant.next") }, slots)
             }
+            AssistantAct::Fact { found, place, column } => {
+                let (tool, row) = (found.tool, &found.result.rows[*place]);
+                let (value, entity) = (self.world.cell(row, *column), &self.pack.entities[row.entity()]);
+                let about: Scope = scope!(|w, key|
+                    "it" => entity.label.is_some_and(|label| w.value(entity.columns[label].kind, &w.world.cell(row, label)))
+                        || w.word(name!("assistant.it")),
+                    "asked" => matches!(planned.user_acts[..], [.., UserAct::Inquire { .. }])
+                    ; else w.fact_slot(tool, *column, &value, key));
+                let slots =
+                    scope!(|w, key| "tell" => w.own_fact(tool, *column, |fact| &fact.tell, about); else about(w, key));
+                self.say(name!("assistant.fact"), slots)
+            }
+            AssistantAct::Total { found, column, total } => {
+                let slots = scope!(|w, key|
+                    "count" => w.count(found.result.rows.len() as i64),
+                    "nouns" => w.noun(found.tool, Number::Plural)
+                    ; else w.fact_slot(found.tool, *column, total, key));
+                self.say(name!("assistant.total"), slots)
+            }
+            AssistantAct::Skipped(tool) => {
+                self.say(name!("assistant.skipped"), scope!(|w| "writes" => w.pack.tools[*tool].writes()))
+            }
+            AssistantAct::Which(tool) => {
+                self.say(name!("assistant.which_one"), scope!(|w| "noun" => w.noun(*tool, Number::Singular)))
+            }
+            AssistantAct::Suggestion { tool, hint, .. } => self.suggestion(*tool, hint),
             AssistantAct::Paired(result) => self.pairs(result),
             AssistantAct::Picked { tool, arguments, row } => {
                 let shown = Shown { tool: *tool, arguments, row: Some(row) };
-                self.say(name!("assistant.picked"), scope!(|w| "row" => w.row(shown, None)))
+                self.say(name!("assistant.picked"), scope!(|w| "row" => w.row(shown, None, &[])))
             }
             AssistantAct::Question { tool, missing } => missing.iter().all(|&at| {
                 (self.expand(&self.parameter(*tool, at).1.ask, &|_, _| None)
@@ -88,7 +134,7 @@ impl Writer<'_> {
                 let mut stated = restate(&self.pack.tools[*tool], arguments);
                 // The plan fills in what it reads from a row, so that has to stand as the row has it.
                 for stated in stated.iter_mut().filter(|stated| stated.is_plain() && stated.value.as_str().is_none()) {
-                    if let Some(read) = planned.cells.iter().find(|read| read.value == stated.value) {
+                    if let Some(read) = cells.iter().find(|read| read.value == stated.value) {
                         stated.value = Value::Text(read.text.clone());
                     }
                 }
@@ -96,6 +142,26 @@ impl Writer<'_> {
                 self.say(name!("assistant.confirm"), scope!(|w| "do" => w.apart(|w| w.verb_phrase(asked, true))))
             }
         }
+    }
+
+    fn suggestion(&mut self, tool: ToolId, hint: &Hint) -> bool {
+        let (rule, at, stated) = match hint {
+            Hint::Next(next) => {
+                return self.expand(&self.lexicon.tools[*next].offer, &|_, _| None)
+                    || self.word(name!("assistant.suggest_next"));
+            }
+            Hint::Narrow(at) => (name!("assistant.suggest_narrow"), *at, &[][..]),
+            Hint::Only(stated) => (name!("assistant.suggest_only"), stated.parameter, std::slice::from_ref(stated)),
+            Hint::Drop(stated) => (name!("assistant.suggest_drop"), stated.parameter, std::slice::from_ref(stated)),
+        };
+        let slots = scope!(|w|
+            "name" => w.name(tool, at),
+            "ask" => w.expand(&w.parameter(tool, at).1.ask, &|_, _| None),
+            "many" => w.apart(|w| w.noun_phrase(Asked { tool, stated, link: None }, Number::Plural, true)),
+            "after" => stated.first().is_some_and(|stated| w.apart(|w| w.phrase(tool, stated, Place::After))),
+            "shopping" => w.is_on_offer(tool),
+        );
+        self.say(rule, slots)
     }
 
     /// A cell of the row or an argument of the call. As a tag it holds where that is true, or has the value asked for.
@@ -131,16 +197,45 @@ impl Writer<'_> {
         })
     }
 
-    /// A noun phrase for one row, which shows the column that was sorted on where the pack has one that does.
-    fn row(&mut self, shown: Shown, order: Option<Order>) -> bool {
-        let entity = self.pack.tools[shown.tool].entity;
+    /// A noun phrase for one row, with the columns that the user `cares` about.
+    fn row(&mut self, shown: Shown, order: Option<Order>, cares: &[ColumnId]) -> bool {
+        let (tool, entity) = (&self.pack.tools[shown.tool], self.pack.tools[shown.tool].entity);
         let (phrases, declared) = (&self.lexicon.entities[entity], &self.pack.entities[entity]);
         let (habit, slots): (_, Scope) = (self.persona.habits, &|w, key| w.shown_slot(shown, key));
-        phrases.orders.iter().any(|(known, phrases)| Some(*known) == order && self.keep_to(&phrases.row, habit, slots))
-            || self.keep_to(&phrases.row, habit, slots)
-            || shown.row.is_some_and(|row| match declared.label {
+        let Some(row) = shown.row else { return false };
+        // A limit that chooses among columns shows the one that it has chosen.
+        let shows = |phrase: &Alternative, column: ColumnId| {
+            let chooses = |at: &ParameterId| matches!(&tool.parameters[*at].comparison, Comparison::AtMostBy { columns, .. } if columns.iter().any(|(_, own)| *own == column));
+            let limit = tool.parameters.keys().find(chooses).map(|at| Name::of(&tool.parameters[at].name));
+            let own = Name::of(&declared.columns[column].name);
+            phrase.slot(&|key| key.name == own || Some(key.name) == limit).is_some()
+        };
+        let lacking = std::cell::RefCell::new(cares.to_vec());
+        let ordered = phrases.orders.iter().filter(|(known, _)| Some(*known) == order).map(|(_, own)| &own.row);
+        let rules: Vec<_> = ordered.chain([&phrases.row]).collect();
+        let written = [true, false].into_iter().any(|needs_all| {
+            rules.iter().any(|rule| {
+                self.search(rule, Some(habit), &|w, phrase| {
+                    *lacking.borrow_mut() = cares.iter().copied().filter(|column| !shows(phrase, *column)).collect();
+                    (!needs_all || lacking.borrow().is_empty()) && w.fill(phrase, slots)
+                })
+            })
+        });
+        let mut lacking = if written { lacking.into_inner() } else { cares.to_vec() };
+        lacking
+            .retain(|column| (written || Some(*column) != declared.label) && !self.world.cell(row, *column).is_null());
+        let named = written
+            || match declared.label {
                 Some(label) => self.value(declared.columns[label].kind, &self.world.cell(row, label)),
                 None => self.cells(row),
+            };
+        named
+            && lacking.iter().all(|&column| {
+                let slots = scope!(|w|
+                    "name" => ![declared.key, declared.label].contains(&Some(column)) && w.own_column_name(shown.tool, column),
+                    "value" => w.value(declared.columns[column].kind, &w.world.cell(row, column)),
+                );
+                self.say(name!("assistant.also"), slots)
             })
     }
 
@@ -159,22 +254,38 @@ impl Writer<'_> {
     fn rows(
         &mut self,
         planned: &PlannedTurn,
-        shown: Shown,
-        result: &ToolResult,
+        found: &Found,
         order: Option<Order>,
-        numbered: usize,
+        listed: Range<usize>,
+        naming: Option<ColumnId>,
     ) -> bool {
-        let (tool, count) = (shown.tool, result.rows.len());
+        let (shown, tool, count) = (Shown::of(found, 0), found.tool, found.result.rows.len());
+        let limits =
+            found.arguments.iter().filter_map(|(at, _)| match self.pack.tools[tool].parameters[*at].comparison {
+                Comparison::AtMost(column) | Comparison::AtLeast(column) | Comparison::Between(column) => Some(column),
+                _ => None,
+            });
+        let summed = planned
+            .assistant_acts
+            .iter()
+            .filter_map(|act| if let AssistantAct::Total { column, .. } = act { Some(*column) } else { None });
+        let mut cares: Vec<ColumnId> =
+            naming.into_iter().chain(order.map(|order| order.column)).chain(limits).chain(summed).collect();
+        cares.sort_unstable();
+        cares.dedup();
+        let (said, are_look_alikes) = (
+            &planned.user_acts[planned.user_acts.len() - 1],
+            planned.assistant_acts.iter().any(|act| matches!(act, AssistantAct::Which(_))),
+        );
         let step = planned.thoughts.iter().find_map(|thought| match &thought.step {
             Step::Call { tool: called, arguments, stale, .. } if *called == tool && arguments == shown.arguments => {
                 Some(stale.is_some())
             }
             _ => None,
         });
-        let row =
-            |w: &mut Self, place: usize| place < count && w.row(Shown { row: result.rows.get(place), ..shown }, order);
+        let row = |w: &mut Self, place: usize| w.row(Shown::of(found, place), order, &cares);
         let item = |w: &mut Self, place: usize| {
-            let slots = scope!(|w| "number" => w.count(place as i64 + 1), "row" => row(w, place), "last" => place + 1 == numbered);
+            let slots = scope!(|w| "number" => w.count(place as i64 + 1), "row" => row(w, place), "last" => place + 1 == listed.end);
             w.say(name!("assistant.item"), slots)
         };
         let slots = scope!(|w|
@@ -185,24 +296,27 @@ impl Writer<'_> {
             "details" => step.is_some() && w.echo(shown),
             "row" => row(w, 0),
             "other" => row(w, 1),
-            "list" => (0..numbered).all(|place| item(w, place)),
+            "list" => listed.clone().all(|place| item(w, place)),
             "by" => order.is_some_and(|order| w.order(tool, order, false)),
-            "all_listed" => count == numbered.max(2),
-            "numbered" => numbered > 0,
+            "all_listed" => count == listed.end,
+            "numbered" => listed.end > 1,
             "shopping" => w.is_on_offer(tool),
-            "narrowed" => matches!(planned.user_acts[..], [UserAct::Narrow { .. }]),
-            "changed" => matches!(planned.user_acts[0], UserAct::Revise { .. } | UserAct::Relax { .. } | UserAct::Shift { .. }),
-            "again" => step.is_none() && matches!(planned.user_acts[0], UserAct::Revert { .. } | UserAct::Recall(_)),
-            "refreshed" => step == Some(true) && matches!(planned.user_acts[0], UserAct::Recall(_)),
+            "narrowed" => matches!(said, UserAct::Narrow { .. } | UserAct::Agree(_, Some(_))) || count == 0 && matches!(said, UserAct::Fallback { .. }),
+            "changed" => matches!(said, UserAct::Revise { .. } | UserAct::Relax { .. } | UserAct::Shift { .. } | UserAct::Agree(_, None)),
+            "again" => step.is_none() && matches!(said, UserAct::Revert { .. } | UserAct::Recall(_)),
+            "refreshed" => step == Some(true) && matches!(said, UserAct::Recall(_)),
             "several" => planned.answers.len() > 1 || !planned.asks.is_empty(),
         );
         let rule = match (count, order) {
+            _ if listed.start > 0 => name!("assistant.more"),
+            _ if are_look_alikes => name!("assistant.look_alikes"),
             (0, _) => name!("assistant.none"),
             (1, _) => name!("assistant.one"),
             (_, Some(_)) => name!("assistant.sorted"),
             (_, None) => name!("assistant.many"),
         };
-        count > 0 && order.is_none() && self.say(name!("phrase.rows"), slots) || self.say(rule, slots)
+        [name!("assistant.one"), name!("assistant.many")].contains(&rule) && self.say(name!("phrase.rows"), slots)
+            || self.say(rule, slots)
     }
 
     /// A search's required values in the pack's phrases, unless those speak as the user.
@@ -217,7 +331,7 @@ impl Writer<'_> {
 
     fn done(&mut self, shown: Shown) -> bool {
         let slots = scope!(|w|
-            "row" => !w.lexicon.entities[w.pack.tools[shown.tool].entity].row.is_empty() && w.row(shown, None),
+            "row" => !w.lexicon.entities[w.pack.tools[shown.tool].entity].row.is_empty() && w.row(shown, None, &[]),
             "cells" => shown.row.is_some_and(|row| w.cells(row)),
             "writes" => w.pack.tools[shown.tool].writes(),
         );

@@ -22,6 +22,7 @@ const GRAMMAR_FILES: [&str; 3] = ["user", "assistant", "values"];
 /// The table of frames, which are held out.
 const FRAMES: &str = "user.";
 const NUMBER_SLOTS: [&str; 4] = ["value", "digits", "words", "compact"];
+const FACT_SLOTS: [&str; 6] = ["it", "value", "name", "thing", "noun", "limit"];
 const VALUE_SLOTS: [&str; 6] = ["value", "on", "low", "high", "from", "to"];
 
 /// The singular and the plural.
@@ -32,6 +33,7 @@ pub struct Lexicon {
     rules: FxHashMap<Name, Rule>,
     pub(super) beyond: Rule,
     pub(super) asides: Rule,
+    pub(super) goals: FxHashMap<Text, GoalPhrases>,
     pub(super) kinds: TiVec<KindId, KindPhrases>,
     pub(super) entities: TiVec<EntityId, EntityPhrases>,
     pub(super) tools: TiVec<ToolId, ToolPhrases>,
@@ -50,6 +52,21 @@ pub(super) struct EntityPhrases {
     pub row: Rule,
     pub columns: FxHashMap<Name, ColumnId>,
     pub orders: Vec<(Order, OrderPhrases)>,
+    pub facts: FxHashMap<ColumnId, FactPhrases>,
+}
+
+pub(super) struct FactPhrases {
+    pub names: Vec<String>,
+    pub thing: Rule,
+    pub ask: Rule,
+    pub tell: Rule,
+    pub condition: Rule,
+    pub which: Rule,
+}
+
+pub(super) struct GoalPhrases {
+    pub why: Rule,
+    pub beyond: Rule,
 }
 
 pub(super) struct OrderPhrases {
@@ -65,6 +82,7 @@ pub(super) struct ToolPhrases {
     pub only_verbs: bool,
     pub say: Rule,
     pub done: Rule,
+    pub offer: Rule,
     pub refusals: Vec<(String, Rule)>,
     pub parameters: TiVec<ParameterId, ParameterPhrases>,
 }
@@ -166,7 +184,15 @@ impl Lexicon {
         let (words, compiler) = (&locale.words, &Compiler { file: &locale.file, rules: &lexicon.rules });
         let entities =
             pack.entities.keys().map(|at| entity(pack, words, compiler, at)).collect::<Result<TiVec<EntityId, _>>>()?;
+        let goal = |(mix, written): (&String, &words::GoalWords)| {
+            let rule = |phrases, key| compiler.rule(phrases, &["goal", mix, key], &|_| false);
+            Ok((
+                Text::from(mix),
+                GoalPhrases { why: rule(&written.why, "why")?, beyond: rule(&written.beyond, "beyond")? },
+            ))
+        };
         Ok(Self {
+            goals: words.goal.iter().map(goal).collect::<Result<_>>()?,
             beyond: compiler.rule(&words.beyond, &["beyond"], &|_| false)?,
             asides: compiler.rule(&words.asides, &["asides"], &|slot| pack.kind(slot).is_some())?,
             kinds: pack.kinds.keys().map(|at| kind(pack, words, compiler, at)).collect::<Result<_>>()?,
@@ -255,12 +281,27 @@ fn entity(pack: &Pack, words: &Words, compiler: &Compiler, at: EntityId) -> Resu
         };
         Ok((Order { column, ascending: !key.starts_with('-') }, phrases))
     };
+    let fact = |(name, written): (&String, &words::FactWords)| {
+        let rule = |phrases: &[String], key| {
+            compiler.rule(phrases, &["entity", &entity.name, "facts", name, key], &|slot| FACT_SLOTS.contains(&slot))
+        };
+        let phrases = FactPhrases {
+            names: written.names.clone(),
+            thing: rule(&written.thing, "thing")?,
+            ask: rule(&written.ask.iter().map(|sentence| as_clause(sentence)).collect::<Vec<_>>(), "ask")?,
+            tell: rule(&written.tell, "tell")?,
+            condition: rule(&written.r#if, "if")?,
+            which: rule(&written.which, "which")?,
+        };
+        Ok((entity.column(name)?, phrases))
+    };
     let own_name = [Noun::Regular(in_words(&entity.name) + "(s)")];
     Ok(EntityPhrases {
         nouns: nouns(if written.nouns.is_empty() { &own_name } else { &written.nouns }),
         row: compiler.rule(&written.row, &["entity", &entity.name, "row"], &has_slot)?,
         columns: entity.visible().map(|(at, column)| (Name::of(&column.name), at)).collect(),
         orders: written.order.iter().map(order).collect::<Result<_>>()?,
+        facts: written.facts.iter().map(fact).collect::<Result<_>>()?,
     })
 }
 
@@ -290,6 +331,7 @@ fn tool(
         only_verbs: written.only_do && !written.r#do.is_empty(),
         say: rule(&written.say.iter().map(|sentence| as_clause(sentence)).collect::<Vec<_>>(), "say", &is_parameter)?,
         done: rule(&written.done, "done", &is_cell)?,
+        offer: rule(&written.offer, "offer", &|_| false)?,
         refusals: refusals.collect::<Result<_>>()?,
         parameters: spoken.map(|place| parameter(pack, words, compiler, at, place)).collect::<Result<_>>()?,
     })

@@ -5,7 +5,9 @@ mod template;
 
 mod assistant;
 mod dates;
+mod facts;
 mod finish;
+mod goal;
 mod idle;
 mod lexicon;
 mod marks;

@@ -4,8 +4,9 @@ use super::lexicon::in_words;
 use super::requests::{Asked, Number};
 use super::template::Rule;
 use super::writer::Writer;
-use crate::engine::generate::scenario::acts::{How, Pick, Reference, Stated, Topic};
-use crate::engine::pack::{EntityId, KindId, Order, ToolId};
+use crate::base::value::Value;
+use crate::engine::generate::scenario::acts::{How, Naming, Pick, Reference, Stated, Topic};
+use crate::engine::pack::{ColumnId, Comparison, EntityId, KindId, Order, ToolId};
 use crate::engine::record::{MentionForm, Role};
 
 impl<'a> Writer<'a> {
@@ -44,8 +45,9 @@ impl<'a> Writer<'a> {
     }
 
     /// The row that a reference reads.
-    fn source(&mut self, Reference { topic, pick, .. }: &Reference) -> bool {
+    pub(super) fn source(&mut self, Reference { topic, pick, .. }: &Reference) -> bool {
         let tool = topic.need.tool;
+        let place = if let Some(Pick::Shown { place, .. }) = pick { Some(*place) } else { None };
         let slots = scope!(|w|
             "one" => w.topic_noun(topic, Number::Singular),
             "many" => w.topic_noun(topic, Number::Plural),
@@ -53,14 +55,45 @@ impl<'a> Writer<'a> {
             "focus" => topic.in_focus,
             "best" => matches!(pick, Some(Pick::Best(order)) if w.order(tool, *order, true)),
             "by" => matches!(pick, Some(Pick::Best(order)) if w.order(tool, *order, false)),
-            "place" => matches!(pick, Some(Pick::Numbered(place, _)) if w.nth(name!("list.places"), *place)),
-            "number" => matches!(pick, Some(Pick::Numbered(place, _)) if w.count(*place as i64 + 1)),
+            "place" => place.is_some_and(|place| w.nth(name!("list.places"), place)),
+            "number" => place.is_some_and(|place| w.count(place as i64 + 1)),
+            "nouns" => w.noun(tool, Number::Plural),
+            "both" => matches!(pick, Some(Pick::Every(values)) if values.len() == 2),
+            "shopping" => w.is_on_offer(tool),
         );
         match pick {
             Some(Pick::Best(_)) => self.say(name!("phrase.best"), slots) || self.say(name!("phrase.first_by"), slots),
-            Some(Pick::Numbered(..)) => self.say(name!("phrase.numbered"), slots),
+            Some(Pick::Shown { naming: Naming::Subject, .. }) => self.say(name!("phrase.subject"), slots),
+            Some(Pick::Shown { naming: Naming::Place, .. }) => self.say(name!("phrase.numbered"), slots),
+            Some(Pick::Shown { naming: Naming::Cell(column, value), .. }) => {
+                let outer = std::mem::replace(&mut self.is_muted, true);
+                let written = self.known_row(tool, *column, value);
+                self.is_muted = outer;
+                written
+            }
+            Some(Pick::Every(_)) => self.say(name!("phrase.every"), slots),
             None => self.say(name!("phrase.that"), slots),
         }
+    }
+
+    /// A row by one of its cells: its name, the pack's words for that, or the words for searching by it.
+    fn known_row(&mut self, tool: ToolId, column: ColumnId, value: &Value) -> bool {
+        let (declared, entity) = (&self.pack.tools[tool], &self.pack.entities[self.pack.tools[tool].entity]);
+        let tested = declared.parameters.position(|known| known.comparison == Comparison::Equal(column));
+        let searched = |w: &mut Self| {
+            tested.is_some_and(|at| {
+                let value =
+                    if declared.parameters[at].list { Value::List([value.clone()].into()) } else { value.clone() };
+                let stated = [Stated::plain(at, value)];
+                w.apart(|w| w.noun_phrase(Asked { tool, stated: &stated, link: None }, Number::Singular, true))
+            })
+        };
+        let slots = scope!(|w, key| "one" => searched(w), "named" => [entity.key, entity.label].contains(&Some(column))
+            ; else w.fact_slot(tool, column, value, key));
+        let outer = std::mem::take(&mut self.without_nouns);
+        let written = self.own_fact(tool, column, |fact| &fact.which, slots) || self.say(name!("phrase.known"), slots);
+        self.without_nouns = outer;
+        written
     }
 
     /// The pack's phrases for a value that a link carries.
@@ -78,14 +111,26 @@ impl<'a> Writer<'a> {
 
     pub(super) fn pointed_at(&mut self, tool: ToolId, stated: &Stated, start: usize) -> bool {
         let name = &self.parameter(tool, stated.parameter).0.name;
-        let value = if let [only] = stated.value.items() { only } else { &stated.value };
-        self.mention(start, name, value, Role::Used, Some(MentionForm::Reference)) && self.note(stated)
+        let every =
+            if let Some(Pick::Every(values)) = stated.pick() { Some(values.iter().cloned().collect()) } else { None };
+        let plain = |value: &Value| if let [only] = value.items() { only.clone() } else { value.clone() };
+        for (at, value) in stated.reference().into_iter().flat_map(|reference| &reference.implies) {
+            self.mention(
+                start,
+                &self.parameter(tool, *at).0.name,
+                &plain(value),
+                Role::Used,
+                Some(MentionForm::Reference),
+            );
+        }
+        let value = every.unwrap_or_else(|| plain(&stated.value));
+        self.mention(start, name, &value, Role::Used, Some(MentionForm::Reference)) && self.note(stated)
     }
 
     /// False for a carried value that the pack has no words to point at, and that the user can just say again.
     pub(super) fn needs_pointer(&self, stated: &Stated) -> bool {
         !matches!(&stated.how, How::Reference(reference) if reference.link.is_some() && reference.pick.is_none()
-            && self.link_phrases(stated, reference).is_none())
+            && reference.implies.is_empty()            && self.link_phrases(stated, reference).is_none())
     }
 
     /// A noun phrase in place of a value: "that account", "the customer on the newest order".
@@ -118,7 +163,9 @@ impl<'a> Writer<'a> {
         );
         // Another listing of the same records has their ids in a plain column.
         let nouns = |entity: EntityId| &self.lexicon.entities[entity].nouns[0];
-        let is_own = column == entity.key || owner.is_some_and(|owner| nouns(owner) == nouns(source.entity));
+        let is_own = column == entity.key
+            || owner.is_none() && column == entity.label
+            || owner.is_some_and(|owner| nouns(owner) == nouns(source.entity));
         match column {
             None => self.say(name!("phrase.same"), slots),
             Some(_) if is_own => self.source(reference),

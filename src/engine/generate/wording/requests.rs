@@ -38,7 +38,7 @@ impl<'a> Writer<'a> {
 
     /// Whether a tool's rows are things to choose among, and not records on file.
     pub(super) fn is_on_offer(&self, tool: ToolId) -> bool {
-        self.pack.entities[self.pack.tools[tool].entity].key.is_none()
+        self.pack.goals.entities[self.pack.tools[tool].entity].on_offer
     }
 
     /// A person keeps to one noun for a thing, or falls back on the usual one.

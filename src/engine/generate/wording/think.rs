@@ -5,9 +5,10 @@ use compact_str::ToCompactString;
 use super::writer::Writer;
 use crate::base::error::Result;
 use crate::base::value::{Text, Value};
-use crate::engine::generate::scenario::acts::{AssistantAct, PlannedTurn, Revision, Step, Thought, UserAct};
+use crate::engine::generate::scenario::acts::{Check, PlannedTurn, Revision, Step, Thought, UserAct};
 use crate::engine::pack::{ParameterId, ToolId};
 use crate::engine::record::{Mention, Role};
+use crate::engine::session::Relation;
 use crate::engine::world::Arguments;
 
 /// A turn's reasoning in both dialects.
@@ -28,8 +29,8 @@ fn reads_a_row(step: &Step) -> bool {
     match step {
         Step::Call { read, .. } | Step::Filter { read, .. } => !read.is_empty(),
         Step::Shift { is_read, .. } => *is_read,
-        Step::Cell { .. } => true,
-        Step::Reuse(_) | Step::Fetch(_) | Step::Sort { .. } | Step::Pair { .. } => false,
+        Step::Cell { .. } | Step::InView { .. } | Step::Count { .. } | Step::Sum { .. } | Step::If { .. } => true,
+        _ => false,
     }
 }
 
@@ -41,15 +42,16 @@ impl Writer<'_> {
         let mut whole = word(&|w| w.reading(planned, mentions))?;
         let mut by_step = vec![String::new(); steps as usize + 1];
         by_step[0].clone_from(&whole);
-        for Thought { step, calls, after } in &planned.thoughts {
-            let seen = word(&|w| w.step(step, true))?;
-            let steps_before = planned.calls.get(*calls).map_or(steps, |next| next.step - 1).max(*after);
-            add(&mut by_step[steps_before as usize], &seen);
-            add(&mut whole, &if reads_a_row(step) { word(&|w| w.step(step, false))? } else { seen });
+        for Thought { step, calls, after, is_untaken } in &planned.thoughts {
+            let unseen = word(&|w| w.step(step, false))?;
+            if !is_untaken {
+                let steps_before = planned.calls.get(*calls).map_or(steps, |next| next.step - 1).max(*after);
+                let seen = if reads_a_row(step) { &word(&|w| w.step(step, true))? } else { &unseen };
+                add(&mut by_step[steps_before as usize], seen);
+            }
+            // Code has no need to fetch what it holds.
+            add(&mut whole, if matches!(step, Step::Fetch(_)) { "" } else { &unseen });
         }
-        let last = word(&|w| planned.assistant_acts.iter().all(|act| w.holding_back(act)))?;
-        add(&mut whole, &last);
-        add(&mut by_step[steps as usize], &last);
         Ok(Reasoning { whole, by_step })
     }
 
@@ -102,7 +104,7 @@ impl Writer<'_> {
                 Role::Used if is_relative && !mentions[..place].iter().any(|other| is_twin(&other)) => {
                     name!("think.date")
                 }
-                Role::Used => continue,
+                Role::Used | Role::Contingent => continue,
             };
             let slots = scope!(|w|
                 "text" => w.verbatim(&mention.text),
@@ -116,7 +118,7 @@ impl Writer<'_> {
             }
             told_today |= rule == name!("think.date");
         }
-        let rule = match &planned.user_acts[0] {
+        let rule = match &planned.user_acts[planned.user_acts.len() - 1] {
             UserAct::Chat { .. } => name!("think.chat"),
             UserAct::Decline(_) => name!("think.decline"),
             UserAct::Withdraw => name!("think.withdraw"),
@@ -179,20 +181,47 @@ impl Writer<'_> {
                     "value" => w.wire(value),
                 ),
             ),
+            Step::InView { key, column, value } => self.say(
+                if sees { name!("think.in_view") } else { name!("think.unseen_cell") },
+                scope!(|w| "key" => w.verbatim(key), "column" => w.verbatim(column), "value" => w.wire(value)),
+            ),
+            Step::Count { key, count } => {
+                self.say(name!("think.count"), scope!(|w| "key" => w.verbatim(key), "count" => sees && w.count(*count as i64)))
+            }
+            Step::Sum { key, column, total } => self.say(
+                name!("think.sum"),
+                scope!(|w| "key" => w.verbatim(key), "column" => w.verbatim(column), "total" => sees && w.wire(total)),
+            ),
+            Step::Each { tool, key } => self.say(name!("think.each"), scope!(|w| "tool" => tool_name(w, *tool), "key" => w.verbatim(key))),
+            Step::If { key, check, holds } => self.check(key, check, sees.then_some(*holds)),
+            Step::Otherwise => self.word(name!("think.otherwise")),
+            Step::Ask { tool, missing } => self.say(
+                name!("think.ask"),
+                scope!(|w| "tool" => tool_name(w, *tool), "missing" => w.join(missing, name!("join.and"), |w, at| w.wire_name(*tool, *at))),
+            ),
+            Step::Confirm(tool) => self.say(name!("think.confirm"), scope!(|w| "tool" => tool_name(w, *tool))),
         }
     }
 
-    /// Why a call is not made yet.
-    fn holding_back(&mut self, act: &AssistantAct) -> bool {
-        let (rule, tool) = match act {
-            AssistantAct::Question { tool, .. } => (name!("think.ask"), *tool),
-            AssistantAct::Confirmation { tool, .. } => (name!("think.confirm"), *tool),
-            _ => return true,
+    /// What a branch hangs on. Only one who sees the rows knows whether it `holds`.
+    fn check(&mut self, key: &Text, check: &Check, holds: Option<bool>) -> bool {
+        let (rule, cell) = match check {
+            Check::LookAlikes(_) => (name!("think.if_several"), None),
+            Check::Empty => (name!("think.if_empty"), None),
+            Check::Cell { column, bound, value } => (name!("think.if_cell"), Some((column, bound, value))),
         };
+        let bound = cell.and_then(|(_, bound, _)| bound.as_ref());
         let slots = scope!(|w|
-            "tool" => w.verbatim(&w.pack.tools[tool].name),
-            "missing" => w.join(act.missing(), name!("join.and"), |w, at| w.wire_name(tool, *at)),
+            "key" => w.verbatim(key),
+            "sees" => holds.is_some(),
+            "holds" => holds == Some(true),
+            "count" => matches!(check, Check::LookAlikes(count) if holds.is_some() && w.count(*count as i64)),
+            "column" => cell.is_some_and(|(column, ..)| w.verbatim(column)),
+            "value" => cell.is_some_and(|(.., value)| holds.is_some() && w.wire(value)),
+            "limit" => bound.is_some_and(|(_, limit)| w.wire(limit)),
+            "at_least" => matches!(bound, Some((Relation::AtLeast, _))),
+            "at_most" => matches!(bound, Some((Relation::AtMost, _))),
         );
-        self.say(rule, slots) && self.raw(" ")
+        self.say(rule, slots)
     }
 }

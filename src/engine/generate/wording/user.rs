@@ -7,7 +7,10 @@ use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
-use crate::engine::generate::scenario::acts::{AssistantAct, How, PlannedTurn, Revision, Stated, Topic, UserAct};
+use crate::engine::generate::scenario::Want;
+use crate::engine::generate::scenario::acts::{
+    AssistantAct, Cause, Hint, How, PlannedTurn, Revision, Stated, Topic, UserAct,
+};
 use crate::engine::pack::{Comparison, ParameterId, ToolId, Type};
 use crate::engine::record::{Mention, MentionForm, Role};
 
@@ -26,7 +29,14 @@ struct Position {
     follows: bool,
     /// How many values the assistant has just asked for.
     asked: usize,
+    /// The optional parameter that it has just asked about.
+    prompted: Option<ParameterId>,
+    /// The user has just said why they change something.
+    has_cause: bool,
 }
+
+/// How often a user says what their errand is about, where the pack has words for that.
+const EXPLAINING_SHARE: f64 = 0.55;
 
 /// Whether a draft is one sentence, with no opening remark of its own.
 fn is_brief(draft: &str) -> bool {
@@ -41,7 +51,11 @@ impl<'a> Writer<'a> {
         self.mentions.clear();
         let earlier_frames = self.frames.len();
         // A value that is only in passing could be taken for the one that is missing.
+        let explains = planned.starts_errand
+            && self.goal.is_some_and(|goal| !goal.why.is_empty())
+            && self.random.chance(EXPLAINING_SHARE);
         let digresses = planned.asks.is_empty()
+            && !explains
             && matches!(planned.user_acts[..], [UserAct::Request { .. }])
             && (!self.pack.style.digresses_once || !self.has_digressed)
             && self.random.chance(self.recipe.settings.distractors);
@@ -49,12 +63,24 @@ impl<'a> Writer<'a> {
         // An imported tool that writes has little to tell, so nobody finds that useful.
         let pack = self.pack;
         let tells = |tool: ToolId| pack.style.writes_have_news || !pack.tools[tool].writes();
-        let found = |act: &AssistantAct| matches!(act, AssistantAct::Result { tool, result, .. } if !result.rows.is_empty() && tells(*tool));
-        let asked = last.map_or(0, |last| last.assistant_acts.iter().map(|act| act.missing().len()).sum());
+        let found = |act: &AssistantAct| matches!(act, AssistantAct::Result { found, .. } if !found.result.rows.is_empty() && tells(found.tool));
+        let heard = last.map_or(&[][..], |last| &last.assistant_acts);
+        let asked = heard.iter().map(|act| act.missing().len()).sum();
+        let prompted = match heard.last() {
+            Some(AssistantAct::Suggestion { hint: Hint::Narrow(at), .. }) => Some(*at),
+            _ => None,
+        };
+        let is_asked = matches!(heard.last(), Some(AssistantAct::Suggestion { .. }));
         let mut done = self.compose(planned.moves[0].name(), |w| {
             let said = w.capture(|w| {
+                let why = w.goal.filter(|_| explains).is_some_and(|goal| w.expand(&goal.why, &|_, _| None) && w.raw(" "));
+                let has_cause = planned.cause.is_some_and(|cause| w.attempt(|w| w.cause(cause, &planned.user_acts) && w.raw(" ")));
                 planned.user_acts.iter().enumerate().all(|(place, act)| {
-                    (place == 0 || w.raw(" ") && w.word(name!("turn.also")) && w.raw(" ")) && w.apart(|w| w.user_act(act, Position { opens: last.is_none() && place == 0, follows: place > 0, asked }))
+                    let follows = place > 0 && matches!(planned.user_acts[place - 1..=place], [UserAct::Request { .. }, UserAct::Request { .. }]);
+                    let opens = last.is_none() && place == 0 || why && place == 0;
+                    w.raw(" ")
+                        && (!follows || w.word(name!("turn.also")) && w.raw(" "))
+                        && w.apart(|w| w.user_act(act, Position { opens, follows, asked, prompted, has_cause }))
                 })
             });
             let aside = digresses.then(|| w.capture(|w| w.aside(planned))).flatten();
@@ -64,7 +90,7 @@ impl<'a> Writer<'a> {
                 "brief" => said.as_deref().is_some_and(is_brief),
                 "first" => last.is_none(),
                 "back" => last.is_some_and(|last| last.visit != planned.visit),
-                "helped" => last.is_some_and(|last| last.visit == planned.visit && last.asks.is_empty() && last.assistant_acts.iter().any(found)),
+                "helped" => last.is_some_and(|last| last.visit == planned.visit && last.asks.is_empty() && heard.iter().any(found) && !is_asked),
                 "new" => matches!(planned.user_acts[0], UserAct::Request { .. } | UserAct::Decline(_)),
                 "asks" => matches!(planned.user_acts[0], UserAct::Request { .. } | UserAct::Narrow { .. } | UserAct::Sort { .. } | UserAct::Nearest { .. }),
             );
@@ -107,18 +133,95 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// Why the user changes something. The frames for moving dates have reasons of their own.
+    fn cause(&mut self, cause: Cause, acts: &[UserAct]) -> bool {
+        let rule = match cause {
+            Cause::PlansChanged => name!("cause.plans_changed"),
+            Cause::TooDear => name!("cause.too_dear"),
+            Cause::TooFew => name!("cause.too_few"),
+            Cause::NotThere => name!("cause.not_there"),
+            Cause::Mistaken => name!("cause.mistaken"),
+            Cause::Comparing => name!("cause.comparing"),
+            Cause::Dislike => name!("cause.dislike"),
+        };
+        !matches!(acts, [.., UserAct::Shift { .. }]) && self.word(rule)
+    }
+
     fn user_act(&mut self, act: &UserAct, position: Position) -> bool {
         match act {
-            UserAct::Request { need, order } => {
-                self.request(Asked::of(need), position)
-                    && order.is_none_or(|order| {
-                        self.raw(" ")
-                            && self.say(name!("turn.ordered"), scope!(|w| "by" => w.order(need.tool, order, false)))
-                    })
-            }
+            UserAct::Request { need, want } => match *want {
+                Want::Sorted(order) => {
+                    let by = scope!(|w| "by" => w.order(need.tool, order, false));
+                    self.request(Asked::of(need), position) && self.raw(" ") && self.say(name!("turn.ordered"), by)
+                }
+                Want::Ranked(order, _) => {
+                    let slots = scope!(|w| "best" => w.order(need.tool, order, true), "first" => position.opens);
+                    self.stating(name!("user.search_best"), Asked::of(need), slots)
+                }
+                Want::Count => {
+                    self.stating(name!("user.count"), Asked::of(need), scope!(|w| "first" => position.opens))
+                }
+                Want::Total(column) => {
+                    let slots = scope!(|w| "column" => w.column_name(need.tool, column), "first" => position.opens);
+                    self.stating(name!("user.total"), Asked::of(need), slots)
+                }
+                _ => self.request(Asked::of(need), position),
+            },
             UserAct::Decline(Some(need)) => self.request(Asked::of(need), position),
             UserAct::Decline(None) => {
-                self.say(name!("user.decline"), scope!(|w| "do" => w.expand(&w.lexicon.beyond, &|_, _| None)))
+                // It is put as any request is, so that only what it asks for tells that it cannot be done.
+                let beyond =
+                    self.goal.map(|goal| &goal.beyond).filter(|own| !own.is_empty()).unwrap_or(&self.lexicon.beyond);
+                let slots =
+                    scope!(|w| "do" => w.expand(beyond, &|_, _| None), "first" => position.opens, "writes" => true);
+                self.say(name!("user.act"), slots)
+            }
+            UserAct::Agree(tool, stated) => {
+                let start = self.draft.len();
+                self.say(name!("user.agree"), scope!(|w| "narrows" => stated.is_some()))
+                    && stated.as_ref().is_none_or(|stated| self.pointed_at(*tool, stated, start))
+            }
+            UserAct::Indifferent(tool, at) => {
+                let slots = scope!(|w|
+                    "name" => position.prompted.is_some() && w.name(*tool, *at),
+                    "open" => position.prompted.is_some(),
+                    "shopping" => w.is_on_offer(*tool),
+                );
+                self.say(name!("user.indifferent"), slots)
+            }
+            UserAct::Best { topic, order } => {
+                let slots = scope!(|w| "best" => w.order(topic.need.tool, *order, true));
+                self.about(topic, name!("user.best"), &[], slots)
+            }
+            UserAct::Alternative { topic, order } => {
+                let slots = scope!(|w| "best" => order.is_some_and(|order| w.order(topic.need.tool, order, true)));
+                self.about(topic, if order.is_some() { name!("user.next") } else { name!("user.more") }, &[], slots)
+            }
+            UserAct::Inquire { row, again } => self.inquiry(row, *again),
+            UserAct::Accept(row) => self.say(name!("user.accept"), scope!(|w| "it" => w.source(row))),
+            UserAct::Clarify(tool, stated) => {
+                self.say(name!("user.clarify"), scope!(|w| "it" => w.pointer(*tool, stated)))
+            }
+            UserAct::Fallback { topic, first, second, is_needed } => {
+                let ones = |w: &mut Self, stated: &Stated, is_taken: bool, number: Number| {
+                    let asked = Asked { tool: topic.need.tool, stated: std::slice::from_ref(stated), link: None };
+                    w.branch(is_taken, |w| w.noun_phrase(asked, number, true))
+                };
+                let slots = scope!(|w|
+                    "wished" => ones(w, first, true, Number::Plural),
+                    "wished_ones" => ones(w, first, true, Number::Pronoun),
+                    "fallback" => ones(w, second, *is_needed, Number::Plural),
+                    "fallback_ones" => ones(w, second, *is_needed, Number::Pronoun),
+                );
+                self.about(topic, name!("user.fallback"), &[], slots)
+            }
+            UserAct::Provided { cell, bound, need, otherwise, holds } => {
+                let slots = scope!(|w|
+                    "condition" => w.condition(cell, bound),
+                    "do" => w.branch(*holds, |w| w.verb_phrase(Asked::of(need), true)),
+                    "best" => otherwise.is_some_and(|order| w.order(cell.topic.need.tool, order, true)),
+                );
+                self.say(name!("user.provided"), slots)
             }
             UserAct::Answer(need) => {
                 self.stating(name!("user.answer"), Asked::of(need), scope!(|w| "sole" => position.asked == 1))
@@ -127,8 +230,19 @@ impl<'a> Writer<'a> {
                 let asked = Asked { tool: *tool, stated: std::slice::from_ref(stated), link: None };
                 self.stating(name!("user.retry"), asked, scope!(|w| "confirms" => w.pack.tools[*tool].confirm))
             }
-            UserAct::Narrow { topic, stated } => self.narrowing(topic, stated),
-            UserAct::Revise { topic, revision } => self.revision(topic, revision, false),
+            UserAct::Narrow { topic, stated, want: Want::Count } => {
+                self.about(topic, name!("user.count_those"), stated, &|_, _| None)
+            }
+            UserAct::Narrow { topic, stated, want: Want::Total(column) } => {
+                let slots = scope!(|w| "column" => w.column_name(topic.need.tool, *column));
+                self.about(topic, name!("user.total_those"), stated, slots)
+            }
+            UserAct::Narrow { topic, stated, .. } => {
+                let is_prompted = stated.first().is_some_and(|first| position.prompted == Some(first.parameter));
+                is_prompted && self.attempt(|w| w.about(topic, name!("user.wish"), stated, &|_, _| None))
+                    || self.narrowing(topic, stated)
+            }
+            UserAct::Revise { topic, revision } => self.revision(topic, revision, position.has_cause),
             UserAct::Relax { topic, revision } => {
                 self.say(name!("user.relax"), scope!(|w| "change" => w.revision(topic, revision, true)))
             }

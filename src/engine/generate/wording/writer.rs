@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 
 use super::finish::{Finished, finish};
-use super::lexicon::Lexicon;
+use super::lexicon::{GoalPhrases, Lexicon};
 use super::marks::{self, CLOSE, OPEN, VERBATIM};
 use super::template::{Alternative, DEPTH_LIMIT, Key, Name, Rule, Script, Segment};
 use crate::base::error::{Error, Result};
@@ -11,7 +11,7 @@ use crate::base::random::{Dice, Draw, Random};
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::acts::{Stated, Topic};
 use crate::engine::generate::scenario::{IntentId, RecipeContext};
-use crate::engine::pack::{Pack, ParameterId, ToolId};
+use crate::engine::pack::{Mix, Pack, ParameterId, ToolId};
 use crate::engine::record::{Mention, MentionForm, Role, Split};
 use crate::engine::world::World;
 
@@ -63,12 +63,17 @@ pub struct Writer<'a> {
     pub(super) world: &'a World<'a>,
     pub(super) random: Random,
     pub(super) split: Split,
+    pub(super) goal: Option<&'a GoalPhrases>,
     pub(super) persona: Persona,
     pub(super) today: NaiveDate,
     /// The user is speaking, not the assistant.
     pub(super) is_user: bool,
     /// Values only say which request is meant.
     pub(super) in_topic: bool,
+    /// Values only say which row is meant, and are no mentions.
+    pub(super) is_muted: bool,
+    /// Values belong to a branch that is not taken.
+    pub(super) is_contingent: bool,
     /// Ids and names come without the noun that their kind gives them.
     pub(super) without_nouns: bool,
     /// The turn has spelled a date out, and keeps to that.
@@ -95,7 +100,7 @@ impl<'a> Writer<'a> {
         recipe: &'a RecipeContext<'a>,
         world: &'a World<'a>,
         mut random: Random,
-        split: Split,
+        (split, mix): (Split, &'a Mix),
     ) -> Self {
         let register =
             [name!("casual"), name!("neutral"), name!("formal")][[0, 0, 0, 1, 1, 1, 1, 1, 2, 2][random.below(10)]];
@@ -109,6 +114,9 @@ impl<'a> Writer<'a> {
             persona: Persona { register, length, lower_case, habits: random.bits() },
             random,
             split,
+            goal: lexicon.goals.get(&mix.name),
+            is_muted: false,
+            is_contingent: false,
             today: NaiveDate::default(),
             is_user: true,
             in_topic: false,
@@ -193,7 +201,7 @@ impl<'a> Writer<'a> {
         self.search(rule, None, write)
     }
 
-    fn search(
+    pub(super) fn search(
         &mut self,
         rule: &'a Rule,
         habit: Option<u64>,
@@ -317,7 +325,8 @@ impl<'a> Writer<'a> {
         role: Role,
         form: Option<MentionForm>,
     ) -> bool {
-        if self.is_user {
+        if self.is_user && !self.is_muted {
+            let role = if self.is_contingent && role == Role::Used { Role::Contingent } else { role };
             let form = if self.in_topic { Some(MentionForm::Topic) } else { form };
             self.draft.insert(start, marks::of_number(self.mentions.len()));
             self.draft.insert(start, OPEN);
@@ -332,6 +341,14 @@ impl<'a> Writer<'a> {
         let outer = std::mem::replace(&mut self.said_from, self.said.len());
         let written = write(self);
         self.said.truncate(std::mem::replace(&mut self.said_from, outer));
+        written
+    }
+
+    /// Words a branch, whose values the gold uses only if it is taken.
+    pub(super) fn branch(&mut self, is_taken: bool, write: impl FnOnce(&mut Self) -> bool) -> bool {
+        let outer = std::mem::replace(&mut self.is_contingent, !is_taken);
+        let written = self.apart(write);
+        self.is_contingent = outer;
         written
     }
 

@@ -115,11 +115,13 @@ fn in_two_steps(case: &Case, call: &Call) -> Option<Vec<Call>> {
 fn renamed(mut plan: Plan) -> String {
     fn rename(term: &mut Term) {
         match term {
-            Term::Literal(_) => {}
+            Term::Literal(_) | Term::LoopCell(_) => {}
+            Term::Variable(name) if name == crate::engine::session::LOOP_NUMBER => {}
             Term::Variable(name) => name.insert_str(0, "my_"),
             Term::List(items) | Term::Format(items) => items.iter_mut().for_each(rename),
             Term::Object(fields) => fields.iter_mut().for_each(|(_, term)| rename(term)),
-            Term::Cell { result, .. } => rename(result),
+            Term::Cell { result, .. } | Term::Count(result) | Term::Sum { result, .. } => rename(result),
+            Term::Compare { left, .. } => rename(left),
             Term::Call { name, positional, named } => {
                 positional.iter_mut().for_each(rename);
                 for (parameter, term) in named {
@@ -131,10 +133,10 @@ fn renamed(mut plan: Plan) -> String {
             }
         }
     }
-    for statement in &mut plan.0 {
-        statement.target.iter_mut().for_each(|name| name.insert_str(0, "my_"));
-        rename(&mut statement.term);
-    }
+    plan.edit(&mut |target, term| {
+        target.into_iter().for_each(|name| name.insert_str(0, "my_"));
+        rename(term);
+    });
     plan.print()
 }
 

@@ -1,16 +1,23 @@
 //! The user thanks, or remarks.
 
-use crate::base::random::Random;
+use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::UserAct;
 use crate::engine::generate::scenario::state::Change;
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::record::Move;
 
-pub fn propose(turn: &TurnContext, _: &mut Random) -> Option<Change> {
+/// How often a user who has what they came for says so.
+const THANKING_SHARE: f64 = 0.3;
+
+pub fn remark(turn: &TurnContext) -> Option<Change> {
     let follows_help = !matches!(turn.state.last_move, Some(Move::Chat | Move::Decline | Move::Withdraw));
-    let logs_out = turn.dialogue.mix.intents.iter().any(|tool| turn.pack.tools[*tool].last);
-    let closing = turn.spare_turns == 0 && turn.state.pending_tools.is_empty() && turn.state.withheld.is_none();
-    let closing = closing && !logs_out;
-    (follows_help || closing && turn.state.last_move != Some(Move::Chat))
-        .then(|| Change::says(Move::Chat, UserAct::Chat { closing }))
+    (follows_help && turn.may(Move::Chat)).then(|| Change::says(Move::Chat, UserAct::Chat { closing: false }))
+}
+
+/// The last words, if the user has any. One who has chosen a row mostly says so.
+pub fn close(turn: &TurnContext, random: &mut Random, must: bool) -> Option<Change> {
+    let has_chosen = !turn.goal.unaccepted.is_empty() && turn.may(Move::Accept) && random.chance(0.95);
+    let speaks = must || has_chosen || turn.feels_like(random, Move::Chat, THANKING_SHARE);
+    let change = Change::says(Move::Chat, UserAct::Chat { closing: true });
+    Some(change).filter(|_| speaks && (must || turn.may(Move::Chat)))
 }

@@ -1,22 +1,34 @@
-//! The user says yes, or no, to a write that the assistant has restated.
+//! The user says yes, or no, to a write that the assistant has restated, or sees a mistake in it.
 
+use super::revise;
 use crate::base::random::Random;
 use crate::engine::generate::scenario::acts::UserAct;
 use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::record::Move;
 
-pub fn confirm(turn: &TurnContext, _: &mut Random) -> Option<Change> {
-    let (index, intent) = turn.waiting()?;
-    let status = if intent.correction.is_some() { Status::Refused } else { Status::Done };
-    Some(Change::says(Move::Confirm, UserAct::Confirm).edits(index, Intent { status, ..intent.clone() }, Want::Result))
-}
+const WITHDRAWING_SHARE: f64 = 0.05;
+const CORRECTING_SHARE: f64 = 0.12;
 
-pub fn withdraw(turn: &TurnContext, _: &mut Random) -> Option<Change> {
-    let (index, intent) = turn.waiting()?;
-    Some(Change::says(Move::Withdraw, UserAct::Withdraw).edits(
-        index,
-        Intent { status: Status::Withdrawn, ..intent.clone() },
-        Want::Nothing,
-    ))
+pub fn say(turn: &TurnContext, random: &mut Random) -> Option<Change> {
+    let (index, intent) = turn.waiting(Status::AwaitingConfirmation)?;
+    let with = |status: Status| Intent { status, ..intent.clone() };
+    let may_correct = turn.room > 1 && intent.correction.is_none() && intent.each.is_none() && !intent.rethought;
+    if may_correct
+        && turn.feels_like(random, Move::Revise, CORRECTING_SHARE)
+        && let Some(change) = revise::say(turn, random, index)
+    {
+        return Some(change);
+    }
+    if turn.goal.tools.is_empty() && turn.feels_like(random, Move::Withdraw, WITHDRAWING_SHARE) {
+        return Some(Change::says(Move::Withdraw, UserAct::Withdraw).edits(
+            index,
+            with(Status::Withdrawn),
+            Want::Nothing,
+        ));
+    }
+    let status = if intent.correction.is_some() { Status::Refused } else { Status::Done };
+    let mut change = Change::says(Move::Confirm, UserAct::Confirm).edits(index, with(status), Want::Result);
+    change.moves.extend(intent.each.as_ref().map(|_| Move::Each));
+    Some(change)
 }

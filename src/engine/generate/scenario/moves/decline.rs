@@ -6,12 +6,12 @@ use crate::engine::generate::scenario::state::Change;
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::record::Move;
 
-pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let need = match turn.state.withheld {
+pub fn say(turn: &TurnContext, random: &mut Random) -> Option<Change> {
+    let words = &turn.recipe.locale.words;
+    let own = words.goal.get(turn.dialogue.mix.name.as_str()).is_some_and(|goal| !goal.beyond.is_empty());
+    let need = match turn.goal.withheld {
         Some(tool) => Some(Need { tool, stated: turn.draw(random, tool, &[], 0)?.stated, link: None }),
-        None if turn.recipe.locale.words.beyond.is_empty() || turn.state.last_move == Some(Move::Decline) => {
-            return None;
-        }
+        None if words.beyond.is_empty() && !own || turn.state.last_move == Some(Move::Decline) => return None,
         None => None,
     };
     Some(Change::says(Move::Decline, UserAct::Decline(need)))

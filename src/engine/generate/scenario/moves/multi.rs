@@ -1,44 +1,31 @@
 //! The user asks for two things at once.
 
-use super::{narrow, request, underspecify};
-use crate::base::random::{Draw, Random};
+use super::{request, underspecify};
+use crate::base::random::Random;
+use crate::engine::generate::scenario::acts::Stated;
 use crate::engine::generate::scenario::state::Change;
 use crate::engine::generate::scenario::turn_context::TurnContext;
+use crate::engine::pack::ToolId;
 use crate::engine::record::Move;
 
-pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let reads = |turn: &TurnContext, random: &mut Random| {
-        request::open(turn, random, false).filter(|intent| !turn.pack.tools[intent.tool].writes())
-    };
-    let mut change = if turn.state.intents.is_empty() || random.chance(0.6) {
-        request::announce(turn, reads(turn, random)?)
-    } else {
-        narrow::narrow(turn, random)?
-    };
-    // A row could not be picked from a list that is only one of two answers.
-    if turn.pack.style.picks_only_from_lists
-        && turn.searches(change.edits[0].intent.tool)
-        && !turn.state.pending_tools.is_empty()
-    {
-        return None;
-    }
-    let mut state = turn.state.clone();
-    state.apply(&change);
-    let turn = &TurnContext { state: &state, ..*turn };
-    let mut intent = reads(turn, random)?;
+const SHARE: f64 = 0.14;
+
+pub fn say(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Change> {
+    let [.., next, _] = turn.goal.tools[..] else { return None };
+    let reads = |tool: ToolId| !turn.pack.tools[tool].writes() && !turn.pack.tools[tool].confirm;
     // Two calls of one tool might as well be one call with a list.
-    if intent.tool == change.edits[0].intent.tool && intent.parent.is_none()
-        || intent
-            .stated
-            .iter()
-            .any(|stated| stated.is_picked() || turn.pack.style.keeps_pairs_plain && !stated.is_plain())
-    {
-        return None;
-    }
-    if !turn.pack.style.keeps_pairs_plain
-        && turn.spare_turns > 0
-        && random.chance(0.3 * turn.recipe.factor(Move::Underspecify))
-    {
+    (reads(tool) && reads(next) && tool != next && turn.feels_like(random, Move::Multi, SHARE)).then_some(())?;
+    let mut change = request::described(&TurnContext { room: 0, ..*turn }, random, tool)?;
+    let (mut state, mut goal) = (turn.state.clone(), turn.goal.clone());
+    goal.note(turn, &change);
+    state.apply(&change);
+    let turn = &TurnContext { state: &state, goal: &goal, ..*turn };
+    let mut intent = request::open(turn, random, next)?;
+    // The user has seen no row of the first yet, and so cannot mean one.
+    let is_blind =
+        |stated: &Stated| stated.pick().is_none() && (stated.is_plain() || !turn.pack.style.keeps_pairs_plain);
+    intent.stated.iter().all(is_blind).then_some(())?;
+    if !turn.pack.style.keeps_pairs_plain && turn.room > 0 && turn.feels_like(random, Move::Underspecify, 0.25) {
         intent = underspecify::leave_out(turn, random, intent.clone()).unwrap_or(intent);
     }
     let second = request::announce(turn, intent);

@@ -1,66 +1,90 @@
 //! The user tightens a search that has already been answered.
 
 use crate::base::random::{Draw, Random};
-use crate::engine::generate::scenario::acts::UserAct;
-use crate::engine::generate::scenario::draw::Drawn;
-use crate::engine::generate::scenario::state::{Change, Intent, Want};
+use crate::engine::generate::scenario::acts::{Hint, Stated, UserAct};
+use crate::engine::generate::scenario::draw::{Drawn, Narrowing};
+use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::{ParameterId, ToolKind};
+use crate::engine::pack::{ParameterId, ToolKind, Type};
 use crate::engine::record::Move;
-use crate::engine::world::Arguments;
+use crate::engine::session::ROWS_IN_VIEW;
+use crate::engine::world::{Arguments, Row};
 
-pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let in_vain = turn.spare_turns > 0 && random.chance(0.25 * turn.recipe.factor(Move::Relax));
-    in_vain.then(|| ask_too_much(turn, random)).flatten().or_else(|| narrow(turn, random))
+/// How often the user has a wish about just what the assistant has asked.
+const PROMPTED_SHARE: f64 = 0.65;
+
+/// The parameters that the user was asked about, and so has said all that they have to say of.
+pub fn waived(turn: &TurnContext, index: IntentId) -> Vec<ParameterId> {
+    turn.state.suggested.iter().filter(|(about, _)| *about == index).map(|(_, parameter)| *parameter).collect()
 }
 
-fn can_narrow(turn: &TurnContext, intent: &Intent) -> bool {
-    turn.pack.tools[intent.tool].kind == ToolKind::Search && intent.rows.len() > turn.pack.style.rows_in_view
-}
-
-pub fn narrow(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let (index, intent) = turn.subject(random, |intent| can_narrow(turn, intent))?;
-    let current = Drawn {
-        arguments: intent.arguments.clone(),
-        stated: Vec::new(),
-        query: intent.query.clone(),
-        rows: intent.rows.clone(),
+/// With a `witness`, the user says what they know of that row, and as much as it takes to get a short list.
+pub fn say(
+    turn: &TurnContext,
+    random: &mut Random,
+    index: IntentId,
+    witness: Option<&Row>,
+    want: Want,
+) -> Option<Change> {
+    let (intent, never) = (turn.intent(index), waived(turn, index));
+    (turn.pack.tools[intent.tool].kind == ToolKind::Search && intent.rows.len() > ROWS_IN_VIEW).then_some(())?;
+    let (current, least) = (Drawn::of(intent), if witness.is_some() { 1 } else { 2 });
+    let wanted = Narrowing { least, is_later: true, witness, only: None, never: &never };
+    let prompted = match turn.state.hint(index).filter(|_| want == Want::Result && random.chance(PROMPTED_SHARE)) {
+        Some(Hint::Only(stated)) if turn.may(Move::Accept) => {
+            let agreed = turn.rewritten(intent, turn.with(intent.tool, &intent.arguments, stated));
+            if let Some(agreed) = agreed.filter(|agreed| witness.is_none_or(|row| agreed.rows.contains(row))) {
+                let mut change = Change::says(Move::Narrow, UserAct::Agree(intent.tool, Some(stated.clone())));
+                change.add_move(Move::Accept);
+                return Some(change.edits(index, agreed, want));
+            }
+            None
+        }
+        Some(Hint::Narrow(at)) => turn.narrowed(random, intent.tool, &current, Narrowing { only: Some(*at), ..wanted }),
+        _ => None,
     };
-    let least = if intent.rows.len() > 3 && random.chance(0.8) { 2 } else { 1 };
-    let mut drawn = turn.narrowed(random, intent.tool, &current, least, true)?;
-    if random.chance(0.18) {
-        drawn = turn.narrowed(random, intent.tool, &drawn, least, true).unwrap_or(drawn);
+    let mut drawn = prompted.or_else(|| turn.narrowed(random, intent.tool, &current, wanted))?;
+    if drawn.rows.len() > ROWS_IN_VIEW
+        && want == Want::Result
+        && random.chance(if witness.is_some() { 0.75 } else { 0.2 })
+    {
+        drawn = turn.narrowed(random, intent.tool, &drawn, wanted).unwrap_or(drawn);
     }
-    let act = UserAct::Narrow { topic: turn.topic(index)?, stated: drawn.stated };
-    Some(Change::says(Move::Narrow, act).edits(
-        index,
-        intent.with(drawn.arguments, drawn.query, drawn.rows),
-        Want::Result,
-    ))
+    let mut change =
+        Change::says(Move::Narrow, UserAct::Narrow { topic: turn.topic(index)?, stated: drawn.stated, want });
+    change.moves.extend((want != Want::Result).then_some(Move::Tally));
+    Some(change.edits(index, intent.with(drawn.arguments, drawn.query, drawn.rows), want))
 }
 
-/// A constraint that some row meets, but none that meets the others too. The next turn gives one of them up.
-fn ask_too_much(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let (index, intent) = turn.subject(random, |intent| can_narrow(turn, intent))?;
+/// The next turn gives up one of the constraints.
+pub fn ask_too_much(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
+    let (stated, emptied) = unmet(turn, random, index)?;
+    let act = UserAct::Narrow { topic: turn.topic(index)?, stated: vec![stated], want: Want::Result };
+    Some(Change::says(Move::Narrow, act).edits(index, Intent { rethought: true, ..emptied }, Want::Result))
+}
+
+/// A constraint that some row meets, but none that meets the others too; and the intent with it.
+pub fn unmet(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<(Stated, Intent)> {
+    let (intent, never) = (turn.intent(index), waived(turn, index));
     let tool = intent.tool;
     let is_optional = |at: ParameterId| turn.optional(tool).any(|(other, _)| other == at);
     let required: Arguments = intent.arguments.iter().filter(|(at, _)| !is_optional(*at)).cloned().collect();
     let (_, all) = turn.probe(tool, &required).filter(|_| required.len() < intent.arguments.len())?;
+    let left_out: Vec<Row> = all.into_iter().filter(|row| !intent.rows.contains(row)).collect();
     // A second bound on one column would contradict the first.
     let column = |at: ParameterId| turn.parameter(tool, at).comparison.column();
     let is_open = |at: ParameterId| {
-        intent.arguments.iter().all(|(given, _)| *given != at && (column(at).is_none() || column(*given) != column(at)))
-    };
-    (0..8).find_map(|_| {
-        let at = random.weighted(turn.optional(tool).filter(|(at, _)| is_open(*at)))?;
-        let stated = turn.constrain(random, tool, at, &intent.arguments, &all)?;
         // An id or a name with the wrong attributes is a contradiction, not a wish.
         let kind = &turn.pack.kinds[turn.parameter(tool, at).kind];
-        let emptied = turn
-            .rewritten(intent, turn.with(tool, &intent.arguments, &stated))
-            .filter(|emptied| emptied.rows.is_empty())?;
-        let act = UserAct::Narrow { topic: turn.topic(index)?, stated: vec![stated] };
-        (kind.listed || kind.ty != crate::engine::pack::Type::Text)
-            .then(|| Change::says(Move::Narrow, act).edits(index, emptied, Want::Result))
+        let is_apart = |given: ParameterId| given != at && (column(at).is_none() || column(given) != column(at));
+        (kind.listed || kind.ty != Type::Text)
+            && !never.contains(&at)
+            && intent.arguments.iter().all(|(given, _)| is_apart(*given))
+    };
+    (0..20).find_map(|_| {
+        let at = random.weighted(turn.optional(tool).filter(|(at, _)| is_open(*at)))?;
+        let stated = Stated { strict: false, ..turn.constrain(random, tool, at, &intent.arguments, &left_out)? };
+        let emptied = turn.rewritten(intent, turn.with(tool, &intent.arguments, &stated))?;
+        emptied.rows.is_empty().then_some((stated, emptied))
     })
 }

@@ -4,22 +4,23 @@ use chrono::{NaiveTime, TimeDelta, Timelike};
 
 use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::{Need, UserAct};
-use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
+use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::record::Move;
 
-pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let state = turn.state;
-    if !turn.pack.style.has_cache_tools
-        || !state.pending_tools.is_empty()
-        || state.last_move == Some(Move::Recall) && random.chance(0.5)
-    {
-        return None;
-    }
-    let intents = state.intents.iter_enumerated();
-    let (index, intent) = random.choose(intents.filter(|(_, intent)| {
-        intent.status == Status::Done && turn.searches(intent.tool) && !intent.rows.is_empty()
-    }))?;
+pub fn say(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
+    let (state, intent) = (turn.state, turn.intent(index));
+    let is_list = intent.status == Status::Done && turn.searches(intent.tool) && !intent.rows.is_empty();
+    // Only this request comes along to the next visit, so the goal's others must be able to do without the rest.
+    let is_latest = state.intents.last_key() == Some(index) || turn.goal.tools.is_empty();
+    let is_unhurried = turn.goal.unaccepted.is_empty() || turn.goal.tools.is_empty();
+    let is_needed_alone = |tool: &_| {
+        !turn.pack.links.iter().any(|link| {
+            link.takes && link.to == *tool && link.from != intent.tool && !turn.goal.tools.contains(&link.from)
+        })
+    };
+    let is_alone = is_latest && is_unhurried && turn.goal.tools.iter().all(is_needed_alone);
+    (turn.pack.style.has_cache_tools && is_list && is_alone).then_some(())?;
     // One that has not come up in this visit is recalled within it.
     let later = (intent.visit == state.visit).then(|| {
         if state.now.hour() < 16 && random.chance(0.4) {
@@ -49,7 +50,7 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let stated = turn
         .distinguish(intent, rivals, named.count().max(1))
         .filter(|stated| !is_past && !own.is_empty() && stated.len() <= 4)?;
-    let recalled = Intent { first: None, visit: state.visit + u32::from(later.is_some()), ..(**intent).clone() };
+    let recalled = Intent { first: None, visit: state.visit + u32::from(later.is_some()), ..intent.clone() };
     let change = Change::says(Move::Recall, UserAct::Recall(Need { tool: intent.tool, stated, link: None }));
     Some(Change { later, ..change.edits(index, recalled, Want::Result) })
 }

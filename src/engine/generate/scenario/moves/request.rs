@@ -2,63 +2,131 @@
 
 use std::rc::Rc;
 
-use super::retry;
+use super::{conditional, each, multi, retry, tally, underspecify};
 use crate::base::random::{Draw, Random};
-use crate::engine::generate::scenario::acts::{How, Need, Stated, UserAct};
+use crate::engine::generate::scenario::acts::{How, Naming, Need, Pick, Stated, UserAct};
+use crate::engine::generate::scenario::draw::Drawn;
 use crate::engine::generate::scenario::feed::Feed;
-use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
+use crate::engine::generate::scenario::state::{Change, Edit, Intent, IntentId, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::{ParameterId, Required, ToolId, ToolKind};
+use crate::engine::pack::{LinkId, ParameterId, Required, ToolId, ToolKind};
 use crate::engine::record::Move;
+use crate::engine::session::ROWS_IN_VIEW;
 use crate::engine::world::argument;
 
 /// How often a new request states no optional value, one, two and three.
-const EXTRAS: [f64; 4] = [0.42, 0.4, 0.15, 0.03];
+const EXTRAS: [f64; 4] = [0.55, 0.35, 0.09, 0.01];
+const UNDERSPECIFIED_SHARE: f64 = 0.3;
+const REFUSED_SHARE: f64 = 0.1;
 
-pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let mut intent = open(turn, random, false)?;
-    let spare_turns = turn
-        .spare_turns
-        .saturating_sub(usize::from(turn.pack.tools[intent.tool].confirm && turn.state.pending_tools.is_empty()));
-    if spare_turns > 0 && random.chance(0.18 * turn.recipe.factor(Move::Retry)) {
+/// The user asks for the goal's next tool.
+pub fn say(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Change> {
+    let special = conditional::on_condition(turn, random, tool).or_else(|| each::say(turn, random, tool));
+    special.or_else(|| multi::say(turn, random, tool)).or_else(|| alone(turn, random, tool))
+}
+
+fn alone(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Change> {
+    let described = described(turn, random, tool)?;
+    let [Edit { intent, .. }] = &described.edits[..] else { return Some(described) };
+    let mut intent = Intent::clone(intent);
+    if turn.room > 0 && turn.feels_like(random, Move::Underspecify, UNDERSPECIFIED_SHARE) {
+        intent = underspecify::leave_out(turn, random, intent.clone()).unwrap_or(intent);
+    } else if turn.room > 0 && turn.feels_like(random, Move::Retry, REFUSED_SHARE) {
         retry::plant_refusal(turn, random, &mut intent);
     }
-    let order = random.choose(turn.orders(&intent)).filter(|_| random.chance(0.06 * turn.recipe.factor(Move::Select)));
+    let gist = gist(turn, random, &intent);
     let mut change = announce(turn, intent);
-    if let (Some(wanted), UserAct::Request { order, .. }) = (order, &mut change.user_acts[0]) {
-        (*order, change.edits[0].want) = (Some(wanted), Want::Sorted(wanted));
-        change.add_move(Move::Select);
+    if let (Some((kind, gist)), UserAct::Request { want, .. }) = (gist, &mut change.user_acts[0]) {
+        (*want, change.edits[0].want) = (gist, gist);
+        change.add_move(kind);
     }
     Some(change)
 }
 
-/// The mix's next intent; once the mix is through, one more of its tools. With `picking`, it takes a value from a
-/// row that the user picks.
-pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<Intent> {
-    let owed = turn.state.pending_tools.last().copied();
-    let again =
-        turn.dialogue.mix.intents.iter().filter(|tool| !turn.pack.tools[**tool].confirm || turn.spare_turns > 0);
-    let uses = |tool: ToolId| turn.state.intents.iter().filter(|intent| intent.tool == tool).count();
-    let again = again.filter(|tool| !turn.pack.tools[**tool].last && uses(**tool) <= turn.padding());
-    let again =
-        again.map(|&tool| (tool, turn.pack.tools[tool].weight * turn.recipe.tool_factors[tool] * novelty(turn, tool)));
-    let tool = owed.or_else(|| random.weighted(again))?;
-    let declared = &turn.pack.tools[tool];
+/// Now and then the user wants less than the list from the start: its order, its best, its size or its sum.
+fn gist(turn: &TurnContext, random: &mut Random, intent: &Intent) -> Option<(Move, Want)> {
+    let is_list = intent.status == Status::Done && turn.pack.tools[intent.tool].kind == ToolKind::Search;
+    let is_plain =
+        intent.stated.iter().all(|stated| stated.is_plain() || matches!(stated.how, How::Period(..) | How::Span(_)));
+    (is_list && intent.rows.len() > 1).then_some(())?;
+    if turn.is_on_offer(intent.tool) && turn.pack.style.has_cache_tools {
+        let order = random
+            .choose(turn.superlatives(intent))
+            .filter(|_| is_plain && turn.feels_like(random, Move::Select, 0.1))?;
+        let is_best = random.chance(0.75) && !turn.ranking(&intent.rows, order, 1).is_empty();
+        return Some((Move::Select, if is_best { Want::Ranked(order, 0) } else { Want::Sorted(order) }));
+    }
+    (turn.goal.tools.len() == 1 && tally::is_countable(turn, intent) && turn.feels_like(random, Move::Tally, 0.2))
+        .then_some(())?;
+    let count = (intent.rows.len() > ROWS_IN_VIEW || random.chance(0.4)).then_some(Want::Count);
+    Some((Move::Tally, tally::total(turn, random, intent).or(count)?))
+}
 
-    let link = random.weighted(turn.links_to(tool).map(|link| (link, turn.pack.links[link.0].weight)));
-    let followed = link.and_then(|link| turn.follow(random, link, picking));
-    // Only the mix's first tool starts a new thread, and a short dialogue seldom has two.
-    let starts = tool == turn.dialogue.mix.intents[0] && (turn.spare_turns > 8 || random.chance(0.3));
-    let linked_in_mix = link.is_some() || owed.is_none() && turn.pack.links.iter().any(|link| link.to == tool);
-    let feed = match followed {
-        Some(feed) => feed,
-        None if linked_in_mix && (picking || owed.is_some() || !starts) => return None,
-        None if picking => turn.pass_id(random, tool, true)?,
-        None => {
-            let share = turn.pack.style.passed_id_share;
-            turn.pass_id(random, tool, false).filter(|_| owed.is_some() || random.chance(share)).unwrap_or_default()
+/// The request, in which the user may describe a record. Where that fits several, the lookup is an intent too.
+pub fn described(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Change> {
+    let mut opened = open(turn, random, tool)?;
+    if turn.describe(random, tool, &mut opened.stated, turn.recipe.settings.depth).is_none() {
+        return Some(announce(turn, opened));
+    }
+    let (need, arguments) = opened.stated.iter().find_map(|stated| match &stated.how {
+        How::Described(lookup) => Some((**lookup).clone()),
+        _ => None,
+    })?;
+    let (query, rows) = turn.probe(need.tool, &arguments)?;
+    let lookup = intent(turn, need.tool, Drawn { arguments, stated: Vec::new(), query, rows });
+    let mut change = announce(turn, Intent { status: Status::Unclear, ..opened });
+    let index = turn.state.intents.next_key();
+    change.edits[0].index = (index.number() + 1).into();
+    change.edits.insert(0, Edit { index, intent: lookup.into(), want: Want::Nothing });
+    Some(change)
+}
+
+/// What the goal's earlier requests give to this one. Where they have something to give, it must be taken.
+fn feed(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Feed> {
+    if turn.goal.starts_anew {
+        return Some(Feed::default());
+    }
+    // A link that takes a row takes it from the latest list.
+    let weight = |(link, source): (LinkId, IntentId)| match (&turn.pack.links[link], turn.intent(source)) {
+        (link, _) if link.takes && turn.answered().any(|(other, later)| other > source && later.tool == link.from) => {
+            0.0
         }
+        (link, _) => link.weight,
     };
+    if let Some(link) = random.weighted(turn.links_to(tool).map(|link| (link, weight(link)))) {
+        let is_chosen = turn.goal.witness(link.1).is_some() || turn.pack.links[link.0].takes;
+        let picks = if is_chosen { random.chance(0.7) } else { turn.feels_like(random, Move::Select, 0.1) };
+        return turn.follow(random, link, picks).or_else(|| turn.follow(random, link, !picks));
+    }
+    let is_free = turn.pack.style.drops_unfit_records || turn.ids_for(tool).next().is_none();
+    let takes_row = turn.pack.links.iter().any(|link| link.takes && link.to == tool);
+    turn.pass_id(random, tool).or_else(|| (is_free && !takes_row).then(Feed::default))
+}
+
+/// A new intent that lacks nothing.
+pub fn intent(turn: &TurnContext, tool: ToolId, drawn: Drawn) -> Intent {
+    Intent {
+        tool,
+        status: Status::ready(&turn.pack.tools[tool]),
+        first: Some(Rc::new(drawn.arguments.clone())),
+        pinned: drawn.stated.iter().any(|stated| turn.is_date(tool, stated.parameter) && stated.pick().is_some()),
+        rethought: false,
+        each: None,
+        arguments: drawn.arguments,
+        query: drawn.query,
+        rows: drawn.rows,
+        stated: drawn.stated,
+        unsaid: Vec::new(),
+        correction: None,
+        parent: None,
+        thread: turn.state.thread + usize::from(turn.goal.starts_anew),
+        visit: turn.state.visit,
+    }
+}
+
+/// A request for a tool, with all of its arguments.
+pub fn open(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Intent> {
+    let (declared, feed) = (&turn.pack.tools[tool], feed(turn, random, tool)?);
     let Feed { mut stated, parent, picked } = feed;
     let (is_fed, places) = (!stated.is_empty(), standing_scopes(turn, tool));
     for place in &places {
@@ -69,7 +137,7 @@ pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<In
         }
     }
     let extras = random.weighted(EXTRAS.into_iter().enumerate())?;
-    let mut drawn = match turn.draw(random, tool, &stated, extras) {
+    let drawn = match turn.draw(random, tool, &stated, extras) {
         // The record in hand may not suit the tool, as a closed ticket cannot be closed.
         None if turn.pack.style.drops_unfit_records && !picked && parent.is_none() => {
             turn.draw(random, tool, &places, extras)?
@@ -83,7 +151,6 @@ pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<In
     if is_fed && drawn.stated.iter().any(moves_scope) || turn.moves_a_row(tool, &drawn.query, &drawn.rows) {
         return None;
     }
-    turn.describe(random, tool, &mut drawn.stated, turn.recipe.settings.depth);
 
     // A second request that differs only in optional values would be taken for a change to the first.
     let is_required = |at: ParameterId| {
@@ -102,22 +169,7 @@ pub fn open(turn: &TurnContext, random: &mut Random, picking: bool) -> Option<In
     if turn.state.intents.iter().any(is_twin) {
         return None;
     }
-    Some(Intent {
-        tool,
-        status: if declared.confirm { Status::AwaitingConfirmation } else { Status::Done },
-        first: Some(Rc::new(drawn.arguments.clone())),
-        pinned: picked && drawn.stated.iter().any(|stated| turn.is_date(tool, stated.parameter) && stated.is_picked()),
-        reverted: false,
-        arguments: drawn.arguments,
-        query: drawn.query,
-        rows: drawn.rows,
-        stated: drawn.stated,
-        unsaid: Vec::new(),
-        correction: None,
-        parent,
-        thread: turn.state.thread + usize::from(parent.is_none() && owed.is_none() && linked_in_mix),
-        visit: turn.state.visit,
-    })
+    Some(Intent { parent, ..intent(turn, tool, drawn) })
 }
 
 /// Once an optional scope such as an account has been named, a request that left it out might or might not mean it.
@@ -138,13 +190,6 @@ fn standing_scopes(turn: &TurnContext, tool: ToolId) -> Vec<Stated> {
     scopes.filter_map(|(at, _)| Some(Stated::plain(at, latest(at)?))).collect()
 }
 
-/// Where most turns are new requests, a tool that has been asked for gives way to the others.
-fn novelty(turn: &TurnContext, tool: ToolId) -> f64 {
-    let intents = turn.state.intents.iter().rev().enumerate();
-    let uses = intents.filter(|(_, intent)| turn.pack.style.avoids_repeats && intent.tool == tool);
-    uses.map(|(age, _)| if age == 0 { 0.002 } else { 0.05 }).product::<f64>().max(1e-12)
-}
-
 /// The change that opens an intent, with the moves that it amounts to.
 pub fn announce(turn: &TurnContext, intent: Intent) -> Change {
     let kind = match intent.status {
@@ -153,16 +198,16 @@ pub fn announce(turn: &TurnContext, intent: Intent) -> Change {
         _ => Move::Request,
     };
     let link = intent.parent.map(|(link, _)| link);
-    let mut change = Change::says(
-        kind,
-        UserAct::Request { need: Need { tool: intent.tool, stated: intent.stated.clone(), link }, order: None },
-    );
-    if intent.stated.iter().any(|stated| matches!(stated.how, How::Reference(_))) {
-        change.add_move(Move::Carry);
-    }
-    if intent.stated.iter().any(|stated| stated.is_picked()) {
-        change.add_move(Move::Select);
-    }
+    let references = || intent.stated.iter().filter_map(Stated::reference);
+    let is_implied =
+        |stated: &&Stated| references().flat_map(|one| &one.implies).any(|(at, _)| *at == stated.parameter);
+    let stated = intent.stated.iter().filter(|stated| !is_implied(stated)).cloned().collect();
+    let mut change =
+        Change::says(kind, UserAct::Request { need: Need { tool: intent.tool, stated, link }, want: Want::Result });
+    change.moves.extend((kind == Move::Underspecify && turn.pack.tools[intent.tool].writes()).then_some(Move::Act));
+    change.moves.extend(references().next().map(|_| Move::Carry));
+    let selects = |pick: &Pick| !matches!(pick, Pick::Shown { naming: Naming::Subject, .. });
+    change.moves.extend(intent.stated.iter().filter_map(Stated::pick).any(selects).then_some(Move::Select));
     change.links.extend(link);
     change.edits(turn.state.intents.next_key(), intent, Want::Result)
 }

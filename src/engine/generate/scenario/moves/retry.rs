@@ -8,8 +8,8 @@ use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{Action, ToolKind};
 use crate::engine::record::Move;
 
-pub fn propose(turn: &TurnContext, _: &mut Random) -> Option<Change> {
-    let (index, intent) = turn.waiting()?;
+pub fn say(turn: &TurnContext) -> Option<Change> {
+    let (index, intent) = turn.waiting(Status::Refused)?;
     let (at, value) = intent.correction.clone()?;
     let stated = Stated::plain(at, value);
     let corrected = turn.rewritten(intent, turn.with(intent.tool, &intent.arguments, &stated))?;

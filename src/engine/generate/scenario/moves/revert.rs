@@ -1,41 +1,40 @@
-//! The user goes back to an earlier version of a request.
+//! The user tries a wish, does not like what it leaves, and goes back.
 
+use std::rc::Rc;
+
+use super::{Item, narrow};
 use crate::base::random::{Draw, Random};
-use crate::engine::generate::scenario::acts::UserAct;
-use crate::engine::generate::scenario::state::{Change, Intent, Want};
+use crate::engine::generate::scenario::acts::{Cause, UserAct};
+use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::ParameterId;
 use crate::engine::record::Move;
+use crate::engine::session::ROWS_IN_VIEW;
 
-pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let can_revert =
-        |intent: &Intent| turn.pack.style.has_cache_tools && !intent.reverted && !turn.pack.tools[intent.tool].writes();
-    let (index, intent) = turn.subject(random, can_revert)?;
-    // "The previous results" are one entry only right after a plain change.
-    let just_changed =
-        turn.state.focus == Some(index) && matches!(turn.state.last_move, Some(Move::Narrow | Move::Revise));
-    let previous = turn.state.previous.as_ref().filter(|_| just_changed);
+/// How much dearer the cheapest must have become to be worth going back for.
+const DEARER: f64 = 1.2;
+
+/// The try, and the way back from it.
+pub fn what_if(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<(Change, Item)> {
+    let before = Some(turn.intent(index)).filter(|_| turn.pack.style.has_cache_tools)?;
+    let (tried, cause) = (0..4).find_map(|_| {
+        let tried = narrow::say(turn, random, index, None, Want::Result)?;
+        let rows = &tried.edits[0].intent.rows;
+        let prices = turn.lowest_price(before.tool, rows).zip(turn.lowest_price(before.tool, &before.rows));
+        let cause = match rows.len() {
+            _ if !turn.is_on_offer(before.tool) => Cause::NotThere,
+            _ if prices.is_some_and(|(now, then)| now > then * DEARER) => Cause::TooDear,
+            ..=3 => Cause::TooFew,
+            _ => return None,
+        };
+        // Only of a list that is read out whole can they tell that it will not do.
+        (rows.len() <= ROWS_IN_VIEW).then_some((tried, cause))
+    })?;
     // "The first search" is one entry only if the noun has no other request.
-    let first = intent.first.as_ref().filter(|_| turn.rivals(index).next().is_none());
-    let versions = [(previous, false), (first, true)].into_iter();
-    let (arguments, to_first) = random.choose(versions.filter_map(|(version, to_first)| Some((version?, to_first))))?;
-    let earlier = Intent { reverted: true, ..turn.rewritten(intent, arguments.to_vec())? };
-    let required = |arguments: &[(ParameterId, crate::base::value::Value)]| {
-        arguments.iter().filter(|(at, _)| turn.parameter(intent.tool, *at).is_required()).cloned().collect::<Vec<_>>()
-    };
-    let is_linked = intent.parent.is_some()
-        || turn.state.intents.iter().any(|other| other.parent.is_some_and(|parent| parent.1 == index));
-    let strands_others = is_linked && required(arguments) != required(&intent.arguments);
-    if strands_others
-        || earlier.rows.is_empty()
-        || earlier.rows == intent.rows
-        || !turn.is_cached(intent.tool, &earlier.query)
-    {
-        return None;
-    }
-    Some(Change::says(Move::Revert, UserAct::Revert { topic: turn.topic(index)?, to_first }).edits(
-        index,
-        earlier,
-        Want::Result,
-    ))
+    let is_first = before.first.as_deref() == Some(&before.arguments) && turn.rivals(index).next().is_none();
+    let (to_first, earlier) = (is_first && random.chance(0.4), Rc::new(Intent { rethought: true, ..before.clone() }));
+    let back: Item = Rc::new(move |turn, _| {
+        let change = Change::says(Move::Revert, UserAct::Revert { topic: turn.topic(index)?, to_first });
+        Some(change.because(cause).edits(index, earlier.clone(), Want::Result))
+    });
+    Some((tried, back))
 }

@@ -1,34 +1,88 @@
 //! The user changes, loosens or drops a constraint. After an empty result, this is `relax`.
 
+use super::shift_date;
 use crate::base::random::{Draw, Random};
-use crate::engine::generate::scenario::acts::{How, Revision, Stated, UserAct};
+use crate::engine::generate::scenario::acts::{Cause, Hint, How, Revision, Stated, UserAct};
 use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Want, without};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{Comparison, ParameterId, Required, Type};
 use crate::engine::record::Move;
+use crate::engine::session::ROWS_IN_VIEW;
 
-pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    // A write can be changed only while it waits for confirmation.
-    let waiting = turn.waiting().filter(|(_, intent)| intent.correction.is_none());
-    let (index, intent) = match turn.waiting() {
-        Some(_) => waiting?,
-        None if turn.pack.style.avoids_repeats && turn.state.last_move == Some(Move::Revise) => return None,
-        None => turn.subject(random, |intent| !turn.pack.tools[intent.tool].writes())?,
-    };
-    let (revision, revised) = revise(turn, random, index, intent, true)?;
-    Some(Change::says(Move::Revise, UserAct::Revise { topic: turn.topic(index)?, revision }).edits(
-        index,
-        revised,
-        Want::Result,
-    ))
+const REVISING_SHARE: f64 = 0.16;
+const SHIFTING_SHARE: f64 = 0.08;
+/// How much cheaper the cheapest must get for the price to have been the cause.
+const CHEAPER: f64 = 0.85;
+
+/// Now and then the user has cause to change a request that has just been answered.
+pub fn rethink(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
+    turn.at_hand(index).filter(|intent| !intent.rethought)?;
+    let shifted =
+        turn.feels_like(random, Move::ShiftDate, SHIFTING_SHARE).then(|| shift_date::say(turn, random, index));
+    shifted
+        .flatten()
+        .or_else(|| turn.feels_like(random, Move::Revise, REVISING_SHARE).then(|| say(turn, random, index))?)
 }
 
-pub fn relax(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let (index, intent) = turn.waiting()?;
-    let (revision, revised) = revise(turn, random, index, intent, false)?;
-    let is_looser = revised.query.covers(&intent.query);
-    let act = UserAct::Relax { topic: turn.topic(index)?, revision };
-    is_looser.then(|| Change::says(Move::Relax, act).edits(index, revised, Want::Result))
+pub fn say(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
+    let intent = turn.intent(index);
+    (0..4).find_map(|_| {
+        let (revision, revised) = revise(turn, random, index, intent, true)?;
+        let cause = cause(turn, intent, &revision, &revised)?;
+        let change = Change::says(Move::Revise, UserAct::Revise { topic: turn.topic(index)?, revision });
+        Some(change.because(cause).edits(index, Intent { rethought: true, first: None, ..revised }, Want::Result))
+    })
+}
+
+/// Why someone would make this change, if there is any reason.
+fn cause(turn: &TurnContext, intent: &Intent, revision: &Revision, revised: &Intent) -> Option<Cause> {
+    let replaced = if let Revision::Replace(stated) = revision { Some(stated.parameter) } else { None };
+    let is_short = intent.rows.len() <= ROWS_IN_VIEW;
+    if !turn.searches(intent.tool) {
+        return Some(if turn.pack.tools[intent.tool].writes() { Cause::Mistaken } else { Cause::Comparing });
+    }
+    if !turn.is_on_offer(intent.tool) || !turn.pack.style.has_cache_tools {
+        let seeks_one = is_short
+            && !turn.goal.tools.is_empty()
+            && replaced.is_none_or(|at| !turn.parameter(intent.tool, at).is_required());
+        return if seeks_one { Some(Cause::NotThere) } else { replaced.map(|_| Cause::Mistaken) };
+    }
+    let prices = turn.lowest_price(intent.tool, &revised.rows).zip(turn.lowest_price(intent.tool, &intent.rows));
+    match replaced {
+        Some(at) if turn.parameter(intent.tool, at).is_required() => Some(Cause::PlansChanged),
+        _ if prices.is_some_and(|(now, before)| now < before * CHEAPER) => Some(Cause::TooDear),
+        _ => (is_short && revised.rows.len() > intent.rows.len()).then_some(Cause::TooFew),
+    }
+}
+
+/// Nothing was found. The user gives up what the assistant suggests, or keeps that and loosens something else.
+pub fn relax(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
+    let intent = turn.intent(index);
+    let own = (0..if random.chance(0.5) { 8 } else { 0 }).find_map(|_| {
+        revise(turn, random, index, intent, false).filter(|(_, revised)| revised.query.covers(&intent.query))
+    });
+    let (act, revised) = match (own, turn.state.hint(index)) {
+        (Some((revision, revised)), _) => (UserAct::Relax { topic: turn.topic(index)?, revision }, revised),
+        (None, Some(Hint::Drop(stated))) => {
+            let revised =
+                turn.rewritten(intent, without(&intent.arguments, &turn.pack.tools[intent.tool], stated.parameter))?;
+            let revision = Revision::Drop(stated.parameter, stated.value.clone());
+            let agrees = turn.feels_like(random, Move::Accept, 0.75);
+            (
+                if agrees {
+                    UserAct::Agree(intent.tool, None)
+                } else {
+                    UserAct::Relax { topic: turn.topic(index)?, revision }
+                },
+                revised,
+            )
+        }
+        _ => return None,
+    };
+    let accepts = matches!(act, UserAct::Agree(..)).then_some(Move::Accept);
+    let mut change = Change::says(Move::Relax, act).edits(index, revised, Want::Result);
+    change.moves.extend(accepts);
+    Some(change)
 }
 
 /// Whether something else hangs on a required argument, so that changing it would leave the rest in doubt.
@@ -66,14 +120,7 @@ fn revise(
             _ if turn.pack.style.has_options && !is_criterion(turn, intent, old.parameter) => 0.0,
             true if !required_too || is_tied(turn, index, intent, old.parameter) => 0.0,
             // Another record is another request, more than a change to this one.
-            true if turn.pack.kinds[declared.parameters[old.parameter].kind].owner.is_some() => {
-                if turn.state.last_move == Some(Move::Revise) || declared.writes() || random.chance(0.8) {
-                    0.0
-                } else {
-                    0.1
-                }
-            }
-            true if turn.state.last_move == Some(Move::Revise) => 0.1,
+            true if turn.pack.kinds[declared.parameters[old.parameter].kind].owner.is_some() => 0.0,
             true => 0.4,
             false => 1.0,
         };

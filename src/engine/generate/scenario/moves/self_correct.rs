@@ -8,12 +8,12 @@ use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{ToolId, Type};
 use crate::engine::record::Move;
 
-const SHARE: f64 = 0.05;
+const SHARE: f64 = 0.04;
 
 pub fn add(turn: &TurnContext, random: &mut Random, change: &mut Change) {
-    let (tool, stated) = match change.user_acts.first_mut() {
+    let (tool, stated) = match change.user_acts.last_mut() {
         Some(UserAct::Request { need, .. } | UserAct::Answer(need)) => (need.tool, &mut need.stated),
-        Some(UserAct::Narrow { topic, stated }) => (topic.need.tool, stated),
+        Some(UserAct::Narrow { topic, stated, .. }) => (topic.need.tool, stated),
         _ => return,
     };
     if !random.chance(SHARE * turn.recipe.factor(Move::SelfCorrect)) {

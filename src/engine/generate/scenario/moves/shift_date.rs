@@ -2,7 +2,7 @@
 
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
-use crate::engine::generate::scenario::acts::{How, Stated, UserAct};
+use crate::engine::generate::scenario::acts::{Cause, How, Stated, UserAct};
 use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::ParameterId;
@@ -15,8 +15,8 @@ fn dates(turn: &TurnContext, intent: &Intent) -> Vec<ParameterId> {
     intent.arguments.iter().map(|(at, _)| *at).filter(|at| turn.is_date(intent.tool, *at)).collect()
 }
 
-pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let (index, subject) = turn.subject(random, |intent| !dates(turn, intent).is_empty())?;
+pub fn say(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
+    let subject = Some(turn.intent(index)).filter(|intent| !dates(turn, intent).is_empty())?;
     let is_tied = |other: &Intent| other.parent.is_some() || subject.parent.is_some();
     let intents = turn.state.intents.iter_enumerated();
     let moving = intents.filter(|(at, other)| {
@@ -31,6 +31,8 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     if only.is_some() {
         moving = vec![(index, subject)];
     }
+    // A row that has been chosen is for its day.
+    moving.iter().all(|(at, _)| turn.goal.witness(*at).is_none()).then_some(())?;
     let days = random.weighted(DAYS.into_iter().filter(|(days, _)| only.is_none() || days.abs() < 4))?;
     let mut change = Change::default();
     let mut topics = Vec::new();
@@ -38,8 +40,10 @@ pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
         topics.push(turn.topic(at)?);
         change = change.edits(at, shifted(turn, intent, only, days)?, Want::Result);
     }
-    (topics.len() == moving.len())
-        .then(|| Change { edits: change.edits, ..Change::says(Move::ShiftDate, UserAct::Shift { topics, only, days }) })
+    (topics.len() == moving.len()).then(|| {
+        Change { edits: change.edits, ..Change::says(Move::ShiftDate, UserAct::Shift { topics, only, days }) }
+            .because(Cause::PlansChanged)
+    })
 }
 
 fn shifted(turn: &TurnContext, intent: &Intent, only: Option<ParameterId>, days: i64) -> Option<Intent> {
@@ -71,5 +75,5 @@ fn shifted(turn: &TurnContext, intent: &Intent, only: Option<ParameterId>, days:
     let moved = turn
         .rewritten(intent, arguments)
         .filter(|moved| !moved.rows.is_empty() && !turn.is_cached(moved.tool, &moved.query))?;
-    Some(Intent { stated, ..moved })
+    Some(Intent { stated, rethought: true, first: None, ..moved })
 }

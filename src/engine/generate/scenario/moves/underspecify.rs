@@ -1,22 +1,14 @@
 //! The user leaves out something required.
 
-use super::request;
 use crate::base::random::{Draw, Random};
-use crate::engine::generate::scenario::acts::{How, Stated};
-use crate::engine::generate::scenario::state::{Change, Intent, Status};
+use crate::engine::generate::scenario::acts::{How, Pick, Stated};
+use crate::engine::generate::scenario::state::{Intent, Status};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{ParameterId, Required, Type};
 
-pub fn propose(turn: &TurnContext, random: &mut Random) -> Option<Change> {
-    let intent = request::open(turn, random, false)?;
-    let confirms_later = usize::from(turn.pack.tools[intent.tool].confirm && turn.state.pending_tools.is_empty());
-    (turn.spare_turns > confirms_later).then_some(())?;
-    Some(request::announce(turn, leave_out(turn, random, intent)?))
-}
-
 /// The intent with one or two of its required values unsaid.
 pub fn leave_out(turn: &TurnContext, random: &mut Random, mut intent: Intent) -> Option<Intent> {
-    if intent.stated.iter().any(Stated::is_picked) {
+    if intent.stated.iter().any(|stated| matches!(stated.pick(), Some(Pick::Best(_)))) {
         return None;
     }
     let mut open: Vec<ParameterId> = intent

@@ -1,0 +1,56 @@
+//! What the user may still want once the mix's errand is done. It is also how a dialogue comes by its fewest turns.
+
+use super::{Goal, Task, errand, turns_for};
+use crate::base::random::{Draw, Random};
+use crate::engine::generate::scenario::turn_context::TurnContext;
+use crate::engine::pack::ToolId;
+use crate::engine::record::Move;
+
+/// How often a trip gets one more leg, where there are turns to spare.
+const LINKED_SHARE: f64 = 0.3;
+const BEYOND_SHARE: f64 = 0.08;
+
+/// Adds to the goal, or says that there is nothing more. `attempt` counts those since the user last spoke, from 1.
+pub fn add(goal: &mut Goal, turn: &TurnContext, random: &mut Random, attempt: usize) -> bool {
+    let (room, must) = (goal.view(turn).room, goal.falls_short(turn.pack));
+    if !must && (attempt > 1 || goal.is_extra || turn.state.last_move == Some(Move::Withdraw)) {
+        return false;
+    }
+    goal.is_extra = true;
+    let (pack, mix) = (turn.pack, turn.dialogue.mix);
+    let fits = |tools: &Vec<ToolId>| turns_for(pack, tools) + usize::from(!must) * 2 <= room;
+    let onward =
+        mix.intents.iter().copied().filter(|tool| turn.links_to(*tool).any(|(link, _)| !pack.links[link].takes));
+    let onward =
+        random.choose(onward.filter(|tool| pack.links.iter().any(|link| link.from == *tool && link.to == *tool)));
+    // What was taken from the first list is taken from this one too.
+    let linked = onward.map(|tool| {
+        let takers = pack.links.iter().filter(|link| link.takes && link.from == tool && mix.intents.contains(&link.to));
+        takers.map(|link| link.to).take(1).chain([tool]).collect()
+    });
+    let searches = turn.state.intents.iter_enumerated().filter(|(_, intent)| turn.searches(intent.tool));
+    let earlier = random.choose(searches.map(|(index, _)| index));
+    if let Some(tools) =
+        linked.filter(fits).filter(|_| attempt < 3 && random.chance(if must { 0.7 } else { LINKED_SHARE }))
+    {
+        goal.tools = tools;
+    } else if turn.feels_like(random, Move::Decline, BEYOND_SHARE) || must && attempt > 6 && turn.may(Move::Decline) {
+        goal.tasks.push(Task::Beyond);
+    } else if let Some(index) = earlier.filter(|_| must && turn.feels_like(random, Move::Recall, 0.15)) {
+        goal.tasks.extend([Task::Settle(index), Task::Recall(index)]);
+    } else if must {
+        // This time the user may want only the start of the errand, as they do where turns are short.
+        let mut tools = errand(pack, mix);
+        let weight = |tool: ToolId| pack.tools[tool].weight * turn.recipe.tool_factors[tool];
+        let ends =
+            tools.iter().enumerate().map(|(place, tool)| (place, weight(*tool) * if place == 0 { 8.0 } else { 1.0 }));
+        tools.drain(..random.weighted(ends).unwrap_or(0));
+        while !fits(&tools) && !tools.is_empty() {
+            tools.remove(0);
+        }
+        (goal.starts_anew, goal.tools) = (!tools.is_empty(), tools);
+    } else {
+        return false;
+    }
+    true
+}

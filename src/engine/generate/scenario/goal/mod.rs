@@ -1,0 +1,252 @@
+//! What the user came for: the mix's requests, and for each list that one finds, the row that they are after.
+//!
+//! The outline is drawn before anything is said. Each task is drawn from the world when it comes up, since it starts
+//! from the rows that the one before it leaves.
+
+mod choose;
+mod find_out;
+mod further;
+mod recognise;
+mod shortlist;
+
+use super::moves::{Item, chat, decline, nearest, recall, request, revise};
+use super::play::DeadEnd;
+use super::state::{Change, IntentId, Status, Want};
+use super::turn_context::{DialogueContext, TurnContext};
+use crate::base::random::{Draw, Random};
+use crate::engine::pack::{Mix, Pack, ToolId};
+use crate::engine::record::Move;
+use crate::engine::world::Row;
+
+/// How many turns short of its limit a dialogue may end. Only a longer one has errands added to fill it.
+const SLACK: usize = 9;
+const RETURNING_SHARE: f64 = 0.03;
+/// How often a request is drawn before the dialogue is given up.
+const TRIES: usize = 8;
+
+#[derive(Debug, Clone, Copy)]
+enum Task {
+    /// Plans change, or the user finds that they were mistaken.
+    Rethink(IntentId),
+    /// The user leaves, and takes the list up again on a later visit.
+    Return(IntentId),
+    /// The same, for one who has come back for just that.
+    Recall(IntentId),
+    /// The user brings up a wish that they had kept back.
+    Shortlist(IntentId),
+    /// The user gets from a list to the row or the fact that they are after.
+    Settle(IntentId),
+    /// The user wants what no tool on offer does.
+    Beyond,
+}
+
+/// The first thing that a task has the user say, and the rest.
+type Opening = (Change, Vec<Item>);
+
+#[derive(Debug, Clone, Default)]
+pub struct Goal {
+    /// The tools that are still to be asked for, last first.
+    pub tools: Vec<ToolId>,
+    /// The next of them starts an errand, and takes nothing from earlier ones.
+    pub starts_anew: bool,
+    /// The user can do without them.
+    is_extra: bool,
+    /// What comes before the next request, last first.
+    tasks: Vec<Task>,
+    witnesses: Vec<(IntentId, Row)>,
+    /// The lists from which the user has yet to say that they take their witness.
+    pub unaccepted: Vec<IntentId>,
+    /// The user wants two lists matched by distance, in place of a row of each.
+    pairs: bool,
+    /// A tool that is not on offer, and that the user is yet to ask for.
+    pub withheld: Option<ToolId>,
+    /// The tool that ends the dialogue, such as one that logs out.
+    closer: Option<ToolId>,
+    has_closed: bool,
+    played: usize,
+    /// The fewest and the most turns.
+    turns: [usize; 2],
+}
+
+/// The turns that some requests take at the least.
+fn turns_for<'t>(pack: &Pack, tools: impl IntoIterator<Item = &'t ToolId>) -> usize {
+    tools.into_iter().map(|&tool| 1 + usize::from(pack.tools[tool].confirm)).sum()
+}
+
+/// The tools of a mix's errand, last first.
+fn errand(pack: &Pack, mix: &Mix) -> Vec<ToolId> {
+    let tools = mix.intents.iter().enumerate().filter(|(place, tool)| *place == 0 || !pack.tools[**tool].last);
+    tools.rev().map(|(_, tool)| *tool).collect()
+}
+
+impl Goal {
+    pub fn draw(dialogue: &DialogueContext, random: &mut Random) -> Self {
+        let (recipe, mix) = (dialogue.recipe, dialogue.mix);
+        let (pack, [fewest, most]) = (recipe.pack, recipe.settings.turns);
+        let needed = turns_for(pack, &mix.intents) + usize::from(dialogue.withheld.is_some());
+        // People mostly have patience to spare, and a goal that is met early ends the dialogue anyway.
+        let limit = (0..3).map(|_| random.between(fewest as i64, most as i64) as usize).max().unwrap_or(most);
+        let past_mix = pack.style.turns_past_mix.map(|past| needed.max(fewest) + past);
+        let limit = past_mix.map_or(limit, |enough| limit.min(enough)).max(needed).min(most);
+        let pairs = nearest::suits(pack, mix) && random.chance((0.25 * recipe.factor(Move::Nearest)).min(0.9));
+        Self {
+            tools: errand(pack, mix),
+            starts_anew: true,
+            pairs,
+            withheld: dialogue.withheld,
+            closer: mix.intents[1..].iter().copied().find(|tool| pack.tools[*tool].last && most > 1),
+            turns: [fewest.max(limit.saturating_sub(SLACK)), limit],
+            ..Self::default()
+        }
+    }
+
+    /// The row that the user is after in an intent's result.
+    pub fn witness(&self, index: IntentId) -> Option<&Row> {
+        self.witnesses.iter().find(|(about, _)| *about == index).map(|(_, row)| row)
+    }
+
+    pub fn set_witness(&mut self, index: IntentId, row: &Row) {
+        self.witnesses.retain(|(about, _)| *about != index);
+        self.witnesses.push((index, row.clone()));
+    }
+
+    pub fn is_out_of_turns(&self) -> bool {
+        self.played >= self.turns[1]
+    }
+
+    /// The turn as one who has this goal sees it.
+    pub fn view<'a>(&'a self, turn: &TurnContext<'a>) -> TurnContext<'a> {
+        let owed = turns_for(turn.pack, self.tools.iter().chain(&self.closer)) + usize::from(self.withheld.is_some());
+        TurnContext { goal: self, room: self.turns[1].saturating_sub(self.played + owed), ..*turn }
+    }
+
+    /// Starts on the next task that has anything to say. With none, the goal is reached.
+    pub fn next_task(&mut self, turn: &TurnContext, random: &mut Random) -> Result<Option<Opening>, DeadEnd> {
+        let mut extras = 0;
+        loop {
+            if let Some(task) = self.tasks.pop() {
+                match self.start(task, turn, random) {
+                    Some(opening) => return Ok(Some(opening)),
+                    None => continue,
+                }
+            }
+            if let Some(&tool) = self.tools.last() {
+                match (0..TRIES).find_map(|_| request::say(&self.view(turn), random, tool)) {
+                    Some(change) => return Ok(Some((change, Vec::new()))),
+                    None if self.is_extra => (self.tools, self.starts_anew) = (Vec::new(), false),
+                    None => return Err(DeadEnd::Tool(tool)),
+                }
+            }
+            if self.has_closed {
+                return Ok(None);
+            }
+            if self.withheld.is_some() {
+                let change = (0..TRIES).find_map(|_| decline::say(&self.view(turn), random)).ok_or(DeadEnd::Moves)?;
+                return Ok(Some((change, Vec::new())));
+            }
+            extras += 1;
+            if extras <= TRIES && further::add(self, turn, random, extras) {
+                continue;
+            }
+            if self.falls_short(turn.pack) {
+                return Ok(Some((chat::remark(turn).ok_or(DeadEnd::Moves)?, Vec::new())));
+            }
+            self.has_closed = true;
+            match self.closer.take() {
+                Some(tool) => (self.tools, self.is_extra) = (vec![tool], false),
+                None => {
+                    return Ok(
+                        chat::close(&self.view(turn), random, self.played < self.turns[0]).map(|end| (end, Vec::new()))
+                    );
+                }
+            }
+        }
+    }
+
+    /// Whether the dialogue would be too short even with its last words.
+    fn falls_short(&self, pack: &Pack) -> bool {
+        self.played + turns_for(pack, &self.closer).max(1) < self.turns[0]
+    }
+
+    fn start(&mut self, task: Task, turn: &TurnContext, random: &mut Random) -> Option<Opening> {
+        let goal = self.clone();
+        let whole = goal.view(turn);
+        // Each list that is still to come keeps a turn, and this one keeps some to settle it.
+        let lists = goal.tools.iter().filter(|tool| turn.searches(**tool)).count();
+        let turn = TurnContext { room: whole.room.saturating_sub(lists), ..whole };
+        let before = |index: IntentId| {
+            let kept = if turn.is_on_offer(turn.intent(index).tool) { 2 } else { 0 };
+            Some(TurnContext { room: turn.room.saturating_sub(kept), ..turn }).filter(|turn| turn.room > 0)
+        };
+        let alone = |change: Option<Change>| change.map(|change| (change, Vec::new()));
+        match task {
+            Task::Rethink(index) => alone(revise::rethink(&before(index)?, random, index)),
+            Task::Return(_) if !turn.feels_like(random, Move::Recall, RETURNING_SHARE) => None,
+            Task::Return(index) | Task::Recall(index) => {
+                alone(recall::say(&turn, random, index).filter(|_| turn.room > 1))
+            }
+            Task::Shortlist(index) => shortlist::start(&before(index)?, random, index),
+            Task::Settle(index) => {
+                let intent = turn.at_hand(index)?;
+                if goal.pairs && nearest::is_side(turn.pack, intent.tool) {
+                    let paired = (turn.room > 0).then(|| nearest::say(&turn, random, index)).flatten();
+                    self.pairs &= paired.is_none();
+                    return alone(paired);
+                }
+                match recognise::taker(&turn, intent) {
+                    _ if turn.is_on_offer(intent.tool) && turn.pack.style.has_cache_tools => {
+                        choose::start(self, &turn, random, index)
+                    }
+                    Some(taker) => {
+                        let opening = recognise::start(self, &turn, random, index, taker)?;
+                        self.tasks.push(task);
+                        Some(opening)
+                    }
+                    None => find_out::start(&turn, random, index),
+                }
+            }
+            Task::Beyond => alone(decline::say(&whole, random).filter(|_| whole.room > 0)),
+        }
+    }
+
+    /// Takes in what the user has just said. `turn` is still the one before it.
+    pub fn note(&mut self, turn: &TurnContext, change: &Change) {
+        self.played += 1;
+        if change.moves.contains(&Move::Decline) {
+            self.withheld = None;
+        }
+        let is_new = |index: IntentId| index.number() >= turn.state.intents.len();
+        let mut tasks = Vec::new();
+        for edit in change.taken().filter(|edit| is_new(edit.index)) {
+            self.starts_anew = false;
+            self.tools.pop_if(|next| *next == edit.intent.tool);
+            let index = edit.index;
+            match edit.want {
+                _ if turn.pack.tools[edit.intent.tool].writes() || self.has_closed => {}
+                Want::Result => {
+                    // A tool's weight is how much its users have to say about it.
+                    let weight = turn.recipe.tool_factors[edit.intent.tool].min(8.0);
+                    tasks.splice(..0, (weight >= 0.5).then_some(Task::Rethink(index)));
+                    tasks.extend(std::iter::repeat_n(Task::Shortlist(index), (2.0 * weight).round() as usize));
+                    tasks.extend([Task::Return(index), Task::Settle(index)]);
+                }
+                Want::Sorted(_) | Want::Ranked(..) => tasks.push(Task::Settle(index)),
+                _ => {}
+            }
+        }
+        self.tasks.extend(tasks.into_iter().rev());
+        if let Some(gate) = change.gate.as_ref().filter(|gate| !gate.holds && gate.otherwise.is_none()) {
+            self.tools.pop_if(|next| gate.cell.is_some() && *next == gate.then.intent.tool);
+            self.tasks.retain(|_| gate.cell.is_none());
+        }
+        if let [lookup, unclear] = &change.edits[..]
+            && unclear.intent.status == Status::Unclear
+            && let Some(row) = lookup.intent.meant(turn.world, &unclear.intent)
+        {
+            self.set_witness(lookup.index, row);
+        }
+        if change.moves.contains(&Move::Withdraw) {
+            self.tools.clear();
+        }
+    }
+}

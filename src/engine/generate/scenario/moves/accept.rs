@@ -1,0 +1,24 @@
+//! The user takes a row that was offered.
+
+use crate::base::random::Random;
+use crate::engine::generate::scenario::acts::{Stated, UserAct};
+use crate::engine::generate::scenario::state::{Change, IntentId};
+use crate::engine::generate::scenario::turn_context::TurnContext;
+use crate::engine::pack::LinkId;
+use crate::engine::record::Move;
+
+/// Has the user say so before the rest, unless the rest takes that row anyway.
+pub fn add(turn: &TurnContext, random: &mut Random, index: IntentId, change: &mut Change) -> Option<()> {
+    let witness = turn.goal.witness(index).filter(|_| turn.may(Move::Accept) && change.later.is_none())?;
+    let takes_row =
+        |stated: &Stated| stated.reference().is_some_and(|read| read.topic.intent == index && read.column.is_some());
+    let is_taken =
+        |link: &LinkId| turn.pack.links[*link].takes && turn.pack.links[*link].from == turn.intent(index).tool;
+    let picks =
+        change.taken().flat_map(|edit| &edit.intent.stated).any(|stated| takes_row(stated) && stated.pick().is_some());
+    if !picks && !change.links.iter().any(is_taken) {
+        change.user_acts.insert(0, UserAct::Accept(turn.cell_of(random, index, witness, None)?));
+    }
+    change.add_move(Move::Accept);
+    Some(())
+}

@@ -1,0 +1,67 @@
+//! The user asks for one fact about a row.
+
+use std::rc::Rc;
+
+use super::Item;
+use crate::base::random::{Draw, Random};
+use crate::base::value::Value;
+use crate::engine::generate::scenario::acts::{Pick, UserAct};
+use crate::engine::generate::scenario::state::{Change, IntentId, Want};
+use crate::engine::generate::scenario::turn_context::TurnContext;
+use crate::engine::pack::{ColumnId, Comparison};
+use crate::engine::record::Move;
+use crate::engine::world::Row;
+
+/// The columns that the user does not know yet, weighted as the parameters that test them are.
+pub fn columns(turn: &TurnContext, index: IntentId) -> Vec<(ColumnId, f64)> {
+    let (intent, shown) = (turn.intent(index), turn.shown(index));
+    let parameters = &turn.pack.tools[intent.tool].parameters;
+    let tests = |comparison: &Comparison, column: ColumnId| match comparison {
+        Comparison::Any(columns) | Comparison::AtMostBy { columns, .. } => {
+            columns.iter().any(|(_, own)| *own == column)
+        }
+        other => other.column() == Some(column),
+    };
+    let is_known = |column: ColumnId| {
+        shown.is_some_and(|shown| {
+            shown.naming == Some(column) || shown.order.is_some_and(|order| order.column == column)
+        }) || intent.arguments.iter().any(|(at, _)| tests(&parameters[*at].comparison, column))
+            || turn
+                .state
+                .suggested
+                .iter()
+                .any(|(about, at)| *about == index && tests(&parameters[*at].comparison, column))
+    };
+    let weight = |column: ColumnId| {
+        let tested = parameters.position(|known| known.comparison.column() == Some(column));
+        tested.map_or(1.0, |at| turn.recipe.parameter_weights[intent.tool][at].clamp(0.3, 3.0))
+    };
+    let open = turn
+        .sayable(intent.tool)
+        .askable
+        .iter()
+        .copied()
+        .filter(|column| !is_known(*column) && turn.pack.tools[intent.tool].shows(*column));
+    open.map(|column| (column, weight(column))).collect()
+}
+
+/// An empty cell, or a number that stands for one, is no answer.
+pub fn is_worth_telling(cell: &Value) -> bool {
+    !cell.is_null() && cell.as_f64().is_none_or(|number| number >= 0.0) && cell.as_str() != Some("")
+}
+
+pub fn about(index: IntentId, row: &Row, column: ColumnId) -> Item {
+    let row = row.clone();
+    Rc::new(move |turn, random| {
+        let reference = turn.cell_of(random, index, &row, Some(column))?;
+        let Some(Pick::Shown { place, .. }) = reference.pick else { return None };
+        let again = turn.state.inquired == Some((index, column));
+        let change = Change::says(Move::Inquire, UserAct::Inquire { row: reference, again });
+        Some(change.edits(index, turn.state.intents[index].clone(), Want::Cell(place, column)))
+    })
+}
+
+pub fn anything(turn: &TurnContext, random: &mut Random, index: IntentId, row: &Row) -> Option<Change> {
+    let open = columns(turn, index).into_iter().filter(|(column, _)| is_worth_telling(&turn.world.cell(row, *column)));
+    about(index, row, random.weighted(open)?)(turn, random)
+}
