@@ -85,6 +85,11 @@ impl<'a> TurnContext<'a> {
         let mut feed = Feed { parent: Some((number, index)), ..Feed::default() };
         for &carried in &link.carry {
             let parameter = self.parameter(link.to, carried.parameter);
+            // A cabin goes into the booking only if the search had one.
+            let is_unsaid = carried.argument.is_some_and(|at| argument(&source.arguments, at).is_none());
+            if is_unsaid && carried.column.is_none() && !parameter.is_required() {
+                continue;
+            }
             let (value, column, uniform) = self.value_at(source, carried, row)?;
             if column.is_some() && !parameter.is_required() && (uniform || !picking) && link.carry.len() > 1 {
                 continue;
