@@ -1,5 +1,7 @@
 //! A recipe with its pack and tables loaded: all that a dialogue depends on, but for its split and index.
 
+use std::sync::Arc;
+
 use compact_str::format_compact;
 
 use crate::base::error::{Error, Place, Result};
@@ -16,7 +18,7 @@ pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 pub struct Job {
     /// Its locale is filled in.
     pub recipe: Recipe,
-    pub domain: Domain,
+    pub domain: Arc<Domain>,
     /// The digest that each id holds. No path, size or part is in it.
     pub digest: Text,
 }
@@ -48,7 +50,7 @@ impl Job {
         // Another release may word the same recipe differently, and replies to the one must not score on the other.
         let asked = serde_json::to_vec(&(FORMAT, RELEASE, mixes, locale, seed, dialogue, weights, holdout))?;
         let digest = format_compact!("{:08x}", hash(domain.digest(), asked) >> 32);
-        Ok(Self { recipe, domain, digest })
+        Ok(Self { recipe, domain: Arc::new(domain), digest })
     }
 
     pub fn generator(&self) -> Result<Generator<'_>> {

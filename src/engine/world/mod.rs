@@ -5,6 +5,7 @@
 mod calculator;
 mod collections;
 mod database;
+mod diff;
 mod domain;
 mod evaluate;
 mod functions;
@@ -16,6 +17,7 @@ mod rows;
 mod search;
 mod shape;
 
+pub use diff::StateDiff;
 pub use domain::{DATABASE, Domain, is_json};
 pub use query::{Query, Test};
 pub use result::{Arguments, Field, Origin, Refusal, ToolResult, argument};
