@@ -20,6 +20,7 @@ mod providers;
 mod recipes;
 mod retail;
 mod review;
+mod rooms;
 mod run;
 mod safety;
 mod sandbox;

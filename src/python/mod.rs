@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::base::error::Result;
+use crate::base::error::{self, Result};
 use crate::eval::chat::{Reply, spoken_text};
 use crate::eval::judge::t1::{Calls, code_blocks};
 use crate::sandbox::{Code, WORKER_COMMAND, WORKER_SUBCOMMAND, WorkerCommand};
@@ -21,8 +21,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 pyo3::create_exception!(turnsmith, Error, PyValueError, "Bad usage or input. Its text names the place and the cure.");
 
-impl From<crate::Error> for PyErr {
-    fn from(error: crate::Error) -> Self {
+impl From<error::Error> for PyErr {
+    fn from(error: error::Error) -> Self {
         Error::new_err(error.to_string())
     }
 }
@@ -30,7 +30,7 @@ impl From<crate::Error> for PyErr {
 /// Runs the command line, and returns its exit status.
 #[pyfunction]
 fn main(py: Python, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| crate::run_command(std::iter::once("turnsmith".into()).chain(arguments)))
+    py.detach(|| crate::cli::run_command(std::iter::once("turnsmith".into()).chain(arguments)))
 }
 
 /// Names the program, with its first arguments, that runs the command line in a new process.
@@ -55,11 +55,11 @@ fn question(reply: &str) -> Result<Option<String>> {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::engine::{Engine, Lines};
+    use crate::python::engine::{Engine, Lines};
     #[pymodule_export]
-    use super::prompter::Prompter;
+    use crate::python::prompter::Prompter;
     #[pymodule_export]
-    use super::{Error, main, question, set_launcher};
+    use crate::python::{Error, main, question, set_launcher};
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }
