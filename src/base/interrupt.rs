@@ -2,11 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 /// What is to be removed, oldest first.
 static PENDING: Mutex<Vec<(PathBuf, Removal)>> = Mutex::new(Vec::new());
 static HELD: Mutex<()> = Mutex::new(());
+static OWNS_SIGNALS: AtomicBool = AtomicBool::new(false);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Removal {
@@ -32,9 +34,16 @@ pub struct Hold {
     _guard: MutexGuard<'static, ()>,
 }
 
+/// Lets a signal remove unfinished work and end the process. A program that uses the library keeps its own signals.
+pub fn take_over_signals() {
+    OWNS_SIGNALS.store(true, Ordering::Relaxed);
+}
+
 pub fn hold() -> Hold {
     static WATCH: Once = Once::new();
-    WATCH.call_once(watch);
+    if OWNS_SIGNALS.load(Ordering::Relaxed) {
+        WATCH.call_once(watch);
+    }
     Hold { _guard: locked(&HELD) }
 }
 

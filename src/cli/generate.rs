@@ -7,10 +7,11 @@ use indicatif::HumanCount;
 
 use super::Status;
 use super::world::WorldFlags;
+use crate::api::{Generator, Recipe};
 use crate::base::error::{Error, Result};
 use crate::base::parallel;
-use crate::engine::dataset::{self, Job, Options, Part, Written};
-use crate::engine::recipe::{self, Overrides, Recipe};
+use crate::engine::dataset::{Job, Options, Part, Written};
+use crate::engine::recipe::Overrides;
 use crate::engine::record::Split;
 
 /// Write a dataset of dialogues with known right answers
@@ -80,15 +81,14 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     };
     let WorldFlags { domain, seed, data } = world;
     let flags = Overrides { domain, mixes, locale, seed, sizes: [train, validation, test], turns, data };
-    let job = Job::new(Recipe::open(recipe.as_deref().unwrap_or(recipe::DEFAULT))?.overridden_by(flags)?)?;
+    let generator = Generator::new(Recipe::with(recipe.as_deref(), flags)?)?;
+    let job = generator.job();
     let name = recipe.as_ref().and_then(|recipe| Path::new(recipe).file_stem());
     let out = arguments.out.unwrap_or_else(|| Path::new("output").join(name.unwrap_or(job.domain.pack.name.as_ref())));
     let threads = arguments.threads.map_or_else(parallel::all_cores, usize::from);
-    let inputs = recipe.iter().map(PathBuf::from).filter(|file| file.is_file()).chain(job.domain.pack.paths());
-    let inputs = inputs.chain(job.recipe.data.values().cloned()).collect();
-    let options = Options { out, threads, parts, compress, force, inputs };
-    let written = dataset::write(&job, &options)?;
-    std::io::stdout().write_all(summary(&job, &options, &written).as_bytes())?;
+    let options = Options { out, threads, parts, compress, force, inputs: generator.inputs() };
+    let written = generator.write_as(&options)?;
+    std::io::stdout().write_all(summary(job, &options, &written).as_bytes())?;
     Ok(Status::Done)
 }
 

@@ -96,6 +96,7 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
+    crate::base::interrupt::take_over_signals();
     match arguments.command.run() {
         Ok(status) => status as u8,
         Err(error) if error.is_closed_pipe() => 0,

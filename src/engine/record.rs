@@ -23,6 +23,8 @@ pub const TOTAL: &str = "total";
 /// The kind of date phrase that spells the date out.
 pub const ABSOLUTE_DATE: &str = "absolute";
 
+/// A part of a dataset. What is held out for one is in no other.
+#[allow(missing_docs, reason = "the names say it all, and `--help` would print the comments")]
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Split {
@@ -32,8 +34,10 @@ pub enum Split {
 }
 
 impl Split {
+    /// In the order in which they are written.
     pub const ALL: [Self; 3] = [Self::Train, Self::Validation, Self::Test];
 
+    /// Its name in files, ids and flags.
     pub fn name(self) -> &'static str {
         match self {
             Self::Train => "train",

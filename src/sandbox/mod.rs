@@ -34,11 +34,29 @@ use crate::engine::session::Host;
 /// The hidden command that calls [`serve`].
 pub const WORKER_SUBCOMMAND: &str = "sandbox-worker";
 
-/// A command whose process calls [`serve`]. It starts with no environment, so the program is named by its path.
+/// The program that runs a model's Python, in a process that can be killed.
 #[derive(Debug, Clone)]
 pub struct WorkerCommand {
-    pub program: PathBuf,
-    pub arguments: Vec<OsString>,
+    pub(crate) program: PathBuf,
+    pub(crate) arguments: Vec<OsString>,
+}
+
+impl WorkerCommand {
+    /// The path of the `turnsmith` command of this release. It starts with no environment, so give the whole path.
+    ///
+    /// Your own program will do, if it passes its arguments to [`run_command`](crate::run_command) whenever the first
+    /// is `sandbox-worker`.
+    pub fn new(program: impl Into<PathBuf>) -> Self {
+        Self { program: program.into(), arguments: vec![WORKER_SUBCOMMAND.into()] }
+    }
+
+    /// The running program, unless [`WORKER_COMMAND`] is set.
+    pub(crate) fn own() -> Self {
+        let running = || Self::new(std::env::current_exe().unwrap_or_default());
+        #[cfg(test)]
+        let running = || Self { arguments: tests::WORKER_ARGUMENTS.map(OsString::from).into(), ..running() };
+        WORKER_COMMAND.get().cloned().unwrap_or_else(running)
+    }
 }
 
 /// Set where the running program is not `turnsmith`, as under Python.
@@ -47,28 +65,23 @@ pub static WORKER_COMMAND: OnceLock<WorkerCommand> = OnceLock::new();
 /// What a program may need in order to start at all.
 const LOADER_VARIABLES: [&str; 3] = ["LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT"];
 
-impl Default for WorkerCommand {
-    /// The running program, unless [`WORKER_COMMAND`] is set.
-    fn default() -> Self {
-        if let Some(command) = WORKER_COMMAND.get() {
-            return command.clone();
-        }
-        #[cfg(not(test))]
-        let arguments = [WORKER_SUBCOMMAND];
-        #[cfg(test)]
-        let arguments = tests::WORKER_ARGUMENTS;
-        Self { program: std::env::current_exe().unwrap_or_default(), arguments: arguments.map(OsString::from).into() }
-    }
-}
-
 /// One worker, started when first needed and again after a plan has killed it. Use one sandbox per thread.
-#[derive(Default)]
 pub struct Sandbox {
     command: WorkerCommand,
     worker: Option<Worker>,
 }
 
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self::new(WorkerCommand::own())
+    }
+}
+
 impl Sandbox {
+    pub fn new(command: WorkerCommand) -> Self {
+        Self { command, worker: None }
+    }
+
     /// Runs code to its end or its first fault. `now` is what `datetime.now()` gives; without it, the clock is
     /// unsupported. The outer error means that no worker could be started, which is not the code's fault.
     pub fn run(&mut self, code: &str, now: Option<NaiveDateTime>, host: &mut dyn Host) -> Result<Result<(), Fault>> {

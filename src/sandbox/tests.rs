@@ -222,7 +222,7 @@ fn the_worker_has_no_environment_but_the_loaders() {
 
 #[test]
 fn a_command_that_is_no_worker_is_our_error_and_not_the_replys() {
-    let lists_tests = WorkerCommand { arguments: vec!["--list".into()], ..WorkerCommand::default() };
+    let lists_tests = WorkerCommand { arguments: vec!["--list".into()], ..WorkerCommand::own() };
     for command in [lists_tests, WorkerCommand { program: "no/such/program".into(), arguments: Vec::new() }] {
         let error = (Sandbox { command, worker: None }).run("pass", None, &mut Mock::default()).unwrap_err();
         assert!(error.to_string().starts_with("cannot start"), "{error}");

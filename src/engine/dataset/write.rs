@@ -49,16 +49,15 @@ pub struct Written {
     pub missing: Vec<u32>,
 }
 
-pub fn write(job: &Job, options: &Options) -> Result<Written> {
+pub fn write(job: &Job, generator: &Generator, options: &Options) -> Result<Written> {
     if Split::ALL.iter().all(|split| job.recipe.size(*split) == 0) {
         return Err(Error::new("every split is empty").cure("ask for some dialogues, as with `--test 100`"));
     }
-    let generator = job.generator()?;
     let mut parts: Vec<Option<Part>> = options.parts.iter().copied().map(Some).collect();
     parts.extend(parts.is_empty().then_some(None));
     let sizes = parts.iter().flat_map(|part| Split::ALL.map(|split| Part::indices(*part, job.recipe.size(split))));
     let bar = progress::bar("Generating", Some(sizes.fold(0, |all, own| all.saturating_add(own.end - own.start))));
-    let run = Run { job, options, generator: &generator, bar };
+    let run = Run { job, options, generator, bar };
     let mut written = Written { shared_pools: generator.shared_pools(), ..Written::default() };
     for part in parts {
         let (manifest, skipped) = run.part(part)?;

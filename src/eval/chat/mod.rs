@@ -42,6 +42,7 @@ pub use split::Prompter;
 use walk::Walk;
 pub use walk::{code_reply, with_thought};
 
+/// How a model calls tools.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Dialect {
@@ -52,8 +53,11 @@ pub enum Dialect {
     Calls,
 }
 
+/// What shapes a prompt.
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
 pub struct Options {
+    /// How the model calls tools.
     pub dialect: Dialect,
     /// How many solved examples come first.
     pub shots: usize,

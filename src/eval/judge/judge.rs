@@ -127,7 +127,6 @@ impl<'c> Case<'c, '_> {
     }
 
     /// The error means that the sandbox could not be started, which says nothing of the reply.
-    #[cfg(any(test, feature = "python"))]
     pub fn verdict(&mut self, reply: &Reply) -> Result<Verdict> {
         let attempt = self.attempt(|session, sandbox| Attempt::run(reply, session, sandbox))?;
         Ok(self.verdict_on(&attempt, reply))
