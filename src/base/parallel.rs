@@ -14,18 +14,34 @@ pub fn all_cores() -> usize {
     thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
+/// Items in runs of a size, which a thread takes at once.
+pub fn batches<T>(mut items: impl Iterator<Item = T>, size: usize) -> impl Iterator<Item = Vec<T>> {
+    std::iter::from_fn(move || Some(items.by_ref().take(size).collect::<Vec<_>>()).filter(|batch| !batch.is_empty()))
+}
+
 /// Each thread makes its own worker with `start`. The first error in the order of `tasks` ends the work, so the error
-/// too is the same for any number of threads.
+/// too is the same for any number of threads. One thread is the caller's own.
 pub fn map<Task, Done: Send, Work: FnMut(Task) -> Result<Done>>(
     threads: usize,
     mut tasks: impl Iterator<Item = Task> + Send,
     start: impl Fn() -> Work + Sync,
     mut take: impl FnMut(Done) -> Result<()>,
 ) -> Result<()> {
-    if threads <= 1 {
-        let mut work = start();
-        return tasks.try_for_each(|task| take(work(task)?));
+    if threads > 1 {
+        return map_with_stack(threads, STACK_BYTES, tasks, start, take);
     }
+    let mut work = start();
+    tasks.try_for_each(|task| take(work(task)?))
+}
+
+/// Like [`map`], for work that needs more stack than the caller may have.
+pub fn map_with_stack<Task, Done: Send, Work: FnMut(Task) -> Result<Done>>(
+    threads: usize,
+    stack_bytes: usize,
+    tasks: impl Iterator<Item = Task> + Send,
+    start: impl Fn() -> Work + Sync,
+    mut take: impl FnMut(Done) -> Result<()>,
+) -> Result<()> {
     let (queue, places) = sync_channel(2 * threads);
     // The queue closes, and so ends the taking, when the last thread drops its share of it.
     let source = std::sync::Arc::new(Mutex::new((tasks.fuse(), queue)));
@@ -38,7 +54,7 @@ pub fn map<Task, Done: Send, Work: FnMut(Task) -> Result<Done>>(
                 let (task, (done, place)) = (source.0.next()?, sync_channel(1));
                 source.1.send(place).ok().map(|()| (task, done))
             };
-            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
+            thread::Builder::new().stack_size(stack_bytes).spawn_scoped(scope, move || {
                 let mut work = start();
                 while let Some((task, done)) = next() {
                     _ = done.send(work(task));

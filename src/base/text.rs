@@ -18,6 +18,14 @@ pub fn decode<R: Read>(bytes: R) -> impl BufRead {
     BufReader::with_capacity(1 << 16, encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes))
 }
 
+/// A line without the byte order marks that it starts with. Files that were joined with `cat` keep theirs.
+pub fn without_mark(mut line: &[u8]) -> &[u8] {
+    while let Some(rest) = line.strip_prefix("\u{feff}".as_bytes()) {
+        line = rest;
+    }
+    line
+}
+
 /// Text from a file, without the characters that a terminal would obey.
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")

@@ -39,13 +39,13 @@ impl Benchmark for DatasetSplit {
         self.dataset.recipe().locale.as_deref().unwrap_or("en")
     }
 
-    fn dialogues(&self) -> Result<impl Iterator<Item = Result<Line>>> {
-        Ok(self.dataset.lines(self.split))
+    fn dialogues(&self) -> impl Iterator<Item = Result<Line>> + Send {
+        self.dataset.lines(self.split)
     }
 
-    fn judge(&self) -> Result<impl FnMut(Line, &mut Sheet<'_, Metrics>) -> Result<()>> {
+    fn judge(&self) -> impl FnMut(Line, &mut Sheet<'_, Metrics>) -> Result<()> {
         let mut judge = Judge::new(&self.domain, Sandbox::default());
-        Ok(move |line: Line, sheet: &mut Sheet<'_, Metrics>| {
+        move |line: Line, sheet: &mut Sheet<'_, Metrics>| {
             let dialogue = line.dialogue()?;
             sheet.dialogue(&dialogue.id, &dialogue.mix, dialogue.turns.len())?;
             let judged = judge.each_turn(&dialogue, |case| {
@@ -56,7 +56,7 @@ impl Benchmark for DatasetSplit {
                 Ok(())
             });
             judged.map_err(|error| error.at(line.place()))
-        })
+        }
     }
 }
 

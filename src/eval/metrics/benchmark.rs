@@ -18,12 +18,11 @@ pub trait Benchmark: Sync {
     /// How many dialogues there are, if that is known beforehand.
     fn size(&self) -> Option<u64>;
 
-    fn dialogues(&self) -> Result<impl Iterator<Item = Result<Self::Dialogue>>>;
+    fn dialogues(&self) -> impl Iterator<Item = Result<Self::Dialogue>> + Send;
 
     /// Makes one thread's judge, on that thread, so it may own what is not `Send`. For each dialogue the judge calls
     /// [`Sheet::dialogue`], and then [`Sheet::turn`] and [`Sheet::exhibit`] for each user turn in order.
-    #[expect(clippy::type_complexity, reason = "an `impl Trait` can have no alias")]
-    fn judge(&self) -> Result<impl FnMut(Self::Dialogue, &mut Sheet<'_, Self::Extra>) -> Result<()>>;
+    fn judge(&self) -> impl FnMut(Self::Dialogue, &mut Sheet<'_, Self::Extra>) -> Result<()>;
 
     /// The replies that the files themselves hold, for when the user names none. See [`Replies::from_texts`].
     fn own_replies(&self) -> Result<Option<Replies>> {
@@ -52,11 +51,11 @@ impl<B: Benchmark> Benchmark for First<'_, B> {
         self.0.size().map(|size| size.min(self.1 as u64))
     }
 
-    fn dialogues(&self) -> Result<impl Iterator<Item = Result<B::Dialogue>>> {
-        Ok(self.0.dialogues()?.take(self.1))
+    fn dialogues(&self) -> impl Iterator<Item = Result<B::Dialogue>> + Send {
+        self.0.dialogues().take(self.1)
     }
 
-    fn judge(&self) -> Result<impl FnMut(B::Dialogue, &mut Sheet<'_, B::Extra>) -> Result<()>> {
+    fn judge(&self) -> impl FnMut(B::Dialogue, &mut Sheet<'_, B::Extra>) -> Result<()> {
         self.0.judge()
     }
 

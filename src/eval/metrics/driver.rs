@@ -1,11 +1,7 @@
 //! Runs judges on all cores, and takes in their marks in the order of the dialogues.
 
-use std::collections::VecDeque;
 use std::io::Write;
-use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Mutex, PoisonError};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::baseline::Constant;
@@ -16,6 +12,7 @@ use super::tally::Tally;
 use super::{Benchmark, Extra, Replies, Scores, Sheet};
 use crate::base::error::{Error, Result};
 use crate::base::fault::Reason;
+use crate::base::{parallel, progress};
 
 /// Dialogues that a thread takes at once. It is fixed, because extra figures are summed batch by batch.
 const BATCH: usize = 16;
@@ -28,12 +25,9 @@ pub struct Driver {
 
 impl Default for Driver {
     fn default() -> Self {
-        Self { threads: std::thread::available_parallelism().map_or(1, usize::from) }
+        Self { threads: parallel::all_cores() }
     }
 }
-
-type Marks<B> = Result<(Vec<Marked>, <B as Benchmark>::Extra)>;
-type Job<B> = (Vec<<B as Benchmark>::Dialogue>, SyncSender<Marks<B>>);
 
 impl Driver {
     /// Scores one run. It also writes a line per turn and trial to `details`, and fills `sample` for a report.
@@ -78,39 +72,22 @@ impl Driver {
         quota: Option<&Quota>,
         mut take: impl FnMut(Marked) -> Result<()>,
     ) -> Result<B::Extra> {
-        let bar = progress_bar(benchmark.size());
-        let mut dialogues = benchmark.dialogues()?.fuse();
+        let bar = progress::bar("Scoring", benchmark.size());
         let (mut extra, mut first_id) = (B::Extra::default(), None);
-        let (jobs, queue) = mpsc::channel::<Job<B>>();
-        let queue = Mutex::new(queue);
-        std::thread::scope(|scope| -> Result<()> {
-            // Moved in, so that the threads end however this closure does.
-            let jobs = jobs;
-            let mut awaited: VecDeque<Receiver<Marks<B>>> = VecDeque::new();
-            let mut threads = 0;
-            loop {
-                while awaited.len() < self.threads * 4 {
-                    let batch = dialogues.by_ref().take(BATCH).collect::<Result<Vec<_>>>()?;
-                    if batch.is_empty() {
-                        break;
-                    }
-                    let (marks, receipt) = mpsc::sync_channel(1);
-                    _ = jobs.send((batch, marks));
-                    awaited.push_back(receipt);
-                    if threads < self.threads {
-                        let thread = std::thread::Builder::new().stack_size(STACK);
-                        thread.spawn_scoped(scope, || work(benchmark, &queue, Sheet::new(runs, constants, quota)))?;
-                        threads += 1;
-                    }
-                }
-                // Marks fail to come only from a thread that panicked, and the scope passes that on.
-                let Some(Ok(marks)) = awaited.pop_front().map(|receipt| receipt.recv()) else { return Ok(()) };
-                let (marked, more) = marks?;
-                extra.merge(more);
-                bar.inc(marked.len() as u64);
-                first_id = first_id.take().or_else(|| Some(marked.first()?.id.clone()));
-                marked.into_iter().try_for_each(&mut take)?;
+        let start = || {
+            let (mut judge, mut sheet) = (benchmark.judge(), Sheet::new(runs, constants, quota));
+            move |batch: Vec<Result<B::Dialogue>>| {
+                let judged = batch.into_iter().try_for_each(|dialogue| judge(dialogue?, &mut sheet));
+                let marks = sheet.hand_in();
+                judged.map(|()| marks)
             }
+        };
+        let batches = parallel::batches(benchmark.dialogues(), BATCH);
+        parallel::map_with_stack(self.threads, STACK, batches, start, |(marked, more): (Vec<Marked>, B::Extra)| {
+            extra.merge(more);
+            bar.inc(marked.len() as u64);
+            first_id = first_id.take().or_else(|| Some(marked.first()?.id.clone()));
+            marked.into_iter().try_for_each(&mut take)
         })?;
         if first_id.is_none() {
             return Err(Error::new("there are no dialogues to score").cure("check the path and `--split`"));
@@ -119,31 +96,6 @@ impl Driver {
         suspect.try_for_each(|replies| replies.refuse_unclaimed(first_id.as_deref()))?;
         Ok(extra)
     }
-}
-
-fn work<B: Benchmark>(benchmark: &B, queue: &Mutex<Receiver<Job<B>>>, mut sheet: Sheet<'_, B::Extra>) {
-    let mut judge = benchmark.judge();
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv();
-    while let Ok((batch, marks)) = next() {
-        let judged = match &mut judge {
-            Ok(judge) => batch.into_iter().try_for_each(|dialogue| judge(dialogue, &mut sheet)),
-            Err(error) => Err(error.clone()),
-        };
-        let failed = judged.is_err();
-        if marks.send(judged.map(|()| sheet.hand_in())).is_err() || failed {
-            return;
-        }
-    }
-}
-
-/// It draws itself only on a terminal.
-fn progress_bar(size: Option<u64>) -> ProgressBar {
-    let (bar, template) = match size {
-        Some(size) => (ProgressBar::new(size), "Scoring {wide_bar} {human_pos}/{human_len} dialogues, {eta} left"),
-        None => (ProgressBar::no_length(), "Scoring {spinner} {human_pos} dialogues"),
-    };
-    bar.with_style(ProgressStyle::with_template(template).expect("the template is valid"))
-        .with_finish(ProgressFinish::AndClear)
 }
 
 fn write_details(dialogue: &Marked, out: &mut dyn Write) -> Result<()> {

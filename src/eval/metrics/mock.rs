@@ -40,13 +40,13 @@ impl Benchmark for Mock {
         Some(self.0 as u64)
     }
 
-    fn dialogues(&self) -> Result<impl Iterator<Item = Result<usize>>> {
-        Ok((0..self.0).map(Ok))
+    fn dialogues(&self) -> impl Iterator<Item = Result<usize>> + Send {
+        (0..self.0).map(Ok)
     }
 
-    fn judge(&self) -> Result<impl FnMut(usize, &mut Sheet<'_, Lengths>) -> Result<()>> {
+    fn judge(&self) -> impl FnMut(usize, &mut Sheet<'_, Lengths>) -> Result<()> {
         let not_send = Rc::new(TURNS);
-        Ok(move |index: usize, sheet: &mut Sheet<'_, Lengths>| {
+        move |index: usize, sheet: &mut Sheet<'_, Lengths>| {
             sheet.dialogue(&format!("d{index}"), ["even", "odd"][index % 2], TURNS.len())?;
             for (name, gold) in *not_send {
                 let question = Question { acting: !gold.is_empty(), labels: vec![(Facet::Move, name.into()); 2] };
@@ -64,7 +64,7 @@ impl Benchmark for Mock {
                 });
             }
             Ok(())
-        })
+        }
     }
 }
 

@@ -340,12 +340,11 @@ fn parse_line(bytes: &[u8]) -> Result<Option<Line<'_>>> {
         return Err(Error::new(format!("the line is over the limit of {} MB", LINE_LIMIT >> 20)).cure(EXAMPLE));
     }
     let cut_off = || Error::new("the line is cut off").cure("remove it, or let the run that wrote it finish");
-    let text = str::from_utf8(bytes).map_err(|error| match error.error_len() {
+    let text = str::from_utf8(text::without_mark(bytes)).map_err(|error| match error.error_len() {
         None => cut_off(),
         Some(_) => Error::new("the line is not UTF-8 text").cure("save the file as UTF-8"),
     })?;
-    // Files that were joined with `cat` keep their byte order marks.
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = text.trim();
     match text {
         "" => return Ok(None),
         "{" => return Err(Error::new("the object does not end on its line").cure(EXAMPLE)),

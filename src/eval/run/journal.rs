@@ -11,6 +11,7 @@ use serde_json::{Map, Value as Json};
 
 use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::output::Outputs;
+use crate::base::text;
 
 const AFRESH: &str = "write to another `--out`, or pass `--force` to start afresh";
 
@@ -40,7 +41,7 @@ struct Line {
 
 impl Line {
     fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
-        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+        serde_json::from_slice(text::without_mark(bytes))
     }
 
     fn slot(&self) -> Slot {

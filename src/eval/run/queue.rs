@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
-use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanCount, ProgressBar};
 use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::journal::{Journal, Slot};
 use super::talk::{Answer, talk};
 use crate::base::error::{Error, Place, Result};
+use crate::base::progress;
 use crate::client::response::{Ending, Kind, Usage};
 use crate::client::{Client, Stop};
 use crate::eval::chat::Script;
@@ -126,15 +127,11 @@ fn ask<S: Script>(
             _ = sender.send((slot, usage, answer));
         }
     };
+    let bar = progress::counting("Running", Some(all), "turns, {msg}");
+    bar.set_message("0 tokens");
     std::thread::scope(|scope| {
-        let mut ledger = Ledger {
-            journal,
-            outcome,
-            bar: progress_bar(all),
-            numbered: extent.trials > 1,
-            in_a_row: 0,
-            warned_of: Vec::new(),
-        };
+        let mut ledger =
+            Ledger { journal, outcome, bar, numbered: extent.trials > 1, in_a_row: 0, warned_of: Vec::new() };
         let mut result = Ok(());
         for sender in std::iter::repeat_n(sender, threads) {
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || work(sender));
@@ -211,11 +208,4 @@ impl Ledger<'_> {
         self.bar.inc(1);
         refusal.map_or(Ok(()), Err)
     }
-}
-
-fn progress_bar(turns: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("Running {wide_bar} {human_pos}/{human_len} turns, {msg}, {eta} left");
-    let bar = ProgressBar::new(turns).with_style(style.expect("the template is valid")).with_message("0 tokens");
-    bar.tick();
-    bar.with_finish(ProgressFinish::AndClear)
 }

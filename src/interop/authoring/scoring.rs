@@ -74,12 +74,12 @@ impl Benchmark for Authored {
         if self.scenarios.iter().filter(is_korean).count() * 2 > self.scenarios.len() { "ko" } else { "en" }
     }
 
-    fn dialogues(&self) -> Result<impl Iterator<Item = Result<usize>>> {
-        Ok((0..self.scenarios.len()).map(Ok))
+    fn dialogues(&self) -> impl Iterator<Item = Result<usize>> + Send {
+        (0..self.scenarios.len()).map(Ok)
     }
 
-    fn judge(&self) -> Result<impl FnMut(usize, &mut Sheet<'_, ()>) -> Result<()>> {
-        Ok(|index: usize, sheet: &mut Sheet<'_, ()>| {
+    fn judge(&self) -> impl FnMut(usize, &mut Sheet<'_, ()>) -> Result<()> {
+        |index: usize, sheet: &mut Sheet<'_, ()>| {
             let (scenario, turns) = (&self.scenarios[index], self.scenarios[index].turns());
             sheet.dialogue(&scenario.query_id, &scenario.task, turns.len())?;
             for turn in turns {
@@ -97,7 +97,7 @@ impl Benchmark for Authored {
                 sheet.exhibit(|_| scenario.exhibit(turn.start, &due));
             }
             Ok(())
-        })
+        }
     }
 }
 

@@ -53,12 +53,12 @@ impl Benchmark for Bfcl {
         Some(self.lines().count() as u64)
     }
 
-    fn dialogues(&self) -> Result<impl Iterator<Item = Result<Range<usize>>>> {
-        Ok(self.lines().map(Ok))
+    fn dialogues(&self) -> impl Iterator<Item = Result<Range<usize>>> + Send {
+        self.lines().map(Ok)
     }
 
-    fn judge(&self) -> Result<impl FnMut(Range<usize>, &mut Sheet<'_, Accuracies>) -> Result<()>> {
-        Ok(|line, sheet: &mut Sheet<'_, Accuracies>| {
+    fn judge(&self) -> impl FnMut(Range<usize>, &mut Sheet<'_, Accuracies>) -> Result<()> {
+        |line, sheet: &mut Sheet<'_, Accuracies>| {
             let item = self.item(line)?;
             sheet.dialogue(&item.id, &item.category, 1)?;
             sheet.turn(item.question(), |reply, account| {
@@ -70,7 +70,7 @@ impl Benchmark for Bfcl {
             })?;
             sheet.exhibit(|_| item.exhibit());
             Ok(())
-        })
+        }
     }
 }
 

@@ -19,13 +19,13 @@ impl Benchmark for T1 {
         None
     }
 
-    fn dialogues(&self) -> Result<impl Iterator<Item = Result<Dialogue>>> {
-        Ok(self.read())
+    fn dialogues(&self) -> impl Iterator<Item = Result<Dialogue>> + Send {
+        self.read()
     }
 
-    fn judge(&self) -> Result<impl FnMut(Dialogue, &mut Sheet<'_, Metrics>) -> Result<()>> {
+    fn judge(&self) -> impl FnMut(Dialogue, &mut Sheet<'_, Metrics>) -> Result<()> {
         let mut judge = Judge::new(&self.domain, Sandbox::default());
-        Ok(move |dialogue: Dialogue, sheet: &mut Sheet<'_, Metrics>| {
+        move |dialogue: Dialogue, sheet: &mut Sheet<'_, Metrics>| {
             let file = dialogue.file;
             let (record, plans, golds) = self.record(dialogue);
             sheet.dialogue(&record.id, &record.mix, record.turns.len())?;
@@ -46,7 +46,7 @@ impl Benchmark for T1 {
                 });
                 Ok(())
             })
-        })
+        }
     }
 
     fn own_replies(&self) -> Result<Option<Replies>> {

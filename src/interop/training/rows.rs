@@ -53,8 +53,7 @@ pub fn in_batches<S: Script, Batch: Send, Work: FnMut(&S::Dialogue, &mut Batch) 
     start: impl Fn() -> Work + Sync,
     take: impl FnMut(Batch) -> Result<()>,
 ) -> Result<()> {
-    let (bar, mut dialogues) = (progress::bar("Exporting", script.size()), script.dialogues());
-    let batches = std::iter::from_fn(|| Some(dialogues.by_ref().take(BATCH).collect::<Vec<_>>()));
+    let bar = progress::bar("Exporting", script.size());
     let worker = || {
         let (mut work, bar, empty) = (start(), &bar, &empty);
         move |dialogues: Vec<Result<S::Dialogue>>| {
@@ -63,7 +62,7 @@ pub fn in_batches<S: Script, Batch: Send, Work: FnMut(&S::Dialogue, &mut Batch) 
             dialogues.into_iter().try_for_each(|dialogue| work(&dialogue?, &mut batch)).map(|()| batch)
         }
     };
-    parallel::map(parallel::all_cores(), batches.take_while(|batch| !batch.is_empty()), worker, take)
+    parallel::map(parallel::all_cores(), parallel::batches(script.dialogues(), BATCH), worker, take)
 }
 
 impl RowFile {
