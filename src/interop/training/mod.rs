@@ -12,9 +12,7 @@ pub use self::index::prepare_folder;
 pub use self::lengths::Lengths;
 pub use self::parquet::Parquet;
 pub use self::rows::{RowFile, in_batches};
-#[cfg(feature = "python")]
 pub use self::training::Gatherer;
 pub use self::training::{Caps, Trainer, training};
-#[cfg(feature = "python")]
 pub use self::turns::prompt_row;
 pub use self::turns::{gold, prompts, states};
