@@ -37,24 +37,37 @@ struct Arguments {
     command: Command,
 }
 
-#[derive(Subcommand)]
-enum Command {
-    Generate(generate::Arguments),
-    Show(show::Arguments),
-    Run(Box<run::Arguments>),
-    Check(check::Arguments),
-    Compare(compare::Arguments),
-    Exec(exec::Arguments),
-    Audit(audit::Arguments),
-    Export(export::Arguments),
-    Import(import::Arguments),
-    Domain(domain::Arguments),
-    Template(template::Arguments),
-    Review(review::Arguments),
-    Convert(convert::Arguments),
-    Completions(completions::Arguments),
+/// Each command's variant, and the module with its `Arguments` and its `run`.
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $variant:ident: $module:ident,)*) => {
+        #[derive(Subcommand)]
+        enum Command { $($(#[$attribute])* $variant(Box<$module::Arguments>),)* }
+
+        impl Command {
+            fn run(self) -> Result<Status> {
+                match self { $(Self::$variant(arguments) => $module::run(*arguments),)* }
+            }
+        }
+    };
+}
+
+commands! {
+    Generate: generate,
+    Show: show,
+    Run: run,
+    Check: check,
+    Compare: compare,
+    Exec: exec,
+    Audit: audit,
+    Export: export,
+    Import: import,
+    Domain: domain,
+    Template: template,
+    Review: review,
+    Convert: convert,
+    Completions: completions,
     #[command(name = crate::sandbox::WORKER_SUBCOMMAND, hide = true)]
-    SandboxWorker,
+    SandboxWorker: sandbox_worker,
 }
 
 /// How a command that ran to its end came out.
@@ -62,28 +75,6 @@ enum Command {
 enum Status {
     Done = 0,
     FoundFaults = 1,
-}
-
-impl Command {
-    fn run(self) -> Result<Status> {
-        match self {
-            Self::Generate(arguments) => generate::run(arguments),
-            Self::Show(arguments) => show::run(arguments),
-            Self::Run(arguments) => run::run(*arguments),
-            Self::Check(arguments) => check::run(arguments),
-            Self::Compare(arguments) => compare::run(arguments),
-            Self::Exec(arguments) => exec::run(arguments),
-            Self::Audit(arguments) => audit::run(arguments),
-            Self::Export(arguments) => export::run(arguments),
-            Self::Import(arguments) => import::run(arguments),
-            Self::Domain(arguments) => domain::run(arguments),
-            Self::Template(arguments) => template::run(arguments),
-            Self::Review(arguments) => review::run(arguments),
-            Self::Convert(arguments) => convert::run(arguments),
-            Self::Completions(arguments) => completions::run(arguments),
-            Self::SandboxWorker => sandbox_worker::run(),
-        }
-    }
 }
 
 /// Runs the `turnsmith` command line, program name first, and returns its exit status: 0 when done, 1 when it found

@@ -3,6 +3,9 @@
 use super::Status;
 use crate::base::error::Result;
 
-pub fn run() -> Result<Status> {
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub fn run(_: Arguments) -> Result<Status> {
     match crate::sandbox::serve()? {}
 }
