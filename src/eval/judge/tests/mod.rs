@@ -1,6 +1,6 @@
 //! Who checks the checker: replies whose verdict is known by construction, to generated turns of every pack.
 //!
-//! `TURNSMITH_TURNS=10000 cargo test --lib check::tests -- --nocapture` takes more turns of each pack, and prints
+//! `TURNSMITH_TURNS=10000 cargo test --lib judge::tests -- --nocapture` takes more turns of each pack, and prints
 //! what was tried.
 
 mod conduct;
