@@ -6,6 +6,7 @@ use console::{Style, style};
 
 use crate::base::text::printable;
 use crate::base::value::Value;
+use crate::base::value::time::with_weekday;
 use crate::engine::record::{Dialogue, Role, Turn};
 use crate::eval::metrics::Speaker;
 use crate::interop::authoring::{Scenario, plain};
@@ -55,7 +56,7 @@ pub fn dialogue(dialogue: &Dialogue) -> String {
         if before.is_none_or(|before| before.visit != turn.visit || before.now.date() != turn.now.date()) {
             let label = if turn.visit > 1 { format!("visit {}", turn.visit) } else { "now".into() };
             out.push_str(if index > 0 { "\n" } else { "" });
-            passage(&mut out, &label, &turn.now.format("%A %Y-%m-%d %H:%M").to_string(), &Style::new().magenta());
+            passage(&mut out, &label, &with_weekday(turn.now), &Style::new().magenta());
         }
         let moves = style(printable(&format!("[{}]", turn.moves.join(", ")))).dim();
         out.push('\n');
@@ -80,7 +81,7 @@ pub fn scenario(scenario: &Scenario) -> String {
     let (mut turn, mut today) = (0, None);
     for (index, message) in scenario.messages.iter().enumerate() {
         if let Some(now) = scenario.now(index).filter(|now| today.replace(now.date()) != Some(now.date())) {
-            add("now", &now.format("%A %Y-%m-%d %H:%M").to_string(), Style::new().magenta());
+            add("now", &with_weekday(now), Style::new().magenta());
         }
         add("think", &message.think, Style::new().dim().italic());
         match message.role.as_str() {

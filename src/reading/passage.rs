@@ -98,8 +98,8 @@ impl Fact {
                 let time = Some(moment.num_seconds_from_midnight()).filter(|time| (1..86_340).contains(time));
                 return [Self::Days(Period::day(moment.date()))].into_iter().chain(time.map(Self::Time)).collect();
             }
-            let compact =
-                NaiveDate::parse_from_str(&text, "%Y%m%d").ok().filter(|_| text.len() == 8 && text.starts_with("20"));
+            let compact = crate::base::value::time::parse_compact_date(&text)
+                .filter(|_| text.len() == 8 && text.starts_with("20"));
             let whole =
                 || dates::find(&text, NaiveDate::default()).into_iter().find(|phrase| phrase.span.len() == text.len());
             let period = compact

@@ -1,7 +1,10 @@
-//! The wire spellings of dates and times.
+//! Every fixed spelling of a date or a time. Phrases such as "next Friday" are read in `reading`.
+
+use std::sync::LazyLock;
 
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 use compact_str::ToCompactString;
+use regex::Regex;
 
 use super::Text;
 
@@ -48,6 +51,11 @@ pub fn iso_moment(moment: NaiveDateTime) -> Text {
     iso_date(moment.date()) + "T" + &clock(moment.num_seconds_from_midnight(), true)
 }
 
+/// `Thursday 2026-03-12 18:30`, for people.
+pub fn with_weekday(moment: NaiveDateTime) -> String {
+    moment.format("%A %Y-%m-%d %H:%M").to_string()
+}
+
 /// Reads `2025-05-09`, `May 9, 2025` or `Sep 9, 2025`.
 pub fn parse_date(text: &str) -> Option<NaiveDate> {
     let text = text.trim();
@@ -59,6 +67,42 @@ pub fn parse_date(text: &str) -> Option<NaiveDate> {
         _ => NaiveDate::parse_from_str(text, "%B %d, %Y").ok(),
     };
     date.filter(|date| (1000..=9999).contains(&date.year()))
+}
+
+/// Reads `20250509`.
+pub fn parse_compact_date(text: &str) -> Option<NaiveDate> {
+    NaiveDate::parse_from_str(text, "%Y%m%d").ok()
+}
+
+/// Reads a date as a table's cell may spell it, with its month as a word or its year first.
+pub fn parse_table_date(text: &str) -> Option<NaiveDate> {
+    let formats = ["%Y/%m/%d", "%Y.%m.%d", "%Y. %m. %d.", "%d %B %Y", "%d-%B-%Y", "%B %d %Y", "%Y년 %m월 %d일"];
+    let formatted = || formats.iter().find_map(|format| NaiveDate::parse_from_str(text, format).ok());
+    parse_date(text).or_else(|| parse_compact_date(text)).or_else(formatted)
+}
+
+/// The first two numbers and the year of `9/5/2025` and its like. Which of the two is the day is not known.
+pub fn parse_year_last(text: &str) -> Option<(u32, u32, i32)> {
+    let mut parts = text.split(['/', '.', '-']);
+    let (first, second, year) = (parts.next()?, parts.next()?, parts.next()?);
+    let whole = parts.next().is_none() && first.len() <= 2 && year.len() == 4;
+    Some((first.parse().ok()?, second.parse().ok()?, year.parse().ok().filter(|_| whole)?))
+}
+
+/// Reads a date as it is typed into a workbook, such as `2025. 5. 9.`, and gives the text of any time after it.
+pub fn parse_typed_date(text: &str) -> Option<(NaiveDate, Option<&str>)> {
+    static DATE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^([0-9]{4})[-/.년] ?([0-9]{1,2})[-/.월] ?([0-9]{1,2})[.일]?(?:[T ](.+))?$")
+            .expect("a fixed pattern")
+    });
+    let Some(parts) = DATE.captures(text) else { return Some((parse_date(text)?, None)) };
+    let date = NaiveDate::from_ymd_opt(parts[1].parse().ok()?, parts[2].parse().ok()?, parts[3].parse().ok()?)?;
+    Some((date, parts.get(4).map(|time| time.as_str())))
+}
+
+/// Reads a date in a pack's own format. One that is written with a time of day means that day, whatever the time.
+pub fn parse_formatted_date(text: &str, format: &str) -> Option<NaiveDate> {
+    NaiveDate::parse_from_str(text, format).ok().or_else(|| parse_date(text.split_once(['T', ' '])?.0))
 }
 
 /// Spells `date` the way that `model`, another date, is spelled.

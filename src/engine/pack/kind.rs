@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{NaiveDateTime, NaiveTime};
 use rustc_hash::FxHashMap;
 use typed_index_collections::{TiSlice, TiVec};
 
@@ -267,15 +267,11 @@ impl Kind {
         }
     }
 
-    /// A date that is written with a time of day means that day, whatever the time.
     fn read_formatted(&self, text: &str) -> Option<Value> {
-        let format = self.format.as_ref()?;
-        let moment = NaiveDateTime::parse_from_str(text, format).ok();
-        if self.ty == Type::Datetime {
-            return moment.map(Value::Moment);
+        match (self.ty, self.format.as_ref()?) {
+            (Type::Datetime, format) => NaiveDateTime::parse_from_str(text, format).ok().map(Value::Moment),
+            (_, format) => time::parse_formatted_date(text, format).map(Value::Date),
         }
-        let day = || time::parse_date(text.split_once(['T', ' '])?.0);
-        NaiveDate::parse_from_str(text, format).ok().or_else(day).map(Value::Date)
     }
 
     /// A canonical value as a call writes it.

@@ -15,14 +15,6 @@ pub struct Spelling {
     day_first: Option<bool>,
 }
 
-/// The first two numbers and the year of `9/5/2025` and its like.
-fn year_last(text: &str) -> Option<(u32, u32, i32)> {
-    let mut parts = text.split(['/', '.', '-']);
-    let (first, second, year) = (parts.next()?, parts.next()?, parts.next()?);
-    let whole = parts.next().is_none() && first.len() <= 2 && year.len() == 4;
-    Some((first.parse().ok()?, second.parse().ok()?, year.parse().ok().filter(|_| whole)?))
-}
-
 /// The decimal mark that a number shows beyond doubt: `1,5` and `1.234,5` do, and `1,234` does not.
 fn decimal_mark(text: &str) -> Option<char> {
     let place = text.rfind(['.', ','])?;
@@ -38,7 +30,7 @@ fn decimal_mark(text: &str) -> Option<char> {
 impl Spelling {
     pub fn of<'t>(texts: impl Iterator<Item = &'t str> + Clone, separator: u8) -> Self {
         let day_first = texts.clone().find_map(|text| {
-            let (first, second, _) = year_last(text)?;
+            let (first, second, _) = time::parse_year_last(text)?;
             (first > 12 || second > 12 || text.contains('.')).then_some(second <= 12)
         });
         let numbers = texts.map(|text| text.trim_matches(ORNAMENTS));
@@ -88,18 +80,14 @@ impl Spelling {
     fn date(&self, text: &str) -> Result<Value, String> {
         let day = ["T00:00:00", " 00:00:00", " 00:00", " 0:00"].iter().find_map(|end| text.strip_suffix(end));
         let day = day.unwrap_or(text);
-        let date = match (year_last(day), self.day_first) {
+        let date = match (time::parse_year_last(day), self.day_first) {
             (Some((first, second, _)), None) if first != second => {
                 return Err(format!("`{text}` may put the day or the month first; write dates as 2026-05-09"));
             }
             (Some((day, month, year)), Some(true)) | (Some((month, day, year)), _) => {
                 NaiveDate::from_ymd_opt(year, month, day)
             }
-            (None, _) => time::parse_date(day).or_else(|| {
-                ["%Y/%m/%d", "%Y.%m.%d", "%Y. %m. %d.", "%Y%m%d", "%d %B %Y", "%d-%B-%Y", "%B %d %Y", "%Y년 %m월 %d일"]
-                    .iter()
-                    .find_map(|format| NaiveDate::parse_from_str(day, format).ok())
-            }),
+            (None, _) => time::parse_table_date(day),
         };
         let date = date.filter(|date| (1000..=9999).contains(&date.year()));
         date.map(Value::Date).ok_or_else(|| format!("expected a date such as 2026-05-09, got `{text}`"))

@@ -6,6 +6,7 @@ use super::judge::{Case, Judge};
 use super::t1::{Calls, Metrics};
 use crate::base::error::Result;
 use crate::base::value::Value;
+use crate::base::value::time::with_weekday;
 use crate::engine::dataset::{Dataset, Line};
 use crate::engine::record::Split;
 use crate::engine::world::Domain;
@@ -63,7 +64,7 @@ impl Benchmark for DatasetSplit {
 impl Case<'_, '_> {
     pub fn exhibit(&self, reply: &Reply) -> Exhibit {
         let turn = self.turn();
-        let mut setting = turn.now.format("%A %Y-%m-%d %H:%M").to_string();
+        let mut setting = with_weekday(turn.now);
         if let Value::Object(facts) = &self.dialogue.context {
             setting.extend(facts.iter().map(|(name, value)| format!(", {name} = {value}")));
         }

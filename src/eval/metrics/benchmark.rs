@@ -1,6 +1,7 @@
 //! What a set of dialogues must do to be scored. `mock.rs` holds the smallest implementation.
 
 use serde::Serialize;
+use strum::{IntoStaticStr, VariantArray};
 
 use super::{Replies, Sheet};
 use crate::base::error::Result;
@@ -97,28 +98,21 @@ impl Extra for () {
 }
 
 /// A way to break the score down.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Facet {
     Mix,
     Move,
     Turn,
     Tool,
     Parameter,
+    #[strum(serialize = "date phrase")]
     DatePhrase,
 }
 
 impl Facet {
-    pub const ALL: [Self; 6] = [Self::Mix, Self::Move, Self::Turn, Self::Tool, Self::Parameter, Self::DatePhrase];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Mix => "mix",
-            Self::Move => "move",
-            Self::Turn => "turn",
-            Self::Tool => "tool",
-            Self::Parameter => "parameter",
-            Self::DatePhrase => "date phrase",
-        }
+        self.into()
     }
 }
 

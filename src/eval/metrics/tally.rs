@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
+use strum::VariantArray;
 
 use super::baseline::Constant;
 use super::interval::{Clusters, Rate};
@@ -285,7 +286,7 @@ impl Scores {
         }
         out["baseline_reply"] = self.baseline_reply.clone();
         out["pass_k"] = (1_u32..).zip(&self.pass_k).map(|(k, rate)| (k.to_string(), json!(rate))).collect();
-        for facet in Facet::ALL {
+        for &facet in Facet::VARIANTS {
             let slices = self.slices.iter().filter(|slice| slice.facet == facet);
             out[format!("by_{}", facet.name().replace(' ', "_"))] =
                 slices.map(|slice| (slice.name.as_str(), json!(slice.outcome))).collect();

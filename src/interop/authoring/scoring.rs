@@ -10,6 +10,7 @@ use super::{FREE_TEXT, File, Message, Paired, Scenario, Spot, Tool, ToolCall, pl
 use crate::base::error::{Error, Place, Result};
 use crate::base::fault::Fault;
 use crate::base::matching::matching;
+use crate::base::value::time::with_weekday;
 use crate::base::value::{Text, Value};
 use crate::eval::chat::{Reply, extract_code, print_call, spoken_text};
 use crate::eval::metrics::{Benchmark, Exhibit, Facet, Question, Sheet, Speaker, Verdict};
@@ -154,7 +155,7 @@ impl Scenario {
                 _ => (Speaker::System, text),
             }
         };
-        let today = self.now(start).map(|now| now.format("%A %Y-%m-%d %H:%M").to_string());
+        let today = self.now(start).map(with_weekday);
         Exhibit {
             setting: format!("{} {}", today.unwrap_or_default(), plain(&self.metadata["context"])).trim().to_owned(),
             conversation: self.messages[..=start].iter().map(line).collect(),

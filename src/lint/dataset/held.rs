@@ -13,7 +13,7 @@ use crate::engine::recipe::Holdouts;
 use crate::engine::record::{Dialogue, Split};
 use crate::engine::world::Domain;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::VariantArray)]
 #[serde(rename_all = "snake_case")]
 pub enum Family {
     Dialogues,
@@ -25,7 +25,6 @@ pub enum Family {
 }
 
 impl Family {
-    pub const ALL: [Self; 5] = [Self::Dialogues, Self::Entities, Self::Frames, Self::Shapes, Self::Calls];
     /// Those that a recipe can hold out.
     pub const HELD: [Self; 4] = [Self::Dialogues, Self::Entities, Self::Frames, Self::Shapes];
 

@@ -29,7 +29,7 @@ struct Entry(u128);
 
 impl Entry {
     fn family(self) -> Family {
-        Family::ALL[(self.0 >> 61) as usize & 7]
+        <Family as strum::VariantArray>::VARIANTS[(self.0 >> 61) as usize & 7]
     }
 
     fn thing(self) -> u128 {

@@ -4,6 +4,7 @@
 use std::io::Write;
 
 use serde_json::{Value as Json, json};
+use strum::VariantArray;
 
 use super::summary::{advice, meaning, measured};
 use super::tally::Slice;
@@ -32,7 +33,7 @@ pub fn write(scores: &Scores, sample: &Sample, [dataset, replies]: [&str; 2], ou
         "figures": Json::from_iter(figures),
         "reasons": Json::from_iter(reasons),
         "culprits": Json::from_iter(culprits),
-        "facets": Facet::ALL.map(Facet::name),
+        "facets": Facet::VARIANTS.iter().map(|facet| facet.name()).collect::<Vec<_>>(),
         "slices": Json::from_iter(scores.slices.iter().map(slice)),
         "weaknesses": Json::from_iter(scores.weaknesses.iter().map(|w| json!({"slice": slice(&w.slice), "reason": w.reason}))),
         "extra": scores.extra,

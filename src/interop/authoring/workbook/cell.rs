@@ -2,12 +2,11 @@
 
 use std::sync::LazyLock;
 
-use chrono::NaiveDate;
 use regex::Regex;
 use serde_json::Value as Json;
 
 use super::words::{Term, Words};
-use crate::base::value::time::{iso_date, iso_moment, parse_date, parse_time};
+use crate::base::value::time::{iso_date, iso_moment, parse_time, parse_typed_date};
 use crate::interop::authoring::{plain, types};
 
 /// Starts the exact spelling of a value that the friendly one would change.
@@ -94,17 +93,7 @@ fn number(text: &str) -> Option<Json> {
 
 /// Gives the wire form to a date whose spelling has only one reading.
 fn dated(text: &str, format: &str) -> Option<String> {
-    static DATE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^([0-9]{4})[-/.년] ?([0-9]{1,2})[-/.월] ?([0-9]{1,2})[.일]?(?:[T ](.+))?$")
-            .expect("a fixed pattern")
-    });
-    let (date, time) = match DATE.captures(text) {
-        Some(parts) => (
-            NaiveDate::from_ymd_opt(parts[1].parse().ok()?, parts[2].parse().ok()?, parts[3].parse().ok()?)?,
-            parts.get(4).map(|time| time.as_str()),
-        ),
-        None => (parse_date(text)?, None),
-    };
+    let (date, time) = parse_typed_date(text)?;
     match format {
         "date" if time.is_none() => Some(iso_date(date).into()),
         "date-time" => {
