@@ -189,7 +189,7 @@ impl Worker<'_> {
         for at in 0..planned_turns.len() {
             let user = writer.user(&planned_turns[at], at.checked_sub(1).map(|last| &planned_turns[last]))?;
             let planned = &mut planned_turns[at];
-            let (think, response) = (writer.think(planned, &user.mentions)?, writer.assistant(planned)?);
+            let (think, response) = (writer.think(planned, &user.mentions)?, writer.assistant(planned, &user.text)?);
             let mut questions = response.questions.into_iter();
             planned.plan.edit(&mut |_, term| match term {
                 Term::Call { name, positional, .. } if name == SEEK_INFORMATION => positional.extend(questions.next()),

@@ -120,6 +120,8 @@ impl Coverage {
                 tools().any(|(_, tool)| tool.is_intent() && tool.kind != crate::engine::pack::ToolKind::Search)
             }
             Move::Nearest => tools().any(|(_, tool)| tool.kind == crate::engine::pack::ToolKind::Nearest),
+            Move::Each => tools().any(|(at, _)| pack.goals.tools[at].each.is_some()),
+            Move::Clarify => pack.entities.iter().any(|entity| entity.key.is_some() && entity.label != entity.key),
             _ => true,
         };
         let moves = Move::VARIANTS

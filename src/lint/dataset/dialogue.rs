@@ -12,10 +12,18 @@ use crate::base::value::Text;
 use crate::engine::dataset::Line;
 use crate::engine::generate::holdout::Shape;
 use crate::engine::recipe::Holdouts;
-use crate::engine::record::{Dialogue, FORMAT, Mention, Split, Turn};
+use crate::engine::record::{Dialogue, FORMAT, Mention, Move, Outcome, Split, Turn};
 use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
 use crate::eval::chat::mended;
+
+/// What people do in most dialogues with an assistant, each with its name in the JSON and in the text.
+pub const HABITS: [(Move, &str, &str); 4] = [
+    (Move::Inquire, "inquiring", "ask about a result"),
+    (Move::Accept, "accepting", "take up an offer"),
+    (Move::Alternative, "asking_for_alternative", "ask for another"),
+    (Move::Act, "acting", "book or change"),
+];
 
 /// What one dialogue adds to the report.
 #[derive(Default)]
@@ -25,6 +33,10 @@ pub struct Audited {
     pub reuses: bool,
     pub revises: bool,
     pub has_relative_date: bool,
+    /// For each of [`HABITS`].
+    pub habits: [bool; 4],
+    /// Its goal is met, or refused for a reason.
+    pub is_concluded: bool,
     pub results: u64,
     pub empty_results: u64,
     /// The turns that an export does not give as the record has them.
@@ -69,6 +81,8 @@ impl Auditor<'_, '_> {
         audited.revises = turns()
             .flat_map(|turn| &turn.moves)
             .any(|name| ["revise", "relax", "revert", "shift_date"].contains(&name.as_str()));
+        audited.habits = HABITS.map(|(kind, ..)| turns().any(|turn| turn.has_move(kind)));
+        audited.is_concluded = dialogue.goal.as_ref().is_some_and(|goal| goal.outcome != Outcome::GivenUp);
         audited.has_relative_date = turns().flat_map(|turn| &turn.mentions).any(Mention::is_relative_date);
         audited.sampled = turns().filter(|_| samples).filter_map(Sampled::of).collect();
         audited

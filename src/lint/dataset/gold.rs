@@ -131,7 +131,7 @@ fn difference(one: &[CacheEntry], other: &[CacheEntry]) -> Option<[String; 2]> {
     }))
 }
 
-/// A result is empty on purpose if the tool refused, or if the user gives something up in the next turn.
+/// A result is empty on purpose if the tool refused, or if the user has a fallback or gives something up in the next turn.
 fn check_answers(session: &Executor, turn: &Turn, next: Option<&Turn>, faults: &mut Faults) {
     let obtained = &session.trace.obtained;
     for answer in &turn.answers {
@@ -146,7 +146,7 @@ fn check_answers(session: &Executor, turn: &Turn, next: Option<&Turn>, faults: &
             Some(_) => {}
         }
     }
-    let is_relaxed = next.is_some_and(|next| next.has_move(Move::Relax));
+    let is_relaxed = turn.has_move(Move::Conditional) || next.is_some_and(|next| next.has_move(Move::Relax));
     for one in obtained.iter().filter(|one| one.result.rows.is_empty() && one.result.refusal.is_none() && !is_relaxed) {
         faults.add(Rule::Empty, format!("nothing is found for {}", one.result.summary(&session.world)));
     }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::coverage::Coverage;
-use super::dialogue::Audited;
+use super::dialogue::{Audited, HABITS};
 use super::finding::{Findings, Rule};
 use super::held::Family;
 use super::variety::{SAMPLE, Variety};
@@ -60,6 +60,8 @@ pub struct SplitReport {
     reusing: u64,
     revising: u64,
     with_relative_date: u64,
+    habits: [u64; 4],
+    concluded: u64,
 }
 
 impl SplitReport {
@@ -72,6 +74,8 @@ impl SplitReport {
         self.empty_results += audited.empty_results;
         self.reusing += u64::from(audited.reuses);
         self.revising += u64::from(audited.revises);
+        self.habits.iter_mut().zip(audited.habits).for_each(|(count, has)| *count += u64::from(has));
+        self.concluded += u64::from(audited.is_concluded);
         self.with_relative_date += u64::from(audited.has_relative_date);
     }
 
@@ -80,13 +84,16 @@ impl SplitReport {
     }
 
     fn json(&self) -> Json {
-        json!({
+        let mut json = json!({
+            "goal_met_or_refused": self.share(self.concluded),
             "dialogues": self.dialogues, "turns": self.turns, "turns_per_dialogue": self.lengths,
             "duplicates": self.duplicates, "results": self.results, "empty_results": self.empty_results,
             "reusing": self.share(self.reusing), "revising": self.share(self.revising),
             "relative_date": self.share(self.with_relative_date), "coverage": self.coverage,
             "distinct_calls": self.distinct_calls, "calls_in_train": self.calls_in_train,
-        })
+        });
+        HABITS.iter().zip(self.habits).for_each(|((_, name, _), count)| json[name] = json!(self.share(count)));
+        json
     }
 
     fn column(&self) -> Vec<(&'static str, String)> {
@@ -101,7 +108,9 @@ impl SplitReport {
             ("reuse the cache", percent(self.reusing)),
             ("revise something", percent(self.revising)),
             ("use a relative date", percent(self.with_relative_date)),
+            ("goal met or refused", percent(self.concluded)),
         ];
+        column.extend(HABITS.iter().zip(self.habits).map(|((.., name), count)| (*name, percent(count))));
         column.extend(self.coverage.families().map(|(name, all)| (name, format!("{} of {}", all.covered, all.of))));
         column
     }

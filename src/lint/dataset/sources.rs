@@ -27,6 +27,8 @@ pub struct Visible<'a> {
     waiting: Vec<Use>,
     /// The words that describe a record for such a call. The gold looks it up once it has the rest.
     described: Vec<&'a Mention>,
+    /// The value that the assistant suggested in the turn before.
+    suggested: Option<&'a Value>,
     visit: u32,
     /// How many mentions were read back from their words, and how many could not be.
     pub read: u64,
@@ -61,7 +63,20 @@ fn date_of(value: &Value) -> Option<chrono::NaiveDate> {
 impl<'a> Visible<'a> {
     pub fn new(pack: &'a Pack, locale: &'a Locale, dialogue: &'a Dialogue) -> Self {
         let (earlier, cached, stated, waiting, described, unread) = Default::default();
-        Self { pack, locale, dialogue, earlier, cached, stated, waiting, described, visit: 0, read: 0, unread }
+        Self {
+            pack,
+            locale,
+            dialogue,
+            earlier,
+            cached,
+            stated,
+            waiting,
+            described,
+            suggested: None,
+            visit: 0,
+            read: 0,
+            unread,
+        }
     }
 
     /// To be called before the turn's gold runs.
@@ -120,6 +135,7 @@ impl<'a> Visible<'a> {
         for one in &done.uses {
             self.check_sources(turn, one, faults);
         }
+        self.suggested = turn.suggests.as_ref().map(|fact| &fact.value);
         self.waiting = done.uses[done.uses.len().saturating_sub(turn.pending.len())..].to_vec();
         for one in gold {
             if !self.earlier.contains(&one) {
@@ -176,7 +192,7 @@ impl<'a> Visible<'a> {
     }
 
     /// Whether a value is an earlier argument, a fact, or a cell that the plan reads. A call that still waits has
-    /// read nothing yet, so for it any cell in the cache will do.
+    /// read nothing yet, and a loop reads every row, so for those any cell in the cache will do.
     fn is_pointed_at(&self, session: &Executor, turn: &Turn, done: &Done, value: &Value) -> bool {
         value.items().iter().all(|item| {
             let is_in = |cell: &Value| cell.items().iter().any(|cell| wire(cell) == *item);
@@ -195,7 +211,8 @@ impl<'a> Visible<'a> {
                 || self.known().any(|(_, known)| is_in(known))
                 || turn.mentions.iter().any(is_stated_now)
                 || matches!(&self.dialogue.context, Value::Object(facts) if facts.iter().any(|(_, fact)| is_in(fact)))
-                || !turn.pending.is_empty() && in_cache()
+                || self.suggested.is_some_and(is_in)
+                || (!turn.pending.is_empty() || turn.has_move(Move::Each)) && in_cache()
         })
     }
 

@@ -213,20 +213,19 @@ pub enum UserAct {
     },
 }
 
-/// One step of the gold, for the reasoning to explain. `read` has each argument that comes from a row, with the key
-/// of that row's result.
+/// One step of the gold, for the reasoning to explain.
 #[derive(Debug, Clone)]
 pub enum Step {
+    /// A lookup only finds the id that another call needs.
     Call {
         tool: ToolId,
         arguments: Arguments,
-        read: Vec<(ParameterId, Text)>,
+        is_lookup: bool,
         stale: Option<Text>,
     },
     Filter {
         tool: ToolId,
         arguments: Arguments,
-        read: Vec<(ParameterId, Text)>,
         from: Text,
     },
     Reuse(Text),

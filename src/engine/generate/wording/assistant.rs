@@ -1,21 +1,17 @@
 //! What the assistant says: the real result, or the question that the gold asks.
 
-use std::ops::Range;
-
 use super::lexicon::in_words;
 use super::phrases::Place;
 use super::requests::{Asked, Number};
-use super::template::{Alternative, Key, Name};
+use super::rows::Shown;
 use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::value::Value;
-use crate::engine::generate::scenario::CELLS_READ_OUT;
-use crate::engine::generate::scenario::acts::{
-    AssistantAct, Found, Hint, PlannedTurn, Question, Step, UserAct, restate,
-};
-use crate::engine::pack::{ColumnId, Comparison, NOT_FOUND, Order, ParameterId, ToolId};
+use crate::engine::generate::scenario::acts::{AssistantAct, Hint, PlannedTurn, Question, UserAct, restate};
+use crate::engine::pack::{ColumnId, NOT_FOUND, ToolId};
+use crate::engine::record::Move;
 use crate::engine::session::{ReadCell, Term};
-use crate::engine::world::{Arguments, Origin, Refusal, Row, ToolResult, argument};
+use crate::engine::world::{Origin, Refusal, Row, ToolResult, argument};
 
 pub struct Response {
     pub text: String,
@@ -23,23 +19,14 @@ pub struct Response {
     pub questions: Vec<Term>,
 }
 
-/// A call, and a row of its result.
-#[derive(Clone, Copy)]
-struct Shown<'s> {
-    tool: ToolId,
-    arguments: &'s Arguments,
-    row: Option<&'s Row>,
-}
-
-impl<'s> Shown<'s> {
-    fn of(found: &'s Found, place: usize) -> Self {
-        Self { tool: found.tool, arguments: &found.arguments, row: found.result.rows.get(place) }
-    }
-}
-
 impl Writer<'_> {
-    pub fn assistant(&mut self, planned: &PlannedTurn) -> Result<Response> {
+    /// `said` is the user's text.
+    pub fn assistant(&mut self, planned: &PlannedTurn, said: &str) -> Result<Response> {
         self.is_user = false;
+        if self.visit != planned.visit {
+            (self.visit, self.heard) = (planned.visit, String::new());
+        }
+        self.heard.push_str(said);
         let all = |w: &mut Self, acts: &mut dyn Iterator<Item = &AssistantAct>, cells: &[ReadCell]| {
             acts.map(|act| w.assistant_act(planned, act, cells) && w.raw(" ")).all(|written| written)
         };
@@ -71,6 +58,7 @@ impl Writer<'_> {
             questions.push(Term::sentence(&question, cells));
         }
         text.truncate(text.trim_end().len());
+        self.heard.push_str(&text);
         Ok(Response { text, questions })
     }
 
@@ -81,7 +69,11 @@ impl Writer<'_> {
                 None if self.is_search(found.tool) || found.result.rows.len() != 1 => {
                     self.rows(planned, found, *order, listed.clone(), *naming)
                 }
-                None => self.done(Shown::of(found, 0)),
+                None if planned.moves.contains(&Move::Each) => self.say(
+                    name!("assistant.of_each"),
+                    scope!(|w| "result" => w.capitalised(|w| w.done(Shown::of(found, 0), true))),
+                ),
+                None => self.done(Shown::of(found, 0), false),
             },
             AssistantAct::Offer { found, order, place } => {
                 let label = self.pack.entities[found.result.entity].label;
@@ -139,7 +131,10 @@ impl Writer<'_> {
                     }
                 }
                 let asked = Asked { tool: *tool, stated: &stated, link: None };
-                self.say(name!("assistant.confirm"), scope!(|w| "do" => w.apart(|w| w.verb_phrase(asked, true))))
+                self.say(
+                    name!("assistant.confirm"),
+                    scope!(|w| "do" => w.with_names(|w| w.apart(|w| w.verb_phrase(asked, true)))),
+                )
             }
         }
     }
@@ -157,186 +152,23 @@ impl Writer<'_> {
         let slots = scope!(|w|
             "name" => w.name(tool, at),
             "ask" => w.expand(&w.parameter(tool, at).1.ask, &|_, _| None),
-            "many" => w.apart(|w| w.noun_phrase(Asked { tool, stated, link: None }, Number::Plural, true)),
-            "after" => stated.first().is_some_and(|stated| w.apart(|w| w.phrase(tool, stated, Place::After))),
+            "many" => w.in_own_voice(|w| w.noun_phrase(Asked { tool, stated, link: None }, Number::Plural, true)),
+            "after" => stated.first().is_some_and(|stated| w.in_own_voice(|w| w.phrase(tool, stated, Place::After))),
             "shopping" => w.is_on_offer(tool),
         );
         self.say(rule, slots)
     }
 
-    /// A cell of the row or an argument of the call. As a tag it holds where that is true, or has the value asked for.
-    fn shown_slot(&mut self, Shown { tool, arguments, row }: Shown, key: &Key) -> Option<bool> {
-        let (declared, phrases) = (&self.pack.tools[tool], &self.lexicon.tools[tool]);
-        let cell = |column: ColumnId| {
-            let kind = self.pack.entities[declared.entity].columns[column].kind;
-            (kind, row.map_or(Value::Null, |row| self.world.cell(row, column)))
-        };
-        let column = row.and(self.lexicon.entities[declared.entity].columns.get(&key.name));
-        let (kind, value) = match column {
-            Some(column) => cell(*column),
-            None => {
-                let at = phrases.parameters.position(|known| known.slots.contains(&key.name))?;
-                let parameter = &declared.parameters[at];
-                match (&parameter.comparison, argument(arguments, at).or(parameter.default.as_ref())) {
-                    (Comparison::AtMostBy { by, columns }, _) if row.is_some() => {
-                        let chosen = |name: &Value| argument(arguments, *by).is_none_or(|by| by.items().contains(name));
-                        let cells = columns.iter().filter(|(name, _)| chosen(name)).map(|(_, column)| cell(*column));
-                        cells.filter(|(_, value)| !value.is_null()).min().unwrap_or_default()
-                    }
-                    (_, Some(Value::Date(date))) if phrases.parameters[at].slots[1] == key.name => {
-                        return Some(self.date(parameter, *date, None, true));
-                    }
-                    (_, value) => (parameter.kind, value.cloned().unwrap_or_default()),
-                }
-            }
-        };
-        Some(match &key.equals {
-            Some(wanted) => value.to_string().eq_ignore_ascii_case(wanted),
-            None if key.is_tag => value.is_true(),
-            None => self.value(kind, &value),
-        })
-    }
-
-    /// A noun phrase for one row, with the columns that the user `cares` about.
-    fn row(&mut self, shown: Shown, order: Option<Order>, cares: &[ColumnId]) -> bool {
-        let (tool, entity) = (&self.pack.tools[shown.tool], self.pack.tools[shown.tool].entity);
-        let (phrases, declared) = (&self.lexicon.entities[entity], &self.pack.entities[entity]);
-        let (habit, slots): (_, Scope) = (self.persona.habits, &|w, key| w.shown_slot(shown, key));
-        let Some(row) = shown.row else { return false };
-        // A limit that chooses among columns shows the one that it has chosen.
-        let shows = |phrase: &Alternative, column: ColumnId| {
-            let chooses = |at: &ParameterId| matches!(&tool.parameters[*at].comparison, Comparison::AtMostBy { columns, .. } if columns.iter().any(|(_, own)| *own == column));
-            let limit = tool.parameters.keys().find(chooses).map(|at| Name::of(&tool.parameters[at].name));
-            let own = Name::of(&declared.columns[column].name);
-            phrase.slot(&|key| key.name == own || Some(key.name) == limit).is_some()
-        };
-        let lacking = std::cell::RefCell::new(cares.to_vec());
-        let ordered = phrases.orders.iter().filter(|(known, _)| Some(*known) == order).map(|(_, own)| &own.row);
-        let rules: Vec<_> = ordered.chain([&phrases.row]).collect();
-        let written = [true, false].into_iter().any(|needs_all| {
-            rules.iter().any(|rule| {
-                self.search(rule, Some(habit), &|w, phrase| {
-                    *lacking.borrow_mut() = cares.iter().copied().filter(|column| !shows(phrase, *column)).collect();
-                    (!needs_all || lacking.borrow().is_empty()) && w.fill(phrase, slots)
-                })
-            })
-        });
-        let mut lacking = if written { lacking.into_inner() } else { cares.to_vec() };
-        lacking
-            .retain(|column| (written || Some(*column) != declared.label) && !self.world.cell(row, *column).is_null());
-        let named = written
-            || match declared.label {
-                Some(label) => self.value(declared.columns[label].kind, &self.world.cell(row, label)),
-                None => self.cells(row),
-            };
-        named
-            && lacking.iter().all(|&column| {
-                let slots = scope!(|w|
-                    "name" => ![declared.key, declared.label].contains(&Some(column)) && w.own_column_name(shown.tool, column),
-                    "value" => w.value(declared.columns[column].kind, &w.world.cell(row, column)),
-                );
-                self.say(name!("assistant.also"), slots)
-            })
-    }
-
-    /// A row's first cells, each with its column's name.
-    fn cells(&mut self, row: &Row) -> bool {
-        let cells = self.pack.entities[row.entity()].visible().map(|(at, column)| (column, self.world.cell(row, at)));
-        let has_value = |value: &Value| !value.is_null() && !value.items().is_empty();
-        let cells: Vec<_> = cells.filter(|(_, value)| has_value(value)).take(CELLS_READ_OUT).collect();
-        self.join(&cells, name!("join.comma"), |w, (column, value)| {
-            let slots =
-                scope!(|w| "name" => w.verbatim(&in_words(&column.name)), "value" => w.value(column.kind, value));
-            w.say(name!("assistant.cell"), slots)
-        })
-    }
-
-    fn rows(
-        &mut self,
-        planned: &PlannedTurn,
-        found: &Found,
-        order: Option<Order>,
-        listed: Range<usize>,
-        naming: Option<ColumnId>,
-    ) -> bool {
-        let (shown, tool, count) = (Shown::of(found, 0), found.tool, found.result.rows.len());
-        let limits =
-            found.arguments.iter().filter_map(|(at, _)| match self.pack.tools[tool].parameters[*at].comparison {
-                Comparison::AtMost(column) | Comparison::AtLeast(column) | Comparison::Between(column) => Some(column),
-                _ => None,
-            });
-        let summed = planned
-            .assistant_acts
-            .iter()
-            .filter_map(|act| if let AssistantAct::Total { column, .. } = act { Some(*column) } else { None });
-        let mut cares: Vec<ColumnId> =
-            naming.into_iter().chain(order.map(|order| order.column)).chain(limits).chain(summed).collect();
-        cares.sort_unstable();
-        cares.dedup();
-        let (said, are_look_alikes) = (
-            &planned.user_acts[planned.user_acts.len() - 1],
-            planned.assistant_acts.iter().any(|act| matches!(act, AssistantAct::Which(_))),
-        );
-        let step = planned.thoughts.iter().find_map(|thought| match &thought.step {
-            Step::Call { tool: called, arguments, stale, .. } if *called == tool && arguments == shown.arguments => {
-                Some(stale.is_some())
-            }
-            _ => None,
-        });
-        let row = |w: &mut Self, place: usize| w.row(Shown::of(found, place), order, &cares);
-        let item = |w: &mut Self, place: usize| {
-            let slots = scope!(|w| "number" => w.count(place as i64 + 1), "row" => row(w, place), "last" => place + 1 == listed.end);
-            w.say(name!("assistant.item"), slots)
-        };
-        let slots = scope!(|w|
-            "count" => w.count(count as i64),
-            "count_word" => count < 10 && w.number_word(count as i64),
-            "noun" => w.noun(tool, Number::Singular),
-            "nouns" => w.noun(tool, Number::Plural),
-            "details" => step.is_some() && w.echo(shown),
-            "row" => row(w, 0),
-            "other" => row(w, 1),
-            "list" => listed.clone().all(|place| item(w, place)),
-            "by" => order.is_some_and(|order| w.order(tool, order, false)),
-            "all_listed" => count == listed.end,
-            "numbered" => listed.end > 1,
-            "shopping" => w.is_on_offer(tool),
-            "narrowed" => matches!(said, UserAct::Narrow { .. } | UserAct::Agree(_, Some(_))) || count == 0 && matches!(said, UserAct::Fallback { .. }),
-            "changed" => matches!(said, UserAct::Revise { .. } | UserAct::Relax { .. } | UserAct::Shift { .. } | UserAct::Agree(_, None)),
-            "again" => step.is_none() && matches!(said, UserAct::Revert { .. } | UserAct::Recall(_)),
-            "refreshed" => step == Some(true) && matches!(said, UserAct::Recall(_)),
-            "several" => planned.answers.len() > 1 || !planned.asks.is_empty(),
-        );
-        let rule = match (count, order) {
-            _ if listed.start > 0 => name!("assistant.more"),
-            _ if are_look_alikes => name!("assistant.look_alikes"),
-            (0, _) => name!("assistant.none"),
-            (1, _) => name!("assistant.one"),
-            (_, Some(_)) => name!("assistant.sorted"),
-            (_, None) => name!("assistant.many"),
-        };
-        [name!("assistant.one"), name!("assistant.many")].contains(&rule) && self.say(name!("phrase.rows"), slots)
-            || self.say(rule, slots)
-    }
-
-    /// A search's required values in the pack's phrases, unless those speak as the user.
-    fn echo(&mut self, shown: Shown) -> bool {
-        let (stated, start) = (restate(&self.pack.tools[shown.tool], shown.arguments), self.draft.len());
-        let own_words = self.lexicon.rule(name!("list.first_person"));
-        self.apart(|w| w.required_details(Asked { tool: shown.tool, stated: &stated, link: None }))
-            && !self.draft[start..]
-                .split(' ')
-                .any(|word| own_words.is_some_and(|rule| rule.texts().any(|own| own == word)))
-    }
-
-    fn done(&mut self, shown: Shown) -> bool {
+    /// Results that stand side by side are put `alike`.
+    fn done(&mut self, shown: Shown, alike: bool) -> bool {
         let slots = scope!(|w|
             "row" => !w.lexicon.entities[w.pack.tools[shown.tool].entity].row.is_empty() && w.row(shown, None, &[]),
             "cells" => shown.row.is_some_and(|row| w.cells(row)),
             "writes" => w.pack.tools[shown.tool].writes(),
         );
-        self.expand(&self.lexicon.tools[shown.tool].done, &|w, key| w.shown_slot(shown, key))
-            || self.say(name!("assistant.done"), slots)
+        self.search(&self.lexicon.tools[shown.tool].done, alike.then_some(self.persona.habits), &|w, phrase| {
+            w.fill(phrase, &|w, key| w.shown_slot(shown, key))
+        }) || self.say(name!("assistant.done"), slots)
     }
 
     fn refusal(&mut self, shown: Shown, refusal: &Refusal) -> bool {

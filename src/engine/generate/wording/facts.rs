@@ -7,7 +7,7 @@ use super::writer::{Scope, Writer};
 use crate::base::random::Draw;
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{Bound, Naming, Pick, Reference};
-use crate::engine::pack::{ColumnId, ToolId, Type};
+use crate::engine::pack::{ColumnId, Comparison, ToolId, Type};
 use crate::engine::record::Role;
 use crate::engine::session::Relation;
 
@@ -22,7 +22,9 @@ impl<'a> Writer<'a> {
         let place = if self.is_user { self.random.below(names.len()) } else { 0 };
         let name = &self.pack.entities[self.pack.tools[tool].entity].columns[column].name;
         names.get(place).is_some_and(|name| self.raw(name))
-            || self.pack.tools[tool].parameter(name).is_some_and(|at| self.name(tool, at))
+            || self.pack.tools[tool].parameter(name).is_some_and(|at| {
+                self.parameter(tool, at).0.comparison == Comparison::Equal(column) && self.name(tool, at)
+            })
     }
 
     pub(super) fn column_name(&mut self, tool: ToolId, column: ColumnId) -> bool {

@@ -1,6 +1,6 @@
 //! A goal in a sentence.
 
-use super::requests::Asked;
+use super::requests::{Asked, Number};
 use super::writer::Writer;
 use crate::base::error::Result;
 use crate::engine::generate::scenario::Pursued;
@@ -19,7 +19,7 @@ impl Writer<'_> {
         let aim = |w: &mut Self, task: &&Pursued| {
             let stated = restate(&w.pack.tools[task.tool], &task.arguments);
             let asked = Asked { tool: task.tool, stated: &stated, link: None };
-            w.say(name!("assistant.goal"), scope!(|w| "do" => w.apart(|w| w.verb_phrase(asked, true)))) && w.raw(" ")
+            w.say(name!("assistant.goal"), scope!(|w| "do" => w.attempt(|w| w.apart(|w| w.verb_phrase(asked, true))) || w.noun(task.tool, Number::Plural))) && w.raw(" ")
         };
         let named = &aims[aims.len().saturating_sub(NAMED_TASKS)..];
         Ok(self.compose("the goal", |w| named.iter().all(|task| aim(w, task)))?.text)

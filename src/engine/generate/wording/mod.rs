@@ -14,6 +14,7 @@ mod marks;
 mod phrases;
 mod pointers;
 mod requests;
+mod rows;
 mod think;
 mod user;
 mod values;

@@ -90,9 +90,15 @@ impl<'a> Writer<'a> {
             (_, _, items) => {
                 let any = matches!(declared.action, Action::Search { .. }) && parameter.comparison != Comparison::None;
                 let mut on = on;
-                self.join(items, if any { name!("join.or") } else { name!("join.and") }, |w, item| {
-                    w.item(parameter, item, stated.slip.as_ref(), std::mem::take(&mut on))
-                })
+                // Of several ids, only the first has its noun.
+                let (outer, are_ids) = (self.without_nouns, self.pack.kinds[parameter.kind].owner.is_some());
+                let written = self.join(items, if any { name!("join.or") } else { name!("join.and") }, |w, item| {
+                    let written = w.item(parameter, item, stated.slip.as_ref(), std::mem::take(&mut on));
+                    w.without_nouns |= are_ids;
+                    written
+                });
+                self.without_nouns = outer;
+                written
             }
         };
         written && self.note(stated)

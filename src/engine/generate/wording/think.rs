@@ -6,8 +6,8 @@ use super::writer::Writer;
 use crate::base::error::Result;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::acts::{Check, PlannedTurn, Revision, Step, Thought, UserAct};
-use crate::engine::pack::{ParameterId, ToolId};
-use crate::engine::record::{Mention, Role};
+use crate::engine::pack::{Parameter, ParameterId, ToolId};
+use crate::engine::record::{Mention, MentionForm, Role};
 use crate::engine::session::Relation;
 use crate::engine::world::Arguments;
 
@@ -27,7 +27,6 @@ fn add(text: &mut String, sentences: &str) {
 /// Whether a step speaks of a value from a row, which only the calls dialect gets to see.
 fn reads_a_row(step: &Step) -> bool {
     match step {
-        Step::Call { read, .. } | Step::Filter { read, .. } => !read.is_empty(),
         Step::Shift { is_read, .. } => *is_read,
         Step::Cell { .. } | Step::InView { .. } | Step::Count { .. } | Step::Sum { .. } | Step::If { .. } => true,
         _ => false,
@@ -52,6 +51,13 @@ impl Writer<'_> {
             // Code has no need to fetch what it holds.
             add(&mut whole, if matches!(step, Step::Fetch(_)) { "" } else { &unseen });
         }
+        let tools =
+            planned.thoughts.iter().filter(|thought| !thought.is_untaken).filter_map(|thought| match thought.step {
+                Step::Call { tool, is_lookup: false, .. } | Step::Ask { tool, .. } | Step::Confirm(tool) => Some(tool),
+                _ => None,
+            });
+        self.explained.extend(tools);
+        self.called.extend(planned.calls.iter().filter_map(|call| self.pack.tool(&call.name)));
         Ok(Reasoning { whole, by_step })
     }
 
@@ -63,18 +69,47 @@ impl Writer<'_> {
         }
     }
 
-    /// Each of `unseen` is told by where it comes from.
-    fn wire_arguments(&mut self, tool: ToolId, arguments: &Arguments, unseen: &[(ParameterId, Text)]) -> bool {
-        self.join(arguments, name!("join.comma"), |w, (at, value)| {
-            let name = &w.pack.tools[tool].parameters[*at].name;
-            match unseen.iter().find(|(read, _)| read == at) {
-                Some((_, key)) => w.say(
-                    name!("think.unseen_argument"),
-                    scope!(|w| "name" => w.verbatim(name), "key" => w.verbatim(key)),
-                ),
-                None => w.verbatim(name) && w.raw("=") && w.wire(value),
-            }
-        })
+    /// The names of some of a call's parameters, with a period as one.
+    fn wire_names(&mut self, tool: ToolId, arguments: &Arguments, wanted: impl Fn(&Parameter) -> bool) -> bool {
+        let declared = &self.pack.tools[tool];
+        let is_named = |at: &ParameterId| {
+            let parameter = &declared.parameters[*at];
+            wanted(parameter) && parameter.context.is_none() && declared.period.is_none_or(|[_, end]| end != *at)
+        };
+        let named: Vec<ParameterId> = arguments.iter().map(|(at, _)| *at).filter(is_named).collect();
+        self.join(&named, name!("join.and"), |w, at| w.wire_name(tool, *at))
+    }
+
+    fn purpose(&mut self, tool: ToolId) -> bool {
+        let words = self.recipe.locale.words.tool.get(self.pack.tools[tool].name.as_str());
+        words.is_some_and(|words| !words.purpose.is_empty() && self.verbatim(&words.purpose))
+    }
+
+    /// The look-alike of one of the mix's tools that is most like it: in what it does, what it takes, and its name.
+    fn rival(&self, tool: ToolId) -> Option<ToolId> {
+        let own = &self.pack.tools[tool];
+        let likeness = |other: &ToolId| {
+            let other = &self.pack.tools[*other];
+            let words = other.name.split('_').filter(|word| own.name.split('_').any(|own| own == *word)).count();
+            let kinds = other.parameters.iter().filter(|known| own.parameters.iter().any(|own| own.kind == known.kind));
+            let ids = kinds.filter(|known| self.pack.kinds[known.kind].owner.is_some()).count();
+            if other.writes() == own.writes() { words + ids.min(1) + usize::from(other.kind == own.kind) } else { 0 }
+        };
+        let rivals =
+            self.mix.similar.iter().copied().filter(|other| *other != tool && self.mix.intents.contains(&tool));
+        rivals.filter(|other| likeness(other) > 1).max_by_key(likeness)
+    }
+
+    /// Why it is this tool. That is said once in a dialogue.
+    fn choice(&mut self, tool: ToolId) -> bool {
+        let rival = self.rival(tool);
+        let slots = scope!(|w|
+            "tool" => w.verbatim(&w.pack.tools[tool].name),
+            "purpose" => w.purpose(tool),
+            "rival" => rival.is_some_and(|rival| w.verbatim(&w.pack.tools[rival].name)),
+            "rival_purpose" => rival.is_some_and(|rival| w.purpose(rival)),
+        );
+        !self.explained.contains(&tool) && self.say(name!("think.choice"), slots)
     }
 
     /// A parameter, or the whole period that it starts.
@@ -104,11 +139,15 @@ impl Writer<'_> {
                 Role::Used if is_relative && !mentions[..place].iter().any(|other| is_twin(&other)) => {
                     name!("think.date")
                 }
+                // Where the words do not show the parameter, finding it is the work.
+                Role::Used if mention.has_form(MentionForm::Implied) => name!("think.implied"),
+                Role::Used if mention.has_form(MentionForm::Span) => name!("think.span"),
                 Role::Used | Role::Contingent => continue,
             };
             let slots = scope!(|w|
                 "text" => w.verbatim(&mention.text),
                 "value" => w.wire(&mention.value),
+                "name" => w.verbatim(&mention.slot),
                 "end" => end.is_some_and(|end| w.wire(&end.value)),
                 "today" => !told_today && w.wire(&Value::Date(w.today)),
                 "weekday" => w.nth(name!("list.weekdays"), chrono::Datelike::weekday(&w.today).num_days_from_monday() as usize),
@@ -118,7 +157,21 @@ impl Writer<'_> {
             }
             told_today |= rule == name!("think.date");
         }
+        if let UserAct::Indifferent(tool, at) = planned.user_acts[0] {
+            _ = self.say(name!("think.indifferent"), scope!(|w| "name" => w.wire_name(tool, at))) && self.raw(" ");
+        }
         let rule = match &planned.user_acts[planned.user_acts.len() - 1] {
+            UserAct::Chat { .. } if matches!(planned.user_acts[0], UserAct::Accept(_)) => name!("think.accepted"),
+            UserAct::Agree(tool, Some(stated)) => {
+                return self.say(name!("think.agreed"), scope!(|w| "name" => w.wire_name(*tool, stated.parameter)))
+                    && self.raw(" ");
+            }
+            UserAct::Agree(_, None) => name!("think.given_up"),
+            UserAct::Best { .. } => name!("think.best"),
+            UserAct::Alternative { order: Some(_), .. } => name!("think.next"),
+            UserAct::Alternative { order: None, .. } => name!("think.more"),
+            UserAct::Inquire { .. } => name!("think.inquiry"),
+            UserAct::Clarify(..) => name!("think.clarified"),
             UserAct::Chat { .. } => name!("think.chat"),
             UserAct::Decline(_) => name!("think.decline"),
             UserAct::Withdraw => name!("think.withdraw"),
@@ -142,22 +195,26 @@ impl Writer<'_> {
     /// `sees` says whether the rows of earlier steps are in view.
     fn step(&mut self, step: &Step, sees: bool) -> bool {
         let tool_name = |w: &mut Self, tool: ToolId| w.verbatim(&w.pack.tools[tool].name);
-        let given = |w: &mut Self, tool: ToolId, arguments: &Arguments, read: &[(ParameterId, Text)]| {
-            w.wire_arguments(tool, arguments, if sees { &[] } else { read })
-        };
         match step {
-            Step::Call { tool, arguments, read, stale } => self.say(
+            Step::Call { tool, arguments, stale, is_lookup } => self.say(
                 name!("think.call"),
                 scope!(|w|
                     "tool" => tool_name(w, *tool),
-                    "arguments" => given(w, *tool, arguments, read),
+                    "choice" => !is_lookup && w.choice(*tool),
+                    "lookup" => *is_lookup,
+                    "required" => w.wire_names(*tool, arguments, Parameter::is_required),
+                    "optional" => w.wire_names(*tool, arguments, |known| !known.is_required()),
                     "stale" => stale.as_ref().is_some_and(|key| w.verbatim(key)),
+                    "again" => w.explained.contains(tool),
+                    "searched" => w.called.contains(tool),
+                    "writes" => w.pack.tools[*tool].writes(),
+                    "confirms" => w.pack.tools[*tool].confirm,
                     "cacheable" => w.pack.style.has_cache_tools && w.is_search(*tool),
                 ),
             ),
-            Step::Filter { tool, arguments, read, from } => self.say(
+            Step::Filter { tool, arguments, from } => self.say(
                 name!("think.filter"),
-                scope!(|w| "tool" => tool_name(w, *tool), "arguments" => given(w, *tool, arguments, read), "key" => w.verbatim(from)),
+                scope!(|w| "tool" => tool_name(w, *tool), "names" => w.wire_names(*tool, arguments, |_| true), "key" => w.verbatim(from)),
             ),
             Step::Reuse(key) => self.say(name!("think.reuse"), scope!(|w| "key" => w.verbatim(key))),
             Step::Fetch(key) => self.say(name!("think.read"), scope!(|w| "key" => w.verbatim(key))),
@@ -197,9 +254,9 @@ impl Writer<'_> {
             Step::Otherwise => self.word(name!("think.otherwise")),
             Step::Ask { tool, missing } => self.say(
                 name!("think.ask"),
-                scope!(|w| "tool" => tool_name(w, *tool), "missing" => w.join(missing, name!("join.and"), |w, at| w.wire_name(*tool, *at))),
+                scope!(|w| "tool" => tool_name(w, *tool), "choice" => w.choice(*tool), "missing" => w.join(missing, name!("join.and"), |w, at| w.wire_name(*tool, *at))),
             ),
-            Step::Confirm(tool) => self.say(name!("think.confirm"), scope!(|w| "tool" => tool_name(w, *tool))),
+            Step::Confirm(tool) => self.say(name!("think.confirm"), scope!(|w| "tool" => tool_name(w, *tool), "choice" => w.choice(*tool))),
         }
     }
 

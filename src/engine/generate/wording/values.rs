@@ -62,7 +62,9 @@ impl Writer<'_> {
                     "one" => value.as_i64() == Some(1),
                     "many" => value.as_f64().is_some_and(|number| number > 1.0),
                 );
-                self.expand(rule, slots) || self.spoken(kind, value) || self.bare(kind, value, false)
+                let written = self.expand(rule, slots) || self.spoken(kind, value) || self.bare(kind, value, false);
+                self.record_name(kind, value);
+                written
             }
         }
     }

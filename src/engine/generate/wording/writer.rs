@@ -76,6 +76,14 @@ pub struct Writer<'a> {
     pub(super) is_contingent: bool,
     /// Ids and names come without the noun that their kind gives them.
     pub(super) without_nouns: bool,
+    /// Ids come with their records' names, where those are in what has been `heard` during this `visit`.
+    pub(super) names_records: bool,
+    pub(super) heard: String,
+    pub(super) visit: u32,
+    /// The tools whose choice the reasoning has explained.
+    pub(super) explained: Vec<ToolId>,
+    pub(super) called: Vec<ToolId>,
+    pub(super) mix: &'a Mix,
     /// The turn has spelled a date out, and keeps to that.
     pub(super) spelled_dates: bool,
     /// The tools that the user has asked for so far, and whether they have made an aside.
@@ -121,6 +129,12 @@ impl<'a> Writer<'a> {
             is_user: true,
             in_topic: false,
             without_nouns: false,
+            names_records: false,
+            heard: String::new(),
+            visit: 0,
+            explained: Vec::new(),
+            called: Vec::new(),
+            mix,
             spelled_dates: false,
             requested: Vec::new(),
             has_digressed: false,

@@ -22,6 +22,12 @@ pub fn start(goal: &mut Goal, turn: &TurnContext, random: &mut Random, index: In
     let ranks =
         is_ranked || shown.order.is_none() && turn.room > 0 && turn.feels_like(random, Move::Select, RANKING_SHARE);
     let orders = turn.superlatives(intent).filter(|order| ranks && shown.order.is_none_or(|known| known == *order));
+    // Nobody asks for the earliest of a list that starts with it.
+    let is_news = |order: &Order| {
+        let first = turn.ranking(&intent.rows, *order, 2);
+        shown.order.is_some() || !first.into_iter().eq(shown.rows().iter().take(2))
+    };
+    let orders = orders.filter(is_news);
     // The pack lists first the order that most people go by.
     let rankings =
         (1..).zip(orders).map(|(rank, order)| (order, turn.ranking(&intent.rows, order, 3), 1.0 / f64::from(rank)));

@@ -8,7 +8,7 @@ use crate::engine::generate::scenario::acts::{AssistantAct, How, Naming, Pick, R
 use crate::engine::generate::scenario::state::IntentId;
 use crate::engine::pack::{ADJUST_DATE, ColumnId, ParameterId, ToolId};
 use crate::engine::session::{ReadCell, Term};
-use crate::engine::world::{Arguments, Field, Query};
+use crate::engine::world::{Arguments, Field};
 
 impl Gold<'_, '_> {
     /// Works out each argument: a literal, a cell of a row, or a date some days from another.
@@ -23,11 +23,9 @@ impl Gold<'_, '_> {
             let parameter = &self.pack.tools[tool].parameters[*at];
             let value = &self.pack.kinds[parameter.kind].written(value, &self.pack.kinds);
             let worked_out = match stated.iter().find(|stated| stated.parameter == *at).map(|stated| &stated.how) {
-                Some(How::Reference(reference)) => self.follow(reference, value)?,
+                Some(How::Reference(reference)) => self.follow(reference, value, self.pack.tools[tool].writes())?,
                 Some(How::Described(described)) => {
-                    let (need, arguments) = &**described;
-                    let query = Query::of(self.session.world.domain, need.tool, arguments);
-                    let held = self.obtain(need.tool, arguments, &query, &need.stated)?;
+                    let held = self.look_up(described)?;
                     let key = self.pack.entities[held.result.entity].key.unwrap_or_default();
                     let held = self.look_at(held);
                     Some(self.cell(held, 0, key))
@@ -74,7 +72,7 @@ impl Gold<'_, '_> {
 
     /// An earlier argument is a literal, since the cache's summary shows it, unless this very turn read it from a row.
     /// A cell has to be read.
-    fn follow(&mut self, reference: &Reference, value: &Value) -> Result<Option<(Term, u32)>, Fault> {
+    fn follow(&mut self, reference: &Reference, value: &Value, writes: bool) -> Result<Option<(Term, u32)>, Fault> {
         let Some(column) = reference.column else {
             let read = self.planned.cells.iter().find(|read| read.value.items() == value.items());
             return Ok(read.map(|read| (read.term.clone(), read.step)));
@@ -83,7 +81,8 @@ impl Gold<'_, '_> {
         // What the user has only pointed at is said back, so that they can tell that it is the one.
         let is_news = match &reference.pick {
             Some(Pick::Best(_)) => true,
-            Some(Pick::Shown { naming, .. }) => *naming == Naming::Place && self.pack.style.has_distinct_nouns,
+            Some(Pick::Shown { naming: Naming::Subject, .. }) => false,
+            Some(Pick::Shown { naming, .. }) => writes && (*naming == Naming::Place || !reference.implies.is_empty()),
             _ => false,
         };
         let acts = &mut self.planned.assistant_acts;

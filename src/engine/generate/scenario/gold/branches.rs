@@ -40,9 +40,7 @@ impl Gold<'_, '_> {
 
     /// Asks which record is meant if a name fits several, and otherwise goes on.
     pub(super) fn guard(&mut self, lookup: &Lookup, change: &Change) -> Result<(), Fault> {
-        let (need, arguments) = &**lookup;
-        let query = Query::of(self.session.world.domain, need.tool, arguments);
-        let held = self.obtain(need.tool, arguments, &query, &need.stated)?;
+        let (need, held) = (&lookup.0, self.look_up(lookup)?);
         let count = held.result.rows.len();
         self.think(Step::If { key: held.key.clone(), check: Check::LookAlikes(count), holds: count > 1 }, held.step);
         let unclear = match &change.edits[..] {

@@ -25,6 +25,8 @@ pub struct Gold<'a, 'd> {
     held: Vec<Held>,
     /// The step of the calls dialect whose result decides the branch, and which later calls therefore follow.
     floor: u32,
+    /// How many lookups are under way, one within another.
+    lookups: usize,
 }
 
 impl<'a, 'd> Gold<'a, 'd> {
@@ -37,6 +39,7 @@ impl<'a, 'd> Gold<'a, 'd> {
             variables: Variables::default(),
             held: Vec::new(),
             floor: 0,
+            lookups: 0,
         }
     }
 

@@ -6,7 +6,7 @@ use super::Gold;
 use super::calls::{Held, Passed};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
-use crate::engine::generate::scenario::acts::{Stated, Step};
+use crate::engine::generate::scenario::acts::{Need, Stated, Step};
 use crate::engine::generate::scenario::state::Intent;
 use crate::engine::pack::{Action, Comparison, EntityId, Order, PRIOR_RESULTS, ParameterId, SORT_RESULTS, ToolId};
 use crate::engine::session::cache::Entry;
@@ -28,6 +28,15 @@ impl Gold<'_, '_> {
         entries.find(|entry| entry.stale == stale && entry.result.query == *query).map(|entry| entry.key.clone())
     }
 
+    /// Finds a record that the user has described.
+    pub(super) fn look_up(&mut self, (need, arguments): &(Need, Arguments)) -> Result<Held, Fault> {
+        self.lookups += 1;
+        let query = Query::of(self.session.world.domain, need.tool, arguments);
+        let held = self.obtain(need.tool, arguments, &query, &need.stated);
+        self.lookups -= 1;
+        held
+    }
+
     /// Reuses a fresh result that covers the need, or else calls afresh.
     pub(super) fn obtain(
         &mut self,
@@ -42,7 +51,6 @@ impl Gold<'_, '_> {
             return Ok(held.clone());
         }
         let mut passed = self.pass(tool, arguments, stated)?;
-        let read = passed.iter().filter_map(|(at, one)| Some((*at, one.term.source()?.clone()))).collect();
         if self.pack.style.has_cache_tools && !self.pack.tools[tool].writes() {
             if let Some(key) = self.cached(tool, query, false) {
                 self.think(Step::Reuse(key.clone()), 0);
@@ -51,13 +59,21 @@ impl Gold<'_, '_> {
             if let Some((filter, from, rest)) = self.cover(tool, arguments, query) {
                 let prior = self.read(from.clone())?;
                 passed.retain(|(at, _)| argument(&rest, *at).is_some());
-                self.think(Step::Filter { tool: filter, arguments: rest, read, from }, 0);
+                self.think(Step::Filter { tool: filter, arguments: rest, from }, 0);
                 let passed =
                     [Passed::result(PRIOR_RESULTS, &prior)].into_iter().chain(passed.into_iter().map(|(_, one)| one));
                 return self.call_tool(filter, passed.collect());
             }
         }
-        self.think(Step::Call { tool, arguments: arguments.clone(), read, stale: self.cached(tool, query, true) }, 0);
+        self.think(
+            Step::Call {
+                tool,
+                arguments: arguments.clone(),
+                is_lookup: self.lookups > 0,
+                stale: self.cached(tool, query, true),
+            },
+            0,
+        );
         self.call_tool(tool, passed.into_iter().map(|(_, one)| one).collect())
     }
 

@@ -1,0 +1,267 @@
+//! How the assistant reads out a row, and a list of them.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use super::finish::finish;
+use super::lexicon::in_words;
+use super::requests::{Asked, Number};
+use super::template::{Alternative, Key, Name};
+use super::writer::{Scope, Writer};
+use crate::base::value::Value;
+use crate::engine::generate::scenario::acts::{AssistantAct, Found, PlannedTurn, Stated, Step, UserAct, restate};
+use crate::engine::generate::scenario::{CELLS_READ_OUT, Want};
+use crate::engine::pack::{ColumnId, Comparison, KindId, Order, ParameterId, ToolId};
+use crate::engine::world::{Arguments, Row, argument};
+
+/// A call, and a row of its result.
+#[derive(Clone, Copy)]
+pub(super) struct Shown<'s> {
+    pub tool: ToolId,
+    pub arguments: &'s Arguments,
+    pub row: Option<&'s Row>,
+}
+
+impl<'s> Shown<'s> {
+    pub fn of(found: &'s Found, place: usize) -> Self {
+        Self { tool: found.tool, arguments: &found.arguments, row: found.result.rows.get(place) }
+    }
+}
+
+impl Writer<'_> {
+    /// A cell of the row or an argument of the call. As a tag it holds where that is true, or has the value asked for.
+    pub(super) fn shown_slot(&mut self, Shown { tool, arguments, row }: Shown, key: &Key) -> Option<bool> {
+        let (declared, phrases) = (&self.pack.tools[tool], &self.lexicon.tools[tool]);
+        let cell = |column: ColumnId| {
+            let kind = self.pack.entities[declared.entity].columns[column].kind;
+            (kind, row.map_or(Value::Null, |row| self.world.cell(row, column)))
+        };
+        let column = row.and(self.lexicon.entities[declared.entity].columns.get(&key.name));
+        let (kind, value) = match column {
+            Some(column) => cell(*column),
+            None => {
+                let at = phrases.parameters.position(|known| known.slots.contains(&key.name))?;
+                let parameter = &declared.parameters[at];
+                match (&parameter.comparison, argument(arguments, at).or(parameter.default.as_ref())) {
+                    (Comparison::AtMostBy { by, columns }, _) if row.is_some() => {
+                        let chosen = |name: &Value| argument(arguments, *by).is_none_or(|by| by.items().contains(name));
+                        let cells = columns.iter().filter(|(name, _)| chosen(name)).map(|(_, column)| cell(*column));
+                        cells.filter(|(_, value)| !value.is_null()).min().unwrap_or_default()
+                    }
+                    (_, Some(Value::Date(date))) if phrases.parameters[at].slots[1] == key.name => {
+                        return Some(self.date(parameter, *date, None, true));
+                    }
+                    (_, value) => (parameter.kind, value.cloned().unwrap_or_default()),
+                }
+            }
+        };
+        Some(match &key.equals {
+            Some(wanted) => value.to_string().eq_ignore_ascii_case(wanted),
+            None if key.is_tag => value.is_true(),
+            None => self.value(kind, &value),
+        })
+    }
+
+    /// A noun phrase for one row, with the columns that the user `cares` about.
+    pub(super) fn row(&mut self, shown: Shown, order: Option<Order>, cares: &[ColumnId]) -> bool {
+        let (tool, entity) = (&self.pack.tools[shown.tool], self.pack.tools[shown.tool].entity);
+        let (phrases, declared) = (&self.lexicon.entities[entity], &self.pack.entities[entity]);
+        let (habit, slots): (_, Scope) = (self.persona.habits, &|w, key| w.shown_slot(shown, key));
+        let Some(row) = shown.row else { return false };
+        // A limit that chooses among columns shows the one that it has chosen.
+        let shows = |phrase: &Alternative, column: ColumnId| {
+            let chooses = |at: &ParameterId| matches!(&tool.parameters[*at].comparison, Comparison::AtMostBy { columns, .. } if columns.iter().any(|(_, own)| *own == column));
+            let limit = tool.parameters.keys().find(chooses).map(|at| Name::of(&tool.parameters[at].name));
+            let own = Name::of(&declared.columns[column].name);
+            phrase.slot(&|key| key.name == own || Some(key.name) == limit).is_some()
+        };
+        let lacking = RefCell::new(cares.to_vec());
+        let ordered = phrases.orders.iter().filter(|(known, _)| Some(*known) == order).map(|(_, own)| &own.row);
+        let rules: Vec<_> = ordered.chain([&phrases.row]).collect();
+        let written = [true, false].into_iter().any(|needs_all| {
+            rules.iter().any(|rule| {
+                self.search(rule, Some(habit), &|w, phrase| {
+                    *lacking.borrow_mut() = cares.iter().copied().filter(|column| !shows(phrase, *column)).collect();
+                    (!needs_all || lacking.borrow().is_empty()) && w.fill(phrase, slots)
+                })
+            })
+        });
+        let mut lacking = if written { lacking.into_inner() } else { cares.to_vec() };
+        lacking
+            .retain(|column| (written || Some(*column) != declared.label) && !self.world.cell(row, *column).is_null());
+        let named = written
+            || match declared.label {
+                Some(label) => self.value(declared.columns[label].kind, &self.world.cell(row, label)),
+                None => self.cells(row),
+            };
+        named && self.further_cells(shown.tool, row, &lacking)
+    }
+
+    /// Adds cells to a row's phrase, within its brackets if it ends in any. A bare number would say nothing.
+    fn further_cells(&mut self, tool: ToolId, row: &Row, columns: &[ColumnId]) -> bool {
+        let declared = &self.pack.entities[row.entity()];
+        let cell = |w: &mut Self, column: ColumnId| {
+            let (value, is_name) = (w.world.cell(row, column), [declared.key, declared.label].contains(&Some(column)));
+            let slots = scope!(|w|
+                "name" => !is_name && w.own_column_name(tool, column),
+                "value" => value.as_f64().is_none_or(|number| number >= 0.0) && w.value(declared.columns[column].kind, &value),
+                "clear" => is_name || value.as_str().is_some(),
+            );
+            w.capture(|w| w.say(name!("assistant.also"), slots))
+        };
+        let cells: Vec<String> = columns.iter().filter_map(|column| cell(self, *column)).collect();
+        if cells.is_empty() {
+            return true;
+        }
+        let opening = if self.draft.ends_with(')') { self.draft.pop().map_or("", |_| ", ") } else { " (" };
+        self.raw(opening) && self.raw(&cells.join(", ")) && self.raw(")")
+    }
+
+    /// Has each id come with its record's name, where the conversation has had that name.
+    pub(super) fn with_names(&mut self, write: impl FnOnce(&mut Self) -> bool) -> bool {
+        self.names_records = true;
+        let written = write(self);
+        self.names_records = false;
+        written
+    }
+
+    /// The name of the record that has this id, in brackets.
+    pub(super) fn record_name(&mut self, kind: KindId, id: &Value) -> Option<()> {
+        let owner = self.pack.kinds[kind].owner.filter(|_| self.names_records)?;
+        let entity = &self.pack.entities[owner];
+        let label = entity.label.filter(|label| entity.key != Some(*label))?;
+        let name = self.world.cell(&self.world.find(owner, id, true)?, label);
+        let outer = std::mem::replace(&mut self.without_nouns, true);
+        let words = self.capture(|w| w.value(entity.columns[label].kind, &name));
+        self.without_nouns = outer;
+        let words = words.filter(|words| self.heard.contains(&finish(words, false).text))?;
+        self.draft.extend([" (", &words, ")"]);
+        Some(())
+    }
+
+    /// What the user has just asked for of a list, as a noun phrase.
+    fn wished(&mut self, tool: ToolId, stated: &[Stated]) -> bool {
+        let stated: Vec<Stated> = stated.iter().map(|one| Stated { slip: None, ..one.clone() }).collect();
+        let asked = Asked { tool, stated: &stated, link: None };
+        !stated.is_empty() && self.in_own_voice(|w| w.noun_phrase(asked, Number::Plural, true))
+    }
+
+    /// A row's first cells, each with its column's name.
+    pub(super) fn cells(&mut self, row: &Row) -> bool {
+        let cells = self.pack.entities[row.entity()].visible().map(|(at, column)| (column, self.world.cell(row, at)));
+        let has_value = |value: &Value| !value.is_null() && !value.items().is_empty();
+        let cells: Vec<_> = cells.filter(|(_, value)| has_value(value)).take(CELLS_READ_OUT).collect();
+        self.join(&cells, name!("join.comma"), |w, (column, value)| {
+            let slots =
+                scope!(|w| "name" => w.verbatim(&in_words(&column.name)), "value" => w.value(column.kind, value));
+            w.say(name!("assistant.cell"), slots)
+        })
+    }
+
+    pub(super) fn rows(
+        &mut self,
+        planned: &PlannedTurn,
+        found: &Found,
+        order: Option<Order>,
+        listed: Range<usize>,
+        naming: Option<ColumnId>,
+    ) -> bool {
+        let (shown, tool, count) = (Shown::of(found, 0), found.tool, found.result.rows.len());
+        let limits =
+            found.arguments.iter().filter_map(|(at, _)| match self.pack.tools[tool].parameters[*at].comparison {
+                Comparison::AtMost(column) | Comparison::AtLeast(column) | Comparison::Between(column) => Some(column),
+                _ => None,
+            });
+        let summed = planned
+            .assistant_acts
+            .iter()
+            .filter_map(|act| if let AssistantAct::Total { column, .. } = act { Some(*column) } else { None });
+        let mut cares: Vec<ColumnId> =
+            naming.into_iter().chain(order.map(|order| order.column)).chain(limits).chain(summed).collect();
+        cares.sort_unstable();
+        cares.dedup();
+        let (said, are_look_alikes) = (
+            &planned.user_acts[planned.user_acts.len() - 1],
+            planned.assistant_acts.iter().any(|act| matches!(act, AssistantAct::Which(_))),
+        );
+        let wish = match said {
+            UserAct::Narrow { stated, .. } => &stated[..],
+            UserAct::Agree(_, stated) => stated.as_slice(),
+            UserAct::Fallback { second, is_needed: true, .. } if count > 0 => std::slice::from_ref(second),
+            UserAct::Fallback { first, .. } => std::slice::from_ref(first),
+            _ => &[],
+        };
+        let step = planned.thoughts.iter().find_map(|thought| match &thought.step {
+            Step::Call { tool: called, arguments, stale, .. } if *called == tool && arguments == shown.arguments => {
+                Some(stale.is_some())
+            }
+            _ => None,
+        });
+        let row = |w: &mut Self, place: usize| w.row(Shown::of(found, place), order, &cares);
+        let item = |w: &mut Self, place: usize| {
+            let slots = scope!(|w| "number" => w.count(place as i64 + 1), "row" => w.capitalised(|w| row(w, place)), "last" => place + 1 == listed.end);
+            w.say(name!("assistant.item"), slots)
+        };
+        let slots = scope!(|w|
+            "count" => w.count(count as i64),
+            "count_word" => count < 10 && w.number_word(count as i64),
+            "noun" => w.noun(tool, Number::Singular),
+            "nouns" => w.noun(tool, Number::Plural),
+            "details" => step.is_some() && w.echo(shown),
+            "wished" => w.wished(tool, wish),
+            "fallen_back" => matches!(said, UserAct::Fallback { is_needed: true, .. }) && count > 0,
+            "counted" => matches!(said, UserAct::Narrow { want: Want::Count, .. } | UserAct::Request { want: Want::Count, .. }),
+            "summed" => planned.assistant_acts.iter().any(|act| matches!(act, AssistantAct::Total { .. })),
+            "row" => row(w, 0),
+            "other" => row(w, 1),
+            "list" => listed.clone().all(|place| item(w, place)),
+            "by" => order.is_some_and(|order| w.order(tool, order, false)),
+            "all_listed" => count == listed.end,
+            "numbered" => listed.end > 1,
+            "shopping" => w.is_on_offer(tool),
+            "narrowed" => matches!(said, UserAct::Narrow { .. } | UserAct::Agree(_, Some(_))) || matches!(said, UserAct::Fallback { .. }),
+            "changed" => matches!(said, UserAct::Revise { .. } | UserAct::Relax { .. } | UserAct::Shift { .. } | UserAct::Agree(_, None)),
+            "again" => step.is_none() && matches!(said, UserAct::Revert { .. } | UserAct::Recall(_)),
+            "refreshed" => step == Some(true) && matches!(said, UserAct::Recall(_)),
+            "several" => planned.answers.len() > 1 || !planned.asks.is_empty(),
+        );
+        let rule = match (count, order) {
+            _ if listed.start > 0 => name!("assistant.more"),
+            _ if are_look_alikes => name!("assistant.look_alikes"),
+            (0, _) => name!("assistant.none"),
+            (1, _) => name!("assistant.one"),
+            (_, Some(_)) => name!("assistant.sorted"),
+            (_, None) => name!("assistant.many"),
+        };
+        [name!("assistant.one"), name!("assistant.many")].contains(&rule) && self.say(name!("phrase.rows"), slots)
+            || self.say(rule, slots)
+    }
+
+    /// A search's required values in the pack's phrases.
+    fn echo(&mut self, shown: Shown) -> bool {
+        let stated = restate(&self.pack.tools[shown.tool], shown.arguments);
+        self.with_names(|w| {
+            w.in_own_voice(|w| w.required_details(Asked { tool: shown.tool, stated: &stated, link: None }))
+        })
+    }
+
+    /// Fails where the pack's phrases speak as the user.
+    pub(super) fn in_own_voice(&mut self, write: impl FnOnce(&mut Self) -> bool) -> bool {
+        let (start, own_words) = (self.draft.len(), self.lexicon.rule(name!("list.first_person")));
+        let is_own = |word: &str| own_words.is_some_and(|rule| rule.texts().any(|own| own == word));
+        self.apart(write) && !self.draft[start..].split(' ').any(is_own)
+    }
+
+    /// Gives a list's item its capital, also where it starts with a value.
+    pub(super) fn capitalised(&mut self, write: impl FnOnce(&mut Self) -> bool) -> bool {
+        let (start, written) = (self.draft.len(), write(self));
+        if let Some(at) = self.draft[start..].find(char::is_alphanumeric).map(|at| start + at) {
+            let word =
+                self.draft[at..].split(|letter: char| letter == ' ' || !letter.is_ascii()).next().unwrap_or_default();
+            if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') {
+                self.draft[at..=at].make_ascii_uppercase();
+            }
+        }
+        written
+    }
+}
