@@ -134,38 +134,43 @@ fn first_day(recipe: &RecipeContext, random: &mut Random, mix: &Mix) -> NaiveDat
 impl Player<'_, '_> {
     /// Plays to the end, and plays more and more of the last turns again until the whole has a shape of this split.
     fn play_into_split(&mut self) -> Result<Shape, DeadEnd> {
-        let (holds_out, mut is_held) = (self.dialogue.recipe.holdouts.shapes, false);
+        let (mut is_held, mut replays, mut setbacks) = (false, 0, 0);
         let mut saved: Vec<(State, User, Checkpoint)> = Vec::new();
-        for replay in 0..REPLAYS {
-            let ending = loop {
-                saved.extend(holds_out.then(|| (self.state.clone(), self.user.clone(), self.session.checkpoint())));
-                match self.turn() {
-                    Ok(true) => {}
-                    ending => break ending,
+        loop {
+            saved.push((self.state.clone(), self.user.clone(), self.session.checkpoint()));
+            let back = match self.turn() {
+                Ok(true) => continue,
+                // The longer the dialogue so far, the more it is worth another try.
+                Err(dead_end) if setbacks >= self.turns.len().min(REPLAYS * 4) => return Err(dead_end),
+                Err(_) => {
+                    setbacks += 1;
+                    1 + setbacks % 4
+                }
+                Ok(false) => {
+                    let (shape, is_long) = (self.shape(), self.turns.len() >= SHORTEST_HELD_SHAPE);
+                    // One that has been long enough stays so, or the rarer splits would fill with short dialogues.
+                    is_held |= is_long && self.dialogue.recipe.holdouts.shapes;
+                    if !is_held || is_long && split_of(&shape.name()) == self.dialogue.split {
+                        return Ok(shape);
+                    }
+                    (replays, setbacks) = (replays + 1, 0);
+                    (replays < REPLAYS).then_some(1 + (replays - 1) / 2 % 6).ok_or(DeadEnd::Shape)?
                 }
             };
-            let shape = self.turns.iter().fold(Shape::default(), |shape, planned| {
-                shape.then(
-                    planned.moves.iter().map(|kind| kind.name()),
-                    planned.calls.iter().map(|call| call.name.as_str()),
-                )
-            });
-            // One that has been long enough stays so, or the rarer splits would fill with short dialogues.
-            let is_long = self.turns.len() >= SHORTEST_HELD_SHAPE;
-            is_held |= holds_out && is_long;
-            match ending {
-                Err(dead_end) if replay == 0 => return Err(dead_end),
-                Ok(_) if !is_held || is_long && split_of(&shape.name()) == self.dialogue.split => return Ok(shape),
-                _ => {}
-            }
-            let kept = self.turns.len().saturating_sub(1 + replay / 2 % 6);
+            let kept = self.turns.len().saturating_sub(back);
             saved.truncate(kept + 1);
             let (state, user, checkpoint) = saved.pop().ok_or(DeadEnd::Shape)?;
             self.session.restore(checkpoint);
             self.turns.truncate(kept);
             (self.state, self.user) = (state, user);
         }
-        Err(DeadEnd::Shape)
+    }
+
+    fn shape(&self) -> Shape {
+        self.turns.iter().fold(Shape::default(), |shape, planned| {
+            shape
+                .then(planned.moves.iter().map(|kind| kind.name()), planned.calls.iter().map(|call| call.name.as_str()))
+        })
     }
 
     /// Plays a turn, unless the user has left.
