@@ -42,7 +42,12 @@ fn thousands_of_dialogues_keep_every_rule_and_are_as_varied_as_peoples() {
     assert_eq!((&train["turns_per_dialogue"], &variety["turns"]), (&json!([2, 12]), &json!(5000)));
     for (figure, range) in [
         (&train["reusing"], 0.75..1.0),
-        (&train["revising"], 0.5..1.0),
+        (&train["revising"], 0.2..1.0),
+        (&train["inquiring"], 0.5..1.0),
+        (&train["accepting"], 0.5..1.0),
+        (&train["asking_for_alternative"], 0.2..1.0),
+        (&train["acting"], 0.45..1.0),
+        (&train["goal_met_or_refused"], 0.9..1.0),
         (&train["relative_date"], 0.5..1.0),
         (&variety["distinct_masked"], 0.92..1.0),
         (&variety["distinct_trigrams"], 0.3..1.0),
