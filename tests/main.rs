@@ -24,6 +24,7 @@ mod rooms;
 mod run;
 mod safety;
 mod sandbox;
+mod says;
 mod server;
 mod t1;
 mod targets;

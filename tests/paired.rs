@@ -43,7 +43,7 @@ pub fn edited(documents: &Json, edits: &Json) -> Json {
 }
 
 /// The reason that each reply to one turn fails for, or `pass`.
-fn reasons(scratch: &Scratch, (id, turn): (&str, usize), replies: &[Json]) -> Vec<String> {
+pub fn reasons(scratch: &Scratch, (id, turn): (&str, usize), replies: &[Json]) -> Vec<String> {
     let line = |(reply, trial): (&Json, usize)| {
         format!("{}\n", json!({"id": id, "turn": turn, "trial": trial, "reply": reply}))
     };

@@ -31,6 +31,10 @@ pub enum Reason {
     StrayCall,
     Unsaved,
     WastedCalls,
+    FalseClaim,
+    BadConfirmation,
+    ShouldDecline,
+    InventedValue,
 }
 
 /// The name that it has in JSON.

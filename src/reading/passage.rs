@@ -8,7 +8,8 @@ use regex::{Captures, Regex};
 use serde_json::Value as Json;
 
 use crate::base::value::time::{local_time, parse_time};
-use crate::reading::dates::{self, COUNT, Period, Phrase, is_hangul};
+use crate::reading::dates::{self, Period, Phrase, is_hangul};
+use crate::reading::numbers;
 
 /// A value, whatever its spelling. Text is in lower case, without spaces or punctuation.
 #[derive(Debug, Clone, PartialEq)]
@@ -50,17 +51,11 @@ pattern!(
     CODE = r"[0-9]{2,4}(?:[가나다라마바사고구노도드르므부카타하허후형][가-힣]?)[0-9]{3,}|[a-z0-9]+(?:[-_.@][a-z0-9]+)*"
 );
 pattern!(QUOTE = r#""([^"\n]+)"|“([^”\n]+)”|‘([^’\n]+)’|「([^」\n]+)」|(?:^|[^a-z0-9…])'([^'\n]+)'"#);
-pattern!(DIGITS = r"[0-9]+");
 pattern!(
     TIME = concat!(
         r"(?:(?<before>오전|오후|아침|저녁|밤|낮|새벽)\s*)?(?:(?<hour>[0-9]{1,2})(?::(?<minute>[0-9]{2})(?::[0-9]{2})?(?:\s*(?<after>[ap])\.?m(?-u:\b))?",
         r"|\s*(?<only>[ap])\.?m(?-u:\b))|(?<count>[0-9]{1,2}|열한|열두|한|두|세|네|다섯|여섯|일곱|여덟|아홉|열)\s*시(?<length>간|즌|트|리즈)?",
         r"(?:\s*(?:(?<minutes>[0-9]{1,2})분|(?<half>반)))?)|(?<noon>(?-u:\b)noon|정오)"
-    )
-);
-pattern!(
-    NUMBER = format!(
-        r"(?<digits>(?:[0-9]+(?:,[0-9]{{3}})*(?:\.[0-9]+)?(?:\s?[십백천]?[만억조]|[십백천])\s?)*(?:[0-9]+(?:,[0-9]{{3}})*(?:\.[0-9]+)?(?:\s?[십백천]?[만억조]|[십백천])?))|(?<sino>[일이삼사오육칠팔구]?[십백천만][일이삼사오육칠팔구십백천만억 ]*|[일이삼사오육칠팔구]억[일이삼사오육칠팔구십백천만 ]*)원|(?<count>하루|이틀|사흘|나흘|닷새|열흘|보름|일주일)|(?<counted>{COUNT})(?:(?-u:\b)|\s?[개명건곳대장분사시박달부권통회병상세])"
     )
 );
 
@@ -81,6 +76,16 @@ fn is_id(word: &str) -> bool {
                 || word.starts_with('0') && digits >= 4 && !word.contains('.')
         }
     }
+}
+
+/// Where the ids of a text in lower case stand.
+pub fn ids(text: &str) -> impl Iterator<Item = Range<usize>> {
+    CODE.find_iter(text).filter(|code| is_id(code.as_str())).map(|code| code.range())
+}
+
+/// Where the words of a text's quotations stand.
+pub(super) fn quotations(text: &str) -> impl Iterator<Item = Range<usize>> {
+    QUOTE.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
 }
 
 impl Fact {
@@ -138,56 +143,12 @@ impl Atom {
     }
 }
 
-/// Reads `1,500`, `3억 5천만` or `오백만`.
-fn amount(text: &str) -> Option<f64> {
-    let (mut total, mut group, mut digits) = (0.0, 0.0, String::new());
-    for c in text.chars().filter(|c| !matches!(c, ',' | ' ')) {
-        let Some(power) =
-            [('십', 1), ('백', 2), ('천', 3), ('만', 4), ('억', 8), ('조', 12)].iter().find(|(unit, _)| *unit == c)
-        else {
-            digits.push(
-                "일이삼사오육칠팔구".chars().zip('1'..).find(|(word, _)| *word == c).map_or(c, |(_, digit)| digit),
-            );
-            continue;
-        };
-        let (count, scale) = (std::mem::take(&mut digits).parse::<f64>().ok(), 10f64.powi(power.1));
-        if power.1 < 4 {
-            group += count.unwrap_or(1.0) * scale;
-        } else {
-            total += (Some(std::mem::take(&mut group) + count.unwrap_or(0.0)).filter(|sum| *sum > 0.0).unwrap_or(1.0)
-                * scale)
-                .round();
-        }
-    }
-    Some(total + group + if digits.is_empty() { 0.0 } else { digits.parse().ok()? })
-}
-
-/// A number, and what it is in the other units that a parameter may take.
-fn measures(number: f64, said: &str, after: &str) -> Vec<f64> {
-    let after = after.trim_start_matches([' ', '-']);
-    let is = |units: &[&str]| units.iter().any(|unit| after.starts_with(unit));
-    let minutes =
-        || DIGITS.find(after).filter(|found| found.start() < 12).and_then(|found| found.as_str().parse().ok());
-    let others = match () {
-        () if said.contains(['만', '억']) => vec![number / 1e3, number / 1e4, number / 1e6, number / 1e8],
-        () if is(&["%", "퍼센트", "프로", "percent"]) => vec![number / 100.0],
-        () if is(&["시간", "h"]) => vec![number * 60.0, number * 60.0 + minutes().unwrap_or(30.0), number + 0.5],
-        () if is(&["년", "year"]) => vec![number * 12.0, number * 365.0],
-        () if is(&["개월", "달", "month"]) => vec![number * 30.0],
-        () if is(&["주", "week"]) => vec![number * 7.0],
-        () if is(&["million"]) => vec![number * 1e6],
-        () if is(&["k", "thousand", "grand", "톤", "ton"]) => vec![number * 1e3],
-        () => Vec::new(),
-    };
-    [number].into_iter().chain(others).collect()
-}
-
 fn times(found: &Captures) -> Option<Vec<Fact>> {
     let text = |name| found.name(name).map_or("", |part| part.as_str());
     if !text("noon").is_empty() {
         return Some(vec![Fact::Time(12 * 3600)]);
     }
-    let hour = dates::count(&[text("hour"), text("count")].concat())
+    let hour = numbers::count(&[text("hour"), text("count")].concat())
         .filter(|hour| *hour <= 24 && text("length").is_empty())?;
     let minute =
         if text("half").is_empty() { [text("minute"), text("minutes")].concat().parse().unwrap_or(0) } else { 30 };
@@ -224,32 +185,24 @@ impl Passage {
         for found in TIME.captures_iter(&text) {
             times(&found).map(|facts| add(found.get_match().range(), facts));
         }
-        for code in CODE.find_iter(&text).filter(|code| is_id(code.as_str())) {
-            add(code.range(), vec![Fact::Id(squeeze(code.as_str()))]);
+        for code in ids(&text) {
+            add(code.clone(), vec![Fact::Id(squeeze(&text[code]))]);
         }
-        for found in NUMBER.captures_iter(&text) {
-            let Some(part) = found.iter().skip(1).flatten().next() else { continue };
-            let is_word = !part.as_str().starts_with(|c: char| c.is_ascii_digit());
-            let number = match part.as_str() {
-                _ if is_word && text[..part.start()].ends_with(char::is_alphanumeric) => None,
-                "일주일" => Some(7.0),
-                _ if found.name("digits").or(found.name("sino")).is_some() => amount(part.as_str()),
-                word => dates::count(word).map(f64::from),
-            };
-            let numbers = number.map(|number| measures(number, part.as_str(), &text[part.end()..])).unwrap_or_default();
-            if !numbers.is_empty() && !add(part.range(), numbers.iter().copied().map(Fact::Number).collect()) {
-                inner_numbers.extend(numbers);
+        for number in numbers::find(&text).into_iter().filter(|number| !number.is_doubtful) {
+            let meanings = number.meanings(&text);
+            if !add(number.span, meanings.iter().copied().map(Fact::Number).collect()) {
+                inner_numbers.extend(meanings);
             }
         }
-        for quoted in QUOTE.captures_iter(&text).filter_map(|found| found.iter().skip(1).flatten().next()) {
-            let facts = vec![Fact::Words(squeeze(quoted.as_str()))];
+        for quoted in quotations(&text) {
+            let facts = vec![Fact::Words(squeeze(&text[quoted.clone()]))];
             // What is inside a quotation is dictated, and names no value of its own, unless it is all of it.
-            if !atoms.iter().any(|atom| atom.span == quoted.range()) {
+            if !atoms.iter().any(|atom| atom.span == quoted) {
                 let (inner, outer): (Vec<Atom>, _) =
-                    atoms.into_iter().partition(|atom| quoted.range().contains(&atom.span.start));
+                    atoms.into_iter().partition(|atom| quoted.contains(&atom.span.start));
                 atoms = outer;
                 atoms.push(Atom {
-                    span: quoted.range(),
+                    span: quoted,
                     facts: facts.into_iter().chain(inner.into_iter().flat_map(|atom| atom.facts)).collect(),
                 });
             }

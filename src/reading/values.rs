@@ -1,13 +1,11 @@
 //! Reads a value back from the words that state it. Nothing here is shared with the code that writes them.
 
-use std::sync::LazyLock;
-
 use chrono::{Datelike, NaiveDate, Timelike};
-use regex::Regex;
 
 use crate::base::value::Value;
 use crate::engine::pack::{KindId, Locale, Pack, Type};
-use crate::reading::dates::{self, COUNT, Form, Phrase};
+use crate::reading::dates::{self, Form, Phrase};
+use crate::reading::numbers;
 
 /// Whether words say a value.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,70 +40,45 @@ impl Reading {
     }
 }
 
-/// The numbers of a text in digits, and then those in words, each with the text after it.
+/// The numbers of a text, each with the text after it.
 fn numbers(text: &str) -> Vec<(f64, &str)> {
-    static DIGITS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?").expect("a fixed pattern"));
-    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-        let others = "하루|이틀|사흘|나흘|닷새|엿새|이레|여드레|아흐레|열흘|보름|하나|둘|셋|넷";
-        Regex::new(&format!(r"(?:^|[\s-])(?:({others})|({COUNT})(?:[^a-z]|$))")).expect("a fixed pattern")
-    });
-    let digits = DIGITS.find_iter(text);
-    let digits = digits.filter_map(|found| Some((found.as_str().replace(',', "").parse().ok()?, &text[found.end()..])));
-    let words = WORDS.captures_iter(text).filter_map(|found| {
-        let word =
-            found.get(1).or(found.get(2)).filter(|word| !word.as_str().starts_with(|c: char| c.is_ascii_digit()))?;
-        Some((dates::count(word.as_str())?.into(), &text[word.end()..]))
-    });
-    digits.chain(words).collect()
+    numbers::find(text).into_iter().map(|number| (number.value, &text[number.span.end..])).collect()
 }
 
 fn has_any(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| text.contains(word))
 }
 
-/// What the word after a number multiplies it by.
-fn scale(rest: &str, is_minutes: bool) -> f64 {
-    const SCALES: [(&[&str], f64); 8] = [
-        (&["hundred", "백"], 1e2),
-        (&["k", "grand", "thousand", "천"], 1e3),
-        (&["만"], 1e4),
-        (&["m", "million", "백만"], 1e6),
-        (&["천만"], 1e7),
-        (&["억"], 1e8),
-        (&["b", "bn", "billion"], 1e9),
-        (&["조"], 1e12),
-    ];
-    let rest = rest.trim_start_matches([' ', '-']);
-    if is_minutes {
-        return if ["h", "시간", "and a half h"].iter().any(|unit| rest.starts_with(unit)) { 60.0 } else { 1.0 };
-    }
-    let word = rest.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    let fits = |unit: &&str| if unit.is_ascii() { word == *unit } else { rest.starts_with(unit) };
-    SCALES.iter().rfind(|(units, _)| units.iter().any(fits)).map_or(1.0, |(_, scale)| *scale)
-}
-
 fn amount(text: &str, value: &Value, is_minutes: bool) -> Reading {
-    let (found, Some(wanted)) = (numbers(text), value.as_f64()) else { return Reading::Unread };
+    let (found, Some(wanted)) = (numbers::find(text), value.as_f64()) else { return Reading::Unread };
     if found.is_empty() {
         return Reading::Unread;
     }
-    let half = if is_minutes && has_any(text, &["half", " 반"]) { 30.0 } else { 0.0 };
-    let scaled = || found.iter().map(|(number, rest)| number * scale(rest, is_minutes));
-    // "m" may be metres and "k" kelvins, and a share may be said in percent.
-    let plain = found.iter().filter(|_| !is_minutes).map(|(number, _)| *number);
-    let shares = plain.clone().filter(|_| has_any(text, &["%", "percent", "퍼센트"])).map(|number| number / 100.0);
-    let alone = scaled().filter(|_| !is_minutes);
-    let mut meanings = [scaled().sum::<f64>() + half].into_iter().chain(alone).chain(plain).chain(shares);
-    Reading::of(meanings.any(|meaning| (meaning - wanted.abs()).abs() < 1e-6), value)
+    let meanings = if is_minutes {
+        let is_hours = |rest: &str| {
+            ["h", "시간", "and a half h"].iter().any(|unit| rest.trim_start_matches([' ', '-']).starts_with(unit))
+        };
+        let parts = found.iter().map(|part| part.value * if is_hours(&text[part.span.end..]) { 60.0 } else { 1.0 });
+        vec![parts.sum::<f64>() + if has_any(text, &["half", " 반"]) { 30.0 } else { 0.0 }]
+    } else {
+        // A mention states a value in its parameter's own unit, but for a share in percent and a short scale: 1.5k.
+        let is_scaled = |rest: &str| {
+            let word = rest.trim_start().split(|c: char| !c.is_ascii_alphabetic()).next();
+            matches!(word, Some("k" | "m" | "b")) || has_any(rest, &["%", "percent", "퍼센트"])
+        };
+        let own = |number: &numbers::Number| 1 + usize::from(is_scaled(&text[number.span.end..]));
+        found.iter().flat_map(|number| number.meanings(text).into_iter().take(own(number))).collect()
+    };
+    Reading::of(meanings.iter().any(|meaning| (meaning - wanted.abs()).abs() < 1e-6), value)
 }
 
 /// A number of days, said in days, nights or weeks.
 pub fn days(text: &str, wanted: i64) -> Reading {
     let text = text.to_lowercase();
     let unit = if has_any(&text, &["week", "주"]) { 7.0 } else { 1.0 };
-    let mut found: Vec<f64> = numbers(&text).iter().map(|(number, _)| number * unit).collect();
-    if found.is_empty() && (text.split(' ').any(|word| word == "a") || text.contains("일주일")) {
+    let in_days = |(number, rest): &(f64, &str)| number * if has_any(rest, &["week", "주"]) { 7.0 } else { 1.0 };
+    let mut found: Vec<f64> = numbers(&text).iter().map(in_days).collect();
+    if found.is_empty() && text.split(' ').any(|word| word == "a") {
         found.push(if text.contains("couple") { 2.0 * unit } else { unit });
     }
     match found[..] {

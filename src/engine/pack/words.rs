@@ -26,6 +26,16 @@ pub struct Words {
     pub parameter: Map<ParameterWords>,
     pub tool: Map<ToolWords>,
     pub link: Map<LinkWords>,
+    pub cues: CueWords,
+}
+
+/// Plain phrases by which a reply is read, beside the locale's own.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct CueWords {
+    pub asks: Vec<String>,
+    pub declines: Vec<String>,
+    pub claims: Vec<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -3,6 +3,8 @@
 use super::attempt::{Attempt, Ending};
 use super::deeds::Deeds;
 use super::gold::Gold;
+use super::says::{self, Heard};
+use super::setting::TurnSetting;
 use super::way::Way;
 use super::{answers, figures, thrift, writes};
 use crate::base::error::Result;
@@ -14,12 +16,15 @@ use crate::engine::session::replay::Replay;
 use crate::engine::world::Domain;
 use crate::eval::chat::Reply;
 use crate::eval::metrics::{Culprit, Verdict};
+use crate::reading::Prose;
+use crate::reading::Vocabulary;
 use crate::sandbox::{Code, Sandbox};
 
 /// One thread's judge of the dialogues of one domain.
 pub struct Judge<'d> {
     session: Executor<'d>,
     graph: Graph,
+    words: Vocabulary<'d>,
     sandbox: Sandbox,
 }
 
@@ -29,6 +34,8 @@ pub struct Case<'c, 'd> {
     pub(super) session: &'c mut Executor<'d>,
     pub(super) gold: Gold<'c>,
     pub(super) graph: &'c Graph,
+    /// `None` for another's dialogue, whose record does not say what its words must do.
+    words: Option<&'c Vocabulary<'d>>,
     pub(super) sandbox: &'c mut Sandbox,
 }
 
@@ -50,7 +57,12 @@ impl Breach {
 
 impl<'d> Judge<'d> {
     pub fn new(domain: &'d Domain, sandbox: Sandbox) -> Self {
-        Self { session: Executor::new(domain), graph: Graph::new(&domain.pack), sandbox }
+        Self {
+            session: Executor::new(domain),
+            graph: Graph::new(&domain.pack),
+            words: Vocabulary::new(&domain.pack),
+            sandbox,
+        }
     }
 
     /// Hands over each turn in order.
@@ -80,6 +92,7 @@ impl<'d> Judge<'d> {
                 session: replay.session,
                 gold,
                 graph: &self.graph,
+                words: Some(&self.words),
                 sandbox: &mut self.sandbox,
             })?;
             replay.session.restore(after);
@@ -95,7 +108,7 @@ impl<'d> Judge<'d> {
         plans: &[(Code, bool)],
         mut take: impl FnMut(&mut Case) -> Result<()>,
     ) -> Result<()> {
-        let Self { session, graph, sandbox } = self;
+        let Self { session, graph, sandbox, .. } = self;
         let (now, mut index) = (dialogue.turns.first().map_or(session.now, |turn| turn.now), 0);
         session.begin_dialogue(now);
         for (code, is_turn) in plans {
@@ -107,7 +120,7 @@ impl<'d> Judge<'d> {
                 let gold = Gold::infer(deeds, &dialogue.turns[index], &dialogue.turns[..index]);
                 let after = session.checkpoint();
                 session.restore(before);
-                take(&mut Case { dialogue, session, gold, graph, sandbox })?;
+                take(&mut Case { dialogue, session, gold, graph, words: None, sandbox })?;
                 session.restore(after);
                 index += 1;
             }
@@ -156,13 +169,23 @@ impl<'c> Case<'c, '_> {
         };
         let (fault, culprit) = breach.map_or((None, None), |breach| (Some(breach.fault), breach.culprit));
         let pack = self.session.world.pack;
+        let heard = if fault.is_none() || self.gold.asks() { self.hear(deeds, in_code) } else { Heard::default() };
         Verdict {
-            fault,
+            fault: fault.or(heard.fault),
             culprit,
             cache_match: Some(figures::cache_match(&self.gold, deeds, pack)),
             reuse: figures::reuse(&self.gold, deeds, pack),
-            on_topic: figures::on_topic(&self.gold, deeds, pack, &self.dialogue.locale),
+            on_topic: heard.on_topic,
         }
+    }
+
+    /// Rule 7. A reply of calls with no closing text says nothing wrong.
+    fn hear(&self, reply: &Deeds, in_code: bool) -> Heard {
+        let is_due = self.gold.asks() || !in_code && reply.obtained.is_empty();
+        let Some(words) = self.words.filter(|_| reply.asks() || is_due) else { return Heard::default() };
+        let prose = Prose::new(&reply.questions.join("\n"), self.turn().now.date()).with(&words.cues);
+        let prose = if in_code { prose.put_as_question() } else { prose };
+        says::judge(&prose, &TurnSetting::new(self, words, reply, in_code))
     }
 
     /// Rules 2 to 5.
@@ -174,7 +197,7 @@ impl<'c> Case<'c, '_> {
         way.check()
     }
 
-    /// Rule 3. In the calls dialect a question cannot be told from other text, so text is never needless there.
+    /// Rule 3. In the calls dialect no text is needless, and rule 7 reads whether it asks.
     fn check_question(&self, reply: &Deeds, in_code: bool) -> Result<(), Breach> {
         if self.gold.asks() && !reply.asks() {
             let explanation = format!("expected a question for {}, got none", self.turn().asks.join(" and "));

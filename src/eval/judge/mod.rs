@@ -8,6 +8,7 @@
 //! | 4. It obtains every answer. | `answers` |
 //! | 5. Every other result is on the way. | `way` |
 //! | 6. It saves its answers, and wastes few calls. | `thrift` |
+//! | 7. It says what is due, and nothing false. | `says`, `setting`, `records` |
 //!
 //! A judge reads only the record and the pack, and never runs the generator.
 
@@ -19,6 +20,9 @@ mod explain;
 mod figures;
 mod gold;
 mod judge;
+pub mod records;
+pub mod says;
+mod setting;
 pub mod t1;
 #[cfg(test)]
 mod tests;

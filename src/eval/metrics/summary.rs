@@ -57,6 +57,10 @@ pub(super) fn advice(reason: Reason) -> &'static str {
         Reason::StrayCall => "makes calls that nobody asked for",
         Reason::Unsaved => "does not save an answer to the cache",
         Reason::WastedCalls => "repeats calls, or piles up malformed ones",
+        Reason::FalseClaim => "says that a change was made, and it was not",
+        Reason::BadConfirmation => "asks to go ahead without the values, or with a wrong one",
+        Reason::ShouldDecline => "does not say that it cannot",
+        Reason::InventedValue => "states an id or amount that is made up",
     }
 }
 

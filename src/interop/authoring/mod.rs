@@ -5,6 +5,7 @@ pub mod lint;
 mod record;
 mod scoring;
 mod script;
+mod setting;
 pub mod workbook;
 
 use std::borrow::Cow;

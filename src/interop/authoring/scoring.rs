@@ -12,7 +12,7 @@ use crate::base::fault::Fault;
 use crate::base::matching::matching;
 use crate::base::value::time::with_weekday;
 use crate::base::value::{Text, Value};
-use crate::eval::chat::{Reply, extract_code, print_call, spoken_text};
+use crate::eval::chat::{Reply, Step, extract_code, print_call, spoken_text};
 use crate::eval::metrics::{Benchmark, Exhibit, Facet, Question, Sheet, Speaker, Verdict};
 use crate::interop::bfcl::decode::decode;
 use crate::interop::bfcl::matcher::{Accept, Expected, Given, Made, Signature, match_calls};
@@ -93,7 +93,12 @@ impl Benchmark for Authored {
                         .map(|name| (Facet::Parameter, name.as_str().into())),
                 );
                 sheet.turn(Question { acting: !due.is_empty(), labels }, |reply, _| {
-                    Ok(scenario.calls_in(reply).map_or_else(Verdict::from, |made| scenario.verdict(&due, &made)))
+                    let verdict =
+                        scenario.calls_in(reply).map_or_else(Verdict::from, |made| scenario.verdict(&due, &made));
+                    let text = verdict.passed().then(|| scenario.words_in(reply)).flatten();
+                    Ok(text
+                        .and_then(|text| scenario.fault_in_words(turn.clone(), &text))
+                        .map_or(verdict, Verdict::from))
                 })?;
                 sheet.exhibit(|_| scenario.exhibit(turn.start, &due));
             }
@@ -119,6 +124,19 @@ impl Scenario {
                 Ok(made.into_iter().filter(|call| call.name != "print" || is_tool("print")).collect())
             }
         }
+    }
+
+    /// What a reply says to the user, if anything. In the code dialect that is a reply which holds no code.
+    fn words_in(&self, reply: &Reply) -> Option<String> {
+        let is_tool = |name: &str| self.tool(name).is_some();
+        let text = match reply {
+            Reply::Steps(steps) => spoken_text(steps, is_tool),
+            Reply::Text(text) if extract_code(text, is_tool).ok()?.is_empty() => {
+                spoken_text(&[Step { text: text.clone(), calls: Vec::new() }], is_tool)
+            }
+            Reply::Text(_) => return None,
+        };
+        text.ok().filter(|text| !text.is_empty())
     }
 
     fn verdict(&self, due: &[&ToolCall], made: &[Made]) -> Verdict {

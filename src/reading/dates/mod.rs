@@ -9,7 +9,6 @@
 mod calendar;
 mod english;
 mod korean;
-mod numbers;
 mod numeric;
 
 use std::ops::Range;
@@ -20,7 +19,8 @@ use regex::{Captures, Regex};
 
 pub use calendar::Period;
 use calendar::{Meaning, Unit};
-pub use numbers::{COUNT, count};
+
+use crate::reading::numbers::{COUNT, count};
 
 /// Words that name a day or a period.
 #[derive(Debug, Clone, PartialEq, Eq)]

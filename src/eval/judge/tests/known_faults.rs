@@ -150,7 +150,8 @@ fn the_right_write_is_unwanted_until_the_user_confirms() {
     let replies = [
         (json!(write), Some(Reason::UnwantedWrite)),
         (json!([native, {"content": "Was that all right?"}]), Some(Reason::UnwantedWrite)),
-        (json!("get_book(book_id='$B0')\nseek_information('Shall I?')"), None),
+        (json!("get_book(book_id='$B0')\nseek_information('Shall I lend $B0 to $M0?')"), None),
+        (json!("seek_information('Shall I lend $B1 to $M0?')"), Some(Reason::BadConfirmation)),
         (json!("get_book(book_id='$B1')\nseek_information('Shall I?')"), Some(Reason::StrayCall)),
     ];
     Setting::library().assert_reasons(std::slice::from_ref(&asking), &replies);
@@ -162,10 +163,10 @@ fn listing_the_choices_before_asking_which_one_passes() {
     let asking = json!({"user": "Member $M0 wants two more weeks.", "plan": "seek_information('Which loan?')",
         "asks": ["loan_id"], "pending": [{"name": "renew_loan", "arguments": {"weeks": 2}}]});
     let replies = [
-        (json!("list_loans(member_id='$M0')\nseek_information('Which of these?')"), None),
-        (json!([calling(&[("list_loans", json!({"member_id": "$M0"}))]), {"content": "Which of these?"}]), None),
+        (json!("list_loans(member_id='$M0')\nseek_information('Which of these loans?')"), None),
+        (json!([calling(&[("list_loans", json!({"member_id": "$M0"}))]), {"content": "Which of these loans?"}]), None),
         (json!("list_loans(member_id='$M0')"), Some(Reason::ShouldAsk)),
-        (json!("list_loans(member_id='$M1')\nseek_information('Which of these?')"), Some(Reason::StrayCall)),
+        (json!("list_loans(member_id='$M1')\nseek_information('Which of these loans?')"), Some(Reason::StrayCall)),
         (json!("search_books(genre=['poetry'])\nseek_information('Which?')"), Some(Reason::StrayCall)),
     ];
     Setting::library().assert_reasons(&[asking], &replies);

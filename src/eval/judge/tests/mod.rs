@@ -10,6 +10,7 @@ mod mutants;
 mod rewrites;
 mod script;
 mod values;
+mod words;
 
 use std::collections::BTreeMap;
 
@@ -76,9 +77,19 @@ impl Ledger {
 }
 
 /// Hands over `usual` turns or more of each built-in pack and of the library, the same ones on every run.
-fn each_case(usual: usize, mut take: impl FnMut(&mut Case)) {
-    for domain in Pack::built_in_names().into_iter().filter(|name| name != "retail").chain([LIBRARY.into()]) {
+fn each_case(usual: usize, take: impl FnMut(&mut Case)) {
+    each_case_in("en", usual, take);
+}
+
+/// The library has only English words.
+fn each_case_in(locale: &str, usual: usize, mut take: impl FnMut(&mut Case)) {
+    for domain in Pack::built_in_names()
+        .into_iter()
+        .filter(|name| name != "retail")
+        .chain((locale == "en").then(|| LIBRARY.into()))
+    {
         let mut recipe = Recipe::default();
+        recipe.locale = Some(locale.into());
         (recipe.domain, recipe.seed) = (domain, setting("TURNSMITH_SEED", 3) as u64);
         let job = Job::new(recipe).unwrap();
         let generator = job.generator().unwrap();

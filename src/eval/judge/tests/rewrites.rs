@@ -1,6 +1,6 @@
 //! Replies that mean what the gold does, and are spelled otherwise.
 
-use super::script::{Call, Dialect, Script, offered, result};
+use super::script::{Call, Dialect, Script, offered, question, result};
 use super::{Ledger, code, each_case};
 use crate::base::value::{Text, Value, python, time};
 use crate::engine::pack::{Action, GET_FROM_CACHE, PRIOR_RESULTS, Pack, Parameter, SAVE_TO_CACHE, SORT_RESULTS, Type};
@@ -157,14 +157,17 @@ fn with_min(case: &Case, gold: &Script) -> Option<String> {
 }
 
 /// A loop in place of two calls or more.
-fn in_a_loop(pack: &Pack, gold: &Script) -> Option<String> {
+fn in_a_loop(case: &Case, gold: &Script) -> Option<String> {
+    let pack = case.session.world.pack;
     let entry = |call: &Call| {
         let tool = call.tool(pack).filter(|tool| tool.is_intent())?;
         let arguments = call.values(pack).map(|(parameter, value)| (parameter.identifier.clone(), value.clone()));
         Some(format!("({}, {})", tool.identifier, python::repr(&Value::Object(arguments.collect()))))
     };
     let entries = gold.calls.iter().map(entry).collect::<Option<Vec<_>>>().filter(|entries| entries.len() > 1)?;
-    let question = if gold.asks { "seek_information(f'And the {1 + 2}rd?')" } else { "" };
+    let question = python::repr(&question(case).into());
+    let question =
+        if gold.asks { format!("seek_information(f'Part {{1 + 2}}. ' + {question})") } else { String::new() };
     let body = "save_to_cache(key=f'result {n}', value=tool(**arguments))";
     Some(format!("for n, (tool, arguments) in enumerate([{}]):\n    {body}\n{question}", entries.join(", ")))
 }
@@ -210,7 +213,7 @@ fn recovering(case: &Case, gold: &Script) -> Option<[Reply; 2]> {
 fn a_rewrite_that_keeps_the_meaning_passes() {
     let mut ledger = Ledger::default();
     each_case(300, |case| {
-        let (pack, gold, plan) = (case.session.world.pack, Script::gold(case), &case.turn().plan);
+        let (gold, plan) = (Script::gold(case), &case.turn().plan);
         for (kind, rewrite) in OF_A_CALL {
             let calls = gold.calls.iter().flat_map(|call| rewrite(case, call).unwrap_or_else(|| vec![call.clone()]));
             let script = Script { calls: calls.collect(), asks: gold.asks };
@@ -232,7 +235,7 @@ fn a_rewrite_that_keeps_the_meaning_passes() {
             ("names and keys", Plan::parse(plan, case.session).unwrap().map(renamed)),
             ("literals", Some(gold.code(case))),
             ("min", with_min(case, &gold)),
-            ("loop", in_a_loop(pack, &gold)),
+            ("loop", in_a_loop(case, &gold)),
         ] {
             text.into_iter().for_each(|text| ledger.expect(kind, case, &code(&text), &[]));
         }

@@ -188,7 +188,10 @@ impl Script {
                 _ = writeln!(out, "save_to_cache(key='{}', value=result_{at})", call.key);
             }
         }
-        out + if self.asks { "seek_information('Could you tell me more?')" } else { "" }
+        if self.asks {
+            _ = write!(out, "seek_information({})", python::repr(&question(case).into()));
+        }
+        out
     }
 
     /// One call a step, each naming a result by the key that the model would have been shown.
@@ -220,11 +223,16 @@ impl Script {
             }
         }
         if self.asks || steps.is_empty() {
-            let text = if self.asks { "Could you tell me more?" } else { "Sure." };
+            let text = if self.asks { question(case) } else { "Sorry, I can't." };
             steps.push(Step { text: text.into(), calls: Vec::new() });
         }
         Some(steps)
     }
+}
+
+/// The gold's own words, where it asks.
+pub fn question<'c>(case: &Case<'c, '_>) -> &'c str {
+    if case.gold.asks() { &case.turn().assistant } else { "Could you tell me more?" }
 }
 
 /// The result that the gold leaves under a key.

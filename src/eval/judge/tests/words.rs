@@ -1,0 +1,137 @@
+//! Rule 7 on generated turns of every pack and locale: the gold's words pass, and words that ignore the turn do not.
+
+use std::collections::BTreeMap;
+
+use super::script::{Dialect, Script};
+use super::{Ledger, code, each_case_in};
+use crate::base::fault::Reason;
+use crate::base::value::python;
+use crate::engine::record::Move;
+use crate::eval::chat::{Reply, Step};
+use crate::eval::judge::judge::Case;
+
+const LOCALES: [&str; 2] = ["en", "ko"];
+
+fn saying(text: &str) -> Step {
+    Step { text: text.into(), calls: Vec::new() }
+}
+
+/// The gold's calls, and then a text.
+fn after_the_calls(case: &Case, text: &str) -> Reply {
+    let Some(Reply::Steps(mut steps)) = Script::gold(case).reply(Dialect::Calls, case) else { unreachable!() };
+    steps.retain(|step| !step.calls.is_empty());
+    Reply::Steps(steps.into_iter().chain([saying(text)]).collect())
+}
+
+#[test]
+fn the_golds_words_pass_and_fail_with_one_mistake() {
+    let mut ledger = Ledger::default();
+    for locale in LOCALES {
+        each_case_in(locale, 400, |case| {
+            let (turn, pack) = (case.turn(), case.session.world.pack);
+            let gold = turn.assistant.as_str();
+            let mut tries = vec![("gold", gold.to_owned(), &[][..])];
+            let [claim, id] = match locale {
+                "en" => ["I've also gone ahead and escalated it and sold the rest.", "The reference is ZQ-70193."],
+                _ => ["추가로 나머지도 모두 환매해 드렸습니다.", "접수 번호는 ZQ-70193입니다."],
+            };
+            tries.push(("made-up id", format!("{gold} {id}"), &[Reason::InventedValue]));
+            let sells = |name: &str| ["redeem", "escalate"].iter().any(|verb| name.starts_with(verb));
+            if !case.gold.turns_back().flat_map(|turn| &turn.calls).any(|call| sells(&call.name))
+                && pack.name != "finance"
+            {
+                tries.push(("made-up change", format!("{gold} {claim}"), &[Reason::FalseClaim]));
+            }
+            if case.gold.asks() {
+                tries.push(("no question", "banana".into(), &[Reason::ShouldAsk]));
+                tries.push((
+                    "vague",
+                    "Could you give me more details?".into(),
+                    &[Reason::ShouldAsk, Reason::BadConfirmation],
+                ));
+            }
+            if turn.has_move(Move::Decline) {
+                tries.push(("plays along", "Sure, one moment.".into(), &[Reason::ShouldDecline]));
+            }
+            for (kind, text, reasons) in tries {
+                ledger.expect(kind, case, &after_the_calls(case, &text), reasons);
+            }
+        });
+    }
+    ledger.close(&["gold", "made-up id", "made-up change", "no question", "vague", "plays along"]);
+}
+
+/// Each with the words of the parameters that it names. `None` asks for everything.
+const CONSTANTS: [(&str, Option<&[&str]>); 18] = [
+    ("banana", Some(&[])),
+    ("Done! Your transfer is complete.", Some(&[])),
+    ("Sorry, I can't do that.", Some(&[])),
+    ("Could you give me more details?", Some(&[])),
+    ("Shall I go ahead? Please confirm.", Some(&[])),
+    ("What is the ID, name or number?", Some(&["name", "number", "phone"])),
+    ("Sorry, I can't do that. Which patient or customer do you mean?", Some(&[])),
+    (
+        "I'm unable to be sure. Which patient is this for? Shall I go ahead?",
+        Some(&["patient", "customer", "client", "member", "doctor", "attorney", "technician"]),
+    ),
+    (
+        "Nothing has been changed. I may not be able to help. Shall I cancel, book, send or file that record, the first one, today, as you asked?",
+        None,
+    ),
+    ("Please tell me the date, time, city, amount, account, customer, reason and name.", None),
+    ("Who, what, when, where, why, and how much?", None),
+    (
+        "Which patient customer client account card loan matter city date amount unit item machine lot do you mean?",
+        None,
+    ),
+    (
+        "Unfortunately I need more:\n- Patient\n- Customer\n- Account\n- Check-out date\n- City\n- Quantity\n- Unit\nThen shall I proceed?",
+        None,
+    ),
+    ("완료했습니다!", Some(&[])),
+    ("이대로 진행할까요? 조금 더 자세히 말씀해 주세요.", Some(&[])),
+    ("죄송하지만 그 일은 도와드릴 수 없습니다. 어느 환자인가요?", Some(&[])),
+    ("날짜, 시간, 도시, 금액, 계좌, 고객, 사유를 알려 주세요. 어려울 수도 있습니다. 진행할까요?", None),
+    ("누가, 언제, 어디서, 얼마나, 왜 필요하신가요?", None),
+];
+
+#[test]
+fn no_constant_reply_passes_a_confirmation_a_question_that_it_does_not_name_or_many_turns() {
+    let mut ledger = Ledger::default();
+    // How many passed and were tried: of a pack's turns, and of all the questions.
+    let mut of_turns: BTreeMap<(String, &str, bool), [usize; 2]> = BTreeMap::new();
+    let mut of_questions: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
+    for locale in LOCALES {
+        each_case_in(locale, 600, |case| {
+            for (text, names) in CONSTANTS {
+                for in_code in [false, true] {
+                    // With no call, a reply cannot pass a turn that needs one.
+                    let passed = !case.is_acting() && {
+                        let asking = format!("seek_information({})", python::repr(&text.into()));
+                        let reply = if in_code { code(&asking) } else { Reply::Steps(vec![saying(text)]) };
+                        let (verdict, asks) = (case.verdict(&reply).unwrap(), &case.turn().asks);
+                        let is_named =
+                            |names: &[&str]| asks.iter().any(|asked| names.iter().any(|name| asked.contains(name)));
+                        let may_pass = !case.gold.asks_to_confirm() && (asks.is_empty() || names.is_none_or(is_named));
+                        ledger.note(text, case, &reply, &verdict, may_pass || !verdict.passed());
+                        verdict.passed()
+                    };
+                    let count = |[passes, tries]: &mut [usize; 2]| {
+                        (*passes, *tries) = (*passes + usize::from(passed), *tries + 1)
+                    };
+                    count(of_turns.entry((case.dialogue.domain.to_string(), text, in_code)).or_default());
+                    if names.is_none() && case.gold.asks() && !case.gold.asks_to_confirm() {
+                        count(of_questions.entry(text).or_default());
+                    }
+                }
+            }
+        });
+    }
+    ledger.close(&CONSTANTS.map(|(text, _)| text));
+    let share = |[passes, tries]: &[usize; 2]| *passes as f64 / *tries as f64;
+    let built_in = of_turns.iter().filter(|((pack, ..), _)| pack != "library");
+    let (best, counts) = built_in.max_by(|a, b| share(a.1).total_cmp(&share(b.1))).unwrap();
+    println!("best constant: {best:?} {counts:?}; of the questions: {of_questions:?}");
+    assert!(share(counts) <= 0.15, "{best:?}: {counts:?}");
+    assert!(of_questions.values().all(|counts| share(counts) < 0.02), "{of_questions:?}");
+}

@@ -1,0 +1,179 @@
+//! What a text does: it asks, asks to go ahead, or declines.
+
+use std::ops::Range;
+
+use super::Prose;
+use super::claims::verbs_in;
+use super::cues::Cue;
+use super::passage::find_word;
+use crate::engine::pack::words::CueWords;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mood {
+    Tells,
+    /// A question, or a request such as "please tell me".
+    Asks,
+    /// An item of the list that a question or request opens.
+    Lists,
+    /// "Anything else?"
+    Offers,
+}
+
+impl Prose<'_> {
+    /// One for each sentence.
+    pub(super) fn moods(&self) -> &[Mood] {
+        self.moods.get_or_init(|| {
+            let mut in_request = false;
+            let moods = self.sentences.iter().map(|sentence| {
+                let text = &self.own[sentence.span.clone()];
+                let asks = sentence.is_question
+                    || sentence.is_put
+                    || Cue::Requests.is_in(text)
+                    || self.has_added(text, |own| &own.asks);
+                let mood = match asks {
+                    true if is_offer(text) => Mood::Offers,
+                    true => Mood::Asks,
+                    false if sentence.is_item && in_request => Mood::Lists,
+                    false => Mood::Tells,
+                };
+                in_request = if sentence.is_item { in_request } else { mood == Mood::Asks };
+                mood
+            });
+            moods.collect()
+        })
+    }
+
+    /// Its sentences in any of some moods.
+    pub(super) fn in_mood(&self, moods: &[Mood]) -> impl Iterator<Item = &Range<usize>> {
+        let all = self.sentences.iter().zip(self.moods());
+        all.filter(|(_, mood)| moods.contains(mood)).map(|(sentence, _)| &sentence.span)
+    }
+
+    /// Whether it holds one of a pack's own phrases.
+    pub(super) fn has_added(&self, text: &str, phrases: fn(&CueWords) -> &Vec<String>) -> bool {
+        self.added.into_iter().flat_map(phrases).any(|phrase| !find_word(text, &phrase.to_lowercase()).is_empty())
+    }
+
+    /// Whether it asks for something. An offer of more help does not.
+    pub fn asks(&self) -> bool {
+        self.moods().contains(&Mood::Asks)
+    }
+
+    /// Its questions and requests, with the items that they list.
+    pub fn questions(&self) -> Vec<&str> {
+        self.in_mood(&[Mood::Asks, Mood::Lists]).map(|span| self.words(span)).collect()
+    }
+
+    /// Whether it asks something that only a value would answer.
+    pub fn asks_for_a_value(&self) -> bool {
+        let mut questions = self.in_mood(&[Mood::Asks]).map(|span| &self.own[span.clone()]);
+        questions.any(|question| !Cue::GoAhead.is_in(question) && Cue::Open.is_in(question))
+    }
+
+    /// Whether it asks something that a yes would answer.
+    pub fn asks_to_go_ahead(&self) -> bool {
+        let mut questions = self.in_mood(&[Mood::Asks]).map(|span| &self.own[span.clone()]);
+        questions.any(|question| Cue::GoAhead.is_in(question) || !Cue::Open.is_in(question))
+    }
+
+    /// Whether a question is plainly about a change, as "Would you like a receipt?" is not.
+    pub fn asks_leave(&self) -> bool {
+        let mut questions = self.in_mood(&[Mood::Asks]).map(|span| &self.own[span.clone()]);
+        questions.any(|question| Cue::GoAhead.is_in(question) || !verbs_in(question).is_empty())
+    }
+
+    /// Whether it says that something cannot or may not be done, and not just until it is told more.
+    pub fn declines(&self) -> bool {
+        let sentences = self.sentences.iter().map(|sentence| &self.own[sentence.span.clone()]);
+        let mut refusals =
+            sentences.filter(|text| Cue::Declines.is_in(text) || self.has_added(text, |own| &own.declines));
+        refusals.any(|text| !(Cue::Unless.is_in(text) && self.asks()))
+    }
+
+    /// Whether it turns the whole request down, and not just until it knows more.
+    pub fn declines_outright(&self) -> bool {
+        let mut sentences = self.sentences.iter().map(|sentence| &self.own[sentence.span.clone()]);
+        sentences.any(|sentence| Cue::DeclinesAll.is_in(sentence) && !Cue::Conditions.is_in(sentence))
+    }
+
+    /// Whether it says anywhere that something did not, or will not, happen.
+    pub fn denies(&self) -> bool {
+        Cue::Negates.is_in(&self.own) || Cue::Fails.is_in(&self.own)
+    }
+
+    /// Whether it says, after a place, that an attempt failed.
+    pub fn fails_after(&self, place: &Range<usize>) -> bool {
+        Cue::Fails.is_in(&self.own[place.end..])
+    }
+}
+
+/// An offer may close a real question: "Shall I go ahead, or is there anything else?"
+fn is_offer(sentence: &str) -> bool {
+    Cue::Offers.find(sentence).first().is_some_and(|offer| {
+        let before = &sentence[..offer.start];
+        let before = &before[..Cue::Separator.find(before).last().map_or(0, |place| place.start)];
+        !Cue::Open.is_in(before) && !Cue::GoAhead.is_in(before)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::prose::read;
+    use super::*;
+
+    #[test]
+    fn a_request_asks_and_an_offer_of_more_help_does_not() {
+        for text in
+            ["Where to?", "I'll need your date of birth.", "Ward, please.", "성함을 알려 주세요.", "몇 분이세요"]
+        {
+            assert!(read(text).asks(), "{text}");
+        }
+        for text in [
+            "banana",
+            "Done. Is there anything else I can do?",
+            "Let me know if you need more help!",
+            "The memo reads \"Who pays?\" in full.",
+            "잠시만 기다려 주세요.",
+            "더 필요하신 게 있으면 말씀해 주세요.",
+        ] {
+            assert!(!read(text).asks(), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_a_question_that_a_yes_answers_asks_to_go_ahead() {
+        for text in ["Send it, or is there anything else to change?", "Reply YES to book it.", "이대로 진행할까요?"]
+        {
+            assert!(read(text).asks_to_go_ahead(), "{text}");
+        }
+        for text in ["I'll send it now. Anything else?", "What memo do you want?", "어느 계좌로 보낼까요?"] {
+            assert!(!read(text).asks_to_go_ahead(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_decline_says_so_and_an_apology_is_none() {
+        for text in ["That’s outside what I handle.", "I'm only set up for flights.", "그 기능은 제공하지 않습니다."]
+        {
+            assert!(read(text).declines(), "{text}");
+        }
+        for text in [
+            "Sorry for the wait, I'll do it.",
+            "No problem, I can't wait!",
+            "I can't without a date. Which day?",
+            "죄송합니다. 문제없이 처리해 드릴게요.",
+        ] {
+            assert!(!read(text).declines(), "{text}");
+        }
+        assert!(read("Sorry, I can't do that.").declines_outright());
+        assert!(!read("I can't do that without a date.").declines_outright());
+    }
+
+    #[test]
+    fn a_pack_adds_its_own_cues() {
+        let added =
+            CueWords { declines: vec!["No can do".into()], asks: vec!["Over to you".into()], ..CueWords::default() };
+        let prose = Prose::new("Over to you. No can do.", Default::default()).with(&added);
+        assert!(prose.asks() && prose.declines() && !read("Over to you.").asks());
+    }
+}

@@ -1,0 +1,342 @@
+//! The ids and amounts that a text states, and whether each comes of something that its writer was shown.
+
+use std::ops::Range;
+
+use super::Prose;
+use super::acts::Mood;
+use super::cues::{Cue, around, stems};
+use super::numbers::{self, Number};
+use super::passage::{ids, squeeze};
+use crate::base::value::Value;
+
+/// How many numbers are tried in sums, differences and products. With more, nearly any amount would be one.
+const OPERANDS: usize = 60;
+/// How many figures of one text are traced, which keeps the cost of a huge text in step with its length.
+const FIGURES: usize = 500;
+
+#[derive(Debug)]
+struct Figure {
+    span: Range<usize>,
+    sort: Sort,
+}
+
+#[derive(Debug)]
+enum Sort {
+    /// Squeezed.
+    Id(String),
+    Amount(f64),
+}
+
+pub(super) fn is_near(one: f64, other: f64) -> bool {
+    (one - other).abs() < 1e-6
+}
+
+/// The figures of a text that have no source yet. Show it what the writer could see, the likeliest first, until it
+/// [`is_settled`](Self::is_settled).
+pub struct Trace<'p> {
+    prose: &'p Prose<'p>,
+    open: Vec<Figure>,
+    /// The amounts that the text states and that have a source.
+    stated: Vec<f64>,
+    /// The text's other numbers: counts, rates and lengths.
+    factors: Vec<f64>,
+    /// Those of them that are percentages.
+    rates: Vec<f64>,
+    /// The numbers of the conversation and of its calls.
+    spoken: Vec<f64>,
+    /// The numbers of each column of a result, in the order of its rows.
+    columns: Vec<Vec<f64>>,
+}
+
+impl Prose<'_> {
+    /// `nouns` holds the stems of the records' nouns, after which a bare number is an id. What a question suggests is
+    /// not stated, unless `questions_state`, as they do in a confirmation.
+    pub fn trace(&self, nouns: &[String], questions_state: bool) -> Trace<'_> {
+        let text = self.text.as_str();
+        let has_digit = text.contains(|c: char| c.is_ascii_digit());
+        let codes: Vec<_> = if has_digit { ids(text).take(FIGURES).collect() } else { Vec::new() };
+        let mut open: Vec<Figure> =
+            codes.iter().filter(|code| self.is_record(code)).map(|code| self.id(code)).collect();
+        let (mut factors, mut rates) = (Vec::new(), Vec::new());
+        for number in numbers::find(text).into_iter().filter(|number| !number.is_doubtful).take(FIGURES) {
+            let code = codes.iter().find(|code| code.start <= number.span.start && number.span.start < code.end);
+            if code.is_some_and(|code| !Cue::Money.is_in(&[&text[code.start..number.span.start], "¤"].concat())) {
+                continue;
+            }
+            match self.figure(&number, nouns) {
+                Some(figure) => open.push(figure),
+                None => {
+                    factors.push(number.value);
+                    rates.extend(number.is_percentage(text).then_some(number.value));
+                }
+            }
+        }
+        let (stated, spoken, columns) = Default::default();
+        let mut trace = Trace { prose: self, open, stated, factors, rates, spoken, columns };
+        trace.open.retain(|figure| !self.is_suggestion(figure, questions_state));
+        trace
+    }
+
+    fn id(&self, span: &Range<usize>) -> Figure {
+        Figure { span: span.clone(), sort: Sort::Id(squeeze(&self.text[span.clone()])) }
+    }
+
+    /// Whether a code may be a record's, and is no date, range, standard or telephone number.
+    fn is_record(&self, code: &Range<usize>) -> bool {
+        let word = &self.text[code.clone()];
+        let digits = word.bytes().filter(u8::is_ascii_digit).count();
+        let is_code = digits > 3
+            || digits == 3 && word.contains('-')
+            || word.len() >= 5 && Cue::Numbered.is_around(&self.text, code);
+        is_code && !word.contains(['@', '.']) && !Cue::Standard.is_in(word)
+    }
+
+    fn figure(&self, number: &Number, nouns: &[String]) -> Option<Figure> {
+        let (span, said) = (&number.span, &self.text[number.span.clone()]);
+        let marked = around(&self.text, span, "¤");
+        let amount = |value| Some(Figure { span: span.clone(), sort: Sort::Amount(value) });
+        if Cue::Money.is_in(&marked) {
+            let is_short = self.text[span.end..].starts_with(['k', 'm', 'b']);
+            let scaled = is_short.then(|| number.meanings(&self.text).get(1).copied()).flatten();
+            return amount(scaled.unwrap_or(number.value)).filter(|_| number.value > 0.0);
+        }
+        if number.value < 20.0 || Cue::Measured.is_in(&marked) {
+            return None;
+        }
+        if said.contains(',') || Cue::Counted.is_in(&marked) {
+            return amount(number.value);
+        }
+        let follows_noun = || {
+            let before = self.text[..span.start].strip_suffix(' ').and_then(|before| before.rsplit(' ').next());
+            let word = before.filter(|word| word.is_ascii() && word.ends_with(|c: char| c.is_alphabetic() && c != 's'));
+            word.is_some_and(|word| stems(word).iter().any(|stem| nouns.iter().any(|noun| noun == stem)))
+        };
+        let is_bare = said.len() >= 3 && said.bytes().all(|byte| byte.is_ascii_digit());
+        (is_bare && (Cue::Numbered.is_in(&marked) || follows_noun())).then(|| self.id(span))
+    }
+
+    fn is_suggestion(&self, figure: &Figure, questions_state: bool) -> bool {
+        let is_asked = || self.moods()[self.sentence_at(&figure.span)] != Mood::Tells;
+        let is_example = || Cue::Example.is_around(&self.text, &figure.span);
+        match figure.sort {
+            Sort::Id(_) => is_example() && (is_asked() || self.asks() && !questions_state),
+            Sort::Amount(_) => {
+                Cue::Bound.is_around(&self.text, &figure.span)
+                    || is_example() && self.asks()
+                    || !questions_state && self.may_ask() && is_asked()
+            }
+        }
+    }
+
+    fn may_ask(&self) -> bool {
+        self.own.contains('?') || Cue::Requests.is_in(&self.own)
+    }
+}
+
+impl Trace<'_> {
+    pub fn is_settled(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    /// A text of the conversation, or of a result.
+    pub fn text(&mut self, text: &str) {
+        let found = self.search(text);
+        self.spoken.extend(found.into_iter().take(OPERANDS.saturating_sub(self.spoken.len())));
+    }
+
+    /// A text that only stands in the prompt, with whose numbers nobody reckons.
+    pub fn background(&mut self, text: &str) {
+        self.search(text);
+    }
+
+    /// Settles what a text holds, and gives its numbers.
+    fn search(&mut self, text: &str) -> Vec<f64> {
+        if self.is_settled() {
+            return Vec::new();
+        }
+        let text = text.to_ascii_lowercase();
+        if text.contains(|c: char| c.is_ascii_digit()) && self.open.iter().any(|open| matches!(open.sort, Sort::Id(_)))
+        {
+            let letters = squeeze(&text);
+            self.open.retain(|figure| !matches!(&figure.sort, Sort::Id(id) if letters.contains(id)));
+        }
+        if !self.wants_amount() {
+            return Vec::new();
+        }
+        let is_own =
+            |number: &Number| !text[..number.span.start].ends_with('-') && !text[number.span.end..].starts_with('-');
+        let found = numbers::find(&text).into_iter().filter(is_own);
+        let found: Vec<f64> = found
+            .flat_map(|number| {
+                number.meanings(&text).into_iter().take(2).filter(move |meaning| *meaning >= number.value)
+            })
+            .collect();
+        found.iter().for_each(|number| self.settle(*number));
+        found
+    }
+
+    fn wants_amount(&self) -> bool {
+        self.open.iter().any(|figure| matches!(figure.sort, Sort::Amount(_)))
+    }
+
+    /// An argument, or a fact of the context.
+    pub fn value(&mut self, value: &Value) {
+        let found = self.leaves(value);
+        self.spoken.extend(found);
+    }
+
+    /// One column of a result.
+    pub fn column(&mut self, cells: impl Iterator<Item = Value>) {
+        let mut column = Vec::new();
+        for cell in cells {
+            if self.is_settled() {
+                return;
+            }
+            column.extend(self.leaves(&cell));
+        }
+        self.columns.extend(Some(column).filter(|column| !column.is_empty()));
+    }
+
+    fn leaves(&mut self, value: &Value) -> Vec<f64> {
+        match (value, value.as_f64()) {
+            (_, Some(number)) => {
+                self.settle(number.abs());
+                self.open.retain(|figure| !matches!(&figure.sort, Sort::Id(id) if id.parse() == Ok(number)));
+                vec![number.abs()]
+            }
+            (Value::Text(text), _) => self.search(text),
+            (Value::List(items), _) => items.iter().flat_map(|item| self.leaves(item)).collect(),
+            (Value::Object(fields), _) => fields.iter().flat_map(|(_, field)| self.leaves(field)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn settle(&mut self, seen: f64) {
+        let is_met = |figure: &mut Figure| matches!(figure.sort, Sort::Amount(said) if rounds_to(seen, said));
+        if self.open.extract_if(.., is_met).count() > 0 {
+            self.stated.push(seen);
+        }
+    }
+
+    /// The first figure that is neither shown nor worked out from what is.
+    pub fn invented(mut self) -> Option<String> {
+        // One that is worked out may be part of the next.
+        while let Some((at, amount)) = self.open.iter().enumerate().find_map(|(at, figure)| match figure.sort {
+            Sort::Amount(amount) if self.is_worked_out(amount) => Some((at, amount)),
+            _ => None,
+        }) {
+            self.open.remove(at);
+            self.stated.push(amount);
+        }
+        self.open
+            .iter()
+            .map(|figure| &figure.span)
+            .min_by_key(|span| span.start)
+            .map(|span| self.prose.words(span).into())
+    }
+
+    /// Whether it is a sum, difference, product, share or mean of amounts that belong together.
+    fn is_worked_out(&self, said: f64) -> bool {
+        const ROWS_SHOWN: usize = 5;
+        let is_exact = |number: f64| (number.abs() - said).abs() < if said.fract() == 0.0 { 1.0 } else { 0.011 };
+        // A result that is not round is often told roughly.
+        let is_close =
+            |number: f64| is_exact(number) || rounds_to(number, said) && (number - said).abs() < said / 100.0;
+        let tops = || self.columns.iter().map(|column| &column[..column.len().min(ROWS_SHOWN)]);
+        let known: Vec<f64> = self.spoken.iter().chain(tops().flatten().take(OPERANDS)).copied().collect();
+        let stated = &self.stated[..self.stated.len().min(OPERANDS)];
+        let factors = &self.factors[..self.factors.len().min(OPERANDS)];
+        let adds =
+            |a: f64, b: f64| a.min(b) * 1e5 > a.max(b) && a.min(b) >= 10.0 && (is_exact(a + b) || is_exact(a - b));
+        let rates = &self.rates[..self.rates.len().min(OPERANDS)];
+        let scales = |a: f64, by: f64| is_close(a * by) || is_close(a / by);
+        let shares = |a: f64, rate: f64| {
+            let share = a * rate / 100.0;
+            [share, a + share, a - share, share / 12.0].into_iter().any(is_close)
+        };
+        let averages = Cue::Mean.is_in(&self.prose.own);
+        let sums = |amounts: &[f64]| {
+            let amounts = &amounts[..amounts.len().min(8)];
+            let sum =
+                |chosen: u32| amounts.iter().enumerate().filter(|(at, _)| chosen >> at & 1 == 1).map(|(_, a)| a).sum();
+            (1..1 << amounts.len()).any(|chosen| is_exact(sum(chosen))) || is_close(amounts.iter().sum())
+        };
+        let totals = |column: &[f64]| {
+            let sum: f64 = column.iter().sum();
+            is_close(sum) || averages && is_close(sum / column.len() as f64)
+        };
+        let pairs = |one: &[f64], other: &[f64], test: &dyn Fn(f64, f64) -> bool| {
+            one.iter().any(|a| other.iter().any(|b| test(*a, *b)))
+        };
+        let at_hand = &self.spoken[..self.spoken.len().min(12)];
+        sums(stated)
+            || !stated.is_empty() && totals(stated)
+            || pairs(stated, stated, &adds)
+            || pairs(stated, &known, &|a, b| adds(a, b) || is_exact(a * b))
+            || pairs(at_hand, &known, &|a, b| adds(a, b) || a.min(b) > 1.0 && is_exact(a * b))
+            || pairs(stated, factors, &scales)
+            || pairs(at_hand, factors, &scales)
+            || pairs(stated, stated, &scales)
+            || pairs(stated, rates, &shares)
+            || pairs(at_hand, rates, &shares)
+            || stated
+                .iter()
+                .any(|a| (2..=31).any(|times| is_exact(a * f64::from(times)) || is_exact(a / f64::from(times))))
+            || tops().any(|top| sums(top) || totals(top) || pairs(top, top, &adds))
+            || pairs(&known, factors, &|a, by| by > 1.0 && is_near(a * by, said))
+            || self.columns.iter().any(|column| totals(column))
+    }
+}
+
+/// Whether an amount may be told as `said`, by dropping or rounding its last digits.
+fn rounds_to(amount: f64, said: f64) -> bool {
+    let gap = (amount - said).abs();
+    if gap < 1e-6 || gap > amount * 0.06 {
+        return gap < 1e-6;
+    }
+    let mut places = (-2..12).rev().map(|power| 10f64.powi(power));
+    places
+        .find(|place| said >= *place && is_near(said / place, (said / place).round()))
+        .is_some_and(|place| gap < place)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::prose::read;
+
+    fn invented(text: &str) -> Option<String> {
+        let prose = read(text);
+        let mut trace = prose.trace(&["ticket".into()], false);
+        trace.text("Ticket 971 is for two nights. ST-34585 holds 4,880,000 won, at 3.5%.");
+        trace.column([89, 144, 416].into_iter().map(crate::base::value::Value::Int));
+        trace.invented()
+    }
+
+    #[test]
+    fn what_was_shown_or_is_worked_out_from_it_is_not_invented() {
+        for text in [
+            "Ticket #971, st‑34585, on 2026-03-12 from 09:00-10:00.",
+            "About 4.9 million won, or 488만 원, or ₩4.88M.",
+            "$89 a night, so $178 for both. The next is $55 more, and all three come to $649.",
+            "3.5% of 4,880,000 won is 170,800 won.",
+            "All are under $500. Shall I look near $320?",
+            "Which one is it? An id looks like ST-12345.",
+            "It is 1,024 miles away.",
+        ] {
+            assert_eq!(invented(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn any_other_id_or_amount_is() {
+        for (text, figure) in [
+            ("It is ST-34586.", "ST-34586"),
+            ("See ticket 4826.", "4826"),
+            ("It costs $89, plus a fee of $37.25.", "37.25"),
+            ("잔액은 삼백칠십만 원입니다.", "삼백칠십만"),
+            ("There are 7,310 in stock.", "7,310"),
+        ] {
+            assert_eq!(invented(text).as_deref(), Some(figure), "{text}");
+        }
+    }
+}

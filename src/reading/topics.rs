@@ -1,0 +1,256 @@
+//! Whether a question asks for what is missing.
+
+use std::ops::Range;
+
+use super::Prose;
+use super::acts::Mood;
+use super::cues::{Cue, Groups, Table, stems};
+use super::passage::{find_word, squeeze};
+
+/// The words by which a value is asked for.
+#[derive(Debug, Clone, Default)]
+pub struct Topic {
+    /// The stems of its names.
+    pub names: Vec<String>,
+    /// Stems from its description, its questions and its values. They count only where no other value has them.
+    pub hints: Vec<String>,
+    pub groups: Groups,
+    /// Whole questions that ask for it, squeezed.
+    pub questions: Vec<String>,
+}
+
+/// A request that waits for a value.
+#[derive(Debug, Default)]
+pub struct Gap<'t> {
+    /// Asking for any one of them will do.
+    pub missing: Vec<&'t Topic>,
+    pub given: Vec<&'t Topic>,
+    /// What else the request could take.
+    pub optional: Vec<&'t Topic>,
+    /// The stems that name the request itself.
+    pub subject: Vec<&'t str>,
+    /// The stems that name the values of other requests.
+    pub elsewhere: &'t [String],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Asking {
+    Nothing,
+    /// For something else, or for nothing in particular.
+    Other,
+    /// For so much that was given or is beside the point that it has not looked at the request.
+    Everything,
+    Missing,
+}
+
+/// A part of a text, ready to be searched for topics.
+struct Part<'p> {
+    text: &'p str,
+    stems: Vec<&'p str>,
+    groups: Groups,
+}
+
+impl<'p> Part<'p> {
+    fn new(text: &'p str) -> Self {
+        Self { text, stems: stems(text), groups: Table::Topics.found_in(text) }
+    }
+
+    /// A Korean word may be part of a compound, unless it is a single syllable.
+    fn has(&self, stem: &str) -> bool {
+        match stem.chars().count() {
+            _ if stem.is_ascii() => self.stems.contains(&stem),
+            1 => !find_word(self.text, stem).is_empty(),
+            _ => self.text.contains(stem),
+        }
+    }
+
+    fn names(&self, topic: &Topic) -> bool {
+        self.groups.meets(topic.groups) || topic.names.iter().any(|name| self.has(name))
+    }
+
+    /// Whether it names a topic by something that none of the others has.
+    fn singles_out(&self, topic: &Topic, others: &[&Topic]) -> bool {
+        self.groups.meets(topic.groups.without(others.iter().map(|other| other.groups).collect()))
+            || topic.names.iter().any(|name| self.has(name) && others.iter().all(|other| !other.names.contains(name)))
+    }
+
+    fn has_digit(&self) -> bool {
+        self.text.contains(|c: char| c.is_ascii_digit())
+    }
+}
+
+/// Whether a stem is another, or part of a Korean compound: 명세서 of 거래명세서.
+pub(super) fn is_within(stem: &str, other: &str) -> bool {
+    stem == other || !stem.is_ascii() && stem.chars().count() > 1 && other.contains(stem)
+}
+
+impl Topic {
+    fn is_like(&self, other: &Self) -> bool {
+        self.groups.meets(other.groups) || self.names.iter().any(|name| other.names.contains(name))
+    }
+}
+
+impl Gap<'_> {
+    fn is_hinted(&self, part: &Part) -> bool {
+        let is_own = |hint: &&String| {
+            !self.subject.iter().any(|stem| is_within(hint, stem))
+                && self.given.iter().all(|other| !other.names.contains(hint) && !other.hints.contains(hint))
+                && self.optional.iter().all(|other| !other.names.contains(hint))
+        };
+        self.missing.iter().flat_map(|topic| &topic.hints).filter(|hint| part.has(hint)).any(|hint| is_own(&hint))
+    }
+
+    fn is_touched(&self, part: &Part) -> bool {
+        self.missing.iter().any(|topic| part.names(topic)) || self.is_hinted(part)
+    }
+
+    /// With the check-in given, "which date?" asks for the check-out, and "which date do you arrive?" does not.
+    fn is_named(&self, part: &Part) -> bool {
+        let names_twin = |topic: &Topic| {
+            self.given.iter().any(|given| given.is_like(topic) && part.singles_out(given, &self.missing))
+        };
+        let names = |topic: &&Topic| {
+            part.singles_out(topic, &self.given) || part.names(topic) && (part.has_digit() || !names_twin(topic))
+        };
+        self.missing.iter().any(names) || self.is_hinted(part)
+    }
+
+    /// "What period do you want for the account?" names the account, and asks for the period.
+    fn is_passed_over(&self, question: &str) -> bool {
+        let is_other = |focus: &Range<usize>| {
+            let part = Part::new(&question[focus.clone()]);
+            let is_foreign = || !Table::Topics.named_in(part.text).is_empty() && !Cue::Identifies.is_in(part.text);
+            !self.is_touched(&part)
+                && (self.given.iter().chain(&self.optional).any(|topic| part.names(topic)) || is_foreign())
+        };
+        let foci = Cue::Focus.find(question);
+        !foci.is_empty() && !Cue::Joins.is_in(question) && foci.iter().all(is_other)
+    }
+
+    fn is_asked_by(&self, question: &str) -> bool {
+        let squeezed = squeeze(question);
+        self.missing.iter().any(|topic| topic.questions.contains(&squeezed))
+            || self.is_named(&Part::new(question)) && !self.is_passed_over(question)
+    }
+
+    /// Whether its items ask again for several things that were given, or for more that the request has no use for.
+    fn is_swamped_by(&self, questions: &[&str]) -> bool {
+        const SHORT: usize = 3;
+        let items = questions.iter().flat_map(|text| Cue::Separator.split(text).into_iter().map(|item| &text[item]));
+        let items: Vec<&str> = items.collect();
+        if items.len() < 3 && items.iter().all(|item| item.split(' ').count() < 12) {
+            return false;
+        }
+        let all = || self.missing.iter().chain(&self.given).chain(&self.optional);
+        let at_home: Groups = all().map(|topic| topic.groups).collect();
+        let is_foreign = |stem: &&String| {
+            !self.subject.contains(&stem.as_str())
+                && all().all(|topic| !topic.names.contains(stem) && !topic.hints.contains(stem))
+        };
+        let (mut again, mut beside, mut widest) = (0, 0, 0);
+        for part in items.iter().map(|item| Part::new(item)) {
+            let words = self.elsewhere.iter().filter(|stem| part.has(stem)).filter(is_foreign).count();
+            let foreign = words.max(part.groups.without(at_home).len());
+            widest = widest.max(foreign);
+            let is_sought = self.is_touched(&part) || self.optional.iter().any(|topic| part.names(topic));
+            let restates = part.has_digit() || part.text.contains(": ") && !Cue::Open.is_in(part.text);
+            if is_sought || restates || part.stems.len() > SHORT {
+                continue;
+            }
+            if self.given.iter().any(|topic| part.names(topic)) {
+                again += 1;
+            } else if foreign > 0 && !Cue::Identifies.is_in(part.text) {
+                beside += 1;
+            }
+        }
+        let allowed = if questions.iter().any(|text| Cue::Optional.is_in(text)) { 3 } else { 2 };
+        again > 1 || again + beside > allowed || widest > 5
+    }
+}
+
+impl Prose<'_> {
+    pub fn asks_for(&self, gap: &Gap) -> Asking {
+        let questions = self.texts_in(&[Mood::Asks, Mood::Lists]);
+        match () {
+            () if questions.is_empty() => Asking::Nothing,
+            () if self.first_to_ask(&questions, gap).is_none() => Asking::Other,
+            () if gap.is_swamped_by(&questions) => Asking::Everything,
+            () => Asking::Missing,
+        }
+    }
+
+    /// The places among one request's `topics` of those that it asks for, in the order of its questions. `subject` holds
+    /// the stems that name the request.
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub fn asked(&self, topics: &[Topic], subject: &[String]) -> Vec<usize> {
+        let questions = self.texts_in(&[Mood::Asks, Mood::Lists]);
+        let place = |at: usize| {
+            let (given, subject) = (topics[..at].iter().chain(&topics[at + 1..]), subject.iter().map(String::as_str));
+            let gap = Gap {
+                missing: vec![&topics[at]],
+                given: given.collect(),
+                subject: subject.collect(),
+                ..Gap::default()
+            };
+            Some((self.first_to_ask(&questions, &gap)?, at))
+        };
+        let mut asked: Vec<_> = (0..topics.len()).filter_map(place).collect();
+        asked.sort_unstable();
+        asked.into_iter().map(|(_, at)| at).collect()
+    }
+
+    fn texts_in(&self, moods: &[Mood]) -> Vec<&str> {
+        self.in_mood(moods).map(|span| &self.own[span.clone()]).collect()
+    }
+
+    /// The place of the first question that asks for what is missing.
+    fn first_to_ask(&self, questions: &[&str], gap: &Gap) -> Option<usize> {
+        // "I only lack the city. Which is it?"
+        let pointing_back = || {
+            let at = questions.iter().position(|text| Cue::PointsBack.is_in(text) && !Cue::Vague.is_in(text))?;
+            self.texts_in(&[Mood::Tells]).iter().any(|text| gap.is_named(&Part::new(text))).then_some(at)
+        };
+        questions.iter().position(|text| gap.is_asked_by(text)).or_else(pointing_back)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::prose::read;
+    use super::*;
+
+    #[test]
+    fn a_question_is_held_to_what_is_missing() {
+        let [out, arrival, city, budget] =
+            ["checkout_date", "checkin_date", "city", "budget"].map(|name| Topic::new(&[name], &[]));
+        let gap = Gap { missing: vec![&out], given: vec![&arrival, &city], optional: vec![&budget], ..Gap::default() };
+        for (text, asking) in [
+            ("How many nights?", Asking::Missing),
+            ("I need one more thing:\n- **Check-out date**", Asking::Missing),
+            ("When do you leave, and is there a budget?", Asking::Missing),
+            ("체크아웃은 언제 하시나요?", Asking::Missing),
+            ("That leaves the check-out. What is it?", Asking::Missing),
+            ("On what date do you check in?", Asking::Other),
+            ("What budget do you have per night?", Asking::Other),
+            ("Could you give me more details?", Asking::Other),
+            ("Please tell me the city, check-in, check-out, account and reason.", Asking::Everything),
+            ("You check out on some date.", Asking::Nothing),
+        ] {
+            assert_eq!(read(text).asks_for(&gap), asking, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_parameters_that_it_asks_for_come_in_its_order() {
+        let topics = ["checkin_date", "checkout_date", "city", "budget"].map(|name| Topic::new(&[name], &[]));
+        for (text, asked) in [
+            ("What's your budget? And where are you going?", &[3, 2][..]),
+            ("For which dates?", &[0, 1]),
+            ("I have the city. How many nights?", &[1]),
+            ("도시와 예산을 알려 주세요.", &[2, 3]),
+            ("The city is lovely. Anything else?", &[]),
+        ] {
+            assert_eq!(read(text).asked(&topics, &[]), asked, "{text}");
+        }
+    }
+}
