@@ -98,3 +98,74 @@ impl Cache {
         self.entries.iter().map(record).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use chrono::TimeDelta;
+    use serde_json::{Value as Json, json};
+
+    use super::*;
+    use crate::engine::pack::Pack;
+    use crate::engine::session::Executor;
+    use crate::engine::world::Domain;
+
+    fn library() -> Domain {
+        Domain::new(Pack::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/packs/library")).unwrap(), 1, &[]).unwrap()
+    }
+
+    /// The first row that the call returns.
+    fn call(executor: &mut Executor, tool: &str, arguments: Json) -> Json {
+        let (_, result) = executor.call_native(tool, &serde_json::from_value(arguments).unwrap()).unwrap();
+        json!(result.objects(&executor.world).next())
+    }
+
+    fn stale(executor: &Executor) -> Vec<Text> {
+        executor.cache.entries().iter().filter(|entry| entry.stale).map(|entry| entry.key.clone()).collect()
+    }
+
+    #[test]
+    fn a_write_makes_stale_only_the_results_whose_rows_it_touches() {
+        let domain = library();
+        let executor = &mut Executor::new(&domain);
+        let book = call(executor, "search_books", json!({"genre": ["poetry"]}));
+        call(executor, "search_books", json!({"genre": ["history"]}));
+        call(executor, "sort_results", json!({"results": "book_1", "column": "year"}));
+        let [ada, bruno] =
+            ["Ada Abbot", "Bruno Abbot"].map(|name| call(executor, "find_member", json!({"name": name})));
+        for member in [&bruno, &ada] {
+            call(executor, "list_loans", json!({"member_id": member["member_id"]}));
+        }
+        call(executor, "lend_book", json!({"book_id": book["book_id"], "member_id": ada["member_id"], "weeks": 8}));
+        assert!(stale(executor).is_empty(), "a refused write changes nothing");
+        call(executor, "lend_book", json!({"book_id": book["book_id"], "member_id": ada["member_id"]}));
+        assert_eq!(stale(executor), ["book_1", "book_3", "loan_2"]);
+    }
+
+    #[test]
+    fn rows_age_from_when_they_were_fetched_and_only_between_visits() {
+        let domain = library();
+        let executor = &mut Executor::new(&domain);
+        let start = executor.now;
+        call(executor, "search_books", json!({"genre": ["poetry"]}));
+        call(executor, "find_member", json!({"name": "Ada Abbot"}));
+        executor.begin_turn(start + TimeDelta::hours(23), 2);
+        call(executor, "filter_books", json!({"prior_results": "book_1", "max_pages": 500}));
+        call(executor, "search_books", json!({"genre": ["history"]}));
+        executor.begin_turn(start + TimeDelta::hours(24), 2);
+        assert!(stale(executor).is_empty());
+        executor.begin_turn(start + TimeDelta::hours(24), 3);
+        assert_eq!(stale(executor), ["book_1", "book_2"]);
+    }
+
+    #[test]
+    fn the_oldest_results_go_when_a_turn_ends_and_their_keys_never_come_back() {
+        let domain = library();
+        let executor = &mut Executor::new(&domain);
+        call(executor, "find_member", json!({"name": "Ada Abbot"}));
+        (0..CAPACITY).for_each(|_| _ = call(executor, "search_books", json!({"genre": ["poetry"]})));
+        assert!(executor.cache.get("member_1").is_some());
+        executor.end_turn();
+        assert!(executor.cache.get("member_1").is_none() && executor.cache.get("book_1").is_some());
+        assert_eq!(executor.cache.next_key("member"), "member_2");
+    }
+}

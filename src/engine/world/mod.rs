@@ -16,6 +16,8 @@ mod result;
 mod rows;
 mod search;
 mod shape;
+#[cfg(test)]
+mod tests;
 
 pub use diff::StateDiff;
 pub use domain::{DATABASE, Domain, is_json};
