@@ -212,7 +212,7 @@ impl Test {
                     high,
                 })
             }
-            Self::OneOf { column, mut values } if !columns[column].nullable && !columns[column].list => {
+            Self::OneOf { column, mut values } if !columns[column].list => {
                 let kind = &domain.pack.kinds[columns[column].kind];
                 let all = match &columns[column].range {
                     Some([low @ Value::Int(least), high @ Value::Int(most)]) => {
@@ -221,7 +221,7 @@ impl Test {
                     }
                     _ => kind.listed && domain.tables[entity].is_none() && is_subset(&kind.pool, &values),
                 };
-                (!all).then_some(Self::OneOf { column, values })
+                (!all || columns[column].nullable).then_some(Self::OneOf { column, values })
             }
             other => Some(other),
         }
@@ -279,6 +279,8 @@ impl Query {
         if let Action::Search { fixed, .. } = &tool.action {
             tests.extend(fixed.iter().map(|(column, values)| Test::one_of(domain, tool.entity, *column, values)));
         }
+        // Before they are merged, or the order of the calls would show in the result.
+        let mut tests: Vec<Test> = tests.into_iter().filter_map(|test| test.simplify(domain, tool.entity)).collect();
         // Sets sort before ranges, so that a set takes in a range on its column.
         tests.sort_unstable();
         let lists = |column: ColumnId| domain.pack.entities[tool.entity].columns[column].list;
@@ -289,8 +291,7 @@ impl Query {
                 merged.push(test);
             }
         }
-        let tests = merged.into_iter().filter_map(|test| test.simplify(domain, tool.entity)).collect();
-        Self { tests, scope, limit, skip }
+        Self { tests: merged, scope, limit, skip }
     }
 
     pub fn implies(&self, test: &Test) -> bool {
