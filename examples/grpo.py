@@ -5,7 +5,7 @@
     python examples/grpo.py
 
 GRPO learns only from turns that some of its samples pass and some fail, so start from a model that passes a few. The
-prompt here is the short one that finetune.py teaches. For a larger model that is not tuned, pass --full-prompt.
+prompt is the one that finetune.py teaches. For a model that was tuned with --bare and --no-reasoning, pass --bare.
 """
 
 import argparse
@@ -22,7 +22,7 @@ import turnsmith
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="output/finetune/tuned")
-    parser.add_argument("--full-prompt", action="store_true", help="give the rules and the listing of tools")
+    parser.add_argument("--bare", action="store_true", help="leave out the rules, the tools and the reasoning")
     parser.add_argument("--steps", type=int, default=200, help="of one turn each")
     parser.add_argument("--samples", type=int, default=8, help="replies to each turn")
     parser.add_argument("--max-tokens", type=int, default=256, help="in a reply")
@@ -30,10 +30,7 @@ def main() -> None:
     options = parser.parse_args()
 
     data = turnsmith.generate(train=options.steps, turns=(2, 6), out=options.work / "data", force=True)
-    if options.full_prompt:
-        prompts = data.prompts("train", compact=True, reasoning=False)
-    else:
-        prompts = data.prompts("train", bare=True, reasoning=False, system="You plan trips.")
+    prompts = data.prompts("train", bare=options.bare, reasoning=not options.bare)
     settings = GRPOConfig(
         output_dir=str(options.work / "checkpoints"),
         max_steps=options.steps,

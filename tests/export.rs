@@ -17,7 +17,7 @@ fn items(list: &Json) -> &[Json] {
 #[test]
 fn a_training_row_is_the_prompt_that_a_model_is_tested_with_and_a_reply_that_passes() {
     let scratch = generated("");
-    scratch.run("export data --format trl --shots 2 --out trl").ok();
+    scratch.run("export data --format trl --all-tools --shots 2 --out trl").ok();
     scratch.run("export data --format prompts --shots 2 --out prompts").ok();
     let (rows, prompts) = (scratch.lines("trl/test.jsonl"), scratch.lines("prompts"));
     assert!(rows.iter().map(|row| &row["prompt"]).eq(prompts.iter().map(|prompt| &prompt["messages"])));
@@ -82,7 +82,8 @@ fn sharegpt_rows_alternate_as_llama_factory_demands_and_its_index_keeps_other_en
 #[test]
 fn lengths_are_reported_and_rows_are_kept_under_a_cap_with_the_tools_that_they_need() {
     let scratch = generated("");
-    let export = |flags: &str| scratch.run(&format!("export data --format trl --split test {flags} --out rows"));
+    let export =
+        |flags: &str| scratch.run(&format!("export data --format trl --all-tools --split test {flags} --out rows"));
     let length = |row: &Json| -> usize {
         let messages = items(&row["prompt"]).iter().chain(items(&row["completion"]));
         messages.map(|message| message["content"].as_str().unwrap().chars().count()).sum()

@@ -6,8 +6,8 @@ use super::{Dialogue, Domain};
 use crate::base::error::Result;
 use crate::base::fault::Fault;
 use crate::engine::world;
-use crate::eval::chat::Reply;
-use crate::eval::judge::Judge as Borrowed;
+use crate::eval::chat::{Aliases, Reply};
+use crate::eval::judge::{Judge as Borrowed, judged_as_named};
 use crate::sandbox::{Sandbox, WorkerCommand};
 
 self_cell::self_cell!(
@@ -80,11 +80,12 @@ impl Judge {
     ) -> Result<Vec<Verdict>> {
         dialogue.turn(turn)?;
         let (mut replies, mut verdicts) = (replies.into_iter(), Vec::new());
-        self.0.with_dependent_mut(|_, judge| {
+        self.0.with_dependent_mut(|domain, judge| {
+            let aliases = Aliases::of(domain, dialogue.fields());
             judge.turns(dialogue.fields(), turn - 1..turn, |case| {
                 for reply in replies.by_ref() {
                     verdicts.push(Verdict::of(match Reply::parse(reply)? {
-                        Ok(reply) => case.verdict(&reply)?.fault,
+                        Ok(reply) => judged_as_named(&aliases, &reply, |reply| case.verdict(reply))?.fault,
                         Err(fault) => Some(fault),
                     }));
                 }

@@ -7,7 +7,7 @@ use crate::engine::session::Executor;
 use crate::eval::chat::{
     ALL_TURNS, Arguments, Builder, Dialect, Options, Reply, Visitor, fault_content, messages_json,
 };
-use crate::interop::training::{Caps, Gatherer, prompt_row};
+use crate::interop::training::{Gatherer, Shape, prompt_row};
 
 self_cell::self_cell!(
     struct Owned {
@@ -70,9 +70,10 @@ impl Prompter {
     /// A dialogue's rows of `export --format trl`.
     pub fn training_rows(&self, dialogue: &Dialogue) -> Result<Vec<Json>> {
         let dialect = self.dialect();
-        let (mut gatherer, mut rows) = (Gatherer::new(dialect, Caps::default()), Vec::new());
+        let shape = Shape::new(dialect);
+        let (mut gatherer, mut rows) = (Gatherer::new(&shape), Vec::new());
         self.read(dialogue, None, &mut |asked| {
-            rows.extend(gatherer.take(asked, &mut 0)?.map(|example| example.trl(dialect)));
+            rows.extend(gatherer.take(asked, &mut 0)?.iter().map(|example| example.trl(dialect)));
             Ok(())
         })?;
         Ok(rows)

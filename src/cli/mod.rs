@@ -9,6 +9,7 @@ mod domain;
 mod exec;
 mod export;
 mod export_paired;
+mod export_training;
 mod generate;
 mod import;
 mod inputs;

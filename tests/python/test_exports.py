@@ -54,7 +54,7 @@ def due_rows(dataset: Dataset, split: Any, dialect: str) -> list[Json]:
 def test_datasets_loads_a_trl_export_value_for_value(dataset: Dataset, tmp_path: Path, dialect: str, kind: str) -> None:
     from datasets import load_dataset
 
-    flags = ["--format=trl", f"--dialect={dialect}", *(["--parquet"] if kind == "parquet" else [])]
+    flags = ["--format=trl", "--all-tools", f"--dialect={dialect}", *(["--parquet"] if kind == "parquet" else [])]
     run("export", dataset.path, *flags, "--out", tmp_path / "trl")
     folder = load_dataset(str(tmp_path / "trl"), cache_dir=tmp_path / "cache")
     assert set(folder) == {"train", "test"}

@@ -45,7 +45,8 @@ impl Job {
                 return Err(error.at(Place::file(table)));
             }
         }
-        let domain = Domain::for_generating(pack, recipe.seed, &recipe.tables())?;
+        let mut domain = Domain::for_generating(pack, recipe.seed, &recipe.tables())?;
+        domain.rename = recipe.dialogue.rename;
         let Recipe { mixes, locale, seed, dialogue, weights, holdout, .. } = &recipe;
         // Another release may word the same recipe differently, and replies to the one must not score on the other.
         let asked = serde_json::to_vec(&(FORMAT, RELEASE, mixes, locale, seed, dialogue, weights, holdout))?;

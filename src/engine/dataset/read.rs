@@ -117,7 +117,12 @@ impl Dataset {
 
     pub fn domain_as_it_is(&self) -> Result<Domain> {
         let recipe = self.located_recipe();
-        let read = |form| Domain::new(Pack::read_in(Path::new(&recipe.domain), form)?, recipe.seed, &recipe.tables());
+        let read = |form| -> Result<Domain> {
+            let mut domain =
+                Domain::new(Pack::read_in(Path::new(&recipe.domain), form)?, recipe.seed, &recipe.tables())?;
+            domain.rename = recipe.dialogue.rename;
+            Ok(domain)
+        };
         let canonical = read(Form::Canonical);
         if canonical.as_ref().is_ok_and(|domain| self.was_made_from(domain)) {
             return canonical;

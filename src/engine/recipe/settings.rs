@@ -31,6 +31,13 @@ pub struct Settings {
     pub tools: usize,
     /// The share of dialogues in which a tool that the user wants is not on offer, so that the gold is to decline.
     pub withhold: f64,
+    /// The share of dialogues in which tools and parameters have other names and another order.
+    #[serde(skip_serializing_if = "is_none")]
+    pub rename: f64,
+}
+
+fn is_none(share: &f64) -> bool {
+    *share == 0.0
 }
 
 /// With quotation marks or without.
@@ -42,7 +49,16 @@ fn two_dates<'de, D: Deserializer<'de>>(input: D) -> Result<Option<[NaiveDate; 2
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { turns: [2, 12], depth: 3, distractors: 0.15, typos: 0.0, now: None, tools: 24, withhold: 0.0 }
+        Self {
+            turns: [2, 12],
+            depth: 3,
+            distractors: 0.15,
+            typos: 0.0,
+            now: None,
+            tools: 24,
+            withhold: 0.0,
+            rename: 0.0,
+        }
     }
 }
 

@@ -28,6 +28,8 @@ pub fn is_json(path: &Path) -> bool {
 pub struct Domain {
     pub pack: Pack,
     pub seed: u64,
+    /// The share of its dialogues in which a model sees other names for tools and parameters.
+    pub rename: f64,
     /// Per entity, the table that replaces its drawn rows.
     pub tables: TiVec<EntityId, Option<UserTable>>,
     /// Per entity, the hash of each column's name.
@@ -87,7 +89,7 @@ impl Domain {
         }
         pack.form.learn(tables.iter().flatten().flat_map(|own| own.table.values()));
         let seeds = |entity: &Entity| entity.columns.iter().map(|column| hash(0, &column.name)).collect();
-        Ok(Self { column_seeds: pack.entities.iter().map(seeds).collect(), pack, seed, tables })
+        Ok(Self { column_seeds: pack.entities.iter().map(seeds).collect(), pack, seed, rename: 0.0, tables })
     }
 
     /// A digest of the pack and of the tables' cells.

@@ -9,8 +9,8 @@ use typed_index_collections::TiVec;
 
 use super::results::uses_keys;
 use super::sentences::Sentences;
-use super::signature::{Describer, listed};
-use super::{Dialect, Message, Options, Prompt, ToolSchema};
+use super::signature::{Describer, Signature, View, listed};
+use super::{Aliases, Dialect, Message, Options, Prompt, ToolSchema};
 use crate::base::error::Result;
 use crate::base::value::{Text, Value, time};
 use crate::engine::pack::{Action, BUILT_INS, Locale, Pack, ToolId};
@@ -36,6 +36,22 @@ enum Described {
     Schema(Arc<ToolSchema>),
 }
 
+impl Described {
+    fn tool(describer: &Describer, tool: ToolId) -> Result<Self> {
+        Self::new(describer, Some(tool), &describer.tool(tool)?)
+    }
+
+    fn new(describer: &Describer, tool: Option<ToolId>, signature: &Signature) -> Result<Self> {
+        Ok(match describer.dialect {
+            Dialect::Calls => Self::Schema(Arc::new(describer.schema(signature)?)),
+            Dialect::Code => Self::Listing {
+                whole: describer.listing(signature)?,
+                beside_search: tool.map_or(Ok(None), |tool| describer.listing_beside_search(tool, signature))?,
+            },
+        })
+    }
+}
+
 /// A turn, apart from the cache.
 pub struct Situation<'a> {
     /// Others' files may have no date.
@@ -57,20 +73,11 @@ impl<'d> Builder<'d> {
     pub fn new(pack: &'d Pack, locale: &str, options: &Options) -> Result<Self> {
         let (sentences, locale) = (Sentences::new(locale)?, pack.locale(locale)?);
         let Options { dialect, compact, .. } = *options;
-        let describer = Describer { pack, locale, sentences: &sentences, dialect, compact };
+        let describer = Describer { pack, locale, sentences: &sentences, dialect, compact, view: View::PLAIN };
         let built_ins = if dialect == Dialect::Code { &BUILT_INS } else { native_built_ins(pack) };
-        let describe = |tool: Option<ToolId>, signature| {
-            Ok(match dialect {
-                Dialect::Calls => Described::Schema(Arc::new(describer.schema(&signature)?)),
-                Dialect::Code => Described::Listing {
-                    whole: describer.listing(&signature)?,
-                    beside_search: tool.map_or(Ok(None), |tool| describer.listing_beside_search(tool, &signature))?,
-                },
-            })
-        };
-        let tools = pack.tools.keys().map(|tool| describe(Some(tool), describer.tool(tool)?)).collect::<Result<_>>()?;
-        let built_ins =
-            built_ins.iter().map(|name| describe(None, describer.built_in(name)?)).collect::<Result<_>>()?;
+        let tools = pack.tools.keys().map(|tool| Described::tool(&describer, tool)).collect::<Result<_>>()?;
+        let built_in = |name: &&str| Described::new(&describer, None, &describer.built_in(name)?);
+        let built_ins = built_ins.iter().map(built_in).collect::<Result<_>>()?;
         Ok(Self { pack, locale, options: options.clone(), shots: Vec::new(), sentences, tools, built_ins })
     }
 
@@ -80,8 +87,8 @@ impl<'d> Builder<'d> {
 
     /// The prompt for a turn that is told in one message, with the session's cache and the tools that it offers.
     pub fn single_message(&self, situation: &Situation, session: &Executor) -> Result<Prompt> {
-        let mut prompt = self.opening(&self.offered(session), None)?;
-        prompt.messages.push(Message::User(self.situation(situation, session, 0)?));
+        let mut prompt = self.opening(&self.offered(session), None, View::PLAIN)?;
+        prompt.messages.push(Message::User(self.situation(situation, session, 0, Aliases::NONE)?));
         Ok(prompt)
     }
 
@@ -90,17 +97,23 @@ impl<'d> Builder<'d> {
     }
 
     /// The system message, the examples and the tools. A `setting` comes last, so that servers can cache the rest.
-    pub(super) fn opening(&self, offered: &[ToolId], setting: Option<&str>) -> Result<Prompt> {
+    pub(super) fn opening(&self, offered: &[ToolId], setting: Option<&str>, view: View) -> Result<Prompt> {
         let (mut listings, mut tools) = (Vec::new(), Vec::new());
-        let own = offered.iter().map(|&tool| (Some(&self.pack.tools[tool].action), &self.tools[tool]));
+        let Self { pack, locale, ref sentences, options: Options { dialect, compact, .. }, .. } = *self;
+        let describer = Describer { pack, locale, sentences, dialect, compact, view };
+        let anew = offered.iter().filter(|_| !view.is_plain()).map(|&tool| Described::tool(&describer, tool));
+        let anew = anew.collect::<Result<Vec<_>>>()?;
+        let own = offered.iter().enumerate();
+        let own = own.map(|(at, &tool)| (Some(&pack.tools[tool].action), anew.get(at).unwrap_or(&self.tools[tool])));
         for (action, described) in own.chain(self.built_ins.iter().map(|described| (None, described))) {
+            let is_beside_search = matches!(action, Some(Action::Filter { search }) if offered.contains(search));
             match described {
+                Described::Schema(schema) if is_beside_search && view.hidden.is_some() => {
+                    tools.push(Arc::new(schema.without_notes()));
+                }
                 Described::Schema(schema) => tools.push(schema.clone()),
                 Described::Listing { whole, beside_search } => {
-                    let short = beside_search
-                        .as_ref()
-                        .filter(|_| matches!(action, Some(Action::Filter { search }) if offered.contains(search)));
-                    listings.push(short.unwrap_or(whole).as_str());
+                    listings.push(beside_search.as_ref().filter(|_| is_beside_search).unwrap_or(whole).as_str());
                 }
             }
         }
@@ -108,7 +121,7 @@ impl<'d> Builder<'d> {
             |test: fn(&crate::engine::pack::Tool) -> bool| offered.iter().any(|&tool| test(&self.pack.tools[tool]));
         let built_ins = !self.built_ins.is_empty();
         let facts = context! {
-            opening => self.options.system.as_ref().unwrap_or(&self.locale.words.description).trim(),
+            opening => &view.aliases.in_description(self.options.system.as_ref().unwrap_or(&locale.words.description).trim(), dialect),
             code => &(self.dialect() == Dialect::Code),
             reasoning => &self.options.reasoning,
             shots => &!self.shots.is_empty(),
@@ -138,7 +151,13 @@ impl<'d> Builder<'d> {
     }
 
     /// The date, the context and the cache. It is `current` unless later messages tell of newer results.
-    pub(super) fn setting(&self, situation: &Situation, session: &Executor, current: bool) -> Result<String> {
+    pub(super) fn setting(
+        &self,
+        situation: &Situation,
+        session: &Executor,
+        current: bool,
+        aliases: &Aliases,
+    ) -> Result<String> {
         #[derive(Serialize)]
         struct Fact<'a> {
             name: &'a str,
@@ -148,7 +167,7 @@ impl<'d> Builder<'d> {
         #[derive(Serialize)]
         struct Entry<'a> {
             key: &'a str,
-            summary: &'a str,
+            summary: String,
             rows: usize,
             minutes: i64,
             stale: bool,
@@ -161,7 +180,7 @@ impl<'d> Builder<'d> {
         });
         let entries = session.cache.entries().iter().map(|entry| Entry {
             key: &entry.key,
-            summary: entry.result.summary(&session.world),
+            summary: aliases.in_summary(entry.result.summary(&session.world), self.dialect()),
             rows: entry.result.rows.len(),
             minutes: (session.now - entry.fetched).num_minutes(),
             stale: entry.stale,
@@ -176,14 +195,20 @@ impl<'d> Builder<'d> {
     }
 
     /// A whole turn as one message. `example` is its number among the examples, or 0.
-    pub(super) fn situation(&self, situation: &Situation, session: &Executor, example: usize) -> Result<String> {
+    pub(super) fn situation(
+        &self,
+        situation: &Situation,
+        session: &Executor,
+        example: usize,
+        aliases: &Aliases,
+    ) -> Result<String> {
         #[derive(Serialize)]
         struct Line<'a> {
             user: bool,
             text: &'a str,
         }
         let history: Vec<Line> = situation.history.iter().map(|&(user, text)| Line { user, text }).collect();
-        let setting = self.setting(situation, session, true)?;
+        let setting = self.setting(situation, session, true, aliases)?;
         let slots = context! { example => &example, setting => &setting, history => &history, user => situation.user };
         self.sentences.say("situation", &slots)
     }

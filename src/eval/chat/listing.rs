@@ -22,10 +22,10 @@ impl Describer<'_> {
     }
 
     /// The short listing of a filter, which points at its search for the parameters that they share.
-    pub fn listing_beside_search(&self, tool: ToolId, signature: &Signature) -> Result<Option<String>> {
-        let tool = &self.pack.tools[tool];
+    pub fn listing_beside_search(&self, index: ToolId, signature: &Signature) -> Result<Option<String>> {
+        let tool = &self.pack.tools[index];
         let Action::Filter { search } = tool.action else { return Ok(None) };
-        let without = tool.parameters.iter().filter(|parameter| !parameter.offered);
+        let without = tool.parameters.iter().filter(|known| !known.offered && self.view.shows(index, known));
         let without = listed(without.map(|parameter| self.parameter_name(parameter)));
         self.list(signature, 1, self.tool_name(search), &without).map(Some)
     }

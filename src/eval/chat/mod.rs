@@ -5,8 +5,11 @@
 //!                             +-> schema (calls) -+
 //! ```
 
+mod aliases;
 mod builder;
 mod code;
+mod cut;
+mod lean;
 mod learnt;
 mod listing;
 mod markup;
@@ -25,8 +28,10 @@ mod signature;
 mod split;
 mod walk;
 
+pub use aliases::Aliases;
 pub use builder::{Builder, Situation};
 pub use code::{extract_code, spoken_text};
+pub use cut::{Cut, Retold};
 pub use learnt::{learnt, misstates, sentences};
 pub use markup::{refuse_markup, written_calls};
 pub use mend::mended;

@@ -4,11 +4,11 @@ use serde_json::{Map, Value as Json, json};
 use tera::context;
 
 use super::sentences::Sentences;
-use super::signature::{Describer, Signature, Slot, Takes};
+use super::signature::{Describer, Signature, Slot, Takes, View};
 use super::{Dialect, ToolSchema};
 use crate::base::error::Result;
 use crate::base::value::Text;
-use crate::engine::pack::{KindId, Original, Pack, Type};
+use crate::engine::pack::{KindId, Original, PRIOR_RESULTS, Pack, Type};
 use crate::engine::session::is_place;
 
 /// The schema of each of a pack's tools, in the pack's order.
@@ -22,16 +22,31 @@ pub fn tool_schemas(pack: &Pack, locale: &str) -> Result<Vec<ToolSchema>> {
         sentences: &sentences,
         dialect: Dialect::Calls,
         compact: false,
+        view: View::PLAIN,
     };
     pack.tools.keys().map(|tool| describer.schema(&describer.tool(tool)?)).collect()
 }
 
+impl ToolSchema {
+    /// A filter for a lean row, whose search has described the same parameters.
+    pub(super) fn without_notes(&self) -> Self {
+        let mut schema = self.clone();
+        let properties = schema.parameters.get_mut("properties").and_then(Json::as_object_mut).into_iter().flatten();
+        for (_, property) in properties.filter(|(name, property)| *name != PRIOR_RESULTS && property.is_object()) {
+            property["description"] = json!("");
+        }
+        schema
+    }
+}
+
 impl Describer<'_> {
     pub fn schema(&self, signature: &Signature) -> Result<ToolSchema> {
-        if let Some(original) = self.pack.tool(&signature.name).and_then(|tool| self.pack.tools[tool].original.as_ref())
-        {
+        let tool = self.pack.tool(self.view.aliases.tool(&signature.name));
+        if let Some(original) = tool.and_then(|tool| self.pack.tools[tool].original.as_ref()) {
             let Original { description, parameters, .. } = original.clone();
-            return Ok(ToolSchema { name: signature.name.clone(), description, parameters });
+            let mut schema = ToolSchema { name: signature.name.clone(), description, parameters };
+            self.view.aliases.in_original(&mut schema);
+            return Ok(schema);
         }
         let mut parameters = object(Map::new(), Vec::new());
         for slot in &signature.slots {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Dialect, Message, Prompt};
+use super::{Cut, Dialect, Message, Prompt};
 use crate::base::error::Result;
 use crate::base::value::Value;
 use crate::eval::chat::Step;
@@ -39,8 +39,21 @@ pub trait Cue {
     /// Counts from 1.
     fn number(&self) -> usize;
 
-    /// `most_tools` leaves out tools that the gold does not need, where the source knows which those are.
-    fn prompt(&self, most_tools: Option<usize>) -> Result<Prompt>;
+    /// A `cut` leaves out what the gold does not need, where the source knows what that is.
+    fn prompt(&self, cut: Option<&Cut>) -> Result<Prompt>;
+
+    /// In the calls dialect, the turn as one message, with which a training row can start in the middle of a visit.
+    fn retold(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Whether the gold answers, without a call, from a tool's message that came before the turn with that number.
+    fn looks_back_past(&self, _turn: usize) -> bool {
+        false
+    }
+
+    /// Takes out of a tool's message the columns that the dialogue has no use for.
+    fn thin(&self, _message: &mut Message) {}
 
     /// The messages that answer the turn rightly. In the calls dialect they include the tools' own.
     fn gold(&self) -> Result<Vec<Message>>;

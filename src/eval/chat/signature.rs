@@ -3,8 +3,9 @@
 use serde::Serialize;
 use tera::context;
 
-use super::Dialect;
+use super::lean::is_coordinate;
 use super::sentences::Sentences;
+use super::{Aliases, Dialect};
 use crate::base::error::Result;
 use crate::base::value::{Text, Value, python};
 use crate::engine::pack::kind::{BOOLEAN, DATE, INTEGER, TEXT};
@@ -47,6 +48,27 @@ pub struct Describer<'p> {
     pub dialect: Dialect,
     /// Leaves out the notes that a turn can be solved without.
     pub compact: bool,
+    pub view: View<'p>,
+}
+
+/// How one prompt's tools differ from the pack's.
+#[derive(Clone, Copy)]
+pub struct View<'v> {
+    pub aliases: &'v Aliases,
+    /// In a lean row, the parameters that are not listed.
+    pub hidden: Option<&'v [(ToolId, Text)]>,
+}
+
+impl View<'_> {
+    pub const PLAIN: Self = Self { aliases: Aliases::NONE, hidden: None };
+
+    pub fn is_plain(&self) -> bool {
+        self.aliases.is_empty() && self.hidden.is_none()
+    }
+
+    pub fn shows(&self, tool: ToolId, parameter: &Parameter) -> bool {
+        self.hidden.unwrap_or_default().iter().all(|(other, name)| *other != tool || *name != parameter.name)
+    }
 }
 
 #[derive(Serialize)]
@@ -68,11 +90,11 @@ impl Describer<'_> {
 
     pub fn tool_name(&self, tool: ToolId) -> &Text {
         let tool = &self.pack.tools[tool];
-        if self.is_code() { &tool.identifier } else { &tool.name }
+        self.view.aliases.tool(if self.is_code() { &tool.identifier } else { &tool.name })
     }
 
-    pub fn parameter_name<'a>(&self, parameter: &'a Parameter) -> &'a Text {
-        if self.is_code() { &parameter.identifier } else { &parameter.name }
+    pub fn parameter_name<'a>(&'a self, parameter: &'a Parameter) -> &'a Text {
+        self.view.aliases.parameter(if self.is_code() { &parameter.identifier } else { &parameter.name })
     }
 
     pub fn literal(&self, value: &Value) -> String {
@@ -96,11 +118,14 @@ impl Describer<'_> {
             }
             Action::Search { .. } | Action::Make { .. } => {}
         }
-        for parameter in tool.parameters.iter().filter(|parameter| parameter.offered) {
+        let fixed = slots.len();
+        for parameter in tool.parameters.iter().filter(|known| known.offered && self.view.shows(index, known)) {
             slots.push(self.parameter(index, parameter)?);
         }
+        self.view.aliases.reorder(&mut slots[fixed..], |slot| slot.name.as_str());
         let written = self.locale.words.tool.get(tool.name.as_str()).map_or("", |words| words.description.trim());
-        let (groups, columns) = (self.groups(tool), self.columns(tool));
+        let written = &self.view.aliases.in_description(written, self.dialect);
+        let (groups, columns) = (self.groups(tool), self.columns(index));
         let facts = context! {
             description => written, confirm => &tool.confirm, filters => filters, inputs => &inputs, clash => &clash,
             groups => &groups, columns => &columns
@@ -193,6 +218,7 @@ impl Describer<'_> {
         let tables = self.locale.words.of_parameter(self.pack, index, &parameter.name);
         let defines = kind.ty != Type::Boolean && tables.iter().any(|words| !words.when.is_empty());
         let description = if self.compact && !defines { "" } else { self.written(index, &parameter.name) };
+        let description = &self.view.aliases.in_description(description, self.dialect);
         let facts = context! {
             description => description, test => test, by => by, low => &low, high => &high,
             column => column.map_or("", |column| column.name.as_str()),
@@ -247,18 +273,22 @@ impl Describer<'_> {
         groups.into_values().map(listed).collect()
     }
 
-    fn columns<'a>(&'a self, tool: &Tool) -> Vec<ColumnNote<'a>> {
+    fn columns<'a>(&'a self, index: ToolId) -> Vec<ColumnNote<'a>> {
+        let tool = &self.pack.tools[index];
         let entity = &self.pack.entities[tool.entity];
         let notes = self.locale.words.entity.get(entity.name.as_str()).map(|words| &words.columns);
         let note = |name: &str| notes.and_then(|notes| notes.get(name)).map_or("", |note| note.trim_end_matches('.'));
         // A yes-or-no column that a parameter tests is never sorted on or carried, and its name is already listed.
-        let repeats = |at: ColumnId| {
+        // Where that parameter is hidden, so is the column.
+        let is_left_out = |at: ColumnId| {
+            let mut tests = tool.parameters.iter().filter(|parameter| parameter.comparison.column() == Some(at));
             self.pack.kinds[entity.columns[at].kind].ty == Type::Boolean
-                && tool.parameters.iter().any(|parameter| parameter.comparison.column() == Some(at))
+                && tests.any(|parameter| self.compact || !self.view.shows(index, parameter))
         };
         // In the calls dialect, a tool with a shape shows no rows.
         let has_rows = self.is_code() || tool.shape.is_none();
-        let shown = entity.visible().filter(|(at, _)| has_rows && tool.shows(*at) && !(self.compact && repeats(*at)));
+        let shown = entity.visible().filter(|(at, _)| has_rows && tool.shows(*at) && !is_left_out(*at));
+        let shown = shown.filter(|(_, column)| self.view.hidden.is_none() || !is_coordinate(&column.name));
         shown.map(|(_, column)| ColumnNote { name: &column.name, note: note(&column.name) }).collect()
     }
 }

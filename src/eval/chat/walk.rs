@@ -1,19 +1,25 @@
 //! Goes through one dialogue, giving each turn's prompt and gold reply.
 
+use std::cell::OnceCell;
+
+use super::lean::Lean;
 use super::results::{cache_rows, tool_results};
-use super::{Builder, Cue, Dialect, Message, Prompt, Situation, ToolCall, call_id, call_tool};
+use super::signature::View;
+use super::{Aliases, Builder, Cue, Cut, Dialect, Message, Prompt, Retold, Situation, ToolCall, call_id, call_tool};
 use crate::base::error::Result;
 use crate::base::random::{hash, mix};
-use crate::base::value::Value;
-use crate::engine::pack::{Action, ToolId};
+use crate::base::value::{Text, Value};
+use crate::engine::pack::ToolId;
 use crate::engine::record::{Dialogue, Turn};
 use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
-use crate::eval::chat::Step;
+use crate::eval::chat::{Reply, Step};
 
 pub struct Walk<'w, 'd> {
     builder: &'w Builder<'d>,
     dialogue: &'w Dialogue,
+    aliases: Aliases,
+    lean: OnceCell<Lean<'w>>,
     replay: Replay<'w, 'd>,
     /// The current turn's number, from 1.
     number: usize,
@@ -43,8 +49,20 @@ pub fn with_thought(thought: &str, text: &str) -> String {
 
 impl<'w, 'd> Walk<'w, 'd> {
     pub fn new(builder: &'w Builder<'d>, session: &'w mut Executor<'d>, dialogue: &'w Dialogue) -> Result<Self> {
+        let aliases = Aliases::of(session.world.domain, dialogue);
         let (replay, setting) = (Replay::new(session, dialogue)?, String::new());
-        Ok(Self { builder, dialogue, replay, number: 0, visit_start: 0, setting, history: vec![], gold: vec![] })
+        Ok(Self {
+            builder,
+            dialogue,
+            aliases,
+            lean: OnceCell::new(),
+            replay,
+            number: 0,
+            visit_start: 0,
+            setting,
+            history: vec![],
+            gold: vec![],
+        })
     }
 
     /// Starts the next turn, if there is one.
@@ -75,7 +93,7 @@ impl<'w, 'd> Walk<'w, 'd> {
     /// Forgets the earlier visit, and returns the new one's first message.
     fn begin_visit(&mut self, turn: &Turn) -> Result<String> {
         (self.history, self.gold) = (Vec::new(), Vec::new());
-        self.setting = self.builder.setting(&self.situation(), self.replay.session, false)?;
+        self.setting = self.builder.setting(&self.situation(), self.replay.session, false, &self.aliases)?;
         if self.builder.shots.is_empty() {
             return Ok(turn.user.clone());
         }
@@ -96,50 +114,49 @@ impl<'w, 'd> Walk<'w, 'd> {
         }
     }
 
-    /// The prompt with at most `most` of the pack's tools, or with all that its turns need if those are more.
-    fn prompt_with_cap(&self, most: usize) -> Result<Prompt> {
-        let pack = self.builder.pack;
-        let first = if self.builder.dialect() == Dialect::Code { self.number - 1 } else { self.visit_start };
-        let names = self.dialogue.turns[first..self.number].iter().flat_map(|turn| {
-            turn.calls.iter().map(|call| &call.name).chain(turn.pending.iter().map(|pending| &pending.name))
-        });
-        let needed: Vec<ToolId> = names.filter_map(|name| pack.tool(name)).collect();
-        // A search and its filter are kept together first, or the offer itself would say which of them is right.
-        let family = |tool: ToolId| if let Action::Filter { search } = pack.tools[tool].action { search } else { tool };
-        let seed = mix(hash(0, &self.dialogue.id), self.number as u64);
-        let mut offered = self.builder.offered(self.replay.session);
-        let mut ranked = offered.clone();
-        ranked.sort_by_key(|&tool| {
-            let related = needed.iter().any(|&other| family(other) == family(tool));
-            (!needed.contains(&tool), !related, mix(seed, family(tool).number() as u64))
-        });
-        ranked.truncate(most.max(offered.iter().filter(|tool| needed.contains(tool)).count()));
-        offered.retain(|tool| ranked.contains(tool));
-        self.prompt_offering(&offered)
+    /// The turn as one message. `example` is its number among the examples, or 0.
+    fn told(&self, example: usize) -> Result<String> {
+        self.builder.situation(&self.situation(), self.replay.session, example, &self.aliases)
     }
 
-    fn prompt_offering(&self, offered: &[ToolId]) -> Result<Prompt> {
-        let is_code = self.builder.dialect() == Dialect::Code;
-        let setting = Some(self.setting.as_str()).filter(|_| !is_code && self.builder.shots.is_empty());
-        let mut prompt = self.builder.opening(offered, setting)?;
-        if is_code {
-            prompt.messages.push(Message::User(self.builder.situation(&self.situation(), self.replay.session, 0)?));
+    fn lean(&self) -> &Lean<'w> {
+        self.lean.get_or_init(|| Lean::new(self.builder.pack, self.builder.locale, self.dialogue))
+    }
+
+    /// The tools on offer, and the parameters that they do not list.
+    fn offer(&self, cut: Option<&Cut>) -> (Vec<ToolId>, Option<Vec<(ToolId, Text)>>) {
+        let pack = self.builder.pack;
+        let (mut offered, mut hidden) = (self.builder.offered(self.replay.session), None);
+        if let Some(cut) = cut {
+            let first = match self.builder.dialect() {
+                Dialect::Code => self.number - 1,
+                Dialect::Calls => cut.start.as_ref().map_or(self.visit_start, |start| start.turn - 1),
+            };
+            let seed = mix(hash(0, &self.dialogue.id), first as u64);
+            cut.trim(&mut offered, pack, self.dialogue, &self.dialogue.turns[first..self.number], seed);
+            hidden = cut.is_lean.then(|| self.lean().hidden(&offered, &cut.kept, self.builder.dialect(), seed));
         }
-        prompt.messages.extend_from_slice(&self.history);
-        Ok(prompt)
+        let mut named: Vec<_> = offered.into_iter().map(|tool| (tool, &pack.tools[tool].name)).collect();
+        self.aliases.reorder(&mut named, |(_, name)| name.as_str());
+        (named.into_iter().map(|(tool, _)| tool).collect(), hidden)
+    }
+
+    /// Reasoning, with the dialogue's names for tools and parameters.
+    fn thought(&self, text: &str) -> String {
+        self.aliases.in_reasoning(text, self.turn(), self.builder.dialect())
     }
 
     /// The turn as a solved example.
     pub(super) fn example(&self, number: usize) -> Result<Vec<Message>> {
-        let question = Message::User(self.builder.situation(&self.situation(), self.replay.session, number)?);
-        Ok(std::iter::once(question).chain(self.gold()?).collect())
+        Ok(std::iter::once(Message::User(self.told(number)?)).chain(self.gold()?).collect())
     }
 
     fn gold_calls(&mut self) -> Result<Vec<Message>> {
         let (turn, single) = (self.turn(), self.builder.options.single_calls);
         let seed = mix(hash(0, &self.dialogue.id), self.number as u64);
         // A step's reasoning stands once, before the first of its messages.
-        let mut thoughts = if self.builder.options.reasoning { turn.thoughts.clone() } else { Vec::new() };
+        let thoughts = turn.thoughts.iter().filter(|_| self.builder.options.reasoning);
+        let mut thoughts: Vec<String> = thoughts.map(|thought| self.thought(thought)).collect();
         let mut reasoned = |place: usize, text: &str| {
             with_thought(&thoughts.get_mut(place).map(std::mem::take).unwrap_or_default(), text)
         };
@@ -165,11 +182,9 @@ impl<'w, 'd> Walk<'w, 'd> {
                 .push(Message::said(reasoned(turn.calls.last().map_or(0, |call| call.step as usize), &turn.assistant)));
             Ok(messages)
         });
-        messages.map_err(|message| self.replay.error(format!("the gold calls fail: {message}")))
-    }
-
-    fn reasoning(&self) -> Option<&'w str> {
-        self.builder.options.reasoning.then_some(&self.turn().think)
+        let mut messages = messages.map_err(|message| self.replay.error(format!("the gold calls fail: {message}")))?;
+        messages.iter_mut().for_each(|message| self.aliases.in_message(message));
+        Ok(messages)
     }
 }
 
@@ -182,16 +197,47 @@ impl Cue for Walk<'_, '_> {
         self.number
     }
 
-    fn prompt(&self, most_tools: Option<usize>) -> Result<Prompt> {
-        match most_tools {
-            Some(most) => self.prompt_with_cap(most),
-            None => self.prompt_offering(&self.builder.offered(self.replay.session)),
+    fn prompt(&self, cut: Option<&Cut>) -> Result<Prompt> {
+        let ((offered, hidden), start) = (self.offer(cut), cut.and_then(|cut| cut.start.as_ref()));
+        let is_code = self.builder.dialect() == Dialect::Code;
+        let setting =
+            Some(self.setting.as_str()).filter(|_| !is_code && start.is_none() && self.builder.shots.is_empty());
+        let mut prompt =
+            self.builder.opening(&offered, setting, View { aliases: &self.aliases, hidden: hidden.as_deref() })?;
+        let mut history = &self.history[..];
+        if is_code {
+            prompt.messages.push(Message::User(self.told(0)?));
+        } else if let Some(Retold { turn, text }) = start {
+            let mut users = (1..).zip(history).filter(|(_, message)| matches!(message, Message::User(_)));
+            history = &history[users.nth(turn - 1 - self.visit_start).map_or(0, |(after, _)| after)..];
+            prompt.messages.push(Message::User(text.clone()));
         }
+        let before = prompt.messages.len();
+        prompt.messages.extend_from_slice(history);
+        prompt.messages[before..].iter_mut().filter(|_| hidden.is_some()).for_each(|message| self.thin(message));
+        Ok(prompt)
+    }
+
+    fn looks_back_past(&self, turn: usize) -> bool {
+        let calls = self.dialogue.turns[turn - 1..self.number].iter().flat_map(|turn| &turn.calls);
+        self.turn().answers.iter().any(|answer| answer.in_view && calls.clone().all(|call| call.key != answer.key))
+    }
+
+    fn thin(&self, message: &mut Message) {
+        self.lean().thin(message, &self.builder.offered(self.replay.session));
+    }
+
+    fn retold(&self) -> Result<Option<String>> {
+        let is_under_way = self.builder.dialect() == Dialect::Calls && self.number - 1 > self.visit_start;
+        is_under_way.then(|| self.told(0)).transpose()
     }
 
     fn gold(&self) -> Result<Vec<Message>> {
         Ok(match self.builder.dialect() {
-            Dialect::Code => vec![Message::said(code_reply(&self.turn().plan, self.reasoning()))],
+            Dialect::Code => {
+                let reasoning = self.builder.options.reasoning.then(|| self.thought(&self.turn().think));
+                vec![Message::said(code_reply(&self.aliases.in_code(&self.turn().plan), reasoning.as_deref()))]
+            }
             Dialect::Calls => self.gold.clone(),
         })
     }
@@ -205,7 +251,12 @@ impl Cue for Walk<'_, '_> {
     }
 
     fn results(&mut self, steps: &[Step]) -> Option<Vec<String>> {
-        Some(self.replay.trying(|session| tool_results(session, steps)).0)
+        let reply = Reply::Steps(steps.to_vec());
+        let reply = self.aliases.in_reply(&reply);
+        let Reply::Steps(steps) = &*reply else { return None };
+        let (mut results, _) = self.replay.trying(|session| tool_results(session, steps));
+        results.iter_mut().for_each(|content| self.aliases.in_result(content));
+        Some(results)
     }
 
     fn cache_after(&mut self) -> Result<Value> {

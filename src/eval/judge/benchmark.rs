@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::judge::{Case, Judge};
+use super::judged_as_named;
 use super::t1::{Calls, Metrics};
 use crate::base::error::Result;
 use crate::base::value::Value;
@@ -10,7 +11,7 @@ use crate::base::value::time::with_weekday;
 use crate::engine::dataset::{Dataset, Line};
 use crate::engine::record::Split;
 use crate::engine::world::Domain;
-use crate::eval::chat::{Reply, print_call};
+use crate::eval::chat::{Aliases, Dialect, Reply, print_call};
 use crate::eval::metrics::{Benchmark, Exhibit, Question, Sheet, Speaker};
 use crate::sandbox::{Code, Sandbox};
 
@@ -49,16 +50,30 @@ impl Benchmark for DatasetSplit {
         move |line: Line, sheet: &mut Sheet<'_, Metrics>| {
             let dialogue = line.dialogue()?;
             sheet.dialogue(&dialogue.id, &dialogue.mix, dialogue.turns.len())?;
+            let aliases = Aliases::of(&self.domain, &dialogue);
             let judged = judge.each_turn(&dialogue, |case| {
                 let gold = Calls::in_code(&Code::parse(&case.turn().plan));
                 let question = Question::of(case.turn(), case.is_acting());
-                sheet.turn(question, |reply, account| case.measure(reply, gold.as_ref(), 0, account))?;
-                sheet.exhibit(|reply| case.exhibit(reply));
+                sheet.turn(question, |reply, account| {
+                    judged_as_named(&aliases, reply, |reply| case.measure(reply, gold.as_ref(), 0, account))
+                })?;
+                sheet.exhibit(|reply| renamed(case.exhibit(reply), &aliases));
                 Ok(())
             });
             judged.map_err(|error| error.at(line.place()))
         }
     }
+}
+
+/// The gold and the cache, in the names that the model saw.
+fn renamed(mut exhibit: Exhibit, aliases: &Aliases) -> Exhibit {
+    // In the calls dialect the gold is calls and text, each on lines of its own.
+    exhibit.gold = match aliases.in_code(&exhibit.gold) {
+        same if same == exhibit.gold => same.split_inclusive('\n').map(|line| aliases.in_code(line)).collect(),
+        code => code,
+    };
+    exhibit.cache.iter_mut().for_each(|entry| entry.summary = aliases.in_summary(&entry.summary, Dialect::Code));
+    exhibit
 }
 
 impl Case<'_, '_> {

@@ -21,6 +21,7 @@ mod figures;
 mod gold;
 mod judge;
 pub mod records;
+mod renamed;
 pub mod says;
 mod setting;
 pub mod t1;
@@ -32,3 +33,4 @@ mod writes;
 
 pub use benchmark::DatasetSplit;
 pub use judge::Judge;
+pub use renamed::judged_as_named;

@@ -88,7 +88,9 @@ fn takes_results(tool: &Tool) -> bool {
 /// Hands over a split's scenarios in order, and then returns their catalog.
 pub fn paired(dataset: &Dataset, split: Split, mut take: impl FnMut(Json) -> Result<()>) -> Result<Vec<Json>> {
     dataset.require(split)?;
-    let (domain, locale) = (dataset.domain()?, dataset.recipe().locale.as_deref().unwrap_or("en"));
+    let (mut domain, locale) = (dataset.domain()?, dataset.recipe().locale.as_deref().unwrap_or("en"));
+    // One catalog serves all scenarios, so they keep its names.
+    domain.rename = 0.0;
     let pack = &domain.pack;
     let builder = Builder::new(pack, locale, &Options { dialect: Dialect::Calls, ..Options::default() })?;
     let worker = || {

@@ -13,8 +13,8 @@ use crate::base::error::{Error, Result};
 use crate::base::random::{hash, mix};
 use crate::eval::chat::Step;
 use crate::eval::chat::{
-    Cue, Dialect, Message, Options, Prompt, Script, Sentences, ToolCall, ToolSchema, Visitor, call_id, fault_content,
-    with_thought,
+    Cue, Cut, Dialect, Message, Options, Prompt, Script, Sentences, ToolCall, ToolSchema, Visitor, call_id,
+    fault_content, with_thought,
 };
 use crate::interop::bfcl::matcher::Made;
 
@@ -170,7 +170,7 @@ impl Cue for PairedCue<'_> {
         self.number
     }
 
-    fn prompt(&self, _most_tools: Option<usize>) -> Result<Prompt> {
+    fn prompt(&self, _cut: Option<&Cut>) -> Result<Prompt> {
         let (scenario, mut messages) = (self.scenario, vec![Message::System(self.system()?)]);
         // Many chat templates take a system message only at the start, so a later one joins the user's next.
         let mut notes = String::new();

@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::random::{hash, mix};
 use crate::base::value::{Text, Value};
 use crate::eval::chat::{
-    Cue, Dialect, Message, Options, Prompt, Script, Sentences, ToolCall, ToolSchema, Visitor, call_id,
+    Cue, Cut, Dialect, Message, Options, Prompt, Script, Sentences, ToolCall, ToolSchema, Visitor, call_id,
 };
 use crate::eval::chat::{Step, print_call};
 
@@ -70,7 +70,7 @@ impl Cue for BfclCue<'_> {
         1
     }
 
-    fn prompt(&self, _most_tools: Option<usize>) -> Result<Prompt> {
+    fn prompt(&self, _cut: Option<&Cut>) -> Result<Prompt> {
         let (question, BfclScript { options, sentences, .. }) = (self.item.prompt()?, self.script);
         let (mut system, mut prompt) =
             (Vec::from_iter(options.system.as_ref().map(|s| s.trim().to_owned())), Prompt::default());

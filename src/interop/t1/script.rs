@@ -10,7 +10,7 @@ use crate::engine::recipe::Recipe;
 use crate::engine::record::NO_PLAN;
 use crate::engine::session::Executor;
 use crate::eval::chat::Step;
-use crate::eval::chat::{Builder, Cue, Dialect, Message, Options, Prompt, Script, Situation, Visitor};
+use crate::eval::chat::{Builder, Cue, Cut, Dialect, Message, Options, Prompt, Script, Situation, Visitor};
 use crate::eval::chat::{cache_rows, code_reply, tool_results};
 use crate::eval::metrics::Speaker;
 use crate::sandbox::{Code, Sandbox};
@@ -112,7 +112,7 @@ impl Cue for T1Cue<'_, '_> {
         self.number
     }
 
-    fn prompt(&self, _most_tools: Option<usize>) -> Result<Prompt> {
+    fn prompt(&self, _cut: Option<&Cut>) -> Result<Prompt> {
         let history = self.earlier.iter().map(|said| (said.speaker == Speaker::User, said.text.as_str())).collect();
         let situation = Situation { now: None, context: &Value::Null, history, user: &self.said.text };
         self.builder.single_message(&situation, self.session)

@@ -1,44 +1,40 @@
 //! A folder of training files: one export, and the file that tells a trainer what it holds.
 
-use std::fmt::Write as _;
 use std::path::Path;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::Trainer;
+use super::{Card, Trainer};
 use crate::base::error::{Error, Place, Result};
 use crate::base::output::Outputs;
 use crate::base::text::Source;
 use crate::engine::pack::FILE_LIMIT;
 use crate::engine::record::Split;
-use crate::eval::chat::Dialect;
 
 const CARD: &str = "README.md";
 /// LLaMA-Factory's index.
 const LISTING: &str = "dataset_info.json";
 
-/// Writes the folder's index, and retires what an earlier export left that `files` do not replace.
-pub fn prepare_folder(
-    outputs: &Outputs,
-    folder: &Path,
-    trainer: Trainer,
-    files: &[(Split, String)],
-    dialect: Dialect,
-) -> Result<()> {
+/// Retires what an earlier export left that `files` do not replace.
+pub fn prepare_folder(outputs: &Outputs, folder: &Path, files: &[(Split, String)]) -> Result<()> {
     if folder.join("manifest.json").exists() {
         return Err(Error::new("this folder holds a dataset").cure("name a new folder").at(Place::file(folder)));
     }
     let names =
         Split::ALL.into_iter().flat_map(|split| ["jsonl", "parquet"].map(|end| format!("{}.{end}", split.name())));
     let mut others = names.filter(|name| files.iter().all(|(_, written)| written != name));
-    others.try_for_each(|name| outputs.retire(&folder.join(name)))?;
+    others.try_for_each(|name| outputs.retire(&folder.join(name)))
+}
+
+/// Writes the file that `trainer` reads first, and retires that of another.
+pub fn write_index(outputs: &Outputs, folder: &Path, trainer: Trainer, card: &Card) -> Result<()> {
     let (card_path, listing_path) = (folder.join(CARD), folder.join(LISTING));
     match trainer {
-        Trainer::Trl => outputs.create(&card_path)?.finish_with(card(files, dialect))?,
+        Trainer::Trl => outputs.create(&card_path)?.finish_with(card.text())?,
         _ => outputs.retire_if_derived(&card_path),
     }
     match trainer {
-        Trainer::ShareGpt => write_listing(outputs, &listing_path, files)?,
+        Trainer::ShareGpt => write_listing(outputs, &listing_path, card.files)?,
         _ => outputs.retire_if_derived(&listing_path),
     }
     Ok(())
@@ -61,45 +57,4 @@ fn write_listing(outputs: &Outputs, path: &Path, files: &[(Split, String)]) -> R
     let draft = outputs.create(path)?;
     let draft = if entries.len() > files.len() { draft.unmarked() } else { draft };
     draft.finish_with(format!("{:#}\n", Json::from(entries)))
-}
-
-/// The features are declared, since `datasets` would otherwise guess them from the first rows.
-fn card(files: &[(Split, String)], dialect: Dialect) -> String {
-    let mut listed = String::new();
-    files.iter().for_each(|(split, file)| _ = writeln!(listed, "  - split: {}\n    path: {file}", split.name()));
-    let messages = "    list:\n    - name: role\n      dtype: string\n    - name: content\n      dtype: string";
-    let (features, row) = match dialect {
-        Dialect::Code => (
-            format!("  - name: prompt\n{messages}\n  - name: completion\n{messages}"),
-            "one user turn: its `prompt`, and the right code as its `completion`",
-        ),
-        Dialect::Calls => (
-            "  - name: messages\n    list: json\n  - name: tools\n    dtype: string".into(),
-            "one visit: its `messages`, with the right tool calls, and its `tools` as a JSON string",
-        ),
-    };
-    format!(
-        "---
-tags:
-- synthetic
-- tool-use
-- turnsmith
-configs:
-- config_name: default
-  data_files:
-{listed}dataset_info:
-  features:
-  - name: id
-    dtype: string
-  - name: turn
-    dtype: int64
-{features}
----
-
-# Training rows from turnsmith
-
-A row is {row}.
-Load the folder with `datasets.load_dataset`, and give a split to TRL's `SFTTrainer`.
-"
-    )
 }

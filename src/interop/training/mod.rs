@@ -1,18 +1,34 @@
 //! Files for other programs: replies, prompts and training rows. docs/training.md describes each format.
+//!
+//! ```text
+//! Cue (a turn) -> gather | pairs -> Example, fitted by a Shape -> Rows -> (Blend ->) RowFile
+//! ```
 
+mod blend;
+mod card;
+mod example;
 mod floats;
+mod gather;
 mod index;
 mod lengths;
+mod pairs;
 mod parquet;
 mod rows;
-mod training;
+mod shape;
+mod shuffle;
+mod tokens;
 mod turns;
 
-pub use self::index::prepare_folder;
+pub use self::blend::{Blend, Ingredient, Portion};
+pub use self::card::{Card, Listed};
+pub use self::example::Trainer;
+pub use self::gather::{Gatherer, training};
+pub use self::index::{prepare_folder, write_index};
 pub use self::lengths::Lengths;
+pub use self::pairs::Pairs;
 pub use self::parquet::Parquet;
-pub use self::rows::{RowFile, in_batches};
-pub use self::training::Gatherer;
-pub use self::training::{Caps, Trainer, training};
+pub use self::rows::{RowFile, RowSink, in_batches};
+pub use self::shape::{Offer, Shape};
+pub use self::tokens::Tokens;
 pub use self::turns::prompt_row;
 pub use self::turns::{gold, prompts, states};

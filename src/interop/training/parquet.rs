@@ -85,13 +85,11 @@ impl Parquet {
         Ok(())
     }
 
-    pub fn add(&mut self, rows: &[Json], out: &mut impl Write) -> Result<()> {
-        if let (None, Some(first)) = (&self.writer, rows.first()) {
-            self.begin(first)?;
+    pub fn add(&mut self, row: &Json, out: &mut impl Write) -> Result<()> {
+        if self.writer.is_none() {
+            self.begin(row)?;
         }
-        for row in rows {
-            self.bytes += self.leaves.iter_mut().map(|leaf| leaf.cells.add(&row[&leaf.column])).sum::<usize>();
-        }
+        self.bytes += self.leaves.iter_mut().map(|leaf| leaf.cells.add(&row[&leaf.column])).sum::<usize>();
         if self.bytes >= GROUP_BYTES { self.write_group(out) } else { Ok(()) }
     }
 

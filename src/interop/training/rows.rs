@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
-use super::lengths::Lengths;
+use super::lengths::{Lengths, Size};
 use super::parquet::Parquet;
 use crate::base::error::{InFile, Result};
 use crate::base::output::{AtomicFile, Outputs};
@@ -20,29 +20,55 @@ pub struct RowFile {
     path: PathBuf,
     /// `None` for JSON Lines.
     parquet: Option<Parquet>,
-    pub lengths: Lengths,
+    lengths: Lengths,
+}
+
+pub struct Row {
+    /// Its JSON, with the line's end.
+    pub line: Vec<u8>,
+    /// Only a training row is measured.
+    pub size: Option<Size>,
 }
 
 /// The rows of one batch.
 #[derive(Default)]
 pub struct Rows {
-    lines: Vec<u8>,
-    /// In place of `lines`, for a file that is written column by column.
-    values: Option<Vec<Json>>,
-    count: u64,
-    pub lengths: Lengths,
+    pub all: Vec<Row>,
+    /// The turns that are in no row, since none with them was short enough.
+    pub too_long: u64,
+    /// The turns that are in no pair, since no near miss of theirs fails.
+    pub unpaired: u64,
 }
 
 impl Rows {
     pub fn push(&mut self, row: Json) -> Result<()> {
-        self.count += 1;
-        if let Some(values) = &mut self.values {
-            values.push(row);
-            return Ok(());
-        }
-        serde_json::to_writer(&mut self.lines, &row)?;
-        self.lines.push(b'\n');
+        self.push_sized(&row, None)
+    }
+
+    pub fn push_sized(&mut self, row: &Json, size: Option<Size>) -> Result<()> {
+        let mut line = serde_json::to_vec(row)?;
+        line.push(b'\n');
+        self.all.push(Row { line, size });
         Ok(())
+    }
+}
+
+/// Where rows go: to their file, or first into a blend.
+pub trait RowSink {
+    fn take(&mut self, rows: Rows) -> Result<()>;
+
+    /// Each thread gets from `start` what makes a dialogue's rows. Returns how many rows there were.
+    fn fill<S: Script, Work: FnMut(&S::Dialogue, &mut Rows) -> Result<()>>(
+        &mut self,
+        script: &S,
+        start: impl Fn() -> Work + Sync,
+    ) -> Result<u64> {
+        let mut count = 0;
+        in_batches(script, Rows::default, start, |rows| {
+            count += rows.all.len() as u64;
+            self.take(rows)
+        })?;
+        Ok(count)
     }
 }
 
@@ -70,27 +96,23 @@ impl RowFile {
         Ok(Self { draft: outputs.create(path)?, path: path.to_owned(), parquet, lengths: Lengths::default() })
     }
 
-    /// Each thread gets from `start` what makes a dialogue's rows. Returns how many rows there were.
-    pub(super) fn fill<S: Script, Work: FnMut(&S::Dialogue, &mut Rows) -> Result<()>>(
-        &mut self,
-        script: &S,
-        start: impl Fn() -> Work + Sync,
-    ) -> Result<u64> {
-        let (in_columns, mut count) = (self.parquet.is_some(), 0);
-        let empty = || Rows { values: in_columns.then(Vec::new), ..Rows::default() };
-        in_batches(script, empty, start, |rows| {
-            count += rows.count;
-            self.lengths.merge(rows.lengths);
-            match self.parquet.as_mut().zip(rows.values) {
-                Some((parquet, values)) => parquet.add(&values, &mut self.draft).in_file(&self.path),
-                None => self.draft.write_all(&rows.lines).in_file(&self.path),
-            }
-        })?;
-        Ok(count)
-    }
-
     pub fn finish(mut self) -> Result<Lengths> {
         self.parquet.map(|parquet| parquet.finish(&mut self.draft)).transpose().in_file(&self.path)?;
         self.draft.finish().map(|()| self.lengths)
+    }
+}
+
+impl RowSink for RowFile {
+    fn take(&mut self, rows: Rows) -> Result<()> {
+        self.lengths.too_long += rows.too_long;
+        self.lengths.unpaired += rows.unpaired;
+        for Row { line, size } in rows.all {
+            size.into_iter().for_each(|size| self.lengths.add(size));
+            match &mut self.parquet {
+                Some(parquet) => parquet.add(&serde_json::from_slice(&line)?, &mut self.draft).in_file(&self.path)?,
+                None => self.draft.write_all(&line).in_file(&self.path)?,
+            }
+        }
+        Ok(())
     }
 }

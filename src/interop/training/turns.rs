@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::rows::{RowFile, Rows};
+use super::rows::{RowFile, RowSink, Rows};
 use crate::base::error::Result;
 use crate::base::random::{hash, mix};
 use crate::base::value::Value;
