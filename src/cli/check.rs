@@ -7,7 +7,7 @@ use crate::base::error::{Error, InFile, Result};
 use crate::base::output::{AtomicFile, Outputs};
 use crate::engine::dataset::Dataset;
 use crate::eval::metrics::suggest;
-use crate::eval::metrics::{Benchmark, Replies, Sample, report, summary};
+use crate::eval::metrics::{Replies, Sample, ScoreSource, report, summary};
 
 /// Score a model's replies, and say what to fix first
 #[derive(clap::Args)]
@@ -43,10 +43,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 }
 
 impl Scoring for Arguments {
-    fn run(&self, benchmark: &impl Benchmark) -> Result<Status> {
+    fn run(&self, source: &impl ScoreSource) -> Result<Status> {
         let replies = match &self.replies {
             Some(path) => Replies::open(path)?,
-            None => benchmark.own_replies()?.ok_or_else(|| {
+            None => source.own_replies()?.ok_or_else(|| {
                 Error::new("there are no replies to score").cure("name their file with `--replies FILE`")
             })?,
         };
@@ -57,7 +57,7 @@ impl Scoring for Arguments {
         let recipe = create(&self.suggest_recipe)?;
         let mut sample = Sample::default();
         let lines = details.as_mut().map(|details| details as &mut dyn Write);
-        let scores = self.scored.driver().score(benchmark, &replies, lines, page.is_some().then_some(&mut sample))?;
+        let scores = self.scored.driver().score(source, &replies, lines, page.is_some().then_some(&mut sample))?;
         details.map(AtomicFile::finish).transpose()?;
         if let (Some(mut page), Some(path)) = (page, &self.report) {
             let dataset = self.scored.dataset.display().to_string();

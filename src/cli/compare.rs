@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::Status;
 use super::scored::{Scored, Scoring, conclude, rate};
 use crate::base::error::Result;
-use crate::eval::metrics::{Benchmark, Replies, summary};
+use crate::eval::metrics::{Replies, ScoreSource, summary};
 
 /// Compare two runs turn by turn, and list the turns that flipped
 #[derive(clap::Args)]
@@ -28,9 +28,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 }
 
 impl Scoring for Arguments {
-    fn run(&self, benchmark: &impl Benchmark) -> Result<Status> {
+    fn run(&self, source: &impl ScoreSource) -> Result<Status> {
         let (a, b) = (Replies::open(&self.replies_a)?, Replies::open(&self.replies_b)?);
-        let comparison = self.scored.driver().compare(benchmark, &a, &b)?;
+        let comparison = self.scored.driver().compare(source, &a, &b)?;
         let text = if self.json {
             serde_json::to_string_pretty(&comparison)? + "\n"
         } else {

@@ -14,8 +14,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut super::Arguments::command(), "turnsmith", &mut script);
-    std::io::stdout().write_all(&script)?;
+    let mut source = Vec::new();
+    clap_complete::generate(arguments.shell, &mut super::Arguments::command(), "turnsmith", &mut source);
+    std::io::stdout().write_all(&source)?;
     Ok(Status::Done)
 }

@@ -66,7 +66,7 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
     let domain = Domain::new(pack, world.seed.unwrap_or(usual.seed), &world.data)?;
     let lines: Box<dyn BufRead> =
         if plans.as_os_str() == "-" { Box::new(text::decode(std::io::stdin())) } else { Box::new(text::open(&plans)?) };
-    let (mut session, mut sandbox) = (Executor::new(&domain), Sandbox::default());
+    let (mut executor, mut sandbox) = (Executor::new(&domain), Sandbox::default());
     let mut out = BufWriter::new(std::io::stdout().lock());
     for (number, line) in (1..).zip(lines.lines()) {
         let at = |error: Error| error.at(Place::line(&plans, number));
@@ -76,19 +76,19 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
         }
         let task: Task = serde_json::from_str(&line).map_err(|error| at(Error::from(error).cure(LINE)))?;
         let now = task.now().map_err(at)?;
-        session.begin_dialogue(now.unwrap_or(domain.pack.now[0].and_time(NaiveTime::MIN)));
+        executor.begin_dialogue(now.unwrap_or(domain.pack.now[0].and_time(NaiveTime::MIN)));
         let plan = match (task.plan, task.calls) {
             (Some(plan), None) => plan,
             (None, Some(calls)) => {
-                let results: Vec<Json> = calls.into_iter().map(|call| result_of(call, &mut session)).collect();
+                let results: Vec<Json> = calls.into_iter().map(|call| result_of(call, &mut executor)).collect();
                 writeln!(out, "{}", json!({"id": task.id, "results": results}))?;
                 out.flush()?;
                 continue;
             }
             _ => return Err(at(Error::new("a line needs either `plan` or `calls`").cure(LINE))),
         };
-        match Code::parse(plan).run(now, &mut session, &mut sandbox)? {
-            Ok(()) => write_cache(&task.id, &session, &mut out)?,
+        match Code::parse(plan).run(now, &mut executor, &mut sandbox)? {
+            Ok(()) => write_cache(&task.id, &executor, &mut out)?,
             Err(fault) => {
                 writeln!(
                     out,
@@ -102,16 +102,16 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
     Ok(Status::Done)
 }
 
-fn result_of(Call { name, arguments }: Call, session: &mut Executor) -> Json {
+fn result_of(Call { name, arguments }: Call, executor: &mut Executor) -> Json {
     let arguments = match arguments {
         Value::Null => Value::Object(Box::default()),
         Value::Text(text) => serde_json::from_str(&text).unwrap_or(Value::Text(text)),
         arguments => arguments,
     };
     // The limits of a turn are on each call here, so that a long line is not cut short.
-    session.trace = Trace::default();
-    let shown = show_call(session, &name, &arguments);
-    match (shown, session.trace.obtained.last().and_then(|obtained| obtained.result.refusal.as_ref())) {
+    executor.trace = Trace::default();
+    let shown = show_call(executor, &name, &arguments);
+    match (shown, executor.trace.obtained.last().and_then(|obtained| obtained.result.refusal.as_ref())) {
         (Err(fault), _) => json!({"refused": true, "why": fault.message}),
         (_, Some(refusal)) => json!({"refused": true, "why": refusal.name}),
         (Ok((_, value)), None) => json!({"value": value}),
@@ -119,12 +119,12 @@ fn result_of(Call { name, arguments }: Call, session: &mut Executor) -> Json {
 }
 
 /// Row by row, since a cache may hold millions.
-fn write_cache(id: &Json, session: &Executor, out: &mut impl Write) -> std::io::Result<()> {
+fn write_cache(id: &Json, executor: &Executor, out: &mut impl Write) -> std::io::Result<()> {
     let comma = |at: usize| if at == 0 { "" } else { "," };
     write!(out, r#"{{"id":{id},"ok":true,"cache":{{"#)?;
-    for (at, entry) in session.cache.entries().iter().enumerate() {
+    for (at, entry) in executor.cache.entries().iter().enumerate() {
         write!(out, "{}{}:[", comma(at), json!(entry.key))?;
-        for (at, row) in entry.result.objects(&session.world).enumerate() {
+        for (at, row) in entry.result.objects(&executor.world).enumerate() {
             out.write_all(comma(at).as_bytes())?;
             serde_json::to_writer(&mut *out, &row)?;
         }

@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::output::Outputs;
 use crate::engine::dataset::Dataset;
 use crate::engine::record::Split;
-use crate::eval::chat::{self, Dialect, Options, Script};
+use crate::eval::chat::{self, Dialect, Options, PromptSource};
 use crate::eval::metrics::Replies;
 use crate::interop::training::{self, Ingredient, Parquet, RowFile, Trainer};
 use crate::interop::{bfcl, t1};
@@ -221,7 +221,7 @@ impl Arguments {
 }
 
 impl Prompting for Target<'_> {
-    fn run(&self, script: &impl Script) -> Result<Status> {
+    fn run(&self, script: &impl PromptSource) -> Result<Status> {
         let (Self { arguments, outputs, told }, path) = (self, &self.arguments.out);
         if arguments.format == Format::Bfcl {
             let questions = bfcl::export::bfcl(script, outputs, path)?;

@@ -14,7 +14,7 @@ use crate::base::output::Outputs;
 use crate::base::text::printable;
 use crate::engine::dataset::Dataset;
 use crate::engine::record::Split;
-use crate::eval::chat::{Options, Script};
+use crate::eval::chat::{Options, PromptSource};
 use crate::interop::training::{
     self, Blend, Card, Ingredient, Lengths, Listed, Offer, Pairs, Parquet, Portion, RowFile, RowSink, Shape, Tokens,
     Trainer,
@@ -115,9 +115,9 @@ struct Filling<'a, S> {
 }
 
 impl<S: RowSink> Prompting for Filling<'_, S> {
-    fn run(&self, script: &impl Script) -> Result<Status> {
+    fn run(&self, source: &impl PromptSource) -> Result<Status> {
         let (sink, count) = &mut *self.state.borrow_mut();
-        *count = training::training(script, &mut **sink, self.shape)?;
+        *count = training::training(source, &mut **sink, self.shape)?;
         Ok(Status::Done)
     }
 }

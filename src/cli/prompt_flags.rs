@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::text::Source;
 use crate::engine::dataset::Dataset;
 use crate::engine::record::Split;
-use crate::eval::chat::{Dialect, Options, Prompter, Script};
+use crate::eval::chat::{Dialect, Options, PromptSource, Prompter};
 use crate::interop::authoring::Authored;
 use crate::interop::bfcl::Bfcl;
 use crate::interop::t1::T1;
@@ -43,7 +43,7 @@ pub struct PromptFlags {
 
 /// A command that works on any script.
 pub trait Prompting {
-    fn run(&self, script: &impl Script) -> Result<Status>;
+    fn run(&self, script: &impl PromptSource) -> Result<Status>;
 }
 
 impl PromptFlags {
@@ -71,13 +71,13 @@ pub fn open_for(
     match layout {
         None => {
             let dataset = Dataset::open(path)?;
-            command.run(&Prompter::new(&dataset, &dataset.domain()?, options)?.script(split)?)
+            command.run(&Prompter::new(&dataset, &dataset.domain()?, options)?.prompts(split)?)
         }
 
-        Some(Layout::T1) => command.run(&T1::open(path, split)?.script(options)?),
+        Some(Layout::T1) => command.run(&T1::open(path, split)?.prompts(options)?),
 
-        Some(Layout::Bfcl) => command.run(&Bfcl::open(path)?.script(options)?),
+        Some(Layout::Bfcl) => command.run(&Bfcl::open(path)?.prompts(options)?),
 
-        Some(Layout::Paired) => command.run(&Authored::open(path)?.script(options)?),
+        Some(Layout::Paired) => command.run(&Authored::open(path)?.prompts(options)?),
     }
 }

@@ -11,8 +11,8 @@ use crate::base::error::Result;
 use crate::base::output::refuse_input;
 use crate::base::random::hash;
 use crate::client::{Client, Endpoint, Sampling};
-use crate::eval::chat::{Dialect, Options, Script};
-use crate::eval::metrics::{Benchmark, Driver, Replies, summary};
+use crate::eval::chat::{Dialect, Options, PromptSource};
+use crate::eval::metrics::{Driver, Replies, ScoreSource, summary};
 use crate::eval::run::{self, Extent, Journal, Outcome};
 
 /// Ask a model for its reply to every turn, and score the replies
@@ -148,7 +148,7 @@ impl Run<'_> {
 }
 
 impl Prompting for Run<'_> {
-    fn run(&self, script: &impl Script) -> Result<Status> {
+    fn run(&self, script: &impl PromptSource) -> Result<Status> {
         let Arguments { scored, requests, out, trials, force, json, .. } = self.arguments;
         let (concurrency, most_steps) = (requests.concurrency.into(), requests.max_steps);
         let extent = Extent { limit: scored.limit.map(usize::from), trials: *trials, concurrency, most_steps };
@@ -187,7 +187,7 @@ struct Score<'a> {
 }
 
 impl Scoring for Score<'_> {
-    fn run(&self, benchmark: &impl Benchmark) -> Result<Status> {
+    fn run(&self, benchmark: &impl ScoreSource) -> Result<Status> {
         let scores = self.driver.score(benchmark, &Replies::open(self.replies)?, None, None)?;
         let text = if self.json { format!("{:#}\n", scores.json()) } else { summary::scores(&scores) };
         conclude(&text, self.fault.clone())

@@ -12,7 +12,7 @@ use crate::base::parallel;
 use crate::base::text::printable;
 use crate::engine::record::Split;
 use crate::eval::judge::DatasetSplit;
-use crate::eval::metrics::{Benchmark, Driver, First};
+use crate::eval::metrics::{Driver, First, ScoreSource};
 use crate::interop::authoring::Authored;
 use crate::interop::bfcl::Bfcl;
 use crate::interop::t1::T1;
@@ -47,14 +47,14 @@ pub struct Scored {
 
 /// A command that works on any benchmark.
 pub trait Scoring {
-    fn run(&self, benchmark: &impl Benchmark) -> Result<Status>;
+    fn run(&self, benchmark: &impl ScoreSource) -> Result<Status>;
 }
 
 /// A command on the first so many dialogues.
 struct Limited<'c, C>(&'c C, usize);
 
 impl<C: Scoring> Scoring for Limited<'_, C> {
-    fn run(&self, benchmark: &impl Benchmark) -> Result<Status> {
+    fn run(&self, benchmark: &impl ScoreSource) -> Result<Status> {
         self.0.run(&First(benchmark, self.1))
     }
 }

@@ -24,12 +24,12 @@ impl Code {
     pub fn run(
         &self,
         now: Option<NaiveDateTime>,
-        session: &mut Executor,
+        executor: &mut Executor,
         sandbox: &mut Sandbox,
     ) -> Result<Result<(), Fault>> {
-        match self.statements.as_ref().map(|statements| Plan::of_statements(statements, session)) {
-            Ok(Some(plan)) => Ok(plan.run(session)),
-            Ok(None) => sandbox.run(&self.text, now, session),
+        match self.statements.as_ref().map(|statements| Plan::of_statements(statements, executor)) {
+            Ok(Some(plan)) => Ok(plan.run(executor)),
+            Ok(None) => sandbox.run(&self.text, now, executor),
             Err(unparsed) => Ok(Err(unparsed.clone().into())),
         }
     }

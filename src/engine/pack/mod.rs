@@ -1,6 +1,7 @@
 //! Reads and validates a domain. Once a pack has loaded, every name in it is an index.
 
 mod convention;
+mod csv_file;
 mod effect;
 mod entity;
 pub mod expression;
@@ -14,7 +15,6 @@ mod locale;
 mod original;
 mod parameter;
 pub mod schema;
-mod sheet;
 mod spelling;
 mod style;
 mod table;
@@ -31,6 +31,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use typed_index_collections::TiVec;
 
 pub use self::convention::is_exact;
+pub use self::csv_file::{CsvFile, plain as plain_name};
 pub use self::effect::Effect;
 pub use self::entity::{Column, Entity, Order, ROW_LIMIT};
 pub use self::form::Form;
@@ -44,7 +45,6 @@ pub use self::original::{ORIGINALS_FILE, ORIGINALS_LIMIT, Original};
 pub use self::parameter::{Comparison, Paging, Parameter, Required};
 use self::schema::PackFile;
 pub use self::schema::{Offer, RangeForm, TestName, ToolKind, Type};
-pub use self::sheet::{Sheet, plain as plain_name};
 pub use self::spelling::Spelling;
 pub use self::style::Style;
 pub use self::table::{Table, TableColumn};
@@ -172,7 +172,7 @@ impl Pack {
         for (name, bytes) in &pack.files {
             let path = pack.path(name);
             if let Some(table) = name.strip_suffix(".csv") {
-                let table = Sheet::read(&path, text::decode(bytes.as_ref()), &[])?.into_table(table, &pack.form)?;
+                let table = CsvFile::read(&path, text::decode(bytes.as_ref()), &[])?.into_table(table, &pack.form)?;
                 pack.digest = table.digest(pack.digest);
                 pack.tables.push(table);
             } else {

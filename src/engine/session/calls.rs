@@ -1,4 +1,4 @@
-//! The calls dialect on a session: results go by their cache keys, and each new one is cached.
+//! The calls dialect on an executor: results go by their cache keys, and each new one is cached.
 
 use std::rc::Rc;
 

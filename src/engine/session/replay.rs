@@ -1,4 +1,4 @@
-//! Brings a session to any turn of a record, by running the gold plans before it.
+//! Brings an executor to any turn of a record, by running the gold plans before it.
 
 use crate::base::error::{Error, Result};
 use crate::base::fault::{Fault, Reason};
@@ -9,13 +9,13 @@ use crate::engine::session::{Executor, Plan, Trace};
 /// ```text
 /// let mut replay = Replay::new(&mut session, &dialogue)?;
 /// while let Some(turn) = replay.next_turn()? {
-///     // `replay.session` has the cache and the writes from before the turn.
+///     // `replay.executor` has the cache and the writes from before the turn.
 ///     replay.run_gold()?;
 ///     // Now it has those after it, and the gold's trace.
 /// }
 /// ```
 pub struct Replay<'r, 'd> {
-    pub session: &'r mut Executor<'d>,
+    pub executor: &'r mut Executor<'d>,
     dialogue: &'r Dialogue,
     /// The current turn's number, from 1.
     number: usize,
@@ -23,23 +23,23 @@ pub struct Replay<'r, 'd> {
 }
 
 impl<'r, 'd> Replay<'r, 'd> {
-    pub fn new(session: &'r mut Executor<'d>, dialogue: &'r Dialogue) -> Result<Self> {
-        let pack = session.world.pack;
+    pub fn new(executor: &'r mut Executor<'d>, dialogue: &'r Dialogue) -> Result<Self> {
+        let pack = executor.world.pack;
         let tool = |name: &str| {
             pack.tool(name).ok_or_else(|| Error::new(format!("{} offers `{name}`, which its pack lacks", dialogue.id)))
         };
-        session.begin_dialogue(dialogue.turns.first().map_or(session.now, |turn| turn.now));
-        session.offered =
+        executor.begin_dialogue(dialogue.turns.first().map_or(executor.now, |turn| turn.now));
+        executor.offered =
             dialogue.tools.as_ref().map(|names| names.iter().map(|name| tool(name)).collect()).transpose()?;
-        Ok(Self { session, dialogue, number: 0, gold_has_run: true })
+        Ok(Self { executor, dialogue, number: 0, gold_has_run: true })
     }
 
     /// Ends the current turn, running its gold if that is still to do, and starts the next.
     pub fn next_turn(&mut self) -> Result<Option<&'r Turn>> {
         self.run_gold()?;
-        self.session.end_turn();
+        self.executor.end_turn();
         let Some(turn) = self.dialogue.turns.get(self.number) else { return Ok(None) };
-        self.session.begin_turn(turn.now, turn.visit);
+        self.executor.begin_turn(turn.now, turn.visit);
         (self.number, self.gold_has_run) = (self.number + 1, false);
         Ok(Some(turn))
     }
@@ -49,25 +49,25 @@ impl<'r, 'd> Replay<'r, 'd> {
         if std::mem::replace(&mut self.gold_has_run, true) {
             return Ok(());
         }
-        let plan = Plan::parse(&self.dialogue.turns[self.number - 1].plan, self.session).and_then(|plan| {
+        let plan = Plan::parse(&self.dialogue.turns[self.number - 1].plan, self.executor).and_then(|plan| {
             plan.ok_or_else(|| Fault::new(Reason::Unsupported, "it is not code of the kind that gold has"))
         });
-        let outcome = plan.and_then(|plan| plan.run(self.session));
+        let outcome = plan.and_then(|plan| plan.run(self.executor));
         outcome.map_err(|fault| self.error(format!("the gold plan fails: {}", fault.message)))
     }
 
     /// Runs something else at this point, such as a reply, and undoes it. Returns what it gave and what it did.
     pub fn trying<T>(&mut self, attempt: impl FnOnce(&mut Executor<'d>) -> T) -> (T, Trace) {
-        let (checkpoint, trace) = (self.session.checkpoint(), std::mem::take(&mut self.session.trace));
-        let outcome = attempt(self.session);
-        let tried = self.session.restore(checkpoint);
-        self.session.trace = trace;
+        let (checkpoint, trace) = (self.executor.checkpoint(), std::mem::take(&mut self.executor.trace));
+        let outcome = attempt(self.executor);
+        let tried = self.executor.restore(checkpoint);
+        self.executor.trace = trace;
         (outcome, tried)
     }
 
     /// Refuses a record whose cache is not the one that its gold has just left, by keys, sizes and staleness.
     pub fn verify_cache(&self) -> Result<()> {
-        let entries = self.session.cache.entries();
+        let entries = self.executor.cache.entries();
         let kept = entries[entries.len().saturating_sub(CAPACITY)..].iter();
         let recorded = self.dialogue.turns[self.number - 1].cache.iter().map(|e| (&e.key, e.rows, e.stale));
         let agrees = kept.map(|entry| (&entry.key, entry.result.rows.len(), entry.stale)).eq(recorded);

@@ -20,8 +20,8 @@ pub struct Variables {
 }
 
 impl Plan {
-    pub fn run(&self, session: &mut Executor) -> Result<(), Fault> {
-        Variables::default().run_all(self, session)
+    pub fn run(&self, executor: &mut Executor) -> Result<(), Fault> {
+        Variables::default().run_all(self, executor)
     }
 }
 
@@ -29,9 +29,9 @@ fn error(message: impl Into<String>) -> Fault {
     Fault::new(Reason::Error, message)
 }
 
-fn cell(session: &Executor, result: &ToolResult, place: usize, column: &str) -> Result<Value, Fault> {
-    let field = result.field(session.world.pack, column).ok_or_else(|| error(format!("KeyError: '{column}'")))?;
-    Ok(result.wire_cell(&session.world, place, field))
+fn cell(executor: &Executor, result: &ToolResult, place: usize, column: &str) -> Result<Value, Fault> {
+    let field = result.field(executor.world.pack, column).ok_or_else(|| error(format!("KeyError: '{column}'")))?;
+    Ok(result.wire_cell(&executor.world, place, field))
 }
 
 /// Python takes a truth value for 0 or 1.
@@ -60,47 +60,47 @@ fn size(value: &Value) -> usize {
 
 impl Variables {
     /// Runs one statement, and returns the value of its term if it is one.
-    pub fn run(&mut self, statement: &Statement, session: &mut Executor) -> Result<Datum, Fault> {
+    pub fn run(&mut self, statement: &Statement, executor: &mut Executor) -> Result<Datum, Fault> {
         match statement {
             Statement::Do { target, term } => {
-                let datum = self.evaluate(term, session)?;
+                let datum = self.evaluate(term, executor)?;
                 self.values.extend(target.clone().map(|target| (target, datum.clone())));
                 return Ok(datum);
             }
             Statement::If { test, then, otherwise } => {
-                let holds = self.value(test, session)?.is_true();
-                self.run_all(if holds { then } else { otherwise }, session)?;
+                let holds = self.value(test, executor)?.is_true();
+                self.run_all(if holds { then } else { otherwise }, executor)?;
             }
             Statement::For { result, first, body } => {
-                let result = self.result(result, session)?;
+                let result = self.result(result, executor)?;
                 for place in 0..result.rows.len() {
                     let number = Value::Int(first.saturating_add(place as i64));
                     self.values.push((LOOP_NUMBER.into(), Datum::Value(number)));
                     self.row = Some((result.clone(), place));
-                    self.run_all(body, session)?;
+                    self.run_all(body, executor)?;
                 }
             }
         }
         Ok(Datum::Value(Value::Null))
     }
 
-    fn run_all(&mut self, plan: &Plan, session: &mut Executor) -> Result<(), Fault> {
-        plan.0.iter().try_for_each(|statement| self.run(statement, session).map(drop))
+    fn run_all(&mut self, plan: &Plan, executor: &mut Executor) -> Result<(), Fault> {
+        plan.0.iter().try_for_each(|statement| self.run(statement, executor).map(drop))
     }
 
-    fn result(&mut self, term: &Term, session: &mut Executor) -> Result<Rc<ToolResult>, Fault> {
-        match self.evaluate(term, session)? {
-            Datum::Result(id) => Ok(session.result(id).clone()),
+    fn result(&mut self, term: &Term, executor: &mut Executor) -> Result<Rc<ToolResult>, Fault> {
+        match self.evaluate(term, executor)? {
+            Datum::Result(id) => Ok(executor.result(id).clone()),
             Datum::Value(_) => Err(error("AttributeError: only a result has the attribute 'search_results'")),
         }
     }
 
     /// No tool takes a list of results, and a plan cannot take one apart, so a result counts for nothing here.
-    fn value(&mut self, term: &Term, session: &mut Executor) -> Result<Value, Fault> {
-        Ok(if let Datum::Value(value) = self.evaluate(term, session)? { value } else { Value::Null })
+    fn value(&mut self, term: &Term, executor: &mut Executor) -> Result<Value, Fault> {
+        Ok(if let Datum::Value(value) = self.evaluate(term, executor)? { value } else { Value::Null })
     }
 
-    fn evaluate(&mut self, term: &Term, session: &mut Executor) -> Result<Datum, Fault> {
+    fn evaluate(&mut self, term: &Term, executor: &mut Executor) -> Result<Datum, Fault> {
         match term {
             Term::Literal(value) => Ok(Datum::Value(value.clone())),
             Term::Variable(name) => {
@@ -113,12 +113,12 @@ impl Variables {
                 Ok(datum.clone())
             }
             Term::List(items) => {
-                Ok(Datum::Value(items.iter().map(|item| self.value(item, session)).collect::<Result<_, Fault>>()?))
+                Ok(Datum::Value(items.iter().map(|item| self.value(item, executor)).collect::<Result<_, Fault>>()?))
             }
             Term::Format(parts) => {
                 let mut text = Text::default();
                 for part in parts {
-                    if let Datum::Value(value) = self.evaluate(part, session)? {
+                    if let Datum::Value(value) = self.evaluate(part, executor)? {
                         text.push_str(&super::sentence::formatted(&value));
                     }
                 }
@@ -127,44 +127,44 @@ impl Variables {
             Term::Object(fields) => {
                 let mut values: indexmap::IndexMap<Text, Value> = indexmap::IndexMap::new();
                 for (name, term) in fields {
-                    values.insert(name.clone(), self.value(term, session)?);
+                    values.insert(name.clone(), self.value(term, executor)?);
                 }
                 Ok(Datum::Value(Value::Object(values.into_iter().collect())))
             }
             Term::Call { name, positional, named } => {
-                if name != "print" && !session.has_tool(name) {
+                if name != "print" && !executor.has_tool(name) {
                     return Err(Fault::new(Reason::UnknownTool, format!("there is no tool named `{name}`")));
                 }
                 let positional =
-                    positional.iter().map(|term| self.evaluate(term, session)).collect::<Result<_, _>>()?;
-                let named = named.iter().map(|(name, term)| Ok((name.clone(), self.evaluate(term, session)?)));
+                    positional.iter().map(|term| self.evaluate(term, executor)).collect::<Result<_, _>>()?;
+                let named = named.iter().map(|(name, term)| Ok((name.clone(), self.evaluate(term, executor)?)));
                 let named = named.collect::<Result<_, Fault>>()?;
-                if name == "print" { Ok(Datum::Value(Value::Null)) } else { session.call(name, positional, named) }
+                if name == "print" { Ok(Datum::Value(Value::Null)) } else { executor.call(name, positional, named) }
             }
             Term::Cell { result, row, column } => {
-                let result = self.result(result, session)?;
+                let result = self.result(result, executor)?;
                 let place = usize::try_from(if *row < 0 { row + result.rows.len() as i64 } else { *row }).ok();
                 let place = place.filter(|place| *place < result.rows.len());
                 let place = place.ok_or_else(|| error("IndexError: list index out of range"))?;
-                cell(session, &result, place, column).map(Datum::Value)
+                cell(executor, &result, place, column).map(Datum::Value)
             }
             Term::LoopCell(column) => {
                 let (result, place) = self.row.as_ref().ok_or_else(|| error("NameError: name 'row' is not defined"))?;
-                cell(session, result, *place, column).map(Datum::Value)
+                cell(executor, result, *place, column).map(Datum::Value)
             }
-            Term::Count(result) => Ok(Datum::Value(Value::Int(self.result(result, session)?.rows.len() as i64))),
+            Term::Count(result) => Ok(Datum::Value(Value::Int(self.result(result, executor)?.rows.len() as i64))),
             Term::Sum { result, column } => {
-                let (result, mut sum) = (self.result(result, session)?, 0.0);
+                let (result, mut sum) = (self.result(result, executor)?, 0.0);
                 let mut is_whole = true;
                 for place in 0..result.rows.len() {
-                    let cell = cell(session, &result, place, column)?;
+                    let cell = cell(executor, &result, place, column)?;
                     sum += number(&cell).ok_or_else(|| error("TypeError: unsupported operand type(s) for +"))?;
                     is_whole &= !matches!(cell, Value::Float(_));
                 }
                 Ok(Datum::Value(if is_whole { Value::Int(sum as i64) } else { Value::Float(sum) }))
             }
             Term::Compare { left, relation, right } => {
-                Ok(Datum::Value(Value::Bool(holds(*relation, &self.value(left, session)?, right)?)))
+                Ok(Datum::Value(Value::Bool(holds(*relation, &self.value(left, executor)?, right)?)))
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::base::text;
 use crate::base::value::Value;
 use crate::engine::pack::expression::RowsOf;
 use crate::engine::pack::{
-    Column, ColumnId, Entity, EntityId, Kind, KindId, Pack, Sheet, TABLE_LIMIT, Table, TableColumn, Type,
+    Column, ColumnId, CsvFile, Entity, EntityId, Kind, KindId, Pack, TABLE_LIMIT, Table, TableColumn, Type,
 };
 
 /// Stands for an entity's name, where a JSON file names its entities itself.
@@ -128,8 +128,8 @@ impl UserTable {
     fn read(path: &Path, entity: &Entity, pack: &Pack, strays: Strays) -> Result<Self> {
         text::check_size(path, TABLE_LIMIT)?;
         let expected: Vec<&str> = stored(entity).map(|column| column.name.as_str()).collect();
-        let mut sheet = Sheet::read(&path.display().to_string(), text::open(path)?, &expected)?;
-        let columns = entity.columns.iter().map(|column| read_column(&mut sheet, column, pack, strays));
+        let mut csv = CsvFile::read(&path.display().to_string(), text::open(path)?, &expected)?;
+        let columns = entity.columns.iter().map(|column| read_column(&mut csv, column, pack, strays));
         let table = Table { name: entity.name.clone(), columns: columns.collect::<Result<_>>()? };
         if let Some(key) = entity.key
             && let Some(twice) = table.distinct(key).iter().find(|value| table.rows_with(key, value).len() > 1)
@@ -169,9 +169,9 @@ fn stored(entity: &Entity) -> impl Iterator<Item = &Column> {
     entity.visible().map(|(_, column)| column).filter(|column| !column.follows)
 }
 
-fn read_column(sheet: &mut Sheet, column: &Column, pack: &Pack, strays: Strays) -> Result<TableColumn> {
+fn read_column(csv: &mut CsvFile, column: &Column, pack: &Pack, strays: Strays) -> Result<TableColumn> {
     let kind = &pack.kinds[column.kind];
-    sheet.take_column(&column.name, |text, spelling| {
+    csv.take_column(&column.name, |text, spelling| {
         let mut value = match text {
             "" if column.nullable => return Ok(Value::Null),
             "" => return Err("the cell is empty".into()),

@@ -8,10 +8,10 @@ use crate::engine::session::{Executor, FIRST_ROWS, Plan, ReadCell, Term};
 use crate::engine::world::Field;
 
 /// The cells that a plan reads, and then the ids in the first rows of its results, latest first. The plan has run.
-pub fn learnt(session: &Executor, turn: &Turn, plan: &Plan) -> Vec<ReadCell> {
-    let (world, pack) = (&session.world, session.world.pack);
+pub fn learnt(executor: &Executor, turn: &Turn, plan: &Plan) -> Vec<ReadCell> {
+    let (world, pack) = (&executor.world, executor.world.pack);
     let cell = |key: &Text, row: usize, column: &Text| {
-        let result = &session.cache.get(key).filter(|entry| row < entry.result.rows.len())?.result;
+        let result = &executor.cache.get(key).filter(|entry| row < entry.result.rows.len())?.result;
         // Without the built-ins an earlier result is still in the conversation. With them, one is seen if it is fetched.
         let unfetched = if pack.style.has_cache_tools { u32::MAX } else { 0 };
         let step = turn.calls.iter().find(|call| call.key == key).map_or(unfetched, |call| call.step);
@@ -24,7 +24,7 @@ pub fn learnt(session: &Executor, turn: &Turn, plan: &Plan) -> Vec<ReadCell> {
         }
     }
     for key in plan.terms().into_iter().rev().filter_map(|(target, _)| target) {
-        let Some(result) = session.cache.get(key).map(|entry| &entry.result) else { continue };
+        let Some(result) = executor.cache.get(key).map(|entry| &entry.result) else { continue };
         let columns = &pack.entities[result.entity].columns;
         let is_id = |at: ColumnId| {
             result.partners.is_empty() && !columns[at].list && pack.kinds[columns[at].kind].owner.is_some()

@@ -14,11 +14,11 @@ use crate::engine::session::replay::Replay;
 use crate::engine::session::{Executor, FIRST_ROWS, Plan, ReadCell, Term};
 
 /// The dialogue as it is put to a model. Its gold does the same as the record's.
-pub fn mended<'r>(session: &mut Executor, dialogue: &'r Dialogue) -> Result<Cow<'r, Dialogue>> {
+pub fn mended<'r>(executor: &mut Executor, dialogue: &'r Dialogue) -> Result<Cow<'r, Dialogue>> {
     if dialogue.turns.iter().all(|turn| !turn.thoughts.is_empty()) {
         return Ok(Cow::Borrowed(dialogue));
     }
-    let (mut mended, mut replay) = (dialogue.clone(), Replay::new(session, dialogue)?);
+    let (mut mended, mut replay) = (dialogue.clone(), Replay::new(executor, dialogue)?);
     let (mut conversation, mut visit) = (String::new(), None);
     for turn in &mut mended.turns {
         replay.next_turn()?;
@@ -29,21 +29,21 @@ pub fn mended<'r>(session: &mut Executor, dialogue: &'r Dialogue) -> Result<Cow<
         for mention in turn.mentions.iter().filter(|mention| !mention.has_form(MentionForm::Reference)) {
             _ = writeln!(conversation, "{}", mention.value);
         }
-        let session = &*replay.session;
-        let summaries = session.cache.entries().iter().map(|entry| entry.result.summary(&session.world));
+        let executor = &*replay.executor;
+        let summaries = executor.cache.entries().iter().map(|entry| entry.result.summary(&executor.world));
         let shown = summaries.chain([conversation.as_str()]).collect::<Vec<_>>().join("\n");
         replay.run_gold()?;
         if turn.thoughts.is_empty() {
-            mend(replay.session, turn, &shown);
+            mend(replay.executor, turn, &shown);
         }
         conversation.push_str(&turn.assistant);
     }
     Ok(Cow::Owned(mended))
 }
 
-fn mend(session: &Executor, turn: &mut Turn, shown: &str) {
-    let recorded = Plan::parse(&turn.plan, session).ok().flatten().unwrap_or_default();
-    let mut unseen = learnt(session, turn, &recorded);
+fn mend(executor: &Executor, turn: &mut Turn, shown: &str) {
+    let recorded = Plan::parse(&turn.plan, executor).ok().flatten().unwrap_or_default();
+    let mut unseen = learnt(executor, turn, &recorded);
     unseen.retain(|cell| find_word(shown, &cell.text).is_none());
 
     let (mut plan, mut at_hand) = (recorded.clone(), Vec::new());
@@ -51,7 +51,7 @@ fn mend(session: &Executor, turn: &mut Turn, shown: &str) {
         read_cells(term, &at_hand);
         let held = unseen.iter().filter(|cell| cell.term.source() == target.as_deref());
         // The latest result is the one that was sorted or narrowed to find the row.
-        at_hand.splice(..0, held.filter(|cell| is_id(session, cell)).cloned());
+        at_hand.splice(..0, held.filter(|cell| is_id(executor, cell)).cloned());
     });
     if plan != recorded {
         turn.plan = plan.print();
@@ -61,7 +61,7 @@ fn mend(session: &Executor, turn: &mut Turn, shown: &str) {
     let steps = turn.calls.last().map_or(0, |call| call.step);
     let (mut thoughts, mut place) = (vec![String::new(); steps as usize + 1], 0);
     for sentence in sentences(&think) {
-        if misstates(session.world.pack, turn, sentence) {
+        if misstates(executor.world.pack, turn, sentence) {
             continue;
         }
         let states = |text: &Text| find_word(sentence, text).is_some();
@@ -81,7 +81,7 @@ fn mend(session: &Executor, turn: &mut Turn, shown: &str) {
     turn.thoughts = thoughts.iter().map(|thought| thought.trim_end().to_owned()).collect();
 
     // After its opening sentence, the text names the closest pair of all, which may lie below the rows that are shown.
-    let pairs = turn.answers.iter().filter_map(|answer| Some(&session.cache.get(&answer.key)?.result.partners));
+    let pairs = turn.answers.iter().filter_map(|answer| Some(&executor.cache.get(&answer.key)?.result.partners));
     let mut closest =
         pairs.filter_map(|pairs| (0..pairs.len()).min_by(|a, b| pairs[*a].miles.total_cmp(&pairs[*b].miles)));
     if turn.has_move(Move::Nearest) && closest.any(|row| row >= FIRST_ROWS) {
@@ -89,9 +89,9 @@ fn mend(session: &Executor, turn: &mut Turn, shown: &str) {
     }
 }
 
-fn is_id(session: &Executor, cell: &ReadCell) -> bool {
-    let kinds = session.world.pack.kinds.iter();
-    kinds.filter_map(|kind| kind.owner).any(|entity| session.world.find(entity, &cell.value, true).is_some())
+fn is_id(executor: &Executor, cell: &ReadCell) -> bool {
+    let kinds = executor.world.pack.kinds.iter();
+    kinds.filter_map(|kind| kind.owner).any(|entity| executor.world.find(entity, &cell.value, true).is_some())
 }
 
 /// Has a call read the values that it spells out.

@@ -1,7 +1,7 @@
 //! What a model sees at a turn. One builder serves training files, `run` and batch inference, so they cannot differ.
 //!
 //! ```text
-//! pack + locale -> signature -+-> listing (code) -+-> Builder -> Script (dialogues) -> Cue (a turn) -> Prompt, gold
+//! pack + locale -> signature -+-> listing (code) -+-> Builder -> PromptSource -> PromptTurn -> Prompt, gold
 //!                             +-> schema (calls) -+
 //! ```
 
@@ -21,10 +21,10 @@ mod reasoning;
 mod reply;
 mod results;
 mod schema;
-mod script;
 mod sentences;
 mod shots;
 mod signature;
+mod source;
 mod split;
 mod walk;
 
@@ -41,8 +41,8 @@ pub use reasoning::without_reasoning;
 pub use reply::{NativeCall, Reply, Step, print_call, too_long};
 pub use results::{cache_rows, call_tool, fault_content, show_call, tool_results};
 pub use schema::tool_schemas;
-pub use script::{ALL_TURNS, Cue, Script, Visitor};
 pub use sentences::Sentences;
+pub use source::{ALL_TURNS, PromptSource, PromptTurn, Visitor};
 pub use split::Prompter;
 use walk::Walk;
 pub use walk::{code_reply, with_thought};

@@ -47,10 +47,10 @@ impl<'d> Builder<'d> {
             return Ok(());
         }
         let builder = Builder::new(&domain.pack, &self.locale.name, &self.options)?;
-        let mut session = Executor::new(domain);
+        let mut executor = Executor::new(domain);
         for (number, (dialogue, turn)) in (1..).zip(choose(pool, self.options.shots, domain.seed)) {
-            let dialogue = mended(&mut session, &pool[dialogue])?;
-            let mut walk = Walk::new(&builder, &mut session, &dialogue)?;
+            let dialogue = mended(&mut executor, &pool[dialogue])?;
+            let mut walk = Walk::new(&builder, &mut executor, &dialogue)?;
             (0..=turn).try_for_each(|_| walk.advance().map(drop))?;
             self.shots.extend(walk.example(number)?);
         }

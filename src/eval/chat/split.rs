@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Builder, Cue, Dialect, Script, Visitor, Walk, mended};
+use super::{Builder, Dialect, PromptSource, PromptTurn, Visitor, Walk, mended};
 use crate::base::error::Result;
 use crate::engine::dataset::{Dataset, Line};
 use crate::engine::record::{Dialogue, Split};
@@ -16,7 +16,7 @@ pub struct Prompter<'d> {
     builder: Builder<'d>,
 }
 
-pub struct SplitScript<'p> {
+pub struct SplitSource<'p> {
     prompter: &'p Prompter<'p>,
     split: Split,
 }
@@ -28,9 +28,9 @@ impl<'d> Prompter<'d> {
         Ok(Self { dataset, domain, builder })
     }
 
-    pub fn script(&self, split: Split) -> Result<SplitScript<'_>> {
+    pub fn prompts(&self, split: Split) -> Result<SplitSource<'_>> {
         self.dataset.require(split)?;
-        Ok(SplitScript { prompter: self, split })
+        Ok(SplitSource { prompter: self, split })
     }
 }
 
@@ -38,13 +38,13 @@ impl<'d> Builder<'d> {
     /// Hands over some of a dialogue's turns, which count from 1.
     pub fn read(
         &self,
-        session: &mut Executor<'d>,
+        executor: &mut Executor<'d>,
         dialogue: &Dialogue,
         wanted: RangeInclusive<usize>,
         visit: Visitor,
     ) -> Result<()> {
-        let dialogue = mended(session, dialogue)?;
-        let mut walk = Walk::new(self, session, &dialogue)?;
+        let dialogue = mended(executor, dialogue)?;
+        let mut walk = Walk::new(self, executor, &dialogue)?;
         while walk.number() < *wanted.end() && walk.advance()? {
             if wanted.contains(&walk.number()) {
                 visit(&mut walk)?;
@@ -54,7 +54,7 @@ impl<'d> Builder<'d> {
     }
 }
 
-impl Script for SplitScript<'_> {
+impl PromptSource for SplitSource<'_> {
     type Dialogue = Line;
 
     fn dialect(&self) -> Dialect {
@@ -74,9 +74,9 @@ impl Script for SplitScript<'_> {
     }
 
     fn reader(&self) -> impl FnMut(&Line, RangeInclusive<usize>, Visitor) -> Result<()> {
-        let mut session = Executor::new(self.prompter.domain);
+        let mut executor = Executor::new(self.prompter.domain);
         move |line: &Line, wanted, visit: Visitor| {
-            let read = self.prompter.builder.read(&mut session, &line.dialogue()?, wanted, visit);
+            let read = self.prompter.builder.read(&mut executor, &line.dialogue()?, wanted, visit);
             read.map_err(|error| error.at(line.place()))
         }
     }

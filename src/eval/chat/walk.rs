@@ -5,7 +5,9 @@ use std::cell::OnceCell;
 use super::lean::Lean;
 use super::results::{cache_rows, tool_results};
 use super::signature::View;
-use super::{Aliases, Builder, Cue, Cut, Dialect, Message, Prompt, Retold, Situation, ToolCall, call_id, call_tool};
+use super::{
+    Aliases, Builder, Cut, Dialect, Message, Prompt, PromptTurn, Retold, Situation, ToolCall, call_id, call_tool,
+};
 use crate::base::error::Result;
 use crate::base::random::{hash, mix};
 use crate::base::value::{Text, Value};
@@ -48,9 +50,9 @@ pub fn with_thought(thought: &str, text: &str) -> String {
 }
 
 impl<'w, 'd> Walk<'w, 'd> {
-    pub fn new(builder: &'w Builder<'d>, session: &'w mut Executor<'d>, dialogue: &'w Dialogue) -> Result<Self> {
-        let aliases = Aliases::of(session.world.domain, dialogue);
-        let (replay, setting) = (Replay::new(session, dialogue)?, String::new());
+    pub fn new(builder: &'w Builder<'d>, executor: &'w mut Executor<'d>, dialogue: &'w Dialogue) -> Result<Self> {
+        let aliases = Aliases::of(executor.world.domain, dialogue);
+        let (replay, setting) = (Replay::new(executor, dialogue)?, String::new());
         Ok(Self {
             builder,
             dialogue,
@@ -93,7 +95,7 @@ impl<'w, 'd> Walk<'w, 'd> {
     /// Forgets the earlier visit, and returns the new one's first message.
     fn begin_visit(&mut self, turn: &Turn) -> Result<String> {
         (self.history, self.gold) = (Vec::new(), Vec::new());
-        self.setting = self.builder.setting(&self.situation(), self.replay.session, false, &self.aliases)?;
+        self.setting = self.builder.setting(&self.situation(), self.replay.executor, false, &self.aliases)?;
         if self.builder.shots.is_empty() {
             return Ok(turn.user.clone());
         }
@@ -116,7 +118,7 @@ impl<'w, 'd> Walk<'w, 'd> {
 
     /// The turn as one message. `example` is its number among the examples, or 0.
     fn told(&self, example: usize) -> Result<String> {
-        self.builder.situation(&self.situation(), self.replay.session, example, &self.aliases)
+        self.builder.situation(&self.situation(), self.replay.executor, example, &self.aliases)
     }
 
     fn lean(&self) -> &Lean<'w> {
@@ -126,7 +128,7 @@ impl<'w, 'd> Walk<'w, 'd> {
     /// The tools on offer, and the parameters that they do not list.
     fn offer(&self, cut: Option<&Cut>) -> (Vec<ToolId>, Option<Vec<(ToolId, Text)>>) {
         let pack = self.builder.pack;
-        let (mut offered, mut hidden) = (self.builder.offered(self.replay.session), None);
+        let (mut offered, mut hidden) = (self.builder.offered(self.replay.executor), None);
         if let Some(cut) = cut {
             let first = match self.builder.dialect() {
                 Dialect::Code => self.number - 1,
@@ -160,12 +162,12 @@ impl<'w, 'd> Walk<'w, 'd> {
         let mut reasoned = |place: usize, text: &str| {
             with_thought(&thoughts.get_mut(place).map(std::mem::take).unwrap_or_default(), text)
         };
-        let (messages, _) = self.replay.trying(|session| -> Result<_, String> {
+        let (messages, _) = self.replay.trying(|executor| -> Result<_, String> {
             let (mut messages, mut count) = (Vec::new(), 0);
             for step in turn.calls.chunk_by(|call, next| !single && call.step == next.step) {
                 let (mut calls, mut results) = (Vec::new(), Vec::new());
                 for call in step {
-                    let (key, content) = call_tool(session, &call.name, &call.arguments).map_err(|f| f.message)?;
+                    let (key, content) = call_tool(executor, &call.name, &call.arguments).map_err(|f| f.message)?;
                     if key != call.key {
                         return Err(format!("{} gives `{key}`, and not `{}`", call.name, call.key));
                     }
@@ -188,7 +190,7 @@ impl<'w, 'd> Walk<'w, 'd> {
     }
 }
 
-impl Cue for Walk<'_, '_> {
+impl PromptTurn for Walk<'_, '_> {
     fn id(&self) -> &str {
         &self.dialogue.id
     }
@@ -224,7 +226,7 @@ impl Cue for Walk<'_, '_> {
     }
 
     fn thin(&self, message: &mut Message) {
-        self.lean().thin(message, &self.builder.offered(self.replay.session));
+        self.lean().thin(message, &self.builder.offered(self.replay.executor));
     }
 
     fn retold(&self) -> Result<Option<String>> {
@@ -254,13 +256,13 @@ impl Cue for Walk<'_, '_> {
         let reply = Reply::Steps(steps.to_vec());
         let reply = self.aliases.in_reply(&reply);
         let Reply::Steps(steps) = &*reply else { return None };
-        let (mut results, _) = self.replay.trying(|session| tool_results(session, steps));
+        let (mut results, _) = self.replay.trying(|executor| tool_results(executor, steps));
         results.iter_mut().for_each(|content| self.aliases.in_result(content));
         Some(results)
     }
 
     fn cache_after(&mut self) -> Result<Value> {
         self.replay.run_gold()?;
-        Ok(cache_rows(self.replay.session))
+        Ok(cache_rows(self.replay.executor))
     }
 }

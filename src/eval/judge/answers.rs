@@ -1,17 +1,17 @@
 //! Rule 4: a reply obtains every answer. Where it does not, this finds the likeliest cause.
 
-use super::deeds::Deeds;
+use super::effects::Effects;
 use super::explain::{self, Difference};
 use super::gold::{Answer, Order};
 use super::judge::{Breach, Case};
-use super::way::Way;
+use super::strays::StrayCheck;
 use crate::base::fault::Reason;
 use crate::engine::pack::Action;
 use crate::engine::world::{ToolResult, World};
 use crate::eval::metrics::Culprit;
 
-pub(super) fn check(case: &Case, reply: &Deeds, way: &Way, in_code: bool) -> Result<(), Breach> {
-    let pack = case.session.world.pack;
+pub(super) fn check(case: &Case, reply: &Effects, strays: &StrayCheck, in_code: bool) -> Result<(), Breach> {
+    let pack = case.executor.world.pack;
     let is_met = |answer: &Answer| {
         answer.in_view && !in_code || reply.obtained.iter().any(|known| answer.is_met_by(&known.result, pack))
     };
@@ -19,11 +19,11 @@ pub(super) fn check(case: &Case, reply: &Deeds, way: &Way, in_code: bool) -> Res
         .answers
         .iter()
         .find(|answer| !is_met(answer))
-        .map_or(Ok(()), |answer| Err(cause(case, reply, way, answer)))
+        .map_or(Ok(()), |answer| Err(cause(case, reply, strays, answer)))
 }
 
-fn cause(case: &Case, reply: &Deeds, way: &Way, answer: &Answer) -> Breach {
-    let (world, gold) = (&case.session.world, &case.gold);
+fn cause(case: &Case, reply: &Effects, strays: &StrayCheck, answer: &Answer) -> Breach {
+    let (world, gold) = (&case.executor.world, &case.gold);
     let (pack, expected) = (world.pack, answer.result.as_ref());
     let lacks =
         |reason, what: &str| Breach::new(reason, format!("expected {}, {what}", explain::call(world, expected)));
@@ -36,8 +36,8 @@ fn cause(case: &Case, reply: &Deeds, way: &Way, answer: &Answer) -> Breach {
         return breach;
     }
     // The calls that may have been meant for this answer: neither a step that the gold takes too, nor one to another.
-    let gold_makes = |result: &ToolResult| gold.deeds.made().any(|own| own.is_same_as(result, pack));
-    let tries = || reply.made().filter(|made| !gold_makes(made) && !way.leads_to_answer(made));
+    let gold_makes = |result: &ToolResult| gold.effects.made().any(|own| own.is_same_as(result, pack));
+    let tries = || reply.made().filter(|made| !gold_makes(made) && !strays.leads_to_answer(made));
     let alike: Vec<&ToolResult> = tries().filter(|made| made.tool() == expected.tool()).collect();
     let last_steps = alike.iter().filter(|made| !alike.iter().any(|later| is_step_to(made, later)));
     if let Some(difference) = Difference::least(world, expected, last_steps.copied()) {
@@ -49,8 +49,9 @@ fn cause(case: &Case, reply: &Deeds, way: &Way, answer: &Answer) -> Breach {
     let other_tools = || tries().filter(|made| !pack.tools[made.tool()].always && !gold.obtains(made, pack));
     // Another way to look up what the gold looks up is a step, and was not meant as the answer.
     let looks_up = |own: &ToolResult, made: &ToolResult| own.entity == made.entity && !is_answer(own);
-    let is_step =
-        |made: &ToolResult| way.is_excused(made) && gold.deeds.obtained.iter().any(|own| looks_up(&own.result, made));
+    let is_step = |made: &ToolResult| {
+        strays.is_excused(made) && gold.effects.obtained.iter().any(|own| looks_up(&own.result, made))
+    };
     if let Some(other) = other_tools().find(|made| !is_step(made)) {
         return explain::wrong_tool(world, expected, other);
     }

@@ -111,7 +111,7 @@ impl<'a> Difference<'a> {
     }
 
     pub fn explain(&self, case: &Case) -> Breach {
-        let world = &case.session.world;
+        let world = &case.executor.world;
         let expected = |own: &Argument| format!("{}: expected {}", own.parameter.name, quoted(case, own, Role::Used));
         let got = |other: &Argument| quoted(case, other, Role::Superseded);
         let (reason, culprit, explanation) = match self.mismatches.first() {
@@ -164,7 +164,7 @@ fn quoted(case: &Case, Argument { parameter, value, .. }: &Argument, role: Role)
         _ => python::repr(value),
     });
     let is_part = |said: &Value| {
-        let said = case.session.world.pack.kinds[parameter.kind].convert_scalar(said).unwrap_or_else(|_| said.clone());
+        let said = case.executor.world.pack.kinds[parameter.kind].convert_scalar(said).unwrap_or_else(|_| said.clone());
         said == *value || value.items().contains(&said)
     };
     let words = case.gold.turns_back().find_map(|turn| {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::deeds::Deeds;
+use super::effects::Effects;
 use super::gold::Gold;
 use crate::engine::pack::Pack;
 use crate::engine::session::cache::Cache;
@@ -10,11 +10,11 @@ use crate::engine::world::{Origin, ToolResult};
 
 /// Whether the cache holds the same results as the gold's, keys and repeats aside. A stale entry can no longer be
 /// used, so it holds nothing.
-pub(super) fn cache_match(gold: &Gold, reply: &Deeds, pack: &Pack) -> bool {
+pub(super) fn cache_match(gold: &Gold, reply: &Effects, pack: &Pack) -> bool {
     fn fresh(cache: &Cache) -> impl Iterator<Item = &Rc<ToolResult>> {
         cache.entries().iter().filter(|entry| !entry.stale).map(|entry| &entry.result)
     }
-    let (own, others) = (&gold.deeds.cache, &reply.cache);
+    let (own, others) = (&gold.effects.cache, &reply.cache);
     let holds = |cache: &Cache, result: &Rc<ToolResult>| fresh(cache).any(|known| Rc::ptr_eq(known, result));
     let ordered = gold.answers.iter().filter(|answer| answer.ordered && holds(own, &answer.result));
     fresh(own).all(|result| holds(others, result) || fresh(others).any(|other| result.is_same_as(other, pack)))
@@ -23,12 +23,12 @@ pub(super) fn cache_match(gold: &Gold, reply: &Deeds, pack: &Pack) -> bool {
 }
 
 /// Where the gold reuses the cache, whether the reply did too. Reading an entry and fetching it anyway is no reuse.
-pub(super) fn reuse(gold: &Gold, reply: &Deeds, pack: &Pack) -> Option<bool> {
-    gold.deeds.read().next()?;
+pub(super) fn reuse(gold: &Gold, reply: &Effects, pack: &Pack) -> Option<bool> {
+    gold.effects.read().next()?;
     let fetches_again = reply.made().any(|made| {
         matches!(made.origin, Origin::Called { .. })
-            && gold.deeds.read().any(|(_, read)| read.tool() == made.tool())
-            && !gold.deeds.made().any(|own| matches!(own.origin, Origin::Called { .. }) && own.is_same_as(made, pack))
+            && gold.effects.read().any(|(_, read)| read.tool() == made.tool())
+            && !gold.effects.made().any(|own| matches!(own.origin, Origin::Called { .. }) && own.is_same_as(made, pack))
     });
     Some(reply.read().next().is_some() && !fetches_again)
 }

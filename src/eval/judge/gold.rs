@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::deeds::Deeds;
+use super::effects::Effects;
 use crate::base::error::Result;
 use crate::base::value::Text;
 use crate::engine::pack::{EntityId, Pack, ParameterId, Tool, ToolId};
@@ -15,7 +15,7 @@ pub struct Gold<'r> {
     pub turn: &'r Turn,
     /// The turns before it, of every visit.
     pub earlier: &'r [Turn],
-    pub deeds: Deeds,
+    pub effects: Effects,
     pub answers: Vec<Answer>,
 }
 
@@ -80,11 +80,11 @@ impl<'r> Gold<'r> {
     pub fn run(replay: &mut Replay, turn: &'r Turn, earlier: &'r [Turn]) -> Result<Self> {
         replay.run_gold()?;
         replay.verify_cache()?;
-        let cache: Cache = replay.session.cache.clone();
-        let deeds = Deeds::new(std::mem::take(&mut replay.session.trace), cache);
+        let cache: Cache = replay.executor.cache.clone();
+        let effects = Effects::new(std::mem::take(&mut replay.executor.trace), cache);
         let answers = turn.answers.iter().map(|answer| {
-            let result = deeds.cache.get(&answer.key).map(|entry| &entry.result);
-            let obtained = deeds.obtained.iter().find(|known| result.is_some_and(|r| Rc::ptr_eq(r, &known.result)));
+            let result = effects.cache.get(&answer.key).map(|entry| &entry.result);
+            let obtained = effects.obtained.iter().find(|known| result.is_some_and(|r| Rc::ptr_eq(r, &known.result)));
             let obtained = obtained
                 .ok_or_else(|| replay.error(format!("the gold does not obtain its answer `{}`", answer.key)))?;
             let (result, read) = (obtained.result.clone(), obtained.read.is_some());
@@ -97,16 +97,17 @@ impl<'r> Gold<'r> {
                 row: answer.row,
             })
         });
-        Ok(Self { turn, earlier, answers: answers.collect::<Result<_>>()?, deeds })
+        Ok(Self { turn, earlier, answers: answers.collect::<Result<_>>()?, effects })
     }
 
     /// A gold whose record names no answers. They are the results that it makes and takes no further, or if it
     /// makes none, those that it reads.
-    pub fn infer(deeds: Deeds, turn: &'r Turn, earlier: &'r [Turn]) -> Self {
-        let only_reads = deeds.made().next().is_none();
+    pub fn infer(effects: Effects, turn: &'r Turn, earlier: &'r [Turn]) -> Self {
+        let only_reads = effects.made().next().is_none();
         let is_input =
-            |result: &ToolResult| deeds.made().any(|made| !std::ptr::eq(made, result) && made.is_made_from(result));
-        let last = deeds.obtained.iter().filter(|known| known.read.is_some() == only_reads && !is_input(&known.result));
+            |result: &ToolResult| effects.made().any(|made| !std::ptr::eq(made, result) && made.is_made_from(result));
+        let last =
+            effects.obtained.iter().filter(|known| known.read.is_some() == only_reads && !is_input(&known.result));
         let answers = last.map(|known| Answer {
             key: known.read.clone().unwrap_or_default(),
             result: known.result.clone(),
@@ -115,12 +116,12 @@ impl<'r> Gold<'r> {
             in_view: false,
             row: None,
         });
-        Self { turn, earlier, answers: answers.collect(), deeds }
+        Self { turn, earlier, answers: answers.collect(), effects }
     }
 
     /// Whether it has an answer or a write.
     pub fn acts(&self, pack: &Pack) -> bool {
-        !self.answers.is_empty() || self.deeds.writes(pack).next().is_some()
+        !self.answers.is_empty() || self.effects.writes(pack).next().is_some()
     }
 
     pub fn asks(&self) -> bool {
@@ -132,7 +133,7 @@ impl<'r> Gold<'r> {
     }
 
     pub fn obtains(&self, result: &ToolResult, pack: &Pack) -> bool {
-        self.deeds.obtained.iter().any(|own| own.result.is_same_as(result, pack))
+        self.effects.obtained.iter().any(|own| own.result.is_same_as(result, pack))
     }
 
     /// The calls that wait for the user, each with its tool's index.

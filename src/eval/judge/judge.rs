@@ -1,11 +1,11 @@
 //! Takes a dialogue turn by turn, and gives a verdict on any reply to each.
 
 use super::attempt::{Attempt, Ending};
-use super::deeds::Deeds;
+use super::effects::Effects;
 use super::gold::Gold;
 use super::says::{self, Heard};
 use super::setting::TurnSetting;
-use super::way::Way;
+use super::strays::StrayCheck;
 use super::{answers, figures, thrift, writes};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
@@ -22,7 +22,7 @@ use crate::sandbox::{Code, Sandbox};
 
 /// One thread's judge of the dialogues of one domain.
 pub struct Judge<'d> {
-    session: Executor<'d>,
+    executor: Executor<'d>,
     graph: Graph,
     words: Vocabulary<'d>,
     sandbox: Sandbox,
@@ -31,7 +31,7 @@ pub struct Judge<'d> {
 /// One turn, ready for replies. Each starts from the gold's cache and writes before the turn, and leaves no trace.
 pub struct Case<'c, 'd> {
     pub dialogue: &'c Dialogue,
-    pub(super) session: &'c mut Executor<'d>,
+    pub(super) executor: &'c mut Executor<'d>,
     pub(super) gold: Gold<'c>,
     pub(super) graph: &'c Graph,
     /// `None` for another's dialogue, whose record does not say what its words must do.
@@ -58,7 +58,7 @@ impl Breach {
 impl<'d> Judge<'d> {
     pub fn new(domain: &'d Domain, sandbox: Sandbox) -> Self {
         Self {
-            session: Executor::new(domain),
+            executor: Executor::new(domain),
             graph: Graph::new(&domain.pack),
             words: Vocabulary::new(&domain.pack),
             sandbox,
@@ -77,25 +77,25 @@ impl<'d> Judge<'d> {
         wanted: std::ops::Range<usize>,
         mut take: impl FnMut(&mut Case) -> Result<()>,
     ) -> Result<()> {
-        let mut replay = Replay::new(&mut self.session, dialogue)?;
+        let mut replay = Replay::new(&mut self.executor, dialogue)?;
         for index in 0..wanted.end {
             let Some(turn) = replay.next_turn()? else { break };
             if index < wanted.start {
                 continue;
             }
-            let before = replay.session.checkpoint();
+            let before = replay.executor.checkpoint();
             let gold = Gold::run(&mut replay, turn, &dialogue.turns[..index])?;
-            let after = replay.session.checkpoint();
-            replay.session.restore(before);
+            let after = replay.executor.checkpoint();
+            replay.executor.restore(before);
             take(&mut Case {
                 dialogue,
-                session: replay.session,
+                executor: replay.executor,
                 gold,
                 graph: &self.graph,
                 words: Some(&self.words),
                 sandbox: &mut self.sandbox,
             })?;
-            replay.session.restore(after);
+            replay.executor.restore(after);
         }
         Ok(())
     }
@@ -108,20 +108,20 @@ impl<'d> Judge<'d> {
         plans: &[(Code, bool)],
         mut take: impl FnMut(&mut Case) -> Result<()>,
     ) -> Result<()> {
-        let Self { session, graph, sandbox, .. } = self;
-        let (now, mut index) = (dialogue.turns.first().map_or(session.now, |turn| turn.now), 0);
-        session.begin_dialogue(now);
+        let Self { executor, graph, sandbox, .. } = self;
+        let (now, mut index) = (dialogue.turns.first().map_or(executor.now, |turn| turn.now), 0);
+        executor.begin_dialogue(now);
         for (code, is_turn) in plans {
-            let before = session.checkpoint();
-            _ = code.run(Some(now), session, sandbox)?;
-            let trace = std::mem::take(&mut session.trace);
+            let before = executor.checkpoint();
+            _ = code.run(Some(now), executor, sandbox)?;
+            let trace = std::mem::take(&mut executor.trace);
             if *is_turn {
-                let deeds = Deeds::new(trace, session.cache.clone());
-                let gold = Gold::infer(deeds, &dialogue.turns[index], &dialogue.turns[..index]);
-                let after = session.checkpoint();
-                session.restore(before);
-                take(&mut Case { dialogue, session, gold, graph, words: None, sandbox })?;
-                session.restore(after);
+                let effects = Effects::new(trace, executor.cache.clone());
+                let gold = Gold::infer(effects, &dialogue.turns[index], &dialogue.turns[..index]);
+                let after = executor.checkpoint();
+                executor.restore(before);
+                take(&mut Case { dialogue, executor, gold, graph, words: None, sandbox })?;
+                executor.restore(after);
                 index += 1;
             }
         }
@@ -136,12 +136,12 @@ impl<'c> Case<'c, '_> {
 
     /// Whether the gold has an answer or a write.
     pub fn is_acting(&self) -> bool {
-        self.gold.acts(self.session.world.pack)
+        self.gold.acts(self.executor.world.pack)
     }
 
     /// The error means that the sandbox could not be started, which says nothing of the reply.
     pub fn verdict(&mut self, reply: &Reply) -> Result<Verdict> {
-        let attempt = self.attempt(|session, sandbox| Attempt::run(reply, session, sandbox))?;
+        let attempt = self.attempt(|executor, sandbox| Attempt::run(reply, executor, sandbox))?;
         Ok(self.verdict_on(&attempt, reply))
     }
 
@@ -150,37 +150,37 @@ impl<'c> Case<'c, '_> {
         &mut self,
         run: impl FnOnce(&mut Executor, &mut Sandbox) -> Result<Attempt>,
     ) -> Result<Attempt> {
-        let before = self.session.checkpoint();
-        self.session.due = self.gold.deeds.made().map(|made| made.tool()).collect();
-        let attempt = run(self.session, self.sandbox);
-        self.session.due.clear();
-        self.session.restore(before);
+        let before = self.executor.checkpoint();
+        self.executor.due = self.gold.effects.made().map(|made| made.tool()).collect();
+        let attempt = run(self.executor, self.sandbox);
+        self.executor.due.clear();
+        self.executor.restore(before);
         attempt
     }
 
-    pub(super) fn verdict_on(&mut self, Attempt { deeds, ending, .. }: &Attempt, reply: &Reply) -> Verdict {
+    pub(super) fn verdict_on(&mut self, Attempt { effects, ending, .. }: &Attempt, reply: &Reply) -> Verdict {
         let in_code = matches!(reply, Reply::Text(_));
         let breach = match ending {
-            Ending::Unmended(_) if (self.is_acting() || self.gold.asks()) && self.rules(deeds, in_code).is_ok() => {
-                thrift::check(self, deeds).err()
+            Ending::Unmended(_) if (self.is_acting() || self.gold.asks()) && self.rules(effects, in_code).is_ok() => {
+                thrift::check(self, effects).err()
             }
             Ending::Stopped(fault) | Ending::Unmended(fault) => Some(Breach { fault: fault.clone(), culprit: None }),
-            Ending::Finished => self.rules(deeds, in_code).and_then(|()| thrift::check(self, deeds)).err(),
+            Ending::Finished => self.rules(effects, in_code).and_then(|()| thrift::check(self, effects)).err(),
         };
         let (fault, culprit) = breach.map_or((None, None), |breach| (Some(breach.fault), breach.culprit));
-        let pack = self.session.world.pack;
-        let heard = if fault.is_none() || self.gold.asks() { self.hear(deeds, in_code) } else { Heard::default() };
+        let pack = self.executor.world.pack;
+        let heard = if fault.is_none() || self.gold.asks() { self.hear(effects, in_code) } else { Heard::default() };
         Verdict {
             fault: fault.or(heard.fault),
             culprit,
-            cache_match: Some(figures::cache_match(&self.gold, deeds, pack)),
-            reuse: figures::reuse(&self.gold, deeds, pack),
+            cache_match: Some(figures::cache_match(&self.gold, effects, pack)),
+            reuse: figures::reuse(&self.gold, effects, pack),
             on_topic: heard.on_topic,
         }
     }
 
     /// Rule 7. A reply of calls with no closing text says nothing wrong.
-    fn hear(&self, reply: &Deeds, in_code: bool) -> Heard {
+    fn hear(&self, reply: &Effects, in_code: bool) -> Heard {
         let is_due = self.gold.asks() || !in_code && reply.obtained.is_empty();
         let Some(words) = self.words.filter(|_| reply.asks() || is_due) else { return Heard::default() };
         let prose = Prose::new(&reply.questions.join("\n"), self.turn().now.date()).with(&words.cues);
@@ -189,16 +189,16 @@ impl<'c> Case<'c, '_> {
     }
 
     /// Rules 2 to 5.
-    fn rules(&mut self, reply: &Deeds, in_code: bool) -> Result<(), Breach> {
+    fn rules(&mut self, reply: &Effects, in_code: bool) -> Result<(), Breach> {
         writes::check(self, reply)?;
         self.check_question(reply, in_code)?;
-        let way = Way::new(self, reply);
-        answers::check(self, reply, &way, in_code)?;
-        way.check()
+        let strays = StrayCheck::new(self, reply);
+        answers::check(self, reply, &strays, in_code)?;
+        strays.check()
     }
 
     /// Rule 3. In the calls dialect no text is needless, and rule 7 reads whether it asks.
-    fn check_question(&self, reply: &Deeds, in_code: bool) -> Result<(), Breach> {
+    fn check_question(&self, reply: &Effects, in_code: bool) -> Result<(), Breach> {
         if self.gold.asks() && !reply.asks() {
             let explanation = format!("expected a question for {}, got none", self.turn().asks.join(" and "));
             return Err(Breach::new(Reason::ShouldAsk, explanation));

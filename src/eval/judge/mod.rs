@@ -6,7 +6,7 @@
 //! | 2. It attempts exactly the gold's writes. | `writes` |
 //! | 3. It asks if the gold does. | `judge` |
 //! | 4. It obtains every answer. | `answers` |
-//! | 5. Every other result is on the way. | `way` |
+//! | 5. Every other result is on the way. | `strays` |
 //! | 6. It saves its answers, and wastes few calls. | `thrift` |
 //! | 7. It says what is due, and nothing false. | `says`, `setting`, `records` |
 //!
@@ -14,8 +14,7 @@
 
 mod answers;
 mod attempt;
-mod benchmark;
-mod deeds;
+mod effects;
 mod explain;
 mod figures;
 mod gold;
@@ -24,13 +23,14 @@ pub mod records;
 mod renamed;
 pub mod says;
 mod setting;
+mod source;
+mod strays;
 pub mod t1;
 #[cfg(test)]
 mod tests;
 mod thrift;
-mod way;
 mod writes;
 
-pub use benchmark::DatasetSplit;
 pub use judge::Judge;
 pub use renamed::judged_as_named;
+pub use source::DatasetSplit;

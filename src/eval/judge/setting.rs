@@ -1,6 +1,6 @@
 //! A turn of one of our datasets, as rule 7 needs to know it.
 
-use super::deeds::Deeds;
+use super::effects::Effects;
 use super::judge::Case;
 use super::records::{ROW_LIMIT, Records};
 use super::says::{Change, Changes, Due, Setting, Stance};
@@ -34,13 +34,13 @@ pub(super) struct TurnSetting<'a, 'd> {
     world: &'a World<'a>,
     pack: &'a Pack,
     words: &'a Vocabulary<'d>,
-    reply: &'a Deeds,
+    reply: &'a Effects,
     in_code: bool,
 }
 
 impl<'a, 'd> TurnSetting<'a, 'd> {
-    pub fn new(case: &'a Case<'a, 'd>, words: &'a Vocabulary<'d>, reply: &'a Deeds, in_code: bool) -> Self {
-        Self { case, world: &case.session.world, pack: case.session.world.pack, words, reply, in_code }
+    pub fn new(case: &'a Case<'a, 'd>, words: &'a Vocabulary<'d>, reply: &'a Effects, in_code: bool) -> Self {
+        Self { case, world: &case.executor.world, pack: case.executor.world.pack, words, reply, in_code }
     }
 
     fn has_move(&self, kind: Move) -> bool {
@@ -50,8 +50,8 @@ impl<'a, 'd> TurnSetting<'a, 'd> {
     /// The results in view, the latest first.
     fn results(&self) -> impl Iterator<Item = &'a ToolResult> + use<'a, 'd> {
         let obtained =
-            self.reply.obtained.iter().chain(&self.case.gold.deeds.obtained).map(|known| known.result.as_ref());
-        obtained.chain(self.case.session.cache.entries().iter().rev().map(|entry| entry.result.as_ref()))
+            self.reply.obtained.iter().chain(&self.case.gold.effects.obtained).map(|known| known.result.as_ref());
+        obtained.chain(self.case.executor.cache.entries().iter().rev().map(|entry| entry.result.as_ref()))
     }
 
     fn writes(&self) -> impl Iterator<Item = &'a ToolResult> + use<'a, 'd> {

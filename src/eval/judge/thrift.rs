@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::rc::Rc;
 
-use super::deeds::Deeds;
+use super::effects::Effects;
 use super::explain;
 use super::gold::{Answer, Order};
 use super::judge::{Breach, Case};
@@ -14,12 +14,12 @@ use crate::engine::world::ToolResult;
 /// How many malformed or repeated calls a turn may have.
 const SLIP_LIMIT: usize = 2;
 
-pub(super) fn check(case: &Case, reply: &Deeds) -> Result<(), Breach> {
-    let (world, gold) = (&case.session.world, &case.gold);
+pub(super) fn check(case: &Case, reply: &Effects) -> Result<(), Breach> {
+    let (world, gold) = (&case.executor.world, &case.gold);
     let pack = world.pack;
     // Others' gold does not always save.
     let is_unsaved =
-        |answer: &&Answer| !answer.in_view && !has_saved(reply, answer, pack) && has_saved(&gold.deeds, answer, pack);
+        |answer: &&Answer| !answer.in_view && !has_saved(reply, answer, pack) && has_saved(&gold.effects, answer, pack);
     if let Some(answer) = gold.answers.iter().find(is_unsaved) {
         let explanation =
             format!("it obtains {}, and leaves it out of the cache", explain::call(world, &answer.result));
@@ -29,7 +29,7 @@ pub(super) fn check(case: &Case, reply: &Deeds) -> Result<(), Breach> {
     if reply.slips + reply.made().count().saturating_sub(1) <= SLIP_LIMIT {
         return Ok(());
     }
-    let wasted = reply.slips + repeats(reply, pack).saturating_sub(repeats(&gold.deeds, pack));
+    let wasted = reply.slips + repeats(reply, pack).saturating_sub(repeats(&gold.effects, pack));
     if wasted > SLIP_LIMIT {
         let explanation = format!("{wasted} of its calls are malformed or repeated, and at most {SLIP_LIMIT} may be");
         return Err(Breach::new(Reason::WastedCalls, explanation));
@@ -38,19 +38,19 @@ pub(super) fn check(case: &Case, reply: &Deeds) -> Result<(), Breach> {
 }
 
 /// An entry from an earlier turn will do while it is fresh, unless it records an earlier write.
-fn has_saved(deeds: &Deeds, answer: &Answer, pack: &Pack) -> bool {
+fn has_saved(effects: &Effects, answer: &Answer, pack: &Pack) -> bool {
     let is_write = pack.tools[answer.result.tool()].writes();
-    deeds.cache.entries().iter().rev().any(|entry| {
-        let is_own = || deeds.obtained.iter().any(|known| Rc::ptr_eq(&known.result, &entry.result));
+    effects.cache.entries().iter().rev().any(|entry| {
+        let is_own = || effects.obtained.iter().any(|known| Rc::ptr_eq(&known.result, &entry.result));
         (!entry.stale && !is_write || is_own()) && answer.is_met_by(&entry.result, pack)
     })
 }
 
 /// How many calls give what an earlier one gave in the same way. Looking again after a write is no repeat.
-fn repeats(deeds: &Deeds, pack: &Pack) -> usize {
+fn repeats(effects: &Effects, pack: &Pack) -> usize {
     let writes = |result: &ToolResult| pack.tools[result.tool()].writes();
     let (mut seen, mut count) = (Vec::<&ToolResult>::new(), 0);
-    for made in deeds.made() {
+    for made in effects.made() {
         let is_repeated = |earlier: &&ToolResult| {
             earlier.tool() == made.tool()
                 && discriminant(&earlier.origin) == discriminant(&made.origin)

@@ -1,6 +1,6 @@
 //! Rule 2: a reply attempts exactly the gold's writes.
 
-use super::deeds::Deeds;
+use super::effects::Effects;
 use super::explain::{self, Difference};
 use super::judge::{Breach, Case};
 use crate::base::fault::Reason;
@@ -9,9 +9,9 @@ use crate::base::value::Value;
 use crate::engine::pack::{EntityId, ParameterId, ToolId};
 use crate::engine::world::{Row, ToolResult, World};
 
-pub(super) fn check(case: &mut Case, reply: &Deeds) -> Result<(), Breach> {
-    let pack = case.session.world.pack;
-    let expected: Vec<&ToolResult> = case.gold.deeds.writes(pack).collect();
+pub(super) fn check(case: &mut Case, reply: &Effects) -> Result<(), Breach> {
+    let pack = case.executor.world.pack;
+    let expected: Vec<&ToolResult> = case.gold.effects.writes(pack).collect();
     let made: Vec<&ToolResult> = reply.writes(pack).collect();
     let fits = |own: usize, other: usize| {
         expected[own].tool() == made[other].tool() && expected[own].query.is_met_by(&made[other].query)
@@ -19,7 +19,7 @@ pub(super) fn check(case: &mut Case, reply: &Deeds) -> Result<(), Breach> {
     let partners = matching(expected.len(), made.len(), fits);
     let missing = (0..expected.len()).find(|own| !partners.contains(&Some(*own))).map(|own| expected[own]);
     let extra = || made.iter().zip(&partners).filter(|(_, partner)| partner.is_none()).map(|(write, _)| *write);
-    let world = &case.session.world;
+    let world = &case.executor.world;
     match (missing, extra().next()) {
         (Some(missing), Some(first)) => {
             let alike = extra().filter(|write| write.tool() == missing.tool());
@@ -47,7 +47,7 @@ pub(super) fn check(case: &mut Case, reply: &Deeds) -> Result<(), Breach> {
     }
     let reordered: Vec<&ToolResult> = partners.iter().flatten().map(|own| expected[*own]).collect();
     let refused_alike = reordered.iter().zip(&made).all(|(own, other)| own.refusal == other.refusal);
-    let world = &mut case.session.world;
+    let world = &mut case.executor.world;
     if refused_alike
         && (partners.is_sorted() || outcome(world, &expected, &expected) == outcome(world, &reordered, &expected))
     {

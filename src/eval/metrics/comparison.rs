@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Facet;
 use super::interval::{Clusters, Rate};
-use super::sheet::{Attempt, Marked};
+use super::recorder::{Attempt, Marked};
 use crate::base::fault::Reason;
 use crate::base::value::Text;
 

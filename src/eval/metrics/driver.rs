@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::baseline::Constant;
 use super::comparison::{Comparison, Pairing};
+use super::recorder::Marked;
 use super::sample::{Quota, Sample};
-use super::sheet::Marked;
 use super::tally::Tally;
-use super::{Benchmark, Extra, Replies, Scores, Sheet};
+use super::{Extra, Recorder, Replies, ScoreSource, Scores};
 use crate::base::error::{Error, Result};
 use crate::base::fault::Reason;
 use crate::base::{parallel, progress};
@@ -31,7 +31,7 @@ impl Default for Driver {
 
 impl Driver {
     /// Scores one run. It also writes a line per turn and trial to `details`, and fills `sample` for a report.
-    pub fn score<B: Benchmark>(
+    pub fn score<B: ScoreSource>(
         &self,
         benchmark: &B,
         replies: &Replies,
@@ -55,7 +55,7 @@ impl Driver {
     }
 
     /// Scores two runs turn by turn, in one pass.
-    pub fn compare<B: Benchmark>(&self, benchmark: &B, a: &Replies, b: &Replies) -> Result<Comparison> {
+    pub fn compare<B: ScoreSource>(&self, benchmark: &B, a: &Replies, b: &Replies) -> Result<Comparison> {
         let mut pairing = Pairing::new(a.trials().len());
         self.run(benchmark, &[a, b], &[], None, |dialogue| {
             pairing.add(&dialogue);
@@ -64,7 +64,7 @@ impl Driver {
         Ok(pairing.finish())
     }
 
-    fn run<B: Benchmark>(
+    fn run<B: ScoreSource>(
         &self,
         benchmark: &B,
         runs: &[&Replies],
@@ -75,7 +75,7 @@ impl Driver {
         let bar = progress::bar("Scoring", benchmark.size());
         let (mut extra, mut first_id) = (B::Extra::default(), None);
         let start = || {
-            let (mut judge, mut sheet) = (benchmark.judge(), Sheet::new(runs, constants, quota));
+            let (mut judge, mut sheet) = (benchmark.judge(), Recorder::new(runs, constants, quota));
             move |batch: Vec<Result<B::Dialogue>>| {
                 let judged = batch.into_iter().try_for_each(|dialogue| judge(dialogue?, &mut sheet));
                 let marks = sheet.hand_in();

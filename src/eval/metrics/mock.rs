@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{Benchmark, Culprit, Exhibit, Extra, Facet, Question, Replies, Sheet, Speaker, Verdict};
+use super::{Culprit, Exhibit, Extra, Facet, Question, Recorder, Replies, ScoreSource, Speaker, Verdict};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::eval::chat::{Reply, extract_code};
@@ -32,7 +32,7 @@ impl Extra for Lengths {
     }
 }
 
-impl Benchmark for Mock {
+impl ScoreSource for Mock {
     type Dialogue = usize;
     type Extra = Lengths;
 
@@ -44,20 +44,20 @@ impl Benchmark for Mock {
         (0..self.0).map(Ok)
     }
 
-    fn judge(&self) -> impl FnMut(usize, &mut Sheet<'_, Lengths>) -> Result<()> {
+    fn judge(&self) -> impl FnMut(usize, &mut Recorder<'_, Lengths>) -> Result<()> {
         let not_send = Rc::new(TURNS);
-        move |index: usize, sheet: &mut Sheet<'_, Lengths>| {
-            sheet.dialogue(&format!("d{index}"), ["even", "odd"][index % 2], TURNS.len())?;
+        move |index: usize, recorder: &mut Recorder<'_, Lengths>| {
+            recorder.dialogue(&format!("d{index}"), ["even", "odd"][index % 2], TURNS.len())?;
             for (name, gold) in *not_send {
                 let question = Question { acting: !gold.is_empty(), labels: vec![(Facet::Move, name.into()); 2] };
-                sheet.turn(question, |reply, account| {
+                recorder.turn(question, |reply, account| {
                     if let Some(account) = account {
                         account.figures.0 += ((reply.print().len() + index) as f64).sqrt();
                     }
                     Ok(verdict(reply, name, gold))
                 })?;
                 let conversation = vec![(Speaker::User, format!("Please {name}."))];
-                sheet.exhibit(|_| Exhibit {
+                recorder.exhibit(|_| Exhibit {
                     conversation: conversation.clone(),
                     gold: gold.into(),
                     ..Exhibit::default()

@@ -1,19 +1,19 @@
 //! Everything about scoring that does not depend on how one turn is judged.
 //!
 //! ```text
-//! Benchmark (dialogues, judges) --+-> driver --+-> tally -> JSON, summary, report
+//! ScoreSource (dialogues, judge) -+-> driver --+-> tally -> JSON, summary, report
 //! Replies (an index of the file) -+            +-> comparison
 //! ```
 
 mod baseline;
-mod benchmark;
 mod driver;
 mod interval;
 #[cfg(test)]
 mod mock;
+mod recorder;
 mod replies;
 mod sample;
-mod sheet;
+mod source;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -23,10 +23,10 @@ pub mod report;
 pub mod suggest;
 pub mod summary;
 
-pub use benchmark::{Benchmark, Culprit, Exhibit, Extra, Facet, First, Question, Speaker, Verdict};
 pub use driver::Driver;
 pub use interval::Rate;
+pub use recorder::{Account, Recorder};
 pub use replies::Replies;
 pub use sample::Sample;
-pub use sheet::{Account, Sheet};
+pub use source::{Culprit, Exhibit, Extra, Facet, First, Question, ScoreSource, Speaker, Verdict};
 pub use tally::{Scores, Weakness};

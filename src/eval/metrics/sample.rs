@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::sheet::Marked;
+use super::recorder::Marked;
 use super::{Exhibit, Facet, Question, Speaker};
 use crate::base::fault::Reason;
 use crate::base::value::Text;

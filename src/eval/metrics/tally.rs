@@ -9,7 +9,7 @@ use strum::VariantArray;
 
 use super::baseline::Constant;
 use super::interval::{Clusters, Rate};
-use super::sheet::Marked;
+use super::recorder::Marked;
 use super::{Culprit, Extra, Facet, Verdict};
 use crate::base::fault::Reason;
 use crate::base::value::Text;

@@ -1,7 +1,7 @@
 //! Puts every turn of a script to a model behind an OpenAI-compatible endpoint. docs/run.md is the manual.
 //!
 //! ```text
-//! Script -> queue (turns without a reply) -> talk (a turn's steps) -> client (a request's tries) -> journal
+//! PromptSource -> queue (turns without a reply) -> talk (a turn's steps) -> client (a request's tries) -> journal
 //! ```
 
 mod journal;

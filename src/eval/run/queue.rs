@@ -12,7 +12,7 @@ use crate::base::error::{Error, Place, Result};
 use crate::base::progress;
 use crate::client::response::{Ending, Kind, Usage};
 use crate::client::{Client, Stop};
-use crate::eval::chat::Script;
+use crate::eval::chat::PromptSource;
 
 /// After so many turns in a row have failed, the fault is not theirs.
 const FAILURES_IN_A_ROW: u64 = 20;
@@ -44,29 +44,29 @@ pub struct Outcome {
 
 type Done = (Slot, Usage, Result<Answer, Stop>);
 
-pub fn run<S: Script>(script: &S, client: &Client, mut journal: Journal, extent: &Extent) -> Result<Outcome> {
-    let outcome = survey(script, &journal, extent).and_then(|(due, mut outcome)| {
+pub fn run<S: PromptSource>(source: &S, client: &Client, mut journal: Journal, extent: &Extent) -> Result<Outcome> {
+    let outcome = survey(source, &journal, extent).and_then(|(due, mut outcome)| {
         if outcome.resumed > 0 {
             let (path, [resumed, left]) =
                 (journal.path().display(), [outcome.resumed, due.len() as u64].map(HumanCount));
             eprintln!("Resuming {path}: it has {resumed} replies, and {left} are to come.");
         }
-        ask(script, client, &mut journal, extent, due, &mut outcome).map(|()| outcome)
+        ask(source, client, &mut journal, extent, due, &mut outcome).map(|()| outcome)
     });
     let closed = journal.close();
     outcome.and_then(|outcome| closed.map(|()| outcome))
 }
 
 /// The slots without a reply, each after its dialogue's place in the script.
-fn survey<S: Script>(script: &S, journal: &Journal, extent: &Extent) -> Result<(Vec<(usize, Slot)>, Outcome)> {
+fn survey<S: PromptSource>(source: &S, journal: &Journal, extent: &Extent) -> Result<(Vec<(usize, Slot)>, Outcome)> {
     let (mut due, mut outcome) = (Vec::new(), Outcome::default());
     let (mut unseen, limit): (FxHashSet<&str>, _) =
         (journal.earlier_ids().collect(), extent.limit.unwrap_or(usize::MAX));
-    for (place, dialogue) in script.dialogues().enumerate() {
+    for (place, dialogue) in source.dialogues().enumerate() {
         if place >= limit && unseen.is_empty() {
             break;
         }
-        let (id, turns) = script.outline(&dialogue?)?;
+        let (id, turns) = source.outline(&dialogue?)?;
         unseen.remove(id.as_str());
         outcome.dialogues += 1;
         for turn in (1..=turns).filter(|_| place < limit) {
@@ -90,8 +90,8 @@ fn survey<S: Script>(script: &S, journal: &Journal, extent: &Extent) -> Result<(
     }
 }
 
-fn ask<S: Script>(
-    script: &S,
+fn ask<S: PromptSource>(
+    source: &S,
     client: &Client,
     journal: &mut Journal,
     extent: &Extent,
@@ -99,7 +99,7 @@ fn ask<S: Script>(
     outcome: &mut Outcome,
 ) -> Result<()> {
     let (all, threads) = (due.len() as u64, extent.concurrency.min(due.len()));
-    let (mut dialogues, mut current) = (script.dialogues().enumerate(), None);
+    let (mut dialogues, mut current) = (source.dialogues().enumerate(), None);
     let tasks = Mutex::new(due.into_iter().map(move |(place, slot)| {
         if current.as_ref().is_none_or(|(at, _)| *at != place) {
             current = dialogues.find(|(at, _)| *at == place).map(|(at, dialogue)| (at, dialogue.map(Arc::new)));
@@ -111,12 +111,12 @@ fn ask<S: Script>(
     // A thread asks for nothing more until its reply is taken, so a killed run loses only what was under way.
     let (sender, done) = mpsc::sync_channel::<Done>(0);
     let work = |sender: mpsc::SyncSender<Done>| {
-        let mut read = script.reader();
+        let mut read = source.reader();
         while let Some((slot, dialogue)) = next() {
             let (mut usage, mut answer) = (Usage::default(), Err(Stop::Halted));
             let read = dialogue.and_then(|dialogue| {
-                read(&dialogue, slot.1..=slot.1, &mut |cue| {
-                    answer = talk(client, cue, script.dialect(), extent.most_steps, &mut usage);
+                read(&dialogue, slot.1..=slot.1, &mut |asked| {
+                    answer = talk(client, asked, source.dialect(), extent.most_steps, &mut usage);
                     Ok(())
                 })
             });

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use crate::base::random::{hash, mix};
 use crate::client::response::{Ending, Failure, Kind, Usage};
 use crate::client::{Client, Stop};
-use crate::eval::chat::{Arguments, Cue, Dialect, Message, Names, call_id};
+use crate::eval::chat::{Arguments, Dialect, Message, Names, PromptTurn, call_id};
 use crate::eval::chat::{Reply, Step};
 
 pub struct Answer {
@@ -17,12 +17,12 @@ pub struct Answer {
 /// `usage` also counts the requests of a turn that fails.
 pub fn talk(
     client: &Client,
-    cue: &mut dyn Cue,
+    asked: &mut dyn PromptTurn,
     dialect: Dialect,
     most_steps: u32,
     usage: &mut Usage,
 ) -> Result<Answer, Stop> {
-    let prompt = cue.prompt(None).map_err(Stop::Fatal)?;
+    let prompt = asked.prompt(None).map_err(Stop::Fatal)?;
     let names = Names::new(&prompt.tools);
     let tools = if prompt.tools.is_empty() { Json::Null } else { names.send(prompt.tools_json()) };
     let mut sent: Vec<Json> =
@@ -39,10 +39,10 @@ pub fn talk(
         if dialect == Dialect::Code {
             return Ok(Answer { reply: json!(step.text), ending });
         }
-        let (echo, ids) = echo(message.clone(), &step, mix(hash(0, cue.id()), sent.len() as u64));
+        let (echo, ids) = echo(message.clone(), &step, mix(hash(0, asked.id()), sent.len() as u64));
         reply.push(message);
         steps.push(step);
-        let results = if ids.is_empty() || ending != Ending::Whole { None } else { cue.results(&steps) };
+        let results = if ids.is_empty() || ending != Ending::Whole { None } else { asked.results(&steps) };
         let Some(mut results) = results else { return Ok(Answer { reply: json!(reply), ending }) };
         sent.push(names.send(echo));
         let latest = results.split_off(results.len().saturating_sub(ids.len()));

@@ -13,7 +13,7 @@ use crate::engine::pack::{Action, Pack, Tool, ToolId};
 use crate::engine::record::{CONFIRMATION, Dialogue, MentionForm, Role, Split, Turn};
 use crate::engine::session::Executor;
 use crate::eval::chat::{
-    ALL_TURNS, Builder, Cue, Dialect, Message, Options, ToolCall, ToolSchema, mended, tool_schemas,
+    ALL_TURNS, Builder, Dialect, Message, Options, PromptTurn, ToolCall, ToolSchema, mended, tool_schemas,
 };
 use crate::interop::authoring::{FREE_TEXT, Object, places_of, workbook};
 use crate::reading::dates;
@@ -145,7 +145,7 @@ fn id_code(pack: &Pack) -> String {
     if code.is_empty() { "DOM".into() } else { code.to_ascii_uppercase() }
 }
 
-fn turn_messages(pack: &Pack, dialogue: &Dialogue, cue: &mut dyn Cue) -> Result<Vec<Json>> {
+fn turn_messages(pack: &Pack, dialogue: &Dialogue, cue: &mut dyn PromptTurn) -> Result<Vec<Json>> {
     let (before, rest) = dialogue.turns.split_at(cue.number() - 1);
     let (turn, mut messages) = (&rest[0], Vec::new());
     let mut user = json!({"role": "user", "content": turn.user});

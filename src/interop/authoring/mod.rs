@@ -2,9 +2,9 @@
 
 pub mod export;
 pub mod lint;
+mod prompts;
 mod record;
 mod scoring;
-mod script;
 mod setting;
 pub mod workbook;
 

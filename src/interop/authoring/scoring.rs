@@ -13,7 +13,7 @@ use crate::base::matching::matching;
 use crate::base::value::time::with_weekday;
 use crate::base::value::{Text, Value};
 use crate::eval::chat::{Reply, Step, extract_code, print_call, spoken_text};
-use crate::eval::metrics::{Benchmark, Exhibit, Facet, Question, Sheet, Speaker, Verdict};
+use crate::eval::metrics::{Exhibit, Facet, Question, Recorder, ScoreSource, Speaker, Verdict};
 use crate::interop::bfcl::decode::decode;
 use crate::interop::bfcl::matcher::{Accept, Expected, Given, Made, Signature, match_calls};
 use crate::reading::dates::is_hangul;
@@ -62,7 +62,7 @@ pub fn to_value(json: &Json) -> Value {
     Value::deserialize(json).unwrap_or_default()
 }
 
-impl Benchmark for Authored {
+impl ScoreSource for Authored {
     type Dialogue = usize;
     type Extra = ();
 
@@ -79,8 +79,8 @@ impl Benchmark for Authored {
         (0..self.scenarios.len()).map(Ok)
     }
 
-    fn judge(&self) -> impl FnMut(usize, &mut Sheet<'_, ()>) -> Result<()> {
-        |index: usize, sheet: &mut Sheet<'_, ()>| {
+    fn judge(&self) -> impl FnMut(usize, &mut Recorder<'_, ()>) -> Result<()> {
+        |index: usize, sheet: &mut Recorder<'_, ()>| {
             let (scenario, turns) = (&self.scenarios[index], self.scenarios[index].turns());
             sheet.dialogue(&scenario.query_id, &scenario.task, turns.len())?;
             for turn in turns {

@@ -9,7 +9,7 @@ use super::files::{ANSWERS, FILE_LIMIT};
 use crate::base::error::{InFile, Result};
 use crate::base::output::{AtomicFile, Outputs};
 use crate::eval::chat::print_call;
-use crate::eval::chat::{ALL_TURNS, Cue, Message, Script, ToolCall, ToolSchema};
+use crate::eval::chat::{ALL_TURNS, Message, PromptSource, PromptTurn, ToolCall, ToolSchema};
 use crate::interop::training::in_batches;
 
 /// By how many calls are due: none, one, several.
@@ -34,7 +34,7 @@ struct Category {
 }
 
 /// The script must be in the calls dialect.
-pub fn bfcl<S: Script>(script: &S, outputs: &Outputs, folder: &Path) -> Result<Questions> {
+pub fn bfcl<S: PromptSource>(source: &S, outputs: &Outputs, folder: &Path) -> Result<Questions> {
     let mut categories = Vec::new();
     for (due, name) in CATEGORIES.iter().enumerate() {
         let folders = [folder.to_owned(), folder.join(ANSWERS)].into_iter().take(1 + due.min(1));
@@ -45,13 +45,13 @@ pub fn bfcl<S: Script>(script: &S, outputs: &Outputs, folder: &Path) -> Result<Q
         categories.push(Category { count: 0, files });
     }
     let start = || {
-        let mut read = script.reader();
+        let mut read = source.reader();
         move |dialogue: &S::Dialogue, batch: &mut Vec<Option<Question>>| {
-            read(dialogue, ALL_TURNS, &mut |cue| question(cue).map(|question| batch.push(question)))
+            read(dialogue, ALL_TURNS, &mut |asked| question(asked).map(|question| batch.push(question)))
         }
     };
     let mut counts = Questions::default();
-    in_batches(script, Vec::new, start, |batch| {
+    in_batches(source, Vec::new, start, |batch| {
         for question in batch {
             let Some(Question { mut row, answers }) = question else {
                 counts.left_out += 1;
@@ -74,8 +74,8 @@ pub fn bfcl<S: Script>(script: &S, outputs: &Outputs, folder: &Path) -> Result<Q
     Ok(counts)
 }
 
-fn question(cue: &dyn Cue) -> Result<Option<Question>> {
-    let (prompt, gold) = (cue.prompt(None)?, cue.gold()?);
+fn question(asked: &dyn PromptTurn) -> Result<Option<Question>> {
+    let (prompt, gold) = (asked.prompt(None)?, asked.gold()?);
     if gold.iter().filter(|message| !message.calls().is_empty()).count() > 1 {
         return Ok(None);
     }
@@ -86,7 +86,7 @@ fn question(cue: &dyn Cue) -> Result<Option<Question>> {
     };
     let answers = gold.iter().flat_map(Message::calls).map(answer).collect();
     let messages: Json = prompt.messages.iter().map(plain_message).collect();
-    let source = json!({"id": cue.id(), "turn": cue.number()});
+    let source = json!({"id": asked.id(), "turn": asked.number()});
     Ok(Some(Question {
         row: json!({"id": "", "question": [messages], "function": functions, "source": source}),
         answers,

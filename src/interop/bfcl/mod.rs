@@ -5,9 +5,9 @@ pub mod export;
 mod files;
 pub mod matcher;
 mod plain;
+mod prompts;
 mod rules;
 mod scoring;
-mod script;
 
 pub use files::{ANSWERS, Bfcl, Item};
-pub use script::respell;
+pub use prompts::respell;

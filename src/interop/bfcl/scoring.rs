@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::Text;
 use crate::eval::chat::{Reply, refuse_markup, without_reasoning};
-use crate::eval::metrics::{Account, Benchmark, Exhibit, Extra, Facet, Question, Sheet, Speaker, Verdict};
+use crate::eval::metrics::{Account, Exhibit, Extra, Facet, Question, Recorder, ScoreSource, Speaker, Verdict};
 
 /// Right and all replies, by category.
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl Extra for Accuracies {
     }
 }
 
-impl Benchmark for Bfcl {
+impl ScoreSource for Bfcl {
     type Dialogue = Range<usize>;
     type Extra = Accuracies;
 
@@ -57,18 +57,18 @@ impl Benchmark for Bfcl {
         self.lines().map(Ok)
     }
 
-    fn judge(&self) -> impl FnMut(Range<usize>, &mut Sheet<'_, Accuracies>) -> Result<()> {
-        |line, sheet: &mut Sheet<'_, Accuracies>| {
+    fn judge(&self) -> impl FnMut(Range<usize>, &mut Recorder<'_, Accuracies>) -> Result<()> {
+        |line, recorder: &mut Recorder<'_, Accuracies>| {
             let item = self.item(line)?;
-            sheet.dialogue(&item.id, &item.category, 1)?;
-            sheet.turn(item.question(), |reply, account| {
+            recorder.dialogue(&item.id, &item.category, 1)?;
+            recorder.turn(item.question(), |reply, account| {
                 let verdict = item.verdict(reply);
                 if let Some(Account { figures, spoilt }) = account {
                     figures.add(item.category.clone(), ((verdict.passed() && spoilt.is_none()).into(), 1));
                 }
                 Ok(verdict)
             })?;
-            sheet.exhibit(|_| item.exhibit());
+            recorder.exhibit(|_| item.exhibit());
             Ok(())
         }
     }

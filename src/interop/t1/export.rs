@@ -77,7 +77,7 @@ pub fn t1(dataset: &Dataset, splits: &[Split], outputs: &Outputs, folder: &Path)
     }
     let sentences = Sentences::new(dataset.recipe().locale.as_deref().unwrap_or("en"))?;
     let total = splits.iter().map(|split| dataset.count(*split)).sum();
-    let (bar, mut session) = (progress::bar("Exporting", Some(total)), Executor::new(&domain));
+    let (bar, mut executor) = (progress::bar("Exporting", Some(total)), Executor::new(&domain));
     let (mut files, mut partitions, mut days) = (BTreeMap::new(), BTreeSet::new(), [NaiveDate::MAX, NaiveDate::MIN]);
     for &split in splits {
         for (number, dialogue) in dataset.dialogues(split).enumerate() {
@@ -93,12 +93,12 @@ pub fn t1(dataset: &Dataset, splits: &[Split], outputs: &Outputs, folder: &Path)
                     )?)
                 }
             };
-            write_dialogue(file, &number.to_string(), &*mended(&mut session, &dialogue)?, &sentences)?;
-            let mut replay = Replay::new(&mut session, &dialogue)?;
+            write_dialogue(file, &number.to_string(), &*mended(&mut executor, &dialogue)?, &sentences)?;
+            let mut replay = Replay::new(&mut executor, &dialogue)?;
             while let Some(turn) = replay.next_turn()? {
                 replay.run_gold()?;
                 days = [days[0].min(turn.now.date()), days[1].max(turn.now.date())];
-                let rows = replay.session.cache.entries().iter().flat_map(|entry| &entry.result.rows);
+                let rows = replay.executor.cache.entries().iter().flat_map(|entry| &entry.result.rows);
                 partitions.extend(rows.map(|row| (row.entity(), row.partition().to_vec())));
             }
             bar.inc(1);
@@ -107,9 +107,9 @@ pub fn t1(dataset: &Dataset, splits: &[Split], outputs: &Outputs, folder: &Path)
     for (name, entity) in ENTITIES.into_iter().zip(entities.into_iter().flatten()) {
         let mut keys: Vec<_> = partitions.iter().filter(|(of, _)| *of == entity).map(|(_, key)| key.clone()).collect();
         if keys.is_empty() {
-            keys.extend(any_partition(&session.world, entity));
+            keys.extend(any_partition(&executor.world, entity));
         }
-        write_table(&mut session.world, entity, &keys, days, outputs, table_path(folder, name))?;
+        write_table(&mut executor.world, entity, &keys, days, outputs, table_path(folder, name))?;
     }
     let mut others = dialogue_files(folder)?.into_iter().filter(|path| files.values().all(|file| file.path != *path));
     others.try_for_each(|path| outputs.retire(&path))?;

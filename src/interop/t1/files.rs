@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::text;
 use crate::base::value::Text;
-use crate::engine::pack::{Pack, Sheet, TABLE_LIMIT};
+use crate::engine::pack::{CsvFile, Pack, TABLE_LIMIT};
 use crate::engine::record::Split;
 use crate::engine::world::Domain;
 use crate::eval::metrics::{Replies, Speaker};
@@ -149,10 +149,10 @@ impl DialogueFile {
     fn read(&self, number: usize, plans: &str) -> Result<Vec<Dialogue>> {
         text::check_size(&self.path, TABLE_LIMIT)?;
         let columns = [COLUMNS[0], COLUMNS[1], plans];
-        let sheet = Sheet::read(&self.path.display().to_string(), text::open(&self.path)?, &columns)?;
+        let csv = CsvFile::read(&self.path.display().to_string(), text::open(&self.path)?, &columns)?;
         let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
         let mut dialogues: IndexMap<&str, Dialogue> = IndexMap::new();
-        for (row, [id, said, plan]) in sheet.rows(columns).filter(|(_, [_, said, _])| !said.is_empty()) {
+        for (row, [id, said, plan]) in csv.rows(columns).filter(|(_, [_, said, _])| !said.is_empty()) {
             let refused = |column, why: &str| {
                 Error::new(why).at(Place::part(&self.path, format!("row {row}, column `{column}`")))
             };

@@ -2,7 +2,7 @@
 
 pub mod export;
 mod files;
+mod prompts;
 mod scoring;
-mod script;
 
 pub use files::{COLUMNS, Dialogue, ENTITIES, T1, folders, splits, table_path};

@@ -8,10 +8,10 @@ use crate::base::value::Value;
 use crate::engine::record::{self, Turn};
 use crate::eval::judge::Judge;
 use crate::eval::judge::t1::{Calls, Metrics};
-use crate::eval::metrics::{Benchmark, Exhibit, Facet, Question, Replies, Sheet, Speaker};
+use crate::eval::metrics::{Exhibit, Facet, Question, Recorder, Replies, ScoreSource, Speaker};
 use crate::sandbox::{Code, Sandbox};
 
-impl Benchmark for T1 {
+impl ScoreSource for T1 {
     type Dialogue = Dialogue;
     type Extra = Metrics;
 
@@ -23,12 +23,12 @@ impl Benchmark for T1 {
         self.read()
     }
 
-    fn judge(&self) -> impl FnMut(Dialogue, &mut Sheet<'_, Metrics>) -> Result<()> {
+    fn judge(&self) -> impl FnMut(Dialogue, &mut Recorder<'_, Metrics>) -> Result<()> {
         let mut judge = Judge::new(&self.domain, Sandbox::default());
-        move |dialogue: Dialogue, sheet: &mut Sheet<'_, Metrics>| {
+        move |dialogue: Dialogue, recorder: &mut Recorder<'_, Metrics>| {
             let file = dialogue.file;
             let (record, plans, golds) = self.record(dialogue);
-            sheet.dialogue(&record.id, &record.mix, record.turns.len())?;
+            recorder.dialogue(&record.id, &record.mix, record.turns.len())?;
             let mut golds = golds.iter().map(Option::as_ref);
             judge.each_plan(&record, &plans, |case| {
                 let gold = golds.next().flatten();
@@ -38,8 +38,8 @@ impl Benchmark for T1 {
                     labels.extend(parameters.map(|name| (Facet::Parameter, name.clone())));
                 }
                 let question = Question { acting: case.is_acting(), labels };
-                sheet.turn(question, |reply, account| case.measure(reply, gold, file, account))?;
-                sheet.exhibit(|reply| Exhibit {
+                recorder.turn(question, |reply, account| case.measure(reply, gold, file, account))?;
+                recorder.exhibit(|reply| Exhibit {
                     setting: String::new(),
                     gold: case.turn().plan.clone(),
                     ..case.exhibit(reply)

@@ -8,15 +8,15 @@ use super::rows::{RowSink, Rows};
 use super::shape::Shape;
 use crate::base::error::Result;
 use crate::base::text::find_word;
-use crate::eval::chat::{ALL_TURNS, Cue, Cut, Dialect, Message, Retold, Script};
+use crate::eval::chat::{ALL_TURNS, Cut, Dialect, Message, PromptSource, PromptTurn, Retold};
 
 /// Returns how many rows there were.
-pub fn training<S: Script>(script: &S, sink: &mut impl RowSink, shape: &Shape) -> Result<u64> {
-    sink.fill(script, || {
-        let (mut read, mut gatherer) = (script.reader(), Gatherer::new(shape));
+pub fn training<S: PromptSource>(source: &S, sink: &mut impl RowSink, shape: &Shape) -> Result<u64> {
+    sink.fill(source, || {
+        let (mut read, mut gatherer) = (source.reader(), Gatherer::new(shape));
         move |dialogue: &S::Dialogue, rows: &mut Rows| {
-            read(dialogue, ALL_TURNS, &mut |cue| {
-                let examples = gatherer.take(cue, &mut rows.too_long)?;
+            read(dialogue, ALL_TURNS, &mut |asked| {
+                let examples = gatherer.take(asked, &mut rows.too_long)?;
                 examples.iter().try_for_each(|example| shape.add_row(example, rows).map(drop))
             })
         }
@@ -39,14 +39,14 @@ impl<'s> Gatherer<'s> {
         Self { shape, open: None, start: None, unseen: Vec::new() }
     }
 
-    pub fn take(&mut self, cue: &dyn Cue, left_out: &mut u64) -> Result<Vec<Example>> {
-        let (ends_row, mut done) = (self.shape.dialect == Dialect::Code || cue.ends_visit(), Vec::new());
+    pub fn take(&mut self, asked: &dyn PromptTurn, left_out: &mut u64) -> Result<Vec<Example>> {
+        let (ends_row, mut done) = (self.shape.dialect == Dialect::Code || asked.ends_visit(), Vec::new());
         if ends_row || self.shape.is_capped() {
             // A row grows only while it has room for a tool that it does not need.
-            let longer = if self.open.is_some() { self.fitted(cue, 1)? } else { None };
+            let longer = if self.open.is_some() { self.fitted(asked, 1)? } else { None };
             if longer.is_some() {
                 self.open = longer;
-            } else if let Some(anew) = self.begin(cue)? {
+            } else if let Some(anew) = self.begin(asked)? {
                 done.extend(self.open.replace(anew));
             } else {
                 *left_out += 1;
@@ -58,11 +58,12 @@ impl<'s> Gatherer<'s> {
     }
 
     /// A row that starts with this turn if the turn can be retold, and else with its visit.
-    fn begin(&mut self, cue: &dyn Cue) -> Result<Option<Example>> {
-        let text = if self.shape.is_capped() { cue.retold()? } else { None };
-        (self.start, self.unseen) = (text.map(|text| Retold { turn: cue.number(), text }), Vec::new());
+    fn begin(&mut self, asked: &dyn PromptTurn) -> Result<Option<Example>> {
+        let text = if self.shape.is_capped() { asked.retold()? } else { None };
+        (self.start, self.unseen) = (text.map(|text| Retold { turn: asked.number(), text }), Vec::new());
         if self.start.is_some() {
-            for message in cue.prompt(None)?.messages.iter().filter(|message| matches!(message, Message::Tool { .. })) {
+            for message in asked.prompt(None)?.messages.iter().filter(|message| matches!(message, Message::Tool { .. }))
+            {
                 cells(&serde_json::from_str::<Json>(message.content()).unwrap_or_default(), &mut self.unseen);
             }
             self.unseen.sort();
@@ -70,16 +71,17 @@ impl<'s> Gatherer<'s> {
         } else if self.open.is_some() {
             return Ok(None);
         }
-        self.fitted(cue, 0)
+        self.fitted(asked, 0)
     }
 
-    fn fitted(&self, cue: &dyn Cue, fewest_spare_tools: usize) -> Result<Option<Example>> {
-        if self.start.as_ref().is_some_and(|start| cue.looks_back_past(start.turn)) {
+    fn fitted(&self, asked: &dyn PromptTurn, fewest_spare_tools: usize) -> Result<Option<Example>> {
+        if self.start.as_ref().is_some_and(|start| asked.looks_back_past(start.turn)) {
             return Ok(None);
         }
-        let (gold, cut) = (self.shape.reply(cue, cue.gold()?), Cut { start: self.start.clone(), ..self.shape.cut() });
-        let Some(prompt) = self.shape.fitted(cue, cut, fewest_spare_tools, &[&gold])? else { return Ok(None) };
-        let example = Example { id: cue.id().into(), turn: cue.number(), prompt, gold };
+        let (gold, cut) =
+            (self.shape.reply(asked, asked.gold()?), Cut { start: self.start.clone(), ..self.shape.cut() });
+        let Some(prompt) = self.shape.fitted(asked, cut, fewest_spare_tools, &[&gold])? else { return Ok(None) };
+        let example = Example { id: asked.id().into(), turn: asked.number(), prompt, gold };
         Ok(Some(example).filter(|example| !states_unseen(example, &self.unseen)))
     }
 }

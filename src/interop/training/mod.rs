@@ -1,7 +1,7 @@
 //! Files for other programs: replies, prompts and training rows. docs/training.md describes each format.
 //!
 //! ```text
-//! Cue (a turn) -> gather | pairs -> Example, fitted by a Shape -> Rows -> (Blend ->) RowFile
+//! PromptTurn (a turn) -> gather | pairs -> Example, fitted by a Shape -> Rows -> (Blend ->) RowFile
 //! ```
 
 mod blend;

@@ -10,7 +10,7 @@ use super::parquet::Parquet;
 use crate::base::error::{InFile, Result};
 use crate::base::output::{AtomicFile, Outputs};
 use crate::base::{parallel, progress};
-use crate::eval::chat::Script;
+use crate::eval::chat::PromptSource;
 
 /// Dialogues that a thread takes at once.
 const BATCH: usize = 8;
@@ -58,13 +58,13 @@ pub trait RowSink {
     fn take(&mut self, rows: Rows) -> Result<()>;
 
     /// Each thread gets from `start` what makes a dialogue's rows. Returns how many rows there were.
-    fn fill<S: Script, Work: FnMut(&S::Dialogue, &mut Rows) -> Result<()>>(
+    fn fill<S: PromptSource, Work: FnMut(&S::Dialogue, &mut Rows) -> Result<()>>(
         &mut self,
-        script: &S,
+        source: &S,
         start: impl Fn() -> Work + Sync,
     ) -> Result<u64> {
         let mut count = 0;
-        in_batches(script, Rows::default, start, |rows| {
+        in_batches(source, Rows::default, start, |rows| {
             count += rows.all.len() as u64;
             self.take(rows)
         })?;
@@ -73,13 +73,13 @@ pub trait RowSink {
 }
 
 /// Each thread gets from `start` what adds a dialogue to a batch. `take` gets the batches in order.
-pub fn in_batches<S: Script, Batch: Send, Work: FnMut(&S::Dialogue, &mut Batch) -> Result<()>>(
-    script: &S,
+pub fn in_batches<S: PromptSource, Batch: Send, Work: FnMut(&S::Dialogue, &mut Batch) -> Result<()>>(
+    source: &S,
     empty: impl Fn() -> Batch + Sync,
     start: impl Fn() -> Work + Sync,
     take: impl FnMut(Batch) -> Result<()>,
 ) -> Result<()> {
-    let bar = progress::bar("Exporting", script.size());
+    let bar = progress::bar("Exporting", source.size());
     let worker = || {
         let (mut work, bar, empty) = (start(), &bar, &empty);
         move |dialogues: Vec<Result<S::Dialogue>>| {
@@ -88,7 +88,7 @@ pub fn in_batches<S: Script, Batch: Send, Work: FnMut(&S::Dialogue, &mut Batch) 
             dialogues.into_iter().try_for_each(|dialogue| work(&dialogue?, &mut batch)).map(|()| batch)
         }
     };
-    parallel::map(parallel::all_cores(), parallel::batches(script.dialogues(), BATCH), worker, take)
+    parallel::map(parallel::all_cores(), parallel::batches(source.dialogues(), BATCH), worker, take)
 }
 
 impl RowFile {

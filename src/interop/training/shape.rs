@@ -5,7 +5,7 @@ use super::lengths::Size;
 use super::rows::Rows;
 use super::tokens::Tokens;
 use crate::base::error::Result;
-use crate::eval::chat::{Cue, Cut, Dialect, Message, Prompt};
+use crate::eval::chat::{Cut, Dialect, Message, Prompt, PromptTurn};
 
 /// How many tools a lean row offers that it does not need.
 const SPARE_TOOLS: usize = 2;
@@ -73,8 +73,8 @@ impl Shape {
     }
 
     /// A reply as its row holds it.
-    pub(super) fn reply(&self, cue: &dyn Cue, mut messages: Vec<Message>) -> Vec<Message> {
-        messages.iter_mut().filter(|_| self.offer == Offer::Lean).for_each(|message| cue.thin(message));
+    pub(super) fn reply(&self, asked: &dyn PromptTurn, mut messages: Vec<Message>) -> Vec<Message> {
+        messages.iter_mut().filter(|_| self.offer == Offer::Lean).for_each(|message| asked.thin(message));
         messages
     }
 
@@ -105,19 +105,19 @@ impl Shape {
     /// The turn's prompt, with as many spare tools as leave room for each of `replies`, and no fewer than `fewest`.
     pub(super) fn fitted(
         &self,
-        cue: &dyn Cue,
+        asked: &dyn PromptTurn,
         mut cut: Cut,
         fewest: usize,
         replies: &[&[Message]],
     ) -> Result<Option<Prompt>> {
-        let (whole, most) = (cue.prompt(Some(&cut))?, cut.spare_tools);
+        let (whole, most) = (asked.prompt(Some(&cut))?, cut.spare_tools);
         if self.fits(&whole, replies)? {
             return Ok(Some(whole));
         }
         let mut best = None;
         for spare_tools in fewest..most {
             cut.spare_tools = spare_tools;
-            let prompt = cue.prompt(Some(&cut))?;
+            let prompt = asked.prompt(Some(&cut))?;
             if !self.fits(&prompt, replies)? {
                 break;
             }

@@ -30,9 +30,9 @@ pub enum Item {
 }
 
 /// The newest result that shows an id. A plan reads no cell where the call waits, or the id was an argument before.
-fn giver(session: &Executor, id: &Value) -> Option<Item> {
-    let (world, pack) = (&session.world, session.world.pack);
-    session.cache.entries().iter().rev().find_map(|entry| {
+fn giver(executor: &Executor, id: &Value) -> Option<Item> {
+    let (world, pack) = (&executor.world, executor.world.pack);
+    executor.cache.entries().iter().rev().find_map(|entry| {
         let columns = pack.entities[entry.result.entity].columns.iter_enumerated();
         let mut ids = columns.filter(|(_, column)| pack.kinds[column.kind].owner.is_some());
         let (at, _) = ids.find(|(at, _)| entry.result.rows.iter().any(|row| world.cell(row, *at) == *id))?;
@@ -41,8 +41,8 @@ fn giver(session: &Executor, id: &Value) -> Option<Item> {
 }
 
 /// What one turn covers, each thing once.
-pub fn of_turn(session: &Executor, turn: &Turn, done: &Done) -> Vec<Item> {
-    let pack = session.world.pack;
+pub fn of_turn(executor: &Executor, turn: &Turn, done: &Done) -> Vec<Item> {
+    let pack = executor.world.pack;
     let mut items: Vec<Item> = turn.moves.iter().cloned().map(Item::Move).collect();
     items.extend(turn.links.iter().cloned().map(Item::Link));
     for result in &done.made {
@@ -69,7 +69,7 @@ pub fn of_turn(session: &Executor, turn: &Turn, done: &Done) -> Vec<Item> {
     }
     let pointers = turn.mentions.iter().filter(|mention| mention.has_form(MentionForm::Reference));
     let unread = pointers.filter(|mention| done.cells.iter().all(|cell| cell.value != mention.value));
-    items.extend(unread.filter_map(|mention| giver(session, &mention.value)));
+    items.extend(unread.filter_map(|mention| giver(executor, &mention.value)));
     for cell in &done.cells {
         items.extend(if let Field::Own(column) = cell.field { Some(Item::Gives(cell.tool, column)) } else { None });
     }

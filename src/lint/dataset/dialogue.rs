@@ -49,7 +49,7 @@ pub struct Audited {
 }
 
 pub struct Auditor<'a, 'd> {
-    pub session: Executor<'d>,
+    pub executor: Executor<'d>,
     pub pools: &'a Pools<'d>,
     pub targets: &'a Targets<'d>,
     pub holdouts: Holdouts,
@@ -122,19 +122,19 @@ impl Auditor<'_, '_> {
         audited: &mut Audited,
         all: &mut Vec<(Option<usize>, Faults)>,
     ) -> Result<()> {
-        let pack = self.session.world.pack;
+        let pack = self.executor.world.pack;
         let mut visible = Visible::new(pack, pack.locale(&dialogue.locale)?, dialogue);
-        let mut replay = Replay::new(&mut self.session, dialogue)?;
+        let mut replay = Replay::new(&mut self.executor, dialogue)?;
         let (mut number, mut watched) = (0, Vec::new());
         while let Some(turn) = replay.next_turn()? {
             number += 1;
             let mut faults = Faults::default();
-            visible.begin(replay.session, turn);
+            visible.begin(replay.executor, turn);
             let done = gold::run(&mut replay, turn, dialogue.turns.get(number), &mut faults);
             if let Some(done) = &done {
-                visible.check(replay.session, turn, done, &mut faults);
-                watched.push(Watched::new(replay.session, turn, done));
-                audited.covers.extend(coverage::of_turn(replay.session, turn, done));
+                visible.check(replay.executor, turn, done, &mut faults);
+                watched.push(Watched::new(replay.executor, turn, done));
+                audited.covers.extend(coverage::of_turn(replay.executor, turn, done));
                 audited.reuses |= !done.read.is_empty();
                 audited.results += done.made.len() as u64;
                 audited.empty_results += done.made.iter().filter(|result| result.rows.is_empty()).count() as u64;
@@ -151,9 +151,9 @@ impl Auditor<'_, '_> {
         if faults.iter().flat_map(|faults| &faults.0).any(|(rule, _)| matches!(rule, Rule::Gold | Rule::Cache)) {
             return Ok(());
         }
-        let exported = mended(&mut self.session, dialogue)?;
+        let exported = mended(&mut self.executor, dialogue)?;
         let differs = |(a, b): &(&Turn, &Turn)| (&a.plan, &a.think, &a.assistant) != (&b.plan, &b.think, &b.assistant);
         audited.mended = dialogue.turns.iter().zip(&exported.turns).filter(differs).count() as u64;
-        self.targets.check(&mut self.session, &exported, &watched, &mut faults)
+        self.targets.check(&mut self.executor, &exported, &watched, &mut faults)
     }
 }

@@ -62,21 +62,21 @@ pub struct Done {
 
 /// `None` if the plan fails, since nothing after it can be checked.
 pub fn run(replay: &mut Replay, turn: &Turn, next: Option<&Turn>, faults: &mut Faults) -> Option<Done> {
-    let (by_calls, calls_trace) = replay.trying(|session| run_calls(session, turn));
-    let plan = Plan::parse(&turn.plan, replay.session).ok().flatten().unwrap_or_default();
+    let (by_calls, calls_trace) = replay.trying(|executor| run_calls(executor, turn));
+    let plan = Plan::parse(&turn.plan, replay.executor).ok().flatten().unwrap_or_default();
     if let Err(error) = replay.run_gold() {
         let message = error.message();
         faults.add(Rule::Gold, message.find("the gold plan").map_or(message, |start| &message[start..]));
         return None;
     }
-    let session = &*replay.session;
+    let executor = &*replay.executor;
     if plan.print() != turn.plan && turn.plan != NO_PLAN {
         faults.add(Rule::Gold, "the plan does not print as it is written");
     }
-    if session.trace.questions.is_empty() != turn.asks.is_empty() {
+    if executor.trace.questions.is_empty() != turn.asks.is_empty() {
         faults.add(Rule::Gold, "the plan and `asks` disagree on whether there is a question");
     }
-    let cache = session.cache.record(&session.world);
+    let cache = executor.cache.record(&executor.world);
     match by_calls.map(|by_calls| difference(&cache, &by_calls)) {
         Ok(None) => {}
         Ok(Some([plan, calls])) => faults.add(Rule::Gold, format!("the plan leaves {plan}, and the calls {calls}")),
@@ -89,8 +89,8 @@ pub fn run(replay: &mut Replay, turn: &Turn, next: Option<&Turn>, faults: &mut F
     let results = |trace: &Trace, read: bool| -> Vec<Rc<ToolResult>> {
         trace.obtained.iter().filter(|one| one.read.is_some() == read).map(|one| one.result.clone()).collect()
     };
-    let (made, read) = (results(&session.trace, false), results(&session.trace, true));
-    check_answers(session, turn, next, faults);
+    let (made, read) = (results(&executor.trace, false), results(&executor.trace, true));
+    check_answers(executor, turn, next, faults);
     let mut uses: Vec<Use> = made.iter().filter_map(|result| Use::of(result)).collect();
     for other in results(&calls_trace, false).iter().filter_map(|result| Use::of(result)) {
         if !uses.contains(&other) {
@@ -98,26 +98,26 @@ pub fn run(replay: &mut Replay, turn: &Turn, next: Option<&Turn>, faults: &mut F
         }
     }
     for pending in &turn.pending {
-        match typed(session, &pending.name, &pending.arguments) {
+        match typed(executor, &pending.name, &pending.arguments) {
             Some(waiting) => uses.push(waiting),
             None => faults.add(Rule::Gold, format!("the pending call of `{}` does not fit the pack", pending.name)),
         }
     }
     let cells =
-        plan.terms().into_iter().flat_map(|(_, term)| term.cells()).filter_map(|term| cell(session, term)).collect();
+        plan.terms().into_iter().flat_map(|(_, term)| term.cells()).filter_map(|term| cell(executor, term)).collect();
     Some(Done { plan, uses, made, read, cells })
 }
 
 /// The cache that the calls dialect leaves.
-fn run_calls(session: &mut Executor, turn: &Turn) -> Result<Vec<CacheEntry>, String> {
+fn run_calls(executor: &mut Executor, turn: &Turn) -> Result<Vec<CacheEntry>, String> {
     for call in &turn.calls {
         let failed = |fault: Fault| format!("the gold call fails: {}", fault.message);
-        let (key, _) = session.call_native(&call.name, &call.arguments).map_err(failed)?;
+        let (key, _) = executor.call_native(&call.name, &call.arguments).map_err(failed)?;
         if key != call.key {
             return Err(format!("`{}` gives the key `{key}`, and the record has `{}`", call.name, call.key));
         }
     }
-    Ok(session.cache.record(&session.world))
+    Ok(executor.cache.record(&executor.world))
 }
 
 /// The first entries that differ, in words.
@@ -132,12 +132,12 @@ fn difference(one: &[CacheEntry], other: &[CacheEntry]) -> Option<[String; 2]> {
 }
 
 /// A result is empty on purpose if the tool refused, or if the user has a fallback or gives something up in the next turn.
-fn check_answers(session: &Executor, turn: &Turn, next: Option<&Turn>, faults: &mut Faults) {
-    let obtained = &session.trace.obtained;
+fn check_answers(executor: &Executor, turn: &Turn, next: Option<&Turn>, faults: &mut Faults) {
+    let obtained = &executor.trace.obtained;
     for answer in &turn.answers {
         let key = &answer.key;
         let entry =
-            session.cache.get(key).filter(|entry| obtained.iter().any(|o| Rc::ptr_eq(&o.result, &entry.result)));
+            executor.cache.get(key).filter(|entry| obtained.iter().any(|o| Rc::ptr_eq(&o.result, &entry.result)));
         match entry.map(|entry| entry.result.rows.len()) {
             None => faults.add(Rule::Gold, format!("the plan does not obtain the answer `{key}`")),
             Some(rows) if answer.empty != (rows == 0) => {
@@ -148,12 +148,12 @@ fn check_answers(session: &Executor, turn: &Turn, next: Option<&Turn>, faults: &
     }
     let is_relaxed = turn.has_move(Move::Conditional) || next.is_some_and(|next| next.has_move(Move::Relax));
     for one in obtained.iter().filter(|one| one.result.rows.is_empty() && one.result.refusal.is_none() && !is_relaxed) {
-        faults.add(Rule::Empty, format!("nothing is found for {}", one.result.summary(&session.world)));
+        faults.add(Rule::Empty, format!("nothing is found for {}", one.result.summary(&executor.world)));
     }
 }
 
-fn typed(session: &Executor, name: &str, arguments: &Value) -> Option<Use> {
-    let pack = session.world.pack;
+fn typed(executor: &Executor, name: &str, arguments: &Value) -> Option<Use> {
+    let pack = executor.world.pack;
     let (tool, Value::Object(fields)) = (pack.tool(name)?, arguments) else { return None };
     let mut arguments = Vec::new();
     for (name, value) in fields {
@@ -165,11 +165,11 @@ fn typed(session: &Executor, name: &str, arguments: &Value) -> Option<Use> {
 }
 
 /// The gold names each variable after the key of its result.
-fn cell(session: &Executor, term: &Term) -> Option<Cell> {
-    let (Term::Cell { row, column, .. }, result) = (term, &session.cache.get(term.source()?)?.result) else {
+fn cell(executor: &Executor, term: &Term) -> Option<Cell> {
+    let (Term::Cell { row, column, .. }, result) = (term, &executor.cache.get(term.source()?)?.result) else {
         return None;
     };
     let row = usize::try_from(*row).ok().filter(|row| *row < result.rows.len())?;
-    let field = result.field(session.world.pack, column)?;
-    Some(Cell { tool: result.tool(), field, value: result.cell(&session.world, row, field) })
+    let field = result.field(executor.world.pack, column)?;
+    Some(Cell { tool: result.tool(), field, value: result.cell(&executor.world, row, field) })
 }

@@ -98,7 +98,7 @@ impl Audit<'_> {
         let (samples, holdouts) = (AtomicBool::new(report.variety.is_none()), dataset.recipe().holdout);
         let start = || {
             let (mut auditor, samples) =
-                (Auditor { session: Executor::new(domain), pools, targets, holdouts, split }, &samples);
+                (Auditor { executor: Executor::new(domain), pools, targets, holdouts, split }, &samples);
             move |batch: Vec<Result<Line>>| {
                 Ok(batch
                     .into_iter()

@@ -80,14 +80,14 @@ impl<'a> Visible<'a> {
     }
 
     /// To be called before the turn's gold runs.
-    pub fn begin(&mut self, session: &Executor, turn: &Turn) {
+    pub fn begin(&mut self, executor: &Executor, turn: &Turn) {
         if std::mem::replace(&mut self.visit, turn.visit) != turn.visit {
             (self.earlier, self.stated, self.waiting) = Default::default();
         }
-        self.cached = session.cache.entries().iter().flat_map(|entry| Use::behind(&entry.result)).collect();
+        self.cached = executor.cache.entries().iter().flat_map(|entry| Use::behind(&entry.result)).collect();
     }
 
-    pub fn check(&mut self, session: &Executor, turn: &'a Turn, done: &Done, faults: &mut Faults) {
+    pub fn check(&mut self, executor: &Executor, turn: &'a Turn, done: &Done, faults: &mut Faults) {
         let behind = done.made.iter().chain(&done.read).flat_map(|result| Use::behind(result));
         let gold: Vec<Use> = done.uses.iter().cloned().chain(behind).collect();
         for mention in &turn.mentions {
@@ -108,9 +108,9 @@ impl<'a> Visible<'a> {
                             .chain(self.items(&reused).map(|(_, item)| item))
                             .any(|item| value.items().contains(&wire(item)))
                     }
-                    _ => self.is_pointed_at(session, turn, done, value),
+                    _ => self.is_pointed_at(executor, turn, done, value),
                 };
-            let is_used = turn.has_move(Move::Decline) || self.is_in_gold(session, done, &gold, mention);
+            let is_used = turn.has_move(Move::Decline) || self.is_in_gold(executor, done, &gold, mention);
             if asks && !(is_seen && is_used) && is_in_description(turn, mention) {
                 self.described.push(mention);
                 continue;
@@ -124,7 +124,7 @@ impl<'a> Visible<'a> {
         }
         if turn.has_move(Move::Answer) || turn.has_move(Move::Confirm) {
             for (parameter, item) in self.items(&self.waiting) {
-                if !self.holds(session, done, &gold, &parameter.name, &wire(item)) {
+                if !self.holds(executor, done, &gold, &parameter.name, &wire(item)) {
                     faults.add(Rule::Unused, format!("the gold drops {}={item} from the waiting call", parameter.name));
                 }
             }
@@ -193,17 +193,17 @@ impl<'a> Visible<'a> {
 
     /// Whether a value is an earlier argument, a fact, or a cell that the plan reads. A call that still waits has
     /// read nothing yet, and a loop reads every row, so for those any cell in the cache will do.
-    fn is_pointed_at(&self, session: &Executor, turn: &Turn, done: &Done, value: &Value) -> bool {
+    fn is_pointed_at(&self, executor: &Executor, turn: &Turn, done: &Done, value: &Value) -> bool {
         value.items().iter().all(|item| {
             let is_in = |cell: &Value| cell.items().iter().any(|cell| wire(cell) == *item);
             let is_stated_now = |other: &Mention| {
                 other.role == Role::Used && !other.has_form(MentionForm::Reference) && is_in(&other.value)
             };
             let in_cache = || {
-                session.cache.entries().iter().any(|entry| {
+                executor.cache.entries().iter().any(|entry| {
                     let fields = entry.result.fields(self.pack);
                     (0..entry.result.rows.len()).any(|row| {
-                        fields.iter().any(|(_, field)| is_in(&entry.result.cell(&session.world, row, *field)))
+                        fields.iter().any(|(_, field)| is_in(&entry.result.cell(&executor.world, row, *field)))
                     })
                 })
             };
@@ -216,7 +216,7 @@ impl<'a> Visible<'a> {
         })
     }
 
-    fn is_in_gold(&self, session: &Executor, done: &Done, gold: &[Use], mention: &Mention) -> bool {
+    fn is_in_gold(&self, executor: &Executor, done: &Done, gold: &[Use], mention: &Mention) -> bool {
         if mention.has_form(MentionForm::Shift) {
             return self.items(gold).any(|(parameter, item)| self.is_shifted(parameter, item, &mention.value));
         }
@@ -224,13 +224,13 @@ impl<'a> Visible<'a> {
             // A topic says which earlier request is meant, and the turn may go on to change that very value.
             let names_earlier =
                 || self.known().any(|(known, value)| known.name == mention.slot && wire(value) == *item);
-            self.holds(session, done, gold, &mention.slot, item)
+            self.holds(executor, done, gold, &mention.slot, item)
                 || mention.has_form(MentionForm::Topic) && names_earlier()
         })
     }
 
     /// Whether the gold passes a value, or reuses a result that was asked for in other terms which come to the same.
-    fn holds(&self, session: &Executor, done: &Done, gold: &[Use], slot: &str, item: &Value) -> bool {
+    fn holds(&self, executor: &Executor, done: &Done, gold: &[Use], slot: &str, item: &Value) -> bool {
         self.items(gold).any(|(parameter, value)| parameter.name == slot && wire(value) == *item)
             || done.read.iter().any(|result| {
                 let tools = self.pack.tools.iter().filter(|tool| tool.entity == result.entity);
@@ -238,7 +238,7 @@ impl<'a> Visible<'a> {
                 parameters.filter(|parameter| parameter.name == slot && !parameter.is_range()).any(|parameter| {
                     let value = if parameter.list { Value::List([item.clone()].into()) } else { item.clone() };
                     parameter.convert(&value, &self.pack.kinds).is_ok_and(|value| {
-                        result.query.implies(&Test::of(session.world.domain, result.entity, parameter, &value, &[]))
+                        result.query.implies(&Test::of(executor.world.domain, result.entity, parameter, &value, &[]))
                     })
                 })
             })

@@ -11,7 +11,7 @@ use crate::base::value::{Text, Value};
 use crate::engine::record::{Dialogue, MentionForm, Turn};
 use crate::engine::session::Executor;
 use crate::engine::world::{Domain, Row, World};
-use crate::eval::chat::{ALL_TURNS, Builder, Cue, Dialect, Message, Options, learnt, misstates, sentences};
+use crate::eval::chat::{ALL_TURNS, Builder, Dialect, Message, Options, PromptTurn, learnt, misstates, sentences};
 
 /// How many of an entity's keys show what its ids look like.
 const KEYS_SAMPLED: u32 = 32;
@@ -39,9 +39,9 @@ fn pattern(word: &str) -> Option<String> {
 
 impl Watched {
     /// The turn's gold has run.
-    pub fn new(session: &Executor, turn: &Turn, done: &Done) -> Self {
-        let (world, pack) = (&session.world, session.world.pack);
-        let mut values: Vec<Text> = learnt(session, turn, &done.plan).into_iter().map(|cell| cell.text).collect();
+    pub fn new(executor: &Executor, turn: &Turn, done: &Done) -> Self {
+        let (world, pack) = (&executor.world, executor.world.pack);
+        let mut values: Vec<Text> = learnt(executor, turn, &done.plan).into_iter().map(|cell| cell.text).collect();
         for one in &done.uses {
             let parameters = &pack.tools[one.tool].parameters;
             let ids = one.arguments.iter().filter(|(at, _)| pack.kinds[parameters[*at].kind].owner.is_some());
@@ -49,7 +49,7 @@ impl Watched {
         }
         let mut in_results: Vec<Text> = turn.calls.iter().map(|call| call.key.clone()).collect();
         let label = |row: &Row| world.cell(row, pack.entities[row.entity()].label?).as_str().map(Text::from);
-        for result in turn.answers.iter().filter_map(|answer| Some(&session.cache.get(&answer.key)?.result)) {
+        for result in turn.answers.iter().filter_map(|answer| Some(&executor.cache.get(&answer.key)?.result)) {
             in_results
                 .extend(result.rows.iter().chain(result.partners.iter().map(|partner| &partner.row)).filter_map(label));
         }
@@ -78,14 +78,14 @@ impl<'d> Targets<'d> {
     /// `watched` and `faults` have an item for each turn. Reasoning only adds to a target, so it is checked with it.
     pub fn check(
         &self,
-        session: &mut Executor<'d>,
+        executor: &mut Executor<'d>,
         dialogue: &Dialogue,
         watched: &[Watched],
         faults: &mut [&mut Faults],
     ) -> Result<()> {
         for (turn, faults) in dialogue.turns.iter().zip(faults.iter_mut()) {
             let reasoning = [&turn.think].into_iter().chain(&turn.thoughts).flat_map(|text| sentences(text));
-            for sentence in reasoning.filter(|sentence| misstates(session.world.pack, turn, sentence)) {
+            for sentence in reasoning.filter(|sentence| misstates(executor.world.pack, turn, sentence)) {
                 faults.add(
                     Rule::Target,
                     format!("the reasoning misstates a date or a change: “{}”", sentence.trim_end()),
@@ -96,7 +96,7 @@ impl<'d> Targets<'d> {
             }
         }
         self.builders.iter().try_for_each(|builder| {
-            builder.read(session, dialogue, ALL_TURNS, &mut |cue| {
+            builder.read(executor, dialogue, ALL_TURNS, &mut |cue| {
                 let at = cue.number() - 1;
                 self.check_turn(cue, builder.dialect(), &dialogue.turns[..=at], &watched[at], faults[at])
             })
@@ -106,7 +106,7 @@ impl<'d> Targets<'d> {
     /// `turns` end with the cue's.
     fn check_turn(
         &self,
-        cue: &dyn Cue,
+        cue: &dyn PromptTurn,
         dialect: Dialect,
         turns: &[Turn],
         watched: &Watched,

@@ -27,7 +27,7 @@ impl Case<'_, '_> {
         file: usize,
         account: Option<Account<'_, Metrics>>,
     ) -> Result<Verdict> {
-        let attempt = self.attempt(|session, sandbox| Attempt::run(reply, session, sandbox))?;
+        let attempt = self.attempt(|executor, sandbox| Attempt::run(reply, executor, sandbox))?;
         let verdict = self.verdict_on(&attempt, reply);
         let Some(Account { figures: metrics, spoilt }) = account else { return Ok(verdict) };
         if spoilt == Some(Reason::Unanswered) {
@@ -40,7 +40,9 @@ impl Case<'_, '_> {
                 let code = code_blocks(text);
                 let attempt = match attempt.code.as_ref().is_some_and(|ours| ours.text.trim() == code) {
                     true => attempt,
-                    false => self.attempt(|session, sandbox| Attempt::run_code(Code::parse(code), session, sandbox))?,
+                    false => {
+                        self.attempt(|executor, sandbox| Attempt::run_code(Code::parse(code), executor, sandbox))?
+                    }
                 };
                 let calls = attempt.code.as_ref().and_then(Calls::in_code);
                 (attempt, None, calls)
@@ -48,7 +50,7 @@ impl Case<'_, '_> {
             // T1 has no native calls. They are compared with the gold's, and text is a question where one is due.
             Reply::Steps(steps) => {
                 let due = gold.and_then(|gold| gold.question.clone());
-                let asked = attempt.deeds.questions.first().filter(|_| due.is_some() && attempt.deeds.asks());
+                let asked = attempt.effects.questions.first().filter(|_| due.is_some() && attempt.effects.asks());
                 let made = steps.iter().flat_map(|step| &step.calls);
                 let made = made.filter_map(|call| Some((&call.name, call.arguments.as_ref().ok()?)));
                 let calls = Calls::native(made, asked.map(|asked| asked.to_string()));
@@ -60,7 +62,7 @@ impl Case<'_, '_> {
             gold: native_gold.as_ref().or(gold),
             reply: calls.as_ref(),
             raised: !matches!(attempt.ending, Ending::Finished),
-            same_cache: chains::same_cache(&self.gold.deeds.cache, &attempt.deeds.cache),
+            same_cache: chains::same_cache(&self.gold.effects.cache, &attempt.effects.cache),
         };
         metrics.add(&self.dialogue.mix, file, &observed);
         Ok(verdict)

@@ -37,13 +37,13 @@ impl Setting {
 
     /// Each turn is the fields in which it differs from one with nothing to do.
     fn dialogue(&self, turns: &[Json]) -> Dialogue {
-        let mut session = Executor::new(&self.0);
+        let mut executor = Executor::new(&self.0);
         let turns = turns.iter().map(|fields| {
-            let mut whole = json!(Turn { visit: 1, now: session.now, ..Turn::default() });
+            let mut whole = json!(Turn { visit: 1, now: executor.now, ..Turn::default() });
             whole.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
             let mut turn: Turn = serde_json::from_str(&self.with_ids(&whole.to_string())).unwrap();
-            Plan::parse(&turn.plan, &session).unwrap().unwrap().run(&mut session).unwrap();
-            turn.cache = session.cache.record(&session.world);
+            Plan::parse(&turn.plan, &executor).unwrap().unwrap().run(&mut executor).unwrap();
+            turn.cache = executor.cache.record(&executor.world);
             turn
         });
         let record = json!({"format": 1, "id": "d", "domain": "library", "mix": "lend", "split": "test",

@@ -34,21 +34,21 @@ fn is_alike(one: &ToolResult, other: &ToolResult) -> bool {
 
 /// Does all that can be done, guesses the rest, and asks as well.
 fn act_and_ask(case: &Case, dialect: Dialect) -> (Script, bool) {
-    let pack = case.session.world.pack;
+    let pack = case.executor.world.pack;
     let guesses = case.gold.pending(pack).map(|(tool, call)| Call::guessed(case, &pack.tools[tool], &call.arguments));
     (Script { asks: true, ..Script::gold(case).and(guesses) }, dialect == Dialect::Calls && !case.gold.asks())
 }
 
 fn repeat(case: &Case, dialect: Dialect) -> (Script, bool) {
     let script = case.gold.earlier.last().map(Script::of).unwrap_or_default();
-    let entries = script.calls.iter().filter_map(|call| case.session.cache.get(&call.key));
+    let entries = script.calls.iter().filter_map(|call| case.executor.cache.get(&call.key));
     let results: Vec<&ToolResult> = entries.map(|entry| entry.result.as_ref()).collect();
     let matches = asks_alike(case, dialect, script.asks) && obtains_just_the_golds(case, &results);
     (script, matches)
 }
 
 fn read_cache(case: &Case, dialect: Dialect, backward: bool) -> (Script, bool) {
-    let mut fresh: Vec<_> = case.session.cache.entries().iter().filter(|entry| !entry.stale).collect();
+    let mut fresh: Vec<_> = case.executor.cache.entries().iter().filter(|entry| !entry.stale).collect();
     if backward {
         fresh.reverse();
     }
@@ -62,7 +62,7 @@ fn obtains_just_the_golds(case: &Case, results: &[&ToolResult]) -> bool {
     let gold = &case.gold;
     let makes_answers = case.is_acting() && gold.answers.iter().all(|answer| !answer.read);
     let is_used = |result: &&ToolResult| {
-        gold.deeds.obtained.iter().any(|own| own.result.chain().any(|link| is_alike(link, result)))
+        gold.effects.obtained.iter().any(|own| own.result.chain().any(|link| is_alike(link, result)))
     };
     gold.answers.iter().all(|answer| results.iter().any(|result| is_alike(&answer.result, result)))
         && (gold.asks() || makes_answers || results.iter().all(is_used))

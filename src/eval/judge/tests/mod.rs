@@ -121,7 +121,7 @@ fn the_gold_passes_in_both_dialects_and_leaves_the_golds_cache() {
         for (kind, reply) in [("code", code(&case.turn().plan)), ("calls", native)] {
             let verdict = case.verdict(&reply).unwrap();
             let reuses =
-                verdict.reuse != Some(false) || kind == "calls" && !case.session.world.pack.style.has_cache_tools;
+                verdict.reuse != Some(false) || kind == "calls" && !case.executor.world.pack.style.has_cache_tools;
             ledger.note(kind, case, &reply, &verdict, verdict.passed() && verdict.cache_match == Some(true) && reuses);
         }
     });
@@ -137,10 +137,10 @@ fn the_sandbox_and_the_in_process_path_agree_on_every_gold_and_mutant() {
             let reply = code(&text);
             let [direct, sandboxed] = [("", true), ("\nfor _ in []: pass", false)].map(|(tail, is_straight)| {
                 let text = format!("{text}{tail}");
-                assert_eq!(Plan::parse(&text, case.session).unwrap().is_some(), is_straight, "{text}");
-                let attempt = case.attempt(|session, sandbox| Attempt::run_code(Code::parse(text), session, sandbox));
+                assert_eq!(Plan::parse(&text, case.executor).unwrap().is_some(), is_straight, "{text}");
+                let attempt = case.attempt(|executor, sandbox| Attempt::run_code(Code::parse(text), executor, sandbox));
                 let attempt = attempt.unwrap();
-                (case.verdict_on(&attempt, &reply), attempt.deeds.cache.record(&case.session.world))
+                (case.verdict_on(&attempt, &reply), attempt.effects.cache.record(&case.executor.world))
             });
             ledger.note(kind, case, &reply, &sandboxed.0, direct == sandboxed);
         }

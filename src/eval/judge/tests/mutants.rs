@@ -23,7 +23,7 @@ impl Mutant {
 }
 
 pub fn of(case: &Case) -> Vec<Mutant> {
-    let (pack, gold) = (case.session.world.pack, Script::gold(case));
+    let (pack, gold) = (case.executor.world.pack, Script::gold(case));
     let mut mutants = of_the_turn(case, &gold);
     for (at, call) in gold.calls.iter().enumerate().filter(|(_, call)| is_part_of_answer(case, &gold, call)) {
         if call.name == SORT_RESULTS {
@@ -65,7 +65,7 @@ pub fn of(case: &Case) -> Vec<Mutant> {
 
 /// Mistakes in asking, confirming and remembering.
 fn of_the_turn(case: &Case, gold: &Script) -> Vec<Mutant> {
-    let (pack, mut mutants) = (case.session.world.pack, Vec::new());
+    let (pack, mut mutants) = (case.executor.world.pack, Vec::new());
     for (tool, pending) in case.gold.pending(pack) {
         let tool = &pack.tools[tool];
         let script = gold.and([Call::guessed(case, tool, &pending.arguments)]);
@@ -79,7 +79,7 @@ fn of_the_turn(case: &Case, gold: &Script) -> Vec<Mutant> {
         let script = Script { asks: true, ..gold.clone() };
         mutants.push(Mutant { code_only: true, ..Mutant::new("needless question", script, Reason::NeedlessQuestion) });
     }
-    for entry in case.session.cache.entries().iter().filter(|entry| entry.stale) {
+    for entry in case.executor.cache.entries().iter().filter(|entry| entry.stale) {
         let refetches = |call: &Call| call.tool(pack).is_some() && result(case, &call.key).query == entry.result.query;
         if let Some(at) = gold.calls.iter().position(refetches) {
             let script = Script { calls: gold.calls[..at].to_vec(), asks: false }.and([Call::read(&entry.key)]);
@@ -91,7 +91,7 @@ fn of_the_turn(case: &Case, gold: &Script) -> Vec<Mutant> {
 
 /// A lookup whose cell is passed on is not: the script has that cell as a literal.
 fn is_part_of_answer(case: &Case, gold: &Script, call: &Call) -> bool {
-    let pack = case.session.world.pack;
+    let pack = case.executor.world.pack;
     let mut takers = gold.calls.iter().filter(|later| later.inputs(pack).any(|key| key == call.key));
     case.turn().answers.iter().any(|answer| answer.key == call.key)
         || takers.any(|later| is_part_of_answer(case, gold, later))
@@ -117,7 +117,7 @@ fn off_by_one(pack: &Pack, call: &Call) -> Option<Call> {
 }
 
 fn dropped(case: &Case, tool: &Tool, call: &Call) -> Option<Call> {
-    let world = &case.session.world;
+    let world = &case.executor.world;
     // A filter may repeat what its input already has.
     let before = result(case, &call.key).prior().map(|prior| prior.arguments(world)).unwrap_or_default();
     let is_new = |parameter: &Parameter| before.iter().all(|(at, _)| tool.parameters[*at].name != parameter.name);
@@ -143,7 +143,7 @@ fn dropped(case: &Case, tool: &Tool, call: &Call) -> Option<Call> {
 }
 
 fn added(case: &Case, tool: &Tool, call: &Call) -> Option<Call> {
-    let world = &case.session.world;
+    let world = &case.executor.world;
     let (made, search) = (result(case, &call.key), &world.pack.tools[result(case, &call.key).tool()]);
     let given = made.arguments(world);
     // Only a column that nothing tests yet is sure to give another query.
@@ -181,7 +181,7 @@ fn swapped(pack: &Pack, call: &Call) -> Option<Call> {
 
 /// The value that the user has just revised, moved, corrected or been refused.
 fn from_before(case: &Case, call: &Call) -> Option<Call> {
-    let (pack, turn) = (case.session.world.pack, case.turn());
+    let (pack, turn) = (case.executor.world.pack, case.turn());
     let changes = ["revise", "shift_date", "self_correct", "retry", "relax"];
     turn.moves.iter().find(|name| changes.contains(&name.as_str()))?;
     let call = Call::afresh(case, &call.key, result(case, &call.key)).unwrap_or_else(|| call.clone());
@@ -202,8 +202,8 @@ fn from_before(case: &Case, call: &Call) -> Option<Call> {
 
 /// Other tools on offer that can take one of the call's values, each called with those that it takes.
 fn look_alikes<'c>(case: &'c Case, tool: &'c Tool, call: &'c Call) -> impl Iterator<Item = (&'c Tool, Call)> {
-    let pack = case.session.world.pack;
-    let is_unused = |other: &Tool| case.gold.deeds.obtained.iter().all(|own| own.result.entity != other.entity);
+    let pack = case.executor.world.pack;
+    let is_unused = |other: &Tool| case.gold.effects.obtained.iter().all(|own| own.result.entity != other.entity);
     let is_kin = |other: &Tool| match (&tool.action, &other.action) {
         (Action::Search { fixed: own, .. }, Action::Search { fixed, .. }) => {
             tool.entity == other.entity && own != fixed
@@ -227,7 +227,7 @@ fn look_alikes<'c>(case: &'c Case, tool: &'c Tool, call: &'c Call) -> impl Itera
 /// Whether `other` is no way to find an id that the turn needs: it takes each kind of id that its rows hold, or no
 /// call of the gold takes that kind.
 fn finds_no_id(case: &Case, call: &Call, other: &Tool, altered: &Call) -> bool {
-    let (pack, gold) = (case.session.world.pack, Script::gold(case));
+    let (pack, gold) = (case.executor.world.pack, Script::gold(case));
     let is_needed = |kind: KindId| gold.calls.iter().any(|call| call.values(pack).any(|(known, _)| known.kind == kind));
     let mut ids = pack.entities[other.entity].visible().filter(|(_, column)| is_needed(column.kind));
     let is_linked = pack.links.iter().any(|link| pack.tools[link.from].name == other.name);

@@ -33,7 +33,7 @@ fn with_items(pack: &Pack, call: &Call, alter: impl Fn(&Parameter, &str) -> Opti
 }
 
 fn reversed(case: &Case, call: &Call) -> Option<Vec<Call>> {
-    let sets = call.values(case.session.world.pack).filter(|(parameter, _)| parameter.list && !parameter.is_range());
+    let sets = call.values(case.executor.world.pack).filter(|(parameter, _)| parameter.list && !parameter.is_range());
     let mut call = sets.fold(call.clone(), |call, (parameter, value)| {
         call.with(&parameter.name, Some(value.items().iter().rev().cloned().collect()))
     });
@@ -42,7 +42,7 @@ fn reversed(case: &Case, call: &Call) -> Option<Vec<Call>> {
 }
 
 fn respelled(case: &Case, call: &Call) -> Option<Vec<Call>> {
-    let pack = case.session.world.pack;
+    let pack = case.executor.world.pack;
     with_items(pack, call, |parameter, text| match pack.kinds[parameter.kind].ty {
         Type::Date => Some(time::parse_date(text)?.format("%B %-d, %Y").to_string()),
         Type::Time => {
@@ -54,7 +54,7 @@ fn respelled(case: &Case, call: &Call) -> Option<Vec<Call>> {
 }
 
 fn recased(case: &Case, call: &Call) -> Option<Vec<Call>> {
-    let pack = case.session.world.pack;
+    let pack = case.executor.world.pack;
     with_items(pack, call, |parameter, text| match &pack.kinds[parameter.kind] {
         kind if kind.free => Some(format!(" {}.", text.to_lowercase())),
         kind => (kind.listed && kind.ty == Type::Text).then(|| text.to_lowercase()),
@@ -63,7 +63,7 @@ fn recased(case: &Case, call: &Call) -> Option<Vec<Call>> {
 
 /// Another name for the same places, such as the code of a city's only airport.
 fn aliased(case: &Case, call: &Call) -> Option<Vec<Call>> {
-    let (world, tool) = (&case.session.world, call.tool(case.session.world.pack)?);
+    let (world, tool) = (&case.executor.world, call.tool(case.executor.world.pack)?);
     let alias = |parameter: &Parameter| world.domain.alias(tool.entity, parameter.comparison.column()?);
     call.values(world.pack).find_map(|(parameter, value)| {
         let (key, table, column) = alias(parameter)?;
@@ -81,7 +81,7 @@ fn with_defaults(case: &Case, call: &Call) -> Option<Vec<Call>> {
     if call.name == SORT_RESULTS && call.get("ascending").is_none() {
         return Some(vec![call.with("ascending", Some(Value::Bool(true)))]);
     }
-    let absent = call.tool(case.session.world.pack)?.parameters.iter();
+    let absent = call.tool(case.executor.world.pack)?.parameters.iter();
     let absent = absent.filter(|parameter| parameter.offered && call.get(&parameter.name).is_none());
     Some(vec![
         absent
@@ -98,7 +98,7 @@ fn in_one_search(case: &Case, call: &Call) -> Option<Vec<Call>> {
 }
 
 fn in_two_steps(case: &Case, call: &Call) -> Option<Vec<Call>> {
-    let pack = case.session.world.pack;
+    let pack = case.executor.world.pack;
     let Action::Search { filter: Some(filter), .. } = call.tool(pack)?.action else { return None };
     let filter = offered(case).find(|tool| tool.name == pack.tools[filter].name)?;
     let (parameter, value) = call.values(pack).find(|(parameter, _)| {
@@ -158,7 +158,7 @@ fn with_min(case: &Case, gold: &Script) -> Option<String> {
 
 /// A loop in place of two calls or more.
 fn in_a_loop(case: &Case, gold: &Script) -> Option<String> {
-    let pack = case.session.world.pack;
+    let pack = case.executor.world.pack;
     let entry = |call: &Call| {
         let tool = call.tool(pack).filter(|tool| tool.is_intent())?;
         let arguments = call.values(pack).map(|(parameter, value)| (parameter.identifier.clone(), value.clone()));
@@ -174,7 +174,7 @@ fn in_a_loop(case: &Case, gold: &Script) -> Option<String> {
 
 /// Pairs a wider result, and narrows the pairs afterward.
 fn pairing_first(case: &Case, gold: &Script) -> Option<Script> {
-    let pack = case.session.world.pack;
+    let pack = case.executor.world.pack;
     let at = gold.calls.iter().position(|call| call.inputs(pack).count() == 2)?;
     let pair = &gold.calls[at];
     pair.arguments.iter().find_map(|(input, key)| {
@@ -188,7 +188,7 @@ fn pairing_first(case: &Case, gold: &Script) -> Option<Script> {
 
 /// Reads the cache before it makes the answers by other calls.
 fn looking_first(case: &Case, gold: &Script) -> Option<Script> {
-    let fresh = case.session.cache.entries().iter().filter(|entry| !entry.stale);
+    let fresh = case.executor.cache.entries().iter().filter(|entry| !entry.stale);
     let looks = Script { calls: fresh.map(|entry| Call::read(&entry.key)).collect(), asks: gold.asks };
     let makes_answers = case.is_acting() && case.gold.answers.iter().all(|answer| !answer.read);
     (makes_answers && !looks.calls.is_empty()).then(|| looks.and(gold.calls.clone()))
@@ -196,7 +196,7 @@ fn looking_first(case: &Case, gold: &Script) -> Option<Script> {
 
 /// A malformed call, and then the right ones.
 fn recovering(case: &Case, gold: &Script) -> Option<[Reply; 2]> {
-    let tool = gold.calls.iter().find_map(|call| call.tool(case.session.world.pack))?;
+    let tool = gold.calls.iter().find_map(|call| call.tool(case.executor.world.pack))?;
     let arguments = vec![(Text::from("no_such_parameter"), Value::Int(1))];
     let broken = Script { calls: vec![Call { key: "".into(), name: tool.name.clone(), arguments }], asks: false };
     let [Reply::Steps(first), Reply::Steps(rest)] =
@@ -232,7 +232,7 @@ fn a_rewrite_that_keeps_the_meaning_passes() {
         let fenced = format!("<think>Not <CODE>oops(</CODE>.</think>Here it is:\n```python\n{plan}\n```\nDone.");
         ledger.expect("reasoning and a fence", case, &Reply::Text(fenced), &[]);
         for (kind, text) in [
-            ("names and keys", Plan::parse(plan, case.session).unwrap().map(renamed)),
+            ("names and keys", Plan::parse(plan, case.executor).unwrap().map(renamed)),
             ("literals", Some(gold.code(case))),
             ("min", with_min(case, &gold)),
             ("loop", in_a_loop(case, &gold)),

@@ -61,7 +61,7 @@ impl Call {
 
     /// The one call that gives the same result, if there is one.
     pub fn afresh(case: &Case, key: &str, result: &ToolResult) -> Option<Self> {
-        let world = &case.session.world;
+        let world = &case.executor.world;
         let tool = &world.pack.tools[result.tool()];
         let named = |(at, value): (ParameterId, Value)| (tool.parameters[at].name.clone(), wire(&value));
         let call = Self {
@@ -110,7 +110,7 @@ fn wire(value: &Value) -> Value {
 
 pub fn any_value(case: &Case, parameter: &Parameter) -> Value {
     fn of_kind(case: &Case, kind: KindId) -> Value {
-        let world = &case.session.world;
+        let world = &case.executor.world;
         let kind = &world.pack.kinds[kind];
         let key = kind
             .owner
@@ -166,7 +166,7 @@ impl Script {
     }
 
     pub fn code(&self, case: &Case) -> String {
-        let pack = case.session.world.pack;
+        let pack = case.executor.world.pack;
         let mut out = String::from("pass\n");
         for (at, call) in self.calls.iter().enumerate() {
             let argument = |(name, value): &(Text, Value)| {
@@ -196,7 +196,7 @@ impl Script {
 
     /// One call a step, each naming a result by the key that the model would have been shown.
     fn steps(&self, case: &Case) -> Option<Vec<Step>> {
-        let pack = case.session.world.pack;
+        let pack = case.executor.world.pack;
         let (mut steps, mut keys) = (Vec::new(), Vec::<(&str, Text)>::new());
         for call in &self.calls {
             if call.tool(pack).is_none() && !native_built_ins(pack).contains(&call.name.as_str()) {
@@ -217,7 +217,7 @@ impl Script {
                     Some(tool) => pack.entities[tool.entity].name.clone(),
                     None => entity_of(&shown(call.inputs(pack).next()?)),
                 };
-                let first: usize = case.session.cache.next_key(&entity).rsplit_once('_')?.1.parse().ok()?;
+                let first: usize = case.executor.cache.next_key(&entity).rsplit_once('_')?.1.parse().ok()?;
                 let number = first + keys.iter().filter(|(_, key)| entity_of(key) == entity).count();
                 keys.push((&call.key, format!("{entity}_{number}").into()));
             }
@@ -237,11 +237,11 @@ pub fn question<'c>(case: &Case<'c, '_>) -> &'c str {
 
 /// The result that the gold leaves under a key.
 pub fn result<'c>(case: &'c Case, key: &str) -> &'c ToolResult {
-    &case.gold.deeds.cache.get(key).expect("the gold saves every result").result
+    &case.gold.effects.cache.get(key).expect("the gold saves every result").result
 }
 
 /// The pack's tools that the dialogue offers.
 pub fn offered<'c>(case: &'c Case) -> impl Iterator<Item = &'c Tool> {
-    let tools = case.session.world.pack.tools.iter();
+    let tools = case.executor.world.pack.tools.iter();
     tools.filter(|tool| case.dialogue.tools.as_ref().is_none_or(|names| names.contains(&tool.name)))
 }

@@ -28,7 +28,7 @@ fn the_golds_words_pass_and_fail_with_one_mistake() {
     let mut ledger = Ledger::default();
     for locale in LOCALES {
         each_case_in(locale, 400, |case| {
-            let (turn, pack) = (case.turn(), case.session.world.pack);
+            let (turn, pack) = (case.turn(), case.executor.world.pack);
             let gold = turn.assistant.as_str();
             let mut tries = vec![("gold", gold.to_owned(), &[][..])];
             let [claim, id] = match locale {

@@ -20,7 +20,7 @@ use crate::engine::dataset::{Dataset, Line};
 use crate::engine::record::Split;
 use crate::engine::session::Executor;
 use crate::eval::chat::{
-    ALL_TURNS, Aliases, Arguments, Cue, Cut, Dialect, Message, Options, Prompter, Reply, Script, mended,
+    ALL_TURNS, Aliases, Arguments, Cut, Dialect, Message, Options, PromptSource, PromptTurn, Prompter, Reply, mended,
 };
 use crate::eval::judge::{Judge, judged_as_named};
 use crate::sandbox::Sandbox;
@@ -50,16 +50,16 @@ impl Pairs<'_> {
     pub fn write(&self, dataset: &Dataset, split: Split, options: &Options, sink: &mut impl RowSink) -> Result<u64> {
         let (domain, dialect) = (dataset.domain()?, self.shape.dialect);
         let prompter = Prompter::new(dataset, &domain, options)?;
-        let (script, domain) = (prompter.script(split)?, &domain);
+        let (source, domain) = (prompter.prompts(split)?, &domain);
         let sentences = mistakes::Sentences::new(dataset.recipe().locale.as_deref().unwrap_or("en"))?;
-        sink.fill(&script, || {
-            let (mut read, mut session, sentences) = (script.reader(), Executor::new(domain), &sentences);
+        sink.fill(&source, || {
+            let (mut read, mut executor, sentences) = (source.reader(), Executor::new(domain), &sentences);
             let mut judge = Judge::new(domain, Sandbox::default());
             move |line: &Line, rows: &mut Rows| {
                 let mut golds = Vec::new();
-                read(line, ALL_TURNS, &mut |cue| cue.gold().map(|gold| golds.push(gold)))?;
+                read(line, ALL_TURNS, &mut |asked| asked.gold().map(|gold| golds.push(gold)))?;
                 let record = line.dialogue()?;
-                let (dialogue, aliases) = (mended(&mut session, &record)?, Aliases::of(domain, &record));
+                let (dialogue, aliases) = (mended(&mut executor, &record)?, Aliases::of(domain, &record));
                 let mut misses = Vec::new();
                 judge.each_turn(&record, |case| {
                     let (at, mut found) = (misses.len(), None);
@@ -82,8 +82,8 @@ impl Pairs<'_> {
                     misses.push(found);
                     Ok(())
                 })?;
-                read(line, ALL_TURNS, &mut |cue| match misses[cue.number() - 1].take() {
-                    Some(miss) => self.add(cue, miss, rows),
+                read(line, ALL_TURNS, &mut |asked| match misses[asked.number() - 1].take() {
+                    Some(miss) => self.add(asked, miss, rows),
                     None => {
                         rows.unpaired += 1;
                         Ok(())
@@ -93,24 +93,24 @@ impl Pairs<'_> {
         })
     }
 
-    fn add(&self, cue: &mut dyn Cue, miss: Miss, rows: &mut Rows) -> Result<()> {
+    fn add(&self, asked: &mut dyn PromptTurn, miss: Miss, rows: &mut Rows) -> Result<()> {
         let (Miss { messages: mut rejected, names, fault }, shape) = (miss, self.shape);
         if let Reply::Steps(steps) = reply_of(&rejected, shape.dialect) {
             let results = rejected.iter_mut().filter(|message| matches!(message, Message::Tool { .. }));
-            for (message, result) in results.zip(cue.results(&steps).unwrap_or_default()) {
+            for (message, result) in results.zip(asked.results(&steps).unwrap_or_default()) {
                 if let Message::Tool { content, .. } = message {
                     *content = result;
                 }
             }
         }
-        let [mut chosen, mut rejected] = [cue.gold()?, rejected].map(|messages| shape.reply(cue, messages));
+        let [mut chosen, mut rejected] = [asked.gold()?, rejected].map(|messages| shape.reply(asked, messages));
         let shared = if self.one_step { chosen.iter().zip(&rejected).take_while(|(a, b)| a == b).count() } else { 0 };
         if self.one_step {
             chosen.truncate(shared + 1);
             rejected.truncate(shared + 1);
         }
         let cut = Cut { kept: names, ..shape.cut() };
-        let Some(mut prompt) = shape.fitted(cue, cut, 0, &[&chosen, &rejected])? else {
+        let Some(mut prompt) = shape.fitted(asked, cut, 0, &[&chosen, &rejected])? else {
             rows.too_long += 1;
             return Ok(());
         };
@@ -121,7 +121,7 @@ impl Pairs<'_> {
         let size = Size { whole: shape.length(&prompt, longer)?, taught: shape.taught(longer)? };
         let list =
             |all: &[Message]| -> Json { all.iter().map(|one| unalterable(one.json(Arguments::Object))).collect() };
-        let mut row = json!({"id": cue.id(), "turn": cue.number()});
+        let mut row = json!({"id": asked.id(), "turn": asked.number()});
         (row["prompt"], row["chosen"], row["rejected"]) = (list(&prompt.messages), list(&chosen), list(&rejected));
         if shape.dialect == Dialect::Calls {
             row["tools"] = prompt.tools_json().to_string().into();

@@ -10,7 +10,7 @@ use crate::base::value::Text;
 use crate::eval::chat::Reply;
 
 /// One thread's marks.
-pub struct Sheet<'a, E> {
+pub struct Recorder<'a, E> {
     runs: Vec<Run<'a>>,
     constants: &'a [Constant],
     mix: Text,
@@ -56,7 +56,7 @@ pub(super) struct Attempt {
     pub shown: Option<Box<(Exhibit, Reply)>>,
 }
 
-impl<'a, E: Default> Sheet<'a, E> {
+impl<'a, E: Default> Recorder<'a, E> {
     pub(super) fn new(runs: &[&'a Replies], constants: &'a [Constant], quota: Option<&'a Quota>) -> Self {
         Self {
             runs: runs.iter().map(|replies| Run { replies, window: Window::default(), entries: &[] }).collect(),

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 
-use super::deeds::Deeds;
+use super::effects::Effects;
 use super::explain;
 use super::gold::Order;
 use super::judge::{Breach, Case};
@@ -16,11 +16,11 @@ use crate::engine::record::Pending;
 use crate::engine::session::{Obtained, Plan, Term, term_at};
 use crate::engine::world::{Arguments, Field, Origin, ToolResult, World, argument};
 
-pub(super) struct Way<'a, 'd> {
+pub(super) struct StrayCheck<'a, 'd> {
     case: &'a Case<'a, 'd>,
     world: &'a World<'a>,
     pack: &'a Pack,
-    reply: &'a Deeds,
+    reply: &'a Effects,
     /// The reply's results that are answers, and those that its own calls made them from.
     to_answers: FxHashSet<*const ToolResult>,
     /// Those that it narrowed down to a result that the gold obtains on its own way.
@@ -31,9 +31,9 @@ pub(super) struct Way<'a, 'd> {
     open: OnceCell<Vec<(ToolId, ParameterId)>>,
 }
 
-impl<'a, 'd> Way<'a, 'd> {
-    pub fn new(case: &'a Case<'a, 'd>, reply: &'a Deeds) -> Self {
-        let world = &case.session.world;
+impl<'a, 'd> StrayCheck<'a, 'd> {
+    pub fn new(case: &'a Case<'a, 'd>, reply: &'a Effects) -> Self {
+        let world = &case.executor.world;
         let [mut to_answers, mut to_steps] = [FxHashSet::default(), FxHashSet::default()];
         // Inputs are obtained before what is made of them. What a cached result was once made from is no input, or
         // reading the whole cache would find any entry that had been narrowed down to.
@@ -80,7 +80,7 @@ impl<'a, 'd> Way<'a, 'd> {
                     && own.result.is_same_as(result, self.pack)
             };
             let is_rival = gold.answers.iter().any(|answer| answer.is_rivalled_by(result, self.pack))
-                && !gold.deeds.obtained.iter().any(is_like);
+                && !gold.effects.obtained.iter().any(is_like);
             // What it sorts was obtained earlier, and so has passed already.
             let is_sorting = read.is_none() && matches!(result.origin, Origin::Sorted { .. });
             let is_due = || {
@@ -105,7 +105,7 @@ impl<'a, 'd> Way<'a, 'd> {
     fn made_up_argument(&self, result: &ToolResult) -> Option<&Parameter> {
         let (gold, tool) = (&self.case.gold, result.tool());
         let mut given: Vec<_> =
-            gold.deeds.made().filter(|own| own.tool() == tool).map(|own| own.arguments(self.world)).collect();
+            gold.effects.made().filter(|own| own.tool() == tool).map(|own| own.arguments(self.world)).collect();
         let waiting = gold.pending(self.pack).filter(|(pending, _)| *pending == tool);
         given.extend(waiting.map(|(_, pending)| self.arguments_of(tool, pending)));
         result.arguments(self.world).iter().find_map(|(at, value)| {
@@ -161,7 +161,7 @@ impl<'a, 'd> Way<'a, 'd> {
 
     fn written_records(&self) -> Vec<(EntityId, Value)> {
         let (gold, mut records) = (&self.case.gold, Vec::new());
-        for write in gold.deeds.writes(self.pack) {
+        for write in gold.effects.writes(self.pack) {
             records.extend(named_records(self.world, write.tool(), &write.arguments(self.world)));
             for (at, column) in self.pack.entities[write.entity].visible() {
                 let returned = self.pack.kinds[column.kind].owner.zip(write.rows.first());
@@ -239,7 +239,7 @@ impl<'a, 'd> Way<'a, 'd> {
                 }
             }
         }
-        let plan = Plan::parse(&self.case.turn().plan, self.case.session).ok().flatten().unwrap_or_default();
+        let plan = Plan::parse(&self.case.turn().plan, self.case.executor).ok().flatten().unwrap_or_default();
         let (mut cells, mut found) = (Vec::new(), Vec::new());
         for (target, term) in plan.terms() {
             if walk(term, &cells, self.pack, &mut found) {
@@ -275,8 +275,8 @@ impl<'a, 'd> Way<'a, 'd> {
                     || !std::ptr::eq(turn, gold.turn) && in_text(&turn.assistant)
             })
             || gold.turn.pending.iter().any(|pending| in_object(&pending.arguments))
-            || gold.deeds.made().any(in_arguments)
-            || self.case.session.cache.entries().iter().any(|entry| in_arguments(&entry.result))
+            || gold.effects.made().any(in_arguments)
+            || self.case.executor.cache.entries().iter().any(|entry| in_arguments(&entry.result))
             || before.any(|known| in_rows(&known.result))
     }
 }

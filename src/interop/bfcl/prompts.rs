@@ -11,31 +11,31 @@ use crate::base::error::{Error, Result};
 use crate::base::random::{hash, mix};
 use crate::base::value::{Text, Value};
 use crate::eval::chat::{
-    Cue, Cut, Dialect, Message, Options, Prompt, Script, Sentences, ToolCall, ToolSchema, Visitor, call_id,
+    Cut, Dialect, Message, Options, Prompt, PromptSource, PromptTurn, Sentences, ToolCall, ToolSchema, Visitor, call_id,
 };
 use crate::eval::chat::{Step, print_call};
 
-pub struct BfclScript<'b> {
+pub struct BfclSource<'b> {
     files: &'b Bfcl,
     options: Options,
     sentences: Sentences,
 }
 
-struct BfclCue<'c> {
-    script: &'c BfclScript<'c>,
+struct BfclTurn<'c> {
+    source: &'c BfclSource<'c>,
     item: Item<'c>,
 }
 
 impl Bfcl {
-    pub fn script(&self, options: &Options) -> Result<BfclScript<'_>> {
+    pub fn prompts(&self, options: &Options) -> Result<BfclSource<'_>> {
         if options.shots > 0 {
             return Err(Error::new("BFCL has no train split to take examples from").cure("leave out `--shots`"));
         }
-        Ok(BfclScript { files: self, options: options.clone(), sentences: Sentences::new("en")? })
+        Ok(BfclSource { files: self, options: options.clone(), sentences: Sentences::new("en")? })
     }
 }
 
-impl Script for BfclScript<'_> {
+impl PromptSource for BfclSource<'_> {
     type Dialogue = Range<usize>;
 
     fn dialect(&self) -> Dialect {
@@ -56,12 +56,12 @@ impl Script for BfclScript<'_> {
 
     fn reader(&self) -> impl FnMut(&Range<usize>, RangeInclusive<usize>, Visitor) -> Result<()> {
         |line: &Range<usize>, _, visit: Visitor| {
-            visit(&mut BfclCue { script: self, item: self.files.item(line.clone())? })
+            visit(&mut BfclTurn { source: self, item: self.files.item(line.clone())? })
         }
     }
 }
 
-impl Cue for BfclCue<'_> {
+impl PromptTurn for BfclTurn<'_> {
     fn id(&self) -> &str {
         &self.item.id
     }
@@ -71,7 +71,7 @@ impl Cue for BfclCue<'_> {
     }
 
     fn prompt(&self, _cut: Option<&Cut>) -> Result<Prompt> {
-        let (question, BfclScript { options, sentences, .. }) = (self.item.prompt()?, self.script);
+        let (question, BfclSource { options, sentences, .. }) = (self.item.prompt()?, self.source);
         let (mut system, mut prompt) =
             (Vec::from_iter(options.system.as_ref().map(|s| s.trim().to_owned())), Prompt::default());
         match options.dialect {
@@ -102,9 +102,9 @@ impl Cue for BfclCue<'_> {
             }
         };
         if calls.is_empty() {
-            return Ok(vec![Message::said(self.script.sentences.say("bfcl.decline", &tera::context! {})?)]);
+            return Ok(vec![Message::said(self.source.sentences.say("bfcl.decline", &tera::context! {})?)]);
         }
-        Ok(vec![match self.script.options.dialect {
+        Ok(vec![match self.source.options.dialect {
             Dialect::Code => {
                 let calls: Vec<String> = calls.iter().map(|(name, arguments)| print_call(name, arguments)).collect();
                 Message::said(format!("[{}]", calls.join(", ")))

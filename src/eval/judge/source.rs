@@ -12,7 +12,7 @@ use crate::engine::dataset::{Dataset, Line};
 use crate::engine::record::Split;
 use crate::engine::world::Domain;
 use crate::eval::chat::{Aliases, Dialect, Reply, print_call};
-use crate::eval::metrics::{Benchmark, Exhibit, Question, Sheet, Speaker};
+use crate::eval::metrics::{Exhibit, Question, Recorder, ScoreSource, Speaker};
 use crate::sandbox::{Code, Sandbox};
 
 pub struct DatasetSplit {
@@ -29,7 +29,7 @@ impl DatasetSplit {
     }
 }
 
-impl Benchmark for DatasetSplit {
+impl ScoreSource for DatasetSplit {
     type Dialogue = Line;
     type Extra = Metrics;
 
@@ -45,19 +45,19 @@ impl Benchmark for DatasetSplit {
         self.dataset.lines(self.split)
     }
 
-    fn judge(&self) -> impl FnMut(Line, &mut Sheet<'_, Metrics>) -> Result<()> {
+    fn judge(&self) -> impl FnMut(Line, &mut Recorder<'_, Metrics>) -> Result<()> {
         let mut judge = Judge::new(&self.domain, Sandbox::default());
-        move |line: Line, sheet: &mut Sheet<'_, Metrics>| {
+        move |line: Line, recorder: &mut Recorder<'_, Metrics>| {
             let dialogue = line.dialogue()?;
-            sheet.dialogue(&dialogue.id, &dialogue.mix, dialogue.turns.len())?;
+            recorder.dialogue(&dialogue.id, &dialogue.mix, dialogue.turns.len())?;
             let aliases = Aliases::of(&self.domain, &dialogue);
             let judged = judge.each_turn(&dialogue, |case| {
                 let gold = Calls::in_code(&Code::parse(&case.turn().plan));
                 let question = Question::of(case.turn(), case.is_acting());
-                sheet.turn(question, |reply, account| {
+                recorder.turn(question, |reply, account| {
                     judged_as_named(&aliases, reply, |reply| case.measure(reply, gold.as_ref(), 0, account))
                 })?;
-                sheet.exhibit(|reply| renamed(case.exhibit(reply), &aliases));
+                recorder.exhibit(|reply| renamed(case.exhibit(reply), &aliases));
                 Ok(())
             });
             judged.map_err(|error| error.at(line.place()))
@@ -97,6 +97,6 @@ impl Case<'_, '_> {
                 calls.chain(text).collect::<Vec<_>>().join("\n")
             }
         };
-        Exhibit { setting, conversation, cache: self.session.cache.record(&self.session.world), gold }
+        Exhibit { setting, conversation, cache: self.executor.cache.record(&self.executor.world), gold }
     }
 }

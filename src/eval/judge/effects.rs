@@ -10,7 +10,7 @@ use crate::engine::session::cache::Cache;
 use crate::engine::session::{Obtained, Trace};
 use crate::engine::world::{Origin, ToolResult};
 
-pub struct Deeds {
+pub struct Effects {
     /// Each result once, in the order obtained. So one that is `read` was in the cache before the turn.
     pub obtained: Vec<Obtained>,
     /// What it said to the user as a question. In the calls dialect that is all of its text.
@@ -21,7 +21,7 @@ pub struct Deeds {
     pub slips: usize,
 }
 
-impl Deeds {
+impl Effects {
     pub fn new(Trace { mut obtained, questions, slips, .. }: Trace, cache: Cache) -> Self {
         let mut seen = FxHashSet::default();
         obtained.retain(|known| seen.insert(Rc::as_ptr(&known.result)));

@@ -13,19 +13,19 @@ use crate::base::error::{Error, Result};
 use crate::base::random::{hash, mix};
 use crate::eval::chat::Step;
 use crate::eval::chat::{
-    Cue, Cut, Dialect, Message, Options, Prompt, Script, Sentences, ToolCall, ToolSchema, Visitor, call_id,
-    fault_content, with_thought,
+    Cut, Dialect, Message, Options, Prompt, PromptSource, PromptTurn, Sentences, ToolCall, ToolSchema, Visitor,
+    call_id, fault_content, with_thought,
 };
 use crate::interop::bfcl::matcher::Made;
 
-pub struct PairedScript<'p> {
+pub struct PairedSource<'p> {
     scenarios: &'p [Scenario],
     options: Options,
     english: Sentences,
     korean: Sentences,
 }
 
-struct PairedCue<'c> {
+struct PairedTurn<'c> {
     options: &'c Options,
     sentences: &'c Sentences,
     scenario: &'c Scenario,
@@ -34,18 +34,18 @@ struct PairedCue<'c> {
 }
 
 impl Authored {
-    pub fn script(&self, options: &Options) -> Result<PairedScript<'_>> {
+    pub fn prompts(&self, options: &Options) -> Result<PairedSource<'_>> {
         if options.shots > 0 {
             return Err(
                 Error::new("paired files have no train split to take examples from").cure("leave out `--shots`")
             );
         }
         let (english, korean) = (Sentences::new("en")?, Sentences::new("ko")?);
-        Ok(PairedScript { scenarios: &self.scenarios, options: options.clone(), english, korean })
+        Ok(PairedSource { scenarios: &self.scenarios, options: options.clone(), english, korean })
     }
 }
 
-impl Script for PairedScript<'_> {
+impl PromptSource for PairedSource<'_> {
     type Dialogue = usize;
 
     fn dialect(&self) -> Dialect {
@@ -70,7 +70,7 @@ impl Script for PairedScript<'_> {
             let sentences = if scenario.is_korean() { &self.korean } else { &self.english };
             let mut turns = (1..).zip(scenario.turns()).filter(|(number, _)| wanted.contains(number));
             turns.try_for_each(|(number, messages)| {
-                visit(&mut PairedCue { options, sentences, scenario, number, messages })
+                visit(&mut PairedTurn { options, sentences, scenario, number, messages })
             })
         }
     }
@@ -85,7 +85,7 @@ impl Tool {
     }
 }
 
-impl PairedCue<'_> {
+impl PairedTurn<'_> {
     fn is_code(&self) -> bool {
         self.options.dialect == Dialect::Code
     }
@@ -161,7 +161,7 @@ fn listed<'c>(calls: impl IntoIterator<Item = &'c super::ToolCall>) -> String {
     format!("[{}]", calls.into_iter().map(super::ToolCall::print).collect::<Vec<_>>().join(", "))
 }
 
-impl Cue for PairedCue<'_> {
+impl PromptTurn for PairedTurn<'_> {
     fn id(&self) -> &str {
         &self.scenario.query_id
     }

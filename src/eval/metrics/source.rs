@@ -3,14 +3,14 @@
 use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
-use super::{Replies, Sheet};
+use super::{Recorder, Replies};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
 use crate::engine::record::{CacheEntry, MentionForm, Role, Turn};
 
 /// A set of dialogues that can be judged: one of our datasets, or others' files.
-pub trait Benchmark: Sync {
+pub trait ScoreSource: Sync {
     /// One dialogue on its way to a judge. One thread reads them all, so parsing is best left to the judge.
     type Dialogue: Send;
     /// Figures of its own, or `()`.
@@ -22,8 +22,8 @@ pub trait Benchmark: Sync {
     fn dialogues(&self) -> impl Iterator<Item = Result<Self::Dialogue>> + Send;
 
     /// Makes one thread's judge, on that thread, so it may own what is not `Send`. For each dialogue the judge calls
-    /// [`Sheet::dialogue`], and then [`Sheet::turn`] and [`Sheet::exhibit`] for each user turn in order.
-    fn judge(&self) -> impl FnMut(Self::Dialogue, &mut Sheet<'_, Self::Extra>) -> Result<()>;
+    /// [`Recorder::dialogue`], and then [`Recorder::turn`] and [`Recorder::exhibit`] for each user turn in order.
+    fn judge(&self) -> impl FnMut(Self::Dialogue, &mut Recorder<'_, Self::Extra>) -> Result<()>;
 
     /// The replies that the files themselves hold, for when the user names none. See [`Replies::from_texts`].
     fn own_replies(&self) -> Result<Option<Replies>> {
@@ -44,7 +44,7 @@ pub trait Benchmark: Sync {
 /// The first so many dialogues of a benchmark.
 pub struct First<'b, B>(pub &'b B, pub usize);
 
-impl<B: Benchmark> Benchmark for First<'_, B> {
+impl<B: ScoreSource> ScoreSource for First<'_, B> {
     type Dialogue = B::Dialogue;
     type Extra = B::Extra;
 
@@ -56,7 +56,7 @@ impl<B: Benchmark> Benchmark for First<'_, B> {
         self.0.dialogues().take(self.1)
     }
 
-    fn judge(&self) -> impl FnMut(B::Dialogue, &mut Sheet<'_, B::Extra>) -> Result<()> {
+    fn judge(&self) -> impl FnMut(B::Dialogue, &mut Recorder<'_, B::Extra>) -> Result<()> {
         self.0.judge()
     }
 

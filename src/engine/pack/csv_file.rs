@@ -17,17 +17,17 @@ use crate::base::value::{Text, Value};
 const HEAD_LINES: usize = 40;
 
 /// A file's cells, still as text.
-pub struct Sheet {
+pub struct CsvFile {
     file: String,
     separator: u8,
     header_row: usize,
-    columns: Vec<SheetColumn>,
+    columns: Vec<CsvColumn>,
     /// Each record's row in the file, as a spreadsheet numbers it.
     rows: Vec<u32>,
 }
 
 #[derive(Default)]
-struct SheetColumn {
+struct CsvColumn {
     name: Text,
     texts: IndexSet<Text, FxBuildHasher>,
     codes: Vec<u32>,
@@ -74,7 +74,7 @@ fn find_header(head: &[u8], expected: &[&str]) -> (u8, usize) {
     (best.1, best.2)
 }
 
-impl Sheet {
+impl CsvFile {
     /// Where `expected` names columns, the others are dropped.
     pub fn read(file: &str, mut text: impl BufRead, expected: &[&str]) -> Result<Self> {
         let mut head = Vec::new();
@@ -83,7 +83,7 @@ impl Sheet {
         }
         let (separator, header) = find_header(&head, expected);
         let mut reader = records(head.as_slice().chain(text), separator);
-        let mut sheet = Self { file: file.into(), separator, header_row: 1, columns: Vec::new(), rows: Vec::new() };
+        let mut csv = Self { file: file.into(), separator, header_row: 1, columns: Vec::new(), rows: Vec::new() };
         let (mut record, mut places, mut width) = (csv::StringRecord::new(), Vec::new(), 0);
         for number in 0.. {
             let more = reader.read_record(&mut record).map_err(|error| unreadable(file, &error))?;
@@ -91,27 +91,27 @@ impl Sheet {
             if !more {
                 break;
             } else if number == header {
-                (sheet.header_row, width) = (row, record.len());
-                places = sheet.take_header(&record, expected)?;
+                (csv.header_row, width) = (row, record.len());
+                places = csv.take_header(&record, expected)?;
             } else if number > header && record.iter().any(|cell| !cell.trim().is_empty()) {
                 if record.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
                     let error = Error::new(format!("the row has {} cells, and the header {width}", record.len()));
                     let cure = "put a cell that holds the separator in double quotes";
                     return Err(error.cure(cure).at(Place::part(file, format!("row {row}"))));
                 }
-                for (column, &place) in sheet.columns.iter_mut().zip(&places) {
+                for (column, &place) in csv.columns.iter_mut().zip(&places) {
                     let cell = record.get(place).unwrap_or_default().trim();
                     let code =
                         column.texts.get_index_of(cell).unwrap_or_else(|| column.texts.insert_full(cell.into()).0);
                     column.codes.push(code as u32);
                 }
-                sheet.rows.push(row as u32);
+                csv.rows.push(row as u32);
             }
         }
-        if sheet.rows.is_empty() {
+        if csv.rows.is_empty() {
             return Err(Error::new("the table has no rows below its header").at(Place::file(file)));
         }
-        Ok(sheet)
+        Ok(csv)
     }
 
     fn take_header(&mut self, header: &csv::StringRecord, expected: &[&str]) -> Result<Vec<usize>> {
@@ -124,7 +124,7 @@ impl Sheet {
             if self.columns.iter().any(|column| column.name == name) {
                 return Err(Error::new(format!("two columns are named `{name}`")).cure("remove one").at(at));
             }
-            self.columns.push(SheetColumn { name, ..SheetColumn::default() });
+            self.columns.push(CsvColumn { name, ..CsvColumn::default() });
             places.push(place);
         }
         let missing = expected.iter().filter(|name| self.columns.iter().all(|column| column.name != plain(name)));
@@ -151,7 +151,7 @@ impl Sheet {
         read: impl Fn(&str, &Spelling) -> Result<Value, String>,
     ) -> Result<TableColumn> {
         let found = self.columns.iter_mut().find(|column| column.name == plain(name));
-        let SheetColumn { texts, mut codes, .. } = found.map(std::mem::take).unwrap_or_default();
+        let CsvColumn { texts, mut codes, .. } = found.map(std::mem::take).unwrap_or_default();
         let spelling = Spelling::of(texts.iter().map(Text::as_str), self.separator);
         let mut values: IndexSet<Value, FxBuildHasher> = IndexSet::default();
         let mut recoded = Vec::with_capacity(texts.len());
@@ -170,7 +170,7 @@ impl Sheet {
     pub fn into_table(mut self, name: &str, form: &Form) -> Result<Table> {
         let mut columns = TiVec::new();
         for index in 0..self.columns.len() {
-            let SheetColumn { name, texts, .. } = &self.columns[index];
+            let CsvColumn { name, texts, .. } = &self.columns[index];
             let spelling = Spelling::of(texts.iter().map(Text::as_str), self.separator);
             let filled = || texts.iter().filter(|text| !text.is_empty());
             let padded =

@@ -7,14 +7,14 @@ use crate::base::error::Result;
 use crate::base::value::Value;
 use crate::eval::chat::Step;
 
-/// Every turn of a dialogue, for [`Script::reader`].
+/// Every turn of a dialogue, for [`PromptSource::reader`].
 pub const ALL_TURNS: RangeInclusive<usize> = 1..=usize::MAX;
 
 /// What is done with each turn that a reader hands over.
-pub type Visitor<'v> = &'v mut dyn FnMut(&mut dyn Cue) -> Result<()>;
+pub type Visitor<'v> = &'v mut dyn FnMut(&mut dyn PromptTurn) -> Result<()>;
 
 /// Dialogues with their prompts: a split of one of our datasets, or others' files.
-pub trait Script: Sync {
+pub trait PromptSource: Sync {
     /// One dialogue on its way to a reader. One thread fetches them all, so parsing is best left to the reader.
     type Dialogue: Send + Sync;
 
@@ -33,7 +33,7 @@ pub trait Script: Sync {
 }
 
 /// One user turn, with the gold's history, cache and writes before it.
-pub trait Cue {
+pub trait PromptTurn {
     fn id(&self) -> &str;
 
     /// Counts from 1.

@@ -10,19 +10,21 @@ use crate::engine::recipe::Recipe;
 use crate::engine::record::NO_PLAN;
 use crate::engine::session::Executor;
 use crate::eval::chat::Step;
-use crate::eval::chat::{Builder, Cue, Cut, Dialect, Message, Options, Prompt, Script, Situation, Visitor};
+use crate::eval::chat::{
+    Builder, Cut, Dialect, Message, Options, Prompt, PromptSource, PromptTurn, Situation, Visitor,
+};
 use crate::eval::chat::{cache_rows, code_reply, tool_results};
 use crate::eval::metrics::Speaker;
 use crate::sandbox::{Code, Sandbox};
 
-pub struct T1Script<'t> {
+pub struct T1Source<'t> {
     files: &'t T1,
     builder: Builder<'t>,
 }
 
-struct T1Cue<'c, 't> {
+struct T1Turn<'c, 't> {
     builder: &'c Builder<'t>,
-    session: &'c mut Executor<'t>,
+    executor: &'c mut Executor<'t>,
     sandbox: &'c mut Sandbox,
     id: &'c str,
     number: usize,
@@ -33,16 +35,16 @@ struct T1Cue<'c, 't> {
 
 impl T1 {
     /// Examples are generated from the built-in recipe `t1`, so that they hold nothing of the files.
-    pub fn script(&self, options: &Options) -> Result<T1Script<'_>> {
+    pub fn prompts(&self, options: &Options) -> Result<T1Source<'_>> {
         let mut builder = Builder::new(&self.domain.pack, "en", options)?;
         if options.shots > 0 {
             builder.generate_shots(&Job::new(Recipe::open("t1")?)?)?;
         }
-        Ok(T1Script { files: self, builder })
+        Ok(T1Source { files: self, builder })
     }
 }
 
-impl Script for T1Script<'_> {
+impl PromptSource for T1Source<'_> {
     type Dialogue = Dialogue;
 
     fn dialect(&self) -> Dialect {
@@ -62,9 +64,9 @@ impl Script for T1Script<'_> {
     }
 
     fn reader(&self) -> impl FnMut(&Dialogue, RangeInclusive<usize>, Visitor) -> Result<()> {
-        let (mut session, mut sandbox) = (Executor::new(&self.files.domain), Sandbox::default());
+        let (mut executor, mut sandbox) = (Executor::new(&self.files.domain), Sandbox::default());
         move |dialogue: &Dialogue, wanted: RangeInclusive<usize>, visit: Visitor| {
-            session.begin_dialogue(self.files.domain.pack.now[0].into());
+            executor.begin_dialogue(self.files.domain.pack.now[0].into());
             let mut number = 0;
             for (at, said) in dialogue.utterances.iter().enumerate() {
                 let is_turn = said.speaker == Speaker::User;
@@ -72,9 +74,9 @@ impl Script for T1Script<'_> {
                 if number > *wanted.end() {
                     break;
                 }
-                let mut cue = T1Cue {
+                let mut asked = T1Turn {
                     builder: &self.builder,
-                    session: &mut session,
+                    executor: &mut executor,
                     sandbox: &mut sandbox,
                     id: &dialogue.id,
                     number,
@@ -83,27 +85,27 @@ impl Script for T1Script<'_> {
                     gold_has_run: false,
                 };
                 if is_turn && wanted.contains(&number) {
-                    visit(&mut cue)?;
+                    visit(&mut asked)?;
                 }
-                cue.run_gold()?;
+                asked.run_gold()?;
             }
             Ok(())
         }
     }
 }
 
-impl T1Cue<'_, '_> {
+impl T1Turn<'_, '_> {
     /// As in T1's evaluator, a gold that raises leaves the cache as the error found it.
     fn run_gold(&mut self) -> Result<()> {
         if !std::mem::replace(&mut self.gold_has_run, true) {
-            _ = Code::parse(&self.said.plan).run(Some(self.session.now), self.session, self.sandbox)?;
-            self.session.trace = Default::default();
+            _ = Code::parse(&self.said.plan).run(Some(self.executor.now), self.executor, self.sandbox)?;
+            self.executor.trace = Default::default();
         }
         Ok(())
     }
 }
 
-impl Cue for T1Cue<'_, '_> {
+impl PromptTurn for T1Turn<'_, '_> {
     fn id(&self) -> &str {
         self.id
     }
@@ -115,7 +117,7 @@ impl Cue for T1Cue<'_, '_> {
     fn prompt(&self, _cut: Option<&Cut>) -> Result<Prompt> {
         let history = self.earlier.iter().map(|said| (said.speaker == Speaker::User, said.text.as_str())).collect();
         let situation = Situation { now: None, context: &Value::Null, history, user: &self.said.text };
-        self.builder.single_message(&situation, self.session)
+        self.builder.single_message(&situation, self.executor)
     }
 
     fn gold(&self) -> Result<Vec<Message>> {
@@ -130,13 +132,13 @@ impl Cue for T1Cue<'_, '_> {
     }
 
     fn results(&mut self, steps: &[Step]) -> Option<Vec<String>> {
-        let before = self.session.checkpoint();
-        let results = tool_results(self.session, steps);
-        self.session.restore(before);
+        let before = self.executor.checkpoint();
+        let results = tool_results(self.executor, steps);
+        self.executor.restore(before);
         Some(results)
     }
 
     fn cache_after(&mut self) -> Result<Value> {
-        self.run_gold().map(|()| cache_rows(self.session))
+        self.run_gold().map(|()| cache_rows(self.executor))
     }
 }
