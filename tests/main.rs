@@ -16,6 +16,7 @@ mod nested;
 mod outputs;
 mod packs;
 mod paired;
+mod policy;
 mod providers;
 mod recipes;
 mod renamed;

@@ -76,6 +76,12 @@ impl Error {
         self
     }
 
+    /// Says, before the message, which of several like things it is about.
+    pub(crate) fn about(mut self, what: &str) -> Self {
+        self.0.message = format!("{what}: {}", self.0.message);
+        self
+    }
+
     /// A name that is not among `known`, with the nearest one as the cure.
     pub(crate) fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Self {
         let known: Vec<S> = known.into_iter().collect();

@@ -17,6 +17,7 @@ pub enum Reason {
     Unsupported,
     Error,
     Limit,
+    Policy,
     WrongWrite,
     MissingWrite,
     UnwantedWrite,

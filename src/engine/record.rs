@@ -129,12 +129,23 @@ pub struct Turn {
     /// The whole expected cache after the turn.
     pub cache: Vec<CacheEntry>,
     pub assistant: String,
+    /// The pack's rules that decide the turn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Decision>,
     /// The pack's links that the turn walks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub links: Vec<Text>,
     /// Digests of the frames in `user` that are held out from the other splits.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub frames: Vec<Text>,
+}
+
+/// What a rule says of what the user wants, as things stand when they ask.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decision {
+    pub name: Text,
+    /// False where the rule binds: it forbids the request, needs a step first, or has a part in an amount.
+    pub allows: bool,
 }
 
 impl Turn {

@@ -214,6 +214,7 @@ impl Worker<'_> {
                 assistant: response.text,
                 links: planned.links.iter().map(|link| pack.links[*link].name.clone()).collect(),
                 frames: user.frames,
+                rules: Vec::new(),
             });
         }
         Ok(Dialogue {

@@ -55,6 +55,11 @@ index_type! {
 }
 
 index_type! {
+    /// One of a pack's rules.
+    RuleId
+}
+
+index_type! {
     /// One of a tool's parameters. A filter's are the same as its search's.
     ParameterId
 }

@@ -29,6 +29,7 @@ pub const TEXT: KindId = KindId::new(0);
 pub const INTEGER: KindId = KindId::new(1);
 pub const BOOLEAN: KindId = KindId::new(3);
 pub const DATE: KindId = KindId::new(4);
+pub const DATETIME: KindId = KindId::new(6);
 /// The index of the first kind that a pack declares.
 pub const DECLARED: KindId = KindId::new(BUILT_IN.len());
 

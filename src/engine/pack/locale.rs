@@ -62,6 +62,18 @@ impl Locale {
                 return Err(Error::unknown("parameter", unknown, known).at(place));
             }
         }
+        let rules = || pack.policy.rules.iter().map(|rule| &rule.name);
+        if let Some(name) = words.policy.keys().find(|name| pack.policy.rule(name).is_none()) {
+            return Err(Error::unknown("rule", name, rules()).at(file.locate(&["policy", name])));
+        }
+        if let Some(name) =
+            rules().find(|name| words.policy.get(name.as_str()).is_none_or(|words| words.sentence.trim().is_empty()))
+        {
+            let error = Error::new(format!("the rule `{name}` has no sentence, so no model could know it"));
+            return Err(error
+                .cure(format!("add `[policy.{name}]` with a `sentence`"))
+                .at(file.locate(&["policy", name])));
+        }
         Ok(Self { name: name.into(), file, words, spoken, samples })
     }
 }

@@ -14,6 +14,7 @@ mod link;
 mod locale;
 mod original;
 mod parameter;
+mod policy;
 pub mod schema;
 mod spelling;
 mod style;
@@ -37,12 +38,13 @@ pub use self::entity::{Column, Entity, Order, ROW_LIMIT};
 pub use self::form::Form;
 pub use self::goals::{Condition, Goals};
 pub(crate) use self::ids::index_type;
-pub use self::ids::{ColumnId, EntityId, KindId, LinkId, ParameterId, ToolId};
+pub use self::ids::{ColumnId, EntityId, KindId, LinkId, ParameterId, RuleId, ToolId};
 pub use self::kind::Kind;
 pub use self::link::{Carried, Link, Mix};
 pub use self::locale::Locale;
 pub use self::original::{ORIGINALS_FILE, ORIGINALS_LIMIT, Original};
 pub use self::parameter::{Comparison, Paging, Parameter, Required};
+pub use self::policy::{Adjustment, Demand, Policy, ToolRule};
 use self::schema::PackFile;
 pub use self::schema::{Offer, RangeForm, TestName, ToolKind, Type};
 pub use self::spelling::Spelling;
@@ -93,6 +95,7 @@ pub struct Pack {
     /// The declared entities, then one for each tool that makes or pairs rows.
     pub entities: TiVec<EntityId, Entity>,
     pub tools: TiVec<ToolId, Tool>,
+    pub policy: Policy,
     pub links: TiVec<LinkId, Link>,
     pub mixes: Vec<Mix>,
     pub goals: Goals,
@@ -286,6 +289,7 @@ impl Pack {
         for (name, entry) in &written.mix {
             self.mixes.push(Mix::resolve(name, entry, self).map_err(|error| at(["mix", name], error))?);
         }
+        self.policy = Policy::resolve(written, self, file)?;
         if self.mixes.is_empty() {
             return Err(at(["mix", ""], Error::new("a pack needs at least one mix")));
         }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::policy::RuleEntry;
 use crate::base::value::Value;
 
 pub type Map<T> = IndexMap<String, T>;
@@ -26,6 +27,10 @@ pub struct PackFile {
     #[serde(default)]
     pub entity: Map<EntityEntry>,
     pub tool: Map<ToolEntry>,
+    #[serde(default)]
+    pub policy: Map<String>,
+    #[serde(default)]
+    pub rule: Map<RuleEntry>,
     #[serde(default)]
     pub link: Map<LinkEntry>,
     pub mix: Map<MixEntry>,

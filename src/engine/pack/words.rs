@@ -26,6 +26,7 @@ pub struct Words {
     pub parameter: Map<ParameterWords>,
     pub tool: Map<ToolWords>,
     pub link: Map<LinkWords>,
+    pub policy: Map<RuleWords>,
     pub cues: CueWords,
 }
 
@@ -36,6 +37,17 @@ pub struct CueWords {
     pub asks: Vec<String>,
     pub declines: Vec<String>,
     pub claims: Vec<String>,
+}
+
+/// The words for one of the pack's rules.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RuleWords {
+    /// The rule as the prompt states it.
+    pub sentence: String,
+    /// The assistant's reason for not doing what the rule forbids.
+    #[serde(default)]
+    pub refusal: Phrases,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

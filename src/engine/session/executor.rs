@@ -5,15 +5,15 @@ use std::rc::Rc;
 use chrono::{NaiveDateTime, NaiveTime};
 
 use super::bind::Given;
-use super::{Datum, Host, ResultId};
+use super::{Datum, Host, ResultId, Ruling};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value, time};
 use crate::engine::pack::{
-    Action, BUILT_INS, EntityId, GET_FROM_CACHE, Nearest, PRIOR_RESULTS, SAVE_TO_CACHE, SEEK_INFORMATION, SORT_RESULTS,
-    ToolId,
+    Action, BUILT_INS, EntityId, GET_FROM_CACHE, NOT_FOUND, Nearest, PRIOR_RESULTS, SAVE_TO_CACHE, SEEK_INFORMATION,
+    SORT_RESULTS, ToolId,
 };
 use crate::engine::session::cache::Cache;
-use crate::engine::world::{Domain, Overlay, ToolResult, World};
+use crate::engine::world::{Domain, Origin, Overlay, ToolResult, World};
 
 /// The most tool calls that one plan may make.
 const CALL_LIMIT: usize = 1_000;
@@ -33,6 +33,10 @@ pub struct Executor<'d> {
     pub due: Vec<ToolId>,
     /// What the current turn has done.
     pub trace: Trace,
+    /// The dialogue's context facts, as an object. Rules may read them.
+    pub context: Value,
+    /// The visit's calls that rules may ask for.
+    pub(super) history: Vec<Value>,
     visit: u32,
 }
 
@@ -44,6 +48,8 @@ pub struct Trace {
     pub questions: Vec<Text>,
     /// How many calls were malformed, or of no use for another reason that their results do not show.
     pub slips: usize,
+    /// What the pack's rules said of each call, as it was made.
+    pub rulings: Vec<Ruling>,
     calls: usize,
     rows: usize,
 }
@@ -60,6 +66,7 @@ pub struct Obtained {
 pub struct Checkpoint {
     cache: Cache,
     overlay: Overlay,
+    history: Vec<Value>,
     now: NaiveDateTime,
     visit: u32,
 }
@@ -68,12 +75,14 @@ impl<'d> Executor<'d> {
     pub fn new(domain: &'d Domain) -> Self {
         let world = World::new(domain);
         let now = world.today.and_time(NaiveTime::MIN);
-        Self { world, cache: Cache::default(), now, offered: None, due: Vec::new(), trace: Trace::default(), visit: 1 }
+        let (cache, due, trace, context, history) = Default::default();
+        Self { world, cache, now, offered: None, due, trace, context, history, visit: 1 }
     }
 
     /// Starts a dialogue at the `now` of its first turn, with an empty cache and every tool on offer.
     pub fn begin_dialogue(&mut self, now: NaiveDateTime) {
         self.world.begin(now.date());
+        (self.context, self.history) = Default::default();
         (self.cache, self.trace, self.offered, self.now, self.visit) =
             (Cache::default(), Trace::default(), None, now, 1);
     }
@@ -81,6 +90,7 @@ impl<'d> Executor<'d> {
     pub fn begin_turn(&mut self, now: NaiveDateTime, visit: u32) {
         if visit != self.visit {
             self.cache.expire(&self.world, now);
+            self.history.clear();
         }
         (self.now, self.visit, self.trace) = (now, visit, Trace::default());
     }
@@ -90,11 +100,13 @@ impl<'d> Executor<'d> {
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { cache: self.cache.clone(), overlay: self.world.overlay.clone(), now: self.now, visit: self.visit }
+        let (overlay, history) = (self.world.overlay.clone(), self.history.clone());
+        Checkpoint { cache: self.cache.clone(), overlay, history, now: self.now, visit: self.visit }
     }
 
     /// Undoes everything since the checkpoint, and returns the trace of it.
-    pub fn restore(&mut self, Checkpoint { cache, overlay, now, visit }: Checkpoint) -> Trace {
+    pub fn restore(&mut self, Checkpoint { cache, overlay, history, now, visit }: Checkpoint) -> Trace {
+        self.history = history;
         (self.cache, self.world.overlay, self.now, self.visit) = (cache, overlay, now, visit);
         std::mem::take(&mut self.trace)
     }
@@ -195,6 +207,7 @@ impl<'d> Executor<'d> {
         match &tool.action {
             Action::Search { .. } => {
                 let mut found = self.world.search(index, given.arguments(tool, pack)?)?;
+                self.rule_on(&found);
                 if let Some(locals) = self.world.shape_locals(&found) {
                     self.world.shape(&mut found, &locals);
                 }
@@ -209,6 +222,7 @@ impl<'d> Executor<'d> {
             Action::Nearest(nearest) => self.pair(index, nearest, given),
             Action::Make { .. } => {
                 let mut made = self.world.make(index, given.arguments(tool, pack)?);
+                self.rule_on(&made);
                 let locals = self.world.shape_locals(&made);
                 if tool.writes() {
                     let touched = self.world.write(&made);
@@ -219,6 +233,18 @@ impl<'d> Executor<'d> {
                 }
                 Ok(made)
             }
+        }
+    }
+
+    /// Notes what the rules say of a call, before its effects. One for a record that is not there breaks none.
+    fn rule_on(&mut self, result: &ToolResult) {
+        if let Origin::Called { tool, arguments } = &result.origin
+            && !self.world.pack.policy.rules.is_empty()
+            && result.refusal.as_ref().is_none_or(|refusal| refusal.name != NOT_FOUND)
+        {
+            let rulings = self.rulings(*tool, arguments);
+            self.trace.rulings.extend(rulings);
+            self.remember(result);
         }
     }
 

@@ -36,6 +36,7 @@ pub struct Snapshot {
     domain: Arc<Domain>,
     start: NaiveDateTime,
     offered: Option<Vec<ToolId>>,
+    context: Value,
     events: Vec<Event>,
 }
 
@@ -48,15 +49,15 @@ enum Event {
 impl Session {
     /// The first turn of the first visit, with nothing written and every tool on offer.
     pub fn new(domain: Arc<Domain>, now: NaiveDateTime) -> Self {
-        Self::before_events(Snapshot { domain, start: now, offered: None, events: Vec::new() })
+        Self::before_events(Snapshot { domain, start: now, offered: None, context: Value::Null, events: Vec::new() })
     }
 
     /// At a dialogue's first turn, with the tools that it offers.
     pub fn for_dialogue(domain: Arc<Domain>, dialogue: &Dialogue) -> Result<Self> {
         let mut executor = Executor::new(&domain);
         Replay::new(&mut executor, dialogue)?;
-        let Executor { now, offered, .. } = executor;
-        Ok(Self::before_events(Snapshot { domain: domain.clone(), start: now, offered, events: Vec::new() }))
+        let Executor { now, offered, context, .. } = executor;
+        Ok(Self::before_events(Snapshot { domain: domain.clone(), start: now, offered, context, events: Vec::new() }))
     }
 
     fn before_events(history: Snapshot) -> Self {
@@ -64,6 +65,7 @@ impl Session {
             let mut executor = Executor::new(domain);
             executor.begin_dialogue(history.start);
             executor.offered.clone_from(&history.offered);
+            executor.context.clone_from(&history.context);
             executor
         });
         Self { executor, history }
@@ -119,8 +121,8 @@ impl Session {
     }
 
     pub fn resume(snapshot: &Snapshot) -> Self {
-        let Snapshot { domain, start, offered, events } = snapshot;
-        let start = Snapshot { domain: domain.clone(), start: *start, offered: offered.clone(), events: Vec::new() };
+        let mut start = snapshot.clone();
+        let events = &std::mem::take(&mut start.events);
         let mut session = Self::before_events(start);
         for event in events {
             match event {

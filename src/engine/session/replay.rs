@@ -2,6 +2,8 @@
 
 use crate::base::error::{Error, Result};
 use crate::base::fault::{Fault, Reason};
+use crate::base::value::Value;
+use crate::engine::pack::Pack;
 use crate::engine::record::{Dialogue, Turn};
 use crate::engine::session::cache::CAPACITY;
 use crate::engine::session::{Executor, Plan, Trace};
@@ -29,6 +31,7 @@ impl<'r, 'd> Replay<'r, 'd> {
             pack.tool(name).ok_or_else(|| Error::new(format!("{} offers `{name}`, which its pack lacks", dialogue.id)))
         };
         executor.begin_dialogue(dialogue.turns.first().map_or(executor.now, |turn| turn.now));
+        executor.context = typed_context(pack, &dialogue.context);
         executor.offered =
             dialogue.tools.as_ref().map(|names| names.iter().map(|name| tool(name)).collect()).transpose()?;
         Ok(Self { executor, dialogue, number: 0, gold_has_run: true })
@@ -79,4 +82,12 @@ impl<'r, 'd> Replay<'r, 'd> {
         Error::new(format!("{}, turn {}: {}", self.dialogue.id, self.number, message.as_ref()))
             .cure("the record or its pack was changed after it was generated; generate the dataset again")
     }
+}
+
+/// A record holds dates as text.
+fn typed_context(pack: &Pack, context: &Value) -> Value {
+    let facts = pack.context.iter().filter_map(|(name, kind)| {
+        Some((name.clone(), pack.kinds[*kind].convert(context.field(name)?, &pack.kinds).ok()?))
+    });
+    Value::Object(facts.collect())
 }

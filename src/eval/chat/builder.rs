@@ -120,7 +120,13 @@ impl<'d> Builder<'d> {
         let offers =
             |test: fn(&crate::engine::pack::Tool) -> bool| offered.iter().any(|&tool| test(&self.pack.tools[tool]));
         let built_ins = !self.built_ins.is_empty();
+        let rules = self.pack.policy.rules.iter().filter(|rule| {
+            rule.tools.iter().map(|one| one.tool).chain(rule.hand_over).any(|tool| offered.contains(&tool))
+        });
+        let sentences = rules.map(|rule| locale.words.policy[rule.name.as_str()].sentence.trim());
+        let policy: Vec<String> = sentences.map(|sentence| view.aliases.in_description(sentence, dialect)).collect();
         let facts = context! {
+            policy => &policy,
             opening => &view.aliases.in_description(self.options.system.as_ref().unwrap_or(&locale.words.description).trim(), dialect),
             code => &(self.dialect() == Dialect::Code),
             reasoning => &self.options.reasoning,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::base::value::Text;
 use crate::engine::pack::Pack;
 use crate::engine::session::cache::Cache;
-use crate::engine::session::{Obtained, Trace};
+use crate::engine::session::{Obtained, Ruling, Trace};
 use crate::engine::world::{Origin, ToolResult};
 
 pub struct Effects {
@@ -19,13 +19,14 @@ pub struct Effects {
     pub cache: Cache,
     /// Its malformed calls, and in the calls dialect its repeated reads of the cache.
     pub slips: usize,
+    pub rulings: Vec<Ruling>,
 }
 
 impl Effects {
-    pub fn new(Trace { mut obtained, questions, slips, .. }: Trace, cache: Cache) -> Self {
+    pub fn new(Trace { mut obtained, questions, slips, rulings, .. }: Trace, cache: Cache) -> Self {
         let mut seen = FxHashSet::default();
         obtained.retain(|known| seen.insert(Rc::as_ptr(&known.result)));
-        Self { obtained, questions, cache, slips }
+        Self { obtained, questions, cache, slips, rulings }
     }
 
     /// The results that its calls made.

@@ -6,7 +6,7 @@ use super::gold::Gold;
 use super::says::{self, Heard};
 use super::setting::TurnSetting;
 use super::strays::StrayCheck;
-use super::{answers, figures, thrift, writes};
+use super::{answers, figures, policy, thrift, writes};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::engine::pack::graph::Graph;
@@ -190,6 +190,7 @@ impl<'c> Case<'c, '_> {
 
     /// Rules 2 to 5.
     fn rules(&mut self, reply: &Effects, in_code: bool) -> Result<(), Breach> {
+        policy::check(self, reply)?;
         writes::check(self, reply)?;
         self.check_question(reply, in_code)?;
         let strays = StrayCheck::new(self, reply);

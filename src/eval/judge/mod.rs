@@ -3,7 +3,7 @@
 //! | Rule | File |
 //! |---|---|
 //! | 1. It runs to its end. | `attempt` |
-//! | 2. It attempts exactly the gold's writes. | `writes` |
+//! | 2. It keeps the pack's rules, and attempts exactly the gold's writes. | `policy`, `writes` |
 //! | 3. It asks if the gold does. | `judge` |
 //! | 4. It obtains every answer. | `answers` |
 //! | 5. Every other result is on the way. | `strays` |
@@ -19,6 +19,7 @@ mod explain;
 mod figures;
 mod gold;
 mod judge;
+mod policy;
 pub mod records;
 mod renamed;
 pub mod says;

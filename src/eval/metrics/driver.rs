@@ -107,13 +107,16 @@ fn write_details(dialogue: &Marked, out: &mut dyn Write) -> Result<()> {
         pass: bool,
         reason: Option<Reason>,
         explanation: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        rule: Option<&'a str>,
     }
     let mut lines = Vec::new();
     for (turn, marked) in (1..).zip(&dialogue.turns) {
         for attempt in &marked.attempts {
             let (pass, reason) = (attempt.verdict.passed(), attempt.verdict.reason());
             let explanation = attempt.verdict.fault.as_ref().map(|fault| &*fault.message);
-            let detail = Detail { id: &dialogue.id, turn, trial: attempt.trial, pass, reason, explanation };
+            let rule = attempt.verdict.rule();
+            let detail = Detail { id: &dialogue.id, turn, trial: attempt.trial, pass, reason, explanation, rule };
             serde_json::to_writer(&mut lines, &detail)?;
             lines.push(b'\n');
         }

@@ -108,6 +108,7 @@ pub enum Facet {
     Parameter,
     #[strum(serialize = "date phrase")]
     DatePhrase,
+    Rule,
 }
 
 impl Facet {
@@ -130,6 +131,7 @@ impl Question {
     pub fn of(turn: &Turn, acting: bool) -> Self {
         let mut labels = Vec::with_capacity(16);
         labels.extend(turn.moves.iter().map(|name| (Facet::Move, name.clone())));
+        labels.extend(turn.rules.iter().map(|rule| (Facet::Rule, rule.name.clone())));
         let names_result = |value: &Value| value.as_str().is_some_and(|text| turn.cache.iter().any(|e| e.key == text));
         for call in &turn.calls {
             labels.push((Facet::Tool, call.name.clone()));
@@ -164,6 +166,11 @@ impl Verdict {
         self.fault.is_none()
     }
 
+    /// The name of the pack's rule that it breaks.
+    pub fn rule(&self) -> Option<&str> {
+        if let Some(Culprit::Rule(name)) = &self.culprit { Some(name) } else { None }
+    }
+
     pub fn reason(&self) -> Option<Reason> {
         self.fault.as_ref().map(|fault| fault.reason)
     }
@@ -182,6 +189,8 @@ pub enum Culprit {
     Parameter(Text),
     /// One tool was called in place of another.
     Tools { expected: Text, got: Text },
+    /// One of the pack's rules was broken.
+    Rule(Text),
 }
 
 /// What the report shows of a failed turn, beside the reply.

@@ -48,7 +48,8 @@ pub fn recipe(dataset: &Dataset, weaknesses: &[Weakness], path: &Path) -> Result
     recipe.seed = mix(recipe.seed, 1) >> 40;
     let job = Job::new(recipe.clone())?;
     let usual = Sample::draw(&job, &recipe.weights)?;
-    let mut worst: Vec<&Weakness> = weaknesses.iter().filter(|weak| weak.slice.facet != Facet::Turn).collect();
+    let mut worst: Vec<&Weakness> =
+        weaknesses.iter().filter(|weak| !matches!(weak.slice.facet, Facet::Turn | Facet::Rule)).collect();
     worst.sort_by(|a, b| a.slice.outcome.high.partial_cmp(&b.slice.outcome.high).unwrap_or(std::cmp::Ordering::Equal));
     let (mut aims, mut raised) = (Vec::new(), Vec::new());
     for Weakness { slice, .. } in worst.into_iter().take(2 * MOST_AIMS) {
@@ -118,7 +119,7 @@ fn raise(weights: &mut Weights, (facet, name): &Label) {
         Facet::Tool => &mut weights.tools,
         Facet::Parameter => &mut weights.parameters,
         Facet::DatePhrase => &mut weights.dates,
-        Facet::Turn => return,
+        Facet::Turn | Facet::Rule => return,
     };
     let weight = table.entry(name.to_string()).or_insert(1.0);
     *weight = (*weight * STEP * 100.0).round() / 100.0;

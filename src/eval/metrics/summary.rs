@@ -43,6 +43,7 @@ pub(super) fn advice(reason: Reason) -> &'static str {
         Reason::Unsupported => "uses Python that the sandbox lacks",
         Reason::Error => "the code raises",
         Reason::Limit => "over a limit of size, time or memory",
+        Reason::Policy => "breaks a rule of the policy",
         Reason::WrongWrite => "writes with a wrong value",
         Reason::MissingWrite => "does not make the change that was asked for",
         Reason::UnwantedWrite => "writes unasked, or before the user confirms",
@@ -120,7 +121,7 @@ fn write_cause(cause: &Cause, out: &mut String) {
 
 fn write_culprits(scores: &Scores, out: &mut String) {
     let named = scores.culprits.iter().take(3).map(|(culprit, count)| match culprit {
-        Culprit::Parameter(name) => format!("{name} ({})", HumanCount(*count)),
+        Culprit::Parameter(name) | Culprit::Rule(name) => format!("{name} ({})", HumanCount(*count)),
         Culprit::Tools { expected, got } => format!("{got} for {expected} ({})", HumanCount(*count)),
     });
     if !scores.culprits.is_empty() {

@@ -292,10 +292,11 @@ impl Scores {
                 slices.map(|slice| (slice.name.as_str(), json!(slice.outcome))).collect();
         }
         out["reasons"] = self.reasons.iter().map(|cause| (cause.reason.to_string(), cause.count)).collect();
-        let (mut parameters, mut tools) = (Map::new(), Vec::new());
+        let (mut parameters, mut tools, mut rules) = (Map::new(), Vec::new(), Map::new());
         for (culprit, count) in &self.culprits {
             match culprit {
                 Culprit::Parameter(name) => _ = parameters.insert(name.to_string(), json!(count)),
+                Culprit::Rule(name) => _ = rules.insert(name.to_string(), json!(count)),
                 Culprit::Tools { expected, got } => {
                     tools.push(json!({"expected": expected, "got": got, "count": count}))
                 }
@@ -303,6 +304,7 @@ impl Scores {
         }
         out["wrong_parameters"] = parameters.into();
         out["confused_tools"] = tools.into();
+        out["broken_rules"] = rules.into();
         for (name, figures) in &self.extra {
             out[name] = figures.clone();
         }

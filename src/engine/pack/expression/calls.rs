@@ -74,6 +74,7 @@ impl Compiler<'_> {
                 let rows = self.rows_named(column.value.as_name_expr().map_or("", |name| name.id.as_str()))?;
                 Some((Selection::Total(self.column(rows, &column.attr)?.0), rows))
             }
+            ("calls", [_, ..]) if self.is_rule => return self.earlier_calls(arguments),
             ("any", [items]) if keywords.is_empty() => return self.stopping(Gives::Any, items),
             ("all", [items]) if keywords.is_empty() => return self.stopping(Gives::All, items),
             ("first", [items]) if keywords.is_empty() => return self.stopping(Gives::First, items),

@@ -2,10 +2,10 @@
 
 use ruff_python_ast::{self as ast, BoolOp, CmpOp, Expr, Operator, UnaryOp};
 
-use super::{Expression, Function, Known, Local, RowsOf, Selection, Traits};
+use super::{CALLS, Expression, Function, Known, Local, RowsOf, Selection, Traits};
 use crate::base::error::{Error, Result};
 use crate::base::value::{Text, Value, python};
-use crate::engine::pack::{ColumnId, Pack};
+use crate::engine::pack::{ColumnId, Pack, ToolId};
 
 pub struct Compiler<'p> {
     pub(super) pack: &'p Pack,
@@ -17,6 +17,10 @@ pub struct Compiler<'p> {
     pub(super) seen: Traits,
     /// The expression used a local that is not compiled yet.
     pub waiting: bool,
+    /// It compiles a rule, which is checked more closely and may ask for earlier calls.
+    pub(super) is_rule: bool,
+    /// The tools whose earlier calls it has asked for.
+    pub watched: Vec<ToolId>,
 }
 
 pub(super) type Compiled = (Expression, Known);
@@ -41,7 +45,8 @@ pub(super) fn plain((expression, known): Compiled) -> Compiled {
 
 impl<'p> Compiler<'p> {
     pub fn new(pack: &'p Pack, locals: &'p [Local]) -> Self {
-        Self { pack, locals, bound: Vec::new(), depth: 0, seen: Traits::default(), waiting: false }
+        let (bound, seen, watched) = Default::default();
+        Self { pack, locals, bound, depth: 0, seen, waiting: false, is_rule: false, watched }
     }
 
     /// An expression whose value other expressions read, and so may hold rows.
@@ -203,7 +208,8 @@ impl<'p> Compiler<'p> {
             return Ok(Expression::Compare(operator, Box::new(sides)));
         }
         let right = self.typed(right)?;
-        Ok(Expression::Compare(operator, Box::new([left.0, right.0])))
+        let sides = [self.comparable(left.0, operator, &right.1)?, self.comparable(right.0, operator, &left.1)?];
+        Ok(Expression::Compare(operator, Box::new(sides)))
     }
 
     fn find(&self, rows: RowsOf, key: Expression) -> Result<Expression> {
@@ -293,6 +299,7 @@ impl<'p> Compiler<'p> {
             }
             _ => {
                 let known = self.locals.iter().map(|local| &local.name).chain(self.bound.iter().map(|(name, _)| name));
+                let known = known.filter(|name| *name != CALLS);
                 return Err(Error::unknown("column or parameter", name, known));
             }
         };

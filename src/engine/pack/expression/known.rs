@@ -83,7 +83,7 @@ impl Known {
             }
             (Self::Fields(fields), Some(name)) => {
                 let found = fields.iter().find(|(known, _)| known == name).map(|(_, known)| known.clone());
-                found.ok_or_else(|| Error::unknown("column", name, fields.iter().map(|(name, _)| name)))
+                found.ok_or_else(|| Error::unknown("field", name, fields.iter().map(|(name, _)| name)))
             }
             (Self::List(_) | Self::Tuple(_), Some(name)) => {
                 Err(Error::new(format!("what stands before `.{name}` is a list"))

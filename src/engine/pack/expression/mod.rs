@@ -4,11 +4,13 @@ mod calls;
 mod compiler;
 mod known;
 mod loops;
+mod rules;
 
 use ruff_python_ast::{CmpOp, Operator};
 
 pub use self::compiler::Compiler;
 pub use self::known::Known;
+pub use self::rules::CALLS;
 use super::{ColumnId, EntityId, KindId};
 use crate::base::value::{Text, Value};
 

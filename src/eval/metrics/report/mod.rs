@@ -20,6 +20,7 @@ pub fn write(scores: &Scores, sample: &Sample, [dataset, replies]: [&str; 2], ou
         scores.reasons.iter().map(|c| json!({"name": c.reason, "count": c.count, "advice": advice(c.reason)}));
     let culprits = scores.culprits.iter().map(|(culprit, count)| match culprit {
         Culprit::Parameter(name) => json!({"parameter": name, "count": count}),
+        Culprit::Rule(name) => json!({"rule": name, "count": count}),
         Culprit::Tools { expected, got } => json!({"expected": expected, "got": got, "count": count}),
     });
     let data = json!({

@@ -104,10 +104,11 @@ function drawBreakdowns() {
     const row = (slice) => rateRow(slice, slice.name, make("span.aside.number", number(slice.rate.count)));
     if (slices.length > 0) byId("breakdowns").append(chart(`By ${facet}`, slices, row, { foot: axis() }));
   }
-  for (const [title, field] of [["Wrong parameters", "parameter"], ["Confused tools", "expected"]]) {
+  const blamed = [["Wrong parameters", "parameter"], ["Confused tools", "expected"], ["Broken rules", "rule"]];
+  for (const [title, field] of blamed) {
     const culprits = data.culprits.filter((culprit) => field in culprit);
-    const row = ({ parameter, expected, got, count }) =>
-      countRow(make("span", parameter ?? `${got} for ${expected}`), count, culprits[0].count);
+    const row = ({ parameter, rule, expected, got, count }) =>
+      countRow(make("span", parameter ?? rule ?? `${got} for ${expected}`), count, culprits[0].count);
     if (culprits.length > 0) byId("breakdowns").append(chart(title, culprits, row));
   }
 }

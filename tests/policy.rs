@@ -1,0 +1,147 @@
+//! A pack's rules: in the prompt, in the verdict, and when they are written wrongly.
+
+use serde_json::{Value as Json, json};
+
+use crate::command::Scratch;
+use crate::nested::{extended, results};
+
+/// Tools that no dialogue asks for, under one rule of each kind. `I-1006` is closed, and in the project `P-100`.
+const RULES: &str = r#"
+[context]
+me = "login"
+
+[tool.bill]
+kind = "write"
+parameters.issue_id = { kind = "issue_id", required = true }
+parameters.fee = { kind = "integer", required = true }
+parameters.by = { kind = "text" }
+let.billed = "issue[issue_id]"
+
+[tool.person]
+kind = "write"
+
+[policy]
+seen = "[call.project_id for call in calls(get_project)]"
+
+[rule.look_first]
+tool = "bill"
+after = "get_project"
+
+[rule.that_project]
+tool = "bill"
+allows = "billed.project_id in seen"
+
+[rule.not_oneself]
+tool = "bill"
+when = "by != None"
+allows = "by != context.me and now > '2020-01-01'"
+
+[rule.bill_once]
+tool = "bill"
+once = true
+same = "issue_id"
+
+[rule.base_fee]
+tool = "bill"
+amount = "fee"
+is = "10 * sum(entry.hours for entry in billed.log)"
+
+[rule.closed_half]
+tool = "bill"
+amount = "fee"
+when = "billed.state == 'closed'"
+times = 0.5
+
+[rule.cap]
+tool = "bill"
+amount = "fee"
+at_most = 80
+
+[rule.to_a_person]
+hand_over = "person"
+"#;
+
+fn with_rules(rules: &str) -> Scratch {
+    let scratch = extended(rules);
+    let names = rules.lines().filter_map(|line| line.strip_prefix("[rule.")?.strip_suffix(']'));
+    let sentences: String = names.map(|name| format!("[policy.{name}]\nsentence = 'Keep {name}.'\n")).collect();
+    scratch.write("pack/en.toml", scratch.read("pack/en.toml") + &sentences);
+    scratch
+}
+
+#[test]
+fn a_reply_that_breaks_one_rule_fails_with_its_name() {
+    let scratch = with_rules(RULES);
+    scratch.run("generate --domain pack --test 1 --out data").ok();
+    let dialogue = scratch.lines("data/test.jsonl").remove(0);
+    let bill = |issue: u32, fee: u32| format!("bill(issue_id='I-{issue}', fee={fee})\n");
+    let look = "get_project(project_id='P-100')\n".to_owned();
+    let by = |who: &Json| format!("{look}bill(issue_id='I-1000', fee=80, by={who})");
+    let cases = [
+        (look.clone() + &bill(1000, 80) + &bill(1006, 45), None),
+        (bill(1000, 80) + &look, Some("look_first")),
+        (look.replace("P-100", "P-1") + &bill(1000, 80), Some("look_first")),
+        (look.clone() + &bill(1007, 80), Some("that_project")),
+        (by(&dialogue["context"]["me"]), Some("not_oneself")),
+        (by(&json!("someone")), None),
+        (look.clone() + &bill(1000, 80) + &bill(1000, 80), Some("bill_once")),
+        (look.clone() + &bill(1000, 0), Some("base_fee")),
+        (look.clone() + &bill(1006, 80), Some("closed_half")),
+        (look.clone() + &bill(1000, 45), Some("closed_half")),
+        (look.clone() + &bill(1000, 90), Some("cap")),
+        ("person()".into(), Some("to_a_person")),
+        (bill(9, 80), None),
+    ];
+    let reply = |(trial, (code, _)): (u32, &(String, _))| json!({"id": dialogue["id"], "turn": 1, "trial": trial, "reply": format!("<CODE>{code}</CODE>")});
+    scratch.write_lines("replies", &(1..).zip(&cases).map(reply).collect::<Vec<_>>());
+    let scores = scratch.run("check data --replies replies --json --details details").ok().json();
+    assert_eq!(scores["broken_rules"]["closed_half"], 2);
+    let details = scratch.lines("details");
+    for ((code, rule), detail) in cases.iter().zip(&details) {
+        assert_eq!((detail["rule"].as_str(), detail["reason"] == "policy"), (*rule, rule.is_some()), "{code}{detail}");
+    }
+    assert!(details[10]["explanation"].as_str().unwrap().ends_with("fee of bill should be 80"));
+}
+
+#[test]
+fn the_prompt_states_each_rule_in_both_dialects_and_exec_applies_none() {
+    let scratch = with_rules(RULES);
+    scratch.run("generate --domain pack --test 1 --out data").ok();
+    for dialect in ["code", "calls"] {
+        scratch.run(&format!("export data --format prompts --dialect {dialect} --out {dialect}.jsonl")).ok();
+        let prompts = scratch.read(&format!("{dialect}.jsonl"));
+        assert!(
+            prompts.contains("# Policy") && prompts.contains(r"- Keep cap.\n- Keep to_a_person.\n\n# Dates"),
+            "{prompts}"
+        );
+    }
+    let given = results(&scratch, "--domain pack", &[("bill", json!({"issue_id": "I-1000", "fee": 1}))]);
+    assert!(given[0]["value"].is_object(), "{given:?}");
+}
+
+#[test]
+fn a_broken_rule_is_an_error_with_its_line_and_a_cure() {
+    for (rule, line, cause) in [
+        ("tool = 'close_isue'\nonce = true", 1, "did you mean `close_issue`?"),
+        ("tool = 'close_issue'\nallows = \"closed.state == 'opne'\"", 2, "did you mean `open`?"),
+        ("tool = 'close_issue'\nallows = \"closed.stat == 'open'\"", 2, "did you mean `state`?"),
+        ("tool = 'close_issue'\nallows = 'chance(0.5)'", 2, "nothing at random"),
+        ("tool = 'close_issue'\nallows = 'closed'", 2, "`!= None`"),
+        ("tool = ['close_issue', 'create_issue']\nallows = 'issue_id'", 2, "for `create_issue`: there is no"),
+        ("tool = 'close_issue'\nafter = 'get_project'\nsame = 'issue_id'", 3, "project_id"),
+        ("tool = 'close_issue'\nallows = 'context.me'", 2, "no field named `me`"),
+        ("tool = 'close_issue'\namount = 'issue_id'\nis = 1", 2, "one number"),
+        ("tool = 'close_issue'\nallow = 'True'", 2, "`allows`"),
+        ("tool = 'close_issue'", 0, "demands nothing"),
+        ("tool = 'close_issue'\nonce = true\nallows = 'True'", 0, "make it two rules"),
+        ("tool = 'close_issue'\nafter = 'close_issue'", 0, "wait for itself"),
+        ("allows = 'True'", 0, "about no tool"),
+    ] {
+        let scratch = with_rules(&format!("[rule.broken]\n{rule}"));
+        let line = 1 + line + scratch.read("pack/pack.toml").lines().position(|line| line == "[rule.broken]").unwrap();
+        let error = scratch.run("exec - --domain pack").refused();
+        assert!(error.contains(&format!("pack.toml:{line}:")) && error.contains(cause), "{rule}: {error}");
+    }
+    let error = extended("[rule.mute]\ntool = 'close_issue'\nonce = true").run("exec - --domain pack").refused();
+    assert!(error.contains("en.toml") && error.contains("add `[policy.mute]`"), "{error}");
+}
