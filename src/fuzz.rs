@@ -73,7 +73,7 @@ fn packs(text: &str) -> Result<()> {
     let files = [("en.toml", words), (PACK_FILE, pack)].map(|(name, text)| (name.into(), Vec::from(text).into()));
     let domain = Domain::new(Pack::from_files("fuzz".into(), files.into())?, 0, &[])?;
     let (settings, weights, holdouts) = (&Settings::default(), &Weights::default(), Holdouts::default());
-    let request = Request { locale: "en", mixes: &[], settings, weights, holdouts, digest: "fuzz".into() };
+    let request = Request { locale: "en", mixes: &[], settings, weights, holdouts };
     Generator::new(&domain, &request)?.worker().dialogue(Split::Train, text.len() as u64).map(drop)
 }
 

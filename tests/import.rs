@@ -1,5 +1,8 @@
 //! `import`: from a catalog in each format to dialogues whose gold is sound.
 
+mod changes;
+mod schemas;
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};

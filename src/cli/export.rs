@@ -106,7 +106,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let Arguments { layout, replies, prompt, force, .. } = &arguments;
     let mut inputs = arguments.training.inputs();
     for Ingredient { path: dataset, .. } in &ingredients {
-        inputs.extend(super::inputs::of(dataset, *layout, &[replies, &prompt.system])?);
+        inputs.extend(super::inputs::of(dataset, *layout, &[replies, &prompt.system, &prompt.tools])?);
     }
     let (outputs, told) = (Outputs::new(inputs, *force), Told::default());
     write(&arguments, &ingredients, &outputs, &told)?;
@@ -122,7 +122,8 @@ fn wrote(told: &Told, count: u64, what: &str, path: &Path) {
 fn write(arguments: &Arguments, ingredients: &[Ingredient], outputs: &Outputs, told: &Told) -> Result<()> {
     let (Arguments { layout, out, format, .. }, dataset) = (arguments, &ingredients[0].path);
     let split = arguments.split.unwrap_or(Split::Test);
-    let mut options = Options { single_calls: arguments.single_calls, ..arguments.prompt.options()? };
+    let mut options = Options { single_calls: arguments.single_calls, ..arguments.prompt.options(Dialect::Code)? };
+    let rewording = arguments.prompt.rewording()?;
     match format {
         Format::Paired | Format::Xlsx => {
             let count = super::export_paired::write(dataset, *layout, split, outputs, out, *format == Format::Xlsx)?;
@@ -145,7 +146,8 @@ fn write(arguments: &Arguments, ingredients: &[Ingredient], outputs: &Outputs, t
         _ => {}
     }
     let Some(trainer) = arguments.trainer() else {
-        return open_for(dataset, *layout, split, &options, &Target { arguments, outputs, told }).map(drop);
+        return open_for(dataset, *layout, split, &options, rewording.as_ref(), &Target { arguments, outputs, told })
+            .map(drop);
     };
     let sources =
         ingredients.iter().map(|ingredient| Ok(Source { ingredient, splits: arguments.splits(&ingredient.path)? }));
@@ -154,6 +156,7 @@ fn write(arguments: &Arguments, ingredients: &[Ingredient], outputs: &Outputs, t
         sources: sources.collect::<Result<_>>()?,
         layout: *layout,
         options: &options,
+        rewording: rewording.as_ref(),
         shape: arguments.training.shape(trainer, &options)?,
         has_pairs: *format == Format::Preference,
         is_parquet: arguments.is_parquet(),
@@ -193,12 +196,18 @@ impl Arguments {
                 matches!(format, Format::Trl | Format::Preference | Format::Prompts),
                 "trl, preference or prompts",
             ),
+            (
+                self.prompt.tools.is_some(),
+                "`--tools`",
+                !matches!(format, Format::T1 | Format::Paired | Format::Xlsx | Format::Preference),
+                "prompts, trl, openai, sharegpt or bfcl",
+            ),
             (self.training.given().is_some(), self.training.given().unwrap_or_default(), trains, TRAINING),
             (!matches!(ingredients, [Ingredient { share: None, .. }]), "a blend", trains, TRAINING),
             (
                 self.training.one_step,
                 "`--one-step`",
-                format == Format::Preference && self.prompt.options()?.dialect == Dialect::Calls,
+                format == Format::Preference && self.prompt.options(Dialect::Code)?.dialect == Dialect::Calls,
                 "preference, in the calls dialect",
             ),
         ];

@@ -15,6 +15,7 @@ use crate::base::text::printable;
 use crate::engine::dataset::Dataset;
 use crate::engine::record::Split;
 use crate::eval::chat::{Options, PromptSource};
+use crate::import::Rewording;
 use crate::interop::training::{
     self, Blend, Card, Ingredient, Lengths, Listed, Offer, Pairs, Parquet, Portion, RowFile, RowSink, Shape, Tokens,
     Trainer,
@@ -94,6 +95,7 @@ pub struct Training<'a> {
     pub sources: Vec<Source<'a>>,
     pub layout: Option<Layout>,
     pub options: &'a Options,
+    pub rewording: Option<&'a Rewording>,
     pub shape: Shape,
     pub has_pairs: bool,
     pub is_parquet: bool,
@@ -238,7 +240,7 @@ impl Training<'_> {
             pairs.write(&Dataset::open(path)?, split, self.options, sink)?
         } else {
             let filling = Filling { shape, state: RefCell::new((sink, 0)) };
-            open_for(path, self.layout, split, self.options, &filling)?;
+            open_for(path, self.layout, split, self.options, self.rewording, &filling)?;
             filling.state.into_inner().1
         };
         let caps =

@@ -45,8 +45,7 @@ pub fn run(Arguments { catalogs, out, force }: Arguments) -> Result<Status> {
         |name: &str| std::fs::read(out.join(name)).is_ok_and(|bytes| stamps.contains(&stamp(name, &bytes)));
     let names = imported.files.iter().map(|(name, _)| *name);
     let edited: Vec<&str> = names.filter(|name| force && out.join(name).is_file() && !is_stamped(name)).collect();
-    let inputs = catalogs.iter().map(|catalog| import::catalog_files(catalog)).collect::<Result<Vec<_>>>()?;
-    let (outputs, mut new_stamps) = (Outputs::new(inputs.concat(), force), String::new());
+    let (outputs, mut new_stamps) = (Outputs::new(imported.inputs.clone(), force), String::new());
     for (name, text) in &imported.files {
         outputs.create_vouched(&out.join(name), is_stamped(name))?.finish_with(text)?;
         new_stamps += &stamp(name, text.as_bytes());
@@ -103,7 +102,7 @@ fn report(summary: &Summary, out: &Path) -> String {
     let stand_ins = summary.stand_ins.iter().map(|[own, other]| format!("{other} is accepted for {own}"));
     part("Tools that no request can tell apart", stand_ins.collect(), LINES_SHOWN);
     for (title, tools) in [("Skipped", &summary.skipped), ("Offered, but never asked for", &summary.unasked)] {
-        part(title, tools.iter().map(|tool| format!("{}: {}", tool.what, tool.why)).collect(), usize::MAX);
+        part(title, tools.iter().map(|tool| format!("{}: {}", tool.tool, tool.why)).collect(), usize::MAX);
     }
     let edits = [
         (&summary.invented, "pack.toml: give real `examples` to the kinds"),

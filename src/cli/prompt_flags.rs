@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::Status;
 use super::scored::Layout;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::text::Source;
 use crate::engine::dataset::Dataset;
 use crate::engine::record::Split;
 use crate::eval::chat::{Dialect, Options, PromptSource, Prompter};
+use crate::import::Rewording;
 use crate::interop::authoring::Authored;
 use crate::interop::bfcl::Bfcl;
 use crate::interop::t1::T1;
@@ -18,9 +19,12 @@ const SYSTEM_LIMIT: u64 = 1 << 20;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Prompt")]
 pub struct PromptFlags {
-    /// How the model calls tools
-    #[arg(long, value_enum, default_value = "code")]
-    pub dialect: Dialect,
+    /// How the model calls tools [default: code, but calls for `run` on an imported pack]
+    #[arg(long, value_enum)]
+    dialect: Option<Dialect>,
+    /// Offer these definitions, in any format that `import` reads, in place of the dataset's own
+    #[arg(long, value_name = "FILE")]
+    pub tools: Option<PathBuf>,
     /// Put N solved examples from the train split first
     #[arg(long, value_name = "N", default_value = "0")]
     pub shots: usize,
@@ -47,13 +51,19 @@ pub trait Prompting {
 }
 
 impl PromptFlags {
-    pub fn options(&self) -> Result<Options> {
+    pub fn rewording(&self) -> Result<Option<Rewording>> {
+        self.tools.as_deref().map(Rewording::read).transpose()
+    }
+
+    /// `usual` is the dialect where no flag names one.
+    pub fn options(&self, usual: Dialect) -> Result<Options> {
+        let dialect = self.dialect.unwrap_or(usual);
         let read = |path: &PathBuf| Source::read(path, SYSTEM_LIMIT).map(|file| file.text.replace("\r\n", "\n"));
         Ok(Options {
-            dialect: self.dialect,
+            dialect,
             shots: self.shots,
             system: self.system.as_ref().map(read).transpose()?,
-            reasoning: self.reasoning || (self.dialect == Dialect::Code && !self.no_reasoning),
+            reasoning: self.reasoning || (dialect == Dialect::Code && !self.no_reasoning),
             compact: self.compact,
             bare: self.bare,
             single_calls: false,
@@ -66,13 +76,18 @@ pub fn open_for(
     layout: Option<Layout>,
     split: Split,
     options: &Options,
+    rewording: Option<&Rewording>,
     command: &impl Prompting,
 ) -> Result<Status> {
     match layout {
         None => {
             let dataset = Dataset::open(path)?;
-            command.run(&Prompter::new(&dataset, &dataset.domain()?, options)?.prompts(split)?)
+            let mut domain = dataset.domain()?;
+            rewording.map_or(Ok(()), |rewording| rewording.apply(&mut domain.pack))?;
+            command.run(&Prompter::new(&dataset, &domain, options)?.prompts(split)?)
         }
+
+        Some(_) if rewording.is_some() => Err(Error::new("`--tools` goes only with a dataset that `generate` wrote")),
 
         Some(Layout::T1) => command.run(&T1::open(path, split)?.prompts(options)?),
 

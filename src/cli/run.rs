@@ -11,9 +11,12 @@ use crate::base::error::Result;
 use crate::base::output::refuse_input;
 use crate::base::random::hash;
 use crate::client::{Client, Endpoint, Sampling};
+use crate::engine::dataset::Dataset;
+use crate::engine::pack::Pack;
 use crate::eval::chat::{Dialect, Options, PromptSource};
 use crate::eval::metrics::{Driver, Replies, ScoreSource, summary};
 use crate::eval::run::{self, Extent, Journal, Outcome};
+use crate::import::Rewording;
 
 /// Ask a model for its reply to every turn, and score the replies
 #[derive(clap::Args)]
@@ -97,12 +100,18 @@ fn extra_body(text: &str) -> Result<Map<String, Json>, String> {
 struct Run<'a> {
     arguments: &'a Arguments,
     options: Options,
+    rewording: Option<Rewording>,
+    /// The digest of the dataset's pack. Ids do not show that a description has changed.
+    pack: Option<u64>,
     client: Client,
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let Arguments { scored, requests, prompt, .. } = &arguments;
-    refuse_input(&arguments.out, &super::inputs::of(&scored.dataset, scored.layout, &[&prompt.system])?)?;
+    refuse_input(
+        &arguments.out,
+        &super::inputs::of(&scored.dataset, scored.layout, &[&prompt.system, &prompt.tools])?,
+    )?;
     let endpoint = Endpoint {
         base_url: arguments.base_url.clone(),
         key: std::env::var("OPENAI_API_KEY").ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty()),
@@ -116,8 +125,17 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         max_tokens: requests.max_tokens,
         extra_body: requests.extra_body.clone().unwrap_or_default(),
     };
-    let run = Run { arguments: &arguments, options: prompt.options()?, client: Client::new(endpoint, sampling)? };
-    open_for(&scored.dataset, scored.layout, scored.split, &run.options, &run)
+    let read_pack = || Pack::read(Path::new(&Dataset::open(&scored.dataset)?.located_recipe().domain));
+    let pack = scored.layout.is_none().then(read_pack).transpose()?;
+    let is_imported = pack.iter().flat_map(|pack| &pack.tools).any(|tool| tool.original.is_some());
+    let run = Run {
+        arguments: &arguments,
+        options: prompt.options(if is_imported { Dialect::Calls } else { Dialect::Code })?,
+        rewording: prompt.rewording()?,
+        pack: pack.map(|pack| pack.digest),
+        client: Client::new(endpoint, sampling)?,
+    };
+    open_for(&scored.dataset, scored.layout, scored.split, &run.options, run.rewording.as_ref(), &run)
 }
 
 impl Run<'_> {
@@ -137,6 +155,8 @@ impl Run<'_> {
             "compact": options.compact,
             "bare": options.bare.then_some(true),
             "system": options.system.as_ref().map(digest),
+            "tools": self.rewording.as_ref().map(|rewording| format!("{:016x}", rewording.digest())),
+            "pack": self.pack.map(|digest| format!("{digest:016x}")),
             "temperature": requests.temperature,
             "max_tokens": requests.max_tokens,
             "max_steps": (options.dialect == Dialect::Calls).then_some(requests.max_steps),

@@ -107,6 +107,8 @@ pub struct Labels {
     pub end: Pattern,
     pub scope: Pattern,
     pub secret: Pattern,
+    pub credential: Pattern,
+    pub transport: Pattern,
     /// Nouns of things that others are in.
     pub container: Pattern,
     pub conversation: Pattern,

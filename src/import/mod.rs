@@ -30,8 +30,10 @@ mod phrases;
 mod purpose;
 mod read;
 mod records;
+mod references;
 mod request;
 mod results;
+mod reword;
 mod shape;
 mod summary;
 mod trial;
@@ -44,11 +46,11 @@ use self::kinds::Kinds;
 use self::lexicon::Deed;
 use self::parameters::Parameter;
 use self::purpose::Purpose;
-pub use self::read::files as catalog_files;
 use self::read::{Catalog, Definition};
 use self::records::Records;
 use self::request::{Habits, Request};
 use self::results::Outcome;
+pub use self::reword::Rewording;
 pub use self::summary::Summary;
 use crate::base::error::{Error, Place, Result};
 use crate::engine::pack::{FILE_LIMIT, ORIGINALS_FILE, PACK_FILE};
@@ -59,10 +61,11 @@ pub struct Imported {
     /// Each file's name and text.
     pub files: Vec<(&'static str, String)>,
     pub summary: Summary,
+    pub inputs: Vec<PathBuf>,
 }
 
 pub struct Skipped {
-    pub what: String,
+    pub tool: String,
     pub why: String,
 }
 
@@ -124,7 +127,7 @@ impl Plan<'_> {
 
 /// `name` is the pack's.
 pub fn import(paths: &[PathBuf], name: &str) -> Result<Imported> {
-    let Catalog { sources, tools: mut definitions, tasks, mut skipped, .. } = Catalog::read(paths)?;
+    let Catalog { sources, tools: mut definitions, tasks, mut skipped, files: inputs, .. } = Catalog::read(paths)?;
     for definition in &mut definitions {
         hints::apply(&mut definition.input);
         definition.output.iter_mut().for_each(hints::apply);
@@ -142,11 +145,11 @@ pub fn import(paths: &[PathBuf], name: &str) -> Result<Imported> {
                 parameters.push(own);
             }
             Err(name) => {
-                skipped.push(Skipped { what: tool.name().into(), why: format!("no value can be made up for `{name}`") })
+                skipped.push(Skipped { tool: tool.name().into(), why: format!("no value can be made up for `{name}`") })
             }
         }
     }
-    if let (true, Some(Skipped { what, why })) = (kept.is_empty(), skipped.first()) {
+    if let (true, Some(Skipped { tool: what, why })) = (kept.is_empty(), skipped.first()) {
         return Err(Error::new(format!("no tool can be used. The first is `{what}`: {why}")).at(Place::file(&paths[0])));
     }
     let listed = kept.iter().filter(|tool| records::listed_item(tool).is_some());
@@ -181,7 +184,7 @@ pub fn import(paths: &[PathBuf], name: &str) -> Result<Imported> {
         (WORDS_FILE, words),
         (ORIGINALS_FILE, format!("[\n{}\n]\n", originals.join(",\n"))),
     ];
-    Ok(Imported { files, summary: Summary::new(&contents, skipped, unasked) })
+    Ok(Imported { files, inputs, summary: Summary::new(&contents, skipped, unasked) })
 }
 
 /// Two tools whose descriptions give the same phrase are worded after their names, if those differ.

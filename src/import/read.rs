@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use super::shape::{self, Shape, Ty};
-use super::{Skipped, openapi};
+use super::{Skipped, openapi, references};
 use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::text::Source;
 use crate::base::value::Text;
@@ -48,6 +48,8 @@ pub struct Catalog {
     pub tools: Vec<Definition>,
     pub tasks: Vec<Task>,
     pub skipped: Vec<Skipped>,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
     /// Each tool by its name in code, with the file that it came from.
     taken: FxHashMap<Text, (usize, String)>,
     file: String,
@@ -62,13 +64,23 @@ impl Catalog {
         for path in paths {
             catalog.sources.push(path.file_stem().unwrap_or(path.as_os_str()).to_string_lossy().into_owned());
             let before = catalog.found;
+            let (mut read, mut parts) = (Vec::new(), Vec::new());
             for file in files(path)? {
-                let source = Source::read(&file, ORIGINALS_LIMIT)?;
-                catalog.file.clone_from(&source.name);
-                for document in documents(&source)? {
-                    catalog.take(&document, 0).in_file(&file)?;
+                for mut document in documents(&Source::read(&file, ORIGINALS_LIMIT)?)? {
+                    if is_openapi(&document) {
+                        parts.extend(references::bundle(&mut document, &file)?);
+                    }
+                    read.push((file.clone(), document));
                 }
+                catalog.files.push(file);
             }
+            // In a folder, a file that a document refers to is no catalog of its own.
+            let is_part = |file: &Path| file.canonicalize().is_ok_and(|real| parts.contains(&real));
+            for (file, document) in read.iter().filter(|(file, document)| is_openapi(document) || !is_part(file)) {
+                catalog.file = file.display().to_string();
+                catalog.take(document, 0).in_file(file)?;
+            }
+            catalog.files.extend(parts);
             if catalog.found == before {
                 let cure = "give OpenAI or Anthropic tools, MCP's `tools/list`, OpenAPI, BFCL function docs or \
                             tools_catalog_multiturn.json";
@@ -82,9 +94,7 @@ impl Catalog {
         match json {
             _ if depth > WRAPPING_LIMIT => Ok(()),
             Json::Array(items) => items.iter().try_for_each(|item| self.take(item, depth + 1)),
-            Json::Object(object) if object.contains_key("openapi") || object.contains_key("swagger") => {
-                openapi::read(json, self)
-            }
+            _ if is_openapi(json) => openapi::read(json, self),
             Json::Object(object) => {
                 let inner = LIST_KEYS.iter().find_map(|key| object.get(*key).filter(|v| v.is_array() || v.is_object()));
                 let described = INPUT_KEYS.iter().chain(&["description", "name"]).any(|key| object.contains_key(*key));
@@ -154,7 +164,7 @@ impl Catalog {
 
     pub fn skip(&mut self, tool: &str, why: impl Into<String>) {
         self.found += 1;
-        self.skipped.push(Skipped { what: tool.to_owned(), why: why.into() });
+        self.skipped.push(Skipped { tool: tool.to_owned(), why: why.into() });
     }
 
     pub fn add(&mut self, tool: Definition) -> Result<()> {
@@ -186,8 +196,12 @@ impl Catalog {
     }
 }
 
+fn is_openapi(document: &Json) -> bool {
+    document.get("openapi").or(document.get("swagger")).is_some()
+}
+
 /// A file itself, or the catalog files in a folder and those below it.
-pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
+fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
@@ -207,7 +221,7 @@ pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// One JSON document, several in a row as in JSON Lines, or one in YAML.
-fn documents(source: &Source) -> Result<Vec<Json>> {
+pub fn documents(source: &Source) -> Result<Vec<Json>> {
     let in_yaml = [".yaml", ".yml"].iter().any(|end| source.name.to_lowercase().ends_with(end));
     let in_json = [".json", ".jsonl"].iter().any(|end| source.name.to_lowercase().ends_with(end));
     if in_json || !in_yaml && source.text.trim_start().starts_with(['{', '[']) {

@@ -45,6 +45,9 @@ pub struct Shape {
     pub item: Option<Box<Shape>>,
     /// A call may hold it, but no user should ask for it.
     pub unsaid: bool,
+    pub nullable: bool,
+    /// It tells alternatives apart, so users state it even where only one of them is drawn.
+    pub is_tag: bool,
     /// Why it could not be read.
     pub unreadable: Option<String>,
 }
@@ -105,6 +108,12 @@ pub fn standardise(schema: &mut Json) {
             Some(None) => _ = object.shift_remove("type"),
             None => {}
         }
+        if let Some(nullable) = object.get("nullable").and_then(Json::as_bool) {
+            object.shift_remove("nullable");
+            if nullable {
+                allow_null(object);
+            }
+        }
         for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
             if let Some(is_exclusive) = object.get(exclusive).and_then(Json::as_bool) {
                 object.shift_remove(exclusive);
@@ -113,6 +122,21 @@ pub fn standardise(schema: &mut Json) {
             }
         }
     });
+}
+
+/// Says as JSON Schema does what OpenAPI 3.0 says with `nullable`.
+fn allow_null(object: &mut Map<String, Json>) {
+    if let Some(Json::Array(values)) = object.get_mut("enum") {
+        values.extend((!values.contains(&Json::Null)).then_some(Json::Null));
+    }
+    let combined = ["$ref", "allOf", "oneOf", "anyOf"].map(|key| object.shift_remove_entry(key));
+    let combined: Map<String, Json> = combined.into_iter().flatten().collect();
+    if !combined.is_empty() {
+        object.insert("anyOf".into(), json!([combined, {"type": "null"}]));
+    }
+    if let Some(ty) = object.get_mut("type").filter(|ty| ty.is_string() && **ty != "null") {
+        *ty = json!([ty.take(), "null"]);
+    }
 }
 
 impl Shape {
@@ -136,6 +160,17 @@ impl Shape {
         !matches!(self.ty, Ty::Object | Ty::List) && self.unreadable.is_none()
     }
 
+    pub fn member(&self, name: &str) -> Option<&Member> {
+        self.members.iter().find(|member| member.name == name)
+    }
+
+    /// Keeps some of its values, each with its meaning.
+    pub fn keep_values(&mut self, keeps: impl Fn(&Json) -> bool) {
+        let mut kept = self.values.iter().map(&keeps);
+        self.meanings.retain(|_| kept.next().unwrap_or(false));
+        self.values.retain(keeps);
+    }
+
     /// Why no value of it can be drawn, if none can.
     pub fn obstacle(&self) -> Option<String> {
         let nested = (self.single().ty == Ty::List).then(|| "it is a list of lists".to_owned());
@@ -146,9 +181,9 @@ impl Shape {
         self.unreadable.clone().or_else(|| self.single().unreadable.clone()).or(nested).or_else(in_member)
     }
 
-    /// Takes from `other` what it does not say itself.
+    /// Becomes a shape whose values meet `other` too. Where both have words, its own stay.
     fn absorb(&mut self, other: Shape) {
-        if self.ty == Ty::Any {
+        if self.ty == Ty::Any || (self.ty, other.ty) == (Ty::Number, Ty::Integer) {
             self.ty = other.ty;
         }
         let texts = [&mut self.title, &mut self.description, &mut self.format, &mut self.pattern];
@@ -158,13 +193,23 @@ impl Shape {
             }
         }
         if self.values.is_empty() {
-            self.values = other.values;
+            (self.values, self.meanings) = (other.values, other.meanings);
+        } else if !other.values.is_empty() {
+            self.keep_values(|value| other.values.contains(value));
         }
         self.examples.extend(other.examples);
         self.default = self.default.take().or(other.default);
-        (self.minimum, self.maximum) = (self.minimum.or(other.minimum), self.maximum.or(other.maximum));
-        (self.shortest, self.longest) = (self.shortest.or(other.shortest), self.longest.or(other.longest));
-        (self.multiple, self.item) = (self.multiple.or(other.multiple), self.item.take().or(other.item));
+        self.minimum = self.minimum.into_iter().chain(other.minimum).reduce(f64::max);
+        self.maximum = self.maximum.into_iter().chain(other.maximum).reduce(f64::min);
+        self.shortest = self.shortest.max(other.shortest);
+        self.longest = self.longest.into_iter().chain(other.longest).min();
+        let common = |a: f64, b: f64| if a.max(b) % a.min(b) == 0.0 { a.max(b) } else { a * b };
+        self.multiple = self.multiple.into_iter().chain(other.multiple).reduce(common);
+        match (&mut self.item, other.item) {
+            (Some(own), Some(item)) => own.absorb(*item),
+            (own, item) => *own = own.take().or(item),
+        }
+        (self.nullable, self.is_tag) = (self.nullable || other.nullable, self.is_tag || other.is_tag);
         (self.unsaid, self.unreadable) = (self.unsaid || other.unsaid, self.unreadable.take().or(other.unreadable));
         for member in other.members {
             match self.members.iter_mut().find(|own| own.name == member.name) {
@@ -209,7 +254,7 @@ impl<'j> Reader<'j> {
             item.into_iter().find(|item| item.is_object()).map(|item| self.read(item, depth, steps + 1).into());
         if let Some(reference) = schema["$ref"].as_str() {
             let inner = match target(self.document, reference) {
-                None => unreadable(format!("`{reference}` is not in the file")),
+                None => unreadable(format!("`{reference}` is not in the file, nor in one near it")),
                 Some(_) if self.open.contains(&reference) => unreadable("it holds itself".into()),
                 Some(inner) => {
                     self.open.push(reference);
@@ -224,6 +269,7 @@ impl<'j> Reader<'j> {
             shape.absorb(self.read(part, depth, steps + 1));
         }
         for branches in ["oneOf", "anyOf"].iter().filter_map(|key| schema[key].as_array()) {
+            shape.nullable |= branches.iter().any(|branch| branch["type"] == "null");
             let branches = branches.iter().filter(|branch| branch["type"] != "null");
             settle(&mut shape, branches.map(|branch| self.read(branch, depth, steps + 1)).collect());
         }
@@ -243,23 +289,53 @@ impl<'j> Reader<'j> {
     }
 }
 
-/// Goes by the first alternative that can be drawn. Alternatives that are constants add up to one enum.
+/// Goes by the first alternative that can be drawn. Alternatives that are constants add up to one enum, and so do the
+/// tags of those that require the same.
 fn settle(shape: &mut Shape, mut branches: Vec<Shape>) {
     if branches.is_empty() {
         return;
     }
     let mut chosen = branches.remove(branches.iter().position(|branch| branch.obstacle().is_none()).unwrap_or(0));
-    for other in branches {
+    let tag = tag(&chosen, &branches);
+    let needs = |branch: &Shape| -> Vec<(String, Ty)> {
+        let required = branch.members.iter().filter(|member| member.required && Some(&member.name) != tag.as_ref());
+        required.map(|member| (member.name.clone(), member.shape.ty)).collect()
+    };
+    let needed = needs(&chosen);
+    for mut other in branches {
         if !chosen.values.is_empty() && other.ty == chosen.ty {
-            chosen.values.extend(other.values);
+            chosen.values.append(&mut other.values);
+            chosen.meanings.append(&mut other.meanings);
         }
-        // Giving what another alternative requires might meet both, which `oneOf` forbids.
-        for member in other.members.iter().filter(|member| member.required) {
-            let own = shape.members.iter_mut().chain(&mut chosen.members).filter(|own| own.name == member.name);
-            own.for_each(|own| own.shape.unsaid = true);
+        let is_alike = tag.is_some() && needs(&other) == needed;
+        for own in shape.members.iter_mut().chain(&mut chosen.members) {
+            match other.member(&own.name) {
+                theirs if Some(&own.name) == tag.as_ref() => {
+                    (own.required, own.shape.is_tag, own.shape.default) = (true, true, None);
+                    let more = theirs.filter(|_| is_alike && !own.shape.values.is_empty());
+                    own.shape.values.extend(more.into_iter().flat_map(|theirs| theirs.shape.values.clone()));
+                }
+                // Giving what another alternative requires might meet both, which `oneOf` forbids.
+                Some(theirs) => own.shape.unsaid |= theirs.required && tag.is_none() && !own.required,
+                None => own.shape.unsaid |= is_alike,
+            }
+        }
+        // A call may follow another alternative, though no user asks for that.
+        other.members.retain(|theirs| chosen.ty == Ty::Object && chosen.member(&theirs.name).is_none());
+        for Member { name, shape, .. } in other.members {
+            chosen.members.push(Member { name, required: false, shape: Shape { unsaid: true, ..shape } });
         }
     }
     shape.absorb(chosen);
+}
+
+/// The member that has one value in each alternative, and another in each.
+fn tag(chosen: &Shape, others: &[Shape]) -> Option<String> {
+    let tells_apart = |own: &&Member| {
+        let differs = |theirs: &Member| theirs.shape.values.len() == 1 && theirs.shape.values != own.shape.values;
+        own.shape.values.len() == 1 && others.iter().all(|other| other.member(&own.name).is_some_and(differs))
+    };
+    chosen.members.iter().find(tells_apart).filter(|_| !others.is_empty()).map(|own| own.name.clone())
 }
 
 fn own_keys(schema: &Json) -> Shape {
@@ -299,6 +375,15 @@ fn own_keys(schema: &Json) -> Shape {
         shortest: count(["minLength", "minItems"]),
         longest: count(["maxLength", "maxItems"]),
         unsaid: schema["readOnly"] == true || schema["deprecated"] == true,
+        nullable: schema["nullable"] == true || names.contains(&json!("null")),
+        meanings: meanings(schema),
         ..Shape::default()
     }
+}
+
+/// What each value stands for, as a titled constant or a generator's extension says.
+fn meanings(schema: &Json) -> Vec<String> {
+    let titled = schema.get("const").and_then(|_| schema.get("title").or(schema.get("description")));
+    let listed = ["x-enum-descriptions", "x-enumNames", "enumNames"].iter().find_map(|key| schema[key].as_array());
+    listed.into_iter().flatten().chain(titled).filter_map(|meaning| Some(meaning.as_str()?.to_owned())).collect()
 }

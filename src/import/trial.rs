@@ -29,7 +29,7 @@ pub fn mend(contents: &mut Contents, words: &str) -> Result<Vec<Skipped>> {
                 (None, _) => sound.push(mix),
                 (Some(fault), &[tool]) => {
                     let why = fault.message().rsplit("dialogue: ").next().unwrap_or_default().to_owned();
-                    unasked.push(Skipped { what: plans[tool].tool.name().into(), why });
+                    unasked.push(Skipped { tool: plans[tool].tool.name().into(), why });
                     decoys.push(tool);
                 }
                 (Some(_), _) if !frames.is_empty() && main.len() > 1 => {
@@ -46,7 +46,7 @@ pub fn mend(contents: &mut Contents, words: &str) -> Result<Vec<Skipped>> {
     contents.mixes = sound;
     match (contents.mixes.first_mut(), unasked.first()) {
         (Some(first), _) => first.decoys = decoys,
-        (None, Some(Skipped { what, why })) => {
+        (None, Some(Skipped { tool: what, why })) => {
             return Err(Error::new(format!("no tool can be asked for. The first is `{what}`: {why}")));
         }
         (None, None) => {}
@@ -60,7 +60,7 @@ fn faults(contents: &Contents, words: &str) -> Result<Vec<Option<Error>>> {
     let files = files.map(|(name, text)| (name.to_owned(), text.into_bytes().into()));
     let domain = Domain::new(Pack::from_files(contents.name.to_owned(), files.into())?, 0, &[])?;
     let (settings, weights, holdouts) = (&Settings::default(), &Weights::default(), Holdouts::default());
-    let request = Request { locale: "en", mixes: &[], settings, weights, holdouts, digest: "trial".into() };
+    let request = Request { locale: "en", mixes: &[], settings, weights, holdouts };
     let generator = Generator::new(&domain, &request)?;
     let mut worker = generator.worker();
     let count = contents.mixes.len();

@@ -19,7 +19,7 @@ pub struct Job {
     /// Its locale is filled in.
     pub recipe: Recipe,
     pub domain: Arc<Domain>,
-    /// The digest that each id holds. No path, size or part is in it.
+    /// A digest of all that its dialogues depend on. No path, size or part is in it.
     pub digest: Text,
 }
 
@@ -48,7 +48,7 @@ impl Job {
         let mut domain = Domain::for_generating(pack, recipe.seed, &recipe.tables())?;
         domain.rename = recipe.dialogue.rename;
         let Recipe { mixes, locale, seed, dialogue, weights, holdout, .. } = &recipe;
-        // Another release may word the same recipe differently, and replies to the one must not score on the other.
+        // Another release may word the same recipe differently, and parts from the two must not be joined.
         let asked = serde_json::to_vec(&(FORMAT, RELEASE, mixes, locale, seed, dialogue, weights, holdout))?;
         let digest = format_compact!("{:08x}", hash(domain.digest(), asked) >> 32);
         Ok(Self { recipe, domain: Arc::new(domain), digest })
@@ -60,8 +60,8 @@ impl Job {
 
     pub fn generator_with(&self, weights: &Weights) -> Result<Generator<'_>> {
         let Recipe { mixes, locale, dialogue: settings, holdout, .. } = &self.recipe;
-        let (locale, digest) = (locale.as_deref().unwrap_or_default(), self.digest.clone());
-        Generator::new(&self.domain, &Request { locale, mixes, settings, weights, holdouts: *holdout, digest })
+        let locale = locale.as_deref().unwrap_or_default();
+        Generator::new(&self.domain, &Request { locale, mixes, settings, weights, holdouts: *holdout })
     }
 
     /// Places an error at the weight without which it does not occur, if there is one.

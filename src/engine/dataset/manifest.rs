@@ -26,7 +26,7 @@ pub struct Manifest {
     pub format: u32,
     /// The release of turnsmith that wrote it.
     pub generator: String,
-    /// The digest that each id holds.
+    /// A digest of all that its dialogues depend on.
     pub digest: String,
     /// A digest of the content of the pack and tables.
     pub packs_digest: String,

@@ -1,6 +1,7 @@
 //! A dialogue as a pure function of packs, settings, seed, split and index: a scenario first, then its words.
 
 pub mod holdout;
+pub mod id;
 pub mod scenario;
 pub mod wording;
 
@@ -32,8 +33,6 @@ pub struct Request<'r> {
     pub settings: &'r Settings,
     pub weights: &'r Weights,
     pub holdouts: Holdouts,
-    /// The digest of packs and recipe that each id holds.
-    pub digest: Text,
 }
 
 /// Shared by all threads.
@@ -42,7 +41,8 @@ pub struct Generator<'d> {
     lexicon: Lexicon,
     /// Dialogue `n` has the mix at `n` modulo its length.
     rotation: Vec<&'d Mix>,
-    digest: Text,
+    /// The digest of the world, which each id takes in.
+    world: u64,
 }
 
 /// One thread's part of a generator.
@@ -81,7 +81,7 @@ impl<'d> Generator<'d> {
             recipe: RecipeContext::new(domain, locale, request.settings, request.weights, request.holdouts)?,
             lexicon: Lexicon::new(&domain.pack, locale)?,
             rotation: rotation(&domain.pack.mixes, request)?,
-            digest: request.digest.clone(),
+            world: id::world_digest(domain)?,
         })
     }
 
@@ -150,7 +150,7 @@ impl Worker<'_> {
             let mut random = Random::new(recipe.domain.seed, split.name(), index, attempt);
             match play(recipe, &mut self.session, &mut random, split, mix) {
                 Ok(scenario) => match self.word_into_split(scenario, mix, split, [index, attempt])? {
-                    Some(dialogue) => return Ok(dialogue),
+                    Some(dialogue) => return Ok(id::identified(dialogue, self.generator.world, index)),
                     None => dead_ends.push(DeadEnd::Words),
                 },
                 Err(dead_end) => dead_ends.push(dead_end),
@@ -181,7 +181,7 @@ impl Worker<'_> {
     }
 
     fn word(&self, scenario: Scenario, mix: &Mix, split: Split, [index, wording]: [u64; 2]) -> Result<Dialogue> {
-        let Generator { recipe, lexicon, digest, .. } = self.generator;
+        let Generator { recipe, lexicon, .. } = self.generator;
         let (pack, Scenario { turns: mut planned_turns, shape, context, offered, tasks }) = (recipe.pack, scenario);
         let random = Random::new(recipe.domain.seed, "words", index, wording * Split::ALL.len() as u64 + split as u64);
         let mut writer = Writer::new(lexicon, recipe, &self.session.world, random, (split, mix));
@@ -219,7 +219,7 @@ impl Worker<'_> {
         }
         Ok(Dialogue {
             format: FORMAT,
-            id: format!("{}-{digest}-{}-{index}", pack.name, split.name()),
+            id: String::new(),
             domain: pack.name.clone(),
             mix: mix.name.clone(),
             split,

@@ -20,6 +20,7 @@ mod spelling;
 mod style;
 mod table;
 mod tool;
+mod validity;
 pub mod words;
 
 use std::borrow::Cow;
@@ -51,6 +52,7 @@ pub use self::spelling::Spelling;
 pub use self::style::Style;
 pub use self::table::{Table, TableColumn};
 pub use self::tool::{Action, NOT_FOUND, Nearest, NearestInput, PRIOR_RESULTS, Tool};
+pub use self::validity::violation;
 use crate::base::embedded::{self, Grammars, Packs};
 use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::random::hash;

@@ -15,6 +15,8 @@ use crate::base::value::Text;
 pub struct Comparison {
     pub dialogues: u64,
     pub turns: u64,
+    /// The dialogues that are left out, since a run answered another edition of them.
+    pub changed: u64,
     /// The turns for which either run has a failed request, and how many such requests each has. They are failures.
     pub unscored: u64,
     pub unanswered: Unanswered,

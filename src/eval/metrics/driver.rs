@@ -41,29 +41,38 @@ impl Driver {
         let constants = Constant::all(replies.dialect(), benchmark.locale())?;
         let mut tally = Tally::new(replies.trials().len(), &constants);
         let quota = Quota::default();
-        let extra = self.run(benchmark, &[replies], &constants, sample.is_some().then_some(&quota), |dialogue| {
-            tally.add(&dialogue);
-            if let Some(details) = &mut details {
-                write_details(&dialogue, details)?;
-            }
-            if let Some(sample) = &mut sample {
-                sample.add(dialogue, &quota);
-            }
-            Ok(())
-        })?;
+        let (extra, first_id) =
+            self.run(benchmark, &[replies], &constants, sample.is_some().then_some(&quota), |dialogue| {
+                tally.add(&dialogue);
+                if let Some(details) = &mut details {
+                    write_details(&dialogue, details)?;
+                }
+                if let Some(sample) = &mut sample {
+                    sample.add(dialogue, &quota);
+                }
+                Ok(())
+            })?;
+        refuse_strangers(replies, benchmark.is_cut(), &first_id)?;
         Ok(tally.finish(&extra))
     }
 
-    /// Scores two runs turn by turn, in one pass.
+    /// Scores two runs turn by turn, in one pass. A dialogue that changed between them is left out.
     pub fn compare<B: ScoreSource>(&self, benchmark: &B, a: &Replies, b: &Replies) -> Result<Comparison> {
         let mut pairing = Pairing::new(a.trials().len());
-        self.run(benchmark, &[a, b], &[], None, |dialogue| {
-            pairing.add(&dialogue);
+        let (editions, mut is_other, mut changed) = ([a, b].map(Replies::has_other_edition), [false; 2], 0);
+        let (_, first_id) = self.run(benchmark, &[a, b], &[], None, |dialogue| {
+            match editions.each_ref().map(|has_other| has_other(&dialogue.id)) {
+                [false, false] => pairing.add(&dialogue),
+                [in_a, in_b] => (is_other, changed) = ([is_other[0] || in_a, is_other[1] || in_b], changed + 1),
+            }
             Ok(())
         })?;
-        Ok(pairing.finish())
+        refuse_strangers(a, benchmark.is_cut() || is_other[0], &first_id)?;
+        refuse_strangers(b, benchmark.is_cut() || is_other[1], &first_id)?;
+        Ok(Comparison { changed, ..pairing.finish() })
     }
 
+    /// Returns the first dialogue's id too.
     fn run<B: ScoreSource>(
         &self,
         benchmark: &B,
@@ -71,7 +80,7 @@ impl Driver {
         constants: &[Constant],
         quota: Option<&Quota>,
         mut take: impl FnMut(Marked) -> Result<()>,
-    ) -> Result<B::Extra> {
+    ) -> Result<(B::Extra, String)> {
         let bar = progress::bar("Scoring", benchmark.size());
         let (mut extra, mut first_id) = (B::Extra::default(), None);
         let start = || {
@@ -89,13 +98,14 @@ impl Driver {
             first_id = first_id.take().or_else(|| Some(marked.first()?.id.clone()));
             marked.into_iter().try_for_each(&mut take)
         })?;
-        if first_id.is_none() {
-            return Err(Error::new("there are no dialogues to score").cure("check the path and `--split`"));
-        }
-        let mut suspect = runs.iter().filter(|replies| !(benchmark.is_cut() && replies.is_claimed()));
-        suspect.try_for_each(|replies| replies.refuse_unclaimed(first_id.as_deref()))?;
-        Ok(extra)
+        let nothing = || Error::new("there are no dialogues to score").cure("check the path and `--split`");
+        Ok((extra, first_id.ok_or_else(nothing)?))
     }
+}
+
+/// Fails on a reply that no dialogue has claimed. With `expects_some`, only if none has been claimed at all.
+fn refuse_strangers(replies: &Replies, expects_some: bool, example: &str) -> Result<()> {
+    if expects_some && replies.is_claimed() { Ok(()) } else { replies.refuse_unclaimed(Some(example)) }
 }
 
 fn write_details(dialogue: &Marked, out: &mut dyn Write) -> Result<()> {

@@ -16,6 +16,7 @@ use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::fault::{Fault, Reason};
 use crate::base::text;
 use crate::base::value::Value;
+use crate::engine::generate::id;
 use crate::eval::chat::{Dialect, Reply, too_long};
 
 /// The longest line that is read at all.
@@ -266,6 +267,12 @@ impl Replies {
             replies.push((entry.turn as usize, entry.trial, fault.is_none().then_some(reply)));
         }
         Ok(replies)
+    }
+
+    /// Tells whether the run answered another edition of a dialogue, from before or after a change to its pack.
+    pub(super) fn has_other_edition(&self) -> impl Fn(&str) -> bool {
+        let places: rustc_hash::FxHashSet<_> = self.ids.iter().filter_map(|own| id::place(own)).collect();
+        move |id| !self.ids.contains(id) && id::place(id).is_some_and(|place| places.contains(&place))
     }
 
     /// Whether some dialogue has had the id of some line.

@@ -136,6 +136,10 @@ fn write_culprits(scores: &Scores, out: &mut String) {
 pub fn comparison(comparison: &Comparison, [a, b]: [&str; 2]) -> String {
     let Comparison { dialogues, turns, unscored, unanswered, outcome, .. } = comparison;
     let mut out = format!("{}, {}", counted(*dialogues, "dialogue"), counted(*turns, "turn"));
+    if comparison.changed > 0 {
+        let changed = counted(comparison.changed, "dialogue");
+        _ = write!(out, " ({})", style(format!("left out: {changed} that changed between the runs")).yellow());
+    }
     if *unscored > 0 {
         let [a, b] = [unanswered.a, unanswered.b].map(HumanCount);
         _ = write!(out, " ({})", style(format!("{a} unanswered in A and {b} in B, which count as failed")).yellow());

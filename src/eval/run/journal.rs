@@ -98,7 +98,10 @@ impl Journal {
 
     fn compare(&self, earlier: &Map<String, Json>) -> Result<()> {
         let mut names = earlier.keys().chain(self.settings.as_object().into_iter().flat_map(Map::keys));
-        let Some(name) = names.find(|name| earlier.get(*name) != self.settings.get(name)) else { return Ok(()) };
+        // The first release wrote no `pack`, since each of its ids held that digest.
+        let counts = |name: &str| name != "pack" || earlier.contains_key(name);
+        let differs = |name: &&String| counts(name) && earlier.get(*name) != self.settings.get(name);
+        let Some(name) = names.find(differs) else { return Ok(()) };
         let [was, is] =
             [earlier.get(name), self.settings.get(name)].map(|v| v.map_or("not set".into(), Json::to_string));
         Err(Error::new(format!("the file holds a run with other settings: `{name}` was {was}, and is now {is}")))

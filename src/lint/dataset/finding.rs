@@ -31,7 +31,7 @@ impl Rule {
     pub const ALL: [(Self, &str); 12] = [
         (Self::Checksum, "every file is as it was written"),
         (Self::Record, "every line is a dialogue of its split"),
-        (Self::Gold, "every gold runs, and does the same in both dialects"),
+        (Self::Gold, "every gold runs, meets its schemas, and does the same in both dialects"),
         (Self::Cache, "every gold leaves the recorded cache"),
         (Self::Empty, "no result is empty by accident"),
         (Self::Mention, "every mention is in the user's text, and says its value"),

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use serde_json::json;
+
 use super::finding::{Faults, Rule};
 use crate::base::fault::Fault;
 use crate::base::value::Value;
-use crate::engine::pack::ToolId;
+use crate::engine::pack::{ToolId, violation};
 use crate::engine::record::{CacheEntry, Move, NO_PLAN, Turn};
 use crate::engine::session::cache::CAPACITY;
 use crate::engine::session::replay::Replay;
@@ -70,6 +72,13 @@ pub fn run(replay: &mut Replay, turn: &Turn, next: Option<&Turn>, faults: &mut F
         return None;
     }
     let executor = &*replay.executor;
+    for call in &turn.calls {
+        let pack = executor.world.pack;
+        let original = pack.tool(&call.name).and_then(|tool| pack.tools[tool].original.as_ref());
+        if let Some(why) = original.and_then(|original| violation(&original.parameters, &json!(call.arguments))) {
+            faults.add(Rule::Gold, format!("its call of `{}` breaks the tool's schema: {why}", call.name));
+        }
+    }
     if plan.print() != turn.plan && turn.plan != NO_PLAN {
         faults.add(Rule::Gold, "the plan does not print as it is written");
     }

@@ -22,7 +22,7 @@ pub fn faults(domain: &Domain, file: &Source) -> Vec<Error> {
     for locale in &pack.locales {
         let generator = |mixes: &[String]| {
             let (locale, holdouts) = (locale.name.as_str(), Holdouts::default());
-            Generator::new(domain, &Request { locale, mixes, settings, weights, holdouts, digest: "trial".into() })
+            Generator::new(domain, &Request { locale, mixes, settings, weights, holdouts })
         };
         match generator(&[]) {
             Ok(generator) => faults.extend(generator.findings()),
