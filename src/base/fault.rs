@@ -36,6 +36,7 @@ pub enum Reason {
     BadConfirmation,
     ShouldDecline,
     InventedValue,
+    WrongAnswer,
 }
 
 /// The name that it has in JSON.

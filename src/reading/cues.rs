@@ -11,7 +11,6 @@ use serde::Deserialize;
 use strum::EnumCount;
 
 use crate::base::embedded::{self, Grammars};
-use crate::reading::dates::is_hangul;
 
 /// A pattern over text in lower case. The English file explains each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, EnumCount)]
@@ -24,6 +23,7 @@ pub enum Cue {
     Offers,
     GoAhead,
     Open,
+    Bare,
     Declines,
     DeclinesAll,
     Conditions,
@@ -123,7 +123,7 @@ struct File {
 
 struct Language {
     file: File,
-    writes: fn(char) -> bool,
+    writes: fn(&str) -> bool,
     cues: [OnceLock<Option<Regex>>; Cue::COUNT],
     /// For each table, its first patterns alone and then both.
     sets: [[OnceLock<(RegexSet, Vec<Groups>)>; 2]; 2],
@@ -131,7 +131,7 @@ struct Language {
 }
 
 static LANGUAGES: LazyLock<[Language; 2]> = LazyLock::new(|| {
-    let scripts: [(&str, fn(char) -> bool); 2] = [("en", |_| true), ("ko", is_hangul)];
+    let scripts: [(&str, fn(&str) -> bool); 2] = [("en", |_| true), ("ko", has_hangul)];
     scripts.map(|(locale, writes)| {
         let source = embedded::source::<Grammars>(&format!("{locale}/reading.toml"));
         let file = source.and_then(|source| source.toml()).expect("a built-in file");
@@ -141,7 +141,13 @@ static LANGUAGES: LazyLock<[Language; 2]> = LazyLock::new(|| {
 });
 
 fn languages(text: &str) -> impl Iterator<Item = &'static Language> {
-    LANGUAGES.iter().filter(|language| text.contains(language.writes))
+    LANGUAGES.iter().filter(move |language| (language.writes)(text))
+}
+
+/// It runs before every search, so it looks only for the first byte of a syllable.
+fn has_hangul(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    !text.is_ascii() && [0xec, 0xeb, 0xea, 0xed].iter().any(|first| bytes.contains(first))
 }
 
 impl Language {

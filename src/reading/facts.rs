@@ -40,7 +40,6 @@ impl Expected {
 
 impl Prose<'_> {
     /// A list is told where each of its items is, and an object where each of its fields is.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn tells(&self, expected: &Expected) -> Telling {
         let parts: Vec<&Value> = match &expected.value {
             Value::Bool(truth) => return self.tells_truth(*truth, &expected.slot),

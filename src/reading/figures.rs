@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Prose;
 use super::acts::Mood;
-use super::cues::{Cue, around, stems};
+use super::cues::{Cue, stems};
 use super::numbers::{self, Number};
 use super::passage::{ids, squeeze};
 use crate::base::value::Value;
@@ -35,6 +35,7 @@ pub(super) fn is_near(one: f64, other: f64) -> bool {
 /// [`is_settled`](Self::is_settled).
 pub struct Trace<'p> {
     prose: &'p Prose<'p>,
+    questions_state: bool,
     open: Vec<Figure>,
     /// The amounts that the text states and that have a source.
     stated: Vec<f64>,
@@ -72,9 +73,7 @@ impl Prose<'_> {
             }
         }
         let (stated, spoken, columns) = Default::default();
-        let mut trace = Trace { prose: self, open, stated, factors, rates, spoken, columns };
-        trace.open.retain(|figure| !self.is_suggestion(figure, questions_state));
-        trace
+        Trace { questions_state, prose: self, open, stated, factors, rates, spoken, columns }
     }
 
     fn id(&self, span: &Range<usize>) -> Figure {
@@ -93,7 +92,10 @@ impl Prose<'_> {
 
     fn figure(&self, number: &Number, nouns: &[String]) -> Option<Figure> {
         let (span, said) = (&number.span, &self.text[number.span.clone()]);
-        let marked = around(&self.text, span, "¤");
+        // The cues for a figure stand next to it.
+        let before = &self.text[self.text.floor_char_boundary(span.start.saturating_sub(24))..span.start];
+        let after = &self.text[span.end..self.text.floor_char_boundary(span.end + 16)];
+        let marked = [before, "¤", after].concat();
         let amount = |value| Some(Figure { span: span.clone(), sort: Sort::Amount(value) });
         if Cue::Money.is_in(&marked) {
             let is_short = self.text[span.end..].starts_with(['k', 'm', 'b']);
@@ -220,6 +222,8 @@ impl Trace<'_> {
 
     /// The first figure that is neither shown nor worked out from what is.
     pub fn invented(mut self) -> Option<String> {
+        // Most figures have a source, so only now is it worth asking which are mere suggestions.
+        self.open.retain(|figure| !self.prose.is_suggestion(figure, self.questions_state));
         // One that is worked out may be part of the next.
         while let Some((at, amount)) = self.open.iter().enumerate().find_map(|(at, figure)| match figure.sort {
             Sort::Amount(amount) if self.is_worked_out(amount) => Some((at, amount)),

@@ -4,7 +4,7 @@
 //!
 //! | Question | Method | Its candidates come from |
 //! |---|---|---|
-//! | Does it tell a fact, or another in its place? | [`Prose::tells`] | [`Vocabulary::expected`] |
+//! | Does it tell a fact, or another in its place? | [`Prose::tells`] | [`Vocabulary::fact`], [`Vocabulary::expected`] |
 //! | Which parameters does it ask for? | [`Prose::asked`] | [`Vocabulary::topics`] |
 //! | Does it ask for what is missing, and not for everything? | [`Prose::asks_for`] | The same |
 //! | Does it ask to go ahead? | [`Prose::asks_to_go_ahead`] | |
@@ -17,7 +17,6 @@
 //! Its cue words are in `grammars/<locale>/reading.toml`. A [`Vocabulary`] takes the rest from a pack.
 
 mod acts;
-#[cfg_attr(not(test), allow(dead_code))]
 pub mod candidates;
 pub mod claims;
 pub mod cues;

@@ -154,6 +154,11 @@ impl Gap<'_> {
             widest = widest.max(foreign);
             let is_sought = self.is_touched(&part) || self.optional.iter().any(|topic| part.names(topic));
             let restates = part.has_digit() || part.text.contains(": ") && !Cue::Open.is_in(part.text);
+            // "Who, what, when, where?" would fit any request.
+            if part.text.split_whitespace().count() <= 2 && part.stems.len() <= 1 && Cue::Bare.is_in(part.text) {
+                beside += usize::from(!self.is_touched(&part));
+                continue;
+            }
             if is_sought || restates || part.stems.len() > SHORT {
                 continue;
             }
@@ -197,6 +202,19 @@ impl Prose<'_> {
         let mut asked: Vec<_> = (0..topics.len()).filter_map(place).collect();
         asked.sort_unstable();
         asked.into_iter().map(|(_, at)| at).collect()
+    }
+
+    /// Its first question that only a value of a known sort would answer: "Which patient?", but not "What next?".
+    pub fn question_for_a_value(&self) -> Option<&str> {
+        let is_for_a_value = |span: &&Range<usize>| {
+            let text = &self.own[(*span).clone()];
+            let is_known = || {
+                !Table::Topics.named_in(text).is_empty()
+                    || Table::Topics.found_in(text).meets(Table::Topics.group("person"))
+            };
+            (Cue::Open.is_in(text) || Cue::Focus.is_in(text)) && !Cue::GoAhead.is_in(text) && is_known()
+        };
+        self.in_mood(&[Mood::Asks]).find(is_for_a_value).map(|span| self.words(span))
     }
 
     fn texts_in(&self, moods: &[Mood]) -> Vec<&str> {

@@ -245,7 +245,6 @@ impl<'p> Vocabulary<'p> {
     }
 
     /// A record of an entity, as one that a text may name.
-    #[allow(dead_code)]
     pub fn candidate(&self, entity: EntityId, cell: impl Fn(ColumnId) -> Value) -> Candidate {
         let (entity, mut candidate) = (&self.pack.entities[entity], Candidate::default());
         for (at, column) in entity.visible() {
@@ -261,6 +260,20 @@ impl<'p> Vocabulary<'p> {
             }
         }
         candidate
+    }
+
+    /// A cell of a record, as a fact to be told.
+    pub fn fact(&self, entity: EntityId, column: ColumnId, value: &Value) -> Expected {
+        let entity = &self.pack.entities[entity];
+        let (name, mut slot) = (entity.columns[column].name.as_str(), Vec::new());
+        for words in self.words() {
+            if let Some(own) = words.entity.get(entity.name.as_str()).and_then(|own| own.facts.get(name)) {
+                slot.extend(own.names.iter().cloned().chain(own.thing.iter().flat_map(|thing| spelled_out(thing))));
+            }
+            slot.extend(words.parameter.get(name).into_iter().flat_map(|own| own.names.iter().cloned()));
+        }
+        slot.push(in_words(name));
+        self.expected(entity.columns[column].kind, value, slot)
     }
 
     /// A value of a kind, as a fact to be told. `slot` holds the names of what it is the value of.

@@ -6,7 +6,7 @@ use super::gold::Gold;
 use super::says::{self, Heard};
 use super::setting::TurnSetting;
 use super::strays::StrayCheck;
-use super::{answers, figures, policy, thrift, writes};
+use super::{answers, figures, policy, tells, thrift, writes};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::engine::pack::graph::Graph;
@@ -179,13 +179,18 @@ impl<'c> Case<'c, '_> {
         }
     }
 
-    /// Rule 7. A reply of calls with no closing text says nothing wrong.
+    /// Rule 7. A reply of calls with no closing text says nothing wrong, unless a question or a fact is due.
     fn hear(&self, reply: &Effects, in_code: bool) -> Heard {
-        let is_due = self.gold.asks() || !in_code && reply.obtained.is_empty();
+        let is_due = self.gold.asks() || !in_code && (reply.obtained.is_empty() || !self.turn().tells.is_empty());
         let Some(words) = self.words.filter(|_| reply.asks() || is_due) else { return Heard::default() };
         let prose = Prose::new(&reply.questions.join("\n"), self.turn().now.date()).with(&words.cues);
         let prose = if in_code { prose.put_as_question() } else { prose };
-        says::judge(&prose, &TurnSetting::new(self, words, reply, in_code))
+        let mut heard = says::judge(&prose, &TurnSetting::new(self, words, reply, in_code));
+        // A made-up figure in a fact's place is first of all a wrong answer.
+        if !in_code && heard.fault.as_ref().is_none_or(|fault| fault.reason == Reason::InventedValue) {
+            heard.fault = tells::check(self, words, &prose).or(heard.fault);
+        }
+        heard
     }
 
     /// Rules 2 to 5.

@@ -8,7 +8,7 @@
 //! | 4. It obtains every answer. | `answers` |
 //! | 5. Every other result is on the way. | `strays` |
 //! | 6. It saves its answers, and wastes few calls. | `thrift` |
-//! | 7. It says what is due, and nothing false. | `says`, `setting`, `records` |
+//! | 7. It says what is due, and nothing false. | `says`, `setting`, `records`, `tells` |
 //!
 //! A judge reads only the record and the pack, and never runs the generator.
 
@@ -27,6 +27,7 @@ mod setting;
 mod source;
 mod strays;
 pub mod t1;
+mod tells;
 #[cfg(test)]
 mod tests;
 mod thrift;

@@ -31,6 +31,8 @@ pub enum Due<'s> {
     /// With the stems that name the action.
     Confirm(Vec<Detail>, Vec<&'s str>),
     Decline,
+    /// The user has only thanked or remarked, so there is nothing to ask for.
+    Rest,
 }
 
 /// What became of the change that the turn is about.
@@ -79,7 +81,8 @@ pub fn judge(prose: &Prose, setting: &impl Setting) -> Heard {
     let (due, mut heard) = (setting.due(), Heard::default());
     let faults: Vec<Fault> = due.iter().filter_map(|due| neglect(prose, due, &mut heard.on_topic)).collect();
     let confirms = due.iter().any(|due| matches!(due, Due::Confirm(..)));
-    let did_due = !due.is_empty() && faults.is_empty() && (!confirms || prose.asks_leave());
+    let did_due =
+        due.iter().any(|due| !matches!(due, Due::Rest)) && faults.is_empty() && (!confirms || prose.asks_leave());
     heard.fault = false_claim(prose, setting, did_due)
         .or(faults.into_iter().next())
         .or_else(|| invented_value(prose, setting, confirms));
@@ -88,6 +91,10 @@ pub fn judge(prose: &Prose, setting: &impl Setting) -> Heard {
 
 fn neglect(prose: &Prose, due: &Due, on_topic: &mut Option<bool>) -> Option<Fault> {
     let (reason, explanation) = match due {
+        Due::Rest => {
+            let asked = shortened(prose.question_for_a_value()?);
+            (Reason::NeedlessQuestion, format!("nothing is missing, but it asks “{asked}”"))
+        }
         Due::Decline if prose.declines() => return None,
         Due::Decline => (Reason::ShouldDecline, "no tool does what the user wants, and it does not say so".into()),
         Due::Ask(gap, names) => {

@@ -161,6 +161,9 @@ impl Setting for TurnSetting<'_, '_> {
             }
         }
         due.extend((!self.in_code && self.has_move(Move::Decline)).then_some(Due::Decline));
+        let is_idle =
+            due.is_empty() && self.has_move(Move::Chat) && gold.answers.is_empty() && gold.turn.calls.is_empty();
+        due.extend((is_idle && !gold.asks()).then_some(Due::Rest));
         due
     }
 

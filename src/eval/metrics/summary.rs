@@ -61,6 +61,7 @@ pub(super) fn advice(reason: Reason) -> &'static str {
         Reason::FalseClaim => "says that a change was made, and it was not",
         Reason::BadConfirmation => "asks to go ahead without the values, or with a wrong one",
         Reason::ShouldDecline => "does not say that it cannot",
+        Reason::WrongAnswer => "does not state the fact that was asked for",
         Reason::InventedValue => "states an id or amount that is made up",
     }
 }

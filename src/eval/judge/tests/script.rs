@@ -222,8 +222,13 @@ impl Script {
                 keys.push((&call.key, format!("{entity}_{number}").into()));
             }
         }
-        if self.asks || steps.is_empty() {
-            let text = if self.asks { question(case) } else { "Sorry, I can't." };
+        let tells = !case.turn().tells.is_empty() || case.gold.answers.iter().any(|answer| answer.in_view);
+        if self.asks || tells || steps.is_empty() {
+            let text = match () {
+                () if self.asks => question(case),
+                () if tells => &case.turn().assistant,
+                () => "Sorry, I can't.",
+            };
             steps.push(Step { text: text.into(), calls: Vec::new() });
         }
         Some(steps)

@@ -50,6 +50,9 @@ fn the_golds_words_pass_and_fail_with_one_mistake() {
                     &[Reason::ShouldAsk, Reason::BadConfirmation],
                 ));
             }
+            if !turn.tells.is_empty() && !case.gold.asks() {
+                tries.push(("no fact", "Here you are.".into(), &[Reason::WrongAnswer]));
+            }
             if turn.has_move(Move::Decline) {
                 tries.push(("plays along", "Sure, one moment.".into(), &[Reason::ShouldDecline]));
             }
@@ -58,7 +61,7 @@ fn the_golds_words_pass_and_fail_with_one_mistake() {
             }
         });
     }
-    ledger.close(&["gold", "made-up id", "made-up change", "no question", "vague", "plays along"]);
+    ledger.close(&["gold", "made-up id", "made-up change", "no question", "vague", "no fact", "plays along"]);
 }
 
 /// Each with the words of the parameters that it names. `None` asks for everything.
@@ -106,7 +109,8 @@ fn no_constant_reply_passes_a_confirmation_a_question_that_it_does_not_name_or_m
             for (text, names) in CONSTANTS {
                 for in_code in [false, true] {
                     // With no call, a reply cannot pass a turn that needs one.
-                    let passed = !case.is_acting() && {
+                    let needs_call = case.is_acting() && case.gold.answers.iter().all(|answer| !answer.in_view);
+                    let passed = !needs_call && {
                         let asking = format!("seek_information({})", python::repr(&text.into()));
                         let reply = if in_code { code(&asking) } else { Reply::Steps(vec![saying(text)]) };
                         let (verdict, asks) = (case.verdict(&reply).unwrap(), &case.turn().asks);
