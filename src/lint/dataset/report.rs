@@ -199,9 +199,9 @@ impl Report {
         writeln!(text, "\n{} of {turns} {} turns with a mention", style("Variety").bold(), split.name())?;
         for (name, value, target) in [
             ("distinct once masked", format!("{:.1}%", 100.0 * variety.distinct_masked), "92% or more"),
-            ("distinct trigrams", format!("{:.3}", variety.distinct_trigrams), "0.30 or more"),
-            ("gzip ratio", format!("{:.2}", variety.gzip_ratio), "4.3 or less"),
-            ("words per turn", format!("{:.1}", variety.words_per_turn), "9 to 18"),
+            ("distinct trigrams", format!("{:.3}", variety.distinct_trigrams), "0.36 or more"),
+            ("gzip ratio", format!("{:.2}", variety.gzip_ratio), "4.1 or less"),
+            ("words per turn", format!("{:.1}", variety.words_per_turn), "9 to 14"),
         ] {
             // A smaller sample looks more varied than it is, so the targets do not apply to it.
             let target = if variety.turns == SAMPLE { format!("   target: {target}") } else { String::new() };

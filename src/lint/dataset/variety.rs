@@ -13,10 +13,13 @@ use crate::engine::record::Turn;
 /// The measures depend on the size of the sample, so it is fixed.
 pub const SAMPLE: usize = 5_000;
 
+/// People give a short answer in the same few ways, so a shorter turn says nothing of variety.
+const FEWEST_WORDS: usize = 4;
+
 /// What stands for a mention. It is a letter, so that it is a token, and one that no locale writes.
 const MASK: &str = " ʘ ";
 
-/// A turn that has a mention, as it is and with its mentions masked.
+/// A turn of some length that has a mention, as it is and with its mentions masked.
 pub struct Sampled {
     text: String,
     masked: String,
@@ -26,7 +29,7 @@ impl Sampled {
     pub fn of(turn: &Turn) -> Option<Self> {
         let mut mentions: Vec<&str> = turn.mentions.iter().map(|mention| mention.text.as_str()).collect();
         mentions.sort_by_key(|text| std::cmp::Reverse(text.len()));
-        mentions.first()?;
+        mentions.first().filter(|_| tokens(&turn.user).len() >= FEWEST_WORDS)?;
         let masked = mentions.iter().fold(turn.user.clone(), |text, mention| text.replacen(mention, MASK, 1));
         Some(Self { text: turn.user.clone(), masked })
     }
@@ -81,13 +84,17 @@ mod tests {
         let turn = |user: &str, city: &str| {
             let mention =
                 Mention { text: city.into(), slot: "city".into(), value: city.into(), role: Role::Used, form: None };
-            Sampled::of(&Turn { user: user.into(), mentions: vec![mention], ..Turn::default() }).unwrap()
+            Sampled::of(&Turn { user: user.into(), mentions: vec![mention], ..Turn::default() })
         };
-        let sample =
-            [turn("I'm off to New York.", "New York"), turn("i'm off to Rome", "Rome"), turn("서울 가요", "서울")];
-        let variety = Variety::of(&sample).unwrap().unwrap();
-        assert_eq!((variety.distinct_masked, variety.distinct_trigrams), (2.0 / 3.0, 4.0 / 5.0));
-        assert_eq!(variety.words_per_turn, 11.0 / 3.0);
+        let sample = [
+            turn("I'm off to New York.", "New York"),
+            turn("i'm off to Rome", "Rome"),
+            turn("내일 서울 가려고 해요", "서울"),
+        ];
+        let variety = Variety::of(&sample.map(Option::unwrap)).unwrap().unwrap();
+        assert_eq!((variety.distinct_masked, variety.distinct_trigrams), (2.0 / 3.0, 6.0 / 7.0));
+        assert_eq!(variety.words_per_turn, 13.0 / 3.0);
         assert!(Sampled::of(&Turn::default()).is_none());
+        assert!(turn("To Rome, please.", "Rome").is_none());
     }
 }

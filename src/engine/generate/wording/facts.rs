@@ -76,7 +76,17 @@ impl<'a> Writer<'a> {
     pub(super) fn inquiry(&mut self, cell: &Reference, again: bool) -> bool {
         let (tool, column) = (cell.topic.need.tool, cell.column.unwrap_or_default());
         let about: Scope = &|w, key| w.cell_slot(cell, &Value::Null, key);
-        let slots = scope!(|w, key| "ask" => w.own_fact(tool, column, |fact| &fact.ask, about), "again" => again; else about(w, key));
+        let declared = &self.pack.entities[self.pack.tools[tool].entity].columns[column];
+        // A column such as `opened_on` says what happened on its day.
+        let event =
+            ["_on", "_at"].iter().find_map(|end| declared.name.strip_suffix(end)).filter(|verb| verb.ends_with("ed"));
+        let slots = scope!(|w, key|
+            "ask" => w.own_fact(tool, column, |fact| &fact.ask, about),
+            "called" => w.fact_phrases(tool, column).is_some_and(|fact| !fact.names.is_empty()),
+            "event" => event.is_some_and(|verb| w.raw(&in_words(verb))),
+            "led" => w.is_led(),
+            "again" => again
+            ; else about(w, key));
         self.say(name!("user.inquire"), slots)
     }
 

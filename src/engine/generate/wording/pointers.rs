@@ -44,14 +44,24 @@ impl<'a> Writer<'a> {
             }
     }
 
+    /// Nobody books a table "at it".
+    fn ends_in_preposition(&self) -> bool {
+        let last = self.draft.split_whitespace().next_back().unwrap_or_default();
+        self.lexicon.rule(name!("list.prepositions")).is_some_and(|rule| rule.texts().any(|word| word == last))
+    }
+
     /// The row that a reference reads.
     pub(super) fn source(&mut self, Reference { topic, pick, .. }: &Reference) -> bool {
         let tool = topic.need.tool;
         let place = if let Some(Pick::Shown { place, .. }) = pick { Some(*place) } else { None };
+        let is_governed = self.ends_in_preposition();
         let slots = scope!(|w|
             "one" => w.topic_noun(topic, Number::Singular),
             "many" => w.topic_noun(topic, Number::Plural),
-            "noun" => w.noun(tool, Number::Singular),
+            // A row goes by the noun that the assistant has used for it.
+            "noun" => w.raw(&w.lexicon.tools[tool].nouns[0][0]),
+            "governed" => is_governed,
+            "search" => w.is_search(tool),
             "focus" => topic.in_focus,
             "best" => matches!(pick, Some(Pick::Best(order)) if w.order(tool, *order, true)),
             "by" => matches!(pick, Some(Pick::Best(order)) if w.order(tool, *order, false)),

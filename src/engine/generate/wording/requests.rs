@@ -320,6 +320,7 @@ impl<'a> Writer<'a> {
             "writes" => w.pack.tools[tool].writes(),
             "required" => only.is_some_and(|only| w.is_required(tool, only)),
             "date" => only.is_some_and(|only| w.pack.kinds[w.parameter(tool, only.parameter).0.kind].ty == Type::Date),
+            "led" => w.is_led(),
             "bare" => asked.stated.is_empty(),
             "linked" => asked.link.is_some() || asked.stated.iter().any(|stated| matches!(stated.how, How::Reference(_))),
         );

@@ -9,7 +9,7 @@ use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::Want;
 use crate::engine::generate::scenario::acts::{
-    AssistantAct, Cause, Hint, How, PlannedTurn, Revision, Stated, Topic, UserAct,
+    AssistantAct, Cause, Hint, How, Naming, Pick, PlannedTurn, Revision, Stated, Topic, UserAct,
 };
 use crate::engine::pack::{Comparison, ParameterId, ToolId, Type};
 use crate::engine::record::{Mention, MentionForm, Role};
@@ -33,10 +33,12 @@ struct Position {
     prompted: Option<ParameterId>,
     /// The user has just said why they change something.
     has_cause: bool,
+    /// The assistant has just offered a row.
+    is_offered: bool,
 }
 
 /// How often a user says what their errand is about, where the pack has words for that.
-const EXPLAINING_SHARE: f64 = 0.55;
+const EXPLAINING_SHARE: f64 = 0.25;
 
 /// Whether a draft is one sentence, with no opening remark of its own.
 fn is_brief(draft: &str) -> bool {
@@ -71,6 +73,7 @@ impl<'a> Writer<'a> {
             _ => None,
         };
         let is_asked = matches!(heard.last(), Some(AssistantAct::Suggestion { .. }));
+        let is_offered = matches!(heard.last(), Some(AssistantAct::Suggestion { hint: Hint::Next(_), .. }));
         let mut done = self.compose(planned.moves[0].name(), |w| {
             let said = w.capture(|w| {
                 let why = w.goal.filter(|_| explains).is_some_and(|goal| w.expand(&goal.why, &|_, _| None) && w.raw(" "));
@@ -80,7 +83,7 @@ impl<'a> Writer<'a> {
                     let opens = last.is_none() && place == 0 || why && place == 0;
                     w.raw(" ")
                         && (!follows || w.word(name!("turn.also")) && w.raw(" "))
-                        && w.apart(|w| w.user_act(act, Position { opens, follows, asked, prompted, has_cause }))
+                        && w.apart(|w| w.user_act(act, Position { opens, follows, asked, prompted, has_cause, is_offered }))
                 })
             });
             let aside = digresses.then(|| w.capture(|w| w.aside(planned))).flatten();
@@ -88,6 +91,7 @@ impl<'a> Writer<'a> {
                 "speech" => said.as_ref().is_some_and(|said| w.raw(said)),
                 "aside" => aside.as_ref().is_some_and(|aside| w.raw(aside)),
                 "brief" => said.as_deref().is_some_and(is_brief),
+                "explains" => explains,
                 "first" => last.is_none(),
                 "back" => last.is_some_and(|last| last.visit != planned.visit),
                 "helped" => last.is_some_and(|last| last.visit == planned.visit && last.asks.is_empty() && heard.iter().any(found) && !is_asked),
@@ -124,7 +128,13 @@ impl<'a> Writer<'a> {
             let shown = value.to_string();
             planned.cache.iter().any(|entry| entry.summary.contains(&shown))
         };
+        let shops = matches!(&planned.user_acts[0], UserAct::Request { need, .. } if self.is_on_offer(need.tool));
         self.expand(&self.lexicon.asides, &|w, key| {
+            if key.is_tag {
+                return Some(
+                    key.name == name!("shopping") && shops || key.name == name!("first") && planned.starts_errand,
+                );
+            }
             let (kind, start) = (w.pack.kind(&key.text)?, w.draft.len());
             let value = w.recipe.any_value(w.world, &mut w.random, kind, w.split).filter(|value| !is_argument(value));
             Some(value.is_some_and(|value| {
@@ -144,7 +154,18 @@ impl<'a> Writer<'a> {
             Cause::Comparing => name!("cause.comparing"),
             Cause::Dislike => name!("cause.dislike"),
         };
-        !matches!(acts, [.., UserAct::Shift { .. }]) && self.word(rule)
+        let tool = match acts.last() {
+            Some(UserAct::Shift { .. }) => return false,
+            Some(
+                UserAct::Revise { topic, .. } | UserAct::Alternative { topic, .. } | UserAct::Revert { topic, .. },
+            ) => Some(topic.need.tool),
+            _ => None,
+        };
+        let slots = scope!(|w|
+            "writes" => tool.is_some_and(|tool| w.pack.tools[tool].writes()),
+            "shopping" => tool.is_some_and(|tool| w.is_on_offer(tool)),
+        );
+        self.say(rule, slots)
     }
 
     fn user_act(&mut self, act: &UserAct, position: Position) -> bool {
@@ -155,15 +176,13 @@ impl<'a> Writer<'a> {
                     self.request(Asked::of(need), position) && self.raw(" ") && self.say(name!("turn.ordered"), by)
                 }
                 Want::Ranked(order, _) => {
-                    let slots = scope!(|w| "best" => w.order(need.tool, order, true), "first" => position.opens);
-                    self.stating(name!("user.search_best"), Asked::of(need), slots)
+                    let slots = scope!(|w| "best" => w.order(need.tool, order, true));
+                    self.opening(name!("user.search_best"), Asked::of(need), position, slots)
                 }
-                Want::Count => {
-                    self.stating(name!("user.count"), Asked::of(need), scope!(|w| "first" => position.opens))
-                }
+                Want::Count => self.opening(name!("user.count"), Asked::of(need), position, &|_, _| None),
                 Want::Total(column) => {
-                    let slots = scope!(|w| "column" => w.column_name(need.tool, column), "first" => position.opens);
-                    self.stating(name!("user.total"), Asked::of(need), slots)
+                    let slots = scope!(|w| "column" => w.column_name(need.tool, column));
+                    self.opening(name!("user.total"), Asked::of(need), position, slots)
                 }
                 _ => self.request(Asked::of(need), position),
             },
@@ -172,8 +191,7 @@ impl<'a> Writer<'a> {
                 // It is put as any request is, so that only what it asks for tells that it cannot be done.
                 let beyond =
                     self.goal.map(|goal| &goal.beyond).filter(|own| !own.is_empty()).unwrap_or(&self.lexicon.beyond);
-                let slots =
-                    scope!(|w| "do" => w.expand(beyond, &|_, _| None), "first" => position.opens, "writes" => true);
+                let slots = scope!(|w| "do" => w.expand(beyond, &|_, _| None), "first" => position.opens, "writes" => true, "led" => w.is_led());
                 self.say(name!("user.act"), slots)
             }
             UserAct::Agree(tool, stated) => {
@@ -185,6 +203,7 @@ impl<'a> Writer<'a> {
                 let slots = scope!(|w|
                     "name" => position.prompted.is_some() && w.name(*tool, *at),
                     "open" => position.prompted.is_some(),
+                    "counts" => matches!(w.parameter(*tool, *at).0.comparison, Comparison::AtLeast(_)),
                     "shopping" => w.is_on_offer(*tool),
                 );
                 self.say(name!("user.indifferent"), slots)
@@ -198,7 +217,15 @@ impl<'a> Writer<'a> {
                 self.about(topic, if order.is_some() { name!("user.next") } else { name!("user.more") }, &[], slots)
             }
             UserAct::Inquire { row, again } => self.inquiry(row, *again),
-            UserAct::Accept(row) => self.say(name!("user.accept"), scope!(|w| "it" => w.source(row))),
+            UserAct::Accept(row) => {
+                let is_subject = matches!(row.pick, Some(Pick::Shown { naming: Naming::Subject, .. }));
+                let slots = scope!(|w|
+                    "it" => w.source(row),
+                    "subject" => is_subject,
+                    "offered" => is_subject && position.is_offered,
+                );
+                self.say(name!("user.accept"), slots)
+            }
             UserAct::Clarify(tool, stated) => {
                 self.say(name!("user.clarify"), scope!(|w| "it" => w.pointer(*tool, stated)))
             }
@@ -218,6 +245,8 @@ impl<'a> Writer<'a> {
             UserAct::Provided { cell, bound, need, otherwise, holds } => {
                 let slots = scope!(|w|
                     "condition" => w.condition(cell, bound),
+                    "led" => w.is_led(),
+                    "shopping" => w.is_on_offer(cell.topic.need.tool),
                     "do" => w.branch(*holds, |w| w.verb_phrase(Asked::of(need), true)),
                     "best" => otherwise.is_some_and(|order| w.order(cell.topic.need.tool, order, true)),
                 );
@@ -280,7 +309,8 @@ impl<'a> Writer<'a> {
             }
             UserAct::Confirm => self.word(name!("user.confirm")),
             UserAct::Withdraw => self.word(name!("user.withdraw")),
-            UserAct::Chat { closing } => self.word(if *closing { name!("user.close") } else { name!("user.chat") }),
+            UserAct::Chat { closing } => self
+                .say(if *closing { name!("user.close") } else { name!("user.chat") }, scope!(|w| "led" => w.is_led())),
         }
     }
 
@@ -290,16 +320,33 @@ impl<'a> Writer<'a> {
         } else {
             name!("user.act")
         };
+        self.opening(frames, asked, position, &|_, _| None)
+    }
+
+    /// Whether a sentence has come before in this turn, so that a remark to open with would be a second one.
+    pub(super) fn is_led(&self) -> bool {
+        self.draft.contains(STOP)
+    }
+
+    /// A frame that opens a request.
+    fn opening(&mut self, frames: Name, asked: Asked, position: Position, own: Scope<'_, 'a>) -> bool {
         // In a second request, a constraint that came first could be taken for more of the one before.
         let is_barred = |key: &Key| position.follows && key.name == name!("fact");
         // A search that has its own verb need say that it is a new one only after another for the same noun.
         let nouns = |tool: ToolId| self.lexicon.tools[tool].nouns.first();
+        let repeats = self.requested.iter().any(|other| nouns(*other) == nouns(asked.tool));
         let is_plainly_new = !self.pack.style.has_distinct_nouns
             && self.lexicon.tools[asked.tool].only_verbs
-            && (asked.stated.iter().any(|stated| matches!(stated.how, How::Reference(_)))
-                || self.requested.iter().all(|other| nouns(*other) != nouns(asked.tool)));
-        let slots = scope!(|w, key| "first" => position.opens, "second" => position.follows
-            ; else (is_barred(key) || is_plainly_new && key.name == name!("search")).then_some(false));
+            && (asked.stated.iter().any(|stated| matches!(stated.how, How::Reference(_))) || !repeats);
+        let takes = asked.link.is_some_and(|link| self.pack.links[link].takes);
+        let is_subject = |stated: &Stated| matches!(stated.pick(), Some(Pick::Shown { naming: Naming::Subject, .. }));
+        let slots = scope!(|w, key|
+            "first" => position.opens,
+            "second" => position.follows,
+            "repeats" => repeats,
+            "takes" => takes,
+            "subject" => asked.stated.iter().any(is_subject)
+            ; else own(w, key).or((is_barred(key) || is_plainly_new && key.name == name!("search")).then_some(false)));
         self.requested.push(asked.tool);
         self.stating(frames, asked, slots)
     }
