@@ -191,3 +191,92 @@ fn a_prompt_has_the_date_and_the_history_and_a_call_gets_its_authored_result() {
     assert!(contents[7].contains("error") && contents[8].contains("IN-3301"), "{contents:?}");
     assert!(!prompt.to_string().contains("ping_device 대신") && !prompt["tools"].to_string().contains("decoy"));
 }
+
+/// A reply for each way that a turn's one gold call may be varied, with the turn's id and number.
+fn varied(scenarios: &Json, vary: impl Fn(&Json) -> Vec<Json>) -> Vec<Json> {
+    let mut lines = Vec::new();
+    for scenario in scenarios.as_array().unwrap() {
+        let turns = scenario["messages"].as_array().unwrap().split(|message| message["role"] == "user").skip(1);
+        for (messages, turn) in turns.zip(1..) {
+            let calls: Vec<&Json> =
+                messages.iter().filter_map(|message| message["tool_calls"].as_array()).flatten().collect();
+            let [call] = calls[..] else { continue };
+            let answer = messages.iter().rfind(|message| message["role"] == "assistant").unwrap();
+            lines.extend(vary(call).first().map(|made| {
+                let steps = [calling(&[(made["name"].as_str().unwrap(), &made["arguments"])]), json!({"role": "assistant", "content": answer["content"]})];
+                json!({"id": scenario["query_id"], "source": scenario["metadata"]["source"], "turn": turn, "reply": steps})
+            }));
+        }
+    }
+    lines
+}
+
+#[test]
+fn a_paired_export_passes_a_name_as_it_was_said_and_a_search_in_place_of_a_filter() {
+    let as_said = |call: &Json| {
+        let mut call = call.clone();
+        let accept = call["accept"].as_object().cloned().unwrap_or_default();
+        let forms = accept.iter().filter_map(|(name, forms)| Some((name, forms.as_array()?.last()?)));
+        let changed =
+            forms.filter_map(|(name, form)| call["arguments"].get_mut(name).map(|value| *value = form.clone())).count();
+        if changed > 0 { vec![call] } else { Vec::new() }
+    };
+    let by = |prefix: &'static str| {
+        move |call: &Json| {
+            let others = call["alternatives"].as_array().into_iter().flatten();
+            others
+                .filter(|other| other["name"] != call["name"] && other["name"].as_str().unwrap().starts_with(prefix))
+                .cloned()
+                .collect()
+        }
+    };
+    let mut counts = [0; 3];
+    for domain in crate::command::DOMAINS {
+        let scratch = Scratch::new();
+        scratch.run(&format!("generate --domain {domain} --locale ko --test 15 --out data")).ok();
+        scratch.run("export data --format paired --out paired").ok();
+        let scenarios = &read(&scratch, "paired")["scenarios"];
+        for (count, mut lines) in counts.iter_mut().zip([
+            varied(scenarios, as_said),
+            varied(scenarios, by("search")),
+            varied(scenarios, by("filter")),
+        ]) {
+            *count += lines.len();
+            for source in
+                ["paired --layout paired", "data"].into_iter().filter(|_| !lines.is_empty()).collect::<Vec<_>>()
+            {
+                scratch.write_lines("replies.jsonl", &lines);
+                scratch.run(&format!("check {source} --replies replies.jsonl --details details.jsonl")).ok();
+                let mut details = scratch.lines("details.jsonl");
+                details.retain(|detail| {
+                    lines.iter().any(|line| line["id"] == detail["id"] && line["turn"] == detail["turn"])
+                });
+                assert_eq!(details.len(), lines.len());
+                details.retain(|detail| detail["pass"] != true);
+                assert_eq!(details, [] as [Json; 0], "{domain} {source}");
+                lines.iter_mut().for_each(|line| line["id"] = line["source"].clone());
+            }
+        }
+    }
+    assert!(counts[0] > 0 && counts[1] > 0, "{counts:?}");
+}
+
+#[test]
+fn a_reply_may_take_an_alternative_or_fetch_again_but_make_no_other_call() {
+    let scratch = Scratch::new();
+    let (documents, name) = (sound(&scratch), "diagnose_network_status");
+    let gold = documents["scenarios"][0]["messages"][1]["tool_calls"][0]["arguments"].clone();
+    let (list, of) = ("list_network_incidents", |network: &str| json!({"network_id": network}));
+    let edits = json!({
+        "/scenarios/0/messages/1/tool_calls/0/alternatives": [{"name": list, "arguments": of("NET-204")}],
+        "/scenarios/0/messages/1/tool_calls/0/may_precede": [{"name": list, "arguments": of("NET-1"), "result": "{}"}],
+    });
+    write(&scratch, "sound", &edited(&documents, &edits));
+    let replies = [
+        calling(&[(list, &of("NET-204"))]),
+        calling(&[(list, &of("NET-1")), (name, &gold)]),
+        calling(&[(list, &of("NET-1"))]),
+        calling(&[(list, &of("NET-2")), (name, &gold)]),
+    ];
+    assert_eq!(reasons(&scratch, ("DEF-00001", 1), &replies), ["pass", "pass", "wrong_argument", "stray_call"]);
+}

@@ -203,3 +203,14 @@ fn a_domains_template_holds_its_catalog() {
     let catalog = read(&scratch, "paired")["catalog"].to_string();
     assert!(["국방", "diagnose_network_status", "decoy", "similar"].iter().all(|word| catalog.contains(word)));
 }
+
+#[test]
+fn a_sound_scenario_keeps_the_id_that_a_faulty_one_repeats() {
+    let scratch = Scratch::new();
+    let documents =
+        edited(&sound(&scratch), &json!({"/scenarios/0/task": "없는 과업", "/scenarios/0/query_id": "DEF-00002"}));
+    write(&scratch, "faulty", &documents);
+    let out = scratch.run("convert faulty kept --only-passing").ok().out;
+    assert!(out.contains("Left out DEF-00002: id_repeated, unknown_task"), "{out}");
+    assert_eq!(read(&scratch, "kept")["scenarios"], json!([documents["scenarios"][1]]));
+}

@@ -8,7 +8,7 @@ use crate::command::Scratch;
 use crate::paired::{edited, read, sound, write};
 
 /// A workbook's sheets, as rows of text.
-pub struct Book(Vec<(String, Vec<Vec<String>>)>);
+pub struct Book(pub Vec<(String, Vec<Vec<String>>)>);
 
 impl Book {
     /// It must hold no formula.
@@ -180,4 +180,43 @@ fn a_workbook_that_cannot_be_read_is_refused_with_the_place() {
     }
     scratch.write("text.xlsx", "id,message");
     assert!(scratch.run("convert text.xlsx out").refused().contains("save it as an Excel workbook"));
+}
+
+#[test]
+fn all_problems_are_reported_at_once_in_the_chosen_language() {
+    let scratch = Scratch::new();
+    sound(&scratch);
+    scratch.run("convert sound book.xlsx --locale ko").ok();
+    let refusal = |edit: &dyn Fn(&mut Book)| {
+        let mut book = Book::read(&scratch, "book.xlsx");
+        edit(&mut book);
+        book.save(&scratch, "broken.xlsx", false);
+        scratch.run("review broken.xlsx --locale ko").refused()
+    };
+    let ids = refusal(&|book| {
+        book.sheet("대화").iter_mut().skip(1).for_each(|row| row[0] = row[0].replace("DEF-0", "DEF-9"));
+        book.sheet("도구")[1][3] = "덩어리".into();
+    });
+    for part in ["3군데", "ID가 `DEF-90001`인", "ID가 `DEF-90002`인", "도구!D2: 자료형"] {
+        assert!(ids.contains(part), "{ids}");
+    }
+    let headers = refusal(&|book| {
+        book.sheet("대화")[0][1] = "누가".into();
+        book.sheet("과업")[0][4] = "쓰임".into();
+    });
+    assert!(["2군데", "`화자`인 열이", "`역할`인 열이"].iter().all(|part| headers.contains(part)), "{headers}");
+}
+
+#[test]
+fn a_whole_call_in_a_tool_cell_is_read_as_the_call() {
+    let scratch = Scratch::new();
+    let documents = sound(&scratch);
+    scratch.run("convert sound book.xlsx --locale ko").ok();
+    let call = &documents["scenarios"][0]["messages"][1]["tool_calls"][0];
+    let mut book = Book::read(&scratch, "book.xlsx");
+    let rows = book.sheet("대화");
+    rows.drain(3..2 + call["arguments"].as_object().unwrap().len());
+    rows[2][4..7].clone_from_slice(&[call.to_string(), String::new(), String::new()]);
+    book.save(&scratch, "pasted.xlsx", false);
+    assert_holds(&scratch, "pasted.xlsx", &documents);
 }

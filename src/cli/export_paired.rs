@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use serde_json::Value as Json;
+
 use super::review::{open, require_workbook_name};
 use super::scored::Layout;
 use crate::base::error::{Error, Place, Result};
@@ -11,7 +13,7 @@ use crate::engine::dataset::Dataset;
 use crate::engine::record::Split;
 use crate::interop::authoring::lint::Rule;
 use crate::interop::authoring::workbook::{self, Style};
-use crate::interop::authoring::{File, ListFile, export};
+use crate::interop::authoring::{File, ListFile, chat, export};
 
 /// A workbook is made in memory, which grows with its user turns.
 const WORKBOOK_TURNS: u64 = 40_000;
@@ -30,7 +32,7 @@ pub fn write(
     }
     match layout {
         Some(Layout::Paired) => {
-            let paired = open(path)?;
+            let paired = open(path, None, "en")?;
             let (documents, style) =
                 (&paired.documents, Style { locale: paired.locale(), warnings: &Rule::doubtful() });
             match is_workbook {
@@ -38,6 +40,10 @@ pub fn write(
                 false => documents.write_folder(outputs, out)?,
             }
             Ok(paired.scenarios.len() as u64)
+        }
+        Some(Layout::Chat) => {
+            let records = chat::lines(path)?.map(|line| line?.record(path));
+            write_chat(records, outputs, out, is_workbook, None)
         }
         Some(_) => Err(Error::new("only a dataset that `generate` wrote can be written as paired files")),
         None => {
@@ -55,18 +61,63 @@ pub fn write(
     }
 }
 
-fn as_workbook(dataset: &Dataset, split: Split, outputs: &Outputs, path: &Path) -> Result<()> {
-    let mut packed = Vec::new();
-    let catalog = export::paired(dataset, split, |scenario| {
-        packed.push(zstd::encode_all(scenario.to_string().as_bytes(), 1)?);
+/// The lines of a chat file offer their own tools, so their catalog is empty.
+pub fn write_chat(
+    records: impl Iterator<Item = Result<Json>>,
+    outputs: &Outputs,
+    out: &Path,
+    is_workbook: bool,
+    locale: Option<&str>,
+) -> Result<u64> {
+    let (mut count, mut turns, mut packed) = (0, 0, Packed::default());
+    let mut file = (!is_workbook).then(|| ListFile::create(outputs, out, File::Scenarios)).transpose()?;
+    for record in records {
+        let record = record?;
+        turns += record["messages"].as_array().into_iter().flatten().filter(|it| it["role"] == "user").count() as u64;
+        count += 1;
+        match &mut file {
+            Some(file) => file.push(&record)?,
+            None if turns > WORKBOOK_TURNS => {
+                return Err(Error::new(format!(
+                    "the file is over the limit of {WORKBOOK_TURNS} user turns in a workbook"
+                ))
+                .cure("split it"));
+            }
+            None => packed.push(&record)?,
+        }
+    }
+    match file {
+        Some(file) => {
+            [file, ListFile::create(outputs, out, File::Catalog)?].into_iter().try_for_each(ListFile::finish)?
+        }
+        None => packed.save(&[], outputs, out, locale.unwrap_or("en"))?,
+    }
+    Ok(count)
+}
+
+/// Scenarios that wait for their workbook, compressed.
+#[derive(Default)]
+struct Packed(Vec<Vec<u8>>);
+
+impl Packed {
+    fn push(&mut self, scenario: &Json) -> Result<()> {
+        self.0.push(zstd::encode_all(scenario.to_string().as_bytes(), 1)?);
         Ok(())
-    })?;
-    let unpack = |bytes: &Vec<u8>| {
-        let text = zstd::decode_all(bytes.as_slice()).expect("it was just packed");
-        Cow::Owned(serde_json::from_slice(&text).expect("it was just written"))
-    };
-    let style = Style { locale: dataset.recipe().locale.as_deref().unwrap_or("en"), warnings: &Rule::doubtful() };
-    workbook::save(&catalog, packed.iter().map(unpack), outputs, path, style)
+    }
+
+    fn save(&self, catalog: &[Json], outputs: &Outputs, path: &Path, locale: &str) -> Result<()> {
+        let unpack = |bytes: &Vec<u8>| {
+            let text = zstd::decode_all(bytes.as_slice()).expect("it was just packed");
+            Cow::Owned(serde_json::from_slice(&text).expect("it was just written"))
+        };
+        workbook::save(catalog, self.0.iter().map(unpack), outputs, path, Style { locale, warnings: &Rule::doubtful() })
+    }
+}
+
+fn as_workbook(dataset: &Dataset, split: Split, outputs: &Outputs, path: &Path) -> Result<()> {
+    let mut packed = Packed::default();
+    let catalog = export::paired(dataset, split, |scenario| packed.push(&scenario))?;
+    packed.save(&catalog, outputs, path, dataset.recipe().locale.as_deref().unwrap_or("en"))
 }
 
 fn stream(dataset: &Dataset, split: Split, outputs: &Outputs, folder: &Path) -> Result<()> {

@@ -13,7 +13,7 @@ pub fn of(path: &Path, layout: Option<Layout>, flags: &[&Option<PathBuf>]) -> Re
         None => Dataset::open(path)?.files(),
         Some(Layout::T1) => t1::folders(path)?,
         Some(Layout::Bfcl) => vec![path.to_owned(), path.with_file_name(bfcl::ANSWERS)],
-        Some(Layout::Paired) => authoring::files(path),
+        Some(Layout::Paired | Layout::Chat) => authoring::files(path),
     };
     inputs.extend(flags.iter().copied().flatten().cloned());
     Ok(inputs)

@@ -94,5 +94,7 @@ pub fn open_for(
         Some(Layout::Bfcl) => command.run(&Bfcl::open(path)?.prompts(options)?),
 
         Some(Layout::Paired) => command.run(&Authored::open(path)?.prompts(options)?),
+
+        Some(Layout::Chat) => command.run(&Authored::open_chat(path)?.prompts(options)?),
     }
 }

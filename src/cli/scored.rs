@@ -25,6 +25,8 @@ pub enum Layout {
     Bfcl,
     /// A folder of paired JSON, or a workbook
     Paired,
+    /// JSON Lines of `messages` and `tools`
+    Chat,
 }
 
 #[derive(clap::Args)]
@@ -78,6 +80,8 @@ impl Scored {
             Some(Layout::Bfcl) => command.run(&Bfcl::open(&self.dataset)?),
 
             Some(Layout::Paired) => command.run(&Authored::open(&self.dataset)?),
+
+            Some(Layout::Chat) => command.run(&Authored::open_chat(&self.dataset)?),
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::base::error::{Error, Place, Result};
 use crate::engine::dataset::Dataset;
 use crate::engine::record::{Dialogue, Split};
 use crate::eval::metrics::Exhibit;
+use crate::interop::authoring::chat;
 use crate::interop::bfcl::{self, Bfcl};
 use crate::interop::t1::{self, T1};
 
@@ -44,9 +45,14 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             arguments.print(bfcl.lines().map(|line| bfcl.item(line).map(of_bfcl)))
         }
         (Some(Layout::Paired), _) => {
-            let scenarios = super::review::open(path)?.scenarios;
+            let scenarios = super::review::open(path, None, "en")?.scenarios;
             arguments
                 .print(scenarios.iter().map(|scenario| Ok((scenario.query_id.clone(), transcript::scenario(scenario)))))
+        }
+        (Some(Layout::Chat), _) => {
+            arguments.print(chat::lines(path)?.filter(|line| arguments.wants(line)).map(|line| {
+                line?.scenario(path).map(|scenario| (scenario.query_id.clone(), transcript::scenario(&scenario)))
+            }))
         }
         (None, Some(id)) => arguments.print(find(&Dataset::open(path)?, id)?.map(of_record).map(Ok).into_iter()),
         (None, None) => {
@@ -61,6 +67,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 type Shown = (String, String);
 
 impl Arguments {
+    /// Another line need not be readable for the one with the id to be shown.
+    fn wants(&self, line: &Result<chat::Line>) -> bool {
+        line.as_ref().ok().zip(self.id.as_ref()).is_none_or(|(line, id)| line.id == *id)
+    }
+
     fn print(&self, mut dialogues: impl Iterator<Item = Result<Shown>>) -> Result<Status> {
         let mut out = std::io::stdout().lock();
         if let Some(id) = &self.id {

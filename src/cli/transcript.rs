@@ -72,7 +72,8 @@ pub fn dialogue(dialogue: &Dialogue) -> String {
 /// A scenario from paired files.
 pub fn scenario(scenario: &Scenario) -> String {
     let mut out = String::new();
-    let about = printable(&format!("{} / {} / {}", scenario.domain, scenario.sub_domain, scenario.task));
+    let about = [&scenario.domain, &scenario.sub_domain, &scenario.task].map(String::as_str);
+    let about = printable(&about.into_iter().filter(|name| !name.is_empty()).collect::<Vec<_>>().join(" / "));
     _ = writeln!(out, "{}  {}", style(printable(&scenario.query_id)).bold().underlined(), style(about).dim());
     let mut add = |label: &str, text: &str, look: Style| passage(&mut out, &printable(label), &printable(text), &look);
     let tools: Vec<&str> = scenario.tools.iter().map(|tool| tool.name.as_str()).collect();

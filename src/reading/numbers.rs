@@ -70,7 +70,7 @@ pub fn find(text: &str) -> Vec<Number> {
         let rest = &text[start..];
         let read = match c {
             _ if start < end => None,
-            '0'..='9' => in_digits(rest),
+            '0'..='9' => in_digits(rest, in_word || text[..start].ends_with('-')),
             _ if in_word => None,
             'a'..='z' => in_english(rest),
             _ if is_hangul(c) => in_sino_korean(rest).or_else(|| in_native_korean(rest)),
@@ -155,13 +155,16 @@ fn scale(word: &str) -> Option<f64> {
     SCALES.iter().find(|(name, _)| *name == word).map(|(_, scale)| *scale)
 }
 
-fn in_digits(text: &str) -> Option<Number> {
+/// The digits that end a code take no unit from the next word: AC-1001 만 원.
+fn in_digits(text: &str, in_code: bool) -> Option<Number> {
     let (value, rest) = decimal(text)?;
     let spaced = rest.strip_prefix(' ').unwrap_or(rest);
     let word = first_word(spaced);
     Some(match (scale(word), spaced.chars().next().and_then(sino_unit)) {
         (Some(scale), _) => Number::before(&spaced[word.len()..], text, tidy(value * scale)),
-        (_, Some(_)) => with_sino_units(text).unwrap_or_else(|| Number::before(rest, text, value)),
+        (_, Some(unit)) if spaced.len() == rest.len() || !in_code && (unit >= 1e4 || value < 10.0) => {
+            with_sino_units(text).unwrap_or_else(|| Number::before(rest, text, value))
+        }
         _ => Number::before(rest, text, value),
     })
 }
@@ -287,7 +290,10 @@ fn in_sino_korean(text: &str) -> Option<Number> {
     let number = with_sino_units(text).filter(|_| !text.starts_with(['억', '조']))?;
     let (said, rest) = text.split_at(number.span.end);
     let is_plain = said.chars().count() > 1 && !said.contains('조') && said != "이만";
-    (is_money(rest) || is_plain && rest.starts_with(' ') && is_counted(rest)).then_some(number)
+    let is_sure = is_money(rest) || is_plain && rest.starts_with(' ') && is_counted(rest);
+    // 오백 alone may be an amount, and 이천 a city.
+    (is_sure || is_plain && !rest.starts_with(|c| is_hangul(c) && !"이으요만".contains(c)))
+        .then_some(Number { is_doubtful: !is_sure, ..number })
 }
 
 fn in_native_korean(text: &str) -> Option<Number> {
@@ -300,7 +306,7 @@ fn in_native_korean(text: &str) -> Option<Number> {
     let words = words.filter(|(word, _)| !word.chars().all(|c| SINO_DIGITS.contains(c) || sino_unit(c).is_some()));
     let (word, rest, value) = words.filter_map(|(word, rest)| Some((word, rest, count(word)?))).last()?;
     let stands_alone = numbered(SERIES[3]).any(|(_, day)| day == word) || word.ends_with(['나', '둘', '셋', '넷']);
-    let is_sure = stands_alone || is_counted(rest);
+    let is_sure = stands_alone || value > 20 && !rest.starts_with(is_hangul) || is_counted(rest);
     (is_sure || !rest.starts_with(is_hangul))
         .then(|| Number { is_doubtful: !is_sure, ..Number::before(rest, text, value.into()) })
 }
@@ -345,6 +351,7 @@ mod tests {
     #[test]
     fn neighbours_stay_apart_and_lookalike_words_are_no_numbers() {
         assert_eq!(read("5만 이상, 100만 200만, 3만 5개"), [50_000.0, 1e6, 2e6, 30_000.0, 5.0]);
+        assert_eq!(read("br-6204 천오백 개, ac-1001 만 원, 마흔다섯"), [6204.0, 1500.0, 1001.0, 10_000.0, 45.0]);
         assert_eq!(read("two and three, 1,2, 5 조회"), [2.0, 3.0, 1.0, 2.0, 5.0]);
         assert_eq!(read("someone often has a tent. 네, 천만에요. 조건, 사원, 만일, 한도, 세금"), [0.0; 0]);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::value::time::iso_moment;
 use crate::base::value::{Text, Value};
 use crate::base::{parallel, progress};
@@ -12,10 +12,8 @@ use crate::engine::dataset::{Dataset, Line};
 use crate::engine::pack::{Action, Pack, Tool, ToolId};
 use crate::engine::record::{CONFIRMATION, Dialogue, MentionForm, Role, Split, Turn};
 use crate::engine::session::Executor;
-use crate::eval::chat::{
-    ALL_TURNS, Builder, Dialect, Message, Options, PromptTurn, ToolCall, ToolSchema, mended, tool_schemas,
-};
-use crate::interop::authoring::{FREE_TEXT, Object, places_of, workbook};
+use crate::eval::chat::{ALL_TURNS, Builder, Dialect, Message, Options, PromptTurn, ToolSchema, mended, tool_schemas};
+use crate::interop::authoring::{Object, alternatives, places_of, workbook};
 use crate::reading::dates;
 
 /// A pack's mixes as tasks.
@@ -97,16 +95,18 @@ pub fn paired(dataset: &Dataset, split: Split, mut take: impl FnMut(Json) -> Res
         let (mut session, builder) = (Executor::new(&domain), &builder);
         move |line: Result<Line>| {
             let line = line?;
-            let dialogue =
-                mended(&mut session, &line.dialogue()?).map_err(|error| error.at(line.place()))?.into_owned();
+            let located = |error: Error| error.at(line.place());
+            let dialogue = mended(&mut session, &line.dialogue()?).map_err(located)?.into_owned();
             let (mut tools, mut messages) = (Vec::new(), Vec::new());
+            let mut calls =
+                alternatives::calls(&mut session, &dialogue, pack.locale(locale)?).map_err(located)?.into_iter();
             let read = builder.read(&mut session, &dialogue, ALL_TURNS, &mut |cue| {
                 if cue.number() == 1 {
                     tools = cue.prompt(None)?.tools;
                 }
-                turn_messages(pack, &dialogue, cue).map(|turn| messages.extend(turn))
+                turn_messages(&dialogue, cue, calls.next().unwrap_or_default()).map(|turn| messages.extend(turn))
             });
-            read.map_err(|error| error.at(line.place())).map(|()| (dialogue, tools, messages))
+            read.map_err(located).map(|()| (dialogue, tools, messages))
         }
     };
     let (mut catalog, mut count) = (Catalog::new(pack, locale)?, 0);
@@ -145,7 +145,7 @@ fn id_code(pack: &Pack) -> String {
     if code.is_empty() { "DOM".into() } else { code.to_ascii_uppercase() }
 }
 
-fn turn_messages(pack: &Pack, dialogue: &Dialogue, cue: &mut dyn PromptTurn) -> Result<Vec<Json>> {
+fn turn_messages(dialogue: &Dialogue, cue: &mut dyn PromptTurn, mut calls: Vec<Json>) -> Result<Vec<Json>> {
     let (before, rest) = dialogue.turns.split_at(cue.number() - 1);
     let (turn, mut messages) = (&rest[0], Vec::new());
     let mut user = json!({"role": "user", "content": turn.user});
@@ -174,21 +174,11 @@ fn turn_messages(pack: &Pack, dialogue: &Dialogue, cue: &mut dyn PromptTurn) -> 
         };
         json["content"] = json!(message.content());
         if !message.calls().is_empty() {
-            json["tool_calls"] = message.calls().iter().map(|made| call(pack, made)).collect();
+            json["tool_calls"] = calls.drain(..message.calls().len()).collect();
         }
         messages.push(json);
     }
     Ok(messages)
-}
-
-fn call(pack: &Pack, ToolCall { name, arguments, .. }: &ToolCall) -> Json {
-    let mut call = json!({"name": name, "arguments": arguments});
-    for parameter in pack.tool(name).iter().flat_map(|tool| &pack.tools[*tool].parameters) {
-        if !parameter.compared && arguments.field(&parameter.name).is_some_and(|value| value.as_str().is_some()) {
-            call["accept"][parameter.name.as_str()] = FREE_TEXT.into();
-        }
-    }
-    call
 }
 
 /// The words that are not for the calls that answer a turn: values that are taken back, left for later or only point

@@ -1,11 +1,15 @@
 //! A tool catalog and scenarios that people write: two JSON files, or the same as a workbook.
 
+mod alternatives;
+pub mod chat;
 pub mod export;
 pub mod lint;
 mod prompts;
 mod record;
 mod scoring;
 mod setting;
+mod shapes;
+mod today;
 pub mod workbook;
 
 use std::borrow::Cow;
@@ -91,14 +95,24 @@ pub struct Paired {
 impl Paired {
     /// Reads a folder of the two files, or a workbook.
     pub fn open(path: &Path) -> Result<Self> {
-        let paired = if std::fs::metadata(path).in_file(path)?.is_dir() {
+        Self::open_with(path, None, "en")
+    }
+
+    /// `columns` names the file that maps a team's own headers. A workbook's problems are reported in `locale`.
+    pub fn open_with(path: &Path, columns: Option<&Path>, locale: &str) -> Result<Self> {
+        let is_folder = std::fs::metadata(path).in_file(path)?.is_dir();
+        if is_folder && columns.is_some() {
+            return Err(Error::new("`--columns` is for a spreadsheet, and this is a folder").at(Place::file(path)));
+        }
+        let paired = if is_folder {
             let (catalog, tasks) = read_list(path, File::Catalog)?;
             let (records, scenarios) = read_list(path, File::Scenarios)?;
             Self { documents: Documents { catalog, scenarios: records }, tasks, scenarios, origin: None }
         } else if workbook::is_named(path) {
-            workbook::open(path)?
+            let locale = LOCALES.into_iter().find(|known| *known == locale).unwrap_or("en");
+            workbook::open(path, columns.map(workbook::Mapping::open).transpose()?.as_ref(), locale)?
         } else {
-            let cure = "name the folder that holds both JSON files, or save the workbook as .xlsx";
+            let cure = "name the folder that holds both JSON files, save the workbook as .xlsx, or for JSON Lines pass `--layout chat`";
             return Err(Error::new("this is neither a folder nor a workbook").cure(cure).at(Place::file(path)));
         };
         let names: rustc_hash::FxHashSet<&str> =

@@ -7,7 +7,7 @@ use chrono::{Datelike, NaiveDateTime};
 use serde_json::{Value as Json, json};
 use tera::context;
 
-use super::scoring::to_value;
+use super::scoring::{Entry, to_value};
 use super::{Authored, Scenario, Tool, plain};
 use crate::base::error::{Error, Result};
 use crate::base::random::{hash, mix};
@@ -19,7 +19,7 @@ use crate::eval::chat::{
 use crate::interop::bfcl::matcher::Made;
 
 pub struct PairedSource<'p> {
-    scenarios: &'p [Scenario],
+    authored: &'p Authored,
     options: Options,
     english: Sentences,
     korean: Sentences,
@@ -36,37 +36,36 @@ struct PairedTurn<'c> {
 impl Authored {
     pub fn prompts(&self, options: &Options) -> Result<PairedSource<'_>> {
         if options.shots > 0 {
-            return Err(
-                Error::new("paired files have no train split to take examples from").cure("leave out `--shots`")
-            );
+            return Err(Error::new("paired and chat files have no train split to take examples from")
+                .cure("leave out `--shots`"));
         }
         let (english, korean) = (Sentences::new("en")?, Sentences::new("ko")?);
-        Ok(PairedSource { scenarios: &self.scenarios, options: options.clone(), english, korean })
+        Ok(PairedSource { authored: self, options: options.clone(), english, korean })
     }
 }
 
 impl PromptSource for PairedSource<'_> {
-    type Dialogue = usize;
+    type Dialogue = Entry;
 
     fn dialect(&self) -> Dialect {
         self.options.dialect
     }
 
     fn size(&self) -> Option<u64> {
-        Some(self.scenarios.len() as u64)
+        self.authored.count()
     }
 
-    fn dialogues(&self) -> impl Iterator<Item = Result<usize>> + Send {
-        (0..self.scenarios.len()).map(Ok)
+    fn dialogues(&self) -> impl Iterator<Item = Result<Entry>> + Send {
+        self.authored.entries()
     }
 
-    fn outline(&self, index: &usize) -> Result<(String, usize)> {
-        Ok((self.scenarios[*index].query_id.clone(), self.scenarios[*index].turns().len()))
+    fn outline(&self, entry: &Entry) -> Result<(String, usize)> {
+        self.authored.scenario(entry).map(|scenario| (scenario.query_id.clone(), scenario.turns().len()))
     }
 
-    fn reader(&self) -> impl FnMut(&usize, RangeInclusive<usize>, Visitor) -> Result<()> {
-        |index: &usize, wanted: RangeInclusive<usize>, visit: Visitor| {
-            let (scenario, options) = (&self.scenarios[*index], &self.options);
+    fn reader(&self) -> impl FnMut(&Entry, RangeInclusive<usize>, Visitor) -> Result<()> {
+        |entry: &Entry, wanted: RangeInclusive<usize>, visit: Visitor| {
+            let (scenario, options) = (&*self.authored.scenario(entry)?, &self.options);
             let sentences = if scenario.is_korean() { &self.korean } else { &self.english };
             let mut turns = (1..).zip(scenario.turns()).filter(|(number, _)| wanted.contains(number));
             turns.try_for_each(|(number, messages)| {
@@ -145,6 +144,10 @@ impl PairedTurn<'_> {
         };
         let own = self.scenario.messages.iter().take_while(|message| message.role == "system");
         let own = own.map(|message| message.text()).collect::<Vec<_>>().join("\n\n");
+        // A line of a chat file is a whole prompt already.
+        if self.scenario.free_form && self.scenario.metadata.get("line").is_some() && !self.is_code() {
+            return Ok(self.options.system.clone().unwrap_or(own));
+        }
         let tools = self.scenario.tools.iter().filter(|_| self.is_code()).map(|tool| json!(tool.schema()).to_string());
         let slots = context! {
             opening => self.options.system.as_ref().unwrap_or(&own).trim(),
@@ -171,7 +174,8 @@ impl PromptTurn for PairedTurn<'_> {
     }
 
     fn prompt(&self, _cut: Option<&Cut>) -> Result<Prompt> {
-        let (scenario, mut messages) = (self.scenario, vec![Message::System(self.system()?)]);
+        let system = Some(self.system()?).filter(|system| !system.is_empty());
+        let (scenario, mut messages) = (self.scenario, Vec::from_iter(system.map(Message::System)));
         // Many chat templates take a system message only at the start, so a later one joins the user's next.
         let mut notes = String::new();
         let history = scenario.messages[..=self.messages.start].iter().enumerate();
@@ -229,6 +233,9 @@ impl PromptTurn for PairedTurn<'_> {
     fn results(&mut self, steps: &[Step]) -> Option<Vec<String>> {
         let pairs = |index: usize| self.scenario.messages[index].tool_calls.iter().zip(self.results_of(index));
         let mut due: Vec<_> = self.steps().flat_map(pairs).collect();
+        let spare = due.iter().flat_map(|(call, _)| &call.may_precede);
+        let spare: Vec<_> = spare.map(|call| (call, plain(&call.result).into_owned())).collect();
+        due.extend(spare);
         let unknown = self.sentences.say("paired.no_result", &context! {}).ok()?;
         let mut answer = |call| {
             let made = Made::native(call).map_err(|fault| fault.message)?;

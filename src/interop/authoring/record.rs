@@ -18,6 +18,9 @@ pub const FREE_TEXT: &str = "free_text";
 /// The field in which a reviewer lists the rules whose warnings are in order.
 pub const ACCEPTED: &str = "accepted_warnings";
 
+/// The field that marks a record of a chat file or of a team's own sheet, where our conventions do not apply.
+pub const FREE_FORM: &str = "free_form";
+
 fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
@@ -33,6 +36,7 @@ pub struct Task {
     #[serde(deserialize_with = "or_empty")]
     pub task: String,
     pub tools: Vec<Tool>,
+    pub free_form: bool,
 }
 
 impl Task {
@@ -125,6 +129,7 @@ pub struct Scenario {
     pub tools: Vec<Tool>,
     pub messages: Vec<Message>,
     pub metadata: Json,
+    pub free_form: bool,
 }
 
 impl Scenario {
@@ -204,4 +209,13 @@ pub struct ToolCall {
     /// By parameter: a list of other right values, among which `""` lets it be left out, or [`FREE_TEXT`].
     #[serde(default, deserialize_with = "or_empty")]
     pub accept: Object,
+    /// Other calls, each of which is right in its place.
+    #[serde(default, deserialize_with = "or_empty")]
+    pub alternatives: Vec<ToolCall>,
+    /// Calls that a reply may make first, to fetch again what this one takes from an earlier turn.
+    #[serde(default, deserialize_with = "or_empty")]
+    pub may_precede: Vec<ToolCall>,
+    /// What one of those returns.
+    #[serde(default)]
+    pub result: Json,
 }

@@ -1,12 +1,13 @@
 //! Paired scenarios as a benchmark. They have no world, so a turn's calls are matched by BFCL's rules.
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::{FREE_TEXT, File, Message, Paired, Scenario, Spot, Tool, ToolCall, plain, pointer};
+use super::{FREE_TEXT, File, Message, Paired, Scenario, Spot, Tool, ToolCall, chat, plain, pointer};
 use crate::base::error::{Error, Place, Result};
 use crate::base::fault::Fault;
 use crate::base::matching::matching;
@@ -19,30 +20,74 @@ use crate::interop::bfcl::matcher::{Accept, Expected, Given, Made, Signature, ma
 use crate::reading::dates::is_hangul;
 
 /// Scenarios that a model can be asked and scored on: each has an id of its own, and each tool its parameters.
-pub struct Authored {
-    pub scenarios: Vec<Scenario>,
+pub enum Authored {
+    Paired(Vec<Scenario>),
+    /// A chat file, which is read a line at a time.
+    Chat(PathBuf),
+}
+
+/// A scenario on its way to a thread.
+pub enum Entry {
+    At(usize),
+    Line(chat::Line),
+}
+
+impl Scenario {
+    /// Why no model can be scored on it.
+    fn flaw(&self) -> Option<String> {
+        let mut calls = self.messages.iter().flat_map(|message| &message.tool_calls);
+        match calls.find(|call| self.tool(&call.name).is_none()) {
+            _ if self.turns().is_empty() => Some("has no message from the user".into()),
+            undeclared => undeclared.map(|call| format!("calls `{}`, which it does not offer", call.name)),
+        }
+    }
+}
+
+fn unfit(flaw: &str) -> Error {
+    Error::new(format!("the scenario {flaw}")).cure("mend the errors that `turnsmith review` lists")
 }
 
 impl Authored {
+    pub fn count(&self) -> Option<u64> {
+        if let Self::Paired(scenarios) = self { Some(scenarios.len() as u64) } else { None }
+    }
+
+    pub fn entries(&self) -> Box<dyn Iterator<Item = Result<Entry>> + Send> {
+        match self {
+            Self::Paired(scenarios) => Box::new((0..scenarios.len()).map(|index| Ok(Entry::At(index)))),
+            Self::Chat(path) => match chat::lines(path) {
+                Ok(lines) => Box::new(lines.map(|line| line.map(Entry::Line))),
+                Err(error) => Box::new([Err(error)].into_iter()),
+            },
+        }
+    }
+
+    pub fn scenario(&self, entry: &Entry) -> Result<Cow<'_, Scenario>> {
+        match (self, entry) {
+            (Self::Paired(scenarios), Entry::At(index)) => Ok(Cow::Borrowed(&scenarios[*index])),
+            (Self::Chat(path), Entry::Line(line)) => {
+                let scenario = line.scenario(path)?;
+                match scenario.flaw() {
+                    Some(flaw) => Err(unfit(&flaw).cure(chat::LEAVE_OUT).at(Place::line(path, line.number))),
+                    None => Ok(Cow::Owned(scenario)),
+                }
+            }
+            _ => unreachable!("an entry comes from the scenarios that read it"),
+        }
+    }
+
+    pub fn open_chat(path: &Path) -> Result<Self> {
+        chat::lines(path)?.next().transpose().map(|_| Self::Chat(path.to_owned()))
+    }
+
     pub fn open(path: &Path) -> Result<Self> {
         let paired = Paired::open(path)?;
         let mut ids = FxHashSet::default();
         for (index, scenario) in paired.scenarios.iter().enumerate() {
-            let undeclared = scenario
-                .messages
-                .iter()
-                .flat_map(|message| &message.tool_calls)
-                .find(|call| scenario.tool(&call.name).is_none());
-            let fault = match undeclared {
-                _ if scenario.query_id.is_empty() || !ids.insert(&scenario.query_id) => "has no id of its own".into(),
-                _ if scenario.turns().is_empty() => "has no message from the user".into(),
-                Some(call) => format!("calls `{}`, which it does not offer", call.name),
-                None => continue,
-            };
-            let place = Place::part(path, paired.place(&Spot::record(File::Scenarios, index)));
-            return Err(Error::new(format!("the scenario {fault}"))
-                .cure("mend the errors that `turnsmith review` lists")
-                .at(place));
+            let is_own = !scenario.query_id.is_empty() && ids.insert(&scenario.query_id);
+            if let Some(flaw) = if is_own { scenario.flaw() } else { Some("has no id of its own".into()) } {
+                return Err(unfit(&flaw).at(Place::part(path, paired.place(&Spot::record(File::Scenarios, index)))));
+            }
         }
         let Paired { tasks, mut scenarios, .. } = paired;
         for Scenario { tools, domain, task, .. } in &mut scenarios {
@@ -54,7 +99,7 @@ impl Authored {
                 tool.parameters = own.map_or_else(|| tool.parameters.take(), |(_, listed)| listed.parameters.clone());
             }
         }
-        Ok(Self { scenarios })
+        Ok(Self::Paired(scenarios))
     }
 }
 
@@ -63,25 +108,30 @@ pub fn to_value(json: &Json) -> Value {
 }
 
 impl ScoreSource for Authored {
-    type Dialogue = usize;
+    type Dialogue = Entry;
     type Extra = ();
 
     fn size(&self) -> Option<u64> {
-        Some(self.scenarios.len() as u64)
+        self.count()
     }
 
     fn locale(&self) -> &str {
-        let is_korean = |scenario: &&Scenario| scenario.messages.iter().any(|said| said.text().contains(is_hangul));
-        if self.scenarios.iter().filter(is_korean).count() * 2 > self.scenarios.len() { "ko" } else { "en" }
+        const SAMPLE: usize = 200;
+        let is_korean = |entry: Result<Entry>| {
+            Some(self.scenario(&entry.ok()?).ok()?.messages.iter().any(|said| said.text().contains(is_hangul)))
+        };
+        let sample: Vec<bool> = self.entries().take(SAMPLE).map_while(is_korean).collect();
+        if sample.iter().filter(|is_korean| **is_korean).count() * 2 > sample.len() { "ko" } else { "en" }
     }
 
-    fn dialogues(&self) -> impl Iterator<Item = Result<usize>> + Send {
-        (0..self.scenarios.len()).map(Ok)
+    fn dialogues(&self) -> impl Iterator<Item = Result<Entry>> + Send {
+        self.entries()
     }
 
-    fn judge(&self) -> impl FnMut(usize, &mut Recorder<'_, ()>) -> Result<()> {
-        |index: usize, sheet: &mut Recorder<'_, ()>| {
-            let (scenario, turns) = (&self.scenarios[index], self.scenarios[index].turns());
+    fn judge(&self) -> impl FnMut(Entry, &mut Recorder<'_, ()>) -> Result<()> {
+        |entry: Entry, sheet: &mut Recorder<'_, ()>| {
+            let scenario = self.scenario(&entry)?;
+            let turns = scenario.turns();
             sheet.dialogue(&scenario.query_id, &scenario.task, turns.len())?;
             for turn in turns {
                 let due: Vec<&ToolCall> =
@@ -142,15 +192,28 @@ impl Scenario {
     fn verdict(&self, due: &[&ToolCall], made: &[Made]) -> Verdict {
         let tools: Vec<Signature> = self.tools.iter().map(Tool::signature).collect();
         let made: &[Made] = &made.iter().map(|call| without_nulls(call, &tools)).collect::<Vec<_>>();
-        let expected: Vec<Expected> = due.iter().map(|call| call.expected(self.tool(&call.name), made)).collect();
-        let verdict = match_calls(&tools, &expected, made);
-        if verdict.passed() || expected.len() != made.len() {
+        let expect = |call: &ToolCall| call.expected(self.tool(&call.name), made);
+        // A fault is told against the way that the reply took.
+        let taken = |call: &&ToolCall| {
+            expect(call.ways().find(|way| made.iter().any(|made| made.name == way.name)).unwrap_or(call))
+        };
+        let verdict = match_calls(&tools, &due.iter().map(taken).collect::<Vec<_>>(), made);
+        if verdict.passed() || due.len() > made.len() {
             return verdict;
         }
         // Where one call would suit two that are due, the first match may be the wrong one.
-        let fits =
-            |wanted: usize, call: usize| match_calls(&tools, &expected[wanted..=wanted], &made[call..=call]).passed();
-        if matching(expected.len(), made.len(), fits).contains(&None) { verdict } else { Verdict::default() }
+        let is = |wanted: &ToolCall, call: usize| match_calls(&tools, &[expect(wanted)], &made[call..=call]).passed();
+        let fits = |wanted: usize, call: usize| due[wanted].ways().any(|way| is(way, call));
+        let takers = matching(due.len(), made.len(), fits);
+        let has_all = takers.iter().flatten().count() == due.len();
+        let mut spare: Vec<&ToolCall> = due.iter().flat_map(|call| &call.may_precede).collect();
+        let is_spare =
+            |call: usize| spare.iter().position(|spare| is(spare, call)).map(|at| spare.remove(at)).is_some();
+        if has_all && (0..made.len()).filter(|call| takers[*call].is_none()).all(is_spare) {
+            Verdict::default()
+        } else {
+            verdict
+        }
     }
 
     /// Whether a reply makes the call that is due, as far as `check` can tell.
@@ -203,6 +266,11 @@ impl Tool {
 }
 
 impl ToolCall {
+    /// Itself, and then each call that is right in its place.
+    fn ways(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.alternatives)
+    }
+
     pub fn print(&self) -> String {
         print_call(&self.name, &to_value(&self.arguments.clone().into()))
     }
@@ -241,6 +309,9 @@ impl ToolCall {
             match (given.pointer(&pointer), gold.pointer_mut(holder)) {
                 (Some(part), Some(Json::Object(fields))) if lists(part) || accept == FREE_TEXT && part.is_string() => {
                     fields.insert(field.into(), part.clone());
+                }
+                (Some(part), Some(Json::Array(items))) if lists(part) => {
+                    items.get_mut(field.parse::<usize>().ok()?)?.clone_from(part);
                 }
                 (None, Some(Json::Object(fields))) if lists(&"".into()) => _ = fields.shift_remove(field),
                 _ => {}

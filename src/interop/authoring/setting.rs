@@ -47,11 +47,11 @@ impl Scenario {
 }
 
 /// A catalog does not say which tools write, so every tool may unless its name says that it only reads.
-fn may_write(name: &str) -> bool {
+pub(super) fn may_write(name: &str) -> bool {
     !Cue::Reads.is_in(&in_words(name))
 }
 
-fn scalars(json: &Json) -> Vec<&Json> {
+pub(super) fn scalars(json: &Json) -> Vec<&Json> {
     match json {
         Json::Array(items) => items.iter().flat_map(scalars).collect(),
         Json::Object(fields) => fields.values().flat_map(scalars).collect(),
@@ -64,7 +64,7 @@ fn values(call: &ToolCall) -> Vec<Value> {
 }
 
 /// A tool's result, which may be JSON in a string.
-fn content(message: &Message) -> Json {
+pub(super) fn content(message: &Message) -> Json {
     message.content.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| message.content.clone())
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use chrono::{Datelike, Months, NaiveDate};
 
+use super::holidays;
 use crate::base::value::time::add_days;
 
 /// A run of days, both ends included.
@@ -227,4 +228,49 @@ pub fn edge(today: NaiveDate, unit: Unit, offset: i32, is_end: bool) -> Option<M
     let period = unit.period(today, offset)?;
     let friday = add_days(period.start, 4).filter(|_| is_end && unit == Unit::Week);
     Meaning::days([Some(if is_end { period.end } else { period.start }), friday])
+}
+
+/// The day that lies `count` open days from another.
+pub fn business_days(day: NaiveDate, count: i32, is_closed: fn(NaiveDate) -> bool) -> Option<NaiveDate> {
+    let days = std::iter::successors(Some(day), |day| add_days(*day, count.signum().into())).skip(1);
+    days.filter(|day| !is_closed(*day)).nth((count.unsigned_abs() as usize).checked_sub(1)?)
+}
+
+/// The `nth` week of a month, or for -1 its last. People count from the week that holds the 1st, from the first that is
+/// mostly in the month, or from its first Monday.
+pub fn nth_week(month: Period, nth: i32) -> Vec<Option<Period>> {
+    let week = |inward: i64| match nth {
+        -1 => Unit::Week.period(add_days(month.end, -inward)?, 0),
+        _ => Unit::Week.period(add_days(month.start, inward)?, nth - 1),
+    };
+    let weeks = [0, 3, 6].map(week).into_iter().flatten();
+    let by_sevens =
+        Period::between(add_days(month.start, 7 * i64::from(nth - 1)), add_days(month.start, 7 * i64::from(nth) - 1));
+    let cuts = |week: Period| {
+        let within = Period::between(Some(week.start.max(month.start)), Some(week.end.min(month.end)));
+        [Some(week), within, Period::between(Some(week.start), add_days(week.start, 4))]
+    };
+    weeks.flat_map(cuts).chain([by_sevens.filter(|_| nth > 0)]).collect()
+}
+
+/// "The second Tuesday", or for -1 the last. `by_week` adds the Tuesday of the second week, which may be another.
+pub fn nth_weekday(month: Period, nth: i32, weekday: i32, by_week: bool) -> Vec<Option<NaiveDate>> {
+    let mut all = month.start.iter_days().take_while(|day| *day <= month.end).filter(|day| weekday_of(*day) == weekday);
+    let counted = if nth < 0 { all.last() } else { all.nth((nth - 1).max(0) as usize) };
+    let weeks = nth_week(month, nth).into_iter().flatten().filter(|week| by_week && weekday_of(week.start) == 0);
+    let in_weeks = weeks.map(|week| add_days(week.start, weekday.into()).filter(|day| month.contains(*day)));
+    [counted].into_iter().chain(in_weeks).collect()
+}
+
+/// A holiday's nearest day, with the days off around it for `is_whole`.
+pub fn holiday(today: NaiveDate, year: Option<i32>, name: &str, is_whole: bool) -> Option<Meaning> {
+    let days = nearest(today, years(today, year).map(|year| holidays::named(name, year).map(Period::day)));
+    if !is_whole {
+        return Meaning::days(days.iter().map(|day| Some(day.start)));
+    }
+    let run = |day: NaiveDate| {
+        let edge = |step| add_days(business_days(day, step, holidays::is_closed)?, (-step).into());
+        [Period::between(edge(-1), edge(1)), Period::between(day.pred_opt(), day.succ_opt())]
+    };
+    Meaning::periods(days.iter().flat_map(|day| run(day.start)))
 }

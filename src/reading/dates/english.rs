@@ -13,7 +13,7 @@ const MONTH: &str = concat!(
     r"(?<month>january|february|march|april|may|june|july|august|september|october|november|december",
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)",
 );
-const WEEKDAY: &str = r"(?<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)";
+pub const WEEKDAY: &str = r"(?<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)";
 const SHORT_WEEKDAY: &str =
     r"(?<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)";
 const ORDINAL: &str = concat!(
@@ -34,7 +34,7 @@ fn month(found: &Found) -> Option<i32> {
     Some(position(&MONTHS, found.text("month"))? + 1)
 }
 
-fn weekday(found: &Found) -> Option<i32> {
+pub fn weekday(found: &Found) -> Option<i32> {
     position(&WEEKDAYS, found.text("weekday"))
 }
 
@@ -83,7 +83,8 @@ fn part_of_year(found: &Found, today: NaiveDate) -> Option<Meaning> {
 }
 
 fn counted_from(found: &Found, today: NaiveDate) -> Option<Meaning> {
-    let (unit, count) = length(found)?;
+    // In "4 days from Friday, May 1" the weekday belongs to the date.
+    let (unit, count) = length(found).filter(|_| !found.has("dated"))?;
     let anchor = match weekday(found) {
         Some(weekday) => calendar::weekday(today, Which::This, weekday)?.readings[0].start,
         None => Unit::Day.shift(today, offset(found.text("anchor")))?,
@@ -109,7 +110,7 @@ pub fn rules() -> Vec<Rule> {
         rule(
             Relative,
             format!(
-                r"{count} {UNIT}s? (?:(?<back>ago|back)(?: today)?|(?:from|after) (?:(?<anchor>now|today|tomorrow|yesterday)|(?:this )?{WEEKDAY}))"
+                r"{count} {UNIT}s? (?:(?<back>ago|back)(?: today)?|(?:from|after) (?:(?<anchor>now|today|tomorrow|yesterday)|(?:this )?{WEEKDAY}(?<dated>,? {MONTH})?))"
             ),
             counted_from,
         ),

@@ -4,21 +4,25 @@ use chrono::{Datelike, NaiveDate};
 
 use super::Form::{Doubtful, Explicit, Relative};
 use super::calendar::{self, Meaning, Unit, Which};
-use super::{COUNT, Found, Rule};
+use super::{COUNT, Found, Rule, holidays};
 
 /// The syllables that can follow a date within its word: the starts of particles, endings and times of day. Any other
 /// makes it another word, as 주문 (an order) is not 주 (a week).
-pub const SUFFIXES: &str = "에의은는이가을를로으부까도만과와중동간치분내안말초요입인예엔쯤자랑하밖보처것거꺼건걸였라나야날아오저밤새경께기여면든임죠";
+pub const SUFFIXES: &str = "에의은는이가을를로으부까도만과와중동간치분내안말초요입인예엔쯤자랑하밖보처것거꺼건걸였라나야날아오저밤새경께기여면든임죠전다첫마둘셋넷";
 
 /// A weekday that follows a date: "3월 12일(목)".
 pub const WEEKDAY_AFTER: &str = r"(?:\.? \((?<short>[월화수목금토일])(?:요일)?\)| (?<weekday>[월화수목금토일])요일)?";
 
-const WEEKDAY: &str = r"(?<weekday>[월화수목금토일])요일";
+/// Which week or weekday of a month.
+pub const NTH: &str = r"(?:(?<nth>첫|둘|셋|넷|다섯|두|세|네|[1-5]) (?:번째|째)?|마지막)";
+pub const WEEKDAY: &str = r"(?<weekday>[월화수목금토일])요일";
 const WHICH: &str = r"(?<which>지지난|저저번|지난|저번|직전|이번|요번|다다음|다음|담|오는|돌아오는|다가오는)";
 const MONTH: &str = r"(?<which>(?:지지난|저저번|지난|저번|이번|요번|다다음|다음|담|이) 달|전월|당월|금월|익월|내달)";
 const YEAR: &str =
     r"(?:(?<year>\d{4}|\d\d)년도?|(?<whichyear>재작년|작년|지난 해|전년도|올해|금년|이번 해|내년|내후년)도?)";
-const DAYS: &str = "하루|이틀|사흘|나흘|닷새|엿새|이레|여드레|아흐레|열흘|보름";
+pub const DAYS: &str = "하루|이틀|사흘|나흘|닷새|엿새|이레|여드레|아흐레|열흘|보름";
+
+const SINO: &str = "[이삼사오육칠팔구]?십[일이삼사오육칠팔구]?|[일이삼사오육칠팔구]";
 
 /// How many weeks, months or years from this one a word points.
 fn offset(word: &str) -> i32 {
@@ -42,7 +46,7 @@ fn year(found: &Found, today: NaiveDate) -> Option<i32> {
     written.or_else(|| found.has("whichyear").then(|| today.year() + offset(found.text("whichyear"))))
 }
 
-fn unit(found: &Found) -> Unit {
+pub fn unit(found: &Found) -> Unit {
     match found.text("unit") {
         "주" | "주일" => Unit::Week,
         "달" | "개월" => Unit::Month,
@@ -52,7 +56,7 @@ fn unit(found: &Found) -> Unit {
     }
 }
 
-fn count(found: &Found) -> Option<i32> {
+pub fn count(found: &Found) -> Option<i32> {
     found.number("days").or_else(|| found.number("count"))
 }
 
@@ -75,10 +79,29 @@ fn counted_from(found: &Found, today: NaiveDate) -> Option<Meaning> {
     Meaning::days([unit(found).shift(anchor, if found.has("back") { -count(found)? } else { count(found)? })])
 }
 
+/// So many days, weeks, months or years.
+pub fn length() -> String {
+    format!(r"(?:(?<days>{DAYS})|(?<count>{COUNT}|{SINO}) (?<unit>일|주일|주|개월|달|분기|년))")
+}
+
+/// -1 for the last.
+pub fn nth(found: &Found) -> Option<i32> {
+    match found.text("nth") {
+        "" => Some(-1),
+        "첫" => Some(1),
+        // 2주 is two weeks, unless a weekday or 차 follows.
+        _ if !found.0[0].contains(['째', '차']) && !found.has("weekday") => None,
+        _ => found.number("nth"),
+    }
+}
+
+fn business_days(found: &Found, today: NaiveDate) -> Option<Meaning> {
+    let count = count(found).unwrap_or(1);
+    Meaning::days([calendar::business_days(today, if found.has("back") { -count } else { count }, holidays::is_closed)])
+}
+
 pub fn rules() -> Vec<Rule> {
-    let length = format!(
-        r"(?:(?<days>{DAYS})|(?<count>{COUNT}|[이삼사오육칠팔구]?십[일이삼사오육칠팔구]?|[일이삼사오육칠팔구]) (?<unit>일|주일|주|개월|달|분기|년))"
-    );
+    let length = length();
     let rule = |form, pattern: String, resolve| Rule::new(form, &pattern, resolve);
     vec![
         rule(
@@ -108,18 +131,39 @@ pub fn rules() -> Vec<Rule> {
             let day = calendar::month_day(today, year(found, today), found.number("month")?, found.number("day")?)?;
             Some(day.on_weekday(weekday_after(found)))
         }),
-        rule(Relative, format!(r"{MONTH} (?<day>\d\d?)일{WEEKDAY_AFTER}"), |found, today| {
+        rule(Explicit, format!(r"(?:{YEAR} )?(?<month>\d\d?|십[일이]|[일이삼사오유칠팔구시])월 (?<day>{SINO}) 일"), |found, today| {
+            let month = [("유", 6), ("시", 10)].iter().find(|(word, _)| *word == found.text("month")).map(|(_, month)| *month);
+            calendar::month_day(today, year(found, today), month.or(found.number("month"))?, found.number("day")?)
+        }),
+        rule(Relative, format!(r"{NTH} (?<week>주차?)? {WEEKDAY}"), |found, today| {
+            let (nth, weekday) = (nth(found).filter(|_| found.0[0].contains(['째', '막', '첫']))?, weekday_after(found)?);
+            let months = [0, 1, -1].into_iter().filter_map(|offset| Unit::Month.period(today, offset));
+            Meaning::days(months.flat_map(|month| calendar::nth_weekday(month, nth, weekday, found.has("week"))))
+        }),
+        rule(Relative, format!(r"{length} (?:뒤|후|(?<back>전))의? {WEEKDAY}"), |found, today| {
+            let weeks = count(found).filter(|_| unit(found) == Unit::Week)?;
+            calendar::weekday_in_week(today, if found.has("back") { -weeks } else { weeks }, weekday_after(found)?)
+        }),
+        rule(Relative, r"(?:다음|익|(?<back>직전|전)) 영업일".into(), business_days),
+        rule(Relative, format!(r"(?<count>{COUNT}) 영업일 (?:뒤|후|(?<back>전))"), business_days),
+        rule(Relative, format!(r"영업일 (?:기준)?(?:으?로)? (?:(?<days>{DAYS})|(?<count>{COUNT}) 일) (?:뒤|후|(?<back>전))"), business_days),
+        // 추석 선물 is a present, and names no day.
+        rule(Doubtful, format!(r"(?:{YEAR} |이번 )?(?<name>{})(?<whole> 연휴)?", holidays::NAMES), |found, today| {
+            let is_word = found.text("name") != "설" || found.has("whole");
+            calendar::holiday(today, year(found, today), found.text("name"), found.has("whole")).filter(|_| is_word)
+        }),
+        rule(Relative, format!(r"{MONTH} (?<day>\d\d?|{SINO}) 일{WEEKDAY_AFTER}"), |found, today| {
             let day = calendar::day_of_month(today, Some(offset(found.text("which"))), found.number("day")?)?;
             Some(day.on_weekday(weekday_after(found)))
         }),
-        rule(Doubtful, r"(?<it>(?<day>\d\d?)일)(?:에|까지|부터|자| 날| \(?[월화수목금토일](?:요일|\)))".into(), |found, today| {
+        rule(Doubtful, r"(?<it>(?<day>\d\d?)일)(?:에|까지|부터|자| 날| 전날| 다음 (?:날|영업일)| \(?[월화수목금토일](?:요일|\)))".into(), |found, today| {
             calendar::day_of_month(today, None, found.number("day")?)
         }),
         rule(Relative, format!(r"{MONTH} (?:(?<end>말일?|마지막 날)|첫날)"), |found, today| {
             calendar::edge(today, Unit::Month, offset(found.text("which")), found.has("end"))
         }),
-        rule(Relative, r"(?<unit>월|연)말".into(), |found, today| {
-            calendar::edge(today, if found.text("unit") == "월" { Unit::Month } else { Unit::Year }, 0, true)
+        rule(Relative, r"(?<unit>월|연)말|말일".into(), |found, today| {
+            calendar::edge(today, if found.text("unit") == "연" { Unit::Year } else { Unit::Month }, 0, true)
         }),
         rule(Relative, format!(r"{WHICH} (?:주 )?주말"), |found, today| {
             calendar::weekend(today, offset(found.text("which")))

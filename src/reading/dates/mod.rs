@@ -7,7 +7,9 @@
 //! also carries the other readings that a reasonable person might mean.
 
 mod calendar;
+mod compound;
 mod english;
+mod holidays;
 mod korean;
 mod numeric;
 
@@ -36,6 +38,8 @@ pub struct Phrase {
     pub ends_range: bool,
     /// It gives a weekday on which the date does not fall.
     pub wrong_weekday: bool,
+    /// It counts from a day or period that it names itself: "the day before next Friday".
+    pub is_compound: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,7 +60,7 @@ impl Phrase {
 
     fn new(span: Range<usize>, form: Form, meaning: Meaning) -> Self {
         let Meaning { is_day, readings, wrong_weekday } = meaning;
-        Self { span, form, is_day, readings, ends_range: false, wrong_weekday }
+        Self { span, form, is_day, readings, ends_range: false, wrong_weekday, is_compound: false }
     }
 }
 
@@ -71,9 +75,13 @@ struct Rule {
 
 impl Rule {
     fn new(form: Form, pattern: &str, resolve: Resolve) -> Self {
-        let pattern = pattern.replace(' ', r"\s*").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)");
-        Self { pattern: Regex::new(&pattern).expect("a fixed pattern"), form, resolve }
+        Self { pattern: compile(pattern), form, resolve }
     }
+}
+
+fn compile(pattern: &str) -> Regex {
+    let pattern = pattern.replace(' ', r"\s*").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)");
+    Regex::new(&pattern).expect("a fixed pattern")
 }
 
 /// The named groups of one match.
@@ -94,15 +102,20 @@ impl Found<'_> {
     }
 }
 
-static RULES: LazyLock<Vec<Rule>> =
-    LazyLock::new(|| [numeric::rules(), english::rules(), korean::rules()].into_iter().flatten().collect());
+/// The rules that could find anything in a text, by its script.
+fn rules_for(text: &str) -> impl Iterator<Item = &'static Rule> {
+    static RULES: [LazyLock<Vec<Rule>>; 3] =
+        [LazyLock::new(numeric::rules), LazyLock::new(english::rules), LazyLock::new(korean::rules)];
+    let scripts: [fn(char) -> bool; 3] = [|c| c.is_ascii_digit(), |c| c.is_ascii_lowercase(), is_hangul];
+    RULES.iter().zip(scripts).filter(move |(_, script)| text.contains(*script)).flat_map(|(rules, _)| rules.iter())
+}
 
 /// The phrases of a text, in order. Of two that overlap, the earlier and then the longer one is taken.
 pub fn find(text: &str, today: NaiveDate) -> Vec<Phrase> {
     // Only ASCII changes case, so that spans hold for the original.
     let text = text.to_ascii_lowercase();
     let mut candidates = Vec::new();
-    for rule in RULES.iter() {
+    for rule in rules_for(&text) {
         for captures in rule.pattern.captures_iter(&text) {
             // A group named `it` is the phrase, and the rest of the match is only its setting.
             let whole = captures.name("it").unwrap_or_else(|| captures.get_match());
@@ -118,13 +131,22 @@ pub fn find(text: &str, today: NaiveDate) -> Vec<Phrase> {
 
     let mut phrases: Vec<Phrase> = Vec::new();
     let mut candidates = candidates.into_iter().peekable();
-    while let Some(mut phrase) = candidates.next() {
+    while let Some(phrase) = candidates.next() {
+        if phrases.last().is_some_and(|last| phrase.span.start < last.span.end) {
+            continue;
+        }
+        let mut phrase = compound::extend(&text, phrase);
+        // "Last Friday" is no phrase of its own in "the last Friday of June".
+        while phrases.pop_if(|last| last.span.end > phrase.span.start).is_some() {}
         if let Some(last) = phrases.last() {
-            if phrase.span.start < last.span.end {
-                continue;
-            }
             let between = &text[last.span.end..phrase.span.start];
             phrase.ends_range = !last.ends_range && joins(between, &text[..last.span.start]);
+            // In "from Monday of last week to Friday", the Friday is the one after that Monday.
+            if phrase.ends_range && last.is_day && is_bare_weekday(&text[phrase.span.clone()]) {
+                let weekday = phrase.meaning().start.weekday().num_days_from_monday() as i32;
+                let after = |start: &Period| calendar::weekday(start.start, calendar::Which::Coming, weekday);
+                phrase.readings.splice(..0, last.readings.iter().filter_map(after).flat_map(|day| day.readings));
+            }
         }
         while candidates.next_if(|next| next.span.start < phrase.span.end).is_some() {}
         let next = candidates.peek().filter(|next| next.form != Form::Doubtful);
@@ -149,6 +171,13 @@ fn stands_alone(text: &str, span: &Range<usize>) -> bool {
         || inside.ends_with(is_ascii) && after.starts_with(|c: char| is_ascii(c) || c == '_')
         || inside.starts_with(is_hangul) && before.ends_with(is_hangul) && !before.ends_with("부터")
         || inside.ends_with(is_hangul) && after.starts_with(|c| is_hangul(c) && !korean::SUFFIXES.contains(c)))
+}
+
+/// Whether a phrase in lower case is a weekday alone, which may lie in any week that is being spoken of.
+pub fn is_bare_weekday(words: &str) -> bool {
+    static BARE: LazyLock<Regex> =
+        LazyLock::new(|| compile(r"^(?:[월화수목금토일]요일|(?:mon|tues|wednes|thurs|fri|satur|sun)day)$"));
+    BARE.is_match(words)
 }
 
 pub fn is_hangul(c: char) -> bool {
@@ -299,6 +328,44 @@ mod tests {
              3월 1일부터 15일까지 = 2026-03-01 2026-03-15
              4월 1일부터 5일간 = 2026-04-01
              2026-02-01부터 2026-02-10까지 = 2026-02-01 2026-02-10",
+        );
+    }
+
+    #[test]
+    fn a_phrase_may_count_from_another_or_pick_a_part_of_it() {
+        assert_reads(
+            "다음 주 금요일 전날 = 2026-03-19
+             다음주 목요일 이틀 전으로 = 2026-03-17
+             다음 달 말일 전날로 = 2026-04-29
+             모레 다음 날 = 2026-03-13
+             4월 3일로부터 2주 뒤 = 2026-04-17
+             다음 달 첫째 주 월요일에 = 2026-04-06
+             이번 달 마지막 금요일 = 2026-03-27
+             5월 두 번째 화요일 = 2026-05-12
+             다음 달 마지막 주 화요일 하루 전 = 2026-04-27
+             셋째 주 수요일 = 2026-03-18
+             2주 뒤 금요일 = 2026-03-27
+             4월 15일이 있는 주 금요일 = 2026-04-17
+             6월 12일 다음 영업일에 = 2026-06-15
+             3영업일 뒤 = 2026-03-13
+             9월 23일부터 영업일 기준 이틀 후 = 2026-09-29
+             5월 마지막 영업일 = 2026-05-29
+             올해 추석 전날 = 2026-09-24
+             올해 추석 연휴 끝나고 첫 영업일 = 2026-09-28
+             지지난주 월요일부터 금요일까지 = 2026-02-23 2026-02-27
+             말일 전날 = 2026-03-30
+             6월 말까지 = 2026-06-30
+             이번 분기 마지막 날 = 2026-03-31
+             4월 중순 = 2026-04-11~2026-04-20
+             유월 십오 일 = 2026-06-15
+             6월 말고 7월 = 2026-06-01~2026-06-30 2026-07-01~2026-07-31
+             오늘 다음 주 월요일 일정 잡아 줘 = 2026-03-10 2026-03-16
+             the day before next Friday = 2026-03-19
+             two days after April 3 = 2026-04-05
+             the last Friday of next month = 2026-04-24
+             the first Monday in June = 2026-06-01
+             the next business day after June 12 = 2026-06-15
+             for three days after April 3 = 2026-04-03",
         );
     }
 

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use serde_json::Value as Json;
-
 use super::finding::{Findings, Rule, Severity};
+use super::request::is_taken_back;
 use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{meaning, members, spoken_forms};
 use super::words::Cue;
-use crate::interop::authoring::plain;
+use crate::interop::authoring::{places_of, plain};
 use crate::reading::dates::{Form, Period, is_hangul};
 use crate::reading::passage::{Atom, Fact, Passage, squeeze};
 
@@ -73,6 +72,7 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
                 .bound_rival()
                 .or_else(|| case.listed_rival())
                 .or_else(|| leaf.facts.iter().find_map(|fact| case.rival(fact)));
+            let found = found.filter(|(span, _)| !case.is_aside(span));
             let finding = if let Some((span, severity)) = found {
                 findings.add(severity, Rule::ThinkValue, "differs", &leaf.spot).with("said", think.words(&span))
             } else if let Some(said) = case.users_rival() {
@@ -90,6 +90,19 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
 impl Case<'_> {
     fn is_shown(&self, fact: &Fact) -> bool {
         self.turn.script.shows(fact, self.call.message)
+    }
+
+    /// The reasoning repeats words of the user's that are for no call, as it does to set them aside.
+    fn is_aside(&self, span: &Range<usize>) -> bool {
+        let words = self.think.words(span);
+        let mut asides = self.turn.request.iter().flat_map(|index| &self.turn.script.scenario.messages[*index].asides);
+        asides
+            .any(|aside| places_of(words, aside).next().is_some() || aside.len() > 2 && words.contains(aside.as_str()))
+    }
+
+    fn quotes_user(&self, span: &Range<usize>) -> bool {
+        let before = &self.turn.script.scenario.messages[..self.call.message];
+        before.iter().any(|message| message.role == "user" && message.text().contains(self.think.words(span)))
     }
 
     fn is_passed(&self, atom: &Atom) -> bool {
@@ -136,7 +149,11 @@ impl Case<'_> {
     /// Another of the listed values, in a text that lacks the call's own.
     fn other_member(&self, text: &Passage) -> Option<Range<usize>> {
         let spans = |member: &str| -> Vec<_> {
-            spoken_forms(member, self.leaf.schema).iter().flat_map(|form| text.find(form)).collect()
+            spoken_forms(member, self.leaf.schema)
+                .iter()
+                .flat_map(|form| text.find(form))
+                .filter(|span| !is_taken_back(text, span))
+                .collect()
         };
         if !spans(self.leaf.value.as_str()?).is_empty() {
             return None;
@@ -172,7 +189,11 @@ impl Case<'_> {
                 .iter()
                 .filter(|other| other.is_like(fact))
                 .any(|other| self.turn.leaves().any(|leaf| leaf.facts.contains(other)));
-            !is_ours && !is_today(atom) && !is_vague(atom) && !Cue::Ordinal.is_in(&self.think.text[atom.span.end..])
+            !is_ours
+                && !(matches!(fact, Fact::Words(_)) && self.quotes_user(&atom.span))
+                && !is_today(atom)
+                && !is_vague(atom)
+                && !Cue::Ordinal.is_in(&self.think.text[atom.span.end..])
         });
         let is_shown = self.is_shown(fact);
         let judge = |atom: &Atom| {
@@ -232,50 +253,45 @@ impl Case<'_> {
 
     /// A value that the user gave and no call takes, where the argument is one that nobody gave.
     fn users_rival(&self) -> Option<String> {
-        let fact = self.leaf.facts.last().filter(|fact| !matches!(fact, Fact::Days(_) | Fact::Truth(_)))?;
-        if self.is_default() || matches!(fact, Fact::Words(_)) && self.think.has(fact) || self.is_shown(fact) {
+        let fact =
+            self.leaf.facts.last().filter(|fact| !matches!(fact, Fact::Days(_) | Fact::Truth(_) | Fact::Number(_)))?;
+        let is_listed = members(self.leaf.schema).next().is_some();
+        if self.leaf.is_default() && !is_listed
+            || !is_listed && matches!(fact, Fact::Words(_)) && self.think.has(fact)
+            || self.is_shown(fact)
+        {
             return None;
         }
         let said = self.turn.script.content(self.turn.messages.start);
-        if members(self.leaf.schema).next().is_some() {
+        if is_listed {
             let is_meant = |text: &Passage| {
-                spoken_forms(&plain(self.leaf.value), self.leaf.schema).iter().any(|form| !text.find(form).is_empty())
+                spoken_forms(&plain(self.leaf.value), self.leaf.schema)
+                    .iter()
+                    .flat_map(|form| text.find(form))
+                    .any(|span| !is_taken_back(text, &span))
             };
-            let is_meant =
-                is_meant(self.think) || (0..self.call.message).any(|index| is_meant(self.turn.script.content(index)));
+            // Where the user's words for the value are not known, only the reasoning can show that it was meant.
+            let is_sayable = said.text.is_ascii()
+                || spoken_forms(&plain(self.leaf.value), self.leaf.schema).iter().any(|form| !form.is_ascii());
+            let is_corrected =
+                self.turn.request.len() > 1 && Cue::Corrects.is_in(&said.text) && self.leaf.schema["type"] == "string";
+            let since = if is_corrected { self.turn.messages.start } else { 0 };
+            let is_meant = !is_sayable && is_meant(self.think)
+                || (since..self.call.message).any(|index| is_meant(self.turn.script.content(index)));
             return self.other_member(said).filter(|_| !is_meant).map(|span| said.words(&span).to_owned());
         }
-        // Reasoning that has both numbers has worked one out from the other.
-        let is_worked = |atom: &Atom| {
-            self.think.has(fact)
-                && (matches!(fact, Fact::Time(_)) || self.think.has(&atom.facts[0]) || Cue::Shifts.is_in(&said.text))
-        };
-        // The 30 of "4 hours and 30 minutes" is passed within 270.
-        let is_minutes = |atom: &Atom| {
-            said.atoms.windows(2).any(|pair| match (&pair[0].facts[0], &pair[1].facts[0]) {
-                (Fact::Number(hours), Fact::Number(minutes)) if pair[1].span == atom.span => {
-                    self.turn.leaves().any(|leaf| leaf.facts.contains(&Fact::Number(hours * 60.0 + minutes)))
-                }
-                _ => false,
-            })
-        };
-        let is_rival = |atom: &&Atom| {
+        // A time may be worked out from another and a length.
+        let is_worked = matches!(fact, Fact::Time(_))
+            && self.think.has(fact)
+            && (Cue::Shifts.is_in(&said.text) || Cue::Lasts.is_in(&said.text));
+        let is_rival = |said: &Passage, atom: &Atom| {
             atom.facts[0].is_like(fact) && !self.is_passed(atom) && !Cue::Ordinal.is_in(&said.text[atom.span.end..])
         };
-        let is_in_digits = |atom: &&Atom| {
-            !matches!(fact, Fact::Number(_)) || said.words(&atom.span).starts_with(|c: char| c.is_ascii_digit())
+        let rival = |said: &Passage| {
+            said.atoms.iter().find(|atom| is_rival(said, atom)).map(|atom| said.words(&atom.span).to_owned())
         };
-        said.atoms
-            .iter()
-            .filter(is_rival)
-            .filter(is_in_digits)
-            .find(|atom| !is_worked(atom) && !is_minutes(atom))
-            .map(|atom| said.words(&atom.span).to_owned())
-    }
-
-    fn is_default(&self) -> bool {
-        self.leaf.schema["default"] == *self.leaf.value
-            || self.leaf.schema["enum"].as_array().is_some_and(|only| only == &[Json::clone(self.leaf.value)])
+        let is_anywhere = matches!(fact, Fact::Time(_) | Fact::Id(_));
+        rival(said).or_else(|| self.turn.said().filter(|_| is_anywhere).filter_map(rival).last()).filter(|_| !is_worked)
     }
 
     /// An id that the assistant could not have known, or a short name that no text has.
@@ -286,13 +302,21 @@ impl Case<'_> {
         };
         let fact = &self.leaf.facts[0];
         match fact {
-            Fact::Id(id) => !self.is_default() && !is_described(id) && !self.is_shown(fact),
+            Fact::Id(id) => !self.leaf.is_default() && !is_described(id) && !self.is_shown(fact),
             Fact::Words(name)
                 if name.chars().all(is_hangul)
                     && name.chars().count() <= 6
                     && !plain(self.leaf.value).contains(' ') =>
             {
-                !self.is_default() && !self.think.has(fact) && !is_described(name) && !self.is_shown(fact)
+                let is_proper = Cue::Proper.is_in(&format!(
+                    "{} {}",
+                    self.leaf.name.to_ascii_lowercase(),
+                    meaning(self.leaf.schema)
+                ));
+                !self.leaf.is_default()
+                    && (is_proper || !self.think.has(fact))
+                    && !is_described(name)
+                    && !self.is_shown(fact)
             }
             _ => false,
         }

@@ -144,7 +144,11 @@ fn matches(pattern: &str, text: &str) -> bool {
     thread_local! {
         static COMPILED: std::cell::RefCell<rustc_hash::FxHashMap<String, Option<regex::Regex>>> = Default::default();
     }
+    const KEPT: usize = 200;
     COMPILED.with_borrow_mut(|compiled| {
+        if compiled.len() > KEPT {
+            compiled.clear();
+        }
         let pattern = compiled.entry(pattern.to_owned()).or_insert_with(|| regex::Regex::new(pattern).ok());
         pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
     })

@@ -48,9 +48,13 @@ impl<'c> Catalog<'c> {
         self.positions.get(&[&scenario.domain, &scenario.sub_domain, &scenario.task].map(|name| name.trim())).copied()
     }
 
+    pub fn task(&self, scenario: &Scenario) -> Option<&'c Task> {
+        self.position(scenario).map(|position| &self.tasks[position])
+    }
+
     pub fn task_of(&self, scenario: &Scenario, spot: &Spot, findings: &mut Findings) -> Option<&'c Task> {
-        if let Some(position) = self.position(scenario) {
-            return Some(&self.tasks[position]);
+        if let Some(task) = self.task(scenario) {
+            return Some(task);
         }
         let given = [&scenario.domain, &scenario.sub_domain, &scenario.task].map(|name| name.trim());
         let within = |depth: usize| self.tasks.iter().map(naming).filter(move |known| known[..depth] == given[..depth]);
@@ -81,6 +85,9 @@ impl<'c> Catalog<'c> {
         let mut parameters: FxHashMap<(&str, &str), Vec<(&Tool, &Json)>> = FxHashMap::default();
         let check = |(index, task): (usize, &'c Task)| {
             let (spot, mut findings) = (Spot::record(File::Catalog, index), Findings::default());
+            if task.free_form {
+                return findings;
+            }
             self.check_task(index, &spot, &mut findings);
             for (at, tool) in task.tools.iter().enumerate() {
                 let spot = spot.field("tools").item(at);

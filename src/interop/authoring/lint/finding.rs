@@ -1,5 +1,6 @@
 //! The rules, and what one of them finds.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use serde::Serialize;
@@ -48,6 +49,10 @@ rules! {
     UnchosenTool = "unchosen_tool",
     ThinkValue = "think_value",
     UnstatedValue = "unstated_value",
+    FalseClaim = "false_claim",
+    WrongAnswer = "wrong_answer",
+    InventedValue = "invented_value",
+    Unreadable = "unreadable",
 }
 
 impl Rule {
@@ -55,11 +60,10 @@ impl Rule {
         Self::NAMES[self as usize]
     }
 
-    /// The rules that can give a warning, for a reviewer to choose from.
-    pub fn doubtful() -> Vec<&'static str> {
+    /// The rules that can give a warning, for a reviewer to choose from: those of the catalog, and those of a scenario.
+    pub fn doubtful() -> [Vec<&'static str>; 2] {
         use Rule::*;
-        let rules = [
-            AmbiguousParameter,
+        let of_scenarios = [
             SimilarNotOffered,
             DecoyNotOffered,
             SimilarCalled,
@@ -71,10 +75,12 @@ impl Rule {
             UnchosenTool,
             ThinkValue,
             UnstatedValue,
+            FalseClaim,
+            WrongAnswer,
+            InventedValue,
             MessageOrder,
-            CatalogEntry,
         ];
-        rules.map(Self::name).into()
+        [[AmbiguousParameter, CatalogEntry].map(Self::name).into(), of_scenarios.map(Self::name).into()]
     }
 }
 
@@ -137,6 +143,12 @@ impl Findings {
 
     pub fn warning(&mut self, rule: Rule, case: &'static str, spot: &Spot) -> &mut Finding {
         self.add(Severity::Warning, rule, case, spot)
+    }
+
+    /// The rules that have found an error, each once.
+    pub fn failures<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> Vec<Rule> {
+        let errors = findings.into_iter().filter(|finding| finding.severity == Severity::Error);
+        errors.map(|finding| finding.rule).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// Whether a rule has found something there, so that a vaguer one need not.

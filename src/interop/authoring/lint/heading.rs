@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use super::finding::{Findings, Rule};
 use super::words::code_of;
 use crate::base::value::time::local_time;
-use crate::interop::authoring::{Scenario, Spot, plain};
+use crate::interop::authoring::{File, Scenario, Spot, plain};
 use crate::reading::dates::is_hangul;
 
 pub struct Ids<'s> {
     scenarios: &'s [Scenario],
-    firsts: FxHashMap<&'s str, usize>,
+    holders: FxHashMap<&'s str, Vec<usize>>,
     /// By domain, how many ids have each code.
     codes: FxHashMap<&'s str, BTreeMap<&'s str, usize>>,
 }
@@ -27,9 +27,9 @@ fn code(id: &str) -> Option<&str> {
 
 impl<'s> Ids<'s> {
     pub fn new(scenarios: &'s [Scenario]) -> Self {
-        let mut ids = Self { scenarios, firsts: FxHashMap::default(), codes: FxHashMap::default() };
+        let mut ids = Self { scenarios, holders: FxHashMap::default(), codes: FxHashMap::default() };
         for (index, scenario) in scenarios.iter().enumerate() {
-            ids.firsts.entry(&scenario.query_id).or_insert(index);
+            ids.holders.entry(&scenario.query_id).or_default().push(index);
             if let Some(code) = code(&scenario.query_id) {
                 *ids.codes.entry(&scenario.domain).or_default().entry(code).or_default() += 1;
             }
@@ -43,15 +43,31 @@ impl<'s> Ids<'s> {
             || self.codes.get(domain.as_str())?.iter().rev().max_by_key(|(_, count)| **count).map(|(code, _)| *code);
         let due = code_of(domain).or_else(commonest).unwrap_or("FIN");
         match code(id) {
+            _ if self.scenarios[index].free_form => {}
             None => _ = findings.error(Rule::IdFormat, "malformed", &spot).with("id", id).with("code", due),
             Some(code) if code != due => {
                 findings.error(Rule::IdDomain, "other", &spot).with("id", id).with("code", due).with("domain", domain);
             }
             Some(_) => {}
         }
-        let first = self.firsts[id.as_str()];
-        if first != index && !id.is_empty() {
-            findings.error(Rule::IdRepeated, "again", &spot).with("id", id).with("number", first + 1);
+    }
+
+    /// Of the scenarios that share an id, one keeps it: one with no error, and then one whose id is in order with its
+    /// neighbours'. So a sound scenario is not failed for another's slip.
+    pub fn check_repeats(&self, found: &mut [Findings]) {
+        for (id, holders) in self.holders.iter().filter(|(id, holders)| holders.len() > 1 && !id.is_empty()) {
+            let other = |index: usize| self.scenarios.get(index).map(|it| it.query_id.as_str());
+            let doubt = |index: &usize| {
+                let (before, after) = (other(index.wrapping_sub(1)), other(index + 1));
+                let is_astray = before.is_some_and(|before| before > *id) || after.is_some_and(|after| after < *id);
+                (!Findings::failures(&found[*index].0).is_empty(), is_astray, !found[*index].0.is_empty())
+            };
+            let keeper = holders.iter().copied().min_by_key(doubt).unwrap_or(0);
+            for &index in holders.iter().filter(|index| **index != keeper) {
+                let spot = Spot::record(File::Scenarios, index).field("query_id");
+                found[index].error(Rule::IdRepeated, "again", &spot).with("id", id).with("number", keeper + 1);
+                found[index].0.rotate_right(1);
+            }
         }
     }
 }
@@ -95,13 +111,18 @@ fn is_language_tag(text: &str) -> bool {
 
 pub fn check_messages(scenario: &Scenario, spot: &Spot, findings: &mut Findings) {
     let (messages, spot) = (&scenario.messages, spot.field("messages"));
-    if messages.iter().find(|message| message.role != "system").is_none_or(|first| first.role != "user") {
+    // In a log the assistant may greet first.
+    let is_preface = |role: &str| role == "system" || scenario.free_form && role == "assistant";
+    if messages.iter().find(|message| !is_preface(&message.role)).is_none_or(|first| first.role != "user") {
         findings.error(Rule::MessageOrder, "opening", &spot.item(0));
     }
     let mut waiting: VecDeque<(&str, Spot)> = VecDeque::new();
+    // Many sheets and training sets give only the calls.
+    let has_results = !scenario.free_form || messages.iter().any(|message| message.role == "tool");
     let give_up = |waiting: &mut VecDeque<(&str, Spot)>, findings: &mut Findings| {
         waiting
             .drain(..)
+            .filter(|_| has_results)
             .for_each(|(tool, spot)| _ = findings.warning(Rule::MessageOrder, "no_result", &spot).with("tool", tool));
     };
     for (index, message) in messages.iter().enumerate() {

@@ -2,12 +2,17 @@
 //! warning, unless the text leaves no doubt.
 
 mod agreement;
+mod answers;
 mod arguments;
 mod catalog;
+mod chat;
+mod claims;
 mod finding;
 mod heading;
 mod offer;
 mod periods;
+mod request;
+mod results;
 mod stated;
 mod think;
 mod turn;
@@ -17,11 +22,12 @@ mod words;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::interop::authoring::{File, Paired, Spot};
+use crate::interop::authoring::{File, Paired, Scenario, Spot};
 use catalog::Catalog;
+pub use chat::review_chat;
 use finding::Findings;
 pub use finding::{Finding, Rule, Severity};
-pub use words::{Slots, say};
+pub use words::{Slots, announces_today, say};
 
 pub struct Review {
     /// The catalog's first, and then each scenario's.
@@ -32,45 +38,55 @@ pub struct Review {
     pub failures: Vec<Vec<Rule>>,
 }
 
+/// All the rules that need no other scenario.
+fn check(catalog: &Catalog, scenario: &Scenario, spot: Spot) -> Findings {
+    let mut findings = Findings::default();
+    if !scenario.free_form {
+        heading::check_metadata(scenario, &spot, &mut findings);
+    }
+    heading::check_messages(scenario, &spot, &mut findings);
+    let task =
+        if scenario.free_form { catalog.task(scenario) } else { catalog.task_of(scenario, &spot, &mut findings) };
+    if !scenario.free_form {
+        offer::check_offer(catalog, task, scenario, &spot, &mut findings);
+    }
+    let script = turn::Script::new(scenario, spot, catalog, task);
+    for turn in script.turns() {
+        offer::check_calls(&turn, &mut findings);
+        turn.calls.iter().for_each(|call| arguments::check(call, &mut findings));
+        think::check(&turn, &mut findings);
+        periods::check_pairs(&turn, &mut findings);
+        agreement::check(&turn, &mut findings);
+        periods::check_phrases(&turn, &mut findings);
+        request::check(&turn, &mut findings);
+        stated::check(&turn, &mut findings);
+        claims::check(&turn, &mut findings);
+        answers::check(&turn, &mut findings);
+    }
+    findings
+}
+
 pub fn review(paired: &Paired) -> Review {
     let catalog = Catalog::new(&paired.tasks);
     let ids = heading::Ids::new(&paired.scenarios);
     let of_catalog = catalog.check();
-    let of_scenarios: Vec<Findings> = (paired.scenarios.par_iter().enumerate())
+    let mut of_scenarios: Vec<Findings> = (paired.scenarios.par_iter().enumerate())
         .map(|(index, scenario)| {
             let (spot, mut findings) = (Spot::record(File::Scenarios, index), Findings::default());
             ids.check(index, &spot, &mut findings);
-            heading::check_metadata(scenario, &spot, &mut findings);
-            heading::check_messages(scenario, &spot, &mut findings);
-            let task = catalog.task_of(scenario, &spot, &mut findings);
-            offer::check_offer(&catalog, task, scenario, &spot, &mut findings);
-            let script = turn::Script::new(scenario, spot, &catalog, task);
-            for turn in script.turns() {
-                offer::check_calls(&turn, &mut findings);
-                turn.calls.iter().for_each(|call| arguments::check(call, &mut findings));
-                think::check(&turn, &mut findings);
-                periods::check_pairs(&turn, &mut findings);
-                // Without the date, which is an error already, no text can be read.
-                if turn.today.is_some() {
-                    agreement::check(&turn, &mut findings);
-                    periods::check_phrases(&turn, &mut findings);
-                    stated::check(&turn, &mut findings);
-                }
-            }
-            findings.0.iter_mut().for_each(|finding| finding.scenario = Some(index));
+            findings.0.extend(check(&catalog, scenario, spot).0);
             findings
         })
         .collect();
+    ids.check_repeats(&mut of_scenarios);
+    for (index, findings) in of_scenarios.iter_mut().enumerate() {
+        findings.0.iter_mut().for_each(|finding| finding.scenario = Some(index));
+    }
 
-    let errors = |findings: &Findings| -> Vec<Rule> {
-        findings.0.iter().filter(|finding| finding.severity == Severity::Error).map(|finding| finding.rule).collect()
-    };
     let failures = paired.scenarios.iter().zip(&of_scenarios).map(|(scenario, findings)| {
-        let mut rules = errors(findings);
-        rules.extend(catalog.position(scenario).into_iter().flat_map(|task| errors(&of_catalog[task])));
-        rules.sort();
-        rules.dedup();
-        rules
+        Findings::failures(
+            findings.0.iter().chain(catalog.position(scenario).into_iter().flat_map(|task| &of_catalog[task].0)),
+        )
     });
     let failures = failures.collect();
 

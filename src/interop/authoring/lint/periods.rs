@@ -4,12 +4,14 @@ use chrono::NaiveDate;
 use serde_json::Value as Json;
 
 use super::finding::{Findings, Rule, Severity};
+use super::request::is_taken_back;
 use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{element, is_of_type, meaning};
 use super::words::Cue;
-use crate::base::value::time::local_time;
+use crate::base::value::time::{add_days, local_time};
 use crate::interop::authoring::{plain, required};
 use crate::reading::dates::{self, Form, Period, Phrase};
+use crate::reading::numbers;
 use crate::reading::passage::{Fact, Passage};
 
 /// The words that make two parameters the ends of one period.
@@ -61,6 +63,22 @@ fn is_open(text: &Passage, phrase: &Phrase) -> bool {
     Cue::OpensBefore.is_in(&text.text[..phrase.span.start]) || Cue::OpensAfter.is_in(&text.text[phrase.span.end..])
 }
 
+/// "For three nights" or "5일간" beside a first day, where the last day is another.
+fn other_length(turn: &Turn, first: &Leaf, last: &Leaf) -> Option<(String, Period)> {
+    let (start, end) = (days(first)?.start, days(last)?.start);
+    let said = turn.said().filter(|said| Cue::Stay.is_in(&said.text)).last()?;
+    let names = |day: NaiveDate| turn.said().any(|said| said.has(&Fact::Days(Period::day(day))));
+    let stay = Cue::Stay.pattern().captures_iter(&said.text).last()?;
+    let length = numbers::find(&stay[0]).first()?.value as i64;
+    let is_nights = stay.name("nights").or(stay.name("n")).is_some();
+    let is_right = (end - start).num_days() == length || !is_nights && (end - start).num_days() == length - 1;
+    let meaning = Period { start, end: add_days(start, length - i64::from(!is_nights))? };
+    let is_plain = names(start)
+        && !names(end)
+        && !turn.said().any(|said| Cue::Shifts.is_in(&said.text) || Cue::Roughly.is_in(&said.text));
+    (is_plain && !is_right).then(|| (said.words(&stay.get_match().range()).to_owned(), meaning))
+}
+
 pub fn check_pairs(turn: &Turn, findings: &mut Findings) {
     for call in &turn.calls {
         for [start, end] in pairs(call) {
@@ -81,6 +99,10 @@ pub fn check_pairs(turn: &Turn, findings: &mut Findings) {
                             .with("end", end)
                             .with("first", plain(first.value))
                             .with("last", plain(last.value));
+                    } else if let Some((said, meaning)) = other_length(turn, first, last) {
+                        let finding =
+                            findings.warning(Rule::DateMismatch, "argument", &last.spot).with("parameter", end);
+                        finding.with("value", plain(last.value)).with("said", said).with("meaning", meaning);
                     }
                 }
                 (Some(given), None) | (None, Some(given)) => {
@@ -127,17 +149,23 @@ fn is_met(text: &Passage, index: usize, readings: &[Period], passed: &[Period]) 
 fn readings(turn: &Turn, text: &Passage, phrase: &Phrase) -> Vec<Period> {
     let words = &text.text[phrase.span.clone()];
     let mut readings = phrase.readings.clone();
-    if floats(text, phrase) {
+    let is_floating = floats(text, phrase);
+    if is_floating || dates::is_bare_weekday(words) {
         let anchors = std::cell::RefCell::new(Vec::new());
         turn.script.passes(
-            |index, _| index < turn.messages.end,
+            |index, _| index < if is_floating { turn.messages.end } else { turn.messages.start },
             |fact| {
                 anchors.borrow_mut().extend(if let Fact::Days(days) = fact { Some(days.start) } else { None });
                 false
             },
         );
         let named = (0..turn.messages.end)
+            .filter(|index| {
+                is_floating || *index <= turn.messages.start && turn.script.scenario.messages[*index].role != "system"
+            })
             .flat_map(|index| &turn.script.content(index).phrases)
+            .chain(&text.phrases)
+            .filter(|other| !std::ptr::eq(*other, phrase))
             .map(|phrase| phrase.meaning().start);
         let mut anchors: Vec<NaiveDate> = anchors.into_inner().into_iter().chain(named).collect();
         anchors.sort_unstable();
@@ -150,7 +178,7 @@ fn readings(turn: &Turn, text: &Passage, phrase: &Phrase) -> Vec<Period> {
 }
 
 fn floats(text: &Passage, phrase: &Phrase) -> bool {
-    Cue::Floats.is_in(&text.text[..phrase.span.end])
+    !phrase.is_compound && Cue::Floats.is_in(&text.text[..phrase.span.end])
 }
 
 pub fn check_phrases(turn: &Turn, findings: &mut Findings) {
@@ -165,12 +193,20 @@ pub fn check_phrases(turn: &Turn, findings: &mut Findings) {
     let passed: Vec<Period> = turn.leaves().filter_map(days).collect();
     let (mut met, mut unmet) = (Vec::new(), Vec::new());
     for said in turn.said() {
+        let earlier = met.len();
         for (index, phrase) in said.phrases.iter().enumerate() {
+            if said.phrases.len() > index + 1 && is_taken_back(said, &phrase.span) {
+                continue;
+            }
             let readings = readings(turn, said, phrase);
             let is_dictated = said.atoms.iter().all(|atom| atom.span != phrase.span);
             if is_met(said, index, &readings, &passed) {
                 met.extend(readings);
             } else if phrase.form != Form::Doubtful && !is_dictated {
+                // The one date of the calls is no longer that of an earlier message.
+                if passed.len() == 1 && met.len() == earlier && phrase.is_day && Cue::Revises.is_in(&said.text) {
+                    met.clear();
+                }
                 unmet.push((said, phrase));
             }
         }
@@ -196,7 +232,11 @@ pub fn check_phrases(turn: &Turn, findings: &mut Findings) {
                         && script.scenario.messages[index].role != "assistant"
                         && script.content(index).has(&Fact::Days(*day))
                 });
-            let is_plain = !floats(said, phrase) && !Cue::Shifts.is_in(&said.text) && !Cue::Corrects.is_in(&said.text);
+            let is_plain = !floats(said, phrase)
+                && !Cue::Roughly.is_in(&said.text)
+                && turn.today.is_some()
+                && !Cue::Shifts.is_in(&said.text)
+                && !Cue::Corrects.is_in(&said.text);
             let is_alone = unmet.len() == 1 && (met.is_empty() || phrase.ends_range || is_open(said, phrase));
             let is_same_kind = phrase.is_day != takes_period(call)
                 || phrase.is_day

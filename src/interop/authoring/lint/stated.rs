@@ -255,7 +255,7 @@ impl Absent<'_> {
             Fact::Number(number) => {
                 let bound = |name: &str| element(self.schema)[name].as_f64();
                 is_of_type(self.schema, &["integer", "number"])
-                    && !["one", "한"].contains(&&said.text[atom.span.clone()])
+                    && !["one", "한", "하나"].contains(&&said.text[atom.span.clone()])
                     && self.is_argument(said, atom)
                     && !Cue::Ordinal.is_in(&said.text[atom.span.end..])
                     && bound("maximum").is_none_or(|most| *number <= most)
@@ -308,7 +308,7 @@ fn gives_up(said: &Passage, words: &str) -> bool {
 }
 
 /// Whether the words next to a value take it back ("not economy", "상세 로그는 빼고"), or show that it is none.
-fn is_given_up(said: &Passage, span: &Range<usize>) -> bool {
+pub fn is_given_up(said: &Passage, span: &Range<usize>) -> bool {
     let clause = crate::reading::passage::clause(&said.text, span);
     let after: String = said.text[span.end..clause.end].split_inclusive(' ').take(4).collect();
     let before = if said.text.contains(is_hangul) { "" } else { &said.text[clause.start..span.start] };

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::finding::{Findings, Rule, Severity};
 use super::turn::Turn;
 use super::words::Cue;
+use crate::engine::pack::{GET_FROM_CACHE, SORT_RESULTS};
 use crate::reading::passage::{clause, find_word};
 
 /// Whether reasoning, in lower case, names a tool.
@@ -58,11 +59,15 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
         for call in calls {
             let finding = match (stance(call.name), rival) {
                 (Stance::Mentions | Stance::Chooses, _) => continue,
+                // These only handle results, and are no choice among the task's tools.
+                (Stance::Silent, _) if [GET_FROM_CACHE, SORT_RESULTS].contains(&call.name) => continue,
                 (_, Some(rival)) => {
                     let severity = Severity::error_if(chosen.is_some());
                     findings.add(severity, Rule::UnchosenTool, "other", &call.spot).with("chosen", rival)
                 }
                 (Stance::Rejects, None) => findings.warning(Rule::UnchosenTool, "rejected", &call.spot),
+                // Only our own conventions ask that reasoning name its tools.
+                _ if turn.script.scenario.free_form => continue,
                 _ if calls.iter().any(|other| stance(other.name) > Stance::Rejects) => {
                     findings.warning(Rule::UnchosenTool, "extra", &call.spot)
                 }

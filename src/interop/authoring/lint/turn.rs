@@ -7,9 +7,14 @@ use chrono::NaiveDate;
 use serde_json::Value as Json;
 
 use super::catalog::Catalog;
+use super::results::Outcome;
 use super::words::Cue;
+use crate::interop::authoring::setting::{may_write, scalars};
 use crate::interop::authoring::{FREE_TEXT, Object, Scenario, Spot, Task, Tool, ToolCall, places_of, plain};
+use crate::reading::Prose;
+use crate::reading::dates::Form;
 use crate::reading::passage::{Fact, Passage};
+use crate::reading::vocabulary::in_words;
 
 pub struct Script<'s> {
     pub scenario: &'s Scenario,
@@ -18,6 +23,7 @@ pub struct Script<'s> {
     spot: Spot,
     contents: Vec<OnceCell<Passage>>,
     thinks: Vec<OnceCell<Passage>>,
+    outcomes: Vec<OnceCell<Outcome>>,
     background: OnceCell<Passage>,
 }
 
@@ -51,6 +57,21 @@ pub struct Leaf<'s> {
     pub spot: Spot,
 }
 
+impl Call<'_> {
+    /// Its name and its values, as words in lower case.
+    pub fn words(&self) -> String {
+        let values = self.leaves.iter().filter_map(|leaf| leaf.value.as_str()).filter(|text| !text.contains(' '));
+        [self.name].into_iter().chain(values).map(in_words).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Leaf<'_> {
+    pub fn is_default(&self) -> bool {
+        self.schema["default"] == *self.value
+            || self.schema["enum"].as_array().is_some_and(|only| only == std::slice::from_ref(self.value))
+    }
+}
+
 fn gather<'s>(name: &'s str, value: &'s Json, schema: &'s Json, spot: Spot, leaves: &mut Vec<Leaf<'s>>) {
     match value {
         Json::Object(fields) => {
@@ -76,10 +97,25 @@ fn holds(value: &Json, test: &impl Fn(&Fact) -> bool) -> bool {
     }
 }
 
+/// Whether a tool may change something, as far as its name and description tell.
+pub fn writes(name: &str, tool: Option<&Tool>) -> bool {
+    may_write(name) && !tool.is_some_and(|tool| Cue::OnlyReads.is_in(&tool.description.to_ascii_lowercase()))
+}
+
 impl<'s> Script<'s> {
     pub fn new(scenario: &'s Scenario, spot: Spot, catalog: &'s Catalog<'s>, task: Option<&'s Task>) -> Self {
         let cells = || scenario.messages.iter().map(|_| OnceCell::new()).collect();
-        Self { scenario, task, catalog, spot, contents: cells(), thinks: cells(), background: OnceCell::new() }
+        let outcomes = scenario.messages.iter().map(|_| OnceCell::new()).collect();
+        Self {
+            scenario,
+            task,
+            catalog,
+            spot,
+            contents: cells(),
+            thinks: cells(),
+            outcomes,
+            background: OnceCell::new(),
+        }
     }
 
     pub fn spot(&self, message: usize) -> Spot {
@@ -87,7 +123,38 @@ impl<'s> Script<'s> {
     }
 
     fn today(&self, message: usize) -> NaiveDate {
-        self.scenario.now(message).unwrap_or_default().date()
+        self.scenario.now(message).map_or_else(|| self.first_day().unwrap_or_default(), |now| now.date())
+    }
+
+    /// The first date that a call passes, which gives a year to the dates of a scenario that has no day of its own.
+    fn first_day(&self) -> Option<NaiveDate> {
+        let mut values = self.calls().flat_map(|(_, call)| call.arguments.values()).flat_map(scalars);
+        values.find_map(|value| if let Fact::Days(days) = Fact::of(value).first()? { Some(days.start) } else { None })
+    }
+
+    /// A text as read at a message. Without the day, nothing rests on "tomorrow" or on a weekday.
+    pub fn read(&self, text: &str, message: usize) -> Passage {
+        let mut passage = Passage::new(text, self.today(message));
+        if self.scenario.now(message).is_none() {
+            for phrase in &mut passage.phrases {
+                phrase.wrong_weekday = false;
+                phrase.form = if phrase.form == Form::Relative { Form::Doubtful } else { phrase.form };
+            }
+        }
+        passage
+    }
+
+    pub fn prose(&self, message: usize) -> Prose<'static> {
+        Prose::new(&self.scenario.messages[message].text(), self.today(message))
+    }
+
+    /// What a tool's message shows.
+    pub fn outcome(&self, message: usize) -> &Outcome {
+        self.outcomes[message].get_or_init(|| Outcome::new(self, message))
+    }
+
+    pub fn background(&self) -> &Passage {
+        self.background.get_or_init(|| self.read(&plain(&self.scenario.metadata["context"]), 0))
     }
 
     /// A message's text, less its asides.
@@ -99,12 +166,12 @@ impl<'s> Script<'s> {
                 let places: Vec<_> = places_of(aside, &text).collect();
                 places.into_iter().rev().for_each(|place| text.replace_range(place, "…"));
             }
-            Passage::new(&text, self.today(index))
+            self.read(&text, index)
         })
     }
 
     pub fn think(&self, index: usize) -> &Passage {
-        self.thinks[index].get_or_init(|| Passage::new(&self.scenario.messages[index].think, self.today(index)))
+        self.thinks[index].get_or_init(|| self.read(&self.scenario.messages[index].think, index))
     }
 
     /// Every call, with its message's index.
@@ -124,14 +191,13 @@ impl<'s> Script<'s> {
 
     /// Whether the background, or any text or call before a message, has a value.
     pub fn shows(&self, fact: &Fact, before: usize) -> bool {
-        let background = || Passage::new(&plain(&self.scenario.metadata["context"]), self.today(0));
         self.passes(|index, _| index < before, |other| other == fact)
             || (0..before).rev().any(|index| self.content(index).has(fact))
-            || self.background.get_or_init(background).has(fact)
+            || self.background().has(fact)
     }
 
     fn call(&self, message: usize, at: usize) -> Call<'s> {
-        let ToolCall { name, arguments, accept } = &self.scenario.messages[message].tool_calls[at];
+        let ToolCall { name, arguments, accept, .. } = &self.scenario.messages[message].tool_calls[at];
         let offered = self.scenario.tool(name).filter(|tool| tool.has_schema());
         let tool = offered.or_else(|| self.catalog.tool(name, self.task, &self.scenario.domain));
         let (spot, mut leaves) = (self.spot(message).field("tool_calls").item(at), Vec::new());
@@ -181,6 +247,26 @@ impl<'s> Turn<'s> {
         let thinks =
             self.script.scenario.messages[self.messages.start..=message].iter().map(|message| message.think.as_str());
         thinks.collect::<Vec<_>>().join("\n").to_ascii_lowercase()
+    }
+
+    /// The assistant's messages that say something.
+    pub fn answers(&self) -> impl Iterator<Item = usize> {
+        let messages = &self.script.scenario.messages;
+        self.messages.clone().filter(|at| messages[*at].role == "assistant" && !messages[*at].text().trim().is_empty())
+    }
+
+    /// Each call before a message with its result, if it has one.
+    pub fn results(&self, before: usize) -> Vec<(&Call<'s>, Option<&'s Outcome>)> {
+        let (script, mut taken) = (self.script, Vec::new());
+        let messages = &script.scenario.messages;
+        let mut result = |call: &Call| {
+            let mut following = (call.message + 1..before).take_while(|at| messages[*at].role == "tool");
+            let at = following
+                .find(|at| !taken.contains(at) && messages[*at].name.as_ref().is_none_or(|name| name == call.name))?;
+            taken.push(at);
+            Some(script.outcome(at))
+        };
+        self.calls.iter().filter(|call| call.message < before).map(|call| (call, result(call))).collect()
     }
 
     pub fn said(&self) -> impl Iterator<Item = &'s Passage> {

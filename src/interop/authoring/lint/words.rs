@@ -42,11 +42,59 @@ pub enum Cue {
     Ordinal,
     Filler,
     Ending,
+    Today,
+    RetractsBefore,
+    RetractsAfter,
+    Revises,
+    Roughly,
+    Someday,
+    Lasts,
+    Derives,
+    Reckons,
+    Scaled,
+    Converts,
+    Numbered,
+    Proper,
+    Origin,
+    Destination,
+    Refuses,
+    OnlyReads,
+    Orders,
+    Withdraws,
+    OwnDeed,
+    PastField,
+    ErrorField,
+    SuccessField,
+    StatusField,
+    Former,
+    Failure,
+    NoFailure,
+    Succeeded,
+    Failed,
+    Regrets,
+    Affirms,
+    FindsNothing,
+    Lacks,
+    Supposes,
+    Counts,
+    Part,
+    Narrows,
+    Person,
+    Conditional,
+    NegativeField,
+    Total,
+    Stay,
+    Favour,
+    Informs,
+    Stands,
+    DeniesBefore,
+    DeniesAfter,
 }
 
 #[derive(Deserialize)]
 struct File {
     cues: BTreeMap<Cue, String>,
+    states: BTreeMap<String, Vec<String>>,
     codes: BTreeMap<String, Vec<String>>,
     glosses: BTreeMap<String, String>,
     messages: BTreeMap<String, BTreeMap<String, String>>,
@@ -75,6 +123,26 @@ impl Cue {
     pub fn is_in(self, text: &str) -> bool {
         self.pattern().is_match(text)
     }
+}
+
+/// Groups of states, of which a thing is in one at most.
+pub fn states() -> &'static [Vec<Regex>] {
+    static STATES: LazyLock<Vec<Vec<Regex>>> = LazyLock::new(|| {
+        let either = |(english, korean): (&String, &String)| {
+            Regex::new(&format!(r"(?-u:\b)(?:{english})(?-u:\b)|{korean}")).expect("a built-in pattern")
+        };
+        FILES[0]
+            .states
+            .iter()
+            .map(|(name, group)| group.iter().zip(&FILES[1].states[name]).map(either).collect())
+            .collect()
+    });
+    &STATES
+}
+
+/// Where the date may follow in a text in lower case.
+pub fn announces_today(text: &str) -> impl Iterator<Item = usize> {
+    Cue::Today.pattern().find_iter(text).map(|found| found.end())
 }
 
 /// The prefix of ids in a domain that has a customary one.

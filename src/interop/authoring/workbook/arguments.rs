@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::cell;
+use super::problems::Problem;
 use super::table::{Column, Row};
 use super::words::{Term, Words};
 use crate::interop::authoring::{FREE_TEXT, Object, plain};
@@ -65,27 +66,32 @@ fn accept_of(text: &str, schema: &Json) -> Json {
     cell::read_exact(text).unwrap_or_else(|| lines.map(alternative).collect())
 }
 
-pub fn read<'r>(rows: &[&'r Row], name: &Json, parameters: &Json) -> Result<Json, (&'r Row, &'static str)> {
-    let (mut arguments, mut accept) = (json!({}), Object::new());
+/// Gives an argument, or a part of one, the value in a cell. `None` where it has one already.
+pub fn set(arguments: &mut Json, path: &str, text: &str, parameters: &Json) -> Option<()> {
+    let (steps, schema) = steps(path, parameters);
+    vacancy(arguments, &steps).map(|place| *place = cell::read(text, schema))
+}
+
+/// Adds the arguments in some rows to a call.
+pub fn read(rows: &[&Row], call: &mut Json, parameters: &Json, report: impl Fn(&Row, Problem)) {
+    let mut accept = Object::new();
     for row in rows.iter().filter(|row| row.first_of(&[Column::Value, Column::Accept]).is_some()) {
         let path = row.get(Column::Parameter);
         if path.is_empty() {
-            return Err((row, "the value has no parameter"));
+            report(row, Problem::NoParameter);
+            continue;
         }
-        let (steps, schema) = steps(path, parameters);
-        if row.has(Column::Value) {
-            let clash = "the call has this parameter already, or its list skips an item (they count from 1)";
-            *vacancy(&mut arguments, &steps).ok_or((*row, clash))? = cell::read(row.get(Column::Value), schema);
+        if row.has(Column::Value) && set(&mut call["arguments"], path, row.get(Column::Value), parameters).is_none() {
+            report(row, Problem::ArgumentTwice);
         }
+        let schema = steps(path, parameters).1;
         if row.has(Column::Accept) {
             accept.insert(plain(&cell::read_text(path)).into_owned(), accept_of(row.get(Column::Accept), schema));
         }
     }
-    let mut call = json!({"name": name, "arguments": arguments});
     if !accept.is_empty() {
         call["accept"] = accept.into();
     }
-    Ok(call)
 }
 
 fn is_plain_name(name: &str) -> bool {
@@ -140,6 +146,8 @@ pub fn write(call: &Json, parameters: &Json, words: &Words) -> (Row, Vec<Row>) {
     }
     let mut head = Row::default();
     head.write_text(Column::Tool, Some(&call["name"]));
-    head.write_rest(call, &read(&rows.iter().collect::<Vec<_>>(), &call["name"], parameters).unwrap_or_default());
+    let mut from_columns = json!({"name": call["name"], "arguments": {}});
+    read(&rows.iter().collect::<Vec<_>>(), &mut from_columns, parameters, |_, _| ());
+    head.write_rest(call, &from_columns);
     (head, rows)
 }

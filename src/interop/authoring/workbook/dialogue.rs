@@ -3,10 +3,10 @@
 
 use serde_json::{Value as Json, json};
 
+use super::problems::Problem;
 use super::table::{Column, Row, Table};
 use super::words::{Term, Words};
-use super::{Cells, arguments, cell};
-use crate::base::error::Result;
+use super::{Cells, arguments, calls, cell};
 use crate::interop::authoring::{Object, Spot};
 
 /// A cell holds 32,767 UTF-16 units, and the exact spelling of a character takes up to six.
@@ -99,7 +99,16 @@ fn message_of(rows: &[&Row], role: Json, calls: Vec<Json>) -> Json {
     message.into()
 }
 
-pub fn read(table: &Table, rows: &[&Row], schemas: Schemas, spot: &Spot, cells: &mut Cells) -> Result<Vec<Json>> {
+/// The calls that a Tool cell starts: it has a tool's name, or whole calls as people paste them.
+fn calls_in(text: &str, schemas: Schemas) -> Option<Vec<Json>> {
+    let named = || vec![json!({"name": cell::read_text(text), "arguments": {}})];
+    if cell::read_exact(text).is_some() || !text.contains(['{', '(']) {
+        return Some(named());
+    }
+    calls::read(text, &|name| schemas.of(&name.into())).or_else(|| (!text.contains(['{', '='])).then(named))
+}
+
+pub fn read(table: &Table, rows: &[&Row], schemas: Schemas, spot: &Spot, cells: &mut Cells) -> Vec<Json> {
     const OF_CALL: [Column; 4] = [Column::Tool, Column::Parameter, Column::Value, Column::Accept];
     let says_something = |row: &&Row| {
         row.first_of(&[Column::Speaker, Column::Message, Column::Think, Column::Accepted])
@@ -110,29 +119,39 @@ pub fn read(table: &Table, rows: &[&Row], schemas: Schemas, spot: &Spot, cells: 
     let mut unanswered = std::collections::VecDeque::new();
     for rows in group(rows.iter().copied().filter(says_something), continues_message) {
         let (head, spot) = (rows[0], spot.item(messages.len()));
-        let no_speaker = |row| table.fault(row, Column::Speaker, "choose who speaks from the list");
-        let role = role_of(head.get(Column::Speaker)).ok_or_else(|| no_speaker(head))?;
+        let no_speaker = |row: &Row| table.report(row, Column::Speaker, Problem::Speaker, &[]);
+        let Some(role) = role_of(head.get(Column::Speaker)) else {
+            no_speaker(head);
+            continue;
+        };
         let has_own_text = |row: &Row| {
             [Column::Message, Column::Think]
                 .iter()
                 .any(|column| row.has(*column) && row.get(*column) != head.get(*column))
         };
-        if let Some(row) = rows.iter().find(|row| !row.has(Column::Speaker) && has_own_text(row)) {
-            return Err(no_speaker(row));
-        }
+        rows.iter().filter(|row| !row.has(Column::Speaker) && has_own_text(row)).for_each(|row| no_speaker(row));
         let of_calls = if role == "tool" { &OF_CALL[1..] } else { &OF_CALL[..] };
         let mut calls = Vec::new();
         for rows in group(rows.iter().copied().filter(|row| row.first_of(of_calls).is_some()), continues_call) {
             if role == "tool" || !rows[0].has(Column::Tool) {
-                return Err(table
-                    .fault(rows[0], Column::Tool, "the argument belongs to no call")
-                    .cure("name the tool in a row of the assistant's"));
+                table.report(rows[0], Column::Tool, Problem::NoCall, &[]);
+                continue;
             }
-            let (name, spot) = (cell::read_text(rows[0].get(Column::Tool)), spot.field("tool_calls").item(calls.len()));
-            let mut call = arguments::read(&rows, &name, schemas.of(&name))
-                .map_err(|(row, message)| table.fault(row, Column::Parameter, message))?;
+            let mut started = calls_in(rows[0].get(Column::Tool), schemas).unwrap_or_default();
+            let Some(mut call) = started.pop() else {
+                table.report(rows[0], Column::Tool, Problem::Call, &[]);
+                continue;
+            };
+            for call in started {
+                cells.insert(spot.field("tool_calls").item(calls.len()), table.cell(rows[0], Column::Tool));
+                calls.push(call);
+            }
+            let (parameters, spot) = (schemas.of(&call["name"]), spot.field("tool_calls").item(calls.len()));
+            arguments::read(&rows, &mut call, parameters, |row, problem| {
+                table.report(row, Column::Parameter, problem, &[])
+            });
             if rows[0].number != head.number {
-                table.read_rest(rows[0], &mut call)?;
+                table.read_rest(rows[0], &mut call);
             }
             for row in rows.iter().filter(|row| row.has(Column::Parameter)) {
                 let path = row.get(Column::Parameter);
@@ -159,13 +178,13 @@ pub fn read(table: &Table, rows: &[&Row], schemas: Schemas, spot: &Spot, cells: 
         {
             message["name"] = name;
         }
-        table.read_rest(head, &mut message)?;
+        table.read_rest(head, &mut message);
         let located = [(Column::Think, "think"), (Column::Message, "content"), (Column::Now, "now")];
         cells.extend(located.map(|(column, field)| (spot.field(field), table.cell(head, column))));
         cells.insert(spot, table.cell(head, Column::Speaker));
         messages.push(message);
     }
-    Ok(messages)
+    messages
 }
 
 pub fn write(message: &Json, schemas: Schemas, words: &Words) -> Vec<Row> {

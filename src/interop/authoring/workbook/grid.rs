@@ -9,8 +9,12 @@ use calamine::{DataRef, Dimensions, Reader, Xlsx};
 use chrono::{NaiveDate, NaiveTime, TimeDelta, Timelike};
 
 use crate::base::error::{Error, Result};
+use crate::base::text::Source;
 use crate::base::value::time::{clock, iso_date, iso_moment};
 use crate::interop::authoring::SIZE_LIMIT;
+
+/// A header must be among this many rows at the top.
+pub const HEAD_ROWS: usize = 50;
 
 /// Sheets, rows and columns count from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,7 +81,51 @@ pub fn check_unpacked_size(file: impl Read + Seek) -> Result<()> {
     Ok(())
 }
 
+pub fn is_text(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| ["csv", "tsv"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+/// One sheet, saved as text. Its separator is the one that parts a row near the top into the most short cells, as
+/// those of a header are.
+fn load_text(path: &Path) -> Result<Grid> {
+    let text = Source::read(path, SIZE_LIMIT)?.text;
+    let records = |separator: u8| {
+        let reader = csv::ReaderBuilder::new()
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.as_bytes());
+        reader.into_records()
+    };
+    let is_header =
+        |cell: &&str| (1..40).contains(&cell.trim().chars().count()) && !cell.contains(['"', '{', '}', '\t', ';']);
+    let width = |separator: &u8| {
+        let head = records(*separator).take(HEAD_ROWS).map_while(Result::ok);
+        head.filter(|row| row.iter().all(|cell| cell.trim().is_empty() || is_header(&cell)))
+            .map(|row| row.iter().filter(is_header).count())
+            .max()
+    };
+    let separator = b"|;\t,".iter().copied().max_by_key(width).unwrap_or(b',');
+    let (mut grid, mut end) = (Grid::new("CSV"), 0);
+    let mut rows = records(separator);
+    while let Some(record) = rows.next() {
+        let record = record.map_err(|error| Error::new(error.to_string()))?;
+        // The reader skips empty lines, which count as rows and may part scenarios.
+        let gap = text.as_bytes()[end..].iter().take_while(|byte| b"\r\n".contains(byte));
+        let ends_last = usize::from(end > 0 && text.as_bytes()[end - 1] == b'\r');
+        (ends_last..gap.filter(|byte| **byte == b'\n').count()).for_each(|_| grid.push([]));
+        end = rows.reader().position().byte() as usize;
+        let cells = record.iter().take(usize::from(u16::MAX));
+        grid.push(cells.map(|cell| if cell.trim().is_empty() { String::new() } else { cell.replace("\r\n", "\n") }));
+    }
+    grid.rows.retain(|_, cells| !cells.is_empty());
+    Ok(grid)
+}
+
 pub fn load(path: &Path) -> Result<Vec<Grid>> {
+    if is_text(path) {
+        return Ok(vec![load_text(path)?]);
+    }
     check_unpacked_size(BufReader::new(File::open(path)?))?;
     let mut workbook = Xlsx::new(BufReader::new(File::open(path)?)).map_err(unreadable)?;
     // One shared string can stand in any number of cells.

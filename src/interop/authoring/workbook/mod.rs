@@ -4,14 +4,17 @@
 //! back, and falls back on an exact one where the two differ. What no column holds goes into "Other fields".
 
 mod arguments;
+mod calls;
 mod cell;
 mod dialogue;
 mod grid;
 mod paint;
 mod patch;
+mod problems;
 mod scenarios;
 mod table;
 mod tasks;
+mod team;
 mod tools;
 mod words;
 
@@ -27,11 +30,14 @@ use crate::base::output::Outputs;
 pub use grid::Cell;
 use grid::Grid;
 pub use paint::{Note, Style};
+use problems::{Problem, Problems};
 use table::{Row, Sheet, Table};
+pub use team::Mapping;
 use words::Words;
 
 pub fn is_named(path: &Path) -> bool {
     path.extension().is_some_and(|extension| ["xlsx", "xlsm"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+        || grid::is_text(path)
 }
 
 type Cells = FxHashMap<Spot, Cell>;
@@ -43,6 +49,8 @@ pub struct Origin {
     /// The language of its headers.
     pub locale: &'static str,
     pub left_unread: Vec<String>,
+    /// In a team's own layout, each sheet that was read and the row of its header.
+    headers: Option<Vec<(usize, u32)>>,
 }
 
 impl Origin {
@@ -57,17 +65,31 @@ impl Origin {
 
     /// Writes every sheet again, each value in its own cell, with notes beside some.
     pub fn save_copy(&self, outputs: &Outputs, path: &Path, style: Style, notes: &[Note]) -> Result<()> {
-        paint::save(&self.grids, outputs.create(path)?, Style { locale: self.locale, ..style }, notes).in_file(path)
+        let style = Style { locale: self.locale, ..style };
+        paint::save(&self.grids, self.headers.as_deref(), outputs.create(path)?, style, notes).in_file(path)
     }
 }
 
-pub fn open(path: &Path) -> Result<Paired> {
-    grid::load(path).and_then(read).in_file(path)
+/// Problems are reported in `locale`.
+pub fn open(path: &Path, columns: Option<&Mapping>, locale: &'static str) -> Result<Paired> {
+    let (grids, problems) = (grid::load(path).in_file(path)?, Problems::new(locale));
+    match columns {
+        Some(mapping) => team::read(grids, mapping, locale),
+        None if table::is_our_layout(&grids) => read(grids, &problems),
+        None => Err(Error::new(problems.say("", Problem::UnknownLayout, &[&path.display().to_string()]))),
+    }
+    .in_file(path)
 }
 
-fn read(grids: Vec<Grid>) -> Result<Paired> {
+/// A file for `--columns`, if the workbook is in a layout other than ours.
+pub fn proposal(path: &Path, locale: &str) -> Option<String> {
+    let grids = grid::load(path).ok().filter(|grids| !table::is_our_layout(grids))?;
+    Some(team::propose(&grids, locale))
+}
+
+fn read(grids: Vec<Grid>, problems: &Problems) -> Result<Paired> {
     let (mut scenarios, mut of_scenarios) = (Vec::new(), Cells::default());
-    let (catalog, mut origin) = read_each(grids, |scenario, cells| {
+    let (catalog, mut origin) = read_each(grids, problems, |scenario, cells| {
         scenarios.push(scenario);
         of_scenarios.extend(cells);
         Ok(())
@@ -78,19 +100,23 @@ fn read(grids: Vec<Grid>) -> Result<Paired> {
 }
 
 /// Hands over the scenarios one by one, and returns the catalog. The origin has only the catalog's cells.
-fn read_each(grids: Vec<Grid>, take: impl FnMut(Json, Cells) -> Result<()>) -> Result<(Vec<Json>, Origin)> {
+fn read_each(
+    grids: Vec<Grid>,
+    problems: &Problems,
+    take: impl FnMut(Json, Cells) -> Result<()>,
+) -> Result<(Vec<Json>, Origin)> {
     let (mut cells, mut left_unread) = (Cells::default(), Vec::new());
-    let [tools, tasks, scenarios, dialogue] = Sheet::ALL.map(|sheet| Table::find(&grids, sheet));
-    let tables = [tools?, tasks?, scenarios?, dialogue?];
+    let tables = Sheet::ALL.map(|sheet| Table::find(&grids, sheet, problems));
     left_unread.extend(tables.iter().flat_map(Table::unknown_columns));
     let [tools, tasks, scenarios, dialogue] = &tables;
 
-    let mut tools = tools::Definitions::read(tools)?;
-    let catalog = tasks::read(tasks, &mut tools, &mut cells)?;
+    let mut tools = tools::Definitions::read(tools);
+    let catalog = tasks::read(tasks, &mut tools, &mut cells);
     scenarios::read(scenarios, dialogue, &catalog, &mut tools, take)?;
-    left_unread.extend(tools.unused());
+    problems.finish()?;
+    left_unread.extend(tools.unused(problems));
     let locale = dialogue.locale;
-    Ok((catalog, Origin { grids, cells, locale, left_unread }))
+    Ok((catalog, Origin { grids, cells, locale, left_unread, headers: None }))
 }
 
 /// Scenarios that can be gone through more than once. As trees they take many times the room of their text, so a
@@ -116,14 +142,17 @@ fn checked<'j>(catalog: &[Json], mut scenarios: impl Scenarios<'j>, locale: &str
     let sheets = Sheet::ALL.into_iter().zip(tabulate(catalog, scenarios.clone(), words));
     let grids = sheets.map(|(sheet, rows)| table::to_grid(sheet, rows, words));
     let (mut count, mut first_changed) = (0, None);
-    let (after, origin) =
-        read_each([words.guide()].into_iter().chain(grids).chain([example(words)]).collect(), |after, _| {
+    let (after, origin) = read_each(
+        [words.guide()].into_iter().chain(grids).chain([example(words)]).collect(),
+        &Problems::new("en"),
+        |after, _| {
             if scenarios.next().as_deref() != Some(&after) {
                 first_changed.get_or_insert(count);
             }
             count += 1;
             Ok(())
-        })?;
+        },
+    )?;
     if let Some(index) = (0..catalog.len().max(after.len())).find(|index| catalog.get(*index) != after.get(*index)) {
         return Err(changed(File::Catalog, index));
     }
@@ -132,7 +161,7 @@ fn checked<'j>(catalog: &[Json], mut scenarios: impl Scenarios<'j>, locale: &str
 
 /// The documents as they would be read from a workbook.
 pub fn lay_out(documents: &Documents, locale: &str) -> Result<Paired> {
-    read(checked(&documents.catalog, documents.each_scenario(), locale)?.grids)
+    read(checked(&documents.catalog, documents.each_scenario(), locale)?.grids, &Problems::new(locale))
 }
 
 pub fn save<'j>(

@@ -11,6 +11,7 @@ use rust_xlsxwriter::{
 };
 
 use super::grid::{Cell, Grid, check_unpacked_size};
+use super::problems::Problems;
 use super::table::{Column, Sheet, Table};
 use super::words::{Term, Words};
 use crate::base::error::{Error, Result};
@@ -23,8 +24,8 @@ const CELL_LIMIT: usize = 32_767;
 #[derive(Clone, Copy)]
 pub struct Style<'s> {
     pub locale: &'s str,
-    /// The choices of "Accepted warnings".
-    pub warnings: &'s [&'s str],
+    /// The choices of "Accepted warnings" in the catalog's sheets, and in the scenarios'. Excel takes 255 characters of each.
+    pub warnings: &'s [Vec<&'s str>; 2],
 }
 
 /// A remark on a cell.
@@ -59,9 +60,18 @@ fn width(column: Column) -> u8 {
     }
 }
 
-pub fn save(grids: &[Grid], draft: AtomicFile, style: Style, notes: &[Note]) -> Result<()> {
+/// `headers` is given for a team's own layout: each sheet that was read, and the row of its header.
+pub fn save(
+    grids: &[Grid],
+    headers: Option<&[(usize, u32)]>,
+    draft: AtomicFile,
+    style: Style,
+    notes: &[Note],
+) -> Result<()> {
     let words = Words::of(style.locale);
-    let tables: Vec<Table> = Sheet::ALL.into_iter().map(|sheet| Table::find(grids, sheet)).collect::<Result<_>>()?;
+    let problems = Problems::new(style.locale);
+    let ours = Sheet::ALL.into_iter().filter(|_| headers.is_none());
+    let tables: Vec<Table> = ours.map(|sheet| Table::find(grids, sheet, &problems)).collect();
     let mut workbook = Workbook::new();
     // The same data gives the same bytes.
     workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
@@ -78,18 +88,27 @@ pub fn save(grids: &[Grid], draft: AtomicFile, style: Style, notes: &[Note]) -> 
             // A merge that cannot be copied changes no value.
             _ = page.merge_range(merge.start.0, merge.start.1 as u16, merge.end.0, merge.end.1 as u16, "", &body());
         }
-        let sheet = Sheet::ALL.into_iter().find(|sheet| tables[*sheet as usize].index == index);
-        match sheet {
-            Some(sheet) => {
+        let sheet =
+            Sheet::ALL.into_iter().find(|sheet| tables.get(*sheet as usize).is_some_and(|table| table.index == index));
+        let header = headers.into_iter().flatten().find(|(sheet, _)| *sheet == index);
+        let notes: Vec<&Note> = notes.iter().filter(|note| note.cell.sheet == index).collect();
+        match (sheet, header) {
+            (Some(sheet), _) => {
                 let table = &tables[sheet as usize];
-                let findings = findings_column(grid, table);
+                let findings = findings_column(grid, table.header);
                 write_cells(page, grid, |row, column| (column != findings).then(|| look(sheet, table, grid, row)))?;
                 prepare_columns(page, sheet, &tables, grids, style)?;
-                let notes: Vec<&Note> = notes.iter().filter(|note| note.cell.sheet == index).collect();
                 write_notes(page, grid, (table.header, findings), &notes, words)?;
                 page.set_active(notes.iter().any(|note| note.is_error) && sheet == Sheet::Dialogue);
             }
-            None => write_prose(page, grid, words)?,
+            (None, Some(&(_, header))) => {
+                let findings = findings_column(grid, header);
+                let look = |row| if row == header { Look::Heading } else { Look::Body };
+                page.set_column_range_width(0, findings, 28)?.set_freeze_panes(header + 1, 0)?;
+                write_cells(page, grid, |row, column| (column != findings).then(|| look(row)))?;
+                write_notes(page, grid, (header, findings), &notes, words)?;
+            }
+            (None, None) => write_prose(page, grid, words)?,
         }
     }
     let bytes = workbook.save_to_buffer()?;
@@ -192,7 +211,9 @@ fn prepare_columns(page: &mut Worksheet, sheet: Sheet, tables: &[Table], grids: 
             (_, Column::Accept) => {
                 among(vec![&words.terms[&Term::AnyText], &words.terms[&Term::MayOmit]])?.show_error_message(false)
             }
-            (_, Column::Accepted) => among(style.warnings.into())?.show_error_message(false),
+            (_, Column::Accepted) => {
+                among(style.warnings[usize::from(sheet >= Sheet::Scenarios)].clone())?.show_error_message(false)
+            }
             (Sheet::Tasks | Sheet::Dialogue, Column::Tool | Column::Parameter) => from(Sheet::Tools),
             (Sheet::Scenarios, Column::Domain | Column::SubDomain | Column::Task) => from(Sheet::Tasks),
             (Sheet::Dialogue, Column::QueryId) => from(Sheet::Scenarios),
@@ -206,8 +227,8 @@ fn prepare_columns(page: &mut Worksheet, sheet: Sheet, tables: &[Table], grids: 
 }
 
 /// The column that holds an earlier review's findings, or else the first free one.
-fn findings_column(grid: &Grid, table: &Table) -> u16 {
-    let earlier = grid.rows[&table.header].iter().find(|(_, header)| Words::is_findings(header)).map(|(at, _)| *at);
+fn findings_column(grid: &Grid, header: u32) -> u16 {
+    let earlier = grid.rows[&header].iter().find(|(_, header)| Words::is_findings(header)).map(|(at, _)| *at);
     earlier.unwrap_or_else(|| {
         grid.rows.values().filter_map(|cells| cells.keys().last()).max().map_or(0, |last| last.saturating_add(1))
     })

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
+use super::problems::Problem;
 use super::table::{Column, Row, Table};
 use super::tasks::{NAMING, without_role};
 use super::tools::{Definitions, Labels};
@@ -53,25 +54,35 @@ fn scenario(row: &Row, tools: Vec<Json>, messages: Vec<Json>) -> Json {
     scenario.into()
 }
 
-/// The Dialogue sheet's rows for each scenario. An empty id is the one above.
-fn deal<'t>(heads: &[Row], dialogue: &'t Table) -> Result<Vec<Vec<&'t Row>>> {
+/// The Dialogue sheet's rows for each scenario, and then those of each id that no scenario has. An empty id is the one
+/// above.
+fn deal<'t>(heads: &[Row], table: &Table, dialogue: &'t Table) -> Vec<Vec<&'t Row>> {
     let mut by_id: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
     heads.iter().enumerate().for_each(|(index, head)| by_id.entry(head.get(Column::QueryId)).or_default().push(index));
     let mut dealt = vec![Vec::new(); heads.len()];
     let mut current = None;
     for row in &dialogue.rows {
         let id = row.get(Column::QueryId);
-        if let Some(holders) = by_id.get(id) {
+        if !id.is_empty() || current.is_none() {
+            let holders = by_id.entry(id).or_insert_with(|| {
+                if table.is_whole() {
+                    dialogue.report(
+                        row,
+                        Column::QueryId,
+                        if id.is_empty() { Problem::NoId } else { Problem::UnknownId },
+                        &[id],
+                    );
+                }
+                dealt.push(Vec::new());
+                vec![dealt.len() - 1]
+            });
             // Where scenarios share an id, each mention of it takes the next, so that `review` can report the repeat.
             let next = holders.iter().find(|index| dealt[**index].is_empty() && row.has(Column::Speaker));
             current = next.copied().or(current.filter(|index| holders.contains(index))).or(holders.last().copied());
-        } else if !id.is_empty() {
-            let fault = dialogue.fault(row, Column::QueryId, format!("no scenario has the id `{id}`"));
-            return Err(fault.cure("give it a row on the sheet of scenarios"));
         }
-        dealt[current.ok_or_else(|| dialogue.fault(row, Column::QueryId, "the first row has no query id"))?].push(row);
+        current.into_iter().for_each(|current| dealt[current].push(row));
     }
-    Ok(dealt)
+    dealt
 }
 
 /// Hands over each scenario, with the cells that it came from.
@@ -83,12 +94,16 @@ pub fn read(
     mut take: impl FnMut(Json, Cells) -> Result<()>,
 ) -> Result<()> {
     let heads = table.unmerged_rows();
-    if let Some(row) = heads.iter().find(|row| !row.has(Column::QueryId)) {
-        return Err(table
-            .fault(row, Column::QueryId, "the scenario has no query id")
-            .cure("give it one, such as FIN-00001"));
+    for row in heads.iter().filter(|row| !row.has(Column::QueryId)) {
+        table.report(row, Column::QueryId, Problem::NoId, &[]);
     }
-    for (index, (row, lines)) in heads.iter().zip(deal(&heads, dialogue)?).enumerate() {
+    for (index, lines) in deal(&heads, table, dialogue).into_iter().enumerate() {
+        let Some(row) = heads.get(index) else {
+            // They are read only for their own problems.
+            let schemas = dialogue::Schemas { offered: &[], catalog };
+            dialogue::read(dialogue, &lines, schemas, &Spot::record(File::Scenarios, index), &mut Cells::default());
+            continue;
+        };
         let (spot, mut cells) = (Spot::record(File::Scenarios, index), Cells::default());
         let located = [(Column::Offered, "tools"), (Column::Now, "metadata.now"), (Column::Locale, "metadata.locale")];
         cells
@@ -102,9 +117,9 @@ pub fn read(
                 .collect(),
         };
         let schemas = dialogue::Schemas { offered: &tools, catalog };
-        let messages = dialogue::read(dialogue, &lines, schemas, &spot.field("messages"), &mut cells)?;
+        let messages = dialogue::read(dialogue, &lines, schemas, &spot.field("messages"), &mut cells);
         let mut scenario = scenario(row, tools, messages);
-        table.read_rest(row, &mut scenario)?;
+        table.read_rest(row, &mut scenario);
         take(scenario, cells)?;
     }
     Ok(())

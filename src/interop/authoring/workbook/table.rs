@@ -1,14 +1,15 @@
 //! The four sheets and their columns, found by their headers wherever those stand.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::grid::{Cell, Grid};
+use super::grid::{Cell, Grid, HEAD_ROWS};
+use super::problems::{Problem, Problems};
 use super::words::{Words, same_word};
 use super::{cell, patch};
-use crate::base::error::{Error, Result};
 use crate::interop::authoring::{ACCEPTED, LOCALES, Object};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -151,6 +152,9 @@ impl Row {
 /// The rows of a sheet below its header.
 pub struct Table<'g> {
     grid: &'g Grid,
+    pub problems: &'g Problems,
+    /// The columns that it must have and lacks. Its rows are then not read.
+    lacking: Vec<Column>,
     pub index: usize,
     pub locale: &'static str,
     pub header: u32,
@@ -159,28 +163,38 @@ pub struct Table<'g> {
 }
 
 impl<'g> Table<'g> {
-    pub fn find(grids: &'g [Grid], sheet: Sheet) -> Result<Self> {
-        let found = grids.iter().enumerate().find_map(|(index, grid)| {
+    /// A sheet by its name, with its header and as yet no rows.
+    pub fn locate(grids: &'g [Grid], sheet: Sheet, problems: &'g Problems) -> Option<Self> {
+        let (index, grid, locale) = grids.iter().enumerate().find_map(|(index, grid)| {
             Sheet::named(&grid.name).filter(|(named, _)| *named == sheet).map(|(_, locale)| (index, grid, locale))
-        });
-        let Some((index, grid, locale)) = found else {
-            let names: Vec<&str> = Words::all().map(|words| words.sheets[&sheet].name.as_str()).collect();
-            return Err(Error::new(format!("there is no sheet named `{}`", names.join("` or `")))
-                .cure("start from the workbook that `turnsmith template` writes, and keep its sheets' names"));
-        };
+        })?;
         let known = |cells: &BTreeMap<u16, String>| -> BTreeMap<Column, u16> {
             cells.iter().rev().filter_map(|(at, text)| Some((sheet.column_named(text)?, *at))).collect()
         };
-        let headers = grid.rows.iter().take(50).map(|(number, cells)| (*number, known(cells)));
+        let headers = grid.rows.iter().take(HEAD_ROWS).map(|(number, cells)| (*number, known(cells)));
         let (header, positions) = headers.rev().max_by_key(|(_, positions)| positions.len()).unwrap_or_default();
-        if let Some(missing) = sheet.needs_and_takes().0.iter().find(|column| !positions.contains_key(column)) {
-            let name = &Words::of(locale).headers[missing];
-            return Err(Error::new(format!("the sheet `{}` has no column headed `{name}`", grid.name))
-                .cure("keep the header row as the template has it"));
+        let lacking = sheet.needs_and_takes().0.iter().copied().filter(|it| !positions.contains_key(it)).collect();
+        Some(Self { grid, problems, lacking, index, locale, header, positions, rows: Vec::new() })
+    }
+
+    /// A sheet that is absent, or lacks a column, is reported and has no rows.
+    pub fn find(grids: &'g [Grid], sheet: Sheet, problems: &'g Problems) -> Self {
+        static ABSENT: LazyLock<Grid> = LazyLock::new(Grid::default);
+        let Some(mut table) = Self::locate(grids, sheet, problems) else {
+            let names: Vec<&str> = Words::all().map(|words| words.sheets[&sheet].name.as_str()).collect();
+            problems.add("", Problem::NoSheet, &[&names.join("` / `")]);
+            let (lacking, positions, rows) = (sheet.columns().collect(), BTreeMap::new(), Vec::new());
+            return Self { grid: &ABSENT, problems, lacking, index: 0, locale: "en", header: 0, positions, rows };
+        };
+        let grid = table.grid;
+        for column in &table.lacking {
+            problems.add(&grid.name, Problem::NoColumn, &[&Words::of(table.locale).headers[column]]);
         }
-        let mut table = Self { grid, index, locale, header, positions, rows: Vec::new() };
-        table.check_columns(sheet)?;
-        for (&number, _) in grid.rows.range(header..).skip(1) {
+        if !table.is_whole() {
+            return table;
+        }
+        table.check_columns(sheet);
+        for (&number, _) in grid.rows.range(table.header..).skip(1) {
             let mut row = Row { number, ..Row::default() };
             table.positions.iter().for_each(|(column, at)| row.set(*column, grid.text(number, *at)));
             let repeats_header =
@@ -189,22 +203,24 @@ impl<'g> Table<'g> {
                 table.rows.push(row);
             }
         }
-        Ok(table)
+        table
     }
 
-    fn check_columns(&self, sheet: Sheet) -> Result<()> {
-        let fault = |row, column, message: &str| Error::new(format!("{}: {message}", self.grid.name_of(row, column)));
+    pub fn is_whole(&self) -> bool {
+        self.lacking.is_empty()
+    }
+
+    fn check_columns(&self, sheet: Sheet) {
         for (at, text) in self.grid.rows.get(&self.header).into_iter().flatten() {
             if sheet.column_named(text).is_some_and(|column| self.positions[&column] != *at) {
-                return Err(fault(self.header, *at, "two columns have this header").cure("rename or delete one"));
+                self.problems.add(&self.grid.name_of(self.header, *at), Problem::HeaderTwice, &[]);
             }
         }
         let is_read =
             |(row, column): &&(u32, u16)| *row > self.header && self.positions.values().any(|at| at == column);
-        self.grid.broken.iter().find(is_read).map_or(Ok(()), |(row, column)| {
-            Err(fault(*row, *column, "the cell holds a formula that fails")
-                .cure("to enter text, start it with an apostrophe"))
-        })
+        for (row, column) in self.grid.broken.iter().filter(is_read) {
+            self.problems.add(&self.grid.name_of(*row, *column), Problem::Formula, &[]);
+        }
     }
 
     /// The rows, with a merged cell's text in each row that it spans.
@@ -231,9 +247,7 @@ impl<'g> Table<'g> {
             }
         }
         firsts.retain(|at, _| !Words::is_findings(self.grid.text(self.header, *at)));
-        let warn = |(at, row)| {
-            format!("{}: this column has no header that is known, so it is not read", self.grid.name_of(row, at))
-        };
+        let warn = |(at, row)| self.problems.say(&self.grid.name_of(row, at), Problem::UnreadColumn, &[]);
         firsts.into_iter().map(warn).collect()
     }
 
@@ -246,21 +260,27 @@ impl<'g> Table<'g> {
         self.grid.name_of(row.number, self.cell(row, column).column)
     }
 
-    pub fn fault(&self, row: &Row, column: Column, message: impl std::fmt::Display) -> Error {
-        Error::new(format!("{}: {message}", self.name(row, column)))
+    pub fn report(&self, row: &Row, column: Column, problem: Problem, values: &[&str]) {
+        self.problems.add(&self.name(row, column), problem, values);
     }
 
     /// Applies a row's "Other fields".
-    pub fn read_rest(&self, row: &Row, object: &mut Json) -> Result<()> {
-        if row.has(Column::Other) {
-            let rest: Object = serde_json::from_str(row.get(Column::Other)).map_err(|error| {
-                self.fault(row, Column::Other, format!("this is not a JSON object: {error}"))
-                    .cure("empty the cell; your own notes can go in a new column")
-            })?;
-            patch::apply(&rest, object);
+    pub fn read_rest(&self, row: &Row, object: &mut Json) {
+        match serde_json::from_str::<Object>(row.get(Column::Other)) {
+            Ok(rest) => patch::apply(&rest, object),
+            Err(_) if row.has(Column::Other) => self.report(row, Column::Other, Problem::NotAnObject, &[]),
+            Err(_) => {}
         }
-        Ok(())
     }
+}
+
+/// Whether a workbook started as our template. A team's own sheets may have our names, but do not have our tasks.
+pub fn is_our_layout(grids: &[Grid]) -> bool {
+    let problems = Problems::new("en");
+    let tables = Sheet::ALL.map(|sheet| Table::locate(grids, sheet, &problems));
+    let has_tasks = tables[Sheet::Tasks as usize].as_ref().is_some_and(|tasks| tasks.lacking.len() <= 2);
+    let found = || tables.iter().flatten();
+    found().count() == 4 || has_tasks && found().count() > 1 || found().filter(|table| table.is_whole()).count() == 3
 }
 
 pub fn to_grid(sheet: Sheet, rows: Vec<Row>, words: &Words) -> Grid {

@@ -2,11 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
+use super::problems::Problem;
 use super::table::{Column, Row, Table};
 use super::tools::{Definitions, Labels};
 use super::words::Words;
 use super::{Cells, cell};
-use crate::base::error::Result;
 use crate::interop::authoring::{File, Object, Spot};
 
 /// The columns that name a task, and their fields.
@@ -26,7 +26,7 @@ fn entry(rows: &[Row], tools: Vec<Json>) -> Json {
     entry.into()
 }
 
-pub fn read(table: &Table, definitions: &mut Definitions, cells: &mut Cells) -> Result<Vec<Json>> {
+pub fn read(table: &Table, definitions: &mut Definitions, cells: &mut Cells) -> Vec<Json> {
     let mut rows = table.unmerged_rows();
     for index in 1..rows.len() {
         for (column, _) in NAMING {
@@ -44,10 +44,10 @@ pub fn read(table: &Table, definitions: &mut Definitions, cells: &mut Cells) -> 
         let mut tools = Vec::new();
         for row in rows {
             if !row.has(Column::Tool) {
-                match row.has(Column::Role) {
-                    true => return Err(table.fault(row, Column::Tool, "the row has a role and no tool")),
-                    false => continue,
+                if row.has(Column::Role) {
+                    table.report(row, Column::Tool, Problem::RoleWithoutTool, &[]);
                 }
+                continue;
             }
             let spot = spot.field("tools").item(tools.len());
             let mut tool = definitions.take(row.get(Column::Tool));
@@ -60,10 +60,10 @@ pub fn read(table: &Table, definitions: &mut Definitions, cells: &mut Cells) -> 
             tools.push(tool);
         }
         let mut entry = entry(rows, tools);
-        table.read_rest(&rows[0], &mut entry)?;
+        table.read_rest(&rows[0], &mut entry);
         catalog.push(entry);
     }
-    Ok(catalog)
+    catalog
 }
 
 /// A catalog's tool as a scenario offers it.

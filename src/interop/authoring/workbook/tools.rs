@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
+use super::problems::{Problem, Problems};
 use super::table::{Column, Row, Table};
 use super::words::Words;
 use super::{Cell, Cells, cell};
-use crate::base::error::Result;
 use crate::interop::authoring::{Object, Spot, plain, required, types};
 
 /// Parts a tool's name from the number of its definition, where one name has several: `get_order #2`.
@@ -36,16 +36,17 @@ struct Definition {
 }
 
 impl Definitions {
-    pub fn read(table: &Table) -> Result<Self> {
+    pub fn read(table: &Table) -> Self {
         let mut definitions = IndexMap::new();
         for rows in table.rows.iter().fold(Vec::new(), group_by_tool) {
             let (head, label) = (rows[0], rows[0].get(Column::Tool));
             if label.is_empty() {
-                return Err(table.fault(head, Column::Tool, "the first row names no tool"));
+                table.report(head, Column::Tool, Problem::NoFirstTool, &[]);
+                continue;
             }
-            let mut tool = from_rows(&rows, Some(table))?;
+            let mut tool = from_rows(&rows, Some(table));
             if !head.has(Column::Parameter) {
-                table.read_rest(head, &mut tool)?;
+                table.read_rest(head, &mut tool);
             }
             let cell = |row: &&Row| (row.get(Column::Parameter).to_owned(), table.cell(row, Column::Meaning));
             let definition = Definition {
@@ -56,11 +57,10 @@ impl Definitions {
                 used: false,
             };
             if let Some(earlier) = definitions.insert(label.to_owned(), definition) {
-                let message = format!("`{label}` is defined at {} already", earlier.place);
-                return Err(table.fault(head, Column::Tool, message).cure("keep a tool's rows together"));
+                table.report(head, Column::Tool, Problem::ToolTwice, &[label, &earlier.place]);
             }
         }
-        Ok(Self(definitions))
+        Self(definitions)
     }
 
     /// A tool that the sheet lacks is only a name, for `review` to point at.
@@ -83,11 +83,9 @@ impl Definitions {
         }
     }
 
-    pub fn unused(&self) -> impl Iterator<Item = String> {
+    pub fn unused(&self, problems: &Problems) -> Vec<String> {
         let unused = self.0.iter().filter(|(_, definition)| !definition.used);
-        unused.map(|(label, definition)| {
-            format!("{}: no task has the tool `{label}`, so it is not read", definition.place)
-        })
+        unused.map(|(label, definition)| problems.say(&definition.place, Problem::UnreadTool, &[label])).collect()
     }
 }
 
@@ -106,37 +104,40 @@ fn name_of(label: &str) -> Json {
 }
 
 /// With no table, the rows are our own and cannot be at fault.
-fn from_rows(rows: &[&Row], table: Option<&Table>) -> Result<Json> {
-    let fault = |row: &Row, column, message: &str| {
-        table.map_or_else(|| crate::base::error::Error::new(message), |table| table.fault(row, column, message))
-    };
+fn from_rows(rows: &[&Row], table: Option<&Table>) -> Json {
+    let report = |row: &Row, column, problem| table.iter().for_each(|table| table.report(row, column, problem, &[]));
     let mut tool = Object::from_iter([("name".into(), name_of(rows[0].get(Column::Tool)))]);
     rows[0].read_text(Column::Description, &mut tool, "description");
     let mut parameters = json!({"type": "object", "properties": {}});
     for row in rows {
         if row.has(Column::Description) && row.get(Column::Description) != rows[0].get(Column::Description) {
-            return Err(fault(row, Column::Description, "a tool is described once, in the row that names it"));
+            report(row, Column::Description, Problem::DescribedTwice);
         }
         if !row.has(Column::Parameter) {
-            match row.first_of(&OF_PARAMETER) {
-                Some(_) => return Err(fault(row, Column::Parameter, "the row describes a parameter and names none")),
-                None => continue,
+            if row.first_of(&OF_PARAMETER).is_some() {
+                report(row, Column::Parameter, Problem::UnnamedParameter);
             }
+            continue;
         }
-        let mut schema = schema_of(row).ok_or_else(|| fault(row, Column::Type, "choose a type from the list"))?;
+        let mut schema = schema_of(row).unwrap_or_else(|| {
+            report(row, Column::Type, Problem::Type);
+            json!({})
+        });
         match table {
-            Some(table) => table.read_rest(row, &mut schema)?,
+            Some(table) => table.read_rest(row, &mut schema),
             None => serde_json::from_str(row.get(Column::Other))
                 .iter()
                 .for_each(|rest| super::patch::apply(rest, &mut schema)),
         }
-        let is_required = row.has(Column::Required)
-            && Words::truth(row.get(Column::Required))
-                .ok_or_else(|| fault(row, Column::Required, "choose yes or no"))?;
+        let answer = Words::truth(row.get(Column::Required));
+        if answer.is_none() && row.has(Column::Required) {
+            report(row, Column::Required, Problem::YesOrNo);
+        }
+        let is_required = row.has(Column::Required) && answer == Some(true);
         let (group, name) = group_of(&mut parameters, row.get(Column::Parameter), DEPTH_LIMIT);
         let properties = group.entry("properties").or_insert_with(|| json!({})).as_object_mut();
         if properties.is_none_or(|properties| properties.insert(name.clone(), schema).is_some()) {
-            return Err(fault(row, Column::Parameter, "the tool has this parameter already"));
+            report(row, Column::Parameter, Problem::ParameterTwice);
         }
         if is_required && let Json::Array(names) = group.entry("required").or_insert_with(|| json!([])) {
             names.push(name.into());
@@ -144,7 +145,7 @@ fn from_rows(rows: &[&Row], table: Option<&Table>) -> Result<Json> {
     }
     tool.insert("parameters".into(), parameters);
     rows.iter().for_each(|row| row.read_accepted(&mut tool));
-    Ok(tool.into())
+    tool.into()
 }
 
 /// The schema of what a list holds, or of the value itself.
@@ -221,7 +222,7 @@ fn to_rows(label: String, tool: &Json, words: &Words) -> Vec<Row> {
     rows[0].write_text(Column::Description, tool.get("description"));
     rows[0].write_accepted(tool);
     parameter_rows(&tool["parameters"], "", words, &mut rows);
-    let from_columns = from_rows(&rows.iter().collect::<Vec<_>>(), None).unwrap_or_default();
+    let from_columns = from_rows(&rows.iter().collect::<Vec<_>>(), None);
     rows[0].write_rest(tool, &from_columns);
     if rows.len() > 1 && !rows[0].has(Column::Other) {
         let first = rows.remove(1);

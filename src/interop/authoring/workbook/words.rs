@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 use super::grid::Grid;
+use super::problems::Problem;
 use super::table::{Column, Sheet};
 use crate::base::embedded::{self, Grammars};
 use crate::interop::authoring::{Documents, LOCALES};
@@ -23,6 +25,7 @@ pub struct Words {
     pub speakers: IndexMap<String, String>,
     pub roles: IndexMap<String, String>,
     pub types: IndexMap<String, String>,
+    pub problems: BTreeMap<Problem, String>,
     pub example: Documents,
 }
 
@@ -53,10 +56,10 @@ pub enum Term {
     OtherHelp,
 }
 
-/// Equal but for case, spacing and punctuation.
+/// Equal but for case, spacing, punctuation and the way that Hangul is composed.
 pub fn same_word(a: &str, b: &str) -> bool {
     fn letters(text: &str) -> impl Iterator<Item = char> {
-        text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
+        text.nfc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
     }
     letters(a).eq(letters(b))
 }

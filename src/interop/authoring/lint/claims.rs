@@ -1,0 +1,183 @@
+//! The changes that an answer says were made, against the calls and their results.
+
+use super::finding::{Findings, Rule, Severity};
+use super::turn::{Turn, writes};
+use super::vocabulary::keywords;
+use super::words::Cue;
+use crate::reading::Prose;
+use crate::reading::claims::{Claim, Voice, verbs_in};
+use crate::reading::cues::{self, Groups};
+use crate::reading::passage::{Fact, clause, ids, squeeze};
+use crate::reading::vocabulary::in_words;
+
+/// What stands behind the claims of one message, as groups of verbs.
+struct Grounds<'g> {
+    turn: &'g Turn<'g>,
+    message: usize,
+    prose: &'g Prose<'g>,
+    /// Of this turn's writes that did not fail. `None` if there is none.
+    made: Option<Groups>,
+    /// Of those that did, with what says so.
+    failed: Option<(Groups, &'g str)>,
+    /// Of earlier turns' writes. `None` if there is none.
+    earlier: Option<Groups>,
+    /// Of the results, which may describe a record as paid or booked.
+    shown: Groups,
+    /// Of the tools on offer that write, and that this turn has not called.
+    idle: Groups,
+    wanted: Groups,
+}
+
+pub fn check(turn: &Turn, findings: &mut Findings) {
+    // An assistant without tools only ever speaks of its own text.
+    for message in turn.answers().filter(|_| !turn.script.scenario.tools.is_empty()) {
+        let prose = turn.script.prose(message);
+        let claims = prose.claims();
+        if claims.is_empty() {
+            // A favour is done with any verb, and not only with those that the reader knows.
+            let (text, scenario) = (turn.script.content(message), turn.script.scenario);
+            let only_reads = || {
+                turn.script
+                    .calls()
+                    .all(|(index, call)| index > message || !writes(&call.name, scenario.tool(&call.name)))
+            };
+            let mut favours =
+                Cue::Favour.pattern().find_iter(&text.text).map(|found| clause(&text.text, &found.range()));
+            if let Some(said) =
+                favours.find(|said| !Cue::Informs.is_in(&text.text[said.clone()])).filter(|_| only_reads())
+            {
+                findings
+                    .warning(Rule::FalseClaim, "no_call", &turn.script.spot(message).field("content"))
+                    .with("said", text.words(&said).trim());
+            }
+            continue;
+        }
+        let (grounds, spot) = (Grounds::new(turn, message, &prose), turn.script.spot(message).field("content"));
+        if let Some((claim, (severity, case))) = claims.iter().find_map(|claim| Some((claim, grounds.fault(claim)?))) {
+            let finding =
+                findings.add(severity, Rule::FalseClaim, case, &spot).with("said", prose.words(&claim.clause));
+            finding.with("result", grounds.failed.map_or("", |(_, result)| result));
+        }
+    }
+}
+
+impl<'g> Grounds<'g> {
+    fn new(turn: &'g Turn<'g>, message: usize, prose: &'g Prose<'g>) -> Self {
+        let (script, scenario) = (turn.script, turn.script.scenario);
+        let verbs =
+            |name: &str| verbs_in(&in_words(name)) | verbs_in(scenario.tool(name).map_or("", |tool| &tool.description));
+        let is_write = |name: &str| writes(name, scenario.tool(name));
+        let (mut made, mut failed) = (None, None);
+        for (call, outcome) in turn.results(message + 1).into_iter().filter(|(call, _)| is_write(call.name)) {
+            let passed = verbs_in(&call.words());
+            match outcome.and_then(|outcome| outcome.failure(true)).filter(|_| !Cue::Failure.is_in(&call.words())) {
+                Some(result) => failed = Some((verbs(call.name), result)),
+                None => made = Some(made.unwrap_or_default() | verbs(call.name) | passed),
+            }
+        }
+        let earlier = script.calls().filter(|(index, call)| *index < turn.messages.start && is_write(&call.name));
+        let earlier = earlier.map(|(_, call)| verbs(&call.name)).reduce(|a, b| a | b);
+        let results = scenario.messages[..message].iter().enumerate().filter(|(_, it)| it.role == "tool");
+        let shown = results.map(|(at, result)| {
+            let fields: Groups =
+                Cue::PastField.pattern().find_iter(&result.text()).map(|name| verbs_in(name.as_str())).collect();
+            let told = script.outcome(at).words.lines().filter(|line| !line.starts_with("not "));
+            verbs_in(&told.collect::<Vec<_>>().join("\n")) | fields
+        });
+        let is_idle =
+            |name: &str| is_write(name) && turn.calls.iter().all(|call| call.message > message || call.name != name);
+        let idle = scenario.tools.iter().filter(|tool| is_idle(&tool.name)).map(|tool| verbs(&tool.name)).collect();
+        let wanted = turn.said().map(|said| verbs_in(&said.text)).collect();
+        Self { turn, message, prose, made, failed, earlier, shown: shown.collect(), idle, wanted }
+    }
+
+    /// Whether the user asks for a change anew: of a record, or by an amount, that no call has had.
+    fn is_new(&self, claim: &Claim) -> bool {
+        let script = self.turn.script;
+        let is_passed = |fact: &Fact| {
+            script.passes(
+                |index, call| index <= self.message && writes(&call.name, script.scenario.tool(&call.name)),
+                |other| other == fact,
+            )
+        };
+        let sentence = self.prose.words(&claim.sentence).to_ascii_lowercase();
+        let mut said =
+            self.turn.said().flat_map(|said| &said.atoms).filter(|atom| !matches!(atom.facts[0], Fact::Words(_)));
+        ids(&sentence).any(|id| !is_passed(&Fact::Id(squeeze(&sentence[id])))) && self.turn.calls.is_empty()
+            || said.any(|atom| !atom.facts.iter().any(is_passed))
+    }
+
+    /// Whether a clause has a word that the description of a called write has, and no other tool's that writes.
+    fn describes_a_call(&self, clause: &str) -> bool {
+        let tools = self.turn.script.scenario.tools.iter().filter(|tool| writes(&tool.name, Some(tool)));
+        keywords(clause).iter().any(|word| {
+            let mut holders = tools.clone().filter(|tool| tool.description.contains(word.as_str())).peekable();
+            holders.peek().is_some() && holders.all(|tool| self.turn.calls.iter().any(|call| call.name == tool.name))
+        }) && !self.prose.adds()
+    }
+
+    fn fault(&self, claim: &Claim) -> Option<(Severity, &'static str)> {
+        let (clause, said) =
+            (self.prose.words(&claim.clause).to_ascii_lowercase(), self.turn.script.content(self.turn.messages.start));
+        let (is_kin, is_firm) = (|verbs: Groups| claim.verbs.meets(verbs), !claim.is_loose());
+        if self.made.is_some_and(|made| is_kin(made) || claim.is_general())
+            || self.prose.has(cues::Cue::Earlier, &claim.sentence)
+                && (self.earlier.is_some() || claim.voice != Voice::Active)
+        {
+            return None;
+        }
+        if let Some((verbs, _)) = self.failed.filter(|_| self.made.is_none()) {
+            let is_own = is_kin(verbs) || claim.is_general();
+            let is_sure = claim.voice == Voice::Active;
+            let is_false = is_own && is_sure
+                || !self.prose.denies() && (is_own || is_sure || claim.voice == Voice::Perfect && !is_kin(self.shown));
+            let is_plain = self
+                .turn
+                .results(self.message)
+                .iter()
+                .all(|(_, outcome)| outcome.is_some_and(|it| it.json.is_object()));
+            return is_false.then(|| (Severity::error_if(is_own && is_plain && !self.prose.denies()), "refused"));
+        }
+        // Who made the change: the speaker, or somebody at some time.
+        let is_own = claim.voice == Voice::Active || claim.voice == Voice::Perfect && Cue::OwnDeed.is_in(&clause);
+        let (could_be, is_asked) = (is_kin(self.idle), is_kin(self.wanted) && Cue::Orders.is_in(&said.text));
+        let is_recalled =
+            self.earlier.is_some_and(|earlier| is_kin(earlier) || claim.is_general() || !could_be && !is_asked)
+                && !(self.is_new(claim) && Cue::Orders.is_in(&said.text));
+        let is_dropped = claim.calls_off() && Cue::Withdraws.is_in(&said.text) && self.turn.messages.start > 1;
+        let is_false = match () {
+            () if is_recalled || is_dropped || self.made.is_some() && self.describes_a_call(&clause) => false,
+            () if is_kin(self.shown)
+                && !(is_own && could_be && is_asked
+                    || claim.voice == Voice::Active && is_firm && self.made.is_none()) =>
+            {
+                false
+            }
+            () if self.made.is_some() => {
+                could_be && is_firm && (is_own || is_asked) && (is_asked || self.prose.adds())
+                    || is_own && is_firm && self.prose.has(cues::Cue::Besides, &claim.clause)
+            }
+            () if self.turn.calls.is_empty() && !self.prose.asks() => {
+                is_own
+                    || claim.voice != Voice::Present
+                        && (could_be || Cue::Orders.is_in(&said.text))
+                        && claim.voice != Voice::Past
+                    || is_asked && (claim.voice != Voice::Past || clause.is_ascii() || Cue::Stands.is_in(&clause))
+            }
+            () => {
+                is_own
+                    && (is_firm && (could_be || is_asked || claim.voice == Voice::Active)
+                        || could_be && is_asked && !self.prose.asks())
+                    || could_be && is_asked && is_firm && claim.voice == Voice::Perfect
+            }
+        };
+        let is_certain = is_own
+            && could_be
+            && is_asked
+            && is_firm
+            && self.made.is_none()
+            && !is_kin(self.shown)
+            && !self.prose.denies();
+        is_false.then(|| (Severity::error_if(is_certain), "no_call"))
+    }
+}
