@@ -13,7 +13,7 @@ use crate::reading::{Prose, Vocabulary};
 const ROWS: usize = 20;
 
 pub(super) fn check(case: &Case, words: &Vocabulary, prose: &Prose) -> Option<Fault> {
-    let (turn, pack) = (case.turn(), case.session.world.pack);
+    let (turn, pack) = (case.turn(), case.executor.world.pack);
     if turn.tells.is_empty() {
         return unnamed_rows(case, words, prose);
     }
@@ -53,12 +53,12 @@ fn unnamed_rows(case: &Case, words: &Vocabulary, prose: &Prose) -> Option<Fault>
 
 fn candidates(case: &Case, words: &Vocabulary, result: &ToolResult) -> Vec<Candidate> {
     let rows = result.rows.iter().take(ROWS);
-    rows.map(|row| words.candidate(result.entity, |column| case.session.world.cell(row, column))).collect()
+    rows.map(|row| words.candidate(result.entity, |column| case.executor.world.cell(row, column))).collect()
 }
 
 /// Whether the fact says which row is meant, and the text names that row in another way: "the 9:20 flight".
 fn describes(case: &Case, words: &Vocabulary, prose: &Prose, result: &ToolResult, fact: &Fact) -> bool {
-    let world = &case.session.world;
+    let world = &case.executor.world;
     let entity = &world.pack.entities[result.entity];
     let Some(label) = entity.label.filter(|label| entity.columns[*label].name == fact.slot) else { return false };
     let mut candidates = candidates(case, words, result);
