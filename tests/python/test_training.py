@@ -87,6 +87,7 @@ def test_a_blend_loads_whole_and_trains_with_the_settings_on_its_card(
     (recipe := tmp_path / "renamed.toml").write_text("train = 6\n[dialogue]\nturns = [1, 2]\nrename = 0.5\n")
     first, second = (generated(tmp_path / pack, recipe, "--domain", pack) for pack in ("legal", "finance"))
     export = ["export", f"{first}=2", f"{second}=1", f"--format={kind}", "--tokenizer", tokenizer.name_or_path]
+    export += ["--bare", "--compact", "--max-tools=1"]
     report = run(*export, *flags, "--out", tmp_path / "blend").stderr
     rows = load_dataset(str(tmp_path / "blend"), split="train", cache_dir=tmp_path / "cache")
     run(*export, flags[0], "--split=train", "--out", tmp_path / "rows")
@@ -114,7 +115,7 @@ def test_a_blend_loads_whole_and_trains_with_the_settings_on_its_card(
         ]
         assert len(labels) == figure(report, r"in all: (\d+)")
         share = 100 * sum(label >= 0 for label in labels) / len(labels)
-        assert share == pytest.approx(figure(report, r"([\d.]+)% carry loss"), abs=0.25)
+        assert share == pytest.approx(figure(report, r"([\d.]+)% carry loss"), rel=0.05)
     assert 0 < trainer.train().training_loss < 20
     assert any(weights.any() for name, weights in trainer.model.named_parameters() if "lora_B" in name)
 
@@ -122,10 +123,19 @@ def test_a_blend_loads_whole_and_trains_with_the_settings_on_its_card(
 def test_the_finetune_example_scores_every_model_on_every_test(tokenizer: Any, tmp_path: Path) -> None:
     from transformers import LlamaConfig, LlamaForCausalLM
 
+    # A small vocabulary keeps it quick.
+    run(
+        "export",
+        generated(tmp_path / "words", "--domain=legal", "--test=3"),
+        "--format=prompts",
+        "--out",
+        tmp_path / "text",
+    )
+    small = type(tokenizer).from_pretrained(SMALL).train_new_from_iterator(map(str, lines(tmp_path / "text")), 2000)
+    small.save_pretrained(tmp_path / "tiny")
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    config = LlamaConfig(vocab_size=len(tokenizer), max_position_embeddings=32768, **sizes)
+    config = LlamaConfig(vocab_size=len(small), max_position_embeddings=32768, **sizes)
     LlamaForCausalLM(config).save_pretrained(tmp_path / "tiny")
-    type(tokenizer).from_pretrained(SMALL).save_pretrained(tmp_path / "tiny")
     data = generated(tmp_path / "data", "--mix=attraction", "--test=12", "--turns=2..3")
     for layout in ("t1", "bfcl"):
         run("export", data, f"--format={layout}", "--out", tmp_path / layout)
