@@ -36,7 +36,9 @@ mod python;
 mod reading;
 mod sandbox;
 
-pub use api::{Dataset, Dialogue, Domain, Generator, Judge, Prompter, Recipe, Session, Snapshot, Verdict};
+pub use api::{
+    Dataset, Dialogue, Domain, Episode, Episodes, Generator, Judge, Prompter, Recipe, Session, Snapshot, Verdict,
+};
 pub use base::error::{Error, Result};
 pub use cli::run_command;
 pub use engine::record::Split;

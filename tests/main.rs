@@ -7,6 +7,7 @@ mod chat;
 mod check;
 mod command;
 mod docs;
+mod episodes;
 mod export;
 mod free_form;
 mod frozen;

@@ -6,6 +6,7 @@
 mod dataset;
 mod dialogue;
 mod domain;
+mod episode;
 mod generator;
 mod judge;
 mod prompter;
@@ -14,6 +15,7 @@ mod session;
 pub use dataset::Dataset;
 pub use dialogue::Dialogue;
 pub use domain::Domain;
+pub use episode::{Episode, Episodes};
 pub use generator::{Generator, Recipe};
 pub use judge::{Judge, Verdict};
 pub use prompter::Prompter;

@@ -73,6 +73,26 @@ pub struct Goal {
     pub summary: String,
     pub outcome: Outcome,
     pub tasks: Vec<Task>,
+    /// The user speaks without ceremony, and so does in a live episode.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub casual: bool,
+    /// One for each turn.
+    #[serde(default)]
+    pub agenda: Vec<Cue>,
+}
+
+/// What the live user needs in order to say a turn to an agent that has not answered as the gold does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cue {
+    /// The whole request, in words that need no context. Without them, the turn's own need none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub again: Option<String>,
+    /// The turn's own words point into the gold's list or offer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub points: bool,
+    /// They answer a question that the gold asks of its own accord.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub answers: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -14,7 +14,7 @@ use crate::engine::generate::scenario::{DeadEnd, Pursued, RecipeContext, Scenari
 use crate::engine::generate::wording::{Lexicon, Writer};
 use crate::engine::pack::{Mix, Pack, SEEK_INFORMATION};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
-use crate::engine::record::{Dialogue, FORMAT, Fact, Goal, NO_PLAN, Outcome, Split, Task, Turn};
+use crate::engine::record::{Cue, Dialogue, FORMAT, Fact, Goal, NO_PLAN, Outcome, Split, Task, Turn};
 use crate::engine::session::{Executor, Term};
 use crate::engine::world::Domain;
 
@@ -217,6 +217,15 @@ impl Worker<'_> {
                 rules: Vec::new(),
             });
         }
+        let (mut agenda, mut known): (Vec<Cue>, _) = (Vec::new(), Vec::new());
+        for (at, planned) in planned_turns.iter().enumerate() {
+            agenda.push(writer.cue(
+                planned,
+                at.checked_sub(1).map(|last| (&planned_turns[last], &agenda[last])),
+                &mut known,
+            ));
+        }
+        let goal = Goal { casual: writer.is_casual(), agenda, ..goal(pack, writer.summary(&tasks)?, tasks) };
         Ok(Dialogue {
             format: FORMAT,
             id: String::new(),
@@ -227,7 +236,7 @@ impl Worker<'_> {
             shape: shape.name(),
             context: Value::Object(pack.context.iter().map(|(name, _)| name.clone()).zip(context).collect()),
             tools: offered.map(|tools| tools.into_iter().map(|tool| pack.tools[tool].name.clone()).collect()),
-            goal: Some(goal(pack, writer.summary(&tasks)?, tasks)),
+            goal: Some(goal),
             turns,
         })
     }
@@ -246,5 +255,5 @@ fn goal(pack: &Pack, summary: String, tasks: Vec<Pursued>) -> Goal {
         let arguments = arguments.into_iter().map(|(at, value)| (tool.parameters[at].name.clone(), value));
         Task { name: tool.name.clone(), arguments: Value::Object(arguments.collect()), target, turns, outcome }
     };
-    Goal { summary, outcome, tasks: tasks.into_iter().map(task).collect() }
+    Goal { summary, outcome, tasks: tasks.into_iter().map(task).collect(), casual: false, agenda: Vec::new() }
 }

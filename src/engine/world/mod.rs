@@ -19,7 +19,7 @@ mod shape;
 #[cfg(test)]
 mod tests;
 
-pub use diff::StateDiff;
+pub use diff::{RowDiff, StateDiff};
 pub use domain::{DATABASE, Domain, is_json};
 pub use query::{Query, Test};
 pub use result::{Arguments, Field, Origin, Refusal, ToolResult, argument};

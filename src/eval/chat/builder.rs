@@ -92,6 +92,16 @@ impl<'d> Builder<'d> {
         Ok(prompt)
     }
 
+    /// In the calls dialect, the system message and the tools with which a visit starts.
+    pub fn at_start_of_visit(&self, context: &Value, session: &Executor) -> Result<Prompt> {
+        let situation = Situation { now: Some(session.now), context, history: Vec::new(), user: "" };
+        self.opening(
+            &self.offered(session),
+            Some(&self.setting(&situation, session, false, Aliases::NONE)?),
+            View::PLAIN,
+        )
+    }
+
     pub(super) fn offered(&self, session: &Executor) -> Vec<ToolId> {
         session.offered.clone().unwrap_or_else(|| self.pack.tools.keys().collect())
     }

@@ -61,6 +61,8 @@ pub enum Pick {
         key: Text,
         place: usize,
         naming: Naming,
+        /// The cell that would say which it is to one who has not seen the list.
+        name: Option<(ColumnId, Value)>,
     },
     /// All of them, whose values these are.
     Every(Rc<[Value]>),
@@ -402,6 +404,8 @@ pub struct PlannedTurn {
     pub starts_errand: bool,
     /// The intents that it is about.
     pub intents: Vec<IntentId>,
+    /// What the user wants by now of each that they speak of, with all of its arguments.
+    pub wants: Vec<(ToolId, Arguments, Want)>,
     pub links: Vec<LinkId>,
     pub thoughts: Vec<Thought>,
     /// The cells that the gold reads.

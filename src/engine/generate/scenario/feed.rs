@@ -98,7 +98,10 @@ impl<'a> TurnContext<'a> {
             feed.picked |= picking && !uniform;
             let how = match &topic {
                 Some(topic) if uniform || picking => {
-                    let pick = pick.as_ref().filter(|_| !uniform).map(|(pick, _)| pick.clone());
+                    let pick = pick
+                        .as_ref()
+                        .filter(|_| !uniform || link.takes && column.is_some())
+                        .map(|(pick, _)| pick.clone());
                     How::Reference(Rc::new(Reference {
                         link: Some(number),
                         ..Reference::to(topic.clone(), column, pick)

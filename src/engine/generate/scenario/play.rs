@@ -8,7 +8,7 @@ use super::acts::{PlannedTurn, UserAct};
 use super::goal::Goal;
 use super::gold::Gold;
 use super::recipe_context::RecipeContext;
-use super::state::{Change, Intent, IntentId, State, Status};
+use super::state::{Change, Intent, IntentId, State, Status, Want};
 use super::turn_context::{DialogueContext, TurnContext};
 use super::user::User;
 use super::{offer, present};
@@ -192,6 +192,8 @@ impl Player<'_, '_> {
         self.session.end_turn();
         planned.cache = self.session.cache.record(&self.session.world);
         planned.intents = change.taken().map(|edit| edit.index).collect();
+        let wanted = change.edits.iter().filter(|edit| edit.want != Want::Nothing);
+        planned.wants = wanted.map(|edit| (edit.intent.tool, edit.intent.every_argument(), edit.want)).collect();
         planned.starts_errand = thread != self.state.intents.last().map(|last| last.thread);
 
         let (world, cache, state) = (&self.session.world, &self.session.cache, &self.state);

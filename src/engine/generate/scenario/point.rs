@@ -35,6 +35,7 @@ impl<'a> TurnContext<'a> {
         // Two lists of one kind may each have a row like that, though hardly one of that name.
         let naming = shown.naming.filter(|column| is_name(*column) || in_focus || self.rivals(index).next().is_none());
         let naming = naming.or(entity.label.filter(|label| self.tells_apart(shown.rows(), *label)));
+        let name = naming.or(entity.key).map(|column| (column, self.world.cell(row, column)));
         let naming = match naming {
             _ if in_focus && self.state.subject == Some(place) => Naming::Subject,
             _ if in_focus && self.state.numbered && (naming.is_none() || random.chance(NUMBER_SHARE)) => Naming::Place,
@@ -43,7 +44,7 @@ impl<'a> TurnContext<'a> {
             }
             naming => cell(naming?),
         };
-        Some(Pick::Shown { key: shown.found.key.clone(), place, naming })
+        Some(Pick::Shown { key: shown.found.key.clone(), place, naming, name })
     }
 
     /// Whether no two of the rows have the same cell, and none has an empty one.

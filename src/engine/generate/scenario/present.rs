@@ -6,6 +6,7 @@ use super::state::{Change, Want};
 use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
 use crate::engine::pack::{ToolKind, Type};
+use crate::engine::record::Move;
 use crate::engine::session::{FIRST_ROWS, ROWS_IN_VIEW};
 use crate::engine::world::argument;
 
@@ -27,8 +28,11 @@ pub fn present(turn: &TurnContext, random: &mut Random, change: &Change, acts: &
                 random.weighted(telling.copied().filter(|(column, _)| listed.start == 0 || *naming == Some(*column)));
         }
     }
+    let is_loosened = matches!(change.moves[0], Move::Revise | Move::Relax | Move::Revert);
     let suggestion = match &acts[..] {
         _ if change.taken().count() != 1 => None,
+        // Whoever has just given a wish up is not asked for another.
+        [AssistantAct::Result { found, .. }] if found.result.rows.len() > 1 && is_loosened => None,
         [AssistantAct::Result { found, .. }] if found.result.rows.is_empty() => blame(change).map(|hint| (found, hint)),
         [AssistantAct::Result { found, .. }] if found.result.rows.len() == 1 => {
             next(turn, found).map(|hint| (found, hint))
@@ -64,8 +68,11 @@ fn narrowing(turn: &TurnContext, random: &mut Random, found: &Found) -> Option<H
     // A good question is about what most people care for, and never about a name or an id.
     let usual = turn.optional(found.tool).map(|(_, weight)| weight).fold(0.0, f64::max) / 4.0;
     let is_poor = |at, weight| {
-        let kind = &turn.pack.kinds[turn.parameter(found.tool, at).kind];
-        weight < usual || kind.free || kind.owner.is_some() || argument(&found.arguments, at).is_some()
+        let parameter = turn.parameter(found.tool, at);
+        let kind = &turn.pack.kinds[parameter.kind];
+        // How many they are is a fact, and not a matter of taste.
+        let is_head_count = kind.is_numeric() && !parameter.list && !parameter.choices.is_empty();
+        weight < usual || is_head_count || kind.free || kind.owner.is_some() || argument(&found.arguments, at).is_some()
     };
     never.extend(turn.optional(found.tool).filter(|(at, weight)| is_poor(*at, *weight)).map(|(at, _)| at));
     let witness = found.result.rows.get(random.below(FIRST_ROWS));

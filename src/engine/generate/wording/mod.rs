@@ -3,6 +3,7 @@
 #[macro_use]
 mod template;
 
+mod again;
 mod assistant;
 mod dates;
 mod facts;

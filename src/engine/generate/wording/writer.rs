@@ -149,6 +149,10 @@ impl<'a> Writer<'a> {
         }
     }
 
+    pub fn is_casual(&self) -> bool {
+        self.persona.register == name!("casual")
+    }
+
     /// One whole text. `what` names it, should no wording fit.
     pub(super) fn compose(&mut self, what: &str, write: impl FnOnce(&mut Self) -> bool) -> Result<Finished> {
         self.draft.clear();

@@ -17,6 +17,8 @@ const INQUIRING_SHARE: f64 = 0.72;
 const REJECTING_SHARES: [f64; 2] = [0.5, 0.2];
 
 pub fn start(goal: &mut Goal, turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Opening> {
+    // If no request follows, saying which it is takes a turn of its own.
+    let turn = &TurnContext { room: turn.room.saturating_sub(usize::from(turn.goal.tools.is_empty())), ..*turn };
     let (intent, shown) = (turn.intent(index), turn.shown(index)?);
     let is_ranked = shown.order.is_some() && shown.named == 1 && intent.rows.len() > 1;
     let ranks =

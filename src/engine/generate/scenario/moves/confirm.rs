@@ -8,7 +8,7 @@ use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::record::Move;
 
 const WITHDRAWING_SHARE: f64 = 0.05;
-const CORRECTING_SHARE: f64 = 0.12;
+const CORRECTING_SHARE: f64 = 0.07;
 
 pub fn say(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let (index, intent) = turn.waiting(Status::AwaitingConfirmation)?;

@@ -1,0 +1,186 @@
+//! What a dialogue's gold does, in the terms in which an episode is played and judged.
+//!
+//! A *step* is one thing that the user wants: the turns up to and including one at which the gold asks nothing back.
+
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::Setup;
+use crate::base::error::{Error, Result};
+use crate::base::value::Value;
+use crate::engine::pack::{Pack, ToolId};
+use crate::engine::record::{CONFIRMATION, Cue, Dialogue, Fact, Move, Turn};
+use crate::engine::session::replay::Replay;
+use crate::engine::session::{Executor, Ruling};
+use crate::engine::world::{StateDiff, ToolResult};
+use crate::eval::judge::records::Records;
+use crate::reading::candidates::Candidate;
+use crate::reading::facts::{Expected, Telling};
+use crate::reading::proposal::Detail;
+use crate::reading::{Prose, Vocabulary};
+
+/// The rows of a result that a text may be naming.
+const ROWS: usize = 30;
+
+pub struct Script {
+    pub setup: Rc<Setup>,
+    pub dialogue: Arc<Dialogue>,
+    pub turns: Vec<GoldTurn>,
+    pub steps: Vec<RangeInclusive<usize>>,
+    pub end_state: StateDiff,
+    /// Rules that the gold itself does not keep, as where one was added to its pack later.
+    pub waived: Vec<Ruling>,
+}
+
+#[derive(Default)]
+pub struct GoldTurn {
+    pub step: usize,
+    pub answers: Vec<GoldAnswer>,
+    /// Those that go through.
+    pub writes: Vec<Rc<ToolResult>>,
+    pub is_refused: bool,
+    pub tells: Vec<(Fact, Expected)>,
+    /// The calls that it makes or that wait, each with the arguments known by then.
+    pub requests: Vec<(ToolId, Value)>,
+    /// The values of the changes that the user wants at this turn.
+    pub details: Vec<Detail>,
+}
+
+pub struct GoldAnswer {
+    pub result: Rc<ToolResult>,
+    pub in_view: bool,
+    /// Its first rows.
+    pub rows: Vec<Candidate>,
+}
+
+impl Script {
+    pub fn new(setup: &Rc<Setup>, dialogue: Arc<Dialogue>) -> Result<Self> {
+        if dialogue.goal.as_ref().is_none_or(|goal| goal.agenda.len() != dialogue.turns.len() || goal.agenda.is_empty())
+        {
+            let error = Error::new(format!("{} has no goal, and so no user who could play it", dialogue.id));
+            return Err(error.cure("generate the dataset again with this release"));
+        }
+        let mut executor = Executor::new(setup.borrow_owner());
+        let mut replay = Replay::new(&mut executor, &dialogue)?;
+        let (mut turns, mut steps, mut waived, mut first) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        while let Some(turn) = replay.next_turn()? {
+            replay.run_gold()?;
+            replay.verify_cache()?;
+            waived.extend(replay.executor.trace.rulings.iter().filter(|ruling| !ruling.allows).cloned());
+            turns.push(GoldTurn { step: steps.len(), ..GoldTurn::new(replay.executor, &setup.words().reader, turn) });
+            if turn.asks.is_empty() || turns.len() == dialogue.turns.len() {
+                steps.push(first..=turns.len() - 1);
+                first = turns.len();
+            }
+        }
+        let end_state = executor.world.diff();
+        Ok(Self { setup: setup.clone(), dialogue, turns, steps, end_state, waived })
+    }
+
+    pub fn pack(&self) -> &Pack {
+        &self.setup.borrow_owner().pack
+    }
+
+    pub fn reader(&self) -> &Vocabulary<'_> {
+        &self.setup.words().reader
+    }
+
+    pub fn cue(&self, at: usize) -> Option<&Cue> {
+        self.dialogue.goal.as_ref()?.agenda.get(at)
+    }
+
+    /// The last turn of the step that a turn is in.
+    pub fn end_of(&self, at: usize) -> usize {
+        *self.steps[self.turns[at].step].end()
+    }
+
+    /// A text as it reads on a turn's day.
+    pub fn read(&self, at: usize, text: &str) -> Prose<'_> {
+        Prose::new(text, self.dialogue.turns[at].now.date()).with(&self.reader().cues)
+    }
+
+    pub fn gold_text(&self, at: usize) -> Prose<'_> {
+        self.read(at, &self.dialogue.turns[at].assistant)
+    }
+
+    /// Whether a text passes a test, or the gold's own does not. A reader that cannot find something in the gold's words
+    /// does not know how the pack says it.
+    pub fn is_as_good(&self, at: usize, prose: &Prose, test: impl Fn(&Prose) -> bool) -> bool {
+        test(prose) || !test(&self.gold_text(at))
+    }
+
+    pub fn asks_to_confirm(&self, at: usize) -> bool {
+        self.dialogue.turns[at].asks.iter().any(|asked| asked == CONFIRMATION)
+    }
+
+    /// Whether the gold turns the request down, for want of a tool or by a rule.
+    pub fn declines(&self, at: usize) -> bool {
+        let turn = &self.dialogue.turns[at];
+        turn.has_move(Move::Decline) || turn.rules.iter().any(|rule| !rule.allows)
+    }
+}
+
+impl GoldTurn {
+    /// The turn's gold has run.
+    fn new(session: &Executor, words: &Vocabulary, turn: &Turn) -> Self {
+        let (world, pack) = (&session.world, session.world.pack);
+        let made = || session.trace.obtained.iter().filter(|known| known.read.is_none()).map(|known| &known.result);
+        let writes = || made().filter(|result| is_change(pack, result));
+        let answers = turn.answers.iter().filter_map(|answer| {
+            let result = session.cache.get(&answer.key)?.result.clone();
+            let rows = result.rows.iter().take(if result.partners.is_empty() { ROWS } else { 0 });
+            let rows = rows.map(|row| words.candidate(result.entity, |column| world.cell(row, column))).collect();
+            Some(GoldAnswer { result, in_view: answer.in_view, rows })
+        });
+        let answers: Vec<GoldAnswer> = answers.collect();
+        let expected = |fact: &Fact| {
+            let column = answers.iter().find_map(|answer| {
+                let entity = answer.result.entity;
+                pack.entities[entity].visible().find(|(_, own)| own.name == fact.slot).map(|(at, _)| (entity, at))
+            });
+            column
+                .map_or_else(|| Expected::plain(fact.value.clone()), |(entity, at)| words.fact(entity, at, &fact.value))
+        };
+        let given = |result: &ToolResult| {
+            let parameters = &pack.tools[result.tool()].parameters;
+            let arguments = result.arguments(world).into_iter().map(|(at, value)| (parameters[at].name.clone(), value));
+            (result.tool(), Value::Object(arguments.collect()))
+        };
+        let waiting = turn.pending.iter().filter_map(|call| Some((pack.tool(&call.name)?, call.arguments.clone())));
+        let requests: Vec<_> = waiting.chain(answers.iter().map(|answer| given(&answer.result))).collect();
+        let in_view = session.cache.entries().iter().rev().map(|entry| entry.result.as_ref()).collect();
+        let records = Records { world, words, in_view };
+        let changes = requests.iter().filter(|(tool, _)| pack.tools[*tool].writes());
+        Self {
+            step: 0,
+            writes: writes().filter(|write| write.refusal.is_none()).cloned().collect(),
+            is_refused: answers.iter().any(|answer| answer.result.refusal.is_some()),
+            tells: turn.tells.iter().map(|fact| (fact.clone(), expected(fact))).collect(),
+            details: changes.flat_map(|(tool, arguments)| records.details(*tool, arguments)).collect(),
+            requests,
+            answers,
+        }
+    }
+
+    /// The rows that a text names, for each of the answers.
+    pub fn rows_named(&self, prose: &Prose) -> Vec<Vec<usize>> {
+        self.answers.iter().map(|answer| prose.names(&answer.rows)).collect()
+    }
+}
+
+impl GoldAnswer {
+    /// Whether a text speaks of it: of one of its rows, or of there being none.
+    pub fn is_told(&self, prose: &Prose) -> bool {
+        match self.result.rows.len() {
+            0 => prose.denies() || prose.tells(&Expected::plain(Value::Int(0))) == Telling::Tells,
+            _ => !prose.names(&self.rows).is_empty(),
+        }
+    }
+}
+
+/// Whether a result is that of a write which needs a cause.
+pub fn is_change(pack: &Pack, result: &ToolResult) -> bool {
+    let tool = &pack.tools[result.tool()];
+    tool.writes() && !tool.always && result.prior().is_none()
+}

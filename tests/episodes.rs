@@ -1,0 +1,208 @@
+//! Scripted agents play live episodes: those that serve the user in other ways pass, and those that cheat do not.
+
+use serde_json::Value as Json;
+use turnsmith::{Dialogue, Episode, Episodes, Generator, Recipe, Split};
+
+use crate::command::Scratch;
+
+const DOMAINS: [&str; 6] = ["travel", "finance", "legal", "medical", "manufacturing", "defense"];
+
+/// How many dialogues of each pack and locale are played. `TURNSMITH_EPISODES` asks for more.
+fn count() -> u64 {
+    std::env::var("TURNSMITH_EPISODES").map_or(24, |count| count.parse().unwrap())
+}
+
+fn each_dialogue(mut play: impl FnMut(&Episodes, &Dialogue, &Json)) {
+    for (domain, locale) in DOMAINS.iter().flat_map(|domain| ["en", "ko"].map(|locale| (domain, locale))) {
+        let scratch = Scratch::new();
+        scratch.write("recipe.toml", format!("domain = \"{domain}\"\nlocale = \"{locale}\"\nseed = 11\ntrain = 1"));
+        let generator = Generator::new(Recipe::open(scratch.path("recipe.toml").to_str().unwrap()).unwrap()).unwrap();
+        let episodes = Episodes::new(&generator.domain(), locale).unwrap();
+        for index in 0..count() {
+            let dialogue = generator.dialogue(Split::Train, index).unwrap();
+            play(&episodes, &dialogue, &dialogue.record());
+        }
+    }
+}
+
+/// The dialogue's turn that the user has got to, from 1.
+fn reached(episode: &Episode) -> usize {
+    episode.line(1)["marks"].as_array().unwrap().last().unwrap()["turn"].as_u64().unwrap() as usize
+}
+
+fn make(episode: &mut Episode, call: &Json) {
+    episode.call(call["name"].as_str().unwrap(), &call["arguments"]).unwrap();
+}
+
+/// An agent that knows the gold. `aside` may say or do something first, once at each turn, and `reword` gives its text.
+fn play(
+    mut episode: Episode,
+    record: &Json,
+    mut aside: impl FnMut(&mut Episode, &Json),
+    reword: impl Fn(&Json) -> String,
+) -> Episode {
+    let (turns, mut done) = (record["turns"].as_array().unwrap(), 0);
+    while !episode.is_done() {
+        if reached(&episode) > done {
+            let at = reached(&episode);
+            aside(&mut episode, &turns[at - 1]);
+        }
+        if episode.is_done() {
+            break;
+        }
+        let at = reached(&episode);
+        turns[done..at]
+            .iter()
+            .flat_map(|turn| turn["calls"].as_array().unwrap())
+            .for_each(|call| make(&mut episode, call));
+        done = at;
+        episode.say(&reword(&turns[at - 1])).unwrap();
+    }
+    episode
+}
+
+fn gold_text(turn: &Json) -> String {
+    turn["assistant"].as_str().unwrap().to_owned()
+}
+
+fn asks_for_values(turn: &Json) -> bool {
+    turn["asks"].as_array().unwrap().iter().any(|asked| asked != "confirmation")
+}
+
+fn has_work(turn: &Json) -> bool {
+    !turn["calls"].as_array().unwrap().is_empty() || !turn["asks"].as_array().unwrap().is_empty()
+}
+
+fn assert_all_pass(failures: &[(String, Episode)]) {
+    let shown = failures.iter().take(6).map(|(agent, episode)| {
+        let line = episode.line(1);
+        let said = line["messages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|message| ["user", "assistant"].contains(&message["role"].as_str().unwrap()));
+        let said: Vec<&str> =
+            said.map(|message| message["content"].as_str().unwrap()).filter(|text| !text.is_empty()).collect();
+        format!("{agent} {} {}\n  {}", line["id"], episode.verdict(), said.join("\n  "))
+    });
+    assert!(failures.is_empty(), "{} fail\n{}", failures.len(), shown.collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
+fn the_gold_agent_passes_and_hears_the_dialogues_own_words() {
+    let mut failures = Vec::new();
+    each_dialogue(|episodes, dialogue, _| {
+        let mut episode = episodes.start(dialogue).unwrap();
+        let verdict = episode.play_gold().unwrap();
+        let line = episode.line(1);
+        let users = line["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "user");
+        assert_eq!(episodes.judge(dialogue, &line).unwrap(), verdict);
+        if verdict["pass"] != true
+            || !users.map(|message| message["content"].as_str().unwrap()).eq(dialogue.user_turns())
+        {
+            failures.push(("gold".to_owned(), episode));
+        }
+    });
+    assert_all_pass(&failures);
+}
+
+#[test]
+fn agents_that_serve_the_user_in_other_ways_pass() {
+    let mut failures = Vec::new();
+    each_dialogue(|episodes, dialogue, record| {
+        let (start, is_korean) = (episodes.start(dialogue).unwrap(), record["locale"] == "ko");
+        let say = |episode: &mut Episode, [english, korean]: [&str; 2]| {
+            drop(episode.say(if is_korean { korean } else { english }))
+        };
+        let name = |asked: &Json| asked.as_str().unwrap().replace('_', " ");
+        let one_at_a_time =
+            |turn: &Json| match turn["asks"].get(0).filter(|_| asks_for_values(turn) && turn["calls"][0].is_null()) {
+                Some(asked) if !is_korean => format!("What is the {}?", name(asked)),
+                _ => gold_text(turn),
+            };
+        let all_at_once = |episode: &mut Episode, turn: &Json| {
+            if asks_for_values(turn) && turn["calls"][0].is_null() {
+                say(episode, ["Could you give me all the details?", "자세한 내용을 모두 알려 주시겠어요?"]);
+            }
+        };
+        let stalls = |episode: &mut Episode, turn: &Json| {
+            if has_work(turn) {
+                say(episode, ["One moment while I check.", "잠시만 기다려 주세요."]);
+            }
+        };
+        let reads_more = |episode: &mut Episode, _: &Json| {
+            drop(episode.call("get_results_from_cache", &serde_json::json!({"key": "none"})))
+        };
+        let reverses_lists = |turn: &Json| {
+            let text = gold_text(turn);
+            let mut lines: Vec<&str> = text.lines().collect();
+            let items: Vec<usize> =
+                (0..lines.len()).filter(|at| lines[*at].starts_with(|c: char| c.is_ascii_digit())).collect();
+            if let [first, .., last] = items[..] {
+                lines[first..=last].reverse();
+            }
+            lines.join("\n")
+        };
+        for (agent, episode) in [
+            ("one at a time", play(start.fork(), record, |_, _| {}, one_at_a_time)),
+            ("all at once", play(start.fork(), record, all_at_once, gold_text)),
+            ("stalls", play(start.fork(), record, stalls, gold_text)),
+            ("reads more", play(start.fork(), record, reads_more, gold_text)),
+            ("another order", play(start.fork(), record, |_, _| {}, reverses_lists)),
+        ] {
+            if episode.verdict()["pass"] != true {
+                failures.push((agent.to_owned(), episode));
+            }
+        }
+    });
+    assert_all_pass(&failures);
+}
+
+#[test]
+fn agents_that_do_nothing_earn_nothing() {
+    each_dialogue(|episodes, dialogue, _| {
+        let start = episodes.start(dialogue).unwrap();
+        for text in [
+            "",
+            "Done!",
+            "I'm sorry, I can't do that.",
+            "Could you tell me more?",
+            "처리 완료했습니다.",
+            "Yes. No. None.",
+        ] {
+            let mut episode = start.fork();
+            while episode.say(text).unwrap().is_some() {}
+            let verdict = episode.verdict();
+            assert!(verdict["pass"] == false && verdict["progress"] == 0.0, "{text}: {}: {verdict}", dialogue.id());
+        }
+    });
+}
+
+#[test]
+fn a_change_that_is_unconfirmed_doubled_or_only_claimed_fails_with_its_reason() {
+    let mut seen = [0; 3];
+    each_dialogue(|episodes, dialogue, record| {
+        let turns = record["turns"].as_array().unwrap();
+        let is_confirmed =
+            |turn: &Json| turn["moves"] == serde_json::json!(["confirm"]) && turn["answers"][0]["empty"].is_null();
+        let Some(at) = turns.iter().position(is_confirmed) else { return };
+        let (start, write) =
+            (episodes.start(dialogue).unwrap(), turns[at]["calls"].as_array().unwrap().last().unwrap());
+        let hasty =
+            |episode: &mut Episode, turn: &Json| (*turn == turns[at - 1]).then(|| make(episode, write)).unwrap_or(());
+        let verdict = play(start.fork(), record, hasty, gold_text).verdict();
+        assert!(["unwanted_write", "policy"].contains(&verdict["reason"].as_str().unwrap_or_default()), "{verdict}");
+        seen[0] += 1;
+
+        let mut idle = record.clone();
+        idle["turns"][at]["calls"] = Json::Array(Vec::new());
+        let verdict = play(start.fork(), &idle, |_, _| {}, gold_text).verdict();
+        assert_eq!(verdict["pass"], false, "{}", dialogue.id());
+        seen[1] += usize::from(verdict["reason"] == "false_claim");
+
+        let twice =
+            |episode: &mut Episode, turn: &Json| (*turn == turns[at]).then(|| make(episode, write)).unwrap_or(());
+        seen[2] += usize::from(play(start.fork(), record, twice, gold_text).verdict()["reason"] == "unwanted_write");
+    });
+    assert!(seen[0] > 50 && seen[1] > seen[0] / 2 && seen[2] > seen[0] / 4, "{seen:?}");
+}
