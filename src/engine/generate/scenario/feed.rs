@@ -90,6 +90,10 @@ impl<'a> TurnContext<'a> {
             if is_unsaid && carried.column.is_none() && !parameter.is_required() {
                 continue;
             }
+            // The row that is taken is pointed at as a row, even where the search had its name.
+            let label = self.pack.entities[self.pack.tools[link.from].entity].label;
+            let is_row = link.takes && label.is_some() && carried.column == label;
+            let carried = Carried { argument: carried.argument.filter(|_| !is_row), ..carried };
             let (value, column, uniform) = self.value_at(source, carried, row)?;
             if column.is_some() && !parameter.is_required() && (uniform || !picking) && link.carry.len() > 1 {
                 continue;
