@@ -125,11 +125,16 @@ fn an_export_replaces_no_file_of_the_users_or_of_the_dataset() {
 #[test]
 fn the_t1_export_scores_its_own_gold_in_t1s_layout() {
     let scratch = generated("");
-    scratch.run("export data --format t1 --out t1").ok();
+    let told = scratch.run("export data --format t1 --out t1").ok();
+    assert!((told.out + &told.err).contains("with tools that T1 lacks"));
     for split in ["train", "test"] {
+        let mut kept = scratch.lines(&format!("data/{split}.jsonl"));
+        let topics = ["flight", "hotel", "restaurant", "attraction"];
+        let rest = |mix: &str| topics.iter().fold(mix.to_owned(), |rest, topic| rest.replace(topic, ""));
+        kept.retain(|dialogue| rest(dialogue["mix"].as_str().unwrap()).is_empty());
         scratch.run(&format!("export t1 --layout t1 --split {split} --format gold --out gold")).ok();
         let scores = scratch.run(&format!("check t1 --layout t1 --split {split} --replies gold --json")).ok().json();
-        assert_eq!(scores["turns"], each_turn(&scratch.lines(&format!("data/{split}.jsonl"))).count());
+        assert_eq!(scores["turns"], each_turn(&kept).count());
         assert_eq!(scores["outcome"]["value"], 1.0);
         assert!(scores["t1"].as_object().unwrap().values().all(|mix| mix["code_success_rate"] == 1.0));
     }

@@ -15,7 +15,10 @@ fn forgetful(turn: &Json) -> Json {
         arguments.retain(|name, _| stated.iter().any(|slot| *slot == name));
         json!({"name": call["name"].as_str().unwrap().replace("filter_", "search_"), "arguments": arguments})
     });
-    json!([{"tool_calls": calls.collect::<Json>()}, {"content": turn["assistant"]}])
+    // It cannot tell of rows that it saw in an earlier turn.
+    let is_from_memory = turn["calls"][0].is_null() && !turn["tells"][0].is_null();
+    let text = if is_from_memory { json!("I do not have that.") } else { turn["assistant"].clone() };
+    json!([{"tool_calls": calls.collect::<Json>()}, {"content": text}])
 }
 
 #[test]

@@ -20,6 +20,15 @@ struct Details {
     closed_pipe: bool,
 }
 
+/// How much a finding of `domain check` or `review` matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    /// It works, but perhaps not as its author thinks.
+    Warning,
+}
+
 /// A file, and a line or cell in it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Place {

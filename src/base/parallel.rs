@@ -34,6 +34,17 @@ pub fn map<Task, Done: Send, Work: FnMut(Task) -> Result<Done>>(
     tasks.try_for_each(|task| take(work(task)?))
 }
 
+/// Each item's result, in order, made on all cores.
+pub fn each<T: Send, Done: Send>(items: impl Iterator<Item = T> + Send, work: impl Fn(T) -> Done + Sync) -> Result<Vec<Done>> {
+    let (mut all, work) = (Vec::new(), &work);
+    let start = || move |batch: Vec<T>| Ok(batch.into_iter().map(work).collect::<Vec<_>>());
+    map(all_cores(), batches(items, 16), start, |done| {
+        all.extend(done);
+        Ok(())
+    })?;
+    Ok(all)
+}
+
 /// Like [`map`], for work that needs more stack than the caller may have.
 pub fn map_with_stack<Task, Done: Send, Work: FnMut(Task) -> Result<Done>>(
     threads: usize,

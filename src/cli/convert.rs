@@ -52,7 +52,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let mut paired = open(from, form.columns.as_deref(), arguments.locale.as_deref().unwrap_or("en"))?;
     let mut report = String::new();
     if arguments.only_passing {
-        let failures = review(&paired).failures;
+        let failures = review(&paired)?.failures;
         for (scenario, rules) in paired.scenarios.iter().zip(&failures).filter(|(_, rules)| !rules.is_empty()) {
             report += &left_out(&scenario.query_id, rules);
         }

@@ -112,7 +112,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             _ = std::io::stdout().write_all(text.as_bytes());
         }
     })?;
-    let found = review(&paired);
+    let found = review(&paired)?;
     if let Some(copy) = &arguments.annotate {
         require_workbook_name(copy)?;
         let outputs = Outputs::new(form.inputs(path), arguments.force);

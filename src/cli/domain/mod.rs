@@ -108,12 +108,12 @@ fn check(domain: &str, data: &[(String, PathBuf)]) -> Result<(String, Status)> {
     let mut text = String::new();
     for Finding { severity, error } in &findings {
         let label = match severity {
-            Severity::Fault => style("fault:").red(),
+            Severity::Error => style("fault:").red(),
             Severity::Warning => style("warning:").yellow(),
         };
         _ = writeln!(text, "{} {error}", label.bold());
     }
-    let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
+    let faults = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
     let count = |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
     _ = writeln!(text, "{domain}: {}, {}", count(faults, "fault"), count(findings.len() - faults, "warning"));
     Ok((text, if faults > 0 { Status::FoundFaults } else { Status::Done }))

@@ -23,12 +23,13 @@ pub(super) fn cache_match(gold: &Gold, reply: &Effects, pack: &Pack) -> bool {
 }
 
 /// Where the gold reuses the cache, whether the reply did too. Reading an entry and fetching it anyway is no reuse.
-pub(super) fn reuse(gold: &Gold, reply: &Effects, pack: &Pack) -> Option<bool> {
+/// In the calls dialect earlier results are in the conversation, so not to fetch them is enough.
+pub(super) fn reuse(gold: &Gold, reply: &Effects, pack: &Pack, in_code: bool) -> Option<bool> {
     gold.effects.read().next()?;
     let fetches_again = reply.made().any(|made| {
         matches!(made.origin, Origin::Called { .. })
             && gold.effects.read().any(|(_, read)| read.tool() == made.tool())
             && !gold.effects.made().any(|own| matches!(own.origin, Origin::Called { .. }) && own.is_same_as(made, pack))
     });
-    Some(reply.read().next().is_some() && !fetches_again)
+    Some((!in_code || reply.read().next().is_some()) && !fetches_again)
 }

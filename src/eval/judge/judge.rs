@@ -174,7 +174,7 @@ impl<'c> Case<'c, '_> {
             fault: fault.or(heard.fault),
             culprit,
             cache_match: Some(figures::cache_match(&self.gold, effects, pack)),
-            reuse: figures::reuse(&self.gold, effects, pack),
+            reuse: figures::reuse(&self.gold, effects, pack, in_code),
             on_topic: heard.on_topic,
         }
     }

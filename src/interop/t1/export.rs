@@ -13,7 +13,7 @@ use crate::base::progress;
 use crate::base::random::Dice;
 use crate::base::value::{Value, time};
 use crate::engine::dataset::Dataset;
-use crate::engine::pack::{EntityId, TABLE_LIMIT};
+use crate::engine::pack::{EntityId, Pack, TABLE_LIMIT};
 use crate::engine::record::{Dialogue, NO_PLAN, Split};
 use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
@@ -66,8 +66,14 @@ impl Csv {
     }
 }
 
-/// Returns how many dialogues it wrote.
-pub fn t1(dataset: &Dataset, splits: &[Split], outputs: &Outputs, folder: &Path) -> Result<u64> {
+/// Whether a dialogue offers a tool that T1 does not have, such as one that books.
+fn has_other_tools(pack: &Pack, dialogue: &Dialogue) -> bool {
+    let mut offered = dialogue.tools.iter().flatten().filter_map(|name| pack.tool(name));
+    offered.any(|tool| pack.goals.tools[tool].is_reserved)
+}
+
+/// Returns how many dialogues it wrote, and how many it left out for their tools.
+pub fn t1(dataset: &Dataset, splits: &[Split], outputs: &Outputs, folder: &Path) -> Result<(u64, u64)> {
     let domain = dataset.domain()?;
     let entities = ENTITIES.map(|name| domain.pack.entity(name).ok());
     if entities.contains(&None) {
@@ -79,9 +85,15 @@ pub fn t1(dataset: &Dataset, splits: &[Split], outputs: &Outputs, folder: &Path)
     let total = splits.iter().map(|split| dataset.count(*split)).sum();
     let (bar, mut executor) = (progress::bar("Exporting", Some(total)), Executor::new(&domain));
     let (mut files, mut partitions, mut days) = (BTreeMap::new(), BTreeSet::new(), [NaiveDate::MAX, NaiveDate::MIN]);
+    let mut left_out = 0;
     for &split in splits {
         for (number, dialogue) in dataset.dialogues(split).enumerate() {
             let dialogue = dialogue?;
+            bar.inc(1);
+            if has_other_tools(&domain.pack, &dialogue) {
+                left_out += 1;
+                continue;
+            }
             let file = match files.entry((dialogue.mix.clone(), split)) {
                 Entry::Occupied(file) => file.into_mut(),
                 Entry::Vacant(place) => {
@@ -101,8 +113,10 @@ pub fn t1(dataset: &Dataset, splits: &[Split], outputs: &Outputs, folder: &Path)
                 let rows = replay.executor.cache.entries().iter().flat_map(|entry| &entry.result.rows);
                 partitions.extend(rows.map(|row| (row.entity(), row.partition().to_vec())));
             }
-            bar.inc(1);
         }
+    }
+    if left_out > 0 && left_out == total {
+        return Err(Error::new("every dialogue has tools that T1 lacks").cure("generate them with the recipe `t1`"));
     }
     for (name, entity) in ENTITIES.into_iter().zip(entities.into_iter().flatten()) {
         let mut keys: Vec<_> = partitions.iter().filter(|(of, _)| *of == entity).map(|(_, key)| key.clone()).collect();
@@ -113,7 +127,7 @@ pub fn t1(dataset: &Dataset, splits: &[Split], outputs: &Outputs, folder: &Path)
     }
     let mut others = dialogue_files(folder)?.into_iter().filter(|path| files.values().all(|file| file.path != *path));
     others.try_for_each(|path| outputs.retire(&path))?;
-    files.into_values().try_for_each(Csv::finish).map(|()| total)
+    files.into_values().try_for_each(Csv::finish).map(|()| (total - left_out, left_out))
 }
 
 /// The layout needs a table, with rows, for each entity in a mix's name, even if no dialogue found any.

@@ -3,52 +3,42 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use strum::{Display, EnumMessage, VariantArray};
 
 use crate::base::error::{Error, Place};
 
 /// How many findings of one rule are kept. All are counted.
 const KEPT: u64 = 20;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// Each rule's message is what holds when it finds nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, EnumMessage, VariantArray)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Rule {
+    #[strum(message = "every file is as it was written")]
     Checksum,
+    #[strum(message = "every line is a dialogue of its split")]
     Record,
+    #[strum(message = "every gold runs, meets its schemas, and does the same in both dialects")]
     Gold,
+    #[strum(message = "every gold leaves the recorded cache")]
     Cache,
+    #[strum(message = "no result is empty by accident")]
     Empty,
+    #[strum(message = "every mention is in the user's text, and says its value")]
     Mention,
+    #[strum(message = "every date phrase has one reading, which is its value")]
     Date,
+    #[strum(message = "every argument has a visible source")]
     Source,
+    #[strum(message = "every value that the user states is in the gold")]
     Unused,
+    #[strum(message = "every target states only what was shown before it")]
     Target,
+    #[strum(message = "nothing held out is shared")]
     Leakage,
+    #[strum(message = "at most 1% of a split repeats")]
     Duplicates,
-}
-
-impl Rule {
-    /// Each rule, with what holds when it finds nothing.
-    pub const ALL: [(Self, &str); 12] = [
-        (Self::Checksum, "every file is as it was written"),
-        (Self::Record, "every line is a dialogue of its split"),
-        (Self::Gold, "every gold runs, meets its schemas, and does the same in both dialects"),
-        (Self::Cache, "every gold leaves the recorded cache"),
-        (Self::Empty, "no result is empty by accident"),
-        (Self::Mention, "every mention is in the user's text, and says its value"),
-        (Self::Date, "every date phrase has one reading, which is its value"),
-        (Self::Source, "every argument has a visible source"),
-        (Self::Unused, "every value that the user states is in the gold"),
-        (Self::Target, "every target states only what was shown before it"),
-        (Self::Leakage, "nothing held out is shared"),
-        (Self::Duplicates, "at most 1% of a split repeats"),
-    ];
-}
-
-/// The name that it has in JSON.
-impl std::fmt::Display for Rule {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

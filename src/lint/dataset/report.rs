@@ -7,6 +7,7 @@ use console::style;
 use indicatif::HumanCount;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
+use strum::{EnumMessage, VariantArray};
 
 use super::coverage::Coverage;
 use super::dialogue::{Audited, HABITS};
@@ -139,7 +140,7 @@ impl Report {
 
     pub fn json(&self) -> Json {
         let rules: BTreeMap<_, _> =
-            Rule::ALL.map(|(rule, _)| (rule, self.findings.counts.get(&rule).unwrap_or(&0))).into();
+            Rule::VARIANTS.iter().map(|rule| (rule, self.findings.counts.get(rule).unwrap_or(&0))).collect();
         let splits: BTreeMap<_, _> = self.splits.iter().map(|(split, figures)| (split, figures.json())).collect();
         let variety = self.variety.as_ref().map(|(split, variety)| {
             let mut variety = json!(variety);
@@ -212,8 +213,8 @@ impl Report {
 
     fn write_rules(&self, text: &mut String) -> std::fmt::Result {
         writeln!(text, "\n{}", style("Rules").bold())?;
-        for (rule, holds) in Rule::ALL {
-            let name = rule.to_string();
+        for &rule in Rule::VARIANTS {
+            let (name, holds) = (rule.to_string(), rule.get_message().unwrap_or_default());
             let Some(count) = self.findings.counts.get(&rule) else {
                 writeln!(text, "  {}  {name:<11}{holds}", style("  ok").green())?;
                 continue;

@@ -41,7 +41,9 @@ impl Watched {
     /// The turn's gold has run.
     pub fn new(executor: &Executor, turn: &Turn, done: &Done) -> Self {
         let (world, pack) = (&executor.world, executor.world.pack);
-        let mut values: Vec<Text> = learnt(executor, turn, &done.plan).into_iter().map(|cell| cell.text).collect();
+        // A truth value is spelled otherwise in a tool's message, and is as much a word of the language as a value.
+        let cells = learnt(executor, turn, &done.plan).into_iter().filter(|cell| !matches!(cell.value, Value::Bool(_)));
+        let mut values: Vec<Text> = cells.map(|cell| cell.text).collect();
         for one in &done.uses {
             let parameters = &pack.tools[one.tool].parameters;
             let ids = one.arguments.iter().filter(|(at, _)| pack.kinds[parameters[*at].kind].owner.is_some());

@@ -15,13 +15,7 @@ use crate::engine::generate::wording::idle_rules;
 use crate::engine::pack::graph::{Edge, Graph, Node};
 use crate::engine::pack::{Pack, ToolId};
 use crate::engine::world::{DATABASE, Domain};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    Fault,
-    /// The pack works, but not as its author may think.
-    Warning,
-}
+pub use crate::base::error::Severity;
 
 #[derive(Debug, Clone)]
 pub struct Finding {
@@ -31,7 +25,7 @@ pub struct Finding {
 
 impl Finding {
     pub fn fault(error: Error) -> Self {
-        Self { severity: Severity::Fault, error }
+        Self { severity: Severity::Error, error }
     }
 }
 

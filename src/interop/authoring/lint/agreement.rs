@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::finding::{Findings, Rule, Severity};
+use super::finding::{Findings, Rule};
+use crate::base::error::Severity;
 use super::request::is_taken_back;
 use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{meaning, members, spoken_forms};

@@ -5,7 +5,8 @@ use std::ops::Range;
 use regex::Regex;
 use serde_json::Value as Json;
 
-use super::finding::{Findings, Rule, Severity};
+use super::finding::{Findings, Rule};
+use crate::base::error::Severity;
 use super::request::{follows, is_money, is_near, number};
 use super::results::Outcome;
 use super::turn::{Call, Turn, writes};

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use super::finding::{Findings, Rule, Severity};
+use super::finding::{Findings, Rule};
+use crate::base::error::Severity;
 use super::vocabulary::{element, keywords};
 use crate::interop::authoring::{File, Scenario, Spot, Task, Tool, plain, required, types};
 

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::catalog::Catalog;
-use super::finding::{Finding, Findings, Rule, Severity};
+use super::finding::{Finding, Findings, Rule};
+use crate::base::error::Severity;
 use crate::base::error::Result;
 use crate::base::parallel;
 use crate::interop::authoring::chat::{self, Conversation, Line};

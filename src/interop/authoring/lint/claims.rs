@@ -1,6 +1,7 @@
 //! The changes that an answer says were made, against the calls and their results.
 
-use super::finding::{Findings, Rule, Severity};
+use super::finding::{Findings, Rule};
+use crate::base::error::Severity;
 use super::turn::{Turn, writes};
 use super::vocabulary::keywords;
 use super::words::Cue;

@@ -3,61 +3,51 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use serde::Serialize;
-
 use super::words::{Slots, say};
+use crate::base::error::Severity;
 use crate::interop::authoring::Spot;
 
-macro_rules! rules {
-    ($($rule:ident = $name:literal,)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum Rule { $($rule,)* }
-
-        impl Rule {
-            pub const NAMES: &[&str] = &[$($name,)*];
-        }
-    };
-}
-
-rules! {
-    CatalogEntry = "catalog_entry",
-    AmbiguousParameter = "ambiguous_parameter",
-    IdFormat = "id_format",
-    IdRepeated = "id_repeated",
-    IdDomain = "id_domain",
-    Metadata = "metadata",
-    MessageOrder = "message_order",
-    UnknownTask = "unknown_task",
-    SimilarNotOffered = "similar_not_offered",
-    DecoyNotOffered = "decoy_not_offered",
-    ToolNotInCatalog = "tool_not_in_catalog",
-    ToolDiffers = "tool_differs",
-    ToolNotOffered = "tool_not_offered",
-    DecoyCalled = "decoy_called",
-    SimilarCalled = "similar_called",
-    UndeclaredArgument = "undeclared_argument",
-    ArgumentType = "argument_type",
-    ArgumentEnum = "argument_enum",
-    ArgumentRange = "argument_range",
-    RequiredMissing = "required_missing",
-    OptionalMissing = "optional_missing",
-    PeriodMissing = "period_missing",
-    PeriodIncomplete = "period_incomplete",
-    PeriodOrder = "period_order",
-    DateMismatch = "date_mismatch",
-    ThinkOmitsTool = "think_omits_tool",
-    UnchosenTool = "unchosen_tool",
-    ThinkValue = "think_value",
-    UnstatedValue = "unstated_value",
-    FalseClaim = "false_claim",
-    WrongAnswer = "wrong_answer",
-    InventedValue = "invented_value",
-    Unreadable = "unreadable",
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Rule {
+    CatalogEntry,
+    AmbiguousParameter,
+    IdFormat,
+    IdRepeated,
+    IdDomain,
+    Metadata,
+    MessageOrder,
+    UnknownTask,
+    SimilarNotOffered,
+    DecoyNotOffered,
+    ToolNotInCatalog,
+    ToolDiffers,
+    ToolNotOffered,
+    DecoyCalled,
+    SimilarCalled,
+    UndeclaredArgument,
+    ArgumentType,
+    ArgumentEnum,
+    ArgumentRange,
+    RequiredMissing,
+    OptionalMissing,
+    PeriodMissing,
+    PeriodIncomplete,
+    PeriodOrder,
+    DateMismatch,
+    ThinkOmitsTool,
+    UnchosenTool,
+    ThinkValue,
+    UnstatedValue,
+    FalseClaim,
+    WrongAnswer,
+    InventedValue,
+    Unreadable,
 }
 
 impl Rule {
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
+        self.into()
     }
 
     /// The rules that can give a warning, for a reviewer to choose from: those of the catalog, and those of a scenario.
@@ -82,13 +72,6 @@ impl Rule {
         ];
         [[AmbiguousParameter, CatalogEntry].map(Self::name).into(), of_scenarios.map(Self::name).into()]
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Severity {
-    Error,
-    Warning,
 }
 
 impl Severity {

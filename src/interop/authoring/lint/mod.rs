@@ -19,14 +19,16 @@ mod turn;
 mod vocabulary;
 mod words;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use crate::base::error::Result;
+use crate::base::parallel;
 use crate::interop::authoring::{File, Paired, Scenario, Spot};
+pub use crate::base::error::Severity;
 use catalog::Catalog;
 pub use chat::review_chat;
 use finding::Findings;
-pub use finding::{Finding, Rule, Severity};
+pub use finding::{Finding, Rule};
 pub use words::{Slots, announces_today, say};
 
 pub struct Review {
@@ -66,18 +68,16 @@ fn check(catalog: &Catalog, scenario: &Scenario, spot: Spot) -> Findings {
     findings
 }
 
-pub fn review(paired: &Paired) -> Review {
+pub fn review(paired: &Paired) -> Result<Review> {
     let catalog = Catalog::new(&paired.tasks);
     let ids = heading::Ids::new(&paired.scenarios);
     let of_catalog = catalog.check();
-    let mut of_scenarios: Vec<Findings> = (paired.scenarios.par_iter().enumerate())
-        .map(|(index, scenario)| {
+    let mut of_scenarios: Vec<Findings> = parallel::each(paired.scenarios.iter().enumerate(), |(index, scenario)| {
             let (spot, mut findings) = (Spot::record(File::Scenarios, index), Findings::default());
             ids.check(index, &spot, &mut findings);
             findings.0.extend(check(&catalog, scenario, spot).0);
             findings
-        })
-        .collect();
+        })?;
     ids.check_repeats(&mut of_scenarios);
     for (index, findings) in of_scenarios.iter_mut().enumerate() {
         findings.0.iter_mut().for_each(|finding| finding.scenario = Some(index));
@@ -98,5 +98,5 @@ pub fn review(paired: &Paired) -> Review {
         .partition(|finding| {
             finding.severity == Severity::Warning && paired.documents.accepts(&finding.spot, finding.rule.name())
         });
-    Review { findings, accepted: accepted.len(), failures }
+    Ok(Review { findings, accepted: accepted.len(), failures })
 }

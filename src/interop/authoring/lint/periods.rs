@@ -3,7 +3,8 @@
 use chrono::NaiveDate;
 use serde_json::Value as Json;
 
-use super::finding::{Findings, Rule, Severity};
+use super::finding::{Findings, Rule};
+use crate::base::error::Severity;
 use super::request::is_taken_back;
 use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{element, is_of_type, meaning};

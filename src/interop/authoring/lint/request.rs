@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::finding::{Findings, Rule, Severity};
+use super::finding::{Findings, Rule};
+use crate::base::error::Severity;
 use super::periods::is_date;
 use super::stated::is_given_up;
 use super::turn::{Call, Leaf, Turn};

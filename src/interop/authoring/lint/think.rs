@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::finding::{Findings, Rule, Severity};
+use super::finding::{Findings, Rule};
+use crate::base::error::Severity;
 use super::turn::Turn;
 use super::words::Cue;
 use crate::engine::pack::{GET_FROM_CACHE, SORT_RESULTS};

@@ -191,12 +191,12 @@ mod tests {
             cases.map(|(table, key, text)| (table, key, slots(text))).collect::<Vec<_>>()
         });
         assert_eq!(english, korean);
-        assert!(Rule::NAMES.iter().all(|rule| FILES[0].messages.contains_key(*rule)));
+        assert!(<Rule as strum::VariantNames>::VARIANTS.iter().all(|rule| FILES[0].messages.contains_key(*rule)));
     }
 
     #[test]
     fn the_manual_lists_every_rule() {
         let manual = include_str!("../../../../docs/authoring.md");
-        Rule::NAMES.iter().for_each(|rule| assert!(manual.contains(&format!("| `{rule}` |")), "{rule}"));
+        <Rule as strum::VariantNames>::VARIANTS.iter().for_each(|rule| assert!(manual.contains(&format!("| `{rule}` |")), "{rule}"));
     }
 }

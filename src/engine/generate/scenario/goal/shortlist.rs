@@ -33,10 +33,12 @@ pub fn start(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option
 /// Now and then a wish is one that the user can do without: it leaves nothing, has a fallback, or turns out badly.
 pub fn detour(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Opening> {
     let has_room = f64::from(turn.room > 1 && !turn.intent(index).rethought);
+    // One weighs up what is on offer. A record on file is what it is.
+    let is_choosing = f64::from(turn.is_on_offer(turn.intent(index).tool));
     let weight = |kind: Move, usual: f64| usual * turn.recipe.factor(kind);
     let ways = [
         (Move::Relax, weight(Move::Relax, 0.3) * has_room),
-        (Move::Revert, weight(Move::Revert, 0.1) * has_room),
+        (Move::Revert, weight(Move::Revert, 0.04 + 0.06 * is_choosing) * has_room),
         (Move::Conditional, weight(Move::Conditional, 0.12)),
         (Move::Narrow, 0.64),
     ];

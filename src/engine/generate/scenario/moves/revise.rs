@@ -5,7 +5,7 @@ use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::{Cause, Hint, How, Revision, Stated, UserAct};
 use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Want, without};
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::{Comparison, ParameterId, Required, Type};
+use crate::engine::pack::{Comparison, ParameterId, Required, ToolId, Type};
 use crate::engine::record::Move;
 use crate::engine::session::ROWS_IN_VIEW;
 
@@ -107,6 +107,11 @@ fn is_criterion(turn: &TurnContext, intent: &Intent, at: ParameterId) -> bool {
     !(is_id(at) || is_option || (parameter.scope || is_mode) && names_record)
 }
 
+fn is_name(turn: &TurnContext, tool: ToolId, at: ParameterId) -> bool {
+    let kind = &turn.pack.kinds[turn.parameter(tool, at).kind];
+    kind.ty == Type::Text && !kind.listed
+}
+
 fn revise(
     turn: &TurnContext,
     random: &mut Random,
@@ -121,6 +126,8 @@ fn revise(
             true if !required_too || is_tied(turn, index, intent, old.parameter) => 0.0,
             // Another record is another request, more than a change to this one.
             true if turn.pack.kinds[declared.parameters[old.parameter].kind].owner.is_some() => 0.0,
+            // So are another person's records.
+            true if turn.searches(tool) && !turn.is_on_offer(tool) && is_name(turn, tool, old.parameter) => 0.0,
             true => 0.4,
             false => 1.0,
         };
