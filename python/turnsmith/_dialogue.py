@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ._episode import Episode
 from ._options import Dialect, Json, Prompting, PromptOptions, Reply
 from ._world import Verdict, World
 
@@ -29,6 +30,10 @@ class Dialogue:
     def turns(self) -> list["Turn"]:
         """Its turns, with no call made yet."""
         return [Turn(self, number) for number in range(1, len(self.record["turns"]) + 1)]
+
+    def episode(self) -> Episode:
+        """Starts a live conversation with this dialogue's user, in a world of its own."""
+        return Episode(self._world.engine.episode(self._line))
 
     def __repr__(self) -> str:
         return f"<Dialogue {self.id}>"

@@ -8,7 +8,7 @@ use std::thread;
 use crate::base::error::{Error, Result};
 
 /// Expressions and grammars are evaluated recursively, so a worker gets the stack of a main thread.
-const STACK_BYTES: usize = 8 << 20;
+pub const STACK_BYTES: usize = 8 << 20;
 
 pub fn all_cores() -> usize {
     thread::available_parallelism().map_or(1, NonZeroUsize::get)

@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use pyo3::prelude::*;
 use serde_json::json;
 
+use super::episode::{Episode, Host};
 use super::prompter::Prompter;
 use crate::api::{self, Dataset, Dialogue, Domain, Generator, Judge, Recipe, Verdict};
 use crate::base::error::{Error, Result};
@@ -22,6 +23,7 @@ enum Source {
 pub(super) struct Engine {
     source: Source,
     domain: Domain,
+    host: Mutex<Option<Host>>,
 }
 
 /// A split's lines, a batch at a time.
@@ -47,7 +49,7 @@ impl Engine {
     fn open(py: Python, folder: PathBuf) -> Result<Self> {
         py.detach(|| {
             let dataset = Dataset::open(folder)?;
-            Ok(Self { domain: dataset.domain()?, source: Source::Folder(dataset) })
+            Ok(Self { domain: dataset.domain()?, source: Source::Folder(dataset), host: Mutex::default() })
         })
     }
 
@@ -55,7 +57,7 @@ impl Engine {
     fn make(py: Python, recipe: Option<&str>, overrides: &str) -> Result<Self> {
         py.detach(|| {
             let generator = Generator::new(Recipe::with(recipe, serde_json::from_str(overrides)?)?)?;
-            Ok(Self { domain: generator.domain(), source: Source::Recipe(generator) })
+            Ok(Self { domain: generator.domain(), source: Source::Recipe(generator), host: Mutex::default() })
         })
     }
 
@@ -83,6 +85,18 @@ impl Engine {
 
     fn prompter(&self, py: Python, options: &str) -> Result<Prompter> {
         py.detach(|| api::Prompter::new(&self.domain, &serde_json::from_str(options)?).map(Prompter))
+    }
+
+    fn episode(&self, py: Python, line: &str) -> Result<Episode> {
+        py.detach(|| {
+            let mut slot = self.host.lock().map_err(|_| Error::new("an earlier episode failed to start"))?;
+            let host = match slot.clone().filter(Host::is_here) {
+                Some(host) => host,
+                None => slot.insert(Host::new(self.domain.clone())?).clone(),
+            };
+            drop(slot);
+            host.start(line.parse()?)
+        })
     }
 
     /// For each line, turn and reply as JSON, the verdict as JSON.

@@ -1,9 +1,9 @@
 //! `turnsmith._native`, on which the Python package stands. It is no public API.
 //!
-//! Dialogues and options cross as JSON text, and nothing here keeps a dialogue's state. So each call can run without
-//! the GIL, on any thread.
+//! Dialogues and options cross as JSON text, and each call runs without the GIL, on any thread.
 
 mod engine;
+mod episode;
 mod prompter;
 
 use std::ffi::OsString;
@@ -56,6 +56,8 @@ fn question(reply: &str) -> Result<Option<String>> {
 mod _native {
     #[pymodule_export]
     use crate::python::engine::{Engine, Lines};
+    #[pymodule_export]
+    use crate::python::episode::Episode;
     #[pymodule_export]
     use crate::python::prompter::Prompter;
     #[pymodule_export]
