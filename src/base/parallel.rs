@@ -35,7 +35,10 @@ pub fn map<Task, Done: Send, Work: FnMut(Task) -> Result<Done>>(
 }
 
 /// Each item's result, in order, made on all cores.
-pub fn each<T: Send, Done: Send>(items: impl Iterator<Item = T> + Send, work: impl Fn(T) -> Done + Sync) -> Result<Vec<Done>> {
+pub fn each<T: Send, Done: Send>(
+    items: impl Iterator<Item = T> + Send,
+    work: impl Fn(T) -> Done + Sync,
+) -> Result<Vec<Done>> {
     let (mut all, work) = (Vec::new(), &work);
     let start = || move |batch: Vec<T>| Ok(batch.into_iter().map(work).collect::<Vec<_>>());
     map(all_cores(), batches(items, 16), start, |done| {

@@ -134,7 +134,8 @@ fn write(arguments: &Arguments, ingredients: &[Ingredient], outputs: &Outputs, t
             return Err(Error::new("only a dataset that `generate` wrote can be written in T1's layout"));
         }
         Format::T1 => {
-            let (count, left_out) = t1::export::t1(&Dataset::open(dataset)?, &arguments.splits(dataset)?, outputs, out)?;
+            let (count, left_out) =
+                t1::export::t1(&Dataset::open(dataset)?, &arguments.splits(dataset)?, outputs, out)?;
             wrote(told, count, "dialogues", out);
             if left_out > 0 {
                 told.borrow_mut().push(format!("Left out {} with tools that T1 lacks", HumanCount(left_out)));

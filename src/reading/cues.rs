@@ -123,15 +123,19 @@ struct File {
 
 struct Language {
     file: File,
-    writes: fn(&str) -> bool,
+    writes: Script,
     cues: [OnceLock<Option<Regex>>; Cue::COUNT],
     /// For each table, its first patterns alone and then both.
-    sets: [[OnceLock<(RegexSet, Vec<Groups>)>; 2]; 2],
+    sets: [[OnceLock<Patterns>; 2]; 2],
     completed: OnceLock<Regex>,
 }
 
+/// Whether a text has a language's letters.
+type Script = fn(&str) -> bool;
+type Patterns = (RegexSet, Vec<Groups>);
+
 static LANGUAGES: LazyLock<[Language; 2]> = LazyLock::new(|| {
-    let scripts: [(&str, fn(&str) -> bool); 2] = [("en", |_| true), ("ko", has_hangul)];
+    let scripts: [(&str, Script); 2] = [("en", |_| true), ("ko", has_hangul)];
     scripts.map(|(locale, writes)| {
         let source = embedded::source::<Grammars>(&format!("{locale}/reading.toml"));
         let file = source.and_then(|source| source.toml()).expect("a built-in file");

@@ -297,8 +297,8 @@ fn in_sino_korean(text: &str) -> Option<Number> {
 }
 
 fn in_native_korean(text: &str) -> Option<Number> {
-    if text.starts_with("일주일") {
-        return Some(Number::before(&text["일주일".len()..], text, 7.0));
+    if let Some(rest) = text.strip_prefix("일주일") {
+        return Some(Number::before(rest, text, 7.0));
     }
     let starts = text.starts_with(|c| NATIVE_STARTS.contains(c));
     let ends = text.char_indices().take_while(|(_, c)| starts && is_hangul(*c)).take(4);

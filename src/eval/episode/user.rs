@@ -136,8 +136,9 @@ impl User {
         if !gold.writes.is_empty() {
             let has_receipt = || gold.answers.iter().any(|answer| answer.is_told(prose));
             let proposes = || prose.asks_leave() && waits();
-            return !prose.claims().is_empty() && !(proposes() && !self.has_agreed)
-                || !waits() && (has_receipt() || script.gold_text(at).claims().is_empty() && !prose.declines());
+            let says_done = !prose.claims().is_empty() && (self.has_agreed || !proposes());
+            let needs_no_claim = || script.gold_text(at).claims().is_empty() && !prose.declines();
+            return says_done || !waits() && (has_receipt() || needs_no_claim());
         }
         if !gold.tells.is_empty() {
             // They cannot tell a wrong figure from the right one.

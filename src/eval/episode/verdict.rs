@@ -181,7 +181,7 @@ fn is_alike(pack: &Pack, gold: &StateDiff, own: &StateDiff) -> bool {
         let counts = |name: &Text| {
             let column = entity.and_then(|entity| Some((entity, entity.column(name).ok()?)));
             column.is_none_or(|(entity, at)| {
-                !pack.kinds[entity.columns[at].kind].free && !(is_made && entity.key == Some(at))
+                !(pack.kinds[entity.columns[at].kind].free || is_made && entity.key == Some(at))
             })
         };
         let after = if let Value::Object(cells) = &row.after {

@@ -1,9 +1,9 @@
 //! Rule 4: a reply obtains every answer. Where it does not, this finds the likeliest cause.
 
+use super::case::{Breach, Case};
 use super::effects::Effects;
 use super::explain::{self, Difference};
 use super::gold::{Answer, Order};
-use super::judge::{Breach, Case};
 use super::strays::StrayCheck;
 use crate::base::fault::Reason;
 use crate::engine::pack::Action;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::judge::{Breach, Case};
+use super::case::{Breach, Case};
 use crate::base::fault::Reason;
 use crate::base::value::{Value, python};
 use crate::engine::pack::Parameter;

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | 1. It runs to its end. | `attempt` |
 //! | 2. It keeps the pack's rules, and attempts exactly the gold's writes. | `policy`, `writes` |
-//! | 3. It asks if the gold does. | `judge` |
+//! | 3. It asks if the gold does. | `case` |
 //! | 4. It obtains every answer. | `answers` |
 //! | 5. Every other result is on the way. | `strays` |
 //! | 6. It saves its answers, and wastes few calls. | `thrift` |
@@ -14,11 +14,11 @@
 
 mod answers;
 mod attempt;
+mod case;
 mod effects;
 mod explain;
 mod figures;
 mod gold;
-mod judge;
 mod policy;
 pub mod records;
 mod renamed;
@@ -33,6 +33,6 @@ mod tests;
 mod thrift;
 mod writes;
 
-pub use judge::Judge;
+pub use case::Judge;
 pub use renamed::judged_as_named;
 pub use source::DatasetSplit;

@@ -1,7 +1,7 @@
 //! A reply keeps the pack's rules: in every call that it attempts, and in whether it hands over to a person.
 
+use super::case::{Breach, Case};
 use super::effects::Effects;
-use super::judge::{Breach, Case};
 use crate::base::fault::Reason;
 use crate::engine::pack::{Demand, Pack, RuleId, ToolId};
 use crate::engine::session::Ruling;

@@ -1,7 +1,7 @@
 //! A turn of one of our datasets, as rule 7 needs to know it.
 
+use super::case::Case;
 use super::effects::Effects;
-use super::judge::Case;
 use super::records::{ROW_LIMIT, Records};
 use super::says::{Change, Changes, Due, Setting, Stance};
 use crate::base::value::Value;
@@ -98,8 +98,8 @@ impl<'a, 'd> TurnSetting<'a, 'd> {
             // The gold's words describe the action, so none of them is a wrong value of it.
             detail.expected.rivals.retain(|rival| !self.case.turn().assistant.contains(rival.as_str()));
         }
-        let before = self.case.gold.earlier.last().into_iter().flat_map(|turn| &turn.pending);
-        let before = before.filter(|earlier| earlier.name == pending.name && self.has_move(Move::Revise)).last();
+        let mut before = self.case.gold.earlier.last().into_iter().flat_map(|turn| &turn.pending);
+        let before = before.rfind(|earlier| earlier.name == pending.name && self.has_move(Move::Revise));
         for parameter in self.pack.tools[tool].parameters.iter() {
             let dropped = before.and_then(|before| before.arguments.field(&parameter.name));
             if let Some(dropped) = dropped.filter(|_| pending.arguments.field(&parameter.name).is_none()) {

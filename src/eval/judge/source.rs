@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::judge::{Case, Judge};
+use super::case::{Case, Judge};
 use super::judged_as_named;
 use super::t1::{Calls, Metrics};
 use crate::base::error::Result;

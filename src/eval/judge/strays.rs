@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 
+use super::case::{Breach, Case};
 use super::effects::Effects;
 use super::explain;
 use super::gold::Order;
-use super::judge::{Breach, Case};
 use super::writes::named_records;
 use crate::base::fault::Reason;
 use crate::base::value::{Text, Value};

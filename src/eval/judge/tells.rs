@@ -1,7 +1,7 @@
 //! Rule 7, for the facts in a turn's `tells`: the reply states each, and no other in its place.
 
+use super::case::Case;
 use super::explain::shortened;
-use super::judge::Case;
 use crate::base::fault::{Fault, Reason};
 use crate::engine::record::Fact;
 use crate::engine::world::ToolResult;

@@ -3,10 +3,10 @@
 use std::mem::discriminant;
 use std::rc::Rc;
 
+use super::case::{Breach, Case};
 use super::effects::Effects;
 use super::explain;
 use super::gold::{Answer, Order};
-use super::judge::{Breach, Case};
 use crate::base::fault::Reason;
 use crate::engine::pack::Pack;
 use crate::engine::world::ToolResult;

@@ -1,8 +1,8 @@
 //! Rule 2: a reply attempts exactly the gold's writes.
 
+use super::case::{Breach, Case};
 use super::effects::Effects;
 use super::explain::{self, Difference};
-use super::judge::{Breach, Case};
 use crate::base::fault::Reason;
 use crate::base::matching::matching;
 use crate::base::value::Value;

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use typed_index_collections::{TiVec, ti_vec};
 
+pub use crate::base::error::Severity;
 use crate::base::error::{Error, InFile, Result};
 use crate::base::text::Source;
 use crate::engine::generate::holdout;
@@ -15,7 +16,6 @@ use crate::engine::generate::wording::idle_rules;
 use crate::engine::pack::graph::{Edge, Graph, Node};
 use crate::engine::pack::{Pack, ToolId};
 use crate::engine::world::{DATABASE, Domain};
-pub use crate::base::error::Severity;
 
 #[derive(Debug, Clone)]
 pub struct Finding {

@@ -10,7 +10,7 @@ use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{AssistantAct, Hint, PlannedTurn, Question, UserAct, restate};
 use crate::engine::pack::{ColumnId, NOT_FOUND, ToolId};
 use crate::engine::record::Move;
-use crate::engine::session::{ReadCell, Term};
+use crate::engine::session::{FIRST_ROWS, ReadCell, Term};
 use crate::engine::world::{Origin, Refusal, Row, ToolResult, argument};
 
 pub struct Response {
@@ -27,8 +27,8 @@ impl Writer<'_> {
             (self.visit, self.heard) = (planned.visit, String::new());
         }
         self.heard.push_str(said);
-        let all = |w: &mut Self, acts: &mut dyn Iterator<Item = &AssistantAct>, cells: &[ReadCell]| {
-            acts.map(|act| w.assistant_act(planned, act, cells) && w.raw(" ")).all(|written| written)
+        let all = |w: &mut Self, mut acts: &mut dyn Iterator<Item = &AssistantAct>, cells: &[ReadCell]| {
+            Iterator::all(&mut acts, |act| w.assistant_act(planned, act, cells) && w.raw(" "))
         };
         let mut results = planned.assistant_acts.iter().filter(|act| !act.is_question()).peekable();
         let accepts = matches!(planned.user_acts[0], UserAct::Accept(_));
@@ -185,23 +185,25 @@ impl Writer<'_> {
             )
     }
 
-    /// Tells of the first pair, since a model is shown only the first few.
+    /// Tells of the pairs that a model is shown.
     fn pairs(&mut self, result: &ToolResult) -> bool {
-        let (Some(row), Some(partner)) = (result.rows.first(), result.partners.first()) else {
+        if result.partners.is_empty() {
             return self.word(name!("assistant.no_pairs"));
-        };
+        }
         let is_swapped = matches!(result.origin, Origin::Paired { group: 1, .. });
-        let [each, nearest] = if is_swapped { [&partner.row, row] } else { [row, &partner.row] };
         let label = |w: &mut Self, row: &Row| {
             let entity = &w.pack.entities[row.entity()];
             entity.label.is_some_and(|label| w.value(entity.columns[label].kind, &w.world.cell(row, label)))
         };
-        let miles = (partner.miles * 10.0).round().max(1.0) / 10.0;
-        let slots = scope!(|w|
-            "first" => label(w, each),
-            "second" => label(w, nearest),
-            "miles" => w.verbatim(&format!("{miles:.1}")),
-        );
-        self.say(name!("assistant.pairs"), slots)
+        result.rows.iter().zip(&result.partners).take(FIRST_ROWS).all(|(row, partner)| {
+            let [each, nearest] = if is_swapped { [&partner.row, row] } else { [row, &partner.row] };
+            let miles = (partner.miles * 10.0).round().max(1.0) / 10.0;
+            let slots = scope!(|w|
+                "first" => label(w, each),
+                "second" => label(w, nearest),
+                "miles" => w.verbatim(&format!("{miles:.1}")),
+            );
+            self.say(name!("assistant.pairs"), slots) && self.raw(" ")
+        })
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Writer<'a> {
                 let has_cause = planned.cause.is_some_and(|cause| w.attempt(|w| w.cause(cause, &planned.user_acts) && w.raw(" ")));
                 planned.user_acts.iter().enumerate().all(|(place, act)| {
                     let follows = place > 0 && matches!(planned.user_acts[place - 1..=place], [UserAct::Request { .. }, UserAct::Request { .. }]);
-                    let opens = last.is_none() && place == 0 || why && place == 0;
+                    let opens = (last.is_none() || why) && place == 0;
                     w.raw(" ")
                         && (!follows || w.word(name!("turn.also")) && w.raw(" "))
                         && w.apart(|w| w.user_act(act, Position { opens, follows, asked, prompted, has_cause, is_offered }))

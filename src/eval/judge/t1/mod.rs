@@ -10,7 +10,7 @@ pub use self::calls::{Calls, code_blocks};
 pub use self::metrics::Metrics;
 use self::metrics::Observed;
 use super::attempt::{Attempt, Ending};
-use super::judge::Case;
+use super::case::Case;
 use crate::base::error::Result;
 use crate::base::fault::Reason;
 use crate::eval::chat::Reply;

@@ -6,7 +6,7 @@ use super::script::{Call, Dialect, Script, offered};
 use super::{Ledger, each_case};
 use crate::base::value::{Text, Value};
 use crate::engine::world::ToolResult;
-use crate::eval::judge::judge::Case;
+use crate::eval::judge::case::Case;
 
 /// A reply, and whether it does what the gold does. That is told from queries alone, without the checker's rules.
 type Strategy = fn(&Case, Dialect) -> (Script, bool);

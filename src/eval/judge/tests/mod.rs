@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use self::script::{Dialect, Script};
 use super::Judge;
 use super::attempt::Attempt;
-use super::judge::Case;
+use super::case::Case;
 use crate::base::fault::Reason;
 use crate::engine::dataset::Job;
 use crate::engine::pack::Pack;

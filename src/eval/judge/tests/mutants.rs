@@ -6,7 +6,7 @@ use crate::base::fault::Reason;
 use crate::base::value::{Value, time};
 use crate::engine::pack::{Action, ColumnId, Comparison, KindId, Pack, Parameter, SORT_RESULTS, Tool, Type};
 use crate::engine::record::Role;
-use crate::eval::judge::judge::Case;
+use crate::eval::judge::case::Case;
 
 pub struct Mutant {
     pub kind: &'static str,

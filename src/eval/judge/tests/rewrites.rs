@@ -6,7 +6,7 @@ use crate::base::value::{Text, Value, python, time};
 use crate::engine::pack::{Action, GET_FROM_CACHE, PRIOR_RESULTS, Pack, Parameter, SAVE_TO_CACHE, SORT_RESULTS, Type};
 use crate::engine::session::{Plan, Term};
 use crate::eval::chat::Reply;
-use crate::eval::judge::judge::Case;
+use crate::eval::judge::case::Case;
 
 /// Gives the calls that may stand in place of one of the gold's.
 type OfACall = fn(&Case, &Call) -> Option<Vec<Call>>;

@@ -8,7 +8,7 @@ use crate::engine::record::{self, Turn};
 use crate::engine::session::{native_built_ins, takes_result};
 use crate::engine::world::ToolResult;
 use crate::eval::chat::{NativeCall, Reply, Step};
-use crate::eval::judge::judge::Case;
+use crate::eval::judge::case::Case;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {

@@ -8,7 +8,7 @@ use crate::base::fault::Reason;
 use crate::base::value::python;
 use crate::engine::record::Move;
 use crate::eval::chat::{Reply, Step};
-use crate::eval::judge::judge::Case;
+use crate::eval::judge::case::Case;
 
 const LOCALES: [&str; 2] = ["en", "ko"];
 

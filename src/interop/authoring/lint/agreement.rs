@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::finding::{Findings, Rule};
-use crate::base::error::Severity;
 use super::request::is_taken_back;
 use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{meaning, members, spoken_forms};
 use super::words::Cue;
+use crate::base::error::Severity;
 use crate::interop::authoring::{places_of, plain};
 use crate::reading::dates::{Form, Period, is_hangul};
 use crate::reading::passage::{Atom, Fact, Passage, squeeze};
@@ -190,11 +190,9 @@ impl Case<'_> {
                 .iter()
                 .filter(|other| other.is_like(fact))
                 .any(|other| self.turn.leaves().any(|leaf| leaf.facts.contains(other)));
-            !is_ours
-                && !(matches!(fact, Fact::Words(_)) && self.quotes_user(&atom.span))
-                && !is_today(atom)
-                && !is_vague(atom)
-                && !Cue::Ordinal.is_in(&self.think.text[atom.span.end..])
+            let is_quoted = matches!(fact, Fact::Words(_)) && self.quotes_user(&atom.span);
+            let is_ordinal = Cue::Ordinal.is_in(&self.think.text[atom.span.end..]);
+            !(is_ours || is_quoted || is_today(atom) || is_vague(atom) || is_ordinal)
         });
         let is_shown = self.is_shown(fact);
         let judge = |atom: &Atom| {

@@ -6,11 +6,11 @@ use regex::Regex;
 use serde_json::Value as Json;
 
 use super::finding::{Findings, Rule};
-use crate::base::error::Severity;
 use super::request::{follows, is_money, is_near, number};
 use super::results::Outcome;
 use super::turn::{Call, Turn, writes};
 use super::words::{Cue, states};
+use crate::base::error::Severity;
 use crate::interop::authoring::plain;
 use crate::interop::authoring::scoring::to_value;
 use crate::interop::authoring::setting::scalars;

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use super::finding::{Findings, Rule};
-use crate::base::error::Severity;
 use super::vocabulary::{element, keywords};
+use crate::base::error::Severity;
 use crate::interop::authoring::{File, Scenario, Spot, Task, Tool, plain, required, types};
 
 /// Names that say nothing of what they name, so that only a description can.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::catalog::Catalog;
 use super::finding::{Finding, Findings, Rule};
-use crate::base::error::Severity;
 use crate::base::error::Result;
+use crate::base::error::Severity;
 use crate::base::parallel;
 use crate::interop::authoring::chat::{self, Conversation, Line};
 use crate::interop::authoring::{ACCEPTED, File, Spot};

@@ -1,10 +1,10 @@
 //! The changes that an answer says were made, against the calls and their results.
 
 use super::finding::{Findings, Rule};
-use crate::base::error::Severity;
 use super::turn::{Turn, writes};
 use super::vocabulary::keywords;
 use super::words::Cue;
+use crate::base::error::Severity;
 use crate::reading::Prose;
 use crate::reading::claims::{Claim, Voice, verbs_in};
 use crate::reading::cues::{self, Groups};

@@ -22,9 +22,9 @@ mod words;
 use rustc_hash::FxHashSet;
 
 use crate::base::error::Result;
+pub use crate::base::error::Severity;
 use crate::base::parallel;
 use crate::interop::authoring::{File, Paired, Scenario, Spot};
-pub use crate::base::error::Severity;
 use catalog::Catalog;
 pub use chat::review_chat;
 use finding::Findings;
@@ -73,11 +73,11 @@ pub fn review(paired: &Paired) -> Result<Review> {
     let ids = heading::Ids::new(&paired.scenarios);
     let of_catalog = catalog.check();
     let mut of_scenarios: Vec<Findings> = parallel::each(paired.scenarios.iter().enumerate(), |(index, scenario)| {
-            let (spot, mut findings) = (Spot::record(File::Scenarios, index), Findings::default());
-            ids.check(index, &spot, &mut findings);
-            findings.0.extend(check(&catalog, scenario, spot).0);
-            findings
-        })?;
+        let (spot, mut findings) = (Spot::record(File::Scenarios, index), Findings::default());
+        ids.check(index, &spot, &mut findings);
+        findings.0.extend(check(&catalog, scenario, spot).0);
+        findings
+    })?;
     ids.check_repeats(&mut of_scenarios);
     for (index, findings) in of_scenarios.iter_mut().enumerate() {
         findings.0.iter_mut().for_each(|finding| finding.scenario = Some(index));

@@ -4,9 +4,9 @@ use serde_json::Value as Json;
 
 use super::catalog::{Catalog, nearest, same_text};
 use super::finding::{Findings, Rule};
-use crate::base::error::Severity;
 use super::think::names;
 use super::turn::Turn;
+use crate::base::error::Severity;
 use crate::interop::authoring::{Scenario, Spot, Task, Tool, required};
 
 pub fn check_offer<'c>(

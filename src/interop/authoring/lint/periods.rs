@@ -4,11 +4,11 @@ use chrono::NaiveDate;
 use serde_json::Value as Json;
 
 use super::finding::{Findings, Rule};
-use crate::base::error::Severity;
 use super::request::is_taken_back;
 use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{element, is_of_type, meaning};
 use super::words::Cue;
+use crate::base::error::Severity;
 use crate::base::value::time::{add_days, local_time};
 use crate::interop::authoring::{plain, required};
 use crate::reading::dates::{self, Form, Period, Phrase};

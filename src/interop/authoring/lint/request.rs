@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::finding::{Findings, Rule};
-use crate::base::error::Severity;
 use super::periods::is_date;
 use super::stated::is_given_up;
 use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{keywords, meaning, members};
 use super::words::Cue;
+use crate::base::error::Severity;
 use crate::interop::authoring::{plain, required};
 use crate::reading::dates::{Form, Period, is_hangul};
 use crate::reading::passage::{Atom, Fact, Passage};

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::finding::{Findings, Rule};
-use crate::base::error::Severity;
 use super::turn::Turn;
 use super::words::Cue;
+use crate::base::error::Severity;
 use crate::engine::pack::{GET_FROM_CACHE, SORT_RESULTS};
 use crate::reading::passage::{clause, find_word};
 

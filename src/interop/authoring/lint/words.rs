@@ -197,6 +197,8 @@ mod tests {
     #[test]
     fn the_manual_lists_every_rule() {
         let manual = include_str!("../../../../docs/authoring.md");
-        <Rule as strum::VariantNames>::VARIANTS.iter().for_each(|rule| assert!(manual.contains(&format!("| `{rule}` |")), "{rule}"));
+        <Rule as strum::VariantNames>::VARIANTS
+            .iter()
+            .for_each(|rule| assert!(manual.contains(&format!("| `{rule}` |")), "{rule}"));
     }
 }

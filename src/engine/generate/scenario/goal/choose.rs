@@ -14,7 +14,9 @@ use crate::engine::world::Row;
 const RANKING_SHARE: f64 = 0.62;
 const INQUIRING_SHARE: f64 = 0.72;
 /// How often the first row will not do, and how often the second will not either.
-const REJECTING_SHARES: [f64; 2] = [0.5, 0.2];
+const REJECTING_SHARES: [f64; 2] = [0.62, 0.2];
+/// How often a user asks a yes or no of a row that then has it. More would make "yes" a good guess.
+const REASSURED_SHARE: f64 = 0.6;
 
 pub fn start(goal: &mut Goal, turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Opening> {
     // If no request follows, saying which it is takes a turn of its own.
@@ -110,11 +112,13 @@ fn fact(
     rows: &[&Row],
 ) -> Option<ColumnId> {
     let (last, rejected) = rows.split_last()?;
+    let may_reassure = random.chance(REASSURED_SHARE);
     let mut open = inquire::columns(turn, index);
     open.retain(|(column, _)| order.is_none_or(|order| order.column != *column));
     while let Some(at) = random.weighted(open.iter().map(|(_, weight)| *weight).enumerate()) {
         let (column, _) = open.swap_remove(at);
         let decides = match turn.world.cell(last, column) {
+            Value::Bool(_) if rejected.is_empty() && !may_reassure => false,
             Value::Bool(has) => has && rejected.iter().all(|row| turn.world.cell(row, column) == Value::Bool(false)),
             cell => rejected.is_empty() && inquire::is_worth_telling(&cell),
         };

@@ -7,7 +7,7 @@ use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::record::Move;
 
 /// How often a user who has what they came for says so.
-const THANKING_SHARE: f64 = 0.3;
+const THANKING_SHARE: f64 = 0.15;
 
 pub fn remark(turn: &TurnContext) -> Option<Change> {
     let follows_help = !matches!(turn.state.last_move, Some(Move::Chat | Move::Decline | Move::Withdraw));
@@ -16,7 +16,7 @@ pub fn remark(turn: &TurnContext) -> Option<Change> {
 
 /// The last words, if the user has any. One who has chosen a row mostly says so.
 pub fn close(turn: &TurnContext, random: &mut Random, must: bool) -> Option<Change> {
-    let has_chosen = !turn.goal.unaccepted.is_empty() && turn.may(Move::Accept) && random.chance(0.95);
+    let has_chosen = !turn.goal.unaccepted.is_empty() && turn.may(Move::Accept) && random.chance(0.8);
     let speaks = must || has_chosen || turn.feels_like(random, Move::Chat, THANKING_SHARE);
     let change = Change::says(Move::Chat, UserAct::Chat { closing: true });
     Some(change).filter(|_| speaks && (must || turn.may(Move::Chat)))
