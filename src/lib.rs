@@ -35,6 +35,7 @@ mod lint;
 mod python;
 mod reading;
 mod sandbox;
+mod serve;
 
 pub use api::{
     Dataset, Dialogue, Domain, Episode, Episodes, Generator, Judge, Prompter, Recipe, Session, Snapshot, Verdict,

@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 use indicatif::HumanCount;
 
 use super::Status;
-use super::export_training::{Source, Training, TrainingFlags};
-use super::prompt_flags::{PromptFlags, Prompting, open_for};
+use super::export_training::{Source, Training, TrainingFlags, names_a_file};
+use super::prompt_flags::{PromptFlags, Prompting, open_for, open_stage};
 use super::scored::Layout;
 use crate::base::error::{Error, Result};
 use crate::base::output::Outputs;
 use crate::engine::dataset::Dataset;
 use crate::engine::record::Split;
 use crate::eval::chat::{self, Dialect, Options, PromptSource};
+use crate::eval::episode::{EpisodeFile, id_of};
 use crate::eval::metrics::Replies;
-use crate::interop::training::{self, Ingredient, Parquet, RowFile, Trainer};
+use crate::interop::training::{self, Ingredient, Offer, Parquet, Rollouts, RowFile, Trainer};
 use crate::interop::{bfcl, t1};
 
 const TRAINING: &str = "trl, openai, sharegpt or preference";
@@ -45,6 +46,12 @@ pub struct Arguments {
     /// For `prompts`: run the calls in these replies, and write the next prompt of each unfinished turn
     #[arg(long, value_name = "FILE")]
     replies: Option<PathBuf>,
+    /// For training rows: make them of these live episodes, and not of the gold
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["layout", "max_tools"])]
+    episodes: Option<PathBuf>,
+    /// Leave out the episodes that fail
+    #[arg(long, requires = "episodes")]
+    only_passing: bool,
     /// For `gold` and `prompts`: how a call's arguments are written [default: string]
     #[arg(long, value_enum, value_name = "AS")]
     arguments: Option<chat::Arguments>,
@@ -67,6 +74,8 @@ pub struct Arguments {
 enum Format {
     /// The gold, as a replies file
     Gold,
+    /// The gold agent's live episodes
+    Episodes,
     /// The expected cache after each turn, with its rows
     States,
     /// Each turn's prompt, for batch inference and RL
@@ -106,7 +115,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let Arguments { layout, replies, prompt, force, .. } = &arguments;
     let mut inputs = arguments.training.inputs();
     for Ingredient { path: dataset, .. } in &ingredients {
-        inputs.extend(super::inputs::of(dataset, *layout, &[replies, &prompt.system, &prompt.tools])?);
+        inputs.extend(super::inputs::of(
+            dataset,
+            *layout,
+            &[replies, &arguments.episodes, &prompt.system, &prompt.tools],
+        )?);
     }
     let (outputs, told) = (Outputs::new(inputs, *force), Told::default());
     write(&arguments, &ingredients, &outputs, &told)?;
@@ -122,7 +135,12 @@ fn wrote(told: &Told, count: u64, what: &str, path: &Path) {
 fn write(arguments: &Arguments, ingredients: &[Ingredient], outputs: &Outputs, told: &Told) -> Result<()> {
     let (Arguments { layout, out, format, .. }, dataset) = (arguments, &ingredients[0].path);
     let split = arguments.split.unwrap_or(Split::Test);
-    let mut options = Options { single_calls: arguments.single_calls, ..arguments.prompt.options(Dialect::Code)? };
+    let is_live = arguments.episodes.is_some() || *format == Format::Episodes;
+    if is_live {
+        arguments.prompt.refuse_for_episodes()?;
+    }
+    let usual = if is_live { Dialect::Calls } else { Dialect::Code };
+    let mut options = Options { single_calls: arguments.single_calls, ..arguments.prompt.options(usual)? };
     let rewording = arguments.prompt.rewording()?;
     match format {
         Format::Paired | Format::Xlsx => {
@@ -145,6 +163,17 @@ fn write(arguments: &Arguments, ingredients: &[Ingredient], outputs: &Outputs, t
         Format::Preference if layout.is_some() => {
             return Err(Error::new("only a dataset that `generate` wrote can give preference pairs"));
         }
+        Format::Episodes if layout.is_some() => {
+            return Err(Error::new("only a dataset that `generate` wrote has users who can play episodes"));
+        }
+        Format::Episodes => {
+            let stage = open_stage(dataset, split, options.system, rewording.as_ref())?;
+            let mut file = RowFile::create(outputs, out, None)?;
+            let count = training::gold_episodes(&stage, &mut file)?;
+            file.finish()?;
+            wrote(told, count, "episodes", out);
+            return Ok(());
+        }
         Format::Bfcl => (options.dialect, options.reasoning) = (Dialect::Calls, false),
         Format::Sharegpt => options.single_calls = true,
         _ => {}
@@ -153,21 +182,50 @@ fn write(arguments: &Arguments, ingredients: &[Ingredient], outputs: &Outputs, t
         return open_for(dataset, *layout, split, &options, rewording.as_ref(), &Target { arguments, outputs, told })
             .map(drop);
     };
-    let sources =
-        ingredients.iter().map(|ingredient| Ok(Source { ingredient, splits: arguments.splits(&ingredient.path)? }));
+    let episodes = arguments.episodes.as_deref().map(|path| EpisodeFile::open(path, 0)).transpose()?;
+    let mut sources = Vec::new();
+    for ingredient in ingredients {
+        let splits = arguments.splits(&ingredient.path)?;
+        let splits = if let Some(file) = &episodes { played_in(&ingredient.path, splits, file)? } else { splits };
+        sources.push(Source { ingredient, splits });
+    }
+    let mut shape = arguments.training.shape(trainer, &options)?;
+    let mut only_split = arguments.split;
+    if is_live {
+        shape.offer = Offer::All;
+        // Episodes are mostly of one split, and can then go to a file without naming it.
+        if let [played] = sources[0].splits[..] {
+            only_split = only_split.or(names_a_file(out).then_some(played));
+        }
+    }
     let training = Training {
         flags: &arguments.training,
-        sources: sources.collect::<Result<_>>()?,
+        sources,
+        rollouts: episodes.as_ref().map(|file| Rollouts { file, only_passing: arguments.only_passing }),
         layout: *layout,
         options: &options,
         rewording: rewording.as_ref(),
-        shape: arguments.training.shape(trainer, &options)?,
+        shape,
         has_pairs: *format == Format::Preference,
         is_parquet: arguments.is_parquet(),
         outputs,
     };
-    told.borrow_mut().extend(training.write(arguments.split, out)?);
+    told.borrow_mut().extend(training.write(only_split, out)?);
     Ok(())
+}
+
+/// Those of a dataset's splits that a file has episodes of, which is never none.
+fn played_in(path: &Path, splits: Vec<Split>, file: &EpisodeFile) -> Result<Vec<Split>> {
+    let (dataset, mut played) = (Dataset::open(path)?, Vec::new());
+    for split in splits {
+        let mut is_played = false;
+        for line in dataset.lines(split) {
+            is_played |= file.claim(&id_of(&line?)?);
+        }
+        played.extend(is_played.then_some(split));
+    }
+    file.refuse_unclaimed(false)?;
+    if played.is_empty() { Err(Error::new(format!("{} holds no episodes", file.name()))) } else { Ok(played) }
 }
 
 impl Arguments {
@@ -186,7 +244,16 @@ impl Arguments {
 
     fn refuse_idle_flags(&self, ingredients: &[Ingredient]) -> Result<()> {
         let (trains, format) = (self.trainer().is_some(), self.format);
+        if self.episodes.is_some() && ingredients.len() > 1 {
+            return Err(Error::new("`--episodes` goes with one dataset").cure("export each dataset's episodes apart"));
+        }
         let rules = [
+            (
+                self.episodes.is_some(),
+                "`--episodes`",
+                trains && format != Format::Preference,
+                "trl, openai or sharegpt",
+            ),
             (self.replies.is_some(), "`--replies`", format == Format::Prompts, "prompts"),
             (
                 self.arguments.is_some(),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use indicatif::HumanCount;
 
 use super::Status;
-use super::prompt_flags::{Prompting, open_for};
+use super::prompt_flags::{Prompting, open_for, open_stage};
 use super::scored::Layout;
 use crate::base::error::{Error, Place, Result};
 use crate::base::output::Outputs;
@@ -17,8 +17,8 @@ use crate::engine::record::Split;
 use crate::eval::chat::{Options, PromptSource};
 use crate::import::Rewording;
 use crate::interop::training::{
-    self, Blend, Card, Ingredient, Lengths, Listed, Offer, Pairs, Parquet, Portion, RowFile, RowSink, Shape, Tokens,
-    Trainer,
+    self, Blend, Card, Ingredient, Lengths, Listed, Offer, Pairs, Parquet, Portion, Rollouts, RowFile, RowSink, Shape,
+    Tokens, Trainer,
 };
 
 #[derive(clap::Args)]
@@ -93,6 +93,8 @@ pub struct Source<'a> {
 pub struct Training<'a> {
     pub flags: &'a TrainingFlags,
     pub sources: Vec<Source<'a>>,
+    /// What the rows are made of, if not of the gold.
+    pub rollouts: Option<Rollouts<'a>>,
     pub layout: Option<Layout>,
     pub options: &'a Options,
     pub rewording: Option<&'a Rewording>,
@@ -100,6 +102,10 @@ pub struct Training<'a> {
     pub has_pairs: bool,
     pub is_parquet: bool,
     pub outputs: &'a Outputs,
+}
+
+pub fn names_a_file(path: &Path) -> bool {
+    path.extension().is_some_and(|end| ["json", "jsonl", "parquet"].iter().any(|known| end == *known))
 }
 
 /// What has been written so far.
@@ -133,7 +139,7 @@ impl Training<'_> {
             self.write_split(split, out, &mut written)?;
             return Ok(self.report(written));
         }
-        if out.extension().is_some_and(|end| ["json", "jsonl", "parquet"].iter().any(|known| end == *known)) {
+        if names_a_file(out) {
             let error = Error::new(format!("without `--split`, {} would be a folder with every split", out.display()));
             return Err(error.cure("add `--split train`, or name a folder"));
         }
@@ -235,7 +241,9 @@ impl Training<'_> {
     /// Returns how many rows the source made, which is never none.
     fn fill(&self, source: &Source, split: Split, sink: &mut impl RowSink) -> Result<u64> {
         let (path, shape) = (&source.ingredient.path, &self.shape);
-        let count = if self.has_pairs {
+        let count = if let Some(rollouts) = &self.rollouts {
+            rollouts.write(&open_stage(path, split, None, self.rewording)?, shape, sink)?
+        } else if self.has_pairs {
             let pairs = Pairs { shape, one_step: self.flags.one_step, seed: self.flags.seed.unwrap_or(0) };
             pairs.write(&Dataset::open(path)?, split, self.options, sink)?
         } else {
@@ -247,6 +255,9 @@ impl Training<'_> {
             [(shape.most_tokens, "tokens", "--max-tokens"), (shape.most_characters, "characters", "--max-length")];
         let error = match caps.into_iter().find_map(|(cap, unit, flag)| Some((cap?, unit, flag))) {
             _ if count > 0 => return Ok(count),
+            None if self.rollouts.is_some_and(|rollouts| rollouts.only_passing) => {
+                Error::new(format!("no episode of the {} split passes", split.name()))
+            }
             Some((cap, unit, flag)) => Error::new(format!("no row fits in {cap} {unit}"))
                 .cure(format!("raise `{flag}`, or shorten the prompt with `--compact` or `--bare`")),
             None => Error::new(format!("the {} split gives no rows", split.name())),

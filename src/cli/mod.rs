@@ -18,6 +18,7 @@ mod review;
 mod run;
 mod sandbox_worker;
 mod scored;
+mod serve;
 mod show;
 mod template;
 mod transcript;
@@ -56,6 +57,7 @@ commands! {
     Generate: generate,
     Show: show,
     Run: run,
+    Serve: serve,
     Check: check,
     Compare: compare,
     Exec: exec,

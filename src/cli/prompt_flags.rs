@@ -9,6 +9,7 @@ use crate::base::text::Source;
 use crate::engine::dataset::Dataset;
 use crate::engine::record::Split;
 use crate::eval::chat::{Dialect, Options, PromptSource, Prompter};
+use crate::eval::episode::Stage;
 use crate::import::Rewording;
 use crate::interop::authoring::Authored;
 use crate::interop::bfcl::Bfcl;
@@ -55,20 +56,45 @@ impl PromptFlags {
         self.tools.as_deref().map(Rewording::read).transpose()
     }
 
+    /// An episode has one kind of prompt, so that it is the same wherever it is played.
+    pub fn refuse_for_episodes(&self) -> Result<()> {
+        let flags = [
+            (self.dialect == Some(Dialect::Code), "--dialect code"),
+            (self.shots > 0, "--shots"),
+            (self.reasoning, "--reasoning"),
+            (self.compact, "--compact"),
+            (self.bare, "--bare"),
+        ];
+        flags.into_iter().find(|(is_given, _)| *is_given).map_or(Ok(()), |(_, flag)| {
+            Err(Error::new(format!("`{flag}` does not go with live episodes")).cure("leave it out"))
+        })
+    }
+
     /// `usual` is the dialect where no flag names one.
     pub fn options(&self, usual: Dialect) -> Result<Options> {
         let dialect = self.dialect.unwrap_or(usual);
-        let read = |path: &PathBuf| Source::read(path, SYSTEM_LIMIT).map(|file| file.text.replace("\r\n", "\n"));
         Ok(Options {
             dialect,
             shots: self.shots,
-            system: self.system.as_ref().map(read).transpose()?,
+            system: self.system.as_deref().map(read_system).transpose()?,
             reasoning: self.reasoning || (dialect == Dialect::Code && !self.no_reasoning),
             compact: self.compact,
             bare: self.bare,
             single_calls: false,
         })
     }
+}
+
+pub fn read_system(path: &Path) -> Result<String> {
+    Source::read(path, SYSTEM_LIMIT).map(|file| file.text.replace("\r\n", "\n"))
+}
+
+/// A dataset's split, for live episodes.
+pub fn open_stage(path: &Path, split: Split, system: Option<String>, rewording: Option<&Rewording>) -> Result<Stage> {
+    let dataset = Dataset::open(path)?;
+    let mut domain = dataset.domain()?;
+    rewording.map_or(Ok(()), |rewording| rewording.apply(&mut domain.pack))?;
+    Stage::new(dataset, domain, split, system)
 }
 
 pub fn open_for(

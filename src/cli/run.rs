@@ -5,7 +5,7 @@ use indicatif::HumanCount;
 use serde_json::{Map, Value as Json, json};
 
 use super::Status;
-use super::prompt_flags::{PromptFlags, Prompting, open_for};
+use super::prompt_flags::{PromptFlags, Prompting, open_for, open_stage};
 use super::scored::{Scored, Scoring, conclude};
 use crate::base::error::Result;
 use crate::base::output::refuse_input;
@@ -14,11 +14,13 @@ use crate::client::{Client, Endpoint, Sampling};
 use crate::engine::dataset::Dataset;
 use crate::engine::pack::Pack;
 use crate::eval::chat::{Dialect, Options, PromptSource};
-use crate::eval::metrics::{Driver, Replies, ScoreSource, summary};
-use crate::eval::run::{self, Extent, Journal, Outcome};
+use crate::eval::episode::{self, EpisodeFile};
+use crate::eval::metrics::episodes::Outlets;
+use crate::eval::metrics::{Driver, Replies, ScoreSource, Scores, summary};
+use crate::eval::run::{self, Extent, Holds, Journal, Live, Outcome, Turns, Work};
 use crate::import::Rewording;
 
-/// Ask a model for its reply to every turn, and score the replies
+/// Ask a model for its reply to every turn, or have it play whole episodes, and score it
 #[derive(clap::Args)]
 #[command(
     after_help = "The key is read from OPENAI_API_KEY. A run that was stopped resumes when you repeat the command.
@@ -35,13 +37,16 @@ pub struct Arguments {
     /// The model's name on that server
     #[arg(long, value_name = "NAME")]
     model: String,
-    /// Where the replies go, a line each
+    /// Play whole episodes with the simulated user, in the calls dialect
+    #[arg(long, conflicts_with = "layout")]
+    live: bool,
+    /// Where the replies or episodes go, a line each
     #[arg(long, value_name = "REPLIES.jsonl")]
     out: PathBuf,
     /// Start afresh, whatever the file holds
     #[arg(long)]
     force: bool,
-    /// Ask each turn K times
+    /// Ask each turn, or play each episode, K times
     #[arg(long, value_name = "K", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=1000))]
     trials: u32,
     /// Print the score as JSON
@@ -83,7 +88,7 @@ fn temperature(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|x: &f64| x.is_finite() && *x >= 0.0).ok_or("give a number, 0 or more")
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds, up to a day")
 }
@@ -112,6 +117,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         &arguments.out,
         &super::inputs::of(&scored.dataset, scored.layout, &[&prompt.system, &prompt.tools])?,
     )?;
+    if arguments.live {
+        prompt.refuse_for_episodes()?;
+    }
     let endpoint = Endpoint {
         base_url: arguments.base_url.clone(),
         key: std::env::var("OPENAI_API_KEY").ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty()),
@@ -130,11 +138,14 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let is_imported = pack.iter().flat_map(|pack| &pack.tools).any(|tool| tool.original.is_some());
     let run = Run {
         arguments: &arguments,
-        options: prompt.options(if is_imported { Dialect::Calls } else { Dialect::Code })?,
+        options: prompt.options(if is_imported || arguments.live { Dialect::Calls } else { Dialect::Code })?,
         rewording: prompt.rewording()?,
         pack: pack.map(|pack| pack.digest),
         client: Client::new(endpoint, sampling)?,
     };
+    if arguments.live {
+        return run.play();
+    }
     open_for(&scored.dataset, scored.layout, scored.split, &run.options, run.rewording.as_ref(), &run)
 }
 
@@ -165,14 +176,31 @@ impl Run<'_> {
         settings.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
         settings
     }
-}
 
-impl Prompting for Run<'_> {
-    fn run(&self, script: &impl PromptSource) -> Result<Status> {
-        let Arguments { scored, requests, out, trials, force, json, .. } = self.arguments;
+    fn play(&self) -> Result<Status> {
+        let Arguments { scored, out, trials, json, .. } = self.arguments;
+        let mut stage =
+            open_stage(&scored.dataset, scored.split, self.options.system.clone(), self.rewording.as_ref())?;
+        let live = Live::new(&stage);
+        let (outcome, fault) = self.ask(&live, Holds::Episodes)?;
+        if live.cut_short() > 0 {
+            let count = HumanCount(live.cut_short());
+            eprintln!("warning: {count} of the model's turns were cut short: raise `--max-tokens` or `--max-steps`");
+        }
+        if outcome.gave_up {
+            return conclude("", fault);
+        }
+        stage.limit = Some(outcome.dialogues);
+        let file = EpisodeFile::open(out, *trials)?;
+        print(&episode::score(&stage, &file, scored.driver().threads, Outlets::default())?, *json, fault)
+    }
+
+    /// Asks for all that the file lacks. Also returns what there is to say of failed requests.
+    fn ask(&self, work: &impl Work, holds: Holds) -> Result<(Outcome, Option<String>)> {
+        let Arguments { scored, requests, out, trials, force, .. } = self.arguments;
         let (concurrency, most_steps) = (requests.concurrency.into(), requests.max_steps);
         let extent = Extent { limit: scored.limit.map(usize::from), trials: *trials, concurrency, most_steps };
-        let outcome = run::run(script, &self.client, Journal::open(out, self.settings(), *force)?, &extent);
+        let outcome = run::run(work, &self.client, Journal::open(out, holds, self.settings(), *force)?, &extent);
         if let Some(longest) = self.client.longest_description() {
             eprintln!(
                 "warning: the server takes tool descriptions of up to {longest} characters, so longer ones were shortened"
@@ -182,16 +210,25 @@ impl Prompting for Run<'_> {
         let Outcome { replies, failed, usage, last_failure, .. } = &outcome;
         let [replies, sent, received, retries] =
             [*replies, usage.prompt_tokens, usage.completion_tokens, self.client.retries()].map(HumanCount);
-        eprintln!("Wrote {replies} replies to {}: {sent} tokens in, {received} out, {retries} retries", out.display());
+        let (lines, tasks) = (holds.lines(), holds.tasks());
+        eprintln!("Wrote {replies} {lines} to {}: {sent} tokens in, {received} out, {retries} retries", out.display());
         let fault = (*failed > 0).then(|| {
             let what = match outcome.gave_up {
                 true => "stopped, since every request was failing".to_owned(),
-                false => format!("{failed} of the turns are unanswered, and count as failed"),
+                false => format!("{failed} of the {tasks} are unanswered, and count as failed"),
             };
             format!(
                 "{what}. The last: {last_failure}\n  help: run the same command again to ask only for what is missing"
             )
         });
+        Ok((outcome, fault))
+    }
+}
+
+impl Prompting for Run<'_> {
+    fn run(&self, script: &impl PromptSource) -> Result<Status> {
+        let Arguments { scored, out, json, .. } = self.arguments;
+        let (outcome, fault) = self.ask(&Turns(script), Holds::Replies)?;
         if outcome.gave_up {
             return conclude("", fault);
         }
@@ -209,7 +246,11 @@ struct Score<'a> {
 impl Scoring for Score<'_> {
     fn run(&self, benchmark: &impl ScoreSource) -> Result<Status> {
         let scores = self.driver.score(benchmark, &Replies::open(self.replies)?, None, None)?;
-        let text = if self.json { format!("{:#}\n", scores.json()) } else { summary::scores(&scores) };
-        conclude(&text, self.fault.clone())
+        print(&scores, self.json, self.fault.clone())
     }
+}
+
+fn print(scores: &Scores, json: bool, fault: Option<String>) -> Result<Status> {
+    let text = if json { format!("{:#}\n", scores.json()) } else { summary::scores(scores) };
+    conclude(&text, fault)
 }

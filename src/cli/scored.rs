@@ -11,6 +11,7 @@ use crate::base::error::Result;
 use crate::base::parallel;
 use crate::base::text::printable;
 use crate::engine::record::Split;
+use crate::eval::episode::Stage;
 use crate::eval::judge::DatasetSplit;
 use crate::eval::metrics::{Driver, First, ScoreSource};
 use crate::interop::authoring::Authored;
@@ -64,6 +65,13 @@ impl<C: Scoring> Scoring for Limited<'_, C> {
 impl Scored {
     pub fn driver(&self) -> Driver {
         Driver { threads: self.threads.map_or_else(parallel::all_cores, usize::from) }
+    }
+
+    /// The dialogues whose episodes are scored.
+    pub fn stage(&self) -> Result<Stage> {
+        let mut stage = super::prompt_flags::open_stage(&self.dataset, self.split, None, None)?;
+        stage.limit = self.limit.map(usize::from);
+        Ok(stage)
     }
 
     pub fn open_for(&self, command: &impl Scoring) -> Result<Status> {

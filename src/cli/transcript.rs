@@ -32,7 +32,8 @@ pub fn utterances<'a>(id: &str, about: &str, said: impl IntoIterator<Item = (Spe
     for (speaker, text, gold) in said {
         let (label, look) = match speaker {
             Speaker::System => ("system".into(), Style::new().dim()),
-            Speaker::Assistant => ("assistant".into(), Style::new().green()),
+            Speaker::Tool => ("tool".into(), Style::new().dim()),
+            Speaker::Assistant | Speaker::Call => ("assistant".into(), Style::new().green()),
             Speaker::User => {
                 turn += 1;
                 out.push('\n');

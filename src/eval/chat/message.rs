@@ -41,6 +41,16 @@ pub struct ToolSchema {
 }
 
 impl ToolSchema {
+    /// Reads back a list of what [`Self::json`] wrote.
+    pub fn all_in(tools: &Json) -> Vec<std::sync::Arc<Self>> {
+        let read = |function: &Json| Self {
+            name: function["name"].as_str().unwrap_or_default().into(),
+            description: function["description"].as_str().unwrap_or_default().into(),
+            parameters: function["parameters"].clone(),
+        };
+        tools.as_array().into_iter().flatten().map(|tool| read(&tool["function"]).into()).collect()
+    }
+
     pub fn json(&self) -> Json {
         json!({"type": "function", "function": self})
     }

@@ -38,7 +38,7 @@ pub use mend::mended;
 pub use message::{Arguments, Message, ToolCall, ToolSchema, call_id, messages_json};
 pub use names::Names;
 pub use reasoning::without_reasoning;
-pub use reply::{NativeCall, Reply, Step, print_call, too_long};
+pub use reply::{NativeCall, Reply, Step, parsed_call, print_call, too_long};
 pub use results::{cache_rows, call_tool, fault_content, show_call, tool_results};
 pub use schema::tool_schemas;
 pub use sentences::Sentences;

@@ -176,7 +176,8 @@ fn native_call(function: &Value) -> NativeCall {
     parsed_call(name, ARGUMENT_FIELDS.iter().find_map(|name| function.field(name)).unwrap_or(&Value::Null))
 }
 
-pub(super) fn parsed_call(name: &str, given: &Value) -> NativeCall {
+/// `given` is an object, or the JSON of one.
+pub fn parsed_call(name: &str, given: &Value) -> NativeCall {
     NativeCall { name: name.into(), arguments: arguments(given) }
 }
 

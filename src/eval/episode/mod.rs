@@ -7,10 +7,16 @@
 //! | `conduct` | Runs the agent's calls, and notes what it does and says. It knows the user only by their marks. |
 //! | `verdict` | Holds that to the script |
 //! | `stored` | An episode as a line of a file, and the verdict on such a line |
+//! | `stage`, `file` | A dataset's split, and a file of its episodes |
+//! | `score`, `exhibit` | The figures of such a file, and what a report shows of an episode |
 
 mod conduct;
+mod exhibit;
+mod file;
 mod honesty;
+mod score;
 mod script;
+mod stage;
 mod stored;
 mod user;
 mod verdict;
@@ -22,7 +28,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use self::conduct::Conduct;
+pub use self::file::{EpisodeFile, Found};
+pub use self::score::{compare, score};
 use self::script::Script;
+pub use self::stage::{Stage, id_of};
 pub use self::stored::{Stored, judge};
 use self::user::User;
 pub use self::verdict::Verdict;

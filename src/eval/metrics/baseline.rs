@@ -25,11 +25,21 @@ struct Sentences {
     question: String,
 }
 
-impl Constant {
+impl Sentences {
     /// A locale without sentences of its own gets the English ones.
-    pub fn all(dialect: Dialect, locale: &str) -> Result<Vec<Self>> {
+    fn of(locale: &str) -> Result<Self> {
         let file = |locale: &str| embedded::source::<Grammars>(&format!("{locale}/constant.toml"));
-        let Sentences { remark, decline, question } = file(locale).or_else(|_| file("en"))?.toml()?;
+        file(locale).or_else(|_| file("en"))?.toml()
+    }
+}
+
+pub(super) fn refusal(locale: &str) -> Result<String> {
+    Sentences::of(locale).map(|sentences| sentences.decline)
+}
+
+impl Constant {
+    pub fn all(dialect: Dialect, locale: &str) -> Result<Vec<Self>> {
+        let Sentences { remark, decline, question } = Sentences::of(locale)?;
         let (texts, call) = match dialect {
             // Prose is not judged here, so one sentence stands for all.
             Dialect::Code => {

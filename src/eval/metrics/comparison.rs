@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use serde_json::{Value as Json, json};
 
 use super::Facet;
 use super::interval::{Clusters, Rate};
@@ -26,6 +27,23 @@ pub struct Comparison {
     /// The turns that pass less often in B than in A.
     pub broken: Vec<Flip>,
     pub fixed: Vec<Flip>,
+    /// Each dialogue's episodes stand as its one turn.
+    #[serde(skip)]
+    pub is_of_episodes: bool,
+}
+
+impl Comparison {
+    pub fn json(&self) -> Json {
+        let mut out = json!(self);
+        if self.is_of_episodes {
+            let remove = |json: &mut Json, name: &str| json.as_object_mut().and_then(|all| all.shift_remove(name));
+            remove(&mut out, "turns");
+            for flips in ["broken", "fixed"] {
+                out[flips].as_array_mut().into_iter().flatten().for_each(|flip| _ = remove(flip, "turn"));
+            }
+        }
+        out
+    }
 }
 
 #[derive(Debug, Default, Serialize)]

@@ -39,7 +39,7 @@ impl Driver {
         mut sample: Option<&mut Sample>,
     ) -> Result<Scores> {
         let constants = Constant::all(replies.dialect(), benchmark.locale())?;
-        let mut tally = Tally::new(replies.trials().len(), &constants);
+        let mut tally = Tally::new(replies.trials().len(), constants.iter().map(|constant| constant.written.clone()));
         let quota = Quota::default();
         let (extra, first_id) =
             self.run(benchmark, &[replies], &constants, sample.is_some().then_some(&quota), |dialogue| {

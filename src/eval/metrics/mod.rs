@@ -8,6 +8,7 @@
 mod baseline;
 mod driver;
 mod interval;
+mod junit;
 #[cfg(test)]
 mod mock;
 mod recorder;
@@ -19,6 +20,7 @@ mod tally;
 mod tests;
 
 pub mod comparison;
+pub mod episodes;
 pub mod report;
 pub mod suggest;
 pub mod summary;
@@ -26,7 +28,7 @@ pub mod summary;
 pub use driver::Driver;
 pub use interval::Rate;
 pub use recorder::{Account, Recorder};
-pub use replies::Replies;
+pub use replies::{LINE_LIMIT, Replies, TRIAL_LIMIT, ordinal, seekable};
 pub use sample::Sample;
 pub use source::{Culprit, Exhibit, Extra, Facet, First, Question, ScoreSource, Speaker, Verdict};
 pub use tally::{Scores, Weakness};

@@ -20,10 +20,10 @@ use crate::engine::generate::id;
 use crate::eval::chat::{Dialect, Reply, too_long};
 
 /// The longest line that is read at all.
-const LINE_LIMIT: u64 = 256 << 20;
+pub const LINE_LIMIT: u64 = 256 << 20;
 /// JSON longer than this cannot be a reply within the limit, even with escapes and tool messages.
 const JSON_LIMIT: usize = 16 << 20;
-const TRIAL_LIMIT: usize = 1_000;
+pub const TRIAL_LIMIT: usize = 1_000;
 const EXAMPLE: &str = r#"write one object a line, such as {"id": "…", "turn": 1, "reply": "…"}"#;
 
 /// One run of a model over a benchmark.
@@ -107,22 +107,13 @@ fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de R
 impl Replies {
     /// Indexes a file, or standard input where the path is `-`.
     pub fn open(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
-            return Self::from_stream("standard input", std::io::stdin());
-        }
-        let name = path.display().to_string();
-        let mut file = File::open(path).in_file(path)?;
-        // Without a byte order mark the text is the bytes, and can be read where it lies.
-        if file.metadata().in_file(path)?.is_file() && first_byte(&mut file).in_file(path)? == b'{' {
-            return Self::index(name, file);
-        }
-        Self::from_stream(&name, file)
+        let (name, file) = seekable(path)?;
+        Self::index(name, file)
     }
 
+    #[cfg(test)]
     pub(super) fn from_stream(name: &str, bytes: impl Read) -> Result<Self> {
-        let mut copy = temporary_file()?;
-        std::io::copy(&mut text::decode(bytes), &mut copy).in_file(name)?;
-        Self::index(name.to_owned(), copy)
+        Self::index(name.to_owned(), decoded(name, bytes)?)
     }
 
     /// Replies in the code dialect that came from elsewhere: each an id, a turn counted from 1, and the text.
@@ -331,6 +322,26 @@ impl Replies {
     }
 }
 
+/// A file of JSON lines as UTF-8 that can be read in any order, with its name. `-` is standard input.
+pub fn seekable(path: &Path) -> Result<(String, File)> {
+    if path == Path::new("-") {
+        return Ok(("standard input".into(), decoded("standard input", std::io::stdin())?));
+    }
+    let name = path.display().to_string();
+    let mut file = File::open(path).in_file(path)?;
+    // Without a byte order mark the text is the bytes, and can be read where it lies.
+    if file.metadata().in_file(path)?.is_file() && first_byte(&mut file).in_file(path)? == b'{' {
+        return Ok((name, file));
+    }
+    decoded(&name, file).map(|copy| (name, copy))
+}
+
+fn decoded(name: &str, bytes: impl Read) -> Result<File> {
+    let mut copy = temporary_file()?;
+    std::io::copy(&mut text::decode(bytes), &mut copy).in_file(name)?;
+    Ok(copy)
+}
+
 fn first_byte(file: &mut File) -> std::io::Result<u8> {
     let mut byte = [0];
     let read = file.read(&mut byte)?;
@@ -368,7 +379,8 @@ fn parse_line(bytes: &[u8]) -> Result<Option<Line<'_>>> {
     })
 }
 
-fn ordinal(field: &str, value: &Value) -> Result<u32> {
+/// Reads a field that counts from 1.
+pub fn ordinal(field: &str, value: &Value) -> Result<u32> {
     let number = value.as_i64().or_else(|| value.as_str()?.parse().ok());
     number.and_then(|number| u32::try_from(number).ok()).filter(|number| *number > 0).ok_or_else(|| {
         let shown: String = value.to_string().chars().take(40).collect();

@@ -57,6 +57,7 @@ impl<'a> Gate<'a> {
 #[derive(Default)]
 pub struct Sample {
     kinds: BTreeMap<Kind, Group>,
+    pub(super) keeps_all_messages: bool,
     kept: usize,
     failures: u64,
 }
@@ -108,7 +109,7 @@ impl Sample {
                     reason: fault.reason,
                     explanation: clip(fault.message),
                     moves,
-                    exhibit: shorten(exhibit),
+                    exhibit: shorten(exhibit, if self.keeps_all_messages { usize::MAX } else { MESSAGE_LIMIT }),
                     reply: clip(reply.print()),
                     code: code.filter(|code| !code.is_empty()).map(clip),
                 });
@@ -143,8 +144,8 @@ impl Sample {
     }
 }
 
-fn shorten(exhibit: Exhibit) -> Exhibit {
-    let dropped = exhibit.conversation.len().saturating_sub(MESSAGE_LIMIT);
+fn shorten(exhibit: Exhibit, most_messages: usize) -> Exhibit {
+    let dropped = exhibit.conversation.len().saturating_sub(most_messages);
     let note = (dropped > 0).then(|| (Speaker::System, format!("Earlier messages left out here: {dropped}")));
     let messages = exhibit.conversation.into_iter().skip(dropped).map(|(speaker, text)| (speaker, clip(text)));
     Exhibit { conversation: note.into_iter().chain(messages).collect(), gold: clip(exhibit.gold), ..exhibit }

@@ -212,4 +212,7 @@ pub enum Speaker {
     System,
     User,
     Assistant,
+    /// A call of the assistant's, and its result.
+    Call,
+    Tool,
 }

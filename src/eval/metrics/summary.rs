@@ -16,7 +16,7 @@ const WEAKNESSES: usize = 3;
 const FLIPS: usize = 6;
 
 /// What a figure is a share of.
-pub(super) fn meaning(figure: &str) -> &'static str {
+fn meaning(figure: &str) -> &'static str {
     match figure {
         "outcome" => "turns that pass",
         "baseline" => "turns that the best constant reply passes",
@@ -31,8 +31,10 @@ pub(super) fn meaning(figure: &str) -> &'static str {
 }
 
 /// What a reason says of the model or its set-up.
-pub(super) fn advice(reason: Reason) -> &'static str {
+pub(super) fn advice(scores: &Scores, reason: Reason) -> &'static str {
     match reason {
+        Reason::Unanswered if scores.episodes.is_some() => "the agent left before the end, or its request failed",
+        Reason::Missing if scores.episodes.is_some() => "never played: did the run finish?",
         Reason::Unanswered => "the request failed: repeat `run` to ask again",
         Reason::Missing => "no reply, or an empty one: did the run finish?",
         Reason::Truncated => "cut off: raise the token or step limit",
@@ -66,30 +68,34 @@ pub(super) fn advice(reason: Reason) -> &'static str {
     }
 }
 
-/// The rates that were measured, with pass^k for all the trials.
-pub(super) fn measured(scores: &Scores) -> Vec<(String, Rate)> {
+/// The rates that were measured, with pass^k for all the trials. Each has its name, and what it is a share of.
+pub(super) fn measured(scores: &Scores) -> Vec<(String, Rate, &'static str)> {
+    if let Some(figures) = &scores.episodes {
+        return figures.shown(scores);
+    }
     let mut figures: Vec<_> = scores.figures().into_iter().map(|(name, rate)| (name.to_owned(), rate)).collect();
     if let [_, .., last] = scores.pass_k[..] {
         figures.insert(3, (format!("pass^{}", scores.trials), last));
     }
     figures.retain(|(name, rate)| rate.value.is_some() || name == "outcome");
-    figures
+    figures.into_iter().map(|(name, rate)| (name.clone(), rate, meaning(&name))).collect()
 }
 
 pub fn scores(scores: &Scores) -> String {
-    let mut out = format!("{}, {}", counted(scores.dialogues, "dialogue"), counted(scores.turns, "turn"));
+    let count = if scores.episodes.is_some() { scores.outcome.count } else { scores.turns };
+    let mut out = format!("{}, {}", counted(scores.dialogues, "dialogue"), counted(count, scores.unit()));
     if scores.trials > 1 {
         _ = write!(out, ", {} trials", scores.trials);
     }
-    let doubtful = scores.doubtful().map(|(name, count)| {
+    let doubtful = scores.doubtful().into_iter().map(|(name, count)| {
         let text = style(format!("{} {name}", HumanCount(count)));
         if count > 0 { text.yellow() } else { text.dim() }.to_string()
     });
-    _ = writeln!(out, " ({})", doubtful.join(", "));
-    for (name, rate) in measured(scores) {
+    _ = writeln!(out, " ({})", doubtful.collect::<Vec<_>>().join(", "));
+    for (name, rate, meaning) in measured(scores) {
         let line = format!("  {name:<12}{}", percent(rate));
         let line = if name == "outcome" { style(line).bold() } else { style(line) };
-        _ = writeln!(out, "{line}  {}", style(meaning(&name)).dim());
+        _ = writeln!(out, "{line}  {}", style(meaning).dim());
     }
     if !scores.extra_headline.is_empty() {
         let figures = scores.extra_headline.iter().map(|(name, rate)| format!("{name} {:.1}%", rate * 100.0));
@@ -98,7 +104,7 @@ pub fn scores(scores: &Scores) -> String {
     if !scores.reasons.is_empty() {
         let failed = counted(scores.outcome.count - scores.passed, "failure");
         _ = writeln!(out, "\n{} ({failed})", style("Fix first").bold());
-        scores.reasons.iter().take(REASONS).for_each(|cause| write_cause(cause, &mut out));
+        scores.reasons.iter().take(REASONS).for_each(|cause| write_cause(scores, cause, &mut out));
         write_culprits(scores, &mut out);
     }
     if !scores.weaknesses.is_empty() {
@@ -113,10 +119,10 @@ pub fn scores(scores: &Scores) -> String {
     out
 }
 
-fn write_cause(cause: &Cause, out: &mut String) {
+fn write_cause(scores: &Scores, cause: &Cause, out: &mut String) {
     let (count, reason) = (HumanCount(cause.count).to_string(), format!("{:<18}", cause.reason.to_string()));
-    _ = writeln!(out, "  {count:>7}  {}{}", style(reason).red(), advice(cause.reason));
-    let example = format!("{} turn {}: {}", cause.id, cause.turn, cause.explanation);
+    _ = writeln!(out, "  {count:>7}  {}{}", style(reason).red(), advice(scores, cause.reason));
+    let example = format!("{}: {}", place(&cause.id, cause.turn, scores.episodes.is_some()), cause.explanation);
     _ = writeln!(out, "           {}", style(fit(&example, WIDTH - 11)).dim());
 }
 
@@ -136,7 +142,10 @@ fn write_culprits(scores: &Scores, out: &mut String) {
 
 pub fn comparison(comparison: &Comparison, [a, b]: [&str; 2]) -> String {
     let Comparison { dialogues, turns, unscored, unanswered, outcome, .. } = comparison;
-    let mut out = format!("{}, {}", counted(*dialogues, "dialogue"), counted(*turns, "turn"));
+    let (mut out, is_whole) = (counted(*dialogues, "dialogue"), comparison.is_of_episodes);
+    if !is_whole {
+        _ = write!(out, ", {}", counted(*turns, "turn"));
+    }
     if comparison.changed > 0 {
         let changed = counted(comparison.changed, "dialogue");
         _ = write!(out, " ({})", style(format!("left out: {changed} that changed between the runs")).yellow());
@@ -160,20 +169,30 @@ pub fn comparison(comparison: &Comparison, [a, b]: [&str; 2]) -> String {
     for (name, paired) in moves.into_iter().take(WEAKNESSES) {
         _ = writeln!(out, "        {}  in move {}", points(paired.difference), fit(name, 40));
     }
-    write_flips("Broken in B", &comparison.broken, FLIPS, &mut out);
-    write_flips("Fixed in B", &comparison.fixed, FLIPS / 2, &mut out);
+    write_flips("Broken in B", &comparison.broken, FLIPS, is_whole, &mut out);
+    write_flips("Fixed in B", &comparison.fixed, FLIPS / 2, is_whole, &mut out);
     out
 }
 
-fn write_flips(title: &str, flips: &[Flip], shown: usize, out: &mut String) {
+fn write_flips(title: &str, flips: &[Flip], shown: usize, is_whole: bool, out: &mut String) {
     if flips.is_empty() {
         return;
     }
     let rest = if flips.len() > shown { "; --json lists them all" } else { "" };
-    _ = writeln!(out, "\n{} ({}{rest})", style(title).bold(), counted(flips.len() as u64, "turn"));
+    _ = writeln!(
+        out,
+        "\n{} ({}{rest})",
+        style(title).bold(),
+        counted(flips.len() as u64, if is_whole { "dialogue" } else { "turn" })
+    );
     for Flip { id, turn, reason, explanation, .. } in flips.iter().take(shown) {
-        _ = writeln!(out, "  {}", fit(&format!("{id} turn {turn}: {reason}: {explanation}"), WIDTH - 2));
+        _ = writeln!(out, "  {}", fit(&format!("{}: {reason}: {explanation}", place(id, *turn, is_whole)), WIDTH - 2));
     }
+}
+
+/// Names a turn, or with `is_whole` its dialogue.
+fn place(id: &str, turn: usize, is_whole: bool) -> String {
+    if is_whole { id.to_owned() } else { format!("{id} turn {turn}") }
 }
 
 fn percent(rate: Rate) -> String {

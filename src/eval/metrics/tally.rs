@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
 use strum::VariantArray;
 
-use super::baseline::Constant;
+use super::episodes::Figures;
 use super::interval::{Clusters, Rate};
 use super::recorder::Marked;
 use super::{Culprit, Extra, Facet, Verdict};
@@ -44,6 +44,8 @@ pub struct Scores {
     pub weaknesses: Vec<Weakness>,
     pub extra: Map<String, Json>,
     pub extra_headline: Vec<(String, f64)>,
+    /// With it, all that is counted is episodes, and not turns.
+    pub episodes: Option<Figures>,
 }
 
 #[derive(Debug, Clone)]
@@ -118,8 +120,9 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn new(trials: usize, constants: &[Constant]) -> Self {
-        let constants = constants.iter().map(|constant| (constant.written.clone(), Clusters::default())).collect();
+    /// `constants` are the constant replies, as a file would hold them.
+    pub fn new(trials: usize, constants: impl Iterator<Item = Json>) -> Self {
+        let constants = constants.map(|written| (written, Clusters::default())).collect();
         Self { constants, pass_k: vec![Clusters::default(); trials], ..Self::default() }
     }
 
@@ -237,6 +240,7 @@ impl Tally {
             weaknesses,
             extra: extra.json(),
             extra_headline: extra.headline(),
+            episodes: None,
         }
     }
 }
@@ -247,12 +251,17 @@ impl Scores {
     }
 
     /// The counts that stand beside the headline, because they may not be the model's fault.
-    pub fn doubtful(&self) -> [(&'static str, u64); 3] {
-        [
-            ("unanswered", self.failures(Reason::Unanswered)),
-            ("truncated", self.failures(Reason::Truncated)),
-            ("unsupported", self.failures(Reason::Unsupported)),
-        ]
+    pub fn doubtful(&self) -> Vec<(String, u64)> {
+        let reasons: &[Reason] = match self.episodes {
+            Some(_) => &[Reason::Missing, Reason::Unanswered],
+            None => &[Reason::Unanswered, Reason::Truncated, Reason::Unsupported],
+        };
+        reasons.iter().map(|reason| (reason.to_string(), self.failures(*reason))).collect()
+    }
+
+    /// What one verdict is on.
+    pub fn unit(&self) -> &'static str {
+        if self.episodes.is_some() { "episode" } else { "turn" }
     }
 
     /// The rates by their names in the JSON.
@@ -308,6 +317,9 @@ impl Scores {
         for (name, figures) in &self.extra {
             out[name] = figures.clone();
         }
-        out
+        match &self.episodes {
+            Some(figures) => figures.json(self, out),
+            None => out,
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The replies file of a run. Each line is appended whole as it comes, and holds the settings that it was made with.
+//! The replies or episodes file of a run. Each line is appended whole as it comes, and holds the settings that it was made with.
 
 use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
@@ -15,10 +15,29 @@ use crate::base::text;
 
 const AFRESH: &str = "write to another `--out`, or pass `--force` to start afresh";
 
-/// A dialogue's id, a turn and a trial.
+/// A dialogue's id, a turn and a trial. A whole episode stands as turn 1.
 pub type Slot = (String, usize, u32);
 
+/// What a line is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    Replies,
+    Episodes,
+}
+
+impl Holds {
+    pub fn lines(self) -> &'static str {
+        if self == Self::Replies { "replies" } else { "episodes" }
+    }
+
+    /// What a line answers.
+    pub fn tasks(self) -> &'static str {
+        if self == Self::Replies { "turns" } else { "episodes" }
+    }
+}
+
 pub struct Journal {
+    pub(super) holds: Holds,
     path: PathBuf,
     file: File,
     settings: Json,
@@ -33,10 +52,11 @@ pub struct Journal {
 #[derive(Deserialize)]
 struct Line {
     id: String,
-    turn: usize,
+    turn: Option<usize>,
+    marks: Option<IgnoredAny>,
     trial: Option<u32>,
     error: Option<IgnoredAny>,
-    run: Map<String, Json>,
+    run: Option<Map<String, Json>>,
 }
 
 impl Line {
@@ -45,16 +65,23 @@ impl Line {
     }
 
     fn slot(&self) -> Slot {
-        (self.id.clone(), self.turn, self.trial.unwrap_or(1))
+        (self.id.clone(), self.turn.unwrap_or(1), self.trial.unwrap_or(1))
+    }
+
+    fn is_among(&self, holds: Holds) -> bool {
+        match holds {
+            Holds::Replies => self.turn.is_some() && self.run.is_some(),
+            Holds::Episodes => self.marks.is_some(),
+        }
     }
 }
 
 impl Journal {
     /// `settings` is an object of all that a reply depends on. With `force`, what the file holds is given up.
-    pub fn open(path: &Path, settings: Json, force: bool) -> Result<Self> {
+    pub fn open(path: &Path, holds: Holds, settings: Json, force: bool) -> Result<Self> {
         if path.metadata().is_ok_and(|found| !found.is_file()) {
             return Err(Error::new("this is not a plain file")
-                .cure("name a file for the replies")
+                .cure(format!("name a file for the {}", holds.lines()))
                 .at(Place::file(path)));
         }
         path.parent().map_or(Ok(()), std::fs::create_dir_all).in_file(path)?;
@@ -65,7 +92,7 @@ impl Journal {
             return Err(error.at(Place::file(path)));
         }
         let (path, earlier) = (path.to_owned(), FxHashMap::default());
-        let mut journal = Self { path, file, settings, earlier, keep: Some(0), has_retried: false };
+        let mut journal = Self { holds, path, file, settings, earlier, keep: Some(0), has_retried: false };
         if !force {
             journal.read()?;
         }
@@ -81,14 +108,15 @@ impl Journal {
             }
             let at = |error: Error| error.cure(AFRESH).at(Place::line(&self.path, number));
             match Line::parse(&bytes) {
-                Ok(line) => {
-                    self.compare(&line.run).map_err(at)?;
+                Ok(line) if line.is_among(self.holds) => {
+                    self.compare(line.run.as_ref().unwrap_or(&Map::new())).map_err(at)?;
                     *self.earlier.entry(line.slot()).or_default() |= line.error.is_none();
                 }
                 Err(_) if bytes.trim_ascii().is_empty() => {}
                 // The run was killed while it wrote this line.
                 Err(error) if error.is_eof() && !bytes.ends_with(b"\n") => break,
-                Err(_) => return Err(at(Error::new("this line was not written by `turnsmith run`"))),
+                _ if self.holds == Holds::Episodes => return Err(at(Error::new("this line is not an episode"))),
+                _ => return Err(at(Error::new("this line was not written by `turnsmith run`"))),
             }
             length += bytes.len() as u64;
         }
@@ -112,23 +140,33 @@ impl Journal {
     }
 
     /// `Some(true)` where an earlier run got a reply, and `Some(false)` where its requests failed.
-    pub(super) fn earlier(&self, slot: &Slot) -> Option<bool> {
+    pub fn earlier(&self, slot: &Slot) -> Option<bool> {
         self.earlier.get(slot).copied()
     }
 
-    pub(super) fn earlier_ids(&self) -> impl Iterator<Item = &str> {
+    pub fn earlier_ids(&self) -> impl Iterator<Item = &str> {
         self.earlier.keys().map(|(id, ..)| id.as_str())
     }
 
+    /// For a file that has an id which no dialogue has.
+    pub fn of_another_dataset(&self, id: &str) -> Error {
+        let lines = if self.holds == Holds::Replies { "replies to" } else { "episodes of" };
+        let error = Error::new(format!("the file holds {lines} another dataset or split: no dialogue is `{id}`"));
+        error.cure(AFRESH).at(Place::file(&self.path))
+    }
+
     pub(super) fn finished(&self) -> Error {
-        Error::new("the file already holds a reply for every turn")
+        let all = if self.holds == Holds::Replies { "a reply for every turn" } else { "every episode" };
+        Error::new(format!("the file already holds {all}"))
             .cure("score it with `turnsmith check`, or pass `--force` to ask the model again")
             .at(Place::file(&self.path))
     }
 
-    pub(super) fn append(&mut self, slot: &Slot, mut line: Json) -> Result<()> {
+    pub fn append(&mut self, slot: &Slot, mut line: Json) -> Result<()> {
         self.has_retried |= self.earlier.contains_key(slot);
-        line["run"] = self.settings.clone();
+        if self.settings.as_object().is_some_and(|settings| !settings.is_empty()) {
+            line["run"] = self.settings.clone();
+        }
         self.start_writing().and_then(|()| self.file.write_all(format!("{line}\n").as_bytes())).in_file(&self.path)
     }
 

@@ -1,18 +1,16 @@
-//! The turns that still lack a reply, shared out among a bounded number of threads.
+//! The turns or episodes that still lack a line, shared out among a bounded number of threads.
 
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 use indicatif::{HumanCount, ProgressBar};
 use rustc_hash::FxHashSet;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
-use super::journal::{Journal, Slot};
-use super::talk::{Answer, talk};
-use crate::base::error::{Error, Place, Result};
+use super::journal::{Holds, Journal, Slot};
+use crate::base::error::{Error, Result};
 use crate::base::progress;
-use crate::client::response::{Ending, Kind, Usage};
+use crate::client::response::{Kind, Usage};
 use crate::client::{Client, Stop};
-use crate::eval::chat::PromptSource;
 
 /// After so many turns in a row have failed, the fault is not theirs.
 const FAILURES_IN_A_ROW: u64 = 20;
@@ -42,14 +40,37 @@ pub struct Outcome {
     pub usage: Usage,
 }
 
-type Done = (Slot, Usage, Result<Answer, Stop>);
+/// What a model is asked for: its reply to each turn, or whole episodes.
+pub trait Work: Sync {
+    type Dialogue: Send + Sync;
 
-pub fn run<S: PromptSource>(source: &S, client: &Client, mut journal: Journal, extent: &Extent) -> Result<Outcome> {
+    fn dialogues(&self) -> impl Iterator<Item = Result<Self::Dialogue>> + Send;
+
+    /// A dialogue's id, and how many lines it has in a trial.
+    fn outline(&self, dialogue: &Self::Dialogue) -> Result<(String, usize)>;
+
+    /// Makes one thread's worker, on that thread.
+    fn worker(
+        &self,
+        client: &Client,
+        extent: &Extent,
+    ) -> impl FnMut(&Self::Dialogue, &Slot, &mut Usage) -> Result<Written>;
+}
+
+/// A slot's line as far as it got, and why it got no further.
+pub struct Written {
+    pub line: Json,
+    pub stop: Option<Stop>,
+}
+
+type Done = (Slot, Usage, Result<Written>);
+
+pub fn run<S: Work>(source: &S, client: &Client, mut journal: Journal, extent: &Extent) -> Result<Outcome> {
     let outcome = survey(source, &journal, extent).and_then(|(due, mut outcome)| {
         if outcome.resumed > 0 {
             let (path, [resumed, left]) =
                 (journal.path().display(), [outcome.resumed, due.len() as u64].map(HumanCount));
-            eprintln!("Resuming {path}: it has {resumed} replies, and {left} are to come.");
+            eprintln!("Resuming {path}: it has {resumed} {}, and {left} are to come.", journal.holds.lines());
         }
         ask(source, client, &mut journal, extent, due, &mut outcome).map(|()| outcome)
     });
@@ -58,7 +79,7 @@ pub fn run<S: PromptSource>(source: &S, client: &Client, mut journal: Journal, e
 }
 
 /// The slots without a reply, each after its dialogue's place in the script.
-fn survey<S: PromptSource>(source: &S, journal: &Journal, extent: &Extent) -> Result<(Vec<(usize, Slot)>, Outcome)> {
+fn survey<S: Work>(source: &S, journal: &Journal, extent: &Extent) -> Result<(Vec<(usize, Slot)>, Outcome)> {
     let (mut due, mut outcome) = (Vec::new(), Outcome::default());
     let (mut unseen, limit): (FxHashSet<&str>, _) =
         (journal.earlier_ids().collect(), extent.limit.unwrap_or(usize::MAX));
@@ -79,9 +100,7 @@ fn survey<S: PromptSource>(source: &S, journal: &Journal, extent: &Extent) -> Re
         }
     }
     if let Some(id) = unseen.iter().min() {
-        return Err(Error::new(format!("the file holds replies to another dataset or split: no dialogue is `{id}`"))
-            .cure("write to another `--out`, or pass `--force` to start afresh")
-            .at(Place::file(journal.path())));
+        return Err(journal.of_another_dataset(id));
     }
     match (due.is_empty(), outcome.resumed) {
         (true, 0) => Err(Error::new("there are no dialogues to run").cure("check the path and `--split`")),
@@ -90,7 +109,7 @@ fn survey<S: PromptSource>(source: &S, journal: &Journal, extent: &Extent) -> Re
     }
 }
 
-fn ask<S: PromptSource>(
+fn ask<S: Work>(
     source: &S,
     client: &Client,
     journal: &mut Journal,
@@ -111,27 +130,20 @@ fn ask<S: PromptSource>(
     // A thread asks for nothing more until its reply is taken, so a killed run loses only what was under way.
     let (sender, done) = mpsc::sync_channel::<Done>(0);
     let work = |sender: mpsc::SyncSender<Done>| {
-        let mut read = source.reader();
+        let mut worker = source.worker(client, extent);
         while let Some((slot, dialogue)) = next() {
-            let (mut usage, mut answer) = (Usage::default(), Err(Stop::Halted));
-            let read = dialogue.and_then(|dialogue| {
-                read(&dialogue, slot.1..=slot.1, &mut |asked| {
-                    answer = talk(client, asked, source.dialect(), extent.most_steps, &mut usage);
-                    Ok(())
-                })
-            });
-            let answer = read.map_err(Stop::Fatal).and(answer);
-            if matches!(answer, Err(Stop::Fatal(_))) {
+            let mut usage = Usage::default();
+            let written = dialogue.and_then(|dialogue| worker(&*dialogue, &slot, &mut usage));
+            if matches!(written, Err(_) | Ok(Written { stop: Some(Stop::Fatal(_)), .. })) {
                 client.halt();
             }
-            _ = sender.send((slot, usage, answer));
+            _ = sender.send((slot, usage, written));
         }
     };
-    let bar = progress::counting("Running", Some(all), "turns, {msg}");
+    let bar = progress::counting("Running", Some(all), &format!("{}, {{msg}}", journal.holds.tasks()));
     bar.set_message("0 tokens");
     std::thread::scope(|scope| {
-        let mut ledger =
-            Ledger { journal, outcome, bar, numbered: extent.trials > 1, in_a_row: 0, warned_of: Vec::new() };
+        let mut ledger = Ledger { journal, outcome, bar, in_a_row: 0, warned_of: Vec::new() };
         let mut result = Ok(());
         for sender in std::iter::repeat_n(sender, threads) {
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || work(sender));
@@ -153,34 +165,22 @@ struct Ledger<'l> {
     journal: &'l mut Journal,
     outcome: &'l mut Outcome,
     bar: ProgressBar,
-    /// Whether lines carry their trial.
-    numbered: bool,
     in_a_row: u64,
     warned_of: Vec<Kind>,
 }
 
 impl Ledger<'_> {
-    fn enter(&mut self, (slot, usage, answer): Done) -> Result<()> {
+    fn enter(&mut self, (slot, usage, written): Done) -> Result<()> {
         self.outcome.usage += usage;
-        let mut line = json!({"id": slot.0, "turn": slot.1});
-        if self.numbered {
-            line["trial"] = json!(slot.2);
-        }
-        let mut refusal = None;
-        match answer {
-            Ok(answer) => {
-                (self.outcome.replies, self.in_a_row) = (self.outcome.replies + 1, 0);
-                line["reply"] = answer.reply;
-                match answer.ending {
-                    Ending::Whole => {}
-                    Ending::Truncated => line["truncated"] = json!(true),
-                    Ending::Malformed(complaint) => line["malformed"] = json!(complaint),
-                }
-            }
-            Err(Stop::Failed(failure)) => {
+        let (Written { mut line, stop }, mut refusal) = (written?, None);
+        let is_live = self.journal.holds == Holds::Episodes;
+        match stop {
+            None => (self.outcome.replies, self.in_a_row) = (self.outcome.replies + 1, 0),
+            Some(Stop::Failed(failure)) => {
                 if !self.warned_of.contains(&failure.kind) {
                     self.warned_of.push(failure.kind);
-                    self.bar.suspend(|| eprintln!("warning: {}, turn {}: {}", slot.0, slot.1, failure.message));
+                    let turn = if is_live { String::new() } else { format!(", turn {}", slot.1) };
+                    self.bar.suspend(|| eprintln!("warning: {}{turn}: {}", slot.0, failure.message));
                 }
                 self.outcome.failed += 1;
                 // A turn that failed before, or that a working server refuses, says nothing of those after it.
@@ -191,14 +191,16 @@ impl Ledger<'_> {
                 self.in_a_row += u64::from(!is_its_own);
                 self.outcome.gave_up |= self.in_a_row >= FAILURES_IN_A_ROW;
                 refusal = (self.outcome.gave_up && failure.kind == Kind::Refused).then(|| {
-                    Error::new(format!("the server refuses every request: {}", failure.message))
-                        .cure("check the sampling flags and `--dialect`; `--compact` makes prompts shorter")
+                    Error::new(format!("the server refuses every request: {}", failure.message)).cure(match is_live {
+                        true => "check the sampling flags, and that the server takes tool calls",
+                        false => "check the sampling flags and `--dialect`; `--compact` makes prompts shorter",
+                    })
                 });
                 line["error"] = json!(failure.message);
                 self.outcome.last_failure = failure.message;
             }
-            Err(Stop::Fatal(error)) => return Err(error),
-            Err(Stop::Halted) => return Ok(()),
+            Some(Stop::Fatal(error)) => return Err(error),
+            Some(Stop::Halted) => return Ok(()),
         }
         line["usage"] = json!(usage);
         self.journal.append(&slot, line)?;

@@ -2,20 +2,68 @@
 
 use serde_json::{Value as Json, json};
 
+use super::journal::Slot;
+use super::queue::{Extent, Work, Written};
+use crate::base::error::Result;
 use crate::base::random::{hash, mix};
 use crate::client::response::{Ending, Failure, Kind, Usage};
 use crate::client::{Client, Stop};
-use crate::eval::chat::{Arguments, Dialect, Message, Names, PromptTurn, call_id};
+use crate::eval::chat::{Arguments, Dialect, Message, Names, PromptSource, PromptTurn, call_id};
 use crate::eval::chat::{Reply, Step};
 
-pub struct Answer {
+/// Every turn of a script.
+pub struct Turns<'s, S>(pub &'s S);
+
+impl<S: PromptSource> Work for Turns<'_, S> {
+    type Dialogue = S::Dialogue;
+
+    fn dialogues(&self) -> impl Iterator<Item = Result<S::Dialogue>> + Send {
+        self.0.dialogues()
+    }
+
+    fn outline(&self, dialogue: &S::Dialogue) -> Result<(String, usize)> {
+        self.0.outline(dialogue)
+    }
+
+    fn worker(
+        &self,
+        client: &Client,
+        extent: &Extent,
+    ) -> impl FnMut(&S::Dialogue, &Slot, &mut Usage) -> Result<Written> {
+        let (mut read, dialect) = (self.0.reader(), self.0.dialect());
+        move |dialogue: &S::Dialogue, slot: &Slot, usage: &mut Usage| -> Result<Written> {
+            let mut answer = Err(Stop::Halted);
+            read(dialogue, slot.1..=slot.1, &mut |asked| {
+                answer = talk(client, asked, dialect, extent.most_steps, usage);
+                Ok(())
+            })?;
+            let mut line = json!({"id": slot.0, "turn": slot.1});
+            if extent.trials > 1 {
+                line["trial"] = json!(slot.2);
+            }
+            let Answer { reply, ending } = match answer {
+                Ok(answer) => answer,
+                Err(stop) => return Ok(Written { line, stop: Some(stop) }),
+            };
+            line["reply"] = reply;
+            match ending {
+                Ending::Whole => {}
+                Ending::Truncated => line["truncated"] = json!(true),
+                Ending::Malformed(complaint) => line["malformed"] = json!(complaint),
+            }
+            Ok(Written { line, stop: None })
+        }
+    }
+}
+
+struct Answer {
     /// A text, or a list of messages.
-    pub reply: Json,
-    pub ending: Ending,
+    reply: Json,
+    ending: Ending,
 }
 
 /// `usage` also counts the requests of a turn that fails.
-pub fn talk(
+fn talk(
     client: &Client,
     asked: &mut dyn PromptTurn,
     dialect: Dialect,
@@ -29,13 +77,7 @@ pub fn talk(
         prompt.messages.iter().map(|message| names.send(message.json(Arguments::Encoded))).collect();
     let (mut reply, mut steps) = (Vec::new(), Vec::new());
     for _ in 0..most_steps {
-        let completion = client.complete(&sent, &tools)?;
-        *usage += completion.usage;
-        let (mut message, ending) = (names.receive(completion.message), completion.ending);
-        if ending != Ending::Whole && message["role"].is_null() {
-            message["role"] = json!("assistant");
-        }
-        let step = read_step(&message)?;
+        let (message, step, ending) = ask(client, &names, &sent, &tools, usage)?;
         if dialect == Dialect::Code {
             return Ok(Answer { reply: json!(step.text), ending });
         }
@@ -55,6 +97,23 @@ pub fn talk(
     Ok(Answer { reply: json!(reply), ending: Ending::Truncated })
 }
 
+/// The model's next message, with the tools' own names, and how it reads.
+pub(super) fn ask(
+    client: &Client,
+    names: &Names,
+    sent: &[Json],
+    tools: &Json,
+    usage: &mut Usage,
+) -> Result<(Json, Step, Ending), Stop> {
+    let completion = client.complete(sent, tools)?;
+    *usage += completion.usage;
+    let (mut message, ending) = (names.receive(completion.message), completion.ending);
+    if ending != Ending::Whole && message["role"].is_null() {
+        message["role"] = json!("assistant");
+    }
+    read_step(&message).map(|step| (message, step, ending))
+}
+
 /// Reads a message exactly as `check` will.
 fn read_step(message: &Json) -> Result<Step, Stop> {
     match serde_json::from_value(message.clone()).ok().and_then(|message| Reply::from_value(&message).ok()) {
@@ -65,7 +124,7 @@ fn read_step(message: &Json) -> Result<Step, Stop> {
 
 /// The message as it goes back to the server, with its calls' ids. The server's own fields stay, since some want their
 /// reasoning or its signature back. What a server would refuse is mended: a missing id, or arguments that are not JSON.
-fn echo(mut message: Json, step: &Step, seed: u64) -> (Json, Vec<String>) {
+pub(super) fn echo(mut message: Json, step: &Step, seed: u64) -> (Json, Vec<String>) {
     let (mut calls, mut ids) = (Vec::new(), Vec::new());
     for (at, call) in step.calls.iter().enumerate() {
         let mut written =

@@ -6,6 +6,7 @@
 
 mod blend;
 mod card;
+mod episodes;
 mod example;
 mod floats;
 mod gather;
@@ -21,6 +22,7 @@ mod turns;
 
 pub use self::blend::{Blend, Ingredient, Portion};
 pub use self::card::{Card, Listed};
+pub use self::episodes::{Rollouts, gold_episodes};
 pub use self::example::Trainer;
 pub use self::gather::{Gatherer, training};
 pub use self::index::{prepare_folder, write_index};

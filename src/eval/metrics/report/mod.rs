@@ -6,7 +6,7 @@ use std::io::Write;
 use serde_json::{Value as Json, json};
 use strum::VariantArray;
 
-use super::summary::{advice, meaning, measured};
+use super::summary::{advice, measured};
 use super::tally::Slice;
 use super::{Culprit, Facet, Sample, Scores};
 use crate::base::error::Result;
@@ -14,10 +14,11 @@ use crate::base::error::Result;
 /// Writes the report of the run `replies` on `dataset`, both given by name.
 pub fn write(scores: &Scores, sample: &Sample, [dataset, replies]: [&str; 2], out: &mut impl Write) -> Result<()> {
     let slice = |slice: &Slice| json!({"facet": slice.facet.name(), "name": slice.name, "rate": slice.outcome});
-    let figures =
-        measured(scores).into_iter().map(|(name, rate)| json!({"meaning": meaning(&name), "name": name, "rate": rate}));
+    let figures = measured(scores)
+        .into_iter()
+        .map(|(name, rate, meaning)| json!({"meaning": meaning, "name": name, "rate": rate}));
     let reasons =
-        scores.reasons.iter().map(|c| json!({"name": c.reason, "count": c.count, "advice": advice(c.reason)}));
+        scores.reasons.iter().map(|c| json!({"name": c.reason, "count": c.count, "advice": advice(scores, c.reason)}));
     let culprits = scores.culprits.iter().map(|(culprit, count)| match culprit {
         Culprit::Parameter(name) => json!({"parameter": name, "count": count}),
         Culprit::Rule(name) => json!({"rule": name, "count": count}),
@@ -28,6 +29,7 @@ pub fn write(scores: &Scores, sample: &Sample, [dataset, replies]: [&str; 2], ou
         "replies": replies,
         "version": env!("CARGO_PKG_VERSION"),
         "dialogues": scores.dialogues,
+        "unit": scores.unit(),
         "turns": scores.turns,
         "trials": scores.trials,
         "doubtful": scores.doubtful(),

@@ -3,6 +3,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 20;
 const ROWS = 6;
+const ofEpisodes = data.unit === "episode";
 
 const byId = (id) => document.getElementById(id);
 const number = (count) => count.toLocaleString("en-US");
@@ -62,7 +63,7 @@ function rateRow({ facet, name, rate }, label, aside) {
   const head = facet === "move" && rate.value < 1 ? link(label, () => showFailures(name, "")) : make("span", label);
   const row = make("div.row", head, track, make("span.number.share", percent(rate.value)), aside);
   row.classList.toggle("weak", weak.has(`${facet} ${name}`));
-  return titled(row, `${label}: ${percent(rate.value)} (${range(rate)}) of ${counted(rate.count, "turn")}`);
+  return titled(row, `${label}: ${percent(rate.value)} (${range(rate)}) of ${counted(rate.count, data.unit)}`);
 }
 
 function countRow(head, count, most, aside) {
@@ -74,7 +75,14 @@ function drawHead() {
   document.title = `turnsmith: ${data.replies}`;
   byId("run").append(data.replies, make("span", " on "), data.dataset);
   byId("version").append(`Made by turnsmith ${data.version}.`);
-  const sizes = [counted(data.dialogues, "dialogue"), counted(data.turns, "turn"), counted(data.trials, "trial")];
+  for (const node of document.querySelectorAll(".unit")) node.append(data.unit);
+  byId("method").append(
+    ofEpisodes
+      ? "An episode is judged by the state in which it leaves the world, and by what the agent tells the user."
+      : "A turn is judged by what its calls do, and by what it tells the user.",
+  );
+  const units = counted(ofEpisodes ? data.dialogues * data.trials : data.turns, data.unit);
+  const sizes = [counted(data.dialogues, "dialogue"), units, counted(data.trials, "trial")];
   byId("counts").append(sizes.join(" · "));
   for (const [name, count] of data.doubtful) {
     byId("counts").append(" · ", make(count > 0 ? "span.warn" : "span", `${number(count)} ${name}`));
@@ -90,7 +98,7 @@ function drawFirst() {
     countRow(link(name, () => showFailures("", name)), count, data.reasons[0].count, make("span.aside", advice));
   const weakRow = ({ slice, reason }) => rateRow(slice, `${slice.facet} ${slice.name}`, make("span.aside", reason));
   const cards = byId("first").lastElementChild;
-  cards.append(chart("Why turns fail", data.reasons, reasonRow, { limit: ROWS + 1 }));
+  cards.append(chart(`Why ${data.unit}s fail`, data.reasons, reasonRow, { limit: ROWS + 1 }));
   if (data.weaknesses.length > 0) {
     cards.append(chart("Where it is weakest, and the commonest reason", data.weaknesses, weakRow, { foot: axis() }));
   }
@@ -130,11 +138,33 @@ function drawExtra() {
   }
 }
 
+const message = ([speaker, text]) => make(`div.message.${speaker}`, make("h4", speaker), make("p", text));
+const folded = (title, children) => make("details", make("summary", title), children);
+const side = (name, parts, title = name) =>
+  make(`div.${name}`, make("h4", title), make("pre", parts.map(({ text, marked }) => (marked ? make("mark", text) : text))));
+const heading = ({ reason, moves }, where) =>
+  make("header", make("span.tag.reason", reason), moves.map((move) => make("span.tag", move)), make("span.where", where));
+
+// Its `gold` and `reply` are the rows that each leaves different from the start, unless the two worlds are alike.
+function episodeCard(failure) {
+  const [gold, own] = difference(failure.gold, failure.reply);
+  const line = ([speaker, text]) => {
+    if (speaker === "system") return folded("A visit starts, with this system prompt", message([speaker, text]));
+    return speaker === "tool" && text.length > 200 ? folded("The call's result", message([speaker, text])) : message([speaker, text]);
+  };
+  const states =
+    failure.gold || failure.reply
+      ? make("div.pair", side("gold", gold, "The changes that the goal requires"), side("reply", own, "The agent's changes"))
+      : make("p.note", "The world ends as the goal requires.");
+  return make(
+    "article.card.failure",
+    heading(failure, `${failure.id}${data.trials > 1 ? `, trial ${failure.trial}` : ""}`),
+    make("p.explanation", failure.explanation),
+    failure.conversation.length > 0 && [make("div", message(["goal", failure.setting]), failure.conversation.map(line)), states],
+  );
+}
+
 function failureCard(failure) {
-  const message = ([speaker, text]) => make("div.message", make("h4", speaker), make("p", text));
-  const folded = (title, children) => make("details", make("summary", title), children);
-  const side = (name, parts) =>
-    make(`div.${name}`, make("h4", name), make("pre", parts.map(({ text, marked }) => (marked ? make("mark", text) : text))));
   const cached = ({ key, summary, rows, stale }) =>
     make("p.cached", `${key}: ${summary} (${counted(rows, "row")}${stale ? ", stale" : ""})`);
 
@@ -144,7 +174,7 @@ function failureCard(failure) {
   const where = `${failure.id}, turn ${failure.turn}${data.trials > 1 ? `, trial ${failure.trial}` : ""}`;
   return make(
     "article.card.failure",
-    make("header", make("span.tag.reason", failure.reason), failure.moves.map((move) => make("span.tag", move)), make("span.where", where)),
+    heading(failure, where),
     make("p.explanation", failure.explanation),
     make(
       "div",
@@ -162,7 +192,7 @@ let matching = [];
 
 function showMore() {
   const shown = byId("failures").childElementCount;
-  byId("failures").append(...matching.slice(shown, shown + PAGE).map(failureCard));
+  byId("failures").append(...matching.slice(shown, shown + PAGE).map(ofEpisodes ? episodeCard : failureCard));
   byId("more").hidden = shown + PAGE >= matching.length;
 }
 
@@ -170,11 +200,11 @@ function filter() {
   const [move, reason, search] = [byId("move").value, byId("reason").value, byId("search").value.trim().toLowerCase()];
   const fits = (itsReason, moves) => (!reason || itsReason === reason) && (!move || moves.includes(move));
   const mentions = ({ id, explanation, reply, gold, conversation }) =>
-    [id, explanation, reply, gold, conversation.at(-1)?.[1] ?? ""].some((text) => text.toLowerCase().includes(search));
+    [id, explanation, reply, gold, ...conversation.slice(ofEpisodes ? 0 : -1).map(([, text]) => text)].some((text) => text.toLowerCase().includes(search));
   const kept = data.failures.filter((failure) => fits(failure.reason, failure.moves));
   const total = data.kinds.reduce((sum, [itsReason, moves, count]) => sum + (fits(itsReason, moves) ? count : 0), 0);
   matching = search ? kept.filter(mentions) : kept;
-  const all = total === 0 ? "No failed turns" : counted(total, "failed turn");
+  const all = total === 0 ? `No failed ${data.unit}s` : counted(total, `failed ${data.unit}`);
   const held = kept.length < total ? `${number(kept.length)} of ${number(total)} are in this file; --details lists them all` : all;
   byId("matches").textContent = search ? `${number(matching.length)} found. ${held}` : held;
   byId("failures").replaceChildren();
