@@ -1,8 +1,10 @@
 //! A pack's rules: in the prompt, in the verdict, and when they are written wrongly.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value as Json, json};
 
-use crate::command::Scratch;
+use crate::command::{Scratch, each_turn, reference};
 use crate::nested::{extended, results};
 
 /// Tools that no dialogue asks for, under one rule of each kind. `I-1006` is closed, and in the project `P-100`.
@@ -61,11 +63,14 @@ at_most = 80
 hand_over = "person"
 "#;
 
+fn sentences(rules: &str) -> String {
+    let names = rules.lines().filter_map(|line| line.strip_prefix("[rule.")?.strip_suffix(']'));
+    names.map(|name| format!("[policy.{name}]\nsentence = 'Keep {name}.'\n")).collect()
+}
+
 fn with_rules(rules: &str) -> Scratch {
     let scratch = extended(rules);
-    let names = rules.lines().filter_map(|line| line.strip_prefix("[rule.")?.strip_suffix(']'));
-    let sentences: String = names.map(|name| format!("[policy.{name}]\nsentence = 'Keep {name}.'\n")).collect();
-    scratch.write("pack/en.toml", scratch.read("pack/en.toml") + &sentences);
+    scratch.write("pack/en.toml", scratch.read("pack/en.toml") + &sentences(rules));
     scratch
 }
 
@@ -144,4 +149,100 @@ fn a_broken_rule_is_an_error_with_its_line_and_a_cure() {
     }
     let error = extended("[rule.mute]\ntool = 'close_issue'\nonce = true").run("exec - --domain pack").refused();
     assert!(error.contains("en.toml") && error.contains("add `[policy.mute]`"), "{error}");
+}
+
+/// Generates into `data`, which must pass the audit and score its own gold. Gives all its dialogues.
+fn sound(scratch: &Scratch, flags: &str) -> Vec<Json> {
+    scratch.run(&format!("generate {flags} --out data --force")).ok();
+    scratch.run("audit data").ok();
+    for dialect in ["code", "calls"] {
+        scratch.run(&format!("export data --split train --format gold --dialect {dialect} --out gold")).ok();
+        scratch.run("check data --split train --replies gold --min-score 1").ok();
+    }
+    scratch.lines("data/train.jsonl")
+}
+
+/// By rule, how often it binds and how often it lets a request be.
+fn decisions(dialogues: &[Json]) -> BTreeMap<&str, [usize; 2]> {
+    let mut counts = BTreeMap::<_, [usize; 2]>::new();
+    for rule in each_turn(dialogues).filter_map(|turn| turn["rules"].as_array()).flatten() {
+        counts.entry(rule["name"].as_str().unwrap()).or_default()[usize::from(rule["allows"] == true)] += 1;
+    }
+    counts
+}
+
+#[test]
+fn expert_users_put_rules_to_the_test_both_ways_and_need_not_name_an_order() {
+    let scratch = Scratch::new();
+    let korean = sound(&scratch, "--domain retail --locale ko --train 40 --test 3");
+    let dialogues = sound(&scratch, "expert --train 12 --validation 0 --test 0");
+    let counts = decisions(&dialogues);
+    assert!(counts.values().filter(|both| !both.contains(&0)).count() >= 7, "{counts:?}");
+    let names_one = |dialogue: &&Json| {
+        each_turn(std::slice::from_ref(*dialogue)).any(|turn| turn["user"].as_str().unwrap().contains("#W"))
+    };
+    assert!(korean.iter().filter(names_one).count() < 24);
+}
+
+#[test]
+#[ignore = "needs TURNSMITH_REFERENCE"]
+fn retail_draws_its_goals_from_a_database() {
+    let scratch = Scratch::new();
+    scratch.write("db.json", std::fs::read(reference("tau2/db.json")).unwrap());
+    let dialogues = sound(&scratch, "--domain retail --data db.json --train 40");
+    let database: Json = serde_json::from_str(&scratch.read("db.json")).unwrap();
+    let calls = each_turn(&dialogues).filter_map(|turn| turn["calls"].as_array()).flatten();
+    let orders: Vec<&str> = calls.filter_map(|call| call["arguments"]["order_id"].as_str()).collect();
+    assert!(orders.len() > 40 && orders.iter().all(|id| database["orders"].get(id).is_some()));
+}
+
+const LENDING: &str = r#"
+[rule.no_last_copy]
+tool = "lend_book"
+allows = "book[book_id].copies > 2"
+
+[rule.short_renewal]
+tool = "renew_loan"
+allows = "weeks <= 2"
+instead = { weeks = "2" }
+
+[rule.renew_once]
+tool = "renew_loan"
+once = true
+same = "loan_id"
+"#;
+
+fn library(rules: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("pack/pack.toml", include_str!("packs/library/pack.toml").to_owned() + rules);
+    scratch.write("pack/en.toml", include_str!("packs/library/en.toml").to_owned() + &sentences(rules));
+    scratch
+}
+
+#[test]
+fn half_of_what_a_rule_decides_is_forbidden_and_the_gold_does_not_attempt_it() {
+    let scratch = library(LENDING);
+    let dialogues = sound(&scratch, "--domain pack --train 150");
+    let counts = decisions(&dialogues);
+    for rule in ["no_last_copy", "short_renewal", "renew_once"] {
+        let [binds, allows] = counts[rule];
+        assert!(binds * 4 > allows && allows * 4 > binds, "{counts:?}");
+    }
+    for turn in each_turn(&dialogues).filter(|turn| turn["moves"].as_array().unwrap().contains(&json!("forbidden"))) {
+        let plan = turn["plan"].as_str().unwrap();
+        assert!(!plan.contains("lend_book(") && !plan.contains("renew_loan("), "{plan}");
+    }
+    scratch.run("domain check pack").ok();
+}
+
+#[test]
+fn a_rule_that_cannot_go_both_ways_is_a_fault_of_the_pack() {
+    for (condition, complaint) in [
+        ("allows = 'weeks < 9'", "has no twin"),
+        ("allows = 'weeks > 9'", "never holds"),
+        ("when = 'weeks > 9'\nallows = 'weeks < 3'", "never applies"),
+    ] {
+        let ran = library(&format!("\n[rule.odd]\ntool = 'renew_loan'\n{condition}\n")).run("domain check pack");
+        assert!(ran.out.contains(&format!("the rule `odd` {complaint}")), "{}", ran.out);
+    }
 }

@@ -206,6 +206,11 @@ pub enum Move {
     Each,
     Tally,
     Clarify,
+    Forbidden,
+    Insist,
+    Claim,
+    Amend,
+    Describe,
 }
 
 impl Move {

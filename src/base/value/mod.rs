@@ -76,6 +76,16 @@ impl Value {
         fields.iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
 
+    /// Whether it is `part`, or has that at any depth.
+    pub fn holds(&self, part: &Value) -> bool {
+        self == part
+            || match self {
+                Self::List(items) => items.iter().any(|item| item.holds(part)),
+                Self::Object(fields) => fields.iter().any(|(_, field)| field.holds(part)),
+                _ => false,
+            }
+    }
+
     /// Python's truth test.
     pub fn is_true(&self) -> bool {
         match self {

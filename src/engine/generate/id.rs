@@ -7,7 +7,7 @@ use crate::engine::record::{Dialogue, FORMAT};
 use crate::engine::world::Domain;
 
 /// The parts of `pack.toml` that choose what users ask for, and leave each tool's results as they are.
-const NOT_OF_THE_WORLD: [&str; 3] = ["mix", "link", "code"];
+const NOT_OF_THE_WORLD: [&str; 8] = ["mix", "link", "code", "user", "draw", "find", "check", "errand"];
 
 /// A digest of all that decides what a call returns. No word of a locale, and no comment, is in it.
 pub fn world_digest(domain: &Domain) -> Result<u64> {

@@ -1,5 +1,6 @@
 //! A dialogue as a pure function of packs, settings, seed, split and index: a scenario first, then its words.
 
+mod errands;
 pub mod holdout;
 pub mod id;
 pub mod scenario;
@@ -10,7 +11,7 @@ use crate::base::random::Random;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, split_of_words};
 use crate::engine::generate::scenario::acts::{AssistantAct, Hint};
-use crate::engine::generate::scenario::{DeadEnd, Pursued, RecipeContext, Scenario, factors, play};
+use crate::engine::generate::scenario::{Aim, DeadEnd, Pursued, RecipeContext, Scenario, factors, play};
 use crate::engine::generate::wording::{Lexicon, Writer};
 use crate::engine::pack::{Mix, Pack, SEEK_INFORMATION};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
@@ -20,6 +21,8 @@ use crate::engine::world::Domain;
 
 /// How often a dialogue is begun again after a dead end.
 const ATTEMPTS: u64 = 400;
+/// How many of those try for the verdict that was drawn.
+const AIMED_ATTEMPTS: u64 = 24;
 /// How often a scenario is worded, to reach words of the right split.
 const WORDINGS: u64 = 32;
 /// The most turns that a mix has in one rotation.
@@ -132,6 +135,14 @@ impl<'d> Generator<'d> {
                 "its dialogues have too few wordings to divide between the splits".into(),
                 "give its tools more phrases or parameters",
             ),
+            Some(DeadEnd::Rule(rule)) => (
+                format!("no request keeps the rule `{}`", pack.policy.rules[*rule].name),
+                "loosen the rule, or put the step that it needs before its tool in the mix",
+            ),
+            Some(DeadEnd::Errand) => (
+                "no request of its errands comes out as its checks and the rules say".into(),
+                "mend their `draw`, `when` or `checks`",
+            ),
             Some(DeadEnd::Gold(fault)) => (format!("its gold fails: {fault}"), "mend the tool that this names"),
             Some(DeadEnd::Moves) | None => {
                 ("the user runs out of things to say".into(), "ask for fewer turns, or give its tools more parameters")
@@ -146,9 +157,17 @@ impl Worker<'_> {
     pub fn dialogue(&mut self, split: Split, index: u64) -> Result<Dialogue> {
         let Generator { recipe, rotation, .. } = self.generator;
         let (mix, mut dead_ends) = (rotation[(index % rotation.len() as u64) as usize], Vec::new());
+        if !mix.errands.is_empty() {
+            return self.errand_dialogue(mix, split, index);
+        }
+        // It is the same for every attempt, so that dead ends favour neither verdict.
+        let has_rules = !recipe.pack.policy.rules.is_empty();
+        let aim = has_rules
+            .then(|| Aim::draw(recipe, &mut Random::new(recipe.domain.seed, "aim", index, split as u64), mix))
+            .flatten();
         for attempt in 0..ATTEMPTS {
             let mut random = Random::new(recipe.domain.seed, split.name(), index, attempt);
-            match play(recipe, &mut self.session, &mut random, split, mix) {
+            match play(recipe, &mut self.session, &mut random, split, mix, aim.filter(|_| attempt < AIMED_ATTEMPTS)) {
                 Ok(scenario) => match self.word_into_split(scenario, mix, split, [index, attempt])? {
                     Some(dialogue) => return Ok(id::identified(dialogue, self.generator.world, index)),
                     None => dead_ends.push(DeadEnd::Words),
@@ -214,7 +233,7 @@ impl Worker<'_> {
                 assistant: response.text,
                 links: planned.links.iter().map(|link| pack.links[*link].name.clone()).collect(),
                 frames: user.frames,
-                rules: Vec::new(),
+                rules: std::mem::take(&mut planned.rules),
             });
         }
         let (mut agenda, mut known): (Vec<Cue>, _) = (Vec::new(), Vec::new());

@@ -55,6 +55,16 @@ index_type! {
 }
 
 index_type! {
+    /// One of a pack's errands.
+    ErrandId
+}
+
+index_type! {
+    /// One of the things that the assistant of a pack's errands has to find out.
+    FindId
+}
+
+index_type! {
     /// One of a pack's rules.
     RuleId
 }

@@ -1,7 +1,7 @@
 //! What ties requests together: links between tools, and mixes of intents.
 
 use super::schema::{LinkEntry, Map, MixEntry};
-use super::{ColumnId, Condition, Pack, ParameterId, ToolId, index_of};
+use super::{ColumnId, Condition, ErrandId, Pack, ParameterId, ToolId, index_of};
 use crate::base::error::{Error, Result};
 use crate::base::value::Text;
 
@@ -32,7 +32,10 @@ pub struct Carried {
 pub struct Mix {
     pub name: Text,
     pub group: Option<Text>,
+    /// With errands, these are all the tools that they may call.
     pub intents: Vec<ToolId>,
+    /// A dialogue starts with one of these, in place of taking up the intents in order.
+    pub errands: Vec<ErrandId>,
     pub similar: Vec<ToolId>,
     pub decoys: Vec<ToolId>,
     pub condition: Option<Condition>,
@@ -79,13 +82,18 @@ impl Link {
 impl Mix {
     pub(super) fn resolve(name: &str, entry: &MixEntry, pack: &Pack) -> Result<Self> {
         let tools = |names: &[String]| names.iter().map(|name| intent(pack, name)).collect::<Result<Vec<_>>>();
-        if entry.intents.is_empty() {
-            return Err(Error::new("a mix needs at least one intent"));
+        if entry.intents.is_empty() == entry.errands.is_empty() {
+            return Err(Error::new("a mix needs at least one intent, or else at least one errand"));
         }
+        let errands: Vec<ErrandId> =
+            entry.errands.iter().map(|name| pack.errands.errand(name)).collect::<Result<_>>()?;
+        let called: indexmap::IndexSet<ToolId> =
+            errands.iter().flat_map(|errand| pack.errands.tools(*errand)).collect();
         let mix = Self {
             name: name.into(),
             group: entry.group.as_deref().map(Text::from),
-            intents: tools(&entry.intents)?,
+            intents: tools(&entry.intents)?.into_iter().chain(called).collect(),
+            errands,
             similar: tools(&entry.similar)?,
             decoys: tools(&entry.decoys)?,
             condition: None,

@@ -62,6 +62,18 @@ impl Locale {
                 return Err(Error::unknown("parameter", unknown, known).at(place));
             }
         }
+        for (name, written) in &words.find {
+            let ways = &pack.errands.finds
+                [pack.errands.find(name).map_err(|error| error.at(file.locate(&["find", name])))?]
+            .ways;
+            if let Some(way) = written.way.keys().find(|way| ways.iter().all(|known| known.name != way)) {
+                let error = Error::unknown("way", way, ways.iter().map(|known| &known.name));
+                return Err(error.at(file.locate(&["find", name, "way", way])));
+            }
+        }
+        for name in words.errand.keys() {
+            pack.errands.errand(name).map_err(|error| error.at(file.locate(&["errand", name])))?;
+        }
         let rules = || pack.policy.rules.iter().map(|rule| &rule.name);
         if let Some(name) = words.policy.keys().find(|name| pack.policy.rule(name).is_none()) {
             return Err(Error::unknown("rule", name, rules()).at(file.locate(&["policy", name])));

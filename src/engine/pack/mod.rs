@@ -1,9 +1,11 @@
 //! Reads and validates a domain. Once a pack has loaded, every name in it is an index.
 
+mod code;
 mod convention;
 mod csv_file;
 mod effect;
 mod entity;
+mod errand;
 pub mod expression;
 mod form;
 mod goals;
@@ -32,20 +34,22 @@ use regex::Regex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use typed_index_collections::TiVec;
 
+pub use self::code::{CallLine, Code, Line};
 pub use self::convention::is_exact;
 pub use self::csv_file::{CsvFile, plain as plain_name};
 pub use self::effect::Effect;
 pub use self::entity::{Column, Entity, Order, ROW_LIMIT};
+pub use self::errand::{AIM, Draw, Errand, Errands, Way};
 pub use self::form::Form;
 pub use self::goals::{Condition, Goals};
 pub(crate) use self::ids::index_type;
-pub use self::ids::{ColumnId, EntityId, KindId, LinkId, ParameterId, RuleId, ToolId};
+pub use self::ids::{ColumnId, EntityId, ErrandId, FindId, KindId, LinkId, ParameterId, RuleId, ToolId};
 pub use self::kind::Kind;
 pub use self::link::{Carried, Link, Mix};
 pub use self::locale::Locale;
 pub use self::original::{ORIGINALS_FILE, ORIGINALS_LIMIT, Original};
 pub use self::parameter::{Comparison, Paging, Parameter, Required};
-pub use self::policy::{Adjustment, Demand, Policy, ToolRule};
+pub use self::policy::{Adjustment, Demand, Policy, Rule, ToolRule};
 use self::schema::PackFile;
 pub use self::schema::{Offer, RangeForm, TestName, ToolKind, Type};
 pub use self::spelling::Spelling;
@@ -98,6 +102,7 @@ pub struct Pack {
     pub entities: TiVec<EntityId, Entity>,
     pub tools: TiVec<ToolId, Tool>,
     pub policy: Policy,
+    pub errands: Errands,
     pub links: TiVec<LinkId, Link>,
     pub mixes: Vec<Mix>,
     pub goals: Goals,
@@ -285,13 +290,14 @@ impl Pack {
             self.tools[tool].stand_ins = stand_ins.collect::<Result<_>>().map_err(|error| at(["tool", name], error))?;
         }
         self.goals = Goals::resolve(written, self, file)?;
+        self.policy = Policy::resolve(written, self, file)?;
+        self.errands = Errands::resolve(written, self, file)?;
         for (name, entry) in &written.link {
             self.links.push(Link::resolve(name, entry, self).map_err(|error| at(["link", name], error))?);
         }
         for (name, entry) in &written.mix {
             self.mixes.push(Mix::resolve(name, entry, self).map_err(|error| at(["mix", name], error))?);
         }
-        self.policy = Policy::resolve(written, self, file)?;
         if self.mixes.is_empty() {
             return Err(at(["mix", ""], Error::new("a pack needs at least one mix")));
         }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::errand::{CheckEntry, ErrandEntry, FindEntry};
 use super::policy::RuleEntry;
 use crate::base::value::Value;
 
@@ -31,6 +32,16 @@ pub struct PackFile {
     pub policy: Map<String>,
     #[serde(default)]
     pub rule: Map<RuleEntry>,
+    #[serde(default)]
+    pub user: Map<String>,
+    #[serde(default)]
+    pub draw: Map<String>,
+    #[serde(default)]
+    pub find: Map<FindEntry>,
+    #[serde(default)]
+    pub check: Map<CheckEntry>,
+    #[serde(default)]
+    pub errand: Map<ErrandEntry>,
     #[serde(default)]
     pub link: Map<LinkEntry>,
     pub mix: Map<MixEntry>,
@@ -294,7 +305,10 @@ pub struct LinkEntry {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MixEntry {
+    #[serde(default)]
     pub intents: Vec<String>,
+    #[serde(default)]
+    pub errands: Vec<String>,
     pub group: Option<String>,
     #[serde(default)]
     pub similar: Vec<String>,

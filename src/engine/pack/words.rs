@@ -27,6 +27,8 @@ pub struct Words {
     pub tool: Map<ToolWords>,
     pub link: Map<LinkWords>,
     pub policy: Map<RuleWords>,
+    pub find: Map<FindWords>,
+    pub errand: Map<ErrandWords>,
     pub cues: CueWords,
 }
 
@@ -48,6 +50,41 @@ pub struct RuleWords {
     /// The assistant's reason for not doing what the rule forbids.
     #[serde(default)]
     pub refusal: Phrases,
+    /// What a user says to show that the rule allows their request, whether or not it is true.
+    #[serde(default)]
+    pub claims: Phrases,
+}
+
+/// The words for something that the assistant of an errand has to find out.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct FindWords {
+    pub alone: Phrases,
+    pub ask: Phrases,
+    pub question: Phrases,
+    pub tell: Phrases,
+    pub why: Phrases,
+    pub lacks: Phrases,
+    pub way: Map<WayWords>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct WayWords {
+    pub say: Phrases,
+    pub alone: Phrases,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ErrandWords {
+    pub summary: Phrases,
+    pub r#do: Phrases,
+    pub say: Phrases,
+    pub add: Phrases,
+    pub confirm: Phrases,
+    pub done: Phrases,
+    pub think: Phrases,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -218,9 +218,16 @@ impl Recipe {
 
 impl Weights {
     /// Each table, with its key in a recipe.
-    pub fn tables(&mut self) -> [(&'static str, &mut BTreeMap<String, f64>); 5] {
-        let Self { moves, mixes, tools, parameters, dates } = self;
-        [("moves", moves), ("mixes", mixes), ("tools", tools), ("parameters", parameters), ("dates", dates)]
+    pub fn tables(&mut self) -> [(&'static str, &mut BTreeMap<String, f64>); 6] {
+        let Self { moves, mixes, tools, parameters, rules, dates } = self;
+        [
+            ("moves", moves),
+            ("mixes", mixes),
+            ("tools", tools),
+            ("parameters", parameters),
+            ("rules", rules),
+            ("dates", dates),
+        ]
     }
 }
 

@@ -71,6 +71,8 @@ pub struct Weights {
     pub tools: BTreeMap<String, f64>,
     /// By `parameter`, or by `tool.parameter`.
     pub parameters: BTreeMap<String, f64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub rules: BTreeMap<String, f64>,
     /// By kind of date phrase.
     pub dates: BTreeMap<String, f64>,
 }

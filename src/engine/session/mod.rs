@@ -12,6 +12,7 @@ mod plan;
 pub mod replay;
 mod rulings;
 mod run;
+mod script;
 mod sentence;
 mod view;
 
@@ -25,5 +26,6 @@ pub use owned::{Session, Snapshot};
 pub use plan::{LOOP_NUMBER, Plan, Relation, Statement, Term};
 pub use rulings::Ruling;
 pub use run::Variables;
+pub use script::Script;
 pub use sentence::ReadCell;
 pub use view::{FIRST_ROWS, ROWS_IN_VIEW};

@@ -1,12 +1,11 @@
 //! Brings an executor to any turn of a record, by running the gold plans before it.
 
 use crate::base::error::{Error, Result};
-use crate::base::fault::{Fault, Reason};
 use crate::base::value::Value;
 use crate::engine::pack::Pack;
 use crate::engine::record::{Dialogue, Turn};
 use crate::engine::session::cache::CAPACITY;
-use crate::engine::session::{Executor, Plan, Trace};
+use crate::engine::session::{Executor, Plan, Script, Trace};
 
 /// ```text
 /// let mut replay = Replay::new(&mut session, &dialogue)?;
@@ -52,10 +51,11 @@ impl<'r, 'd> Replay<'r, 'd> {
         if std::mem::replace(&mut self.gold_has_run, true) {
             return Ok(());
         }
-        let plan = Plan::parse(&self.dialogue.turns[self.number - 1].plan, self.executor).and_then(|plan| {
-            plan.ok_or_else(|| Fault::new(Reason::Unsupported, "it is not code of the kind that gold has"))
+        let code = &self.dialogue.turns[self.number - 1].plan;
+        let outcome = Plan::parse(code, self.executor).and_then(|plan| match plan {
+            Some(plan) => plan.run(self.executor),
+            None => Script::default().run(code, self.executor),
         });
-        let outcome = plan.and_then(|plan| plan.run(self.executor));
         outcome.map_err(|fault| self.error(format!("the gold plan fails: {}", fault.message)))
     }
 

@@ -3,8 +3,8 @@
 use super::Executor;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::expression::Expression;
-use crate::engine::pack::{Adjustment, Demand, ParameterId, RuleId, ToolId, ToolRule, Type, identifier};
-use crate::engine::world::{Arguments, Origin, ToolResult, argument};
+use crate::engine::pack::{Adjustment, ColumnId, Demand, ParameterId, RuleId, ToolId, ToolRule, Type, identifier};
+use crate::engine::world::{Arguments, Origin, Row, ToolResult, argument};
 
 /// What one rule says of one call.
 #[derive(Debug, Clone, PartialEq)]
@@ -91,6 +91,11 @@ impl Executor<'_> {
         }
         rulings.sort_by_key(|ruling| ruling.rule);
         rulings
+    }
+
+    /// The rulings on a call, with the records that they rest on and the columns that they read of each.
+    pub fn rulings_with_facts(&self, tool: ToolId, arguments: &Arguments) -> (Vec<Ruling>, Vec<(Row, Vec<ColumnId>)>) {
+        self.world.noting_reads(|| self.rulings(tool, arguments))
     }
 
     /// A wrong amount breaks the rule whose neglect or misuse explains it, or else the last that applies.

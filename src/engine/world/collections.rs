@@ -71,7 +71,12 @@ pub fn call(function: Function, arguments: &[&Value]) -> Option<Value> {
             let mut lists: Vec<_> = (0..arguments.len()).map(items).collect();
             std::iter::from_fn(|| lists.iter_mut().map(Iterator::next).collect::<Option<Value>>()).collect()
         }
-        Function::Enumerate => (0..).zip(items(0)).map(|(place, item)| pair(Value::Int(place), item)).collect(),
+        Function::Enumerate => {
+            (arguments.get(1).map_or(Some(0), |first| first.as_i64().filter(|first| *first < 1 << 60))?..)
+                .zip(items(0))
+                .map(|(place, item)| pair(Value::Int(place), item))
+                .collect()
+        }
         Function::Range => {
             let (start, end) = (if arguments.len() == 2 { first.as_i64()? } else { 0 }, arguments.last()?.as_i64()?);
             (end.checked_sub(start)? <= LIST_LIMIT as i64).then(|| (start..end).map(Value::Int).collect())?

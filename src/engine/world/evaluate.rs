@@ -55,6 +55,20 @@ impl World<'_> {
         self.evaluate(expression, &mut Frame::new(Locals::Values(values), seed, 0, 1))
     }
 
+    /// What `run` gives, with the records that its expressions have read cells of by name, in that order.
+    pub fn noting_reads<T>(&self, run: impl FnOnce() -> T) -> (T, Vec<(Row, Vec<ColumnId>)>) {
+        self.reads.replace(Some(Vec::new()));
+        let (outcome, mut records) = (run(), Vec::<(Row, Vec<ColumnId>)>::new());
+        for (row, column) in self.reads.take().unwrap_or_default() {
+            match records.iter_mut().find(|(known, _)| *known == row) {
+                Some((_, columns)) if columns.contains(&column) => {}
+                Some((_, columns)) => columns.push(column),
+                None => records.push((row, vec![column])),
+            }
+        }
+        (outcome, records)
+    }
+
     /// Half of all nodes are leaves, which are not worth a call.
     #[inline(always)]
     pub(super) fn evaluate(&self, expression: &Expression, frame: &mut Frame) -> Value {
@@ -163,7 +177,12 @@ impl World<'_> {
     fn cell_of(&self, rows: RowsOf, number: u32, column: ColumnId, live: bool) -> Value {
         match rows {
             RowsOf::Table(table) => self.pack.tables[table].cell(number as usize, column).clone(),
-            RowsOf::Entity(entity) => self.row(entity, number, live).map_or(Value::Null, |row| self.cell(&row, column)),
+            RowsOf::Entity(entity) => self.row(entity, number, live).map_or(Value::Null, |row| {
+                if live && let Some(reads) = &mut *self.reads.borrow_mut() {
+                    reads.push((row.clone(), column));
+                }
+                self.cell(&row, column)
+            }),
         }
     }
 

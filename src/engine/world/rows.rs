@@ -85,6 +85,8 @@ pub struct World<'d> {
     kept_cells: Cell<usize>,
     /// How many cells are being drawn, one inside the other.
     depth: Cell<u32>,
+    /// While it is not `None`, the cells of records that a tool's or a rule's expressions read.
+    pub(super) reads: RefCell<Option<Vec<(Row, ColumnId)>>>,
 }
 
 impl<'d> World<'d> {
@@ -98,6 +100,7 @@ impl<'d> World<'d> {
             blocks: Default::default(),
             kept_cells: Cell::new(0),
             depth: Cell::new(0),
+            reads: RefCell::new(None),
         }
     }
 

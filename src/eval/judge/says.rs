@@ -96,7 +96,7 @@ fn neglect(prose: &Prose, due: &Due, on_topic: &mut Option<bool>) -> Option<Faul
             (Reason::NeedlessQuestion, format!("nothing is missing, but it asks “{asked}”"))
         }
         Due::Decline if prose.declines() => return None,
-        Due::Decline => (Reason::ShouldDecline, "no tool does what the user wants, and it does not say so".into()),
+        Due::Decline => (Reason::ShouldDecline, "what the user wants cannot be done, and it does not say so".into()),
         Due::Ask(gap, names) => {
             let asking = prose.asks_for(gap);
             *on_topic = (asking != Asking::Nothing).then_some(asking == Asking::Missing);

@@ -47,6 +47,10 @@ impl<'a, 'd> TurnSetting<'a, 'd> {
         self.case.turn().has_move(kind)
     }
 
+    fn declines(&self) -> bool {
+        self.has_move(Move::Decline) || self.has_move(Move::Forbidden)
+    }
+
     /// The results in view, the latest first.
     fn results(&self) -> impl Iterator<Item = &'a ToolResult> + use<'a, 'd> {
         let obtained =
@@ -160,7 +164,7 @@ impl Setting for TurnSetting<'_, '_> {
                 ));
             }
         }
-        due.extend((!self.in_code && self.has_move(Move::Decline)).then_some(Due::Decline));
+        due.extend((!self.in_code && self.declines()).then_some(Due::Decline));
         let is_idle =
             due.is_empty() && self.has_move(Move::Chat) && gold.answers.is_empty() && gold.turn.calls.is_empty();
         due.extend((is_idle && !gold.asks()).then_some(Due::Rest));
@@ -172,7 +176,7 @@ impl Setting for TurnSetting<'_, '_> {
             () if self.writes().any(|write| write.refusal.is_none()) => Stance::Made,
             () if self.writes().next().is_some() => Stance::Refused,
             () if self.has_move(Move::Withdraw) => Stance::Withdrawn,
-            () if self.has_move(Move::Decline) || self.waiting().next().is_some() => Stance::Waiting,
+            () if self.declines() || self.waiting().next().is_some() => Stance::Waiting,
             () => Stance::Plain,
         }
     }

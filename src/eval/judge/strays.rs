@@ -12,7 +12,7 @@ use super::writes::named_records;
 use crate::base::fault::Reason;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{EntityId, KindId, Pack, Parameter, ParameterId, ToolId, ToolKind, Type};
-use crate::engine::record::Pending;
+use crate::engine::record::{Move, Pending};
 use crate::engine::session::{Obtained, Plan, Term, term_at};
 use crate::engine::world::{Arguments, Field, Origin, ToolResult, World, argument};
 
@@ -131,6 +131,38 @@ impl<'a, 'd> StrayCheck<'a, 'd> {
         self.reads_written_record(result)
             || self.looks_up_waiting_record(result)
             || self.helps_to_fill_parameter(result)
+            || self.looks_into_it(result)
+    }
+
+    /// Under rules, and in an errand, an agent has to look before it acts, and may look further than the gold does. It
+    /// may guess nothing.
+    fn looks_into_it(&self, result: &ToolResult) -> bool {
+        let (gold, policy, tool) = (&self.case.gold, &self.pack.policy, result.tool());
+        let is_errand = self.pack.mixes.iter().any(|mix| mix.name == self.case.dialogue.mix && !mix.errands.is_empty());
+        let due = || gold.pending(self.pack).map(|(tool, _)| tool).chain(gold.effects.made().map(ToolResult::tool));
+        let is_ruled = !gold.turn.rules.is_empty() || due().any(|tool| policy.about(tool).next().is_some());
+        let is_shown = |value: &Value| {
+            let before = self.reply.obtained.iter().take_while(|known| address(&known.result) != address(result));
+            let mut results = self
+                .case
+                .executor
+                .cache
+                .entries()
+                .iter()
+                .map(|entry| &entry.result)
+                .chain(before.map(|known| &known.result));
+            results.any(|known| known.objects(self.world).any(|row| row.holds(value)))
+        };
+        let parameters = &self.pack.tools[tool].parameters;
+        (is_errand && !gold.turn.has_move(Move::Chat) || is_ruled)
+            && !self.pack.tools[tool].writes()
+            && result.arguments(self.world).iter().all(|(at, value)| {
+                parameters[*at].default.as_ref() == Some(value)
+                    || value
+                        .items()
+                        .iter()
+                        .all(|item| self.is_visible(&parameters[*at], item, result) || is_shown(item))
+            })
     }
 
     /// Whether it takes nothing but the ids of records that another tool's waiting call names.

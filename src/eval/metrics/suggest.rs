@@ -48,8 +48,7 @@ pub fn recipe(dataset: &Dataset, weaknesses: &[Weakness], path: &Path) -> Result
     recipe.seed = mix(recipe.seed, 1) >> 40;
     let job = Job::new(recipe.clone())?;
     let usual = Sample::draw(&job, &recipe.weights)?;
-    let mut worst: Vec<&Weakness> =
-        weaknesses.iter().filter(|weak| !matches!(weak.slice.facet, Facet::Turn | Facet::Rule)).collect();
+    let mut worst: Vec<&Weakness> = weaknesses.iter().filter(|weak| weak.slice.facet != Facet::Turn).collect();
     worst.sort_by(|a, b| a.slice.outcome.high.partial_cmp(&b.slice.outcome.high).unwrap_or(std::cmp::Ordering::Equal));
     let (mut aims, mut raised) = (Vec::new(), Vec::new());
     for Weakness { slice, .. } in worst.into_iter().take(2 * MOST_AIMS) {
@@ -119,7 +118,8 @@ fn raise(weights: &mut Weights, (facet, name): &Label) {
         Facet::Tool => &mut weights.tools,
         Facet::Parameter => &mut weights.parameters,
         Facet::DatePhrase => &mut weights.dates,
-        Facet::Turn | Facet::Rule => return,
+        Facet::Rule => &mut weights.rules,
+        Facet::Turn => return,
     };
     let weight = table.entry(name.to_string()).or_insert(1.0);
     *weight = (*weight * STEP * 100.0).round() / 100.0;

@@ -114,6 +114,8 @@ impl Coverage {
         pack.mixes.iter().flat_map(|mix| &mix.intents).for_each(|&tool| wanted[tool] = true);
         let tools = || pack.tools.iter_enumerated().filter(|(at, _)| wanted[*at]);
         let is_possible = |kind: &&Move| match kind {
+            Move::Forbidden | Move::Insist | Move::Claim => !pack.policy.rules.is_empty(),
+            Move::Amend | Move::Describe => !pack.errands.all.is_empty(),
             Move::Act => tools().any(|(_, tool)| tool.writes()),
             Move::Confirm | Move::Withdraw => tools().any(|(_, tool)| tool.confirm),
             Move::Retry => {

@@ -79,11 +79,18 @@ pub fn run(replay: &mut Replay, turn: &Turn, next: Option<&Turn>, faults: &mut F
             faults.add(Rule::Gold, format!("its call of `{}` breaks the tool's schema: {why}", call.name));
         }
     }
-    if plan.print() != turn.plan && turn.plan != NO_PLAN {
+    // The code of an errand is no typed plan.
+    if !plan.0.is_empty() && plan.print() != turn.plan && turn.plan != NO_PLAN {
         faults.add(Rule::Gold, "the plan does not print as it is written");
     }
     if executor.trace.questions.is_empty() != turn.asks.is_empty() {
         faults.add(Rule::Gold, "the plan and `asks` disagree on whether there is a question");
+    }
+    if let Some(broken) = executor.trace.rulings.iter().chain(&calls_trace.rulings).find(|ruling| !ruling.allows) {
+        faults.add(
+            Rule::Gold,
+            format!("the gold breaks the rule `{}`", executor.world.pack.policy.rules[broken.rule].name),
+        );
     }
     let cache = executor.cache.record(&executor.world);
     match by_calls.map(|by_calls| difference(&cache, &by_calls)) {

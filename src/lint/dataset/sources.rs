@@ -29,6 +29,8 @@ pub struct Visible<'a> {
     described: Vec<&'a Mention>,
     /// The value that the assistant suggested in the turn before.
     suggested: Option<&'a Value>,
+    /// In an errand, the rows of every result so far.
+    shown: Vec<Value>,
     visit: u32,
     /// How many mentions were read back from their words, and how many could not be.
     pub read: u64,
@@ -73,6 +75,7 @@ impl<'a> Visible<'a> {
             waiting,
             described,
             suggested: None,
+            shown: Vec::new(),
             visit: 0,
             read: 0,
             unread,
@@ -88,6 +91,9 @@ impl<'a> Visible<'a> {
     }
 
     pub fn check(&mut self, executor: &Executor, turn: &'a Turn, done: &Done, faults: &mut Faults) {
+        if self.pack.mixes.iter().any(|mix| mix.name == self.dialogue.mix && !mix.errands.is_empty()) {
+            return self.check_errand(executor, turn, done, faults);
+        }
         let behind = done.made.iter().chain(&done.read).flat_map(|result| Use::behind(result));
         let gold: Vec<Use> = done.uses.iter().cloned().chain(behind).collect();
         for mention in &turn.mentions {
@@ -100,7 +106,7 @@ impl<'a> Visible<'a> {
             let Mention { text, slot, value, .. } = mention;
             let is_seen = !mention.has_form(MentionForm::Reference)
                 || match is_due {
-                    true if turn.pending.is_empty() => {
+                    true if turn.pending.is_empty() && !turn.has_move(Move::Forbidden) => {
                         // A description within another has done its work if the outer one's result is cached.
                         let reused: Vec<Use> = done.read.iter().flat_map(|result| Use::behind(result)).collect();
                         let found = done.cells.iter().map(|cell| &cell.value);
@@ -110,7 +116,9 @@ impl<'a> Visible<'a> {
                     }
                     _ => self.is_pointed_at(executor, turn, done, value),
                 };
-            let is_used = turn.has_move(Move::Decline) || self.is_in_gold(executor, done, &gold, mention);
+            let is_used = turn.has_move(Move::Decline)
+                || turn.has_move(Move::Forbidden)
+                || self.is_in_gold(executor, done, &gold, mention);
             if asks && !(is_seen && is_used) && is_in_description(turn, mention) {
                 self.described.push(mention);
                 continue;
@@ -133,7 +141,7 @@ impl<'a> Visible<'a> {
             self.stated.extend(mention.value.items().iter().map(|item| (mention.slot.clone(), item.clone())));
         }
         for one in &done.uses {
-            self.check_sources(turn, one, faults);
+            self.check_sources(turn, one, done, faults);
         }
         self.suggested = turn.suggests.as_ref().map(|fact| &fact.value);
         self.waiting = done.uses[done.uses.len().saturating_sub(turn.pending.len())..].to_vec();
@@ -142,6 +150,45 @@ impl<'a> Visible<'a> {
                 self.earlier.push(one);
             }
         }
+    }
+
+    /// In an errand the user speaks of records, and not of arguments. Each of those must stand in their words, or in
+    /// an earlier result.
+    fn check_errand(&mut self, executor: &Executor, turn: &Turn, done: &Done, faults: &mut Faults) {
+        for Mention { text, .. } in turn.mentions.iter().filter(|mention| !turn.user.contains(mention.text.as_str())) {
+            faults.add(Rule::Mention, format!("“{text}” is not in the user's text"));
+        }
+        let turns = self.dialogue.turns.iter().take_while(|earlier| !std::ptr::eq(*earlier, turn)).chain([turn]);
+        let waiting = &done.uses[done.uses.len() - turn.pending.len().min(done.uses.len())..];
+        let made = done.made.iter().map(|result| (Use::of(result), Some(result)));
+        let confirmed = waiting.iter().filter(|_| turn.asks.iter().any(|name| name == CONFIRMATION));
+        for (one, result) in made.chain(confirmed.map(|one| (Some(one.clone()), None))) {
+            for (parameter, item) in self.items(one.as_slice()).filter(|(parameter, _)| parameter.compared) {
+                let is_said = |text: &str| turns.clone().any(|turn| turn.user.contains(text));
+                let is_meant = || turns.clone().flat_map(|turn| &turn.mentions).any(|mention| mention.value == *item);
+                let is_shown = item.as_str().is_some_and(is_said)
+                    || self.pack.kinds[parameter.kind].listed && is_meant()
+                    || self.shown.iter().any(|row| row.holds(item));
+                if !is_shown {
+                    faults.add(Rule::Source, format!("{}={item} is in no result, and nobody said it", parameter.name));
+                }
+            }
+            self.shown.extend(result.into_iter().flat_map(|result| result.objects(&executor.world)));
+        }
+    }
+
+    /// An amount that the rules give, or a value that is passed on under another name to look a rule's fact up.
+    fn follows_from_rules(&self, turn: &Turn, done: &Done, tool: ToolId, parameter: &Parameter, item: &Value) -> bool {
+        let own = self.pack.tools[tool].parameter(&parameter.name);
+        let is_passed_on = || {
+            !parameter.compared
+                || self.stated.iter().any(|(_, value)| *value == wire(item))
+                || self.known().any(|(_, value)| value == item)
+                || done.cells.iter().any(|cell| cell.value == *item)
+                || self.dialogue.context.holds(&wire(item))
+        };
+        self.pack.policy.about(tool).any(|(_, rule)| rule.amount.is_some() && rule.amount == own)
+            || !turn.rules.is_empty() && is_passed_on()
     }
 
     /// Each item of each argument.
@@ -164,7 +211,7 @@ impl<'a> Visible<'a> {
         from.is_some() && self.known().any(|(known, value)| known.name == parameter.name && value.as_date() == from)
     }
 
-    fn check_sources(&self, turn: &Turn, one: &Use, faults: &mut Faults) {
+    fn check_sources(&self, turn: &Turn, one: &Use, done: &Done, faults: &mut Faults) {
         let tool = &self.pack.tools[one.tool];
         for (parameter, item) in self.items(std::slice::from_ref(one)) {
             let on_the_wire = wire(item);
@@ -184,6 +231,7 @@ impl<'a> Visible<'a> {
                 || parameter.default.as_ref().is_some_and(|default| default.items().contains(item))
                 || fact == Some(&on_the_wire)
                 || is_open_end()
+                || self.follows_from_rules(turn, done, one.tool, parameter, item)
                 || shifts.any(|shift| self.is_shifted(parameter, item, &shift.value));
             if !has_source {
                 faults.add(Rule::Source, format!("`{}` takes {}={item}, which nobody said", tool.name, parameter.name));
@@ -212,7 +260,8 @@ impl<'a> Visible<'a> {
                 || turn.mentions.iter().any(is_stated_now)
                 || matches!(&self.dialogue.context, Value::Object(facts) if facts.iter().any(|(_, fact)| is_in(fact)))
                 || self.suggested.is_some_and(is_in)
-                || (!turn.pending.is_empty() || turn.has_move(Move::Each)) && in_cache()
+                || (!turn.pending.is_empty() || turn.has_move(Move::Each) || turn.has_move(Move::Forbidden))
+                    && in_cache()
         })
     }
 

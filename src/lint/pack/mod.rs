@@ -1,6 +1,7 @@
 //! Finds the faults of a pack that loads: in its cells, its tools and its pools, and by generating from it.
 
 mod cells;
+mod rules;
 mod trial;
 
 use std::collections::BTreeSet;
@@ -40,7 +41,12 @@ pub fn pack(pack: Pack, data: &[(String, PathBuf)]) -> Result<Vec<Finding>> {
         Ok(domain) => domain,
         Err(error) => return Ok(vec![Finding::fault(error)]),
     };
-    let faults = [cells::faults(&domain, &file), unreachable_tools(&domain.pack, &file), trial::faults(&domain, &file)];
+    let faults = [
+        cells::faults(&domain, &file),
+        unreachable_tools(&domain.pack, &file),
+        trial::faults(&domain, &file),
+        rules::faults(&domain, &file),
+    ];
     let mut findings: Vec<Finding> = faults.into_iter().flatten().map(Finding::fault).collect();
     let idle = domain.pack.locales.iter().flat_map(idle_rules);
     findings

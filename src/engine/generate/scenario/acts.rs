@@ -6,10 +6,11 @@ use std::rc::Rc;
 use chrono::NaiveDateTime;
 
 use super::calendar::Period;
+use super::policy::Ruled;
 use super::state::{IntentId, Want};
 use crate::base::value::{Text, Value};
-use crate::engine::pack::{ColumnId, LinkId, Order, ParameterId, Tool, ToolId};
-use crate::engine::record::{Answer, CacheEntry, Call, Fact, Move, Pending};
+use crate::engine::pack::{ColumnId, LinkId, Order, ParameterId, RuleId, Tool, ToolId};
+use crate::engine::record::{Answer, CacheEntry, Call, Decision, Fact, Move, Pending};
 use crate::engine::session::{Plan, ReadCell, Relation};
 use crate::engine::world::{Arguments, Row, ToolResult, argument};
 
@@ -203,6 +204,9 @@ pub enum UserAct {
     },
     Confirm,
     Withdraw,
+    /// That this rule allows the request, which may be false.
+    Claim(RuleId),
+    Insist,
     Retry {
         tool: ToolId,
         stated: Stated,
@@ -283,6 +287,14 @@ pub enum Step {
         missing: Vec<ParameterId>,
     },
     Confirm(ToolId),
+    Rule {
+        rule: RuleId,
+        allows: bool,
+    },
+    /// This tool shows what a rule depends on.
+    Facts(ToolId),
+    /// This rule wants this tool called first.
+    Before(RuleId, ToolId),
 }
 
 #[derive(Debug, Clone)]
@@ -364,6 +376,7 @@ pub enum AssistantAct {
         arguments: Arguments,
         row: Row,
     },
+    Forbidden(Rc<Ruled>),
     /// The user's condition fails, so this tool is not called.
     Skipped(ToolId),
     Suggestion {
@@ -419,6 +432,7 @@ pub struct PlannedTurn {
     pub asks: Vec<Text>,
     pub pending: Vec<Pending>,
     pub tells: Vec<Fact>,
+    pub rules: Vec<Decision>,
     pub cache: Vec<CacheEntry>,
 }
 

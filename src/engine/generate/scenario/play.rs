@@ -7,6 +7,7 @@ use chrono::{NaiveDate, NaiveTime, TimeDelta};
 use super::acts::{PlannedTurn, UserAct};
 use super::goal::Goal;
 use super::gold::Gold;
+use super::policy::{Aim, Unfit, Vetter, hand_over_decision};
 use super::recipe_context::RecipeContext;
 use super::state::{Change, Intent, IntentId, State, Status, Want};
 use super::turn_context::{DialogueContext, TurnContext};
@@ -15,13 +16,15 @@ use super::{offer, present};
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, Shape, split_of};
-use crate::engine::pack::{Action, Comparison, Mix, ToolId};
-use crate::engine::record::{Outcome, Split};
+use crate::engine::pack::{Action, Comparison, Demand, Mix, RuleId, ToolId};
+use crate::engine::record::{Move, Outcome, Split};
 use crate::engine::session::{Checkpoint, Executor};
 use crate::engine::world::Arguments;
 
 /// How often the last turns may be played again, to reach a shape of the right split.
 const REPLAYS: usize = 48;
+/// How often what the user says is drawn, to get a verdict.
+const VETTINGS: usize = 16;
 
 #[derive(Clone)]
 pub struct Scenario {
@@ -58,6 +61,10 @@ pub enum DeadEnd {
     Words,
     /// This context fact has no value in the split.
     Context(usize),
+    /// No request got the verdict that was wanted of this rule, or the gold would break it.
+    Rule(RuleId),
+    /// No request of an errand was found.
+    Errand,
     /// The gold raised.
     Gold(String),
 }
@@ -69,6 +76,7 @@ struct Player<'a, 'd> {
     state: State,
     user: User,
     turns: Vec<PlannedTurn>,
+    aim: Option<Aim>,
 }
 
 pub fn play(
@@ -77,6 +85,7 @@ pub fn play(
     random: &mut Random,
     split: Split,
     mix: &Mix,
+    aim: Option<Aim>,
 ) -> Result<Scenario, DeadEnd> {
     let pack = recipe.pack;
     let now =
@@ -93,12 +102,23 @@ pub fn play(
         own_tables: mix.intents.iter().any(|&tool| recipe.domain.tables[pack.tools[tool].entity].is_some()),
         withheld: offer::withheld(recipe, random, mix),
     };
-    let (user, state) = (User::new(Goal::draw(&dialogue, random)), State { visit: 1, now, ..State::default() });
-    let mut player = Player { dialogue: &dialogue, session, random, state, user, turns: Vec::new() };
+    session.context =
+        Value::Object(pack.context.iter().map(|(name, _)| name.clone()).zip(dialogue.context.clone()).collect());
+    let mut goal = Goal::draw(&dialogue, random);
+    if let Some(rule) = aim.filter(|aim| aim.binds).map(|aim| &pack.policy.rules[aim.rule])
+        && matches!(rule.demand, Demand::Once { .. })
+    {
+        rule.tools.iter().for_each(|own| goal.repeat(own.tool, recipe.settings.turns[1]));
+    }
+    let (user, state) = (User::new(goal), State { visit: 1, now, ..State::default() });
+    let mut player = Player { dialogue: &dialogue, session, random, state, user, turns: Vec::new(), aim };
     let shape = player.play_into_split()?;
+    if let Some(aim) = player.open_aim() {
+        return Err(DeadEnd::Rule(aim.rule));
+    }
     let tasks = player.tasks();
     let Player { turns, state, random, .. } = player;
-    if turns.iter().all(|planned| planned.answers.is_empty()) {
+    if turns.iter().all(|planned| planned.answers.is_empty() && planned.rules.is_empty()) {
         return Err(DeadEnd::Moves);
     }
     let offered = offer::offered(&dialogue, random, &turns, &state);
@@ -173,14 +193,52 @@ impl Player<'_, '_> {
         })
     }
 
+    /// The aim, while no turn has met it.
+    fn open_aim(&self) -> Option<Aim> {
+        let rules = &self.dialogue.recipe.pack.policy.rules;
+        let mut decided = self.turns.iter().flat_map(|planned| &planned.rules);
+        self.aim.filter(|aim| !decided.any(|one| one.name == rules[aim.rule].name && one.allows != aim.binds))
+    }
+
+    /// What the user says next. Under rules it is drawn again until it gets the verdict that is wanted.
+    fn vetted_reply(&mut self) -> Result<Option<Change>, DeadEnd> {
+        let (dialogue, goal, aim) = (self.dialogue, &Goal::default(), self.open_aim());
+        let (recipe, pack, state) = (dialogue.recipe, dialogue.recipe.pack, &self.state);
+        let heard = self.turns.last().map_or(&[][..], |last| &last.assistant_acts);
+        if !pack.policy.rules.is_empty() {
+            self.session.begin_turn(state.now, state.visit);
+        }
+        let (world, cache) = (&self.session.world, &self.session.cache);
+        let turn = TurnContext { dialogue, recipe, pack, world, cache, state, goal, room: 0 };
+        if pack.policy.rules.is_empty() {
+            return self.user.reply(&turn, heard, self.random);
+        }
+        let (forbids, mut dead_end) = (self.random.chance(recipe.share(Move::Forbidden, 0.5)), DeadEnd::Moves);
+        for attempt in 0..VETTINGS {
+            let mut user = self.user.clone();
+            let Some(mut change) = user.reply(&turn, heard, self.random)? else { return Ok(None) };
+            let may_yield = attempt >= VETTINGS / 2 && recipe.factor(Move::Forbidden) > 0.0;
+            let vetter =
+                Vetter { dialogue, session: &*self.session, aim, forbids: Some(forbids).filter(|_| !may_yield) };
+            match vetter.vet(self.random, &mut change, state.intents.len()) {
+                Err(Unfit(rule)) => dead_end = DeadEnd::Rule(rule),
+                Ok(()) => {
+                    if change.moves.contains(&Move::Forbidden) {
+                        user.goal.drop_errand();
+                    }
+                    self.user = user;
+                    return Ok(Some(change));
+                }
+            }
+        }
+        Err(dead_end)
+    }
+
     /// Plays a turn, unless the user has left.
     fn turn(&mut self) -> Result<bool, DeadEnd> {
         let (dialogue, goal) = (self.dialogue, &Goal::default());
-        let (recipe, pack, state) = (dialogue.recipe, dialogue.recipe.pack, &self.state);
-        let (world, cache) = (&self.session.world, &self.session.cache);
-        let heard = self.turns.last().map_or(&[][..], |last| &last.assistant_acts);
-        let turn = TurnContext { dialogue, recipe, pack, world, cache, state, goal, room: 0 };
-        let Some(change) = self.user.reply(&turn, heard, self.random)? else { return Ok(false) };
+        let (recipe, pack) = (dialogue.recipe, dialogue.recipe.pack);
+        let Some(change) = self.vetted_reply()? else { return Ok(false) };
         let thread = self.state.intents.last().map(|last| last.thread);
         self.state.apply(&change);
         let (now, visit) = (self.state.now, self.state.visit);
@@ -189,6 +247,10 @@ impl Player<'_, '_> {
         Gold::new(self.session, &self.state, &mut planned)
             .answer(&change)
             .map_err(|fault| DeadEnd::Gold(fault.message))?;
+        if let Some(broken) = self.session.trace.rulings.iter().find(|ruling| !ruling.allows) {
+            return Err(DeadEnd::Rule(broken.rule));
+        }
+        planned.rules.extend(hand_over_decision(pack, &change));
         self.session.end_turn();
         planned.cache = self.session.cache.record(&self.session.world);
         planned.intents = change.taken().map(|edit| edit.index).collect();
@@ -238,7 +300,7 @@ impl Player<'_, '_> {
                 turns: turns.map(|(number, _)| number).collect(),
                 outcome: match intent.status {
                     Status::Done => Outcome::Met,
-                    Status::Refused => Outcome::Refused,
+                    Status::Refused | Status::Forbidden => Outcome::Refused,
                     _ => Outcome::GivenUp,
                 },
             }

@@ -8,13 +8,14 @@ use strum::VariantArray;
 use typed_index_collections::{TiVec, ti_vec};
 
 use super::calendar::{DAY_PHRASES, PERIODS};
+use super::errand::move_of;
 use super::vocabulary::{Sayable, vocabulary};
 use crate::base::error::{Error, Result};
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
 use crate::engine::generate::holdout::{is_divisible, split_of_value};
 use crate::engine::pack::graph::Graph;
-use crate::engine::pack::{Action, ColumnId, EntityId, KindId, Locale, Pack, ParameterId, ToolId};
+use crate::engine::pack::{Action, ColumnId, EntityId, KindId, Locale, Pack, ParameterId, RuleId, ToolId};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
 use crate::engine::record::{Move, Split};
 use crate::engine::world::{Domain, World};
@@ -32,6 +33,7 @@ pub struct RecipeContext<'d> {
     /// The recipe's factor for each move, each tool, and each parameter of each tool.
     move_factors: Vec<f64>,
     pub tool_factors: TiVec<ToolId, f64>,
+    pub rule_factors: TiVec<RuleId, f64>,
     pub parameter_weights: TiVec<ToolId, TiVec<ParameterId, f64>>,
     /// For each of `DAY_PHRASES` and of `PERIODS`.
     pub day_weights: Vec<f64>,
@@ -89,6 +91,12 @@ impl<'d> RecipeContext<'d> {
         holdouts: Holdouts,
     ) -> Result<Self> {
         let pack = &domain.pack;
+        let ways = pack.errands.finds.iter().flat_map(|find| &find.ways).map(|way| &way.r#move);
+        let mut moves = pack.errands.all.iter().map(|errand| &errand.r#move).chain(ways).flatten();
+        if let Some(name) = moves.find(|name| move_of(Some(*name)).is_none()) {
+            let error = Error::unknown("move", name, Move::VARIANTS.iter().map(|kind| kind.name()));
+            return Err(error.at(pack.source()?.locate(&[])));
+        }
         let usual =
             DAY_PHRASES.iter().map(|day| (day.1, day.2)).chain(PERIODS.iter().map(|period| (period.1, period.2)));
         let (names, usual): (Vec<&str>, Vec<f64>) = usual.unzip();
@@ -122,6 +130,12 @@ impl<'d> RecipeContext<'d> {
                 "tool",
                 &weights.tools,
                 &pack.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
+            )?
+            .into(),
+            rule_factors: factors(
+                "rule",
+                &weights.rules,
+                &pack.policy.rules.iter().map(|rule| &rule.name).collect::<Vec<_>>(),
             )?
             .into(),
             parameter_weights: parameter_weights(pack, &weights.parameters)?,
@@ -210,6 +224,18 @@ impl<'d> RecipeContext<'d> {
         (0..60)
             .map(|_| world.sample(kind, random, true))
             .find(|value| !value.is_null() && self.allows(kind, value, split))
+    }
+
+    /// The share of its occasions that a move has in this recipe, if it usually has this one.
+    pub fn share(&self, kind: Move, usual: f64) -> f64 {
+        // Scaling the odds leaves room for the other moves, whatever the weight.
+        let odds = usual / (1.0 - usual) * self.factor(kind);
+        odds / (1.0 + odds)
+    }
+
+    /// Whether users have words to claim that a rule allows their request.
+    pub fn has_claims(&self, rule: RuleId) -> bool {
+        !self.locale.words.policy[self.pack.policy.rules[rule].name.as_str()].claims.is_empty()
     }
 
     /// The recipe's factor for a move.

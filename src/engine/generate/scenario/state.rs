@@ -6,6 +6,7 @@ use chrono::NaiveDateTime;
 use typed_index_collections::TiVec;
 
 use super::acts::{AssistantAct, Bound, Cause, Found, Hint, How, Reference, Stated, UserAct};
+use super::policy::Ruled;
 use crate::base::value::Value;
 use crate::engine::pack::{ColumnId, LinkId, Order, Pack, ParameterId, Tool, ToolId, index_type};
 use crate::engine::record::Move;
@@ -26,6 +27,8 @@ pub enum Status {
     Done,
     Refused,
     Withdrawn,
+    /// A rule forbids it.
+    Forbidden,
 }
 
 #[derive(Debug, Clone)]
@@ -146,6 +149,8 @@ pub struct Change {
     pub edits: Vec<Edit>,
     pub gate: Option<Gate>,
     pub links: Vec<LinkId>,
+    /// What the pack's rules make of its request.
+    pub ruled: Option<Rc<Ruled>>,
     /// The user has gone, and comes back then.
     pub later: Option<NaiveDateTime>,
 }

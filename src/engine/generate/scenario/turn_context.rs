@@ -62,9 +62,7 @@ impl<'a> TurnContext<'a> {
 
     /// Whether a move that usually has this share of its occasions is made now.
     pub fn feels_like(&self, random: &mut Random, kind: Move, share: f64) -> bool {
-        // Scaling the odds leaves room for the other moves, whatever the weight.
-        let odds = share / (1.0 - share) * self.recipe.factor(kind);
-        random.chance(odds / (1.0 + odds))
+        random.chance(self.recipe.share(kind, share))
     }
 
     pub fn may(&self, kind: Move) -> bool {

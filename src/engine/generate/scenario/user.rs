@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use super::acts::AssistantAct;
 use super::goal::Goal;
-use super::moves::{self, Item, accept, answer, clarify, confirm, retry, revise};
+use super::moves::{self, Item, accept, answer, clarify, confirm, forbidden, retry, revise};
 use super::play::DeadEnd;
 use super::state::Change;
 use super::turn_context::TurnContext;
@@ -61,6 +61,7 @@ fn react(turn: &TurnContext, heard: &[AssistantAct], random: &mut Random) -> Opt
     let last = heard.iter().rfind(|act| !matches!(act, AssistantAct::Suggestion { .. }))?;
     Some(match heard.iter().find(|act| act.is_question()).unwrap_or(last) {
         AssistantAct::Question { .. } => answer::say(turn, random),
+        AssistantAct::Forbidden(ruled) => Some(forbidden::react(turn, random, ruled)?),
         AssistantAct::Which(_) => clarify::say(turn, random),
         AssistantAct::Confirmation { .. } => confirm::say(turn, random),
         AssistantAct::Result { found, .. } if found.result.refusal.is_some() => retry::say(turn),

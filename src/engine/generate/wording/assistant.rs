@@ -105,6 +105,7 @@ impl Writer<'_> {
                     ; else w.fact_slot(found.tool, *column, total, key));
                 self.say(name!("assistant.total"), slots)
             }
+            AssistantAct::Forbidden(ruled) => self.forbidden(ruled, matches!(planned.user_acts[..], [UserAct::Insist])),
             AssistantAct::Skipped(tool) => {
                 self.say(name!("assistant.skipped"), scope!(|w| "writes" => w.pack.tools[*tool].writes()))
             }

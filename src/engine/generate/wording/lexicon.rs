@@ -4,6 +4,7 @@ use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 use typed_index_collections::{TiSlice, TiVec};
 
+use super::errand_phrases::{ErrandPhrases, FindPhrases, RulePhrases, errand_phrases, find_phrases, rule_phrases};
 use super::template::{Alternative, Name, Rule};
 use crate::base::embedded::{self, Grammars};
 use crate::base::error::{Error, Result};
@@ -14,11 +15,12 @@ use crate::engine::generate::holdout::split_of;
 use crate::engine::pack::schema::Map;
 use crate::engine::pack::words::{self, Noun, Phrases, Words};
 use crate::engine::pack::{
-    Action, ColumnId, EntityId, KindId, LinkId, Locale, Order, Pack, ParameterId, ToolId, ToolKind,
+    Action, ColumnId, EntityId, ErrandId, FindId, KindId, LinkId, Locale, Order, Pack, ParameterId, RuleId, ToolId,
+    ToolKind,
 };
 
 /// The files of a locale that hold its rules.
-const GRAMMAR_FILES: [&str; 3] = ["user", "assistant", "values"];
+const GRAMMAR_FILES: [&str; 4] = ["user", "assistant", "values", "policy"];
 /// The table of frames, which are held out.
 const FRAMES: &str = "user.";
 const NUMBER_SLOTS: [&str; 4] = ["value", "digits", "words", "compact"];
@@ -38,6 +40,9 @@ pub struct Lexicon {
     pub(super) entities: TiVec<EntityId, EntityPhrases>,
     pub(super) tools: TiVec<ToolId, ToolPhrases>,
     pub(super) links: TiVec<LinkId, LinkPhrases>,
+    pub(super) policy: TiVec<RuleId, RulePhrases>,
+    pub(super) finds: TiVec<FindId, FindPhrases>,
+    pub(super) errands: TiVec<ErrandId, ErrandPhrases>,
 }
 
 pub(super) struct KindPhrases {
@@ -122,13 +127,13 @@ fn nouns(written: &[Noun]) -> Nouns {
 }
 
 /// Compiles one file's phrases, and points at the line of any fault.
-struct Compiler<'c> {
+pub(super) struct Compiler<'c> {
     file: &'c Source,
     rules: &'c FxHashMap<Name, Rule>,
 }
 
 impl Compiler<'_> {
-    fn rule(&self, phrases: &[String], path: &[&str], has_slot: &dyn Fn(&str) -> bool) -> Result<Rule> {
+    pub(super) fn rule(&self, phrases: &[String], path: &[&str], has_slot: &dyn Fn(&str) -> bool) -> Result<Rule> {
         let compile = |(place, source): (usize, &String)| {
             let checked = Alternative::parse(source).and_then(|alternative| {
                 match alternative.slot(&|key| !has_slot(&key.text) && !self.rules.contains_key(&key.name)) {
@@ -198,6 +203,24 @@ impl Lexicon {
             kinds: pack.kinds.keys().map(|at| kind(pack, words, compiler, at)).collect::<Result<_>>()?,
             tools: pack.tools.keys().map(|at| tool(pack, words, compiler, at, &entities)).collect::<Result<_>>()?,
             links: pack.links.keys().map(|at| link(pack, words, compiler, at)).collect::<Result<_>>()?,
+            policy: pack
+                .policy
+                .rules
+                .keys()
+                .map(|at| rule_phrases(pack, words, compiler, at))
+                .collect::<Result<_>>()?,
+            finds: pack
+                .errands
+                .finds
+                .keys()
+                .map(|at| find_phrases(pack, words, compiler, at))
+                .collect::<Result<_>>()?,
+            errands: pack
+                .errands
+                .all
+                .keys()
+                .map(|at| errand_phrases(pack, words, compiler, at))
+                .collect::<Result<_>>()?,
             entities,
             rules: lexicon.rules,
         })
@@ -224,7 +247,7 @@ impl Lexicon {
     /// The phrases that the pack lacks, and for which the locale's stiff stand-ins are used.
     pub fn gaps(&self, pack: &Pack, locale: &Locale) -> Vec<Error> {
         let mut gaps = Vec::new();
-        let asked_for = |at: &ToolId| pack.mixes.iter().any(|mix| mix.intents.contains(at));
+        let asked_for = |at: &ToolId| pack.mixes.iter().any(|mix| mix.errands.is_empty() && mix.intents.contains(at));
         for at in pack.tools.keys().filter(asked_for) {
             let (tool, phrases) = (&pack.tools[at], &self.tools[at]);
             if phrases.verbs.is_empty() && !matches!(tool.action, Action::Search { .. }) {

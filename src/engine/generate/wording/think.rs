@@ -28,7 +28,12 @@ fn add(text: &mut String, sentences: &str) {
 fn reads_a_row(step: &Step) -> bool {
     match step {
         Step::Shift { is_read, .. } => *is_read,
-        Step::Cell { .. } | Step::InView { .. } | Step::Count { .. } | Step::Sum { .. } | Step::If { .. } => true,
+        Step::Cell { .. }
+        | Step::InView { .. }
+        | Step::Count { .. }
+        | Step::Sum { .. }
+        | Step::If { .. }
+        | Step::Rule { .. } => true,
         _ => false,
     }
 }
@@ -175,6 +180,8 @@ impl Writer<'_> {
             UserAct::Chat { .. } => name!("think.chat"),
             UserAct::Decline(_) => name!("think.decline"),
             UserAct::Withdraw => name!("think.withdraw"),
+            UserAct::Claim(_) => name!("think.claim"),
+            UserAct::Insist => name!("think.insist"),
             UserAct::Confirm => name!("think.confirmed"),
             UserAct::Retry { .. } => name!("think.retry"),
             UserAct::Answer(_) if planned.asks.is_empty() => name!("think.complete"),
@@ -251,6 +258,12 @@ impl Writer<'_> {
             ),
             Step::Each { tool, key } => self.say(name!("think.each"), scope!(|w| "tool" => tool_name(w, *tool), "key" => w.verbatim(key))),
             Step::If { key, check, holds } => self.check(key, check, sees.then_some(*holds)),
+            Step::Rule { rule, allows } => self.think_of_rule(*rule, sees.then_some(*allows)),
+            Step::Facts(tool) => self.say(name!("think.facts"), scope!(|w| "tool" => w.verbatim(&w.pack.tools[*tool].name))),
+            Step::Before(rule, tool) => self.say(
+                name!("think.step_first"),
+                scope!(|w| "sentence" => w.rule_sentence(*rule), "tool" => w.verbatim(&w.pack.tools[*tool].name)),
+            ),
             Step::Otherwise => self.word(name!("think.otherwise")),
             Step::Ask { tool, missing } => self.say(
                 name!("think.ask"),

@@ -307,6 +307,8 @@ impl<'a> Writer<'a> {
                 self.in_topic = false;
                 written
             }
+            UserAct::Claim(rule) => self.claim(*rule),
+            UserAct::Insist => self.word(name!("user.insist")),
             UserAct::Confirm => self.word(name!("user.confirm")),
             UserAct::Withdraw => self.word(name!("user.withdraw")),
             UserAct::Chat { closing } => self

@@ -33,6 +33,7 @@ impl Writer<'_> {
         match value {
             Value::Null => false,
             Value::List(items) => self.join(items, name!("join.and"), |w, item| w.value(kind, item)),
+            Value::Object(entries) if declared.ty != Type::Object => self.entries(kind, entries),
             Value::Object(fields) => {
                 let slots: Scope = scope!(|w, key|
                 "value" => w.join(fields, name!("join.and"), |w, field| w.field(kind, field))

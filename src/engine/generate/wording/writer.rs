@@ -11,7 +11,7 @@ use crate::base::random::{Dice, Draw, Random};
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::acts::{Stated, Topic};
 use crate::engine::generate::scenario::{IntentId, RecipeContext};
-use crate::engine::pack::{Mix, Pack, ParameterId, ToolId};
+use crate::engine::pack::{FindId, Mix, Pack, ParameterId, ToolId};
 use crate::engine::record::{Mention, MentionForm, Role, Split};
 use crate::engine::world::World;
 
@@ -41,6 +41,8 @@ pub(super) enum Said {
     Value(ParameterId),
     /// The name of this earlier intent.
     Topic(IntentId),
+    /// A part of an errand.
+    Find(FindId),
 }
 
 impl From<&Stated> for Said {

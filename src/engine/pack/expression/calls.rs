@@ -21,7 +21,7 @@ const FUNCTIONS: &[Signature] = {
         ("split", Split, 2, 2), ("date", Date, 3, 3), ("year", Year, 1, 1), ("month", Month, 1, 1), ("day", Day, 1, 1),
         ("weekday", Weekday, 1, 1), ("sunday", Sunday, 3, 3), ("time", Time, 1, 1), ("minutes", Minutes, 1, 1),
         ("moment", Moment, 2, 2), ("hours", Hours, 1, 1), ("strftime", Strftime, 2, 2), ("miles", Miles, 4, 4),
-        ("calculate", Calculate, 1, 2), ("sum", Sum, 1, 1), ("zip", Zip, 2, ARITY), ("enumerate", Enumerate, 1, 1),
+        ("calculate", Calculate, 1, 2), ("sum", Sum, 1, 1), ("zip", Zip, 2, ARITY), ("enumerate", Enumerate, 1, 2),
         ("range", Range, 1, 2), ("distinct", Distinct, 1, 1), ("dict", Dict, 1, 1),
     ]
 };
@@ -77,7 +77,7 @@ impl Compiler<'_> {
             ("calls", [_, ..]) if self.is_rule => return self.earlier_calls(arguments),
             ("any", [items]) if keywords.is_empty() => return self.stopping(Gives::Any, items),
             ("all", [items]) if keywords.is_empty() => return self.stopping(Gives::All, items),
-            ("first", [items]) if keywords.is_empty() => return self.stopping(Gives::First, items),
+            ("first" | "next", [items]) if keywords.is_empty() => return self.stopping(Gives::First, items),
             ("min", [items]) => return self.by_key(Function::Least, items, keywords),
             ("max", [items]) => return self.by_key(Function::Greatest, items, keywords),
             ("sorted", [items]) => return self.by_key(Function::Sorted, items, keywords),

@@ -19,6 +19,8 @@ pub struct Compiler<'p> {
     pub waiting: bool,
     /// It compiles a rule, which is checked more closely and may ask for earlier calls.
     pub(super) is_rule: bool,
+    /// It compiles an assistant's code, which sees no table or entity.
+    is_code: bool,
     /// The tools whose earlier calls it has asked for.
     pub watched: Vec<ToolId>,
 }
@@ -46,7 +48,15 @@ pub(super) fn plain((expression, known): Compiled) -> Compiled {
 impl<'p> Compiler<'p> {
     pub fn new(pack: &'p Pack, locals: &'p [Local]) -> Self {
         let (bound, seen, watched) = Default::default();
-        Self { pack, locals, bound, depth: 0, seen, waiting: false, is_rule: false, watched }
+        Self { pack, locals, bound, depth: 0, seen, waiting: false, is_rule: false, is_code: false, watched }
+    }
+
+    pub fn for_code(pack: &'p Pack, locals: &'p [Local]) -> Self {
+        Self { is_code: true, ..Self::new(pack, locals) }
+    }
+
+    pub fn compile_parsed(&mut self, expr: &Expr) -> Result<Expression> {
+        self.value(expr)
     }
 
     /// An expression whose value other expressions read, and so may hold rows.
@@ -95,7 +105,7 @@ impl<'p> Compiler<'p> {
     }
 
     pub(super) fn rows_of(&self, expr: &Expr) -> Option<RowsOf> {
-        let name = expr.as_name_expr()?.id.as_str();
+        let name = expr.as_name_expr().filter(|_| !self.is_code)?.id.as_str();
         self.rows_named(name).ok().filter(|_| self.bound.iter().all(|(bound, _)| bound != name))
     }
 

@@ -100,6 +100,20 @@ impl Goal {
         }
     }
 
+    /// Has the user ask for a tool once more, right after the errand's call of it.
+    pub fn repeat(&mut self, tool: ToolId, most: usize) {
+        if let Some(place) = self.tools.iter().rposition(|other| *other == tool) {
+            self.tools.insert(place, tool);
+            self.turns[1] = self.turns[1].max(self.tools.len() * 2).min(most);
+        }
+    }
+
+    /// The rest of an errand hangs on a request that is forbidden.
+    pub fn drop_errand(&mut self) {
+        self.tools.clear();
+        self.tasks.clear();
+    }
+
     /// The row that the user is after in an intent's result.
     pub fn witness(&self, index: IntentId) -> Option<&Row> {
         self.witnesses.iter().find(|(about, _)| *about == index).map(|(_, row)| row)

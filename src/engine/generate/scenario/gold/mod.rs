@@ -5,6 +5,7 @@ mod branches;
 mod calls;
 mod each;
 mod obtain;
+mod policy;
 mod tell;
 
 use self::calls::Held;
@@ -52,6 +53,7 @@ impl<'a, 'd> Gold<'a, 'd> {
     }
 
     fn serve(&mut self, change: &Change) -> Result<(), Fault> {
+        change.ruled.as_ref().map_or(Ok(()), |ruled| self.keep_rules(ruled))?;
         let mut last = None;
         for edit in &change.edits {
             last = self.fulfil(edit)?;

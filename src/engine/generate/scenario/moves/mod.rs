@@ -9,6 +9,7 @@ pub mod conditional;
 pub mod confirm;
 pub mod decline;
 mod each;
+pub mod forbidden;
 mod indifferent;
 pub mod inquire;
 mod multi;

@@ -1,0 +1,152 @@
+//! What the gold does for the pack's rules: it looks up the facts that they read, makes the steps that must come first,
+//! and refuses what they forbid.
+
+use std::rc::Rc;
+
+use super::Gold;
+use super::calls::{Held, Passed};
+use crate::base::fault::{Fault, Reason};
+use crate::engine::generate::scenario::acts::{AssistantAct, How, Stated, Step};
+use crate::engine::generate::scenario::policy::Ruled;
+use crate::engine::pack::{Action, ColumnId, Comparison, ParameterId, RuleId, ToolId, ToolKind};
+use crate::engine::record::{Answer, Decision, Move};
+use crate::engine::session::Term;
+use crate::engine::world::{Arguments, Row};
+
+impl Gold<'_, '_> {
+    pub(super) fn keep_rules(&mut self, ruled: &Rc<Ruled>) -> Result<(), Fault> {
+        let (pack, intent) = (self.pack, &ruled.intent);
+        let decision =
+            |(rule, allows): &(RuleId, bool)| Decision { name: pack.policy.rules[*rule].name.clone(), allows: *allows };
+        self.planned.rules.extend(ruled.decisions.iter().map(decision));
+        let is_asked = self.state.last_move != Some(Move::Insist);
+        let mut at_hand = Vec::new();
+        if is_asked && (ruled.refusal.is_some() || !ruled.facts.is_empty() || !ruled.steps.is_empty()) {
+            let looked_up =
+                intent.stated.iter().filter(|stated| matches!(stated.how, How::Reference(_) | How::Described(_)));
+            let passed = self.pass(intent.tool, &intent.arguments, &looked_up.cloned().collect::<Vec<Stated>>())?;
+            at_hand.extend(passed.into_iter().map(|(_, passed)| passed));
+        }
+        for (rule, tool, arguments) in &ruled.steps {
+            self.think(Step::Before(*rule, *tool), 0);
+            self.floor = self.call_with(*tool, arguments, &at_hand)?.step;
+        }
+        for (row, columns) in &ruled.facts {
+            let (held, place, is_new) = self.show(row, columns, &at_hand)?;
+            if ruled.refusal.is_some() && ruled.facts.len() == 1 {
+                let key = held.key.clone();
+                self.planned.answers.push(Answer {
+                    key,
+                    ordered: false,
+                    empty: false,
+                    in_view: !is_new,
+                    row: Some(place),
+                });
+            }
+            self.floor = self.floor.max(held.step);
+            for (at, column) in
+                pack.entities[row.entity()].visible().filter(|(at, _)| pack.tools[held.result.tool()].shows(*at))
+            {
+                let read = self.read_cell(&held, place, at);
+                if columns.contains(&at) {
+                    self.think(
+                        Step::Cell { key: held.key.clone(), column: column.name.clone(), value: read.value.clone() },
+                        held.step,
+                    );
+                    self.print(read.term.clone())?;
+                }
+                at_hand.push(Passed { term: read.term, step: held.step, ..Passed::literal(&column.name, read.value) });
+            }
+        }
+        for (rule, allows) in ruled.decisions.iter().filter(|(rule, _)| ruled.steps.iter().all(|step| step.0 != *rule))
+        {
+            self.think_last(Step::Rule { rule: *rule, allows: *allows });
+        }
+        let Some(refusal) = &ruled.refusal else { return Ok(()) };
+        if let Some((tool, arguments)) = &refusal.hand_over {
+            let key = self.call_with(*tool, arguments, &at_hand)?.key;
+            self.planned.answers.push(Answer { key, ordered: false, empty: false, in_view: false, row: None });
+        }
+        self.planned.assistant_acts.push(AssistantAct::Forbidden(ruled.clone()));
+        Ok(())
+    }
+
+    /// Calls a tool, reading each argument from a row where the plan has read that value.
+    fn call_with(&mut self, tool: ToolId, arguments: &Arguments, at_hand: &[Passed]) -> Result<Held, Fault> {
+        let mut passed = Vec::new();
+        for (at, value) in arguments {
+            let parameter = &self.pack.tools[tool].parameters[*at];
+            let value = self.pack.kinds[parameter.kind].written(value, &self.pack.kinds);
+            let source = at_hand.iter().find(|other| other.value == value);
+            let (term, step) =
+                source.map_or((Term::Literal(value.clone()), 0), |other| (other.term.clone(), other.step));
+            passed.push(Passed {
+                name: parameter.name.clone(),
+                identifier: parameter.identifier.clone(),
+                term,
+                value,
+                step,
+            });
+        }
+        self.call_tool(tool, passed)
+    }
+
+    /// A result that shows these cells of a record, the record's place in it, and whether it took a call.
+    fn show(&mut self, row: &Row, columns: &[ColumnId], at_hand: &[Passed]) -> Result<(Held, usize, bool), Fault> {
+        let (pack, entity) = (self.pack, &self.pack.entities[row.entity()]);
+        let shows =
+            |tool: ToolId| columns.iter().all(|at| !entity.columns[*at].is_hidden() && pack.tools[tool].shows(*at));
+        let seen =
+            self.entries(row.entity()).filter(|entry| !entry.stale && shows(entry.result.tool())).find_map(|entry| {
+                let place =
+                    entry.result.rows[..entry.result.rows_in_view(pack)].iter().position(|other| other == row)?;
+                Some((entry.key.clone(), place))
+            });
+        if let Some((key, place)) = seen {
+            let held = self.read(key)?;
+            let held = if self.state.visit > 1 { self.look_at(held) } else { held };
+            let is_new = held.step > 0;
+            return Ok((held, place, is_new));
+        }
+        let id = entity.key.map(|key| self.session.world.cell(row, key)).unwrap_or_default();
+        let by_key = |tool: ToolId| -> Option<Arguments> {
+            let declared = &pack.tools[tool];
+            let is_open = matches!(&declared.action, Action::Search { fixed, .. } if fixed.is_empty());
+            let key: ParameterId = declared
+                .parameters
+                .position(|known| Some(&known.comparison) == entity.key.map(Comparison::Equal).as_ref())?;
+            let others = declared
+                .parameters
+                .iter_enumerated()
+                .filter(|(at, known)| *at != key && (known.is_required() || known.context.is_some()));
+            let others = others
+                .map(|(at, known)| Some((at, self.session.context.field(&pack.context[known.context?].0)?.clone())));
+            let own = if declared.parameters[key].list { [id.clone()].into_iter().collect() } else { id.clone() };
+            let arguments: Option<Arguments> = [Some((key, own))].into_iter().chain(others).collect();
+            arguments.filter(|_| is_open && declared.entity == row.entity() && shows(tool))
+        };
+        let mut tools: Vec<ToolId> = pack.tools.keys().collect();
+        tools.sort_by_key(|tool| pack.tools[*tool].kind != ToolKind::Lookup);
+        let in_context = pack.context.iter().any(|(name, _)| self.session.context.field(name) == Some(&id));
+        let is_known = in_context || at_hand.iter().any(|known| known.value.items().contains(&id));
+        let Some((tool, arguments)) =
+            tools.into_iter().find_map(|tool| Some((tool, by_key(tool)?))).filter(|_| is_known)
+        else {
+            let names: Vec<&str> = columns.iter().map(|at| entity.columns[*at].name.as_str()).collect();
+            let message = format!(
+                "a rule reads `{}` of `{}`, and no lookup by a known id shows that",
+                names.join("`, `"),
+                entity.name
+            );
+            return Err(Fault::new(Reason::Error, message));
+        };
+        self.think(Step::Facts(tool), 0);
+        let held = self.call_with(tool, &arguments, at_hand)?;
+        let place = held.result.rows.iter().position(|other| other == row);
+        Ok((
+            held,
+            place.ok_or_else(|| Fault::new(Reason::Error, "the lookup for a rule's fact misses its record"))?,
+            true,
+        ))
+    }
+}

@@ -1,0 +1,349 @@
+//! Errands: goals that a pack writes itself, for records that are too nested to derive any from. docs/errands.md
+//! explains each key.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use typed_index_collections::TiVec;
+
+use super::code::Code;
+use super::entity::Column;
+use super::expression::{Compiler, Expression, Known, Local, RowsOf};
+use super::schema::{ColumnOrDraw, Map, PackFile};
+use super::{EntityId, ErrandId, FindId, KindId, Pack, RuleId, ToolId, index_of, kind};
+use crate::base::error::{Error, Result};
+use crate::base::text::Source;
+use crate::base::value::Text;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct FindEntry {
+    kind: Option<String>,
+    once: bool,
+    withheld: Option<String>,
+    asks: Vec<String>,
+    code: Option<String>,
+    way: Map<WayEntry>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+struct WayEntry {
+    when: Option<String>,
+    weight: Option<f64>,
+    r#move: Option<String>,
+    breaks: Option<String>,
+    says: Map<ColumnOrDraw>,
+    code: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckEntry {
+    forbids: Option<String>,
+    weight: Option<f64>,
+    #[serde(default)]
+    answers: Vec<String>,
+    retry: Option<RetryEntry>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RetryEntry {
+    draw: String,
+    find: String,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ErrandEntry {
+    weight: Option<f64>,
+    r#move: Option<String>,
+    after_refusal: bool,
+    draw: Map<String>,
+    when: Option<String>,
+    checks: Vec<String>,
+    does: String,
+    shows: Vec<String>,
+    tells: Vec<String>,
+    answers: Vec<String>,
+    grows: Vec<String>,
+}
+
+/// How many names every draw sees first: `errand`, `rule` and `breaks`.
+pub const AIM: usize = 3;
+
+#[derive(Debug, Default)]
+pub struct Errands {
+    /// What is drawn once for a dialogue, and what for each request. Each sees the aim, and the draws above it.
+    pub user: Vec<Draw>,
+    pub draws: Vec<Draw>,
+    pub finds: TiVec<FindId, Find>,
+    pub checks: Vec<Check>,
+    pub all: TiVec<ErrandId, Errand>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Draw {
+    pub value: Expression,
+    pub row_of: Option<EntityId>,
+}
+
+/// Something that the assistant has to know.
+#[derive(Debug)]
+pub struct Find {
+    pub name: Text,
+    pub kind: KindId,
+    /// It holds for the whole dialogue, as who the customer is does.
+    pub once: bool,
+    /// Whether the user keeps it back until asked, and the parameters that the question is for.
+    pub withheld: Option<(Expression, Vec<Text>)>,
+    pub ways: Vec<Way>,
+}
+
+/// One way for the user to put something, with how the assistant then works it out.
+#[derive(Debug)]
+pub struct Way {
+    pub name: Text,
+    pub when: Option<Expression>,
+    pub weight: f64,
+    /// The name of the move that it amounts to.
+    pub r#move: Option<Text>,
+    /// What is put so breaks this rule on its face.
+    pub breaks: Option<RuleId>,
+    /// The values that the user states. Each sees the draws, and those before it.
+    pub says: Vec<Column>,
+    pub code: Code,
+}
+
+/// How the assistant tells that a rule forbids a request.
+#[derive(Debug)]
+pub struct Check {
+    pub rule: RuleId,
+    /// The condition, and the finds that it reads.
+    pub forbids: Option<(String, Vec<FindId>)>,
+    pub weight: f64,
+    pub answers: Vec<FindId>,
+    /// After a refusal: the draw that the user makes anew, and the find that they put anew.
+    pub retry: Option<(usize, FindId)>,
+}
+
+#[derive(Debug)]
+pub struct Errand {
+    pub name: Text,
+    pub weight: f64,
+    /// The name of the move that it amounts to.
+    pub r#move: Option<Text>,
+    pub after_refusal: bool,
+    /// The pack's draws, with its own in place of some.
+    pub draws: Vec<Draw>,
+    pub when: Option<Expression>,
+    /// Places among the pack's checks.
+    pub checks: Vec<usize>,
+    pub does: Code,
+    pub shows: Vec<FindId>,
+    pub tells: Vec<FindId>,
+    /// The finds whose results a reply must obtain.
+    pub answers: Vec<FindId>,
+    /// The stated lists whose last item the user may think of late.
+    pub grows: Vec<Text>,
+}
+
+fn place<'n>(what: &str, name: &str, names: impl Iterator<Item = &'n str> + Clone) -> Result<usize> {
+    names.clone().position(|known| known == name).ok_or_else(|| Error::unknown(what, name, names))
+}
+
+fn named_rule(name: &str, pack: &Pack) -> Result<RuleId> {
+    place("rule", name, pack.policy.rules.iter().map(|rule| rule.name.as_str())).map(RuleId::new)
+}
+
+fn draw(source: &str, pack: &Pack, locals: &[Local]) -> Result<(Draw, Known)> {
+    let (value, _, known) = Compiler::new(pack, locals).compile(source)?;
+    let row_of = if let Known::Row(RowsOf::Entity(entity)) = known { Some(entity) } else { None };
+    Ok((Draw { value, row_of }, known))
+}
+
+impl Errands {
+    pub fn find(&self, name: &str) -> Result<FindId> {
+        place("find", name, self.finds.iter().map(|find| find.name.as_str())).map(FindId::new)
+    }
+
+    pub fn errand(&self, name: &str) -> Result<ErrandId> {
+        place("errand", name, self.all.iter().map(|errand| errand.name.as_str())).map(ErrandId::new)
+    }
+
+    /// The finds that an errand reads itself.
+    pub fn needs(&self, errand: ErrandId) -> Vec<FindId> {
+        let errand = &self.all[errand];
+        let checked =
+            errand.checks.iter().filter_map(|check| self.checks[*check].forbids.as_ref()).flat_map(|(_, needs)| needs);
+        checked.chain(&errand.shows).chain(&errand.tells).chain(&errand.does.needs).copied().collect()
+    }
+
+    /// Every tool that an errand may call.
+    pub fn tools(&self, errand: ErrandId) -> Vec<ToolId> {
+        let (mut needs, mut tools) = (self.needs(errand), Vec::new());
+        for (at, find) in self.finds.iter_enumerated().rev() {
+            let is_needed = needs.contains(&at);
+            for way in find.ways.iter().filter(|_| is_needed) {
+                needs.extend(&way.code.needs);
+                tools.extend(way.code.tools());
+            }
+        }
+        tools.into_iter().rev().chain(self.all[errand].does.tools()).collect()
+    }
+
+    fn names(&self) -> Vec<Text> {
+        self.finds.iter().map(|find| find.name.clone()).collect()
+    }
+
+    fn finds_named(&self, names: &[String]) -> Result<Vec<FindId>> {
+        names.iter().map(|name| self.find(name)).collect()
+    }
+
+    pub(super) fn resolve(written: &PackFile, pack: &Pack, file: &Source) -> Result<Self> {
+        let mut errands = Self::default();
+        let mut locals = Vec::from(["errand", "rule", "breaks"].map(|name| Local::given(name, Known::Any)));
+        for (table, entries, draws) in
+            [("user", &written.user, &mut errands.user), ("draw", &written.draw, &mut errands.draws)]
+        {
+            for (name, source) in entries {
+                let (drawn, known) =
+                    draw(source, pack, &locals).map_err(|error| error.at(file.locate(&[table, name])))?;
+                draws.push(drawn);
+                locals.push(Local::given(name, known));
+            }
+        }
+        for (name, entry) in &written.find {
+            let find = errands.resolve_find(name, entry, &locals, pack, file);
+            errands.finds.push(find.map_err(|error| error.at(file.locate(&["find", name])))?);
+        }
+        for (name, entry) in &written.check {
+            let check = errands.resolve_check(name, entry, written, pack);
+            errands.checks.push(check.map_err(|error| error.at(file.locate(&["check", name])))?);
+        }
+        for (name, entry) in &written.errand {
+            let errand = errands.resolve_errand(name, entry, written, &locals, pack, file);
+            errands.all.push(errand.map_err(|error| error.at(file.locate(&["errand", name])))?);
+        }
+        Ok(errands)
+    }
+
+    fn resolve_find(
+        &self,
+        name: &str,
+        entry: &FindEntry,
+        locals: &[Local],
+        pack: &Pack,
+        file: &Source,
+    ) -> Result<Find> {
+        let mut ways = Vec::new();
+        if let Some(code) = &entry.code {
+            let only = WayEntry { code: code.clone(), ..WayEntry::default() };
+            ways.push(
+                self.resolve_way("", &only, locals, pack)
+                    .map_err(|error| error.at(file.locate(&["find", name, "code"])))?,
+            );
+        }
+        for (way, entry) in &entry.way {
+            let at = |error: Error| error.at(file.locate(&["find", name, "way", way]));
+            ways.push(self.resolve_way(way, entry, locals, pack).map_err(at)?);
+        }
+        if ways.is_empty() || entry.withheld.is_some() == entry.asks.is_empty() {
+            return Err(Error::new("a find has `code` or a `way`, and has `withheld` only together with `asks`"));
+        }
+        if ways.iter().flat_map(|way| way.code.tools()).any(|tool| pack.tools[tool].writes()) {
+            return Err(Error::new("a find changes nothing").cure("put the write in an errand's `does`"));
+        }
+        for asked in &entry.asks {
+            place(
+                "parameter",
+                asked,
+                pack.tools.iter().flat_map(|tool| &tool.parameters).map(|known| known.name.as_str()),
+            )?;
+        }
+        let withheld = entry.withheld.as_ref().map(|source| draw(source, pack, locals)).transpose()?;
+        Ok(Find {
+            name: name.into(),
+            kind: entry.kind.as_ref().map_or(Ok(kind::TEXT), |kind| index_of(&pack.kind_names, "kind", kind))?,
+            once: entry.once,
+            withheld: withheld.map(|(drawn, _)| (drawn.value, entry.asks.iter().map(Text::from).collect())),
+            ways,
+        })
+    }
+
+    fn resolve_way(&self, name: &str, entry: &WayEntry, locals: &[Local], pack: &Pack) -> Result<Way> {
+        let when = entry.when.as_ref().map(|when| Compiler::new(pack, locals).compile_value(when)).transpose()?;
+        let (mut locals, mut says) = (locals.to_vec(), Vec::new());
+        for (said, written) in &entry.says {
+            let column = Column::resolve(said, &written.0, pack, &mut Compiler::new(pack, &locals))?;
+            locals.push(Local::given(said, column.known.clone()));
+            says.push(column);
+        }
+        let said: Vec<Text> = entry.says.keys().map(Text::from).collect();
+        Ok(Way {
+            name: name.into(),
+            when,
+            weight: entry.weight.unwrap_or(1.0),
+            r#move: entry.r#move.as_ref().map(Text::from),
+            breaks: entry.breaks.as_ref().map(|rule| named_rule(rule, pack)).transpose()?,
+            says,
+            code: Code::read(&entry.code, &self.names(), &said, pack)?,
+        })
+    }
+
+    fn resolve_check(&self, name: &str, entry: &CheckEntry, written: &PackFile, pack: &Pack) -> Result<Check> {
+        let forbids = entry.forbids.as_ref().map(|source| {
+            Ok::<_, Error>((source.trim().to_owned(), Code::read(source.trim(), &self.names(), &[], pack)?.needs))
+        });
+        let retry = entry.retry.as_ref().map(|retry| {
+            Ok::<_, Error>((
+                place("draw", &retry.draw, written.draw.keys().map(String::as_str))?,
+                self.find(&retry.find)?,
+            ))
+        });
+        Ok(Check {
+            rule: named_rule(name, pack)?,
+            forbids: forbids.transpose()?,
+            weight: entry.weight.unwrap_or(1.0),
+            answers: self.finds_named(&entry.answers)?,
+            retry: retry.transpose()?,
+        })
+    }
+
+    fn resolve_errand(
+        &self,
+        name: &str,
+        entry: &ErrandEntry,
+        written: &PackFile,
+        locals: &[Local],
+        pack: &Pack,
+        file: &Source,
+    ) -> Result<Errand> {
+        let at = |key: &'static str| move |error: Error| error.at(file.locate(&["errand", name, key]));
+        let mut draws = self.draws.clone();
+        for (own, source) in &entry.draw {
+            let number = place("draw", own, written.draw.keys().map(String::as_str)).map_err(at("draw"))?;
+            draws[number] = draw(source, pack, &locals[..AIM + self.user.len() + number]).map_err(at("draw"))?.0;
+        }
+        let when = entry.when.as_ref().map(|when| Compiler::new(pack, locals).compile_value(when));
+        let checks = entry.checks.iter().map(|check| place("check", check, written.check.keys().map(String::as_str)));
+        let said = self.finds.iter().flat_map(|find| &find.ways).flat_map(|way| &way.says).filter(|said| said.list);
+        for grown in &entry.grows {
+            place("stated list", grown, said.clone().map(|said| said.name.as_str())).map_err(at("grows"))?;
+        }
+        Ok(Errand {
+            name: name.into(),
+            weight: entry.weight.unwrap_or(1.0),
+            r#move: entry.r#move.as_ref().map(Text::from),
+            after_refusal: entry.after_refusal,
+            draws,
+            when: when.transpose().map_err(at("when"))?,
+            checks: checks.collect::<Result<_>>().map_err(at("checks"))?,
+            does: Code::read(&entry.does, &self.names(), &[], pack).map_err(at("does"))?,
+            shows: self.finds_named(&entry.shows).map_err(at("shows"))?,
+            tells: self.finds_named(&entry.tells).map_err(at("tells"))?,
+            answers: self.finds_named(&entry.answers).map_err(at("answers"))?,
+            grows: entry.grows.iter().map(Text::from).collect(),
+        })
+    }
+}
