@@ -263,3 +263,27 @@ fn reworded_tools_and_a_system_prompt_reach_the_agent() {
     assert_eq!(sent["messages"][0]["content"], start["system"]);
     assert_eq!(sent["tools"][0]["function"]["description"], "Said in other words.");
 }
+
+#[test]
+fn a_thousand_open_episodes_fit_in_500_mb_and_none_sees_another_s_writes() {
+    let (scratch, gold) = with_gold(20);
+    let served = Served::start(&scratch, "--trials 50");
+    let paths: Vec<String> = (0..1000).map(|_| served.begin(&json!({})).0).collect();
+    // `play` holds every result to the gold's, which an earlier trial's write would change.
+    let episodes = || paths.iter().zip(gold.iter().cycle().map(|episode| messages(episode).split_last().unwrap()));
+    let count = if std::env::var_os("TURNSMITH_EPISODES").is_some() { 1000 } else { 100 };
+    episodes().take(count).for_each(|(path, (_, before))| _ = served.play(path, before));
+    if let Ok(status) = std::fs::read_to_string(format!("/proc/{}/status", served.child.id())) {
+        let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<u64>().unwrap();
+        println!("peak memory: {} MB", peak / 1024);
+        assert!(peak < 500 * 1024, "{peak} kB");
+    }
+    for (path, (last, _)) in episodes().take(count) {
+        assert_eq!(served.play(path, std::slice::from_ref(last))["verdict"]["pass"], true);
+    }
+    let lines = scratch.lines("e.jsonl");
+    assert!(
+        lines.len() == count
+            && lines.iter().zip(gold.iter().cycle()).all(|(own, gold)| messages(own) == messages(gold))
+    );
+}

@@ -1,8 +1,11 @@
 //! The threads that own the episodes, which cannot leave them. An episode's key says which thread has it.
 //!
 //! All that a request changes is one job on one thread, so a client that hangs up leaves nothing half done.
+//!
+//! A world's drawn rows take megabytes, so only the episodes last asked for are *awake*. The others keep just what their
+//! agent has sent, and playing that again gives the same episode.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -18,6 +21,7 @@ use tokio::sync::oneshot;
 use super::refusal::{Served, refuse};
 use super::schedule::{Schedule, Ticket};
 use crate::base::error::{Error, Result};
+use crate::base::fault::Fault;
 use crate::base::parallel;
 use crate::base::random::hash;
 use crate::base::value::Value;
@@ -26,6 +30,8 @@ use crate::eval::chat::parsed_call;
 use crate::eval::episode::{Episode, Heard, Setup, Stage};
 
 const MOST_THREADS: usize = 16;
+/// On all threads together.
+const MOST_AWAKE: usize = 64;
 const STACK_BYTES: usize = 8 << 20;
 /// How often idle episodes are looked for.
 const SWEEP: Duration = Duration::from_millis(250);
@@ -42,27 +48,37 @@ struct Host {
     /// Stops the server.
     alarm: UnboundedSender<Error>,
     open: HashMap<String, Open>,
+    /// With their keys, the latest first.
+    awake: VecDeque<(String, Episode)>,
+    most_awake: usize,
     ended: HashSet<String>,
     expired: HashSet<String>,
 }
 
 struct Open {
-    episode: Episode,
-    trial: u32,
+    ticket: Ticket,
+    actions: Vec<Action>,
     last_asked: Instant,
     sent: usize,
+}
+
+enum Action {
+    Call(String, Result<Value, Fault>),
+    Say(String),
 }
 
 impl Hosts {
     pub fn start(stage: Stage, schedule: Schedule, idle: Duration, alarm: UnboundedSender<Error>) -> Result<Self> {
         let (stage, schedule, mut senders) = (Arc::new(stage), Arc::new(Mutex::new(schedule)), Vec::new());
-        for _ in 0..parallel::all_cores().min(MOST_THREADS) {
+        let threads = parallel::all_cores().min(MOST_THREADS);
+        let most_awake = MOST_AWAKE / threads;
+        for _ in 0..threads {
             let (stage, schedule, alarm) = (stage.clone(), schedule.clone(), alarm.clone());
             let (sender, jobs) = mpsc::channel::<Job>();
             std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || match stage.setup() {
                 Ok(setup) => {
-                    let (open, ended, expired) = Default::default();
-                    Host { setup, schedule, alarm, open, ended, expired }.work(&jobs, idle);
+                    let (open, awake, ended, expired) = Default::default();
+                    Host { setup, schedule, alarm, open, awake, most_awake, ended, expired }.work(&jobs, idle);
                 }
                 Err(error) => _ = alarm.send(error),
             })?;
@@ -92,7 +108,11 @@ impl Hosts {
     }
 
     pub async fn tools(&self, key: &str) -> Served<Json> {
-        self.ask(key, |host, key| Ok(host.find(key, 0)?.tools().clone())).await
+        self.ask(key, |host, key| {
+            host.find(key, 0)?;
+            Ok(host.wake(key)?.tools().clone())
+        })
+        .await
     }
 
     /// `arguments` are an object, or the JSON of one as a model wrote it.
@@ -100,8 +120,10 @@ impl Hosts {
         self.ask(key, move |host, key| {
             let given =
                 Value::deserialize(&arguments).or_else(|error| refuse(StatusCode::BAD_REQUEST, error.to_string()))?;
-            let episode = host.find(key, name.len() + arguments.to_string().len())?;
-            let content = episode.call(&name, parsed_call(&name, &given).arguments.map_err(|(fault, _)| fault))?;
+            let size = name.len() + arguments.to_string().len();
+            let arguments = parsed_call(&name, &given).arguments.map_err(|(fault, _)| fault);
+            let episode = host.before(key, Action::Call(name.clone(), arguments.clone()), size)?;
+            let content = episode.call(&name, arguments)?;
             if !episode.is_done() {
                 return Ok(json!({"content": content}));
             }
@@ -113,7 +135,7 @@ impl Hosts {
     }
 
     pub async fn say(&self, key: &str, text: String) -> Served<Json> {
-        self.ask(key, move |host, key| match host.find(key, text.len())?.say(&text)? {
+        self.ask(key, move |host, key| match host.before(key, Action::Say(text.clone()), text.len())?.say(&text)? {
             Heard::User { text, system: None } => Ok(json!({"done": false, "user": text})),
             Heard::User { text, system } => Ok(json!({"done": false, "user": text, "system": system})),
             Heard::Done(verdict) => host.end(key).map(|()| json!({"done": true, "verdict": verdict})),
@@ -157,17 +179,55 @@ impl Host {
             "tools": episode.tools(),
             "user": episode.user(),
         });
-        self.open.insert(key.to_owned(), Open { episode, trial: ticket.trial, last_asked: Instant::now(), sent: 0 });
+        self.open.insert(key.to_owned(), Open { ticket, actions: Vec::new(), last_asked: Instant::now(), sent: 0 });
+        self.keep_awake(key, episode);
         Ok(answer)
     }
 
     fn episode(&self, ticket: &Ticket) -> Result<(String, Episode)> {
-        let dialogue: Dialogue = serde_json::from_slice(&ticket.dialogue)?;
+        let json = self.schedule().dialogue(ticket)?;
+        let dialogue: Dialogue = serde_json::from_slice(&json)?;
         Ok((dialogue.id.clone(), Episode::new(&self.setup, Arc::new(dialogue))?))
     }
 
-    /// The open episode, which is to take so many more bytes.
-    fn find(&mut self, key: &str, bytes: usize) -> Served<&mut Episode> {
+    fn keep_awake(&mut self, key: &str, episode: Episode) -> &mut Episode {
+        self.awake.truncate(self.most_awake - 1);
+        self.awake.push_front((key.to_owned(), episode));
+        &mut self.awake[0].1
+    }
+
+    fn wake(&mut self, key: &str) -> Result<&mut Episode> {
+        let episode = self.take(key)?;
+        Ok(self.keep_awake(key, episode))
+    }
+
+    /// An open episode as it now stands, whether or not it was awake.
+    fn take(&mut self, key: &str) -> Result<Episode> {
+        let at = self.awake.iter().position(|(own, _)| own == key);
+        if let Some((_, episode)) = at.and_then(|at| self.awake.remove(at)) {
+            return Ok(episode);
+        }
+        let open = self.open.get(key).ok_or_else(|| Error::new("the episode is not open"))?;
+        let (_, mut episode) = self.episode(&open.ticket)?;
+        for action in &open.actions {
+            match action {
+                Action::Call(name, arguments) => drop(episode.call(name, arguments.clone())?),
+                Action::Say(text) => drop(episode.say(text)?),
+            }
+        }
+        Ok(episode)
+    }
+
+    /// Notes an action of so many bytes, and returns the episode that the caller is to do it in.
+    fn before(&mut self, key: &str, action: Action, bytes: usize) -> Served<&mut Episode> {
+        self.find(key, bytes)?;
+        let episode = self.take(key)?;
+        self.find(key, 0)?.actions.push(action);
+        Ok(self.keep_awake(key, episode))
+    }
+
+    /// Refuses an episode that is not open, or has no room for so many more bytes.
+    fn find(&mut self, key: &str, bytes: usize) -> Served<&mut Open> {
         match self.open.get_mut(key) {
             Some(open) if open.sent + bytes > SENT_LIMIT => {
                 let message = format!("the episode would be over the limit of {} MB", SENT_LIMIT >> 20);
@@ -175,7 +235,7 @@ impl Host {
             }
             Some(open) => {
                 (open.last_asked, open.sent) = (Instant::now(), open.sent + bytes);
-                Ok(&mut open.episode)
+                Ok(open)
             }
             None if self.ended.contains(key) => refuse(StatusCode::CONFLICT, "the episode has ended"),
             None if self.expired.contains(key) => {
@@ -187,11 +247,13 @@ impl Host {
 
     /// The episode is in the file before anyone hears that it has ended.
     fn end(&mut self, key: &str) -> Served<()> {
-        let Some((key, Open { episode, trial, .. })) = self.open.remove_entry(key) else { return Ok(()) };
-        let keys = if episode.is_done() { &mut self.ended } else { &mut self.expired };
-        keys.insert(key);
-        let stored = episode.stored(trial);
-        let saved = self.schedule().save(&stored);
+        let (episode, open) = (self.take(key), self.open.remove(key));
+        let Some(Open { ticket, .. }) = open else { return Ok(()) };
+        let is_done = episode.as_ref().is_ok_and(Episode::is_done);
+        let keys = if is_done { &mut self.ended } else { &mut self.expired };
+        keys.insert(key.to_owned());
+        let stored = episode.map(|episode| episode.stored(ticket.trial));
+        let saved = stored.and_then(|stored| self.schedule().save(&stored));
         saved.or_else(|error| {
             _ = self.alarm.send(error);
             refuse(StatusCode::INTERNAL_SERVER_ERROR, "the episode could not be saved, so the server stops")

@@ -30,8 +30,6 @@ pub struct Schedule {
 /// An episode that has been handed out.
 pub struct Ticket {
     pub trial: u32,
-    /// The JSON of its dialogue.
-    pub dialogue: Vec<u8>,
     place: usize,
 }
 
@@ -90,14 +88,14 @@ impl Schedule {
         if self.open >= OPEN_LIMIT {
             return refuse(StatusCode::TOO_MANY_REQUESTS, format!("{OPEN_LIMIT} episodes are open: finish one first"));
         }
-        let dialogue = self.read(place)?;
         self.unplayed.remove(&(trial, place));
         self.open += 1;
-        Ok(Ticket { trial, dialogue, place })
+        Ok(Ticket { trial, place })
     }
 
-    fn read(&mut self, place: usize) -> Result<Vec<u8>> {
-        let (start, length) = self.dialogues[place];
+    /// The JSON of an episode's dialogue.
+    pub(super) fn dialogue(&mut self, ticket: &Ticket) -> Result<Vec<u8>> {
+        let (start, length) = self.dialogues[ticket.place];
         let mut bytes = vec![0; length];
         self.spool.seek(SeekFrom::Start(start))?;
         self.spool.read_exact(&mut bytes)?;

@@ -155,7 +155,7 @@ function episodeCard(failure) {
   const states =
     failure.gold || failure.reply
       ? make("div.pair", side("gold", gold, "The changes that the goal requires"), side("reply", own, "The agent's changes"))
-      : make("p.note", "The world ends as the goal requires.");
+      : make("p.note", "Every stored row ends as it does in the gold.");
   return make(
     "article.card.failure",
     heading(failure, `${failure.id}${data.trials > 1 ? `, trial ${failure.trial}` : ""}`),
