@@ -1,4 +1,4 @@
-"""The time and memory of `import` and `generate` on synthetic catalogs of 200 and 2,000 tools."""
+"""The time and memory of `import` and `generate` on synthetic catalogs of 200 and 2,000 tools, and with logs."""
 
 import itertools
 import json
@@ -9,6 +9,7 @@ from measure import measure
 
 SIZES = [200, 2000]
 DIALOGUES = 1000
+CALLS = [10_000, 100_000]
 
 Schema = dict[str, Any]
 
@@ -41,6 +42,17 @@ def catalog(size: int) -> Schema:
     return {"tools": [tool for at, noun in enumerate(nouns) for tool in tools_for(noun, nouns[at // 2])]}
 
 
+def write_log(path: Path, size: int, calls: int) -> None:
+    """Pairs of calls: a listing, and then a lookup of one of its rows."""
+    nouns = [tool["name"].removeprefix("get_") for tool in catalog(size)["tools"][1::5]]
+    with path.open("w", encoding="utf-8") as log:
+        for number, noun in zip(range(calls // 2), itertools.cycle(nouns)):
+            rows = [{f"{noun}_id": f"R-{number:07}{at}", "title": f"Case {number}", "status": "open"} for at in range(3)]
+            listing = {"name": f"list_{noun}s", "arguments": {"status": "open"}, "result": {"items": rows}}
+            lookup = {"name": f"get_{noun}", "arguments": {f"{noun}_id": rows[0][f"{noun}_id"]}, "result": rows[0]}
+            log.write(f"{json.dumps(listing)}\n{json.dumps(lookup)}\n")
+
+
 def main(turnsmith: Path, folder: Path) -> None:
     for size in SIZES:
         tools, pack, data = (folder / f"{name}{size}" for name in ["tools", "pack", "data"])
@@ -51,3 +63,8 @@ def main(turnsmith: Path, folder: Path) -> None:
         ):
             cost = measure(turnsmith, command, *arguments)
             print(f"{size:,} tools, {command}: {cost.cpu:.2f} CPU seconds, {cost.megabytes:.0f} MB")
+    for calls in CALLS:
+        log = folder / f"calls{calls}.jsonl"
+        write_log(log, size, calls)
+        cost = measure(turnsmith, "import", tools, "--calls", log, "--out", folder / f"logged{calls}")
+        print(f"{size:,} tools and {calls:,} calls, import: {cost.cpu:.2f} CPU seconds, {cost.megabytes:.0f} MB")

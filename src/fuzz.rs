@@ -78,7 +78,9 @@ fn packs(text: &str) -> Result<()> {
 }
 
 fn catalogs(text: &str) -> Result<()> {
-    import::import(&[saved(text)?.path().into()], "fuzz").map(drop)
+    let (catalog, out) = (saved(text)?, tempfile::tempdir()?);
+    let (catalogs, out) = (&[catalog.path().into()], out.path());
+    import::Import { catalogs, calls: &[], locale: None, model: None, name: "fuzz", out, force: false }.run().map(drop)
 }
 
 fn date_phrases(text: &str) -> Result<()> {

@@ -1,7 +1,11 @@
 //! `import`: from a catalog in each format to dialogues whose gold is sound.
 
 mod changes;
+mod notes;
+mod recorded;
+mod results;
 mod schemas;
+mod words;
 
 use std::collections::BTreeSet;
 
@@ -26,6 +30,11 @@ fn object(required: &[&str], properties: Json) -> Json {
 
 fn tool(name: &str, description: &str, parameters: Json) -> Json {
     json!({"name": name, "description": description, "parameters": parameters})
+}
+
+fn with_output(mut tool: Json, schema: Json) -> Json {
+    tool["outputSchema"] = schema;
+    tool
 }
 
 /// Four tools that pass an invoice's id around. One takes an object, and a list of objects.
@@ -61,6 +70,12 @@ fn imported(tools: &[Json]) -> (Scratch, String) {
     (scratch, summary)
 }
 
+/// Imports `tools.json` into `shop`.
+#[track_caller]
+fn summary(scratch: &Scratch, flags: &str) -> Json {
+    scratch.run(&format!("import tools.json {flags} --out shop --json")).ok().json()
+}
+
 /// Dialogues from `shop`, which pass the audit and whose gold scores 1 in both dialects.
 #[track_caller]
 fn sound_dialogues(scratch: &Scratch, flags: &str) -> Vec<Json> {
@@ -79,6 +94,31 @@ fn calls(dialogues: &[Json]) -> impl Iterator<Item = &Json> {
 
 fn called(dialogues: &[Json]) -> BTreeSet<&str> {
     calls(dialogues).map(|call| call["name"].as_str().unwrap()).collect()
+}
+
+fn said(dialogues: &[Json]) -> String {
+    each_turn(dialogues).map(|turn| format!("{}\n", turn["user"].as_str().unwrap())).collect()
+}
+
+/// The calls of each dialogue in `data` as a model sees them: name, arguments and result.
+fn exchanges(scratch: &Scratch) -> Vec<Vec<(String, Json, Json)>> {
+    scratch.run("export data --format openai --dialect calls --split test --out played.jsonl").ok();
+    let decoded = |text: &Json| serde_json::from_str(text.as_str().unwrap()).unwrap_or_else(|_| text.clone());
+    let of_chat = |chat: &Json| {
+        let messages = chat["messages"].as_array().unwrap();
+        let calls = messages.iter().flat_map(|message| message["tool_calls"].as_array()).flatten();
+        let results = messages.iter().filter(|message| message["role"] == "tool");
+        let exchange = |(call, result): (&Json, &Json)| {
+            let function = &call["function"];
+            (
+                function["name"].as_str().unwrap().to_owned(),
+                decoded(&function["arguments"]),
+                decoded(&result["content"]),
+            )
+        };
+        calls.zip(results).map(exchange).collect()
+    };
+    scratch.lines("played.jsonl").iter().map(of_chat).collect()
 }
 
 fn originals(scratch: &Scratch) -> Vec<Json> {

@@ -1,30 +1,34 @@
 use std::fmt::Write as _;
-use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use console::style;
+use indicatif::HumanCount;
 
 use super::Status;
-
-use crate::base::error::{InFile, Result};
-use crate::base::output::Outputs;
-use crate::base::random::hash;
+use super::scored::conclude;
+use crate::base::error::Result;
 use crate::base::text::printable;
-use crate::import::{self, Summary};
+use crate::client::{Client, Endpoint, Sampling};
+use crate::import::{Import, Summary};
 
-/// Holds a digest of each file as it was written, which a pack keeps in version control, unlike the files' marks.
-const STAMP_FILE: &str = ".imported";
 /// How many names a line of the summary lists.
 const NAMES_SHOWN: usize = 6;
 /// How many lines one part of the summary has.
 const LINES_SHOWN: usize = 12;
+const TIMEOUT: Duration = Duration::from_secs(600);
+const TRIES: u32 = 4;
 
 /// Turn your own tool definitions into a domain pack
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    after_help = "What you know of your tools goes in PACK/notes.toml, which every later import keeps and applies.
+
+Examples:
   turnsmith import tools.json --out shop
-  turnsmith import openapi.yaml mcp-tools/ --out shop
-  turnsmith generate --domain shop")]
+  turnsmith import openapi.yaml mcp-tools/ --calls chats.jsonl --out shop
+  turnsmith import tools.json --out shop --base-url http://localhost:8000/v1 --model my-model"
+)]
 pub struct Arguments {
     /// OpenAI or Anthropic tools, MCP's tools/list, OpenAPI, BFCL function docs or tools_catalog_multiturn.json; or a folder of them
     #[arg(required = true, value_name = "CATALOG")]
@@ -32,39 +36,46 @@ pub struct Arguments {
     /// The pack's folder
     #[arg(long, value_name = "PACK")]
     out: PathBuf,
-    /// Replace files that have been edited, keeping each as FILE.bak
+    /// Learn from recorded calls: OpenAI's or Anthropic's chats, or lines of {"name", "arguments", "result"}. No name, address, id, free text or token is kept
+    #[arg(long, value_name = "FILE")]
+    calls: Vec<PathBuf>,
+    /// The language of the dialogues: en or ko [default: that of the last import, or en]
+    #[arg(long, value_name = "L")]
+    locale: Option<String>,
+    /// Have a model at this OpenAI-compatible endpoint draft the notes. It is sent the catalog only, and the key in OPENAI_API_KEY
+    #[arg(long, value_name = "URL", requires = "model")]
+    base_url: Option<String>,
+    /// The model's name on that server
+    #[arg(long, value_name = "NAME", requires = "base_url")]
+    model: Option<String>,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+    /// Replace files that have been edited, keeping each as FILE.bak. Notes are never replaced
     #[arg(long)]
     force: bool,
 }
 
-pub fn run(Arguments { catalogs, out, force }: Arguments) -> Result<Status> {
-    let imported = import::import(&catalogs, &pack_name(&out))?;
-    let stamps = std::fs::read_to_string(out.join(STAMP_FILE)).unwrap_or_default();
-    let stamp = |name: &str, bytes: &[u8]| format!("{:016x} {name}\n", hash(0, bytes));
-    let is_stamped =
-        |name: &str| std::fs::read(out.join(name)).is_ok_and(|bytes| stamps.contains(&stamp(name, &bytes)));
-    let names = imported.files.iter().map(|(name, _)| *name);
-    let edited: Vec<&str> = names.filter(|name| force && out.join(name).is_file() && !is_stamped(name)).collect();
-    let (outputs, mut new_stamps) = (Outputs::new(imported.inputs.clone(), force), String::new());
-    for (name, text) in &imported.files {
-        outputs.create_vouched(&out.join(name), is_stamped(name))?.finish_with(text)?;
-        new_stamps += &stamp(name, text.as_bytes());
+pub fn run(Arguments { catalogs, out, calls, locale, base_url, model, json, force }: Arguments) -> Result<Status> {
+    let client = base_url.zip(model.clone()).map(|(base_url, model)| {
+        let endpoint =
+            Endpoint { base_url, key: Endpoint::usual_key(), timeout: TIMEOUT, tries: TRIES, connections: 1 };
+        Client::new(endpoint, Sampling { model, temperature: None, max_tokens: None, extra_body: Default::default() })
+    });
+    let (client, name, locale) = (client.transpose()?, &pack_name(&out), locale.as_deref());
+    let model = client.as_ref().zip(model.as_deref());
+    let summary = Import { catalogs: &catalogs, calls: &calls, locale, model, name, out: &out, force }.run()?;
+    summary.warnings.iter().take(LINES_SHOWN * 4).for_each(|warning| eprintln!("warning: {}", printable(warning)));
+    if let Some(more) = summary.warnings.len().checked_sub(LINES_SHOWN * 4).filter(|more| *more > 0) {
+        eprintln!("and {more} more warnings, which --json lists");
     }
-    let is_stamp = |line: &str| line.split_once(' ').is_some_and(|(digest, _)| u64::from_str_radix(digest, 16).is_ok());
-    let has_only_stamps = stamps.lines().all(is_stamp);
-    outputs.create_vouched(&out.join(STAMP_FILE), has_only_stamps && !stamps.is_empty())?.finish_with(new_stamps)?;
-    for name in edited {
-        let mut copies = (1..).map(|number| {
-            out.join(format!("{name}.bak{}", if number > 1 { number.to_string() } else { String::new() }))
-        });
-        let copy = copies.find(|copy| copy.symlink_metadata().is_err()).unwrap_or_default();
-        std::fs::copy(out.join(name), &copy).in_file(&copy)?;
-        eprintln!("Kept your {name} as {}", copy.display());
-    }
-    outputs.commit()?;
-    imported.summary.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
-    std::io::stdout().write_all(report(&imported.summary, &out).as_bytes())?;
-    Ok(Status::Done)
+    summary.kept.iter().for_each(|copy| eprintln!("Kept your edits as {}", copy.display()));
+    let text = if json { serde_json::to_string_pretty(&summary)? + "\n" } else { report(&summary, &out) };
+    let fault = (summary.asked_for == 0).then(|| {
+        let notes = out.join("notes.toml");
+        format!("no tool can be asked for yet, so no pack was written\n  help: answer the questions in {}, and import again", notes.display())
+    });
+    conclude(&text, fault)
 }
 
 /// A pack's name, made from its folder's.
@@ -80,20 +91,42 @@ fn some_of(names: &[String]) -> String {
 }
 
 fn report(summary: &Summary, out: &Path) -> String {
-    let (folder, all) = (out.display(), summary.tools + summary.skipped.len());
+    let Summary { tools, asked_for, writing, mixes, changes, .. } = summary;
+    let (folder, all) = (out.display(), tools + summary.skipped.len());
     let mut text = format!(
-        "Wrote {folder}: {} of {all} tools, {} of which write, in {} mixes.\n",
-        summary.tools, summary.writing, summary.mixes
+        "Wrote {folder}: {tools} of {all} tools, {writing} of which write. Users ask for {asked_for}, in {mixes} mixes.\n"
     );
+    text.truncate(if *asked_for == 0 { 0 } else { text.len() });
     let mut part = |title: &str, lines: Vec<String>, most: usize| {
         if !lines.is_empty() {
             _ = writeln!(text, "\n{}", style(title).bold());
         }
         lines.iter().take(most).for_each(|line| _ = writeln!(text, "  {}", printable(line)));
         if lines.len() > most {
-            _ = writeln!(text, "  and {} more, which pack.toml shows", lines.len() - most);
+            _ = writeln!(text, "  and {} more, which --json lists", lines.len() - most);
         }
     };
+    let evidence = [
+        (summary.calls, "Recorded calls"),
+        (summary.notes, "Notes that apply"),
+        (summary.drafted, "Notes that the model has added, for you to read"),
+        (summary.moved, "Edited phrases that are now notes"),
+    ];
+    let evidence = evidence
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{what}: {}", HumanCount(*count as u64)));
+    part("Evidence", evidence.collect(), LINES_SHOWN);
+    let changes = [
+        ("added", &changes.added),
+        ("removed", &changes.removed),
+        ("reworded", &changes.reworded),
+        ("with other parameters", &changes.reshaped),
+    ];
+    let changes =
+        changes.iter().filter(|(_, names)| !names.is_empty()).map(|(how, names)| format!("{how}: {}", some_of(names)));
+    part("Changed since the last import", changes.collect(), LINES_SHOWN);
+    part("Notes that do not apply", summary.stale_notes.clone(), usize::MAX);
     let links = summary
         .links
         .iter()
@@ -101,22 +134,15 @@ fn report(summary: &Summary, out: &Path) -> String {
     part("Links proposed", links.collect(), LINES_SHOWN);
     let stand_ins = summary.stand_ins.iter().map(|[own, other]| format!("{other} is accepted for {own}"));
     part("Tools that no request can tell apart", stand_ins.collect(), LINES_SHOWN);
-    for (title, tools) in [("Skipped", &summary.skipped), ("Offered, but never asked for", &summary.unasked)] {
-        part(title, tools.iter().map(|tool| format!("{}: {}", tool.tool, tool.why)).collect(), usize::MAX);
+    for (title, tools) in
+        [("Skipped", &summary.skipped), ("On offer, but not asked for until they have notes", &summary.needs_notes)]
+    {
+        part(title, tools.iter().map(|tool| format!("{}: {}", tool.tool, tool.why)).collect(), LINES_SHOWN * 4);
     }
-    let edits = [
-        (&summary.invented, "pack.toml: give real `examples` to the kinds"),
-        (&summary.worded_by_name, "en.toml: write `do` as your users would ask for"),
-        (&summary.never_given, "pack.toml: if some result holds these ids, give its column their kind:"),
-        (&summary.without_output, "pack.toml: the catalog has no output schema, so correct the columns of"),
+    let next = [
+        format!("turnsmith generate --domain {folder}"),
+        format!("answer what you can in {}, and import again", out.join("notes.toml").display()),
     ];
-    let edits =
-        edits.iter().filter(|(names, _)| !names.is_empty()).map(|(names, edit)| format!("{edit} {}", some_of(names)));
-    part(
-        "Edits that would help most",
-        edits.chain(["pack.toml: check the lines marked `link:` and `guess:`".to_owned()]).collect(),
-        LINES_SHOWN,
-    );
-    part("Next", vec![format!("turnsmith generate --domain {folder}")], 1);
+    part("Next", if *asked_for == 0 { Vec::new() } else { next.into() }, 2);
     text
 }

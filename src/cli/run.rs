@@ -122,7 +122,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
     let endpoint = Endpoint {
         base_url: arguments.base_url.clone(),
-        key: std::env::var("OPENAI_API_KEY").ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty()),
+        key: Endpoint::usual_key(),
         timeout: requests.timeout,
         tries: requests.tries,
         connections: requests.concurrency.into(),

@@ -49,7 +49,8 @@ pub fn utterances<'a>(id: &str, about: &str, said: impl IntoIterator<Item = (Spe
 pub fn dialogue(dialogue: &Dialogue) -> String {
     let mut out = title(&dialogue.id, &format!("{}, {}", dialogue.mix, dialogue.locale));
     if let Value::Object(facts) = &dialogue.context {
-        let facts: Vec<String> = facts.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        let shown = facts.iter().filter(|(name, _)| !name.starts_with('_'));
+        let facts: Vec<String> = shown.map(|(name, value)| format!("{name} = {value}")).collect();
         passage(&mut out, "context", &printable(&facts.join(", ")), &Style::new());
     }
     for (index, turn) in dialogue.turns.iter().enumerate() {

@@ -34,6 +34,13 @@ pub struct Endpoint {
     pub connections: usize,
 }
 
+impl Endpoint {
+    /// The key in OPENAI_API_KEY, if that holds one.
+    pub fn usual_key() -> Option<String> {
+        std::env::var("OPENAI_API_KEY").ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty())
+    }
+}
+
 pub struct Sampling {
     pub model: String,
     pub temperature: Option<f64>,

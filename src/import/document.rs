@@ -88,6 +88,13 @@ impl Document {
         }
     }
 
+    /// An entry's keys, each on one line with its note.
+    pub fn noted(&mut self, entry: &Entry) {
+        for (name, value) in &entry.keys {
+            self.line(format!("{} = {}", key(name), inline(value)), &entry.note);
+        }
+    }
+
     /// `[a.b]` with each entry on one line, unless there are none.
     pub fn rows<'e>(&mut self, path: &[&str], entries: impl IntoIterator<Item = (&'e str, &'e Entry)>) {
         for (place, (name, entry)) in entries.into_iter().enumerate() {
@@ -124,6 +131,22 @@ fn inline(value: &Json) -> String {
         }
         // JSON's escapes are TOML's too, but JSON leaves DEL as it is.
         scalar => scalar.to_string().replace('\u{7f}', "\\u007f"),
+    }
+}
+
+/// Any value as a pack's expressions write it.
+pub fn literal(value: &Json) -> String {
+    let joined = |parts: Vec<String>| parts.join(", ");
+    match value {
+        Json::Null => "None".into(),
+        Json::Bool(truth) => if *truth { "True" } else { "False" }.into(),
+        Json::Number(number) => number.to_string(),
+        Json::String(text) => quoted(text),
+        Json::Array(items) => format!("[{}]", joined(items.iter().map(literal).collect())),
+        Json::Object(members) => {
+            let member = |(name, value): (&String, &Json)| format!("{}: {}", quoted(name), literal(value));
+            format!("{{{}}}", joined(members.iter().map(member).collect()))
+        }
     }
 }
 

@@ -117,7 +117,12 @@ pub fn first_sentence(description: &str) -> String {
     let text = pattern!(r"\[([^\]]*)\]\([^)]*\)").replace_all(description.trim(), "$1");
     let text = pattern!(r"\s*(?:\([^)]*\)|\[[^\]]*\]|\{[{%#].*?[}%#]\}|<[^>]*>)").replace_all(&text, "");
     let sentence = pattern!(r"[.!?](?:\s|$)|\n\s*\n|\n\s*[-*A-Z]").split(text.trim()).next().unwrap_or_default();
-    let plain = sentence.replace(['{', '}', '[', ']', '(', ')', '<', '>', '|', '@', '\\', '`', '*', '#', '"'], "");
+    plain(sentence)
+}
+
+/// A text without what a template would read as its own.
+pub fn plain(text: &str) -> String {
+    let plain = text.replace(['{', '}', '[', ']', '(', ')', '<', '>', '|', '@', '\\', '`', '*', '#', '"'], "");
     plain.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -2,17 +2,31 @@
 
 use serde_json::{Value as Json, json};
 
+use super::english;
+use super::lexicon::LEXICON;
 use super::shape::{Shape, Ty};
+use super::values::IN_ADDRESS;
 
 /// Fills in what the schema leaves unsaid, throughout an input or an output.
 pub fn apply(shape: &mut Shape) {
     let text = shape.description.replace(['‘', '’'], "'").replace(['“', '”'], "\"");
     shape.members.iter_mut().for_each(|member| apply(&mut member.shape));
+    let is_address =
+        shape.members.iter().any(|member| pattern!("city|street|postal|zip").is_match(&member.name.to_lowercase()));
+    for member in shape.members.iter_mut().filter(|member| is_address && member.shape.format.is_empty()) {
+        if pattern!(r"\b(state|province|region|country)( code)?$").is_match(&english::label(&member.name)) {
+            member.shape.format = IN_ADDRESS.into();
+        }
+    }
+    if shape.is_map() {
+        return apply(shape.element_mut());
+    }
     if shape.ty == Ty::List
         && let Some(item) = &mut shape.item
     {
         // BFCL puts an item's enum on the list.
         item.values.append(&mut shape.values);
+        item.evidence = item.evidence.take().or(shape.evidence.take());
         item.examples.extend(shape.examples.drain(..).flat_map(|list| list.as_array().cloned().unwrap_or(vec![list])));
         if item.description.is_empty() && item.is_scalar() {
             item.description.clone_from(&shape.description);
@@ -39,6 +53,9 @@ pub fn apply(shape: &mut Shape) {
             shape.values = Some(typed(choices(&text))).filter(|values| values.len() > 1).unwrap_or_default();
         }
     }
+    if shape.meanings.is_empty() {
+        shape.meanings = self::meanings(&text, &shape.values).unwrap_or_default();
+    }
     let given = pattern!(r"(?i)(?:\be\.g\.?|\bexamples?:|\bfor example|\bsuch as)[,:]?\s*(.+?)(?:\)|\.\s|\.$|\n|$)");
     shape.examples.extend(given.captures(&text).map(|found| typed(items(&found[1]))).unwrap_or_default());
     shape.default = shape.default.take().or_else(|| default(&text, ty));
@@ -51,6 +68,30 @@ pub fn apply(shape: &mut Shape) {
         shape.minimum = shape.minimum.or_else(|| number(range, 1));
         shape.maximum = shape.maximum.or_else(|| number(range, 2)).or_else(|| number(most, 1));
     }
+}
+
+/// What each value of an enum stands for, where the description explains them all: "ND: next day. 2D: two days."
+fn meanings(text: &str, values: &[Json]) -> Option<Vec<String>> {
+    let meaning = |value: &Json| {
+        let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let is_alone = |(at, _): &(usize, &str)| !text[..*at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        let explained = pattern!(
+            r#"^['"`*]*(?:\s*[:=→]\s*|\s+[-–]\s+|\s*\(|\s+(?:means|for|is)\s+)['"]?([\p{L}\d][^.;,:\n()'"=]*)"#
+        );
+        let found = text
+            .match_indices(&value)
+            .filter(is_alone)
+            .find_map(|(at, _)| explained.captures(&text[at + value.len()..]));
+        let meaning = found.map(|found| found[1].trim().to_owned()).or(LEXICON
+            .labels
+            .placeholder
+            .matches(&value)
+            .then(String::new))?;
+        // A word needs no other words.
+        let is_word = pattern!("^[a-z]{4,}$|^[a-z]+[aeiou][a-z]*( |_)[a-z]+$").is_match(&value);
+        (!is_word).then(|| if pattern!(r"^\p{Lu}\p{Ll}").is_match(&meaning) { meaning.to_lowercase() } else { meaning })
+    };
+    values.iter().take(50).map(meaning).collect()
 }
 
 fn typed(text: &str, ty: Ty) -> Option<Json> {

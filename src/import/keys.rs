@@ -4,11 +4,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Tool;
 use super::english::{self, singular};
-use super::lexicon::{Deed, LEXICON};
+use super::evidence::Witness;
+use super::lexicon::{Deed, LEXICON, VALUES};
+use super::records::layout;
 use super::shape::{Member, Shape, Ty};
 
 /// Last words that make a name an id's, whatever comes before.
-const ID_WORDS: [&str; 7] = ["id", "uuid", "guid", "symbol", "ticker", "sku", "slug"];
+const ID_WORDS: [&str; 10] = ["id", "uuid", "guid", "uid", "gid", "sid", "symbol", "ticker", "sku", "slug"];
 /// Last words that do so only after the noun of some tool.
 const WEAK_ID_WORDS: [&str; 3] = ["number", "key", "code"];
 
@@ -16,6 +18,8 @@ const WEAK_ID_WORDS: [&str; 3] = ["number", "key", "code"];
 pub struct Key {
     pub source: usize,
     pub noun: String,
+    /// The noun with the word that it needs, as in "payment method".
+    pub called: String,
     /// What the id is: `id`, `number`, `name`.
     pub form: String,
     /// The first parameter that takes it, or the first that says what it looks like.
@@ -60,9 +64,10 @@ pub fn noun_of(name: &str, shape: &Shape, outer: &str) -> String {
 }
 
 impl Keys {
-    pub fn discover(tools: &[Tool]) -> Self {
+    /// It knows the nouns of the tools, and no id yet.
+    pub fn of_nouns(tools: &[Tool]) -> Self {
         let mut keys = Self::default();
-        for Tool { definition, purpose } in tools.iter().filter(|tool| !tool.purpose.object.is_empty()) {
+        for Tool { definition, purpose, .. } in tools.iter().filter(|tool| !tool.purpose.object.is_empty()) {
             let noun = (definition.source, purpose.noun().to_owned());
             let names_it = |member: &Member| {
                 let words = english::words(&member.name);
@@ -73,21 +78,96 @@ impl Keys {
             }
             keys.nouns.insert(noun);
         }
+        keys
+    }
+
+    pub fn discover(tools: &[Tool]) -> Self {
+        let mut keys = Self::of_nouns(tools);
+        tools.iter().for_each(|tool| keys.gather(tool));
+        tools.iter().for_each(|tool| keys.gather_returned(tool));
         for tool in tools {
-            keys.gather(tool);
+            tool.definition.output.iter().for_each(|output| keys.learn_forms(tool.owner(), output));
         }
         keys
     }
 
-    /// Only what some tool takes is worth a record. No result can be passed into a nested field.
+    fn add(&mut self, key: Key) {
+        let at = *self.by_name.entry((key.source, key.noun.clone(), key.form.clone())).or_insert(self.all.len());
+        self.by_noun.entry((key.source, key.noun.clone())).or_insert(at);
+        let says = |shape: &Shape| (is_constrained(shape), shape.evidence().witness, !shape.examples.is_empty());
+        match self.all.get_mut(at) {
+            Some(known) if known.shape.ty == key.shape.ty && says(&known.shape) < says(&key.shape) => {
+                known.shape = key.shape
+            }
+            Some(_) => {}
+            None => self.all.push(key),
+        }
+    }
+
+    /// What is listed or made has an id, though no tool takes it, unless its schema shows none.
+    fn gather_returned(&mut self, tool: &Tool) {
+        let (Owner { source, noun, .. }, purpose) = (tool.owner(), &tool.purpose);
+        let makes = purpose.deed == Deed::Create
+            && !purpose.elsewhere
+            && !purpose.plural
+            && self.nouns.contains(&(source, noun.to_owned()));
+        let Some(layout) = layout::listed(tool).or(makes.then(|| layout::single(tool))) else { return };
+        let is_taken = purpose.object.iter().any(|noun| self.of_noun(source, noun).is_some())
+            && (layout.item.is_none() && !makes || self.of_noun(source, noun).is_some());
+        let is_own = |member: &&Member| {
+            let owner = Owner { noun, ..tool.owner() };
+            self.read(owner, &member.name, &member.shape)
+                .is_some_and(|(own, form)| own == noun && ID_WORDS.contains(&form.as_str()))
+        };
+        let id = match layout.item {
+            _ if is_taken || noun.is_empty() || LEXICON.mass_nouns.has(noun) => None,
+            Some(item) if !item.members.is_empty() => {
+                item.members.iter().find(is_own).map(|id| (id.name.clone(), id.shape.clone()))
+            }
+            Some(item) if item.is_scalar() => None,
+            _ => Some((format!("{}_id", noun.replace(' ', "_")), Shape { ty: Ty::Text, ..Shape::default() })),
+        };
+        if let Some((name, shape)) = id {
+            let form = english::words(&name).pop().unwrap_or_default();
+            self.add(Key { source, noun: noun.into(), called: noun.into(), form, shape, name, is_object: true });
+        }
+    }
+
+    /// A result may show what an id looks like, where no argument does.
+    fn learn_forms(&mut self, owner: Owner, shape: &Shape) {
+        for Member { name, shape, .. } in &shape.element().members {
+            let (own, noun) = (shape.element(), noun_of(name, shape, owner.noun));
+            match self.find(owner, name, own).map(|(key, _)| &mut self.all[key].shape) {
+                Some(known) if !known.evidence().has_values() && own.evidence().has_values() => {
+                    known.pool_evidence(own)
+                }
+                Some(known) if known.examples.is_empty() => known.examples.clone_from(&own.examples),
+                Some(_) => {}
+                None => self.learn_forms(Owner { noun: &noun, ..owner }, own),
+            }
+        }
+    }
+
+    /// The ids that some tool takes.
     fn gather(&mut self, tool: &Tool) {
         let owner = tool.owner();
         for member in &tool.definition.input.members {
             let single = member.shape.single();
             let in_route = tool.noun_in_route(&member.name);
-            let Some((noun, form)) =
-                self.read(Owner { noun: in_route.as_deref().unwrap_or(owner.noun), ..owner }, &member.name, single)
-            else {
+            // `/customers/{customer}` has an id there, unless that is a name of a kind which the importer knows.
+            let is_bare = |noun: &String| {
+                let is_known = VALUES
+                    .text
+                    .iter()
+                    .any(|rule| rule.label.matches(noun) && rule.about.matches("") && rule.within.matches(noun));
+                english::words(&member.name).last() == Some(noun)
+                    && !is_known
+                    && single.values.is_empty()
+                    && single.evidence().id_of.is_none()
+            };
+            let read =
+                self.read(Owner { noun: in_route.as_deref().unwrap_or(owner.noun), ..owner }, &member.name, single);
+            let Some((noun, form)) = read.or_else(|| Some((in_route.clone().filter(is_bare)?, "id".to_owned()))) else {
                 continue;
             };
             let is_new = tool.purpose.deed == Deed::Create && noun == tool.purpose.noun() && !tool.purpose.elsewhere;
@@ -96,28 +176,29 @@ impl Keys {
             let is_plain = pattern!(r"(?i)^num(ber)?s?_?\d*$").is_match(&member.name)
                 && tool.definition.route.is_none()
                 && !tool.purpose.writes;
-            if is_new || is_plain || !member.required && !is_object {
+            let linked = single.evidence().id_of.clone().flatten();
+            if linked.is_none() && (is_new || is_plain || !member.required && !is_object) {
                 continue;
             }
-            let next = self.all.len();
-            let at = *self.by_name.entry((owner.source, noun.clone(), form.clone())).or_insert(next);
-            self.by_noun.entry((owner.source, noun.clone())).or_insert(at);
-            let key =
-                Key { source: owner.source, noun, form, shape: single.clone(), name: member.name.clone(), is_object };
-            match self.all.get_mut(at) {
-                Some(known)
-                    if known.shape.ty == single.ty && !is_constrained(&known.shape) && is_constrained(single) =>
-                {
-                    *known = key
-                }
-                Some(_) => {}
-                None => self.all.push(key),
-            }
+            let words = english::words(&member.name);
+            let qualifier =
+                words.iter().position(|word| singular(word) == noun).and_then(|at| words.get(at.checked_sub(1)?));
+            let qualifier = qualifier.filter(|word| {
+                !LEXICON.labels.relative.matches(word) && (!is_object || LEXICON.labels.generic.matches(&noun))
+            });
+            let (called, source) = (
+                qualifier.map_or(noun.clone(), |word| format!("{word} {noun}")),
+                linked.map_or(owner.source, |id| id.source),
+            );
+            self.add(Key { source, noun, called, form, shape: single.clone(), name: member.name.clone(), is_object });
         }
     }
 
     /// The noun and the form of the id that a name stands for, if it stands for one.
-    fn read(&self, owner: Owner, name: &str, shape: &Shape) -> Option<(String, String)> {
+    pub fn read(&self, owner: Owner, name: &str, shape: &Shape) -> Option<(String, String)> {
+        if let Some(told) = &shape.evidence().id_of {
+            return told.as_ref().map(|id| (id.noun.clone(), id.form.clone()));
+        }
         let mut words: Vec<String> = english::words(name).iter().map(|word| singular(word)).collect();
         words.retain(|word| !word.starts_with(|c: char| c.is_ascii_digit()));
         let (form, before) = words.split_last()?;
@@ -152,6 +233,11 @@ impl Keys {
     /// The id that a member holds, with the evidence.
     pub fn find(&self, owner: Owner, name: &str, shape: &Shape) -> Option<(usize, &'static str)> {
         let known = |noun: String, form: String| self.by_name.get(&(owner.source, noun, form)).copied();
+        if let Some(told) = &shape.evidence().id_of {
+            let key = *told.as_ref().and_then(|id| self.by_name.get(&(id.source, id.noun.clone(), id.form.clone())))?;
+            let evidence = if shape.evidence().linker == Witness::Notes { "note" } else { "recorded use" };
+            return (self.all[key].shape.ty == shape.ty && owner.source != usize::MAX).then_some((key, evidence));
+        }
         let by_name = self.read(owner, name, shape).and_then(|(noun, form)| known(noun, form));
         let by_description = || {
             let opening = pattern!(
@@ -165,6 +251,15 @@ impl Keys {
             };
             known(english::words(&singular(&part([1, 4])?)).pop()?, part([2, 3])?)
         };
+        // `customer` and `orders` hold ids where they are texts, and their records have ids that are.
+        let by_noun = || {
+            let key = known(singular(english::words(name).last()?), "id".into())
+                .filter(|_| shape.values.is_empty() && shape.evidence().values.is_empty())?;
+            let is_said = pattern!(r"(?i)\b(ids?|identifier|gid)\b").is_match(&shape.description)
+                || !shape.evidence().forms.is_empty();
+            (is_said || english::words(&self.all[key].name) == english::words(name)).then_some(key)
+        };
+        let by_description = || by_description().or_else(by_noun);
         let found = by_name.map(|key| (key, "name")).or_else(|| Some((by_description()?, "description")))?;
         let own = &self.all[found.0].shape;
         let alike = (&own.pattern, &own.format, own.longest, own.shortest, own.maximum)

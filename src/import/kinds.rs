@@ -2,25 +2,25 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
-use super::document::{Entry, quoted};
-use super::keys::{Key, Keys, Owner, noun_of};
-use super::lexicon::{Deed, LEXICON, PHRASES};
+use super::document::Entry;
+use super::evidence::Witness;
+use super::ids::Ids;
+use super::keys::{Keys, Owner, noun_of};
+use super::lexicon::{Deed, LEXICON, VALUES};
+use super::notes::{Notes, Section};
 use super::shape::{Member, Shape, Ty};
-use super::values::{self, AtomicFile, STATES};
-use super::{Tool, english, matching, phrases};
-use crate::base::random::hash;
+use super::stock::Stock;
+use super::values::{self, Draft, Setting};
+use super::{Tool, english, fields};
 use crate::engine::pack::identifier;
 
-/// How many records of a kind there are, where its ids are numbered.
-const RECORDS: usize = 80;
-/// How many optional fields of an object users ever give, and how many of them at a time.
-const SPOKEN_FIELDS: usize = 6;
-const FIELDS_AT_A_TIME: f64 = 1.2;
+/// How deep a result is looked through for what it says of its members.
+const LEARNED_DEPTH: usize = 3;
 
 /// A member's kind.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Typed {
     pub kind: String,
     pub list: bool,
@@ -28,31 +28,24 @@ pub struct Typed {
     pub key: Option<(usize, &'static str)>,
     /// The record that it gives a name to, which does not exist yet.
     pub new_key: Option<usize>,
-}
-
-/// How one kind of id is drawn.
-pub struct Ids {
-    pub kind: String,
-    pub rows: usize,
-    /// For the records that exist, unless the kind's examples are dealt out.
-    pub draw: Option<String>,
-    /// For one that a tool makes.
-    pub fresh: String,
-    new: AtomicFile,
+    /// Nothing says what its values are.
+    pub is_unknown: bool,
 }
 
 pub struct Kinds<'k> {
     pub keys: &'k Keys,
+    pub stock: &'k Stock<'k>,
+    pub notes: &'k Notes,
     pub ids: Vec<Ids>,
-    pub all: IndexMap<String, AtomicFile>,
-    /// What people call each field of an object.
-    pub fields: IndexMap<String, String>,
+    pub all: IndexMap<String, Draft>,
     by_content: FxHashMap<String, String>,
-    names: Names,
-    /// By source, noun and member, the schema that says most about it: an output's enum serves a parameter too.
+    pub names: Names,
+    /// By source, noun and essence, all that is known of a member: an output's enum serves a parameter too.
     known: FxHashMap<(usize, String, String), Shape>,
     /// By source and noun, the records that some tool puts in a final state.
     pub finished: FxHashSet<(usize, String)>,
+    /// Per source, which text rules hold in it, and whether it has a field for the currency.
+    settings: Vec<(Vec<bool>, bool)>,
     /// The sources in which a message has a subject.
     pub mail: FxHashSet<usize>,
     /// What a tool, a parameter or a column may be called in an expression.
@@ -78,153 +71,130 @@ impl Names {
     }
 }
 
+/// Whether a schema says what its values are.
+fn is_telling(shape: &Shape) -> bool {
+    !shape.values.is_empty() || shape.minimum.and(shape.maximum).is_some() || shape.evidence().has_values()
+}
+
 impl<'k> Kinds<'k> {
-    pub fn new(keys: &'k Keys, tools: &[Tool], sources: &[String]) -> Self {
-        let (ids, all, fields, by_content, names, known, finished, mail, members) = Default::default();
-        let mut kinds = Self { keys, ids, all, fields, by_content, names, known, finished, mail, members };
+    pub fn new(keys: &'k Keys, stock: &'k Stock, notes: &'k Notes, tools: &[Tool], sources: &[String]) -> Self {
+        let (ids, all, by_content, names, known, finished, settings, mail, members) = Default::default();
+        let mut kinds =
+            Self { keys, stock, notes, ids, all, by_content, names, known, finished, settings, mail, members };
         for built_in in ["text", "integer", "number", "boolean", "date", "time", "datetime"] {
             kinds.names.fresh(built_in);
         }
+        for built_in in ["integer", "number", "boolean"] {
+            kinds
+                .all
+                .insert(built_in.into(), Draft { entry: Entry::default().with("type", built_in), ..Draft::default() });
+        }
+        for source in 0..sources.len() {
+            let own = tools.iter().filter(|tool| tool.definition.source == source);
+            let topics: Vec<String> =
+                own.map(|tool| format!("{} {}", english::label(tool.name()), tool.definition.summary)).collect();
+            let topics = topics.join("\n");
+            kinds.settings.push((VALUES.text.iter().map(|rule| rule.catalog.matches(&topics)).collect(), false));
+        }
+        for tool in tools {
+            // What a tool returns is an entity of the tool's name.
+            kinds.members.insert(identifier(tool.name()).to_string());
+            kinds.learn(tool.owner(), &tool.definition.input, "", 0);
+            tool.definition.output.iter().for_each(|output| kinds.learn(tool.owner(), output, "", 0));
+        }
+        kinds.learn_states(tools);
         for key in &keys.all {
             // Where two catalogs have orders, users say whose they mean.
             let is_shared =
                 (0..sources.len()).any(|other| other != key.source && keys.of_noun(other, &key.noun).is_some());
             let mut whose = if is_shared { english::words(&sources[key.source]) } else { Vec::new() };
             whose.retain(|word| !LEXICON.format_words.has(word));
-            let ids = kinds.ids_of(key, &[whose, vec![key.noun.clone()]].concat().join(" "));
+            let called = kinds.called(&key.noun, &key.called, &key.shape.description, tools);
+            let ids = Ids::of(key, [whose, vec![called]].concat().join(" "), &mut kinds);
             kinds.ids.push(ids);
-        }
-        for tool in tools {
-            [&tool.definition.input]
-                .into_iter()
-                .chain(&tool.definition.output)
-                .for_each(|shape| kinds.note_members(shape));
-            // What a tool returns is an entity of the tool's name.
-            kinds.members.insert(identifier(tool.name()).to_string());
-            kinds.learn(tool.owner(), &tool.definition.input, 0);
-            tool.definition.output.iter().for_each(|output| kinds.learn(tool.owner(), output.single(), 0));
-        }
-        for tool in tools.iter().filter(|tool| tool.purpose.deed == Deed::Finish) {
-            let states = Shape {
-                ty: Ty::Text,
-                format: STATES.into(),
-                examples: PHRASES.say("open_states", &[]).into_iter().map(Json::from).collect(),
-                ..Shape::default()
-            };
-            let known = kinds
-                .known
-                .entry((tool.definition.source, tool.purpose.noun().to_owned(), "status".into()))
-                .or_insert(states);
-            known.examples.push(json!(english::participle(&tool.purpose.verb)));
-            kinds.finished.insert((tool.definition.source, tool.purpose.noun().to_owned()));
         }
         kinds
     }
 
-    fn note_members(&mut self, shape: &Shape) {
-        for member in &shape.single().members {
-            let name = identifier(&member.name).to_string();
-            self.members.extend([english::singular(&name), name]);
-            self.note_members(&member.shape);
+    /// What people call a record, in the pack's language.
+    pub fn called(&self, noun: &str, usual: &str, description: &str, tools: &[Tool]) -> String {
+        let noted = self.notes.find(Section::Names, [usual.replace(' ', "_"), noun.replace(' ', "_"), noun.to_owned()]);
+        match noted {
+            Some(note) => english::plain(note.text()),
+            None if self.stock.language.is_english() => usual.to_owned(),
+            None => super::korean::noun(noun, description, tools),
         }
+    }
+
+    pub fn setting(&self, source: usize) -> Setting<'_> {
+        let (rules, has_currencies) = &self.settings[source.min(self.settings.len() - 1)];
+        Setting { stock: self.stock, rules, has_currencies: *has_currencies }
     }
 
     /// A name for an entity that no parameter or column hides, nor is hidden by.
     pub fn entity_name(&self, noun: &str) -> String {
-        let name = noun.replace(' ', "_");
-        let is_taken = self.members.contains(&name)
-            || ["row", "rows", "today", "name", "title", "subject", "body", "date"].contains(&noun);
+        let name = identifier(noun).to_string();
+        let is_taken = self.members.contains(&name) || LEXICON.reserved.has(&name);
         if is_taken { name + "_record" } else { name }
     }
 
-    fn learn(&mut self, owner: Owner, shape: &Shape, depth: usize) {
-        for Member { name, shape, .. } in &shape.members {
-            let single = shape.single();
+    fn learn(&mut self, owner: Owner, shape: &Shape, prefix: &str, depth: usize) {
+        for Member { name, shape, .. } in &shape.element().members {
+            let (single, code) = (shape.element(), identifier(name).to_string());
+            self.members.extend([english::singular(&code), code]);
             self.mail.extend((name == "subject").then_some(owner.source));
-            if single.ty == Ty::Object && depth == 0 {
-                self.learn(Owner { noun: &noun_of(name, shape, owner.noun), ..owner }, single, 1);
-            } else if !single.values.is_empty() || single.minimum.and(single.maximum).is_some() {
-                self.known.entry((owner.source, owner.noun.to_owned(), name.clone())).or_insert_with(|| single.clone());
+            self.settings[owner.source].1 |= english::label(name).contains("currency");
+            if single.ty == Ty::Object && depth < LEARNED_DEPTH {
+                // What is inside is known both as this record's, and as that of a record of its own.
+                let noun = noun_of(name, shape, owner.noun);
+                self.learn(Owner { noun: &noun, ..owner }, single, "", depth + 1);
+                if noun != owner.noun && shape.item.is_none() && depth == 0 {
+                    self.learn(owner, single, &fields::prefix(prefix, name, owner.noun), LEARNED_DEPTH);
+                }
+            } else if is_telling(single) {
+                let essence = fields::essence(&fields::joined(prefix, name), owner.noun);
+                let known =
+                    self.known.entry((owner.source, owner.noun.to_owned(), essence)).or_insert_with(|| single.clone());
+                known.pool_evidence(single);
             }
         }
     }
 
-    /// Numbered ids leave their highest tenth for new records, and named ones their last third.
-    fn ids_of(&mut self, key: &Key, called: &str) -> Ids {
-        let label = english::label(&format!("{} {}", key.noun, key.form));
-        let is_name = ["name", "symbol", "ticker", "slug"].contains(&key.form.as_str());
-        let owner = Owner { source: 0, noun: &key.noun, within: &key.noun };
-        let stock = values::draft(owner, &label, &key.shape).filter(|_| is_name && key.shape.ty == Ty::Text);
-        let example =
-            key.shape.examples.iter().filter_map(Json::as_str).find(|text| pattern!(r"^[\w.:-]*\d$").is_match(text));
-        let mut entry = Entry::default().noting("guess: what the ids look like");
-        let (mut new, mut rows) = (AtomicFile::default(), RECORDS);
-        let (draw, fresh) = if key.shape.ty != Ty::Text {
-            let (least, most) = (
-                key.shape.minimum.unwrap_or(-1e9).max(-1e15) as i64,
-                key.shape.maximum.unwrap_or(1e15).min(1e15) as i64,
-            );
-            let low = if most < 999 { least.max(most.min(1)) } else { least.max(100) };
-            let high = most.min(low.saturating_add(899)).max(low);
-            let last = high - (high - low) / 10;
-            rows = rows.min((last - low + 1) as usize);
-            entry.set("type", "integer");
-            new.entry = entry.clone().with("range", json!([high.min(last + 1), high]));
-            (Some(format!("serial({low}, {last})")), format!("between({}, {high})", high.min(last + 1)))
-        } else {
-            let (before, after) = match example {
-                _ if key.shape.format == "uuid" || key.form.ends_with("uid") => {
-                    ("7c1e4".to_owned(), "-52d0-4b9a-8f3e-1a6b0c9d27e5")
+    /// A status that no schema lists has the states that the tools' names and descriptions speak of.
+    fn learn_states(&mut self, tools: &[Tool]) {
+        let mut states: IndexMap<(usize, String), (Vec<String>, Vec<String>)> = IndexMap::new();
+        for Tool { definition, purpose, .. } in tools.iter().filter(|tool| tool.purpose.writes) {
+            let is_record = |word: &&String| self.keys.of_noun(definition.source, word).is_some();
+            let noun = purpose.object.iter().find(is_record).map_or(purpose.noun(), String::as_str);
+            let finishes = (purpose.deed == Deed::Finish).then(|| english::participle(&purpose.verb));
+            self.finished.extend(finishes.is_some().then(|| (definition.source, noun.to_owned())));
+            let (before, after) = states.entry((definition.source, noun.to_owned())).or_default();
+            before.extend(purpose.object.iter().filter(|word| LEXICON.states.has(word) && *word != noun).cloned());
+            after.extend(purpose.becomes.clone().or(finishes));
+        }
+        for ((source, noun), (before, after)) in
+            states.into_iter().filter(|(_, (before, after))| before.len() + after.len() > 0)
+        {
+            let open = if before.is_empty() { vec!["open".to_owned()] } else { before };
+            let known =
+                self.known.entry((source, noun, "status".into())).or_insert(Shape { ty: Ty::Text, ..Shape::default() });
+            if known.values.is_empty() && known.ty == Ty::Text {
+                let evidence = known.evidence_mut();
+                let is_told = !evidence.values.is_empty();
+                for state in open.into_iter().filter(|_| !is_told).chain(after) {
+                    let stem: String = state.to_lowercase().chars().take(5).collect();
+                    let is_new = !evidence
+                        .values
+                        .iter()
+                        .filter_map(Json::as_str)
+                        .any(|own| own.to_lowercase().starts_with(&stem));
+                    evidence.values.extend(is_new.then(|| json!(state)));
                 }
-                Some(example) => (pattern!(r"\d{1,3}$").replace(example, "").into_owned(), ""),
-                None => {
-                    let initials: String = key.noun.split(' ').filter_map(|word| word.chars().next()).collect();
-                    (format!("{}-{}", initials.to_uppercase(), 1 + hash(0, &key.noun) % 9), "")
-                }
-            };
-            let numbered = |number: usize| format!("{before}{number}{after}");
-            let mut texts: Vec<String> =
-                stock.iter().flat_map(AtomicFile::pool).filter_map(|text| Some(text.as_str()?.to_owned())).collect();
-            if texts.len() < 12 && matching::allowed(&key.shape, vec![numbered(123)]).is_empty() {
-                texts = matching::made_up(&key.shape, 45);
-            } else if texts.len() < 12 {
-                texts.clear();
             }
-            if texts.len() < 2 {
-                new.entry.set("examples", (0..16).map(|step| numbered(903 + step * 6)).collect::<Vec<_>>());
-                (
-                    Some(format!("f'{before}{{serial(100, 899)}}{after}'")),
-                    format!("f'{before}{{between(900, 999)}}{after}'"),
-                )
-            } else {
-                rows = (texts.len() * 2 / 3).max(1);
-                let unused = texts.split_off(rows);
-                entry.set("examples", texts);
-                new.entry.set("examples", unused.clone());
-                (None, format!("pick([{}])", unused.iter().map(|text| quoted(text)).collect::<Vec<_>>().join(", ")))
-            }
-        };
-        let phrase = match key.form.as_str() {
-            "name" => "id_named",
-            "slug" => "id_named",
-            _ if is_name => "id_bare",
-            form if form.contains(' ') => "id_qualified",
-            _ if key.is_object => "id",
-            _ => "id_labelled",
-        };
-        let mut words = Entry::default().with(
-            "say",
-            PHRASES.say(phrase, &[("noun", called), ("label", &label), ("form", &english::label(&key.form))]),
-        );
-        words.set("write", (phrase == "id_named").then(|| PHRASES.say("quoted", &[])));
-        let kind = self.names.fresh(&label.to_lowercase());
-        self.all.insert(kind.clone(), AtomicFile { entry, words, ..AtomicFile::default() });
-        new.name = format!("new_{kind}");
-        new.words.set("say", (key.shape.ty == Ty::Text).then(|| PHRASES.say("quoted", &[])));
-        Ids { kind, rows, draw, fresh, new }
+        }
     }
 
-    pub fn add(&mut self, draft: AtomicFile) -> String {
+    pub fn add(&mut self, draft: Draft) -> String {
         let content = format!("{} {:?} {:?}", draft.name, draft.entry.keys, draft.words.keys);
         if let Some(name) = self.by_content.get(&content) {
             return name.clone();
@@ -235,190 +205,60 @@ impl<'k> Kinds<'k> {
         name
     }
 
+    pub fn of_key(&self, key: usize, evidence: &'static str) -> Typed {
+        Typed { kind: self.ids[key].kind.clone(), key: Some((key, evidence)), ..Typed::default() }
+    }
+
+    /// A kind for the rows of an entity that has no id of its own.
+    pub fn row_numbers(&mut self, entity: &str) -> Typed {
+        let mut entry = Entry::default().with("type", "integer");
+        entry.keys.insert("holdout".into(), json!(false));
+        Typed { kind: self.add(Draft { name: format!("{entity}_row"), entry, ..Draft::default() }), ..Typed::default() }
+    }
+
     /// `makes` is the noun of the record that the tool makes, whose id cannot be one that exists.
-    pub fn of(&mut self, owner: Owner, name: &str, shape: &Shape, makes: Option<&str>, depth: usize) -> Option<Typed> {
+    pub fn of(&mut self, owner: Owner, name: &str, shape: &Shape, makes: Option<&str>) -> Typed {
         let (single, list) = (shape.single(), shape.ty == Ty::List);
-        if shape.obstacle().is_some() {
-            return None;
-        }
-        let plain = |kind: String| Typed { kind, list, key: None, new_key: None };
-        if single.ty == Ty::Object {
-            let noun = noun_of(name, shape, owner.noun);
-            let draft = self.object(Owner { noun: &noun, ..owner }, name, shape, makes, depth)?;
-            return Some(plain(self.add(draft)));
-        }
-        if let Some((key, evidence)) = self.keys.find(owner, name, single) {
-            let Key { noun, form, .. } = &self.keys.all[key];
-            let words = english::words(name);
-            let is_own = words.len() == 1 || words.join(" ") == format!("{noun} {form}");
-            return Some(match makes == Some(noun) && is_own && evidence == "name" {
+        let plain = |kind: String| Typed { kind, list, ..Typed::default() };
+        let is_readable = shape.unreadable.is_none() && single.unreadable.is_none() && single.ty != Ty::List;
+        if let Some((key, evidence)) = self.keys.find(owner, name, single).filter(|_| is_readable) {
+            let (own, words) = (&self.keys.all[key], english::words(name));
+            let is_own = words.len() == 1 || words.join(" ") == format!("{} {}", own.noun, own.form);
+            return match makes == Some(&own.noun) && is_own && evidence == "name" {
                 true => Typed { new_key: Some(key), ..plain(self.add(self.ids[key].new.clone())) },
-                false => Typed { key: Some((key, evidence)), ..plain(self.ids[key].kind.clone()) },
-            });
+                false => Typed { list, ..self.of_key(key, evidence) },
+            };
         }
-        let says_nothing =
+        let known = self.known.get(&(owner.source, owner.noun.to_owned(), fields::essence(name, owner.noun)));
+        let is_open =
             single.values.is_empty() && single.pattern.is_empty() && single.minimum.or(single.maximum).is_none();
-        let known = self.known.get(&(owner.source, owner.noun.to_owned(), name.to_owned()));
-        let known = known.filter(|known| says_nothing && single.longest.is_none() && known.ty == single.ty);
-        let draft = values::draft(owner, name, known.unwrap_or(single))?;
-        Some(plain(self.add(draft)))
+        let is_better = |known: &&Shape| {
+            known.ty == single.ty
+                && is_open
+                && single.longest.is_none()
+                && single.evidence().witness < Witness::Notes
+                && single.format == known.format
+        };
+        let single = known.filter(is_better).unwrap_or(single);
+        match values::draft(self.setting(owner.source), owner, name, single).filter(|_| is_readable) {
+            Some(draft) => plain(self.add(draft)),
+            None => Typed { is_unknown: true, ..plain(self.add(Draft::unknown(single.ty))) },
+        }
+    }
+
+    /// The record whose names a listing's items are, going by the values that they would get.
+    pub fn key_by_values(&self, owner: Owner, name: &str, shape: &Shape) -> Option<usize> {
+        let pool = values::draft(self.setting(owner.source), owner, name, shape)?.stock;
+        let noun = if pool == "symbol" { "stock" } else { pool.strip_suffix("_name")? };
+        self.keys.of_noun(owner.source, noun).filter(|key| self.keys.all[*key].form != "id")
     }
 
     /// The values that a tool counts by, where its phrase ends as in "pet inventories by status".
     pub fn groups(&self, source: usize, phrase: &[String]) -> Option<&[Json]> {
         let [nouns @ .., by, member] = phrase else { return None };
-        let known = |noun: &String| self.known.get(&(source, english::singular(noun), member.clone()));
+        let known = |noun: &String| self.known.get(&(source, english::singular(noun), fields::essence(member, "")));
         nouns.iter().find_map(known).filter(|_| by == "by").map(|shape| shape.values.as_slice())
     }
-
-    /// The record whose names a listing's items are, going by the values that they would get.
-    pub fn key_by_values(&self, owner: Owner, name: &str, shape: &Shape) -> Option<(usize, &'static str)> {
-        let pool = values::draft(owner, name, shape)?.name;
-        let key = self.keys.of_noun(owner.source, pool.strip_suffix("_name")?)?;
-        (self.keys.all[key].form == "name").then_some((key, "values"))
-    }
-
-    /// The deeper an object lies, the fewer of its optional fields are spoken, so that a request stays a sentence.
-    fn object(
-        &mut self,
-        owner: Owner,
-        name: &str,
-        shape: &Shape,
-        makes: Option<&str>,
-        depth: usize,
-    ) -> Option<AtomicFile> {
-        let single = shape.single();
-        // An object that is little more than a name is said by that name.
-        let is_named = single.members.len() < 3 && single.members.iter().any(|member| member.name == "name");
-        let is_inner = depth > 0 || shape.ty == Ty::List || is_named && !is_wrapper(name, owner.noun, makes);
-        let value = single
-            .item
-            .as_deref()
-            .filter(|item| item.is_scalar())
-            .cloned()
-            .unwrap_or(Shape { ty: Ty::Text, ..Shape::default() });
-        let open = [Member { name: PHRASES.one("open_field", &[]), required: true, shape: value }];
-        let members = if single.members.is_empty() { &open } else { single.members.as_slice() };
-        let mut typed = Vec::new();
-        for member in members {
-            match self.of(owner, &member.name, &member.shape, makes, depth + 1) {
-                Some(kind) => typed.push((member, kind)),
-                None if member.required => return None,
-                None => {}
-            }
-        }
-        let is_text = |member: &Member| member.shape.ty == Ty::Text && member.shape.default.is_none();
-        let is_body = |member: &Member| pattern!(r"^(body|text)\b").is_match(&english::label(&member.name));
-        // Nobody changes a record's own id, and a message has one body.
-        let body = members.iter().filter(|member| is_body(member) && is_text(member)).min_by_key(|body| !body.required);
-        let is_open = |(member, kind): &&(&Member, Typed)| {
-            let is_own_id = kind.key.is_some_and(|(key, _)| self.keys.all[key].noun == owner.noun) && !is_inner
-                || english::label(&member.name) == "ID" && members.len() > 1;
-            let is_spare = is_body(member) && body.is_some_and(|body| body.name != member.name);
-            let is_opaque = kind.kind.starts_with("reference") && members.len() > 2;
-            !member.required && is_sayable(member) && !is_own_id && !is_spare && !is_opaque
-        };
-        let is_head = |(member, kind): &(&Member, Typed)| {
-            kind.new_key.is_some() || LEXICON.labels.name.matches(&english::label(&member.name))
-        };
-        let mut optional: Vec<&(&Member, Typed)> = typed.iter().filter(is_open).collect();
-        optional.sort_by_key(|field| (field.1.new_key.is_none(), !is_head(field), !is_text(field.0)));
-        let mut optional: Vec<&Member> = optional.into_iter().map(|(member, _)| *member).collect();
-        let required = members.iter().filter(|member| member.required).count();
-        let room = match (is_inner, required) {
-            (true, 0) if optional.len() > 4 => 2,
-            (true, 0) => 1,
-            (true, _) => 0,
-            (false, _) => SPOKEN_FIELDS,
-        };
-        optional.truncate(room);
-        let share =
-            if is_inner { 1.0 } else { ((FIELDS_AT_A_TIME / optional.len() as f64).min(0.6) * 100.0).round() / 100.0 };
-        let (mut fields, mut spoken) = (Map::new(), Vec::new());
-        for (member, Typed { kind, list, .. }) in &typed {
-            let is_spoken = member.required || optional.iter().any(|chosen| std::ptr::eq(*chosen, *member));
-            let mut field =
-                Entry::default().with("kind", kind.as_str()).with("list", *list).with("required", member.required);
-            field.set("items", item_counts(&member.shape, 1).filter(|counts| counts[0] > 1).map(Vec::from));
-            let share = if makes.is_some() && is_body(member) { 1.0 } else { share };
-            field.set("share", (!member.required).then_some(if is_spoken { share } else { 0.0 }));
-            field
-                .keys
-                .extend(default_of(&member.shape, &self.all[kind]).map(|default| ("default".to_owned(), default)));
-            fields.insert(member.name.clone(), field.keys.into());
-            if is_spoken {
-                let label = english::label(&member.name);
-                let phrase = match member.shape.ty {
-                    Ty::Boolean => "field_flag",
-                    Ty::Integer | Ty::Number if phrases::is_measure(&label) => "field_measure",
-                    _ => "field",
-                };
-                let is_mail = LEXICON.labels.written.matches(owner.within) || self.mail.contains(&owner.source);
-                let as_mail = LEXICON.called.get(&format!("email {label}")).filter(|_| is_mail);
-                let label = as_mail.map_or(english::called(&label), String::as_str);
-                self.fields.insert(
-                    member.name.clone(),
-                    PHRASES.one(phrase, &[("label", label), ("any", &english::with_article(label))]),
-                );
-                spoken.push(*member);
-            }
-        }
-        let say = match is_inner {
-            _ if spoken.is_empty() => return None,
-            true => vec![inner_phrase(spoken, single.members.is_empty())],
-            false => PHRASES.say("object", &[]),
-        };
-        let entry = Entry::default().with("type", "object").with("fields", fields);
-        Some(AtomicFile {
-            name: english::singular(&english::words(name).join("_")),
-            entry,
-            words: Entry::default().with("say", say),
-            invented: false,
-        })
-    }
-}
-
-/// An object within a list or another object: its name, if it has one, and its other fields in brackets.
-fn inner_phrase(mut spoken: Vec<&Member>, takes_any_key: bool) -> String {
-    let is_slot = |member: &&Member| identifier(&member.name) == member.name && member.name != "value";
-    if takes_any_key || !spoken.iter().all(is_slot) {
-        return PHRASES.one("object_apart", &[]);
-    }
-    let slot = |member: &Member| format!("{{{{ {} }}}}", member.name);
-    let is_head = |member: &&Member| {
-        let label = english::label(&member.name);
-        let is_name =
-            LEXICON.labels.name.matches(&label) && label != "email" || ["ID", "path"].contains(&label.as_str());
-        member.shape.ty == Ty::Text && (is_name || spoken.len() == 1)
-    };
-    let head = spoken.iter().position(is_head).map(|at| slot(spoken.remove(at))).unwrap_or_default();
-    let cell =
-        |member: &&Member| PHRASES.one("cell", &[("label", &english::label(&member.name)), ("value", &slot(member))]);
-    let cells = spoken.iter().map(cell).collect::<Vec<_>>().join(", ");
-    PHRASES
-        .one(if cells.is_empty() { "row_bare" } else { "row" }, &[("head", &head), ("cells", &cells)])
-        .trim()
-        .to_owned()
-}
-
-/// Whether an object is only the envelope of a request, so that users name its fields and not it.
-pub fn is_wrapper(name: &str, noun: &str, makes: Option<&str>) -> bool {
-    let label = english::label(name);
-    LEXICON.labels.wrapper.matches(&label) || makes == Some(noun) && label == noun
-}
-
-/// Whether a user might state an optional member.
-pub fn is_sayable(member: &Member) -> bool {
-    let (label, single) = (english::label(&member.name), member.shape.single());
-    let has_no_fields = single.ty == Ty::Object && single.members.is_empty();
-    let is_at_odds = single.ty == Ty::Boolean && single.values.iter().any(|value| !value.is_boolean());
-    let has_no_choice =
-        is_at_odds || single.values.len() == 1 && (single.default.is_some() || single.ty == Ty::Boolean);
-    !member.shape.unsaid
-        && !has_no_fields
-        && !has_no_choice
-        && member.shape.longest != Some(0)
-        && !LEXICON.labels.plumbing.matches(&label)
 }
 
 /// How many items users put in a list, where that is not the usual one or two.
@@ -429,7 +269,7 @@ pub fn item_counts(shape: &Shape, least: usize) -> Option<[usize; 2]> {
 }
 
 /// The schema's default, if it is of the kind's type.
-pub fn default_of(shape: &Shape, kind: &AtomicFile) -> Option<Json> {
+pub fn default_of(shape: &Shape, kind: &Draft) -> Option<Json> {
     let fits = |default: &Json| match kind.ty() {
         "text" => default.is_string(),
         "integer" => default.is_i64(),
@@ -437,8 +277,6 @@ pub fn default_of(shape: &Shape, kind: &AtomicFile) -> Option<Json> {
         "boolean" => default.is_boolean(),
         _ => false,
     };
-    shape
-        .default
-        .clone()
-        .filter(|default| shape.ty != Ty::List && fits(default) && (!kind.is_listed() || kind.pool().contains(default)))
+    let is_known = |default: &Json| !kind.is_listed() || kind.pool().contains(default);
+    shape.default.clone().filter(|default| shape.ty != Ty::List && fits(default) && is_known(default))
 }

@@ -1,4 +1,4 @@
-//! What the importer knows of English and of common parameters, from `grammars/en/import/`.
+//! What the importer knows of its languages and of common parameters, from `grammars/*/import/`.
 
 use std::sync::LazyLock;
 
@@ -7,12 +7,64 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer};
 
-pub static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| parse(include_str!("../../grammars/en/import/words.toml")));
-pub static VALUES: LazyLock<Values> = LazyLock::new(|| parse(include_str!("../../grammars/en/import/values.toml")));
-pub static PHRASES: LazyLock<Phrases> = LazyLock::new(|| parse(include_str!("../../grammars/en/import/phrases.toml")));
+use crate::base::embedded::{self, Grammars};
+use crate::base::error::{Error, Result};
 
-fn parse<T: serde::de::DeserializeOwned>(text: &str) -> T {
-    toml::from_str(text).unwrap_or_else(|error| panic!("a built-in file of the importer is malformed: {error}"))
+pub static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| parse("en/import/words.toml"));
+pub static VALUES: LazyLock<Values> = LazyLock::new(|| parse("en/import/values.toml"));
+pub static KOREAN_WORDS: LazyLock<KoreanWords> = LazyLock::new(|| parse("ko/import/words.toml"));
+pub static ENGLISH: LazyLock<Language> = LazyLock::new(|| Language {
+    name: "en",
+    phrases: parse("en/import/phrases.toml"),
+    values: parse("en/import/stock.toml"),
+});
+pub static KOREAN: LazyLock<Language> = LazyLock::new(|| Language {
+    name: "ko",
+    phrases: parse("ko/import/phrases.toml"),
+    values: parse("ko/import/stock.toml"),
+});
+pub static PHRASES: LazyLock<&Phrases> = LazyLock::new(|| &ENGLISH.phrases);
+
+/// A language that a pack can be written in.
+pub struct Language {
+    pub name: &'static str,
+    pub phrases: Phrases,
+    pub values: Stocked,
+}
+
+impl Language {
+    pub fn all() -> [&'static Self; 2] {
+        [&ENGLISH, &KOREAN]
+    }
+
+    /// A region after the name is passed over.
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let is_named =
+            |language: &&Self| name.split(['-', '_']).next().is_some_and(|own| own.eq_ignore_ascii_case(language.name));
+        Self::all()
+            .into_iter()
+            .find(is_named)
+            .ok_or_else(|| Error::unknown("locale that `import` writes", name, Self::all().map(|known| known.name)))
+    }
+
+    pub fn is_english(&self) -> bool {
+        self.name == "en"
+    }
+
+    /// The name of a pack's file of words.
+    pub fn file(&self) -> String {
+        format!("{}.toml", self.name)
+    }
+
+    /// Whether some words from a catalog are in this language.
+    pub fn could_say(&self, texts: &[String]) -> bool {
+        texts.iter().any(|text| super::korean::is_korean(text)) != self.is_english()
+    }
+}
+
+fn parse<T: serde::de::DeserializeOwned>(path: &str) -> T {
+    let parsed = embedded::source::<Grammars>(path).and_then(|file| file.toml());
+    parsed.unwrap_or_else(|error| panic!("a built-in file of the importer is malformed: {error}"))
 }
 
 /// What a verb does to its object.
@@ -88,6 +140,16 @@ pub struct Lexicon {
     pub credit_verbs: WordSet,
     pub debit_verbs: WordSet,
     pub final_states: WordSet,
+    pub first_states: WordSet,
+    pub states: WordSet,
+    pub short_words: WordSet,
+    pub facet_words: WordSet,
+    /// Names that an entity, or a column, cannot have in an expression.
+    pub reserved: WordSet,
+    pub reserved_columns: WordSet,
+    /// Names that mean the same cell.
+    pub same: FxHashMap<String, String>,
+    pub privacy: Privacy,
     pub capitals: Vec<String>,
     pub abbreviations: FxHashMap<String, String>,
     pub compounds: FxHashMap<String, Vec<String>>,
@@ -96,6 +158,29 @@ pub struct Lexicon {
     /// What people say for a label that is no noun phrase.
     pub called: FxHashMap<String, String>,
     pub labels: Labels,
+}
+
+/// By which labels recorded values are private, or are words that sort things.
+#[derive(Deserialize)]
+pub struct Privacy {
+    pub secret: Pattern,
+    pub personal: Pattern,
+    pub identifying: Pattern,
+    pub prose: Pattern,
+    pub id: Pattern,
+    pub category: Pattern,
+    pub given_names: WordSet,
+}
+
+#[derive(Deserialize)]
+pub struct KoreanWords {
+    #[serde(deserialize_with = "by_verb")]
+    pub verbs: FxHashMap<String, Deed>,
+    /// By its stem, the 하다 verb that stands for a native one.
+    pub native_verbs: IndexMap<String, String>,
+    pub vague_nouns: WordSet,
+    /// By their English.
+    pub nouns: FxHashMap<String, String>,
 }
 
 /// The labels of parameters and columns that have a part to play.
@@ -124,13 +209,36 @@ pub struct Labels {
     pub untold: Pattern,
     pub balance: Pattern,
     pub postposed: Pattern,
+    pub generic: Pattern,
+    pub grouping: Pattern,
+    pub relative: Pattern,
+    pub person: Pattern,
+    pub remark: Pattern,
+    pub placeholder: Pattern,
+    pub coded: Pattern,
+    pub date_bound: Pattern,
+    pub ahead: Pattern,
+    pub usually_true: Pattern,
+    pub success: Pattern,
+    pub moving: Pattern,
 }
 
 #[derive(Deserialize)]
 pub struct Values {
     pub text: Vec<TextRule>,
     pub number: Vec<NumberRule>,
+    /// The English pools that serve in any language.
+    pub international: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Stocked {
+    /// What an amount of money is in the local currency, for each dollar.
+    pub money_scale: f64,
+    pub people: Vec<String>,
+    pub places: Vec<[String; 6]>,
     pub pools: IndexMap<String, Vec<String>>,
+    pub terms: IndexMap<String, Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -141,7 +249,17 @@ pub struct TextRule {
     pub within: Pattern,
     #[serde(default)]
     pub about: Pattern,
+    #[serde(default)]
+    pub catalog: Pattern,
     pub pool: String,
+    /// By the characters that a value has, the pool of its short forms.
+    #[serde(default)]
+    pub short: FxHashMap<String, String>,
+    #[serde(default)]
+    pub vague: bool,
+    /// Even two examples in the catalog are better than the pool.
+    #[serde(default)]
+    pub choice: bool,
     #[serde(default)]
     pub free: bool,
     /// It reads well without quotation marks.
@@ -157,10 +275,14 @@ pub struct NumberRule {
     pub about: Pattern,
     pub range: [f64; 2],
     pub step: Option<f64>,
-    pub say: Option<Vec<String>>,
+    #[serde(default)]
+    pub unit: String,
+    #[serde(default)]
+    pub vague: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Phrases {
     pub beyond: Vec<String>,
     pub asides: Vec<String>,
@@ -169,6 +291,8 @@ pub struct Phrases {
     /// Rewrites in the first person, for a request that the assistant never repeats.
     pub own_rewrites: Vec<Rewrite>,
     pub parameter: Vec<ParameterRule>,
+    /// The rules of its locale that an imported pack replaces.
+    pub rules: IndexMap<String, Vec<String>>,
     templates: FxHashMap<String, Vec<String>>,
 }
 
@@ -190,6 +314,7 @@ pub struct ParameterRule {
     pub case: Pattern,
     pub after: Vec<String>,
     pub alone: Option<Vec<String>>,
+    pub ask: Option<Vec<String>>,
     pub name: Option<String>,
 }
 
@@ -202,8 +327,9 @@ pub fn filled(templates: &[String], blanks: &[(&str, &str)]) -> Vec<String> {
 }
 
 impl Phrases {
+    /// A template that the language lacks is one that no user says, such as a comment, and is taken from English.
     pub fn say(&self, key: &str, blanks: &[(&str, &str)]) -> Vec<String> {
-        filled(&self.templates[key], blanks)
+        filled(self.templates.get(key).unwrap_or_else(|| &PHRASES.templates[key]), blanks)
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -221,6 +347,10 @@ mod tests {
 
     #[test]
     fn every_rule_names_a_pool() {
-        assert!(VALUES.text.iter().all(|rule| VALUES.pools[&rule.pool].len() > 3));
+        let seen = crate::import::evidence::Seen::default();
+        let stock = crate::import::stock::Stock::new(&ENGLISH, &seen);
+        for pool in VALUES.text.iter().flat_map(|rule| rule.short.values().chain([&rule.pool])) {
+            assert!(pool.is_empty() || !stock.pool(pool).is_empty(), "{pool}");
+        }
     }
 }

@@ -25,6 +25,15 @@ fn pairs(group: &[usize]) -> impl Iterator<Item = (usize, usize)> {
     group.iter().enumerate().flat_map(move |(place, own)| others(place).map(move |other| (*own, other)))
 }
 
+/// What a request for a tool comes down to, without its values. One that nobody asks for is like no other.
+fn said(plan: &Plan) -> String {
+    match plan.asks.last() {
+        Some(phrase) if plan.tool.asked.is_empty() && phrase.is_ascii() => plan.request.plain(),
+        Some(phrase) => phrase.clone(),
+        None => plan.tool.name().to_owned(),
+    }
+}
+
 pub fn mark(plans: &mut [Plan]) {
     let doing = plans.iter().map(|plan| {
         let purpose = &plan.tool.purpose;
@@ -35,7 +44,7 @@ pub fn mark(plans: &mut [Plan]) {
             deed => (deed, purpose.verb.as_str(), purpose.noun()),
         }
     });
-    let (doing, worded) = (groups(doing), groups(plans.iter().map(|plan| plan.request.plain())));
+    let (doing, worded) = (groups(doing), groups(plans.iter().map(said)));
     for (own, other) in worded.iter().flat_map(|group| pairs(group)) {
         let takes_all = |from: &Plan, to: &Plan| {
             let mut spoken = from.parameters.iter().filter(|known| known.is_certain());

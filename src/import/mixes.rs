@@ -5,12 +5,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lexicon::Deed;
 use super::parameters::Parameter;
 use super::read::Task;
+use super::results::Fact;
 use super::{Plan, english};
 
 /// How many tools a mix has, a login and a logout aside.
 const SIZE: usize = 3;
 /// A small catalog gets a mix for each of its links, up to this many.
 const LINK_MIXES: usize = 30;
+/// So many usual orders become mixes, or one for every two tools.
+const RECORDED: usize = 12;
 /// One mix in so many starts with a login, and one in so many ends with a logout.
 const LOGIN_EVERY: usize = 4;
 
@@ -19,6 +22,8 @@ pub struct Mix {
     pub intents: Vec<usize>,
     pub similar: Vec<usize>,
     pub decoys: Vec<usize>,
+    /// What a note calls it.
+    pub name: String,
     pub group: String,
     pub note: &'static str,
 }
@@ -61,17 +66,16 @@ struct Mixer<'m> {
 /// Whether a person would pass an id from one tool's result to the other.
 fn is_link(giver: &Plan, taker: &Plan) -> bool {
     let (from, to) = (&giver.tool.purpose, &taker.tool.purpose);
-    let is_list = |name: &String| taker.outcome.returns[name].keys.contains_key("list") && taker.outcome.news.len() > 1;
-    let is_shown_whole = taker.tool.definition.output.is_none() && giver.shows.iter().any(|name| name == "body");
+    let is_list = |fact: &Fact| fact.typed.list && taker.outcome.news.len() > 1;
     let repeats = to.deed == Deed::Get
-        && taker.entity.is_none()
+        && !taker.is_search()
         && !taker.outcome.news.is_empty()
-        && taker.outcome.news.iter().all(|name| giver.shows.contains(name) || is_list(name) || is_shown_whole);
-    // What a new record holds would be made up.
+        && taker.outcome.news.iter().all(|fact| giver.outcome.shows.contains(&fact.name) || is_list(fact));
+    // Nobody asks what they have just said.
     let reads_new = giver.outcome.made.is_some() && !to.writes;
     // An order names its pet, but is no reason to delete it.
-    let is_foreign =
-        giver.entity.is_none() && giver.outcome.made.is_none() || giver.gives.len() > 1 && from.noun() != to.noun();
+    let is_foreign = from.noun() != to.noun() && !giver.is_search() && giver.outcome.made.is_none()
+        || giver.outcome.gives.len() > 1 && from.noun() != to.noun();
     let alters = matches!(to.deed, Deed::Update | Deed::Finish | Deed::Delete);
     let suits_place = match (place(taker), to.deed) {
         (Some(place), Deed::Delete) => place == from.noun() || taker.takes().count() > 1,
@@ -79,9 +83,9 @@ fn is_link(giver: &Plan, taker: &Plan) -> bool {
         (None, _) => true,
     };
     // A message's id and its channel come together, and a gist comment's id means nothing among the comments on issues.
-    let lacks_parent = taker.parents.iter().any(|(parent, child)| match giver.gives.contains(parent) {
-        true => !giver.gives.contains(child),
-        false => giver.gives.contains(child) && !giver.takes().any(|own| own == *parent),
+    let lacks_parent = taker.parents.iter().any(|(parent, child)| match giver.outcome.gives.contains(parent) {
+        true => !giver.outcome.gives.contains(child),
+        false => giver.outcome.gives.contains(child) && !giver.takes().any(|own| own == *parent),
     });
     let is_apart =
         family(giver).zip(family(taker)).is_some_and(|(own, other)| own != other) && from.noun() == to.noun();
@@ -113,7 +117,8 @@ fn ends(plan: &Plan) -> bool {
 /// Whether one dialogue may ask for both. The generator passes ids wherever their kinds allow.
 fn go_together(one: &Plan, other: &Plan) -> bool {
     let suits = |giver: &Plan, taker: &Plan| {
-        let feeds = taker.parameters.iter().filter_map(|known| known.key()).any(|key| giver.gives.contains(&key));
+        let feeds =
+            taker.parameters.iter().filter_map(|known| known.key()).any(|key| giver.outcome.gives.contains(&key));
         // Which of several records a tool picks is made up, and reading one might show that.
         let mut picked = giver.parameters.iter().filter(|known| !known.takes_one()).filter_map(|known| known.key());
         let exposes = !taker.tool.purpose.writes && picked.any(|key| taker.takes().any(|own| own == key));
@@ -134,13 +139,15 @@ pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
         Mixer { plans, covered: vec![false; plans.len()], givers, takers, fillers, leaders, openers, closers, mixes };
     for (at, plan) in plans.iter().enumerate() {
         let (source, purpose) = (plan.tool.definition.source, &plan.tool.purpose);
+        mixer.covered[at] = !plan.is_asked();
         match purpose.deed {
+            _ if !plan.is_asked() => {}
             Deed::Login | Deed::Prepare => mixer.openers.entry(source).or_default().tools.push(at),
             Deed::Logout => mixer.closers.entry(source).or_default().tools.push(at),
             _ => {
-                plan.gives.iter().for_each(|key| mixer.givers.entry(*key).or_default().tools.push(at));
+                plan.outcome.gives.iter().for_each(|key| mixer.givers.entry(*key).or_default().tools.push(at));
                 plan.takes().for_each(|key| mixer.takers.entry(key).or_default().tools.push(at));
-                mixer.leaders.entry(source).or_default().tools.extend((!plan.gives.is_empty()).then_some(at));
+                mixer.leaders.entry(source).or_default().tools.extend((!plan.outcome.gives.is_empty()).then_some(at));
                 for noun in [purpose.noun(), ""].into_iter().filter(|_| plan.varies()) {
                     mixer.fillers.entry((source, noun)).or_default().tools.push(at);
                 }
@@ -148,13 +155,27 @@ pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
         }
     }
     let by_name: FxHashMap<&str, usize> = plans.iter().enumerate().map(|(at, plan)| (plan.tool.name(), at)).collect();
+    let mut recorded = 0;
     for task in tasks {
         let known =
             |names: &[String]| names.iter().filter_map(|name| by_name.get(name.as_str()).copied()).collect::<Vec<_>>();
         let mut intents = known(&task.targets);
-        intents.retain(|tool| !plans[*tool].is_frame());
+        intents.retain(|tool| (!plans[*tool].is_frame() || !task.name.is_empty()) && plans[*tool].is_asked());
+        let note = match task.is_recorded {
+            true if recorded >= RECORDED.max(plans.len() / 2)
+                || intents.len() < 2
+                || !mixer.is_worth_adding(&intents) =>
+            {
+                continue;
+            }
+            true => "a usual order in the recorded calls",
+            false if task.name.is_empty() => "a task of the catalog",
+            false => "from notes.toml",
+        };
+        recorded += usize::from(task.is_recorded);
         if !intents.is_empty() {
-            mixer.add(intents, known(&task.others), &task.group, "a task of the catalog");
+            mixer.add(intents, known(&task.others), &task.group, note);
+            mixer.mixes.last_mut().into_iter().for_each(|mix| mix.name.clone_from(&task.name));
         }
     }
     let group = |tool: usize| if sources.len() > 1 { sources[plans[tool].tool.definition.source].as_str() } else { "" };
@@ -183,7 +204,7 @@ impl Mixer<'_> {
             .takes()
             .find_map(|key| self.givers.get_mut(&key)?.take(covered, |giver| go_together(&plans[giver], &plans[tool])));
         let taker = || {
-            plans[tool].gives.iter().find_map(|key| {
+            plans[tool].outcome.gives.iter().find_map(|key| {
                 self.takers.get_mut(key)?.take(covered, |taker| go_together(&plans[tool], &plans[taker]))
             })
         };
@@ -196,16 +217,29 @@ impl Mixer<'_> {
             .unwrap_or_else(|| vec![tool])
     }
 
+    /// Whether a run of calls is a new task that a user could ask for. An agent's own checks after a write are none.
+    fn is_worth_adding(&self, intents: &[usize]) -> bool {
+        let plans = self.plans;
+        let follows = |pair: &[usize]| {
+            !plans[pair[0]].tool.purpose.writes || plans[pair[1]].tool.purpose.writes && !ends(&plans[pair[0]])
+        };
+        let is_known = self.mixes.iter().any(|mix| mix.intents.windows(intents.len()).any(|run| run == intents));
+        intents.windows(2).all(follows) && !is_known
+    }
+
     fn spare_links(&self) -> Vec<(usize, usize)> {
         let plans = self.plans;
         let used: FxHashSet<(usize, usize)> =
             self.mixes.iter().flat_map(|mix| mix.intents.windows(2).map(|pair| (pair[0], pair[1]))).collect();
         let links = plans.iter().enumerate().flat_map(|(giver, plan)| {
-            let takers = plan.gives.iter().filter_map(|key| self.takers.get(key)).flat_map(|rota| &rota.tools);
+            let takers = plan.outcome.gives.iter().filter_map(|key| self.takers.get(key)).flat_map(|rota| &rota.tools);
             takers.map(move |taker| (giver, *taker))
         });
         let spare = links.filter(|link| {
-            !plans[link.0].is_frame() && !used.contains(link) && go_together(&plans[link.0], &plans[link.1])
+            plans[link.0].is_asked()
+                && !plans[link.0].is_frame()
+                && !used.contains(link)
+                && go_together(&plans[link.0], &plans[link.1])
         });
         spare.take(LINK_MIXES.saturating_sub(self.mixes.len())).collect()
     }
@@ -224,7 +258,7 @@ impl Mixer<'_> {
                     .all(|other| go_together(&plans[*other], &plans[tool]) && !plans[*other].stand_ins.contains(&tool))
             };
             let (covered, last) = (&self.covered, &plans[intents[intents.len() - 1]]);
-            let mut keys = last.gives.iter().copied().chain(last.takes());
+            let mut keys = last.outcome.gives.iter().copied().chain(last.takes());
             let linked = keys.find_map(|key| self.takers.get_mut(&key)?.take(covered, is_news));
             let mut related = |noun| self.fillers.get_mut(&(source, noun))?.take(covered, is_news);
             // With nothing related left, a tool that gives an id leads on to another.
@@ -256,6 +290,6 @@ impl Mixer<'_> {
         similar.sort_unstable();
         similar.dedup();
         similar.retain(|tool| !intents.contains(tool));
-        self.mixes.push(Mix { intents, similar, decoys: Vec::new(), group: group.to_owned(), note });
+        self.mixes.push(Mix { intents, similar, group: group.to_owned(), note, ..Mix::default() });
     }
 }

@@ -1,8 +1,9 @@
-//! Turns a catalog of tool definitions into a pack, by rules alone.
+//! Turns a catalog of tool definitions into a pack. Rules decide its structure. Its values and words come from notes,
+//! recorded calls and the schemas, and where those say nothing, nothing is made up.
 //!
 //! ```text
-//! read -> shape + hints -> purpose -> keys -> kinds -> parameters -> records, results -> request, phrases
-//!                                                                         -> look_alikes -> mixes -> files -> trial
+//! read + references -> shape <- evidence (calls, notes) -> purpose -> arguments -> links -> keys -> kinds -> parameters
+//!     -> records + results -> request, phrases | korean -> look_alikes -> mixes -> files -> trial
 //! ```
 
 /// A regular expression that is compiled once.
@@ -14,16 +15,25 @@ macro_rules! pattern {
     }};
 }
 
+mod arguments;
 mod document;
+mod draft;
 mod english;
+mod evidence;
+mod fields;
 mod files;
+mod folder;
 mod hints;
+mod ids;
 mod keys;
 mod kinds;
+mod korean;
 mod lexicon;
+mod links;
 mod look_alikes;
 mod matching;
 mod mixes;
+mod notes;
 mod openapi;
 mod parameters;
 mod phrases;
@@ -35,35 +45,47 @@ mod request;
 mod results;
 mod reword;
 mod shape;
+mod stock;
 mod summary;
 mod trial;
 mod values;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use self::keys::{Keys, Owner};
-use self::kinds::Kinds;
-use self::lexicon::Deed;
+use self::evidence::calls::Log;
+use self::folder::Folder;
+use self::keys::Owner;
+use self::lexicon::{Deed, Language};
+use self::notes::questions::Question;
+use self::notes::{NOTES_FILE, Notes};
 use self::parameters::Parameter;
 use self::purpose::Purpose;
 use self::read::{Catalog, Definition};
-use self::records::Records;
-use self::request::{Habits, Request};
-use self::results::Outcome;
+use self::request::Request;
+use self::results::{Outcome, Role};
 pub use self::reword::Rewording;
 pub use self::summary::Summary;
 use crate::base::error::{Error, Place, Result};
+use crate::base::text::Source;
+use crate::client::Client;
 use crate::engine::pack::{FILE_LIMIT, ORIGINALS_FILE, PACK_FILE};
 
-const WORDS_FILE: &str = "en.toml";
-
-pub struct Imported {
-    /// Each file's name and text.
-    pub files: Vec<(&'static str, String)>,
-    pub summary: Summary,
-    pub inputs: Vec<PathBuf>,
+/// What to import, and where to.
+pub struct Import<'i> {
+    pub catalogs: &'i [PathBuf],
+    pub calls: &'i [PathBuf],
+    /// Default: that of the last import, or English.
+    pub locale: Option<&'i str>,
+    /// The model that drafts notes, with its name.
+    pub model: Option<(&'i Client, &'i str)>,
+    /// The pack's name, and its folder.
+    pub name: &'i str,
+    pub out: &'i Path,
+    /// Replaces files that have been edited, and keeps a copy of each.
+    pub force: bool,
 }
 
+#[derive(Clone, serde::Serialize)]
 pub struct Skipped {
     pub tool: String,
     pub why: String,
@@ -72,6 +94,8 @@ pub struct Skipped {
 struct Tool {
     definition: Definition,
     purpose: Purpose,
+    /// How the notes have users ask for it.
+    asked: Vec<String>,
 }
 
 /// All that is settled about one tool.
@@ -79,12 +103,12 @@ struct Plan<'t> {
     tool: &'t Tool,
     parameters: Vec<Parameter<'t>>,
     request: Request,
-    /// The entity that it searches, if it is a search.
-    entity: Option<usize>,
+    /// The phrases in which users ask for it, and in which the assistant answers.
+    asks: Vec<String>,
+    answers: Vec<String>,
     outcome: Outcome,
-    /// The records whose ids its result gives, and the names of its result's columns.
-    gives: Vec<usize>,
-    shows: Vec<String>,
+    /// The notes without which no user can ask for it.
+    needs: Vec<Question>,
     /// Pairs of records that it takes, where the second lies in the first.
     parents: Vec<(usize, usize)>,
     similar: Vec<usize>,
@@ -119,122 +143,126 @@ impl Plan<'_> {
         matches!(self.tool.purpose.deed, Deed::Login | Deed::Prepare | Deed::Logout)
     }
 
+    fn is_search(&self) -> bool {
+        matches!(self.outcome.role, Role::Lists(_))
+    }
+
+    /// Whether users ask for it. Any other tool is only on offer.
+    fn is_asked(&self) -> bool {
+        self.needs.is_empty() && !self.tool.purpose.is_unasked
+    }
+
     /// Whether two requests for it can differ.
     fn varies(&self) -> bool {
         self.parameters.iter().any(|known| known.is_spoken() && known.is_certain() && known.ty != "boolean")
     }
 }
 
-/// `name` is the pack's.
-pub fn import(paths: &[PathBuf], name: &str) -> Result<Imported> {
-    let Catalog { sources, tools: mut definitions, tasks, mut skipped, files: inputs, .. } = Catalog::read(paths)?;
-    for definition in &mut definitions {
-        hints::apply(&mut definition.input);
-        definition.output.iter_mut().for_each(hints::apply);
+impl Import<'_> {
+    /// Nothing is written unless all can be, but for a model's notes, which are kept as soon as they have come.
+    pub fn run(&self) -> Result<Summary> {
+        let mut catalog = Catalog::read(self.catalogs)?;
+        let inputs = [std::mem::take(&mut catalog.files), self.calls.to_vec()].concat();
+        let mut folder = Folder::open(self.out, inputs, self.force)?;
+        let language = Language::named(self.locale.or(folder.locale()).unwrap_or("en"))?;
+        folder.check(language)?;
+        let (log, mut warnings) = (Log::read(self.calls, &catalog.tools)?, Vec::new());
+        let at_catalog = |error: Error| error.at(Place::file(&self.catalogs[0]));
+        let (drafted, moved) = match self.model {
+            Some(model) => (self.ask(model, &catalog, language, &mut folder, &mut warnings)?, folder.moved),
+            None => (0, folder.moved),
+        };
+        let (notes, changes) =
+            (folder.notes.clone().map(Notes::read).transpose()?.unwrap_or_default(), folder.changes(&catalog));
+        let (files, starter, summary) =
+            draft::of(catalog, &log, &notes, language, self.name, |mut contents, skipped| {
+                trial::sift_rules(&mut contents);
+                let words = contents.words();
+                for (file, text) in [(PACK_FILE, &contents.pack()), (&language.file(), &words)] {
+                    if text.len() as u64 > FILE_LIMIT {
+                        let error = Error::new(format!("{file} would be over the limit of {} MB", FILE_LIMIT >> 20));
+                        return Err(error.cure("import the catalog in parts"));
+                    }
+                }
+                let failed = trial::mend(&mut contents, &words)?;
+                let files = [
+                    (PACK_FILE.to_owned(), contents.pack()),
+                    (language.file(), words),
+                    (ORIGINALS_FILE.to_owned(), contents.originals()?),
+                ];
+                Ok((files, contents.starter(), Summary::new(&contents, skipped, failed)))
+            })
+            .map_err(at_catalog)?;
+        let stale = notes.iter().filter_map(|note| {
+            Some(format!(
+                "{}: `{}` under [{}]: {}",
+                notes.place(note),
+                note.key,
+                note.section.as_ref(),
+                note.objection()?
+            ))
+        });
+        let stale: Vec<String> = stale.collect();
+        folder.notes.get_or_insert(Source { name: NOTES_FILE.into(), text: starter });
+        let kept = folder.write(if summary.asked_for > 0 { &files } else { &[] })?;
+        warnings.extend(log.warnings.into_iter().chain(summary.warnings.iter().cloned()));
+        let applied = notes.iter().count() - stale.len();
+        Ok(Summary {
+            calls: log.calls,
+            notes: applied,
+            drafted,
+            moved,
+            stale_notes: stale,
+            changes,
+            kept,
+            warnings,
+            ..summary
+        })
     }
-    let purposes = purpose::of_all(&definitions);
-    let tools: Vec<Tool> =
-        definitions.into_iter().zip(purposes).map(|(definition, purpose)| Tool { definition, purpose }).collect();
-    let keys = Keys::discover(&tools);
-    let mut kinds = Kinds::new(&keys, &tools, &sources);
-    let (mut kept, mut parameters) = (Vec::new(), Vec::new());
-    for tool in &tools {
-        match parameters::of(tool, &mut kinds) {
-            Ok(own) => {
-                kept.push(tool);
-                parameters.push(own);
-            }
-            Err(name) => {
-                skipped.push(Skipped { tool: tool.name().into(), why: format!("no value can be made up for `{name}`") })
-            }
-        }
-    }
-    if let (true, Some(Skipped { tool: what, why })) = (kept.is_empty(), skipped.first()) {
-        return Err(Error::new(format!("no tool can be used. The first is `{what}`: {why}")).at(Place::file(&paths[0])));
-    }
-    let listed = kept.iter().filter(|tool| records::listed_item(tool).is_some());
-    let given = listed.filter_map(|tool| keys.of_noun(tool.definition.source, tool.purpose.noun())).collect();
-    let context = parameters::share_scopes(&kept, &mut parameters, &given);
-    let mut plans = word_requests(&kept, parameters, &kinds);
-    let records = settle_results(&mut plans, &mut kinds);
-    look_alikes::mark(&mut plans);
-    plans.iter_mut().for_each(|plan| phrases::word_parameters(plan.tool, &mut plan.parameters, &kinds));
-    let mixes = mixes::of(&plans, &tasks, &sources);
-    let mut contents = files::Contents {
-        name,
-        sources: &sources,
-        context: &context,
-        kinds: &kinds,
-        records: &records,
-        plans: &plans,
-        mixes,
-    };
-    let words = contents.words();
-    for (file, text) in [(PACK_FILE, &contents.pack()), (WORDS_FILE, &words)] {
-        if text.len() as u64 > FILE_LIMIT {
-            return Err(Error::new(format!("{file} would be over the limit of {} MB", FILE_LIMIT >> 20))
-                .cure("import the catalog in parts"));
-        }
-    }
-    let unasked = trial::mend(&mut contents, &words).map_err(|error| error.at(Place::file(&paths[0])))?;
-    let originals: Vec<String> =
-        kept.iter().map(|tool| serde_json::to_string(&tool.definition.original)).collect::<Result<_, _>>()?;
-    let files = vec![
-        (PACK_FILE, contents.pack()),
-        (WORDS_FILE, words),
-        (ORIGINALS_FILE, format!("[\n{}\n]\n", originals.join(",\n"))),
-    ];
-    Ok(Imported { files, inputs, summary: Summary::new(&contents, skipped, unasked) })
-}
 
-/// Two tools whose descriptions give the same phrase are worded after their names, if those differ.
-fn word_requests<'t>(tools: &[&'t Tool], parameters: Vec<Vec<Parameter<'t>>>, kinds: &Kinds) -> Vec<Plan<'t>> {
-    let habits = Habits::of(tools);
-    let plan = |(&tool, mut parameters): (&&'t Tool, Vec<Parameter<'t>>)| {
-        let request = Request::new(tool, &mut parameters, kinds, &habits, false);
-        let (entity, outcome, gives, shows, similar, stand_ins) = Default::default();
-        let parents = parameters::parents(tool, &parameters, kinds);
-        Plan { tool, parameters, request, entity, outcome, gives, shows, parents, similar, stand_ins }
-    };
-    let mut plans: Vec<Plan> = tools.iter().zip(parameters).map(plan).collect();
-    for group in look_alikes::groups(plans.iter().map(|plan| (plan.tool.definition.source, plan.request.plain()))) {
-        let mut names: Vec<&[String]> = group.iter().map(|tool| tools[*tool].purpose.named.as_slice()).collect();
-        names.dedup_by_key(|words| &words[1..]);
-        for tool in group.into_iter().filter(|_| names.len() > 1) {
-            plans[tool].request = Request::new(tools[tool], &mut plans[tool].parameters, kinds, &habits, true);
+    /// Adds a model's notes for the tools that have no phrase noted yet, and returns how many.
+    fn ask(
+        &self,
+        (client, model): (&Client, &str),
+        catalog: &Catalog,
+        language: &'static Language,
+        folder: &mut Folder,
+        warnings: &mut Vec<String>,
+    ) -> Result<usize> {
+        let (own, log) = (folder.notes.clone().map(Notes::read).transpose()?.unwrap_or_default(), Log::default());
+        let (drafted, starter) =
+            draft::of(catalog.clone(), &log, &Notes::default(), language, self.name, |contents, _| {
+                let open: Vec<&Plan> =
+                    contents.plans.iter().filter(|plan| !own.has(notes::Section::Ask, plan.tool.name())).collect();
+                Ok((notes::model::draft(client, &open, language), contents.starter()))
+            })?;
+        let (mut all, first) =
+            (own, folder.notes.clone().map_or(Ok(0), |file| Notes::read(file).map(|own| own.iter().count()))?);
+        drafted.notes.into_iter().for_each(|note| _ = (!all.has(note.section, &note.key)).then(|| all.add(note)));
+        draft::of(catalog.clone(), &log, &all, language, self.name, |_, _| Ok(()))?;
+        let (sound, unsound): (Vec<_>, Vec<_>) = all.iter().skip(first).partition(|note| note.objection().is_none());
+        warnings.extend(drafted.warnings);
+        warnings.extend(unsound.iter().map(|note| {
+            format!(
+                "left out the model's note for `{}` under [{}]: {}",
+                note.key,
+                note.section.as_ref(),
+                note.objection().unwrap_or_default()
+            )
+        }));
+        if !sound.is_empty() {
+            let file = folder
+                .notes
+                .take()
+                .unwrap_or(Source { name: self.out.join(NOTES_FILE).display().to_string(), text: starter });
+            folder.notes = Some(notes::with_added(&file, &sound, &format!("by {model}"))?);
+            folder.save_notes()?;
+        }
+        match drafted.failure {
+            Some(failure) if sound.is_empty() => Err(failure),
+            Some(failure) => Err(failure
+                .cure(format!("{} notes are saved. Run the same command again to ask for the rest", sound.len()))),
+            None => Ok(sound.len()),
         }
     }
-    plans
-}
-
-/// Listings come first, the plainest of a noun before the others, since they decide what a record shows.
-fn settle_results(plans: &mut [Plan], kinds: &mut Kinds) -> Records {
-    let mut records = Records::new(kinds);
-    let mut order: Vec<&mut Plan> = plans.iter_mut().collect();
-    order.sort_by_key(|plan| {
-        (plan.tool.purpose.object.len(), plan.parameters.iter().filter(|known| known.is_certain()).count())
-    });
-    for plan in order {
-        plan.entity = records.listing(plan.tool, &mut plan.parameters, kinds);
-    }
-    plans
-        .iter()
-        .filter(|plan| plan.entity.is_none())
-        .for_each(|plan| records.learn(plan.tool, &plan.parameters, kinds));
-    records.finish(kinds);
-    plans.iter().for_each(|plan| records.add_states(plan.tool, kinds));
-    for plan in plans {
-        if let Some(entity) = plan.entity {
-            let shown =
-                || records.entities[entity].columns.iter().filter(|(_, column)| column.shown && !column.typed.list);
-            plan.gives = shown().filter_map(|(_, column)| Some(column.typed.key?.0)).collect();
-            plan.shows = shown().map(|(name, _)| name.clone()).collect();
-        } else {
-            results::draw_near_records(&mut plan.parameters, &records, kinds);
-            plan.outcome = results::of(plan.tool, &plan.parameters, &records, kinds);
-            (plan.gives, plan.shows) = (plan.outcome.gives.clone(), plan.outcome.returns.keys().cloned().collect());
-        }
-        plan.gives.dedup();
-    }
-    records
 }

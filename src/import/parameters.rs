@@ -5,15 +5,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
 use super::document::Entry;
+use super::evidence::Witness;
 use super::keys::Owner;
 use super::kinds::{self, Kinds, Typed};
 use super::lexicon::{Deed, LEXICON};
+use super::notes::questions::Question;
 use super::shape::{Member, Ty};
+use super::values::Draft;
 use super::{Tool, english};
 use crate::engine::pack::identifier;
 
 /// Beyond this many optional parameters, the later ones are stated less often.
-const USUAL_OPTIONS: usize = 8;
+const USUAL_OPTIONS: usize = 6;
 
 pub struct Parameter<'t> {
     pub member: &'t Member,
@@ -24,6 +27,10 @@ pub struct Parameter<'t> {
     pub entry: Entry,
     /// Its phrases.
     pub words: Entry,
+    /// It is optional, and users would state it if its values were known.
+    pub lacks_values: bool,
+    /// No request does without it, though the schema says that one may.
+    is_essential: bool,
 }
 
 impl Parameter<'_> {
@@ -53,6 +60,10 @@ impl Parameter<'_> {
         !self.has("context") && self.entry.keys.get("weight") != Some(&json!(0))
     }
 
+    pub fn is_in_a_list(&self) -> bool {
+        self.member.at.iter().any(|step| step.parse::<usize>().is_ok())
+    }
+
     /// Has users always state it.
     pub fn insist(&mut self) {
         self.entry.keys.shift_remove("weight");
@@ -65,63 +76,84 @@ impl Parameter<'_> {
             self.entry.set("weight", 0);
         }
     }
+
+    /// Takes its values from a column, which is all the evidence that it needs.
+    pub fn adopt(&mut self, kind: &str) {
+        (self.typed.kind, self.typed.is_unknown) = (kind.to_owned(), false);
+        self.entry.set("kind", kind);
+        if std::mem::take(&mut self.lacks_values) {
+            self.entry.keys.shift_remove("weight");
+            self.entry.set("said", self.is_essential);
+        }
+    }
 }
 
-/// A tool's parameters, or the name of a required one for which no value can be made up.
+/// Whether a user might state an optional member.
+fn is_sayable(member: &Member, label: &str) -> bool {
+    let single = member.shape.single();
+    let is_at_odds = single.ty == Ty::Boolean && single.values.iter().any(|value| !value.is_boolean());
+    let has_no_choice = is_at_odds || single.values.len() == 1 && !single.is_tag;
+    let is_noted = single.evidence().witness == Witness::Notes || !single.evidence().phrases.is_empty();
+    !member.shape.unsaid
+        && member.shape.longest != Some(0)
+        && (is_noted || !has_no_choice && !LEXICON.labels.plumbing.matches(label))
+}
+
+/// A tool's parameters, or the name of a required one that another has the same name as in code.
 pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &'t str> {
-    let (purpose, mut parameters, mut in_code) = (&tool.purpose, Vec::new(), FxHashSet::default());
+    let (purpose, mut parameters, mut in_code) = (&tool.purpose, Vec::<Parameter>::new(), FxHashSet::default());
     let makes = (purpose.deed == Deed::Create && !purpose.elsewhere).then(|| purpose.noun());
     for member in &tool.definition.input.members {
+        if !in_code.insert(identifier(&member.name)) {
+            if member.required {
+                return Err(&member.name);
+            }
+            continue;
+        }
         let in_route = tool.noun_in_route(&member.name);
         let mut owner = Owner { noun: in_route.as_deref().unwrap_or(purpose.noun()), ..tool.owner() };
         // Who logs in is no record to act on, so a login is of no catalog's ids.
         if purpose.deed == Deed::Login {
             owner.source = usize::MAX;
         }
-        let typed = kinds.of(owner, &member.name, &member.shape, makes.filter(|_| in_route.is_none()), 0);
+        let mut typed = kinds.of(owner, &member.name, &member.shape, makes.filter(|_| in_route.is_none()));
         // The name that a search is given is no record's own, but a part of several.
-        let is_term = purpose.deed == Deed::List && member.name == "name" && typed.iter().any(|own| own.key.is_some());
-        let typed = if is_term { kinds.of(owner, "query", &member.shape, None, 0) } else { typed };
-        let Some(typed) = typed.filter(|_| in_code.insert(identifier(&member.name))) else {
-            if member.required {
-                return Err(&member.name);
-            }
-            continue;
-        };
-        let kind = &kinds.all[&typed.kind];
+        if purpose.deed == Deed::List && member.name == "name" && typed.key.is_some() {
+            typed = kinds.of(owner, "query", &member.shape, None);
+        }
+        let (kind, label) = (&kinds.all[&typed.kind], english::label(&member.name));
         let mut entry = Entry::default()
             .with("kind", typed.kind.as_str())
             .with("list", typed.list)
             .with("required", member.required);
+        let is_dotted = member.at.iter().any(|step| step.contains('.'));
+        entry.set(
+            "at",
+            (!member.at.is_empty()).then(|| if is_dotted { json!(member.at) } else { json!(member.at.join(".")) }),
+        );
         let default = kinds::default_of(&member.shape, kind).filter(|_| !member.required && typed.key.is_none());
         entry.keys.extend(default.map(|default| ("default".to_owned(), default)));
-        let compares = ["compare", "filter", "sort", "rank"].contains(&purpose.verb.as_str())
-            && member.required
-            && (member.shape.single().ty == Ty::Object || typed.key.is_some());
-        let is_batch = member.shape.single().ty == Ty::Object && member.name == "body";
-        let is_series = member.required
-            && typed.key.is_none()
-            && matches!(member.shape.single().ty, Ty::Integer | Ty::Number)
-            && !kind.is_listed();
-        entry.set(
-            "items",
-            kinds::item_counts(&member.shape, 1 + usize::from(compares || is_series || is_batch)).map(Vec::from),
-        );
+        let compares = ["compare", "filter", "sort", "rank"].contains(&purpose.verb.as_str()) && typed.key.is_some();
+        let is_series =
+            typed.key.is_none() && matches!(member.shape.single().ty, Ty::Integer | Ty::Number) && !kind.is_listed();
+        let fewest = 1 + usize::from(member.required && (compares || is_series));
+        entry.set("items", kinds::item_counts(&member.shape, fewest).map(Vec::from));
         if let Some((key, evidence)) = typed.key {
             entry.note = format!("link: its {evidence} says which {} it is", kinds.keys.all[key].noun);
         }
-        let (label, ty) = (english::label(&member.name), kind.ty().to_owned());
-        let mut parameter = Parameter { member, label, typed, ty, entry, words: Entry::default() };
-        let is_made_id = parameter.typed.new_key.is_some_and(|key| kinds.keys.all[key].form != "name")
-            || makes.is_some() && parameter.label == "ID";
-        let is_unusual = kind.invented
-            || parameter.ty == "object" && parameter.typed.list
-            || makes.is_some() && pattern!("status$|^complete").is_match(&parameter.label);
-        // Asked for "the details", nobody would know what to say.
-        parameter.entry.set("said", member.required && parameter.ty == "object");
-        if !kinds::is_sayable(member) || is_made_id || kind.pool().len() == 1 && parameter.has("default") {
+        let is_made_id =
+            typed.new_key.is_some_and(|key| kinds.keys.all[key].form != "name") || makes.is_some() && label == "ID";
+        let is_unusual = makes.is_some() && pattern!("status$|^complete").is_match(&label) || kind.ty() == "boolean";
+        let has_no_choice = kind.pool().len() == 1 && entry.keys.get("default") == kind.pool().first();
+        let is_sayable = is_sayable(member, &label) && !is_made_id && !has_no_choice;
+        let lacks_values = !member.required && is_sayable && (typed.is_unknown || kind.is_vague);
+        let (ty, words) = (kind.ty().to_owned(), Entry::default());
+        let mut parameter = Parameter { member, label, typed, ty, entry, words, lacks_values, is_essential: false };
+        if !is_sayable || lacks_values {
             parameter.silence();
-        } else if !member.required && (parameters.len() >= USUAL_OPTIONS || is_unusual) {
+        } else if !member.required
+            && (parameters.iter().filter(|known| known.is_spoken()).count() >= USUAL_OPTIONS || is_unusual)
+        {
             parameter.entry.set("weight", 0.3);
         }
         parameters.push(parameter);
@@ -142,30 +174,107 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
     let subject = parameters.iter().position(|parameter| by_record && is_subject(parameter));
     let queries = ["search", "find", "query"].contains(&tool.purpose.verb.as_str())
         && parameters.iter().all(|known| !known.member.required);
-    for (at, parameter) in
-        parameters.iter_mut().enumerate().filter(|(_, parameter)| parameter.is_spoken() && !parameter.member.required)
-    {
-        let is_essential = Some(at) == subject
-            || parameter.typed.new_key.is_some()
-            || deed == Deed::Login && pattern!("username|password|email").is_match(&parameter.label)
-            || deed == Deed::Create && pattern!("^(quantity|name|title)$").is_match(&parameter.label)
-            || queries && (LEXICON.labels.query.matches(&parameter.label) || parameter.typed.kind == "search_term")
-            || parameter.ty == "object" && parameter.label.ends_with("body");
-        if is_essential {
+    let noted: Vec<&str> = tool
+        .asked
+        .iter()
+        .flat_map(|phrase| super::notes::slots(phrase))
+        .map(|slot| slot.trim_start_matches("on_"))
+        .collect();
+    let is_named =
+        parameters.iter().any(|known| known.member.required && pattern!("name$|^title$").is_match(&known.label));
+    for (at, parameter) in parameters.iter_mut().enumerate() {
+        let is_in_phrase = |phrase: &String| {
+            super::notes::slots(phrase).any(|slot| slot.trim_start_matches("on_") == parameter.name())
+        };
+        // A phrase that names a value cannot be said without it.
+        let is_noted = noted.contains(&parameter.name()) && tool.asked.iter().all(is_in_phrase);
+        if is_noted && !parameter.lacks_values && !parameter.member.required {
+            parameter.insist();
+        }
+        parameter.is_essential = !parameter.member.required
+            && (Some(at) == subject
+                || parameter.typed.new_key.is_some()
+                || is_noted
+                || deed == Deed::Login && pattern!("username|password|email").is_match(&parameter.label)
+                || deed == Deed::Create
+                    && (parameter.label == "quantity"
+                        || pattern!("^(name|title|subject)$").is_match(&parameter.label)
+                            && !is_named
+                            && tool.purpose.verb != "reply")
+                || queries && LEXICON.labels.query.matches(&parameter.label));
+        if parameter.is_essential && parameter.is_spoken() {
             parameter.insist();
         }
     }
-    // An update changes something, and a new record holds something.
-    let is_content = |parameter: &Parameter| {
-        parameter.is_spoken() && parameter.key().is_none() && !LEXICON.labels.scope.matches(&parameter.label)
+    // A message has one body, which it does not do without.
+    let is_body = |known: &Parameter| {
+        known.is_spoken() && known.ty == "text" && super::fields::essence(known.name(), noun) == "body"
     };
-    if matches!(deed, Deed::Update | Deed::Create)
-        && tool.purpose.verb != "upload"
-        && !parameters.iter().any(|parameter| is_content(parameter) && parameter.is_certain())
-    {
-        let contents = parameters.iter_mut().filter(|parameter| is_content(parameter));
-        contents.take(USUAL_OPTIONS).for_each(|parameter| parameter.entry.set("said", "content"));
+    let mut bodies: Vec<&mut Parameter> =
+        parameters.iter_mut().filter(|known| is_body(known) && tool.purpose.writes).collect();
+    bodies.sort_by_key(|known| (!known.member.required, !known.label.ends_with("text")));
+    for (place, body) in bodies.into_iter().enumerate() {
+        match place {
+            0 if deed == Deed::Create
+                && (LEXICON.labels.remark.matches(noun) || tool.purpose.verb == "send")
+                && !body.member.required =>
+            {
+                body.insist()
+            }
+            0 => {}
+            _ => body.silence(),
+        }
     }
+}
+
+/// Has each request say what it is about, and returns the notes without which none can. Searches have had their say.
+pub fn complete(tool: &Tool, parameters: &mut [Parameter]) -> Vec<Question> {
+    let lacking = |known: &&Parameter| {
+        known.typed.is_unknown && known.member.required
+            || known.lacks_values && known.is_essential && tool.purpose.deed != Deed::List
+    };
+    let mut needs: Vec<Question> =
+        parameters.iter().filter(lacking).map(|known| Question::of_value(tool, known)).collect();
+    // An update changes something, a new record holds something, and a required object is not empty.
+    let is_content = |known: &Parameter| {
+        known.key().is_none() && !LEXICON.labels.scope.matches(&known.label)
+            || tool.purpose.deed == Deed::Update && !known.member.required && !known.is_essential && !known.has("scope")
+    };
+    let is_told = parameters.iter().any(|known| {
+        known.is_spoken()
+            && known.is_certain()
+            && (is_content(known) || tool.purpose.deed == Deed::Create && known.key().is_some())
+    });
+    let changes = matches!(tool.purpose.deed, Deed::Update | Deed::Create) && tool.purpose.verb != "upload" && !is_told;
+    let mut groups: IndexMap<String, Vec<&mut Parameter>> = IndexMap::new();
+    for parameter in parameters.iter_mut() {
+        let is_open = parameter.is_spoken() || parameter.lacks_values;
+        if let Some(group) = parameter
+            .member
+            .one_of
+            .clone()
+            .or((changes && is_open && is_content(parameter)).then(|| "content".to_owned()))
+        {
+            groups.entry(group).or_default().push(parameter);
+        }
+    }
+    for (group, mut members) in
+        groups.into_iter().filter(|(_, members)| members.iter().all(|known| !known.is_certain()))
+    {
+        let first = members
+            .iter()
+            .find(|known| known.lacks_values)
+            .or(members.first())
+            .map(|known| Question::of_value(tool, known));
+        members.retain(|known| known.is_spoken());
+        match &mut members[..] {
+            [] => needs.extend(first),
+            [only] => only.insist(),
+            several => several.iter_mut().take(USUAL_OPTIONS).for_each(|known| known.entry.set("said", group.as_str())),
+        }
+    }
+    needs.dedup();
+    needs
 }
 
 /// A search looks back, anything else ahead, and an end comes after its start. An end is no whole number of weeks ago,
@@ -200,6 +309,7 @@ fn place_dates(tool: &Tool, parameters: &mut [Parameter]) {
 fn join_twins(parameters: &mut [Parameter]) {
     let mut first: FxHashMap<(String, String, bool), String> = FxHashMap::default();
     let mut order: Vec<&mut Parameter> = parameters.iter_mut().collect();
+    order.retain(|parameter| parameter.ty != "object");
     order.sort_by_key(|parameter| !parameter.member.required);
     for parameter in order {
         let is_limit = parameter.ty == "integer" && LEXICON.labels.limit.matches(&parameter.label);
@@ -236,18 +346,27 @@ pub fn parents(tool: &Tool, parameters: &[Parameter], kinds: &Kinds) -> Vec<(usi
     nested.map(|(outer, inner)| (outer.1, inner.1)).collect()
 }
 
-/// Marks where tools work. What most of them require and none can find becomes a fact of the dialogue, by name and kind.
+/// Whether the schema leaves a required parameter one value, which nobody need say.
+fn is_fixed(parameter: &Parameter, kind: &Draft) -> bool {
+    let shape = &parameter.member.shape;
+    let is_given = shape.values.len() == 1 && !shape.is_tag
+        || shape.default.is_some() && shape.default.as_ref() == kind.pool().first();
+    parameter.member.required && shape.is_scalar() && kind.pool().len() == 1 && is_given
+}
+
+/// Marks where tools work, and returns the facts of a dialogue by name and kind: what most tools require and none can
+/// find, a credential, and under a hidden name, each value that a schema fixes.
 pub fn share_scopes(
     tools: &[&Tool],
     parameters: &mut [Vec<Parameter>],
     given: &FxHashSet<usize>,
+    kinds: &Kinds,
 ) -> IndexMap<String, String> {
-    let is_setting = |parameter: &Parameter| {
-        let named = LEXICON.labels.scope.matches(&parameter.label) || LEXICON.labels.secret.matches(&parameter.label);
-        named
-            && !parameter.typed.list
-            && ["text", "integer"].contains(&parameter.ty.as_str())
-            && parameter.typed.new_key.is_none()
+    let is_plain = |known: &Parameter| !known.typed.list && !known.typed.is_unknown && known.typed.new_key.is_none();
+    let is_setting = |known: &Parameter| {
+        is_plain(known)
+            && LEXICON.labels.scope.matches(&known.label)
+            && ["text", "integer"].contains(&known.ty.as_str())
     };
     let mut uses: FxHashMap<(usize, String, String), usize> = FxHashMap::default();
     let mut sizes: FxHashMap<usize, usize> = FxHashMap::default();
@@ -261,22 +380,27 @@ pub fn share_scopes(
     }
     let mut context = IndexMap::new();
     for (tool, parameters) in tools.iter().zip(parameters) {
-        let (source, ids) = (
-            tool.definition.source,
-            parameters.iter().filter(|known| known.key().is_some() && known.is_certain()).count(),
-        );
+        let source = tool.definition.source;
+        let ids = parameters.iter().filter(|known| known.key().is_some() && known.is_certain()).count();
         for parameter in parameters.iter_mut() {
-            let count =
-                uses.get(&(source, parameter.label.clone(), parameter.typed.kind.clone())).copied().unwrap_or(0);
+            let kind = parameter.typed.kind.clone();
+            let count = uses.get(&(source, parameter.label.clone(), kind.clone())).copied().unwrap_or(0);
             let is_common =
                 count >= (sizes[&source] / 5).max(4) && parameter.key().is_none_or(|key| !given.contains(&key));
-            let fact = identifier(parameter.name()).to_string();
-            if parameter.member.required
-                && is_common
-                && context.get(&fact).is_none_or(|kind| *kind == parameter.typed.kind)
-            {
+            let is_unsaid = parameter.member.shape.unsaid
+                || LEXICON.labels.secret.matches(&parameter.label) && tool.purpose.deed != Deed::Login;
+            let fact = match is_fixed(parameter, &kinds.all[&kind]) {
+                true => Some(format!("_{kind}")),
+                false => (parameter.member.required && is_plain(parameter) && (is_common || is_unsaid))
+                    .then(|| identifier(parameter.name()).to_string()),
+            };
+            if let Some(fact) = fact.filter(|fact| context.get(fact).is_none_or(|known| *known == kind)) {
                 parameter.entry.set("context", fact.as_str());
-                context.insert(fact, parameter.typed.kind.clone());
+                parameter
+                    .entry
+                    .keys
+                    .extend(parameter.label.contains("idempotency").then(|| ("compared".to_owned(), json!(false))));
+                context.insert(fact, kind);
             } else if is_setting(parameter) || ids > 1 && parameter.key().is_some() && parameter.is_certain() {
                 parameter.entry.set("scope", true);
             }

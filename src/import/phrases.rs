@@ -3,12 +3,12 @@
 use serde_json::json;
 
 use super::document::Entry;
-use super::kinds::{self, Kinds};
+use super::kinds::Kinds;
 use super::lexicon::{Deed, LEXICON, PHRASES, ParameterRule, filled};
 use super::parameters::Parameter;
-use super::records::Entity;
-use super::values::AtomicFile;
-use super::{Plan, Tool, english, purpose};
+use super::records::{Column, Entity, KEY};
+use super::results::{Fact, Outcome, Role};
+use super::{Plan, Tool, english, korean, purpose};
 use crate::engine::pack::identifier;
 
 /// How many cells the assistant reads out of a result, and of a row in a list.
@@ -23,25 +23,26 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
         let described = parameter.member.shape.description.trim();
         let mut words = Entry::default().with("description", (!described.is_empty()).then_some(described));
         let (label, key) = (spoken_label(parameter, tool, kinds), parameter.key().map(|key| &kinds.keys.all[key]));
-        let is_sole_id = key.is_some_and(|key| english::singular(&label) == key.noun)
+        let is_sole_id = key.is_some_and(|key| [&key.noun, &key.called].contains(&&english::singular(&label)))
             && ids.iter().filter(|key| **key == parameter.key()).count() == 1;
         let role = match parameter.ty.as_str() {
             "date" if parameter.has("column") => " column",
-            _ if kinds.all[&parameter.typed.kind].is_money() => " money",
+            _ if kinds.all[&parameter.typed.kind].is_money => " money",
             _ => "",
         };
         let case = format!("{:?} {}{role}{}", tool.purpose.deed, parameter.ty, if key.is_some() { " id" } else { "" });
         let fits = |rule: &ParameterRule| {
             (rule.label.matches(&parameter.label) || rule.label.matches(&label)) && rule.case.matches(&case)
         };
-        let rule = PHRASES.parameter.iter().position(fits);
+        let noted = parameter.member.shape.single().evidence();
+        let rule = PHRASES.parameter.iter().position(fits).filter(|_| noted.called.is_none());
         let rule = rule
             .filter(|rule| !used.contains(rule) && parameter.is_spoken() && !is_sole_id)
             .inspect(|rule| used.push(*rule))
             .map(|rule| &PHRASES.parameter[rule]);
         let name = rule.and_then(|rule| rule.name.clone()).unwrap_or_else(|| label.clone());
         // With its name, an id is said without its noun.
-        let form = key.filter(|_| is_sole_id).map(|key| english::label(&format!("{} {}", key.noun, key.form)));
+        let form = key.filter(|_| is_sole_id).map(|key| english::label(&format!("{} {}", key.called, key.form)));
         words.set("names", vec![form.unwrap_or_else(|| name.clone())]);
         let (one, many) = (english::singular(&label), english::plural(&english::singular(&label)));
         let counted = label.strip_prefix("number of ").unwrap_or(&label);
@@ -54,20 +55,11 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
             ("last", label.rsplit(' ').next().unwrap_or_default()),
             ("any", &any),
         ];
-        let is_wrapper = parameter.ty == "object" && {
-            let makes = (tool.purpose.deed == Deed::Create).then(|| tool.purpose.noun());
-            kinds::is_wrapper(parameter.name(), &label, makes)
-        };
-        let has_fields =
-            kinds.all[&parameter.typed.kind].words.keys.get("say") == Some(&json!(PHRASES.say("object", &[])));
         let phrase = match key {
             Some(key) if is_sole_id && LEXICON.labels.container.matches(&key.noun) => "container",
             Some(_) if is_sole_id && parameter.member.required => "id",
             Some(_) if is_sole_id => "optional_id",
             Some(_) => "other_id",
-            None if is_wrapper && parameter.typed.list => "entries",
-            None if is_wrapper => "wrapper",
-            None if has_fields => "object",
             None if label.chars().count() == 1 => "letter",
             None if parameter.typed.list && english::is_plural(&label) => "list",
             None if english::is_plural(&label) && !label.contains(" of ") => "plural",
@@ -98,15 +90,15 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
             let ask = match phrase {
                 _ if parameter.ty == "boolean" => "ask_flag",
                 "container" | "id" => "ask_id",
-                "wrapper" | "entries" => "ask_wrapper",
                 _ => "ask",
             };
-            words.set("ask", PHRASES.say(ask, &[("label", &name)]));
-        }
-        if is_wrapper {
-            words.set("names", PHRASES.say("wrapper_called", &[("label", &label)]));
+            words.set(
+                "ask",
+                rule.and_then(|rule| rule.ask.clone()).unwrap_or_else(|| PHRASES.say(ask, &[("label", &name)])),
+            );
         }
         words.keys.append(&mut parameter.words.keys);
+        words.set("after", noted.phrases.clone());
         parameter.words = words;
     }
 }
@@ -120,6 +112,9 @@ pub fn is_measure(label: &str) -> bool {
 /// An id goes by its record's noun, and a name that says too little by its description.
 fn spoken_label(parameter: &Parameter, tool: &Tool, kinds: &Kinds) -> String {
     let (label, description) = (&parameter.label, &parameter.member.shape.description);
+    if let Some(called) = &parameter.member.shape.single().evidence().called {
+        return called.clone();
+    }
     if let Some(key) = parameter.key().map(|key| &kinds.keys.all[key]) {
         let is_form = |word: &&str| key.form.split(' ').any(|form| form == english::singular(&word.to_lowercase()));
         let rest = label.split(' ').filter(|word| !is_form(word)).collect::<Vec<_>>().join(" ");
@@ -204,7 +199,7 @@ fn flag(parameter: &Parameter, label: &str, words: &mut Entry) {
     words.set("when", json!({"false": {"after": say("after_off"), "alone": say("alone_off")}}));
 }
 
-fn slot(name: &str) -> Option<String> {
+pub fn slot(name: &str) -> Option<String> {
     (identifier(name) == name && name.is_ascii()).then(|| format!("{{{{ {name} }}}}"))
 }
 
@@ -213,126 +208,169 @@ fn joined(mut parts: Vec<String>) -> String {
     if parts.is_empty() { last } else { PHRASES.one("and", &[("first", &parts.join(", ")), ("last", &last)]) }
 }
 
+/// The news of a result that the assistant reads out: what names a record and tells its state, before the rest.
+pub fn told<'o>(outcome: &'o Outcome, kinds: &Kinds) -> Vec<&'o Fact> {
+    let is_sole = outcome.news.len() == 1;
+    let kind = |fact: &Fact| kinds.all.get(&fact.typed.kind);
+    let is_told = |fact: &&Fact| {
+        let is_plain = kind(fact).is_none_or(|kind| !kind.is_vague && kind.ty() != "boolean")
+            && !fact.typed.list
+            && (!fact.nullable || fact.label == "body");
+        !fact.typed.is_unknown
+            && (is_sole || is_plain && (fact.typed.key.is_some() || !LEXICON.labels.untold.matches(&fact.label)))
+    };
+    let weight = |fact: &Fact| match kind(fact) {
+        _ if LEXICON.labels.status.matches(&fact.label) || pattern!("^(name|title|subject)$").is_match(&fact.label) => {
+            0
+        }
+        Some(kind) if kind.is_money || fact.typed.key.is_some() || kind.is_free() => 1,
+        Some(kind)
+            if ["street", "unit", "state", "state_code", "postal_code"].contains(&kind.stock.as_str())
+                || fact.label == "country" =>
+        {
+            3
+        }
+        _ => 2,
+    };
+    let mut told: Vec<(usize, &Fact)> = outcome.news.iter().filter(is_told).enumerate().collect();
+    told.sort_by_key(|(_, fact)| weight(fact));
+    let has_more = told.first().is_some_and(|(_, fact)| weight(fact) < 3);
+    told.retain(|(_, fact)| weight(fact) < 3 || !has_more);
+    told.truncate(CELLS_TOLD);
+    told.sort_by_key(|(place, _)| *place);
+    told.into_iter().map(|(_, fact)| fact).collect()
+}
+
 /// What the assistant says once a tool that is no search has run.
 pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<String> {
-    let kind_of = |name: &String| kinds.all.get(outcome.returns[name].keys.get("kind")?.as_str()?);
-    let is_sole = outcome.news.len() == 1;
-    let is_told = |name: &&String| {
-        let is_plain = outcome.returns[*name].keys["kind"] == "number"
-            || kind_of(name).is_some_and(|kind| !kind.invented && (is_sole || kind.ty() != "boolean"));
-        let is_single = is_sole || !outcome.returns[*name].keys.contains_key("list");
-        let is_id = !outcome.returns[*name].note.is_empty();
-        is_plain && is_single && (is_id || !LEXICON.labels.untold.matches(&english::label(name)))
-    };
-    let mut told: Vec<&String> = outcome.news.iter().filter(is_told).collect();
-    // The user may go on to point at an id, and a status may have been changed.
-    let weight = |name: &String| outcome.returns[name].note.is_empty() && !LEXICON.labels.status.matches(name);
-    while let Some(last) = told.iter().rposition(|name| weight(name)).filter(|_| told.len() > CELLS_TOLD) {
-        told.remove(last);
-    }
-    let fact = |name: &&String| {
-        let label = english::label(name);
-        let key = match kind_of(name).map_or("number", AtomicFile::ty) {
+    let (mut told, is_sole) = (told(outcome, kinds), outcome.news.len() == 1);
+    let subject = outcome.subject.as_deref().and_then(slot);
+    // "Order 5 is pending" comes before the order's other cells.
+    let is_status =
+        |fact: &&Fact| LEXICON.labels.status.matches(&fact.label) && kinds.all[&fact.typed.kind].ty() == "text";
+    let status = told
+        .iter()
+        .position(is_status)
+        .filter(|_| subject.is_some() && !tool.purpose.writes && tool.purpose.deed != Deed::Compute);
+    let status = status.and_then(|at| slot(&told.remove(at).name));
+    let fact = |fact: &&Fact| {
+        let kind = kinds.all.get(&fact.typed.kind);
+        let key = match kind.map_or("number", |kind| kind.ty()) {
             "boolean" if pattern!("(?i)login|logged|auth").is_match(tool.name()) => "fact_login",
             "boolean" => "fact_flag",
-            _ if outcome.returns[*name].keys.contains_key("list") => "fact_list",
-            "text" if kind_of(name)?.is_free() && is_sole && english::is_plural(&label) => "fact_text",
-            _ if !outcome.returns[*name].note.is_empty() && !is_sole => "fact_id",
-            _ if english::is_plural(&label) => "fact_plural",
+            _ if fact.typed.list => "fact_list",
+            "text" if kind?.stock == "content" => "fact_text",
+            _ if fact.typed.key.is_some() && is_sole && !pattern!("symbol|ticker").is_match(&fact.label) => {
+                "fact_found"
+            }
+            _ if fact.typed.key.is_some_and(|(key, _)| fact.label.starts_with(&kinds.keys.all[key].called))
+                && !is_sole =>
+            {
+                "fact_id"
+            }
+            _ if english::is_plural(&fact.label) => "fact_plural",
             _ => "fact",
         };
-        let label = if outcome.returns[*name].note.is_empty() { &label } else { label.trim_end_matches(" ID") };
-        Some(PHRASES.one(key, &[("label", english::called(label)), ("value", &slot(name)?), ("slot", name)]))
+        let label = if fact.typed.key.is_some() { fact.label.trim_end_matches(" ID") } else { &fact.label };
+        let label = fact.called.as_deref().unwrap_or_else(|| english::called(label));
+        Some(PHRASES.one(key, &[("label", label), ("value", &slot(&fact.name)?), ("slot", &fact.name)]))
     };
-    // "Order 5 is for pet 8" comes before the order's other cells.
-    let is_other = |name: &&String| !outcome.returns[*name].note.is_empty() && !is_sole && outcome.subject.is_some();
-    let (others, told): (Vec<&String>, Vec<&String>) =
-        told.into_iter().partition(|name| is_other(name) && !tool.purpose.writes);
-    let others = joined(others.into_iter().filter_map(|name| slot(name)).collect());
+    told.sort_by_key(|fact| fact.typed.key.is_none());
     let facts = joined(told.iter().filter_map(fact).collect());
-    let made = outcome.made.as_deref().filter(|name| outcome.returns.contains_key(*name));
-    let is_named = made
-        .is_some_and(|name| outcome.returns[name].keys["draw"].as_str().is_some_and(|draw| identifier(draw) == draw));
-    let made = made.and_then(slot).filter(|_| !is_named);
-    let past = request.in_the_past();
+    let is_named =
+        |name: &&str| outcome.returns[*name].keys["draw"].as_str().is_some_and(|draw| identifier(draw) == draw);
+    let made = outcome.made.as_deref().filter(|name| !is_named(name)).and_then(slot);
+    let past = request.in_the_past().filter(|_| tool.asked.is_empty()).or_else(|| in_the_past(tool.asked.first()?));
     let key = match (tool.purpose.deed, &made) {
         (Deed::Login, _) => "done_login",
         (Deed::Logout, _) => "done_logout",
         (_, Some(_)) => "done_made",
-        _ if !others.is_empty() => {
-            if facts.is_empty() {
-                "done_read_only_for"
-            } else {
-                "done_read_for"
-            }
-        }
+        _ if status.is_some() && facts.is_empty() => "done_state",
+        _ if status.is_some() => "done_state_with",
         (Deed::Get | Deed::List, _) if facts.is_empty() && past.is_none() => "done_read_bare",
         _ if facts.is_empty() => "done",
         // "The current folder is X" says it all.
         _ if tool.purpose.writes && tool.purpose.deed != Deed::Prepare => "done_with",
-        (Deed::Compute, _) if told.iter().any(|name| LEXICON.labels.status.matches(name)) => "done_with",
+        (Deed::Compute, _) if told.iter().any(is_status) => "done_with",
+        _ if subject.is_some() && !matches!(outcome.role, Role::ActsOn(..) if is_sole) => "done_read_of",
         _ => "done_read",
     };
     let did = past.map_or_else(
         || PHRASES.one("did_it", &[]),
         |past| PHRASES.one(if tool.purpose.writes { "did" } else { "did_read" }, &[("past", &past)]),
     );
-    let subject = outcome.subject.as_deref().and_then(slot);
-    let key = if subject.is_some() && key == "done_read" { "done_read_of" } else { key };
-    PHRASES.say(
-        key,
-        &[("others", &others), ("did", &did), ("facts", &facts), ("value", &made.or(subject).unwrap_or_default())],
-    )
+    let (value, status) = (made.or(subject).unwrap_or_default(), status.unwrap_or_default());
+    PHRASES.say(key, &[("status", &status), ("did", &did), ("facts", &facts), ("value", &value)])
+}
+
+/// A noted phrase as the assistant reports it, unless it speaks as the user.
+fn in_the_past(phrase: &str) -> Option<String> {
+    let (verb, rest) = phrase.split_once(' ')?;
+    let is_unfit = pattern!(r"\b(I|my|me|our|us|whether|if|what|how|which|on_\w+|details)\b|^(or|and) ").is_match(rest);
+    english::verb(verb).filter(|_| !is_unfit).map(|verb| format!("{} {rest}", english::participle(&verb)))
 }
 
 pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
-    let is_id = |name: &&String| {
-        entity.key.as_ref() == Some(name)
-            || entity.view_of.is_some() && entity.columns[*name].typed.key.map(|key| key.0) == entity.view_of
+    let (language, words) = (kinds.stock.language, &kinds.stock.language.phrases);
+    let is_listed = |column: &Column| {
+        entity.listed.as_ref().is_none_or(|listed| listed.contains(&column.name)) && !column.name.starts_with('_')
     };
-    let id = entity.columns.keys().find(is_id).map(String::as_str);
-    let is_text = |name: &&str| entity.columns[*name].shown && ["body", "text"].contains(name);
-    let text = entity.columns.keys().map(String::as_str).find(is_text).filter(|name| !entity.columns[*name].typed.list);
-    let head: Vec<&str> = id.into_iter().chain(entity.label().or(text)).collect();
-    // Beside a name, a made-up text might not suit it.
-    let mut others: Vec<_> = entity
-        .columns
-        .iter()
-        .filter(|(name, column)| {
-            let (kind, label) = (&kinds.all[&column.typed.kind], english::label(name));
-            let suits = match kind.ty() {
-                "boolean" => false,
-                "text" => {
-                    !kind.is_free() && !kind.invented && entity.label().is_none()
-                        || LEXICON.labels.status.matches(&label)
-                }
-                _ => true,
-            };
-            let is_told = column.tested && kind.ty() != "boolean" || suits && !LEXICON.labels.untold.matches(&label);
-            column.shown
-                && !column.typed.list
-                && column.typed.key.is_none()
-                && !head.contains(&name.as_str())
-                && is_told
-        })
+    let is_plain = |column: &Column| !column.typed.list && !column.nullable && !column.typed.is_unknown;
+    let text = entity.columns.contains_key("body").then_some("body");
+    let head = [Some(KEY), entity.label().or(text)].into_iter().flatten();
+    let head: Vec<&str> = head
+        .filter(|essence| entity.columns.get(*essence).is_some_and(|column| is_listed(column) && is_plain(column)))
         .collect();
-    others.sort_by_key(|(name, column)| (!LEXICON.labels.status.matches(name), !column.tested));
-    let cell = |(name, _): &(&String, _)| {
-        let label = english::label(name);
-        Some(PHRASES.one(
-            if ["date", "timestamp"].contains(&label.as_str()) { "cell_date" } else { "cell" },
-            &[("label", english::called(&label)), ("value", &slot(name)?)],
-        ))
+    let is_telling = |(essence, column): &(&String, &Column)| {
+        let kind = kinds
+            .all
+            .get(&column.typed.kind)
+            .filter(|kind| kind.ty() != "boolean" && !kind.is_vague && !kind.is_free());
+        kind.is_some()
+            && is_plain(column)
+            && column.typed.key.is_none()
+            && !head.contains(&essence.as_str())
+            && !column.name.starts_with('_')
+            && (column.tested || !LEXICON.labels.untold.matches(&column.label))
     };
-    let cells =
-        others.iter().filter_map(cell).take(CELLS_LISTED + usize::from(head.is_empty())).collect::<Vec<_>>().join(", ");
-    let head = head.into_iter().filter_map(slot).collect::<Vec<_>>().join(", ");
+    let mut others: Vec<_> = entity.columns.iter().filter(is_telling).collect();
+    others.sort_by_key(|(essence, column)| {
+        (*essence != "status", !kinds.all[&column.typed.kind].is_money, !column.tested)
+    });
+    let name = |column: &Column| match language.is_english() {
+        true => Some(column.called.clone().unwrap_or_else(|| english::called(&column.label).to_owned())),
+        false => korean::label(&column.label, column.called.as_ref(), &column.description),
+    };
+    let cell = |(essence, column): &(&String, &Column)| {
+        let kind = &kinds.all[&column.typed.kind];
+        // These say what they are.
+        let is_bare = *essence == "status" && kind.ty() == "text"
+            || ["date", "timestamp", "city", "email"].contains(&column.label.as_str())
+            || kind.is_money
+                && ["price", "amount", "total"].contains(&column.label.as_str())
+                && kind.words.keys.contains_key("say");
+        if is_bare {
+            slot(&column.name)
+        } else {
+            Some(words.one("cell", &[("label", &name(column)?), ("value", &slot(&column.name)?)]))
+        }
+    };
+    let cells = others.iter().filter(|(_, column)| is_listed(column)).filter_map(cell);
+    let cells = cells.take(CELLS_LISTED + usize::from(head.is_empty())).collect::<Vec<_>>().join(", ");
+    let head =
+        head.into_iter().filter_map(|essence| slot(&entity.columns[essence].name)).collect::<Vec<_>>().join(", ");
     let key = match (head.is_empty(), cells.is_empty()) {
         (false, true) => "row_bare",
         (false, false) => "row",
         (true, false) => "row_unnamed",
         (true, true) => "row_blank",
     };
-    let row = PHRASES.say(key, &[("head", &head), ("cells", &cells), ("noun", &entity.noun)]);
-    Entry::default().with("nouns", json!([[entity.noun, english::plural(&entity.noun)]])).with("row", row)
+    let row = words.say(key, &[("head", &head), ("cells", &cells), ("noun", &entity.called)]);
+    let many = if language.is_english() { english::plural(&entity.called) } else { entity.called.clone() };
+    // A user asks only about a cell that has a name here. With none at all, every column's own name would serve.
+    let named = others.iter().filter_map(|(_, column)| Some((column.name.clone(), json!({"names": [name(column)?]}))));
+    let mut facts: serde_json::Map<_, _> = named.collect();
+    let first = entity.columns.values().find(|column| !column.name.starts_with('_')).filter(|_| facts.is_empty());
+    facts.extend(first.map(|column| (column.name.clone(), json!({}))));
+    Entry::default().with("nouns", json!([[entity.called, many]])).with("row", row).with("facts", facts)
 }

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::english::{self, first_sentence, is_plural, singular};
+use super::korean::{self, Reading};
 use super::lexicon::{Deed, LEXICON};
+use super::notes::{Note, Notes, Section};
 use super::read::Definition;
 
 pub struct Purpose {
@@ -27,6 +29,18 @@ pub struct Purpose {
     pub confirms: bool,
     /// Why it is taken to write, or not to.
     pub evidence: String,
+    /// Nothing but a verb that the importer does not know says that.
+    pub is_a_guess: bool,
+    /// A note keeps it out of the dialogues.
+    pub is_unasked: bool,
+    /// Its name is made of words, so that it can stand in for a description.
+    pub is_sayable: bool,
+    /// It finds one record by other cells than its id; and it returns only that id.
+    pub finds_one: bool,
+    pub finds_id: bool,
+    /// The status in which its description says that it leaves a record.
+    pub becomes: Option<String>,
+    pub reading: Option<Reading>,
 }
 
 impl Purpose {
@@ -35,7 +49,7 @@ impl Purpose {
     }
 }
 
-pub fn of_all(tools: &[Definition]) -> Vec<Purpose> {
+pub fn of_all(tools: &[Definition], notes: &Notes) -> Vec<Purpose> {
     let mut purposes = Vec::new();
     for tools in tools.chunk_by(|a, b| a.source == b.source) {
         let names: Vec<Vec<String>> = tools.iter().map(|tool| own_words(&tool.original.name)).collect();
@@ -57,6 +71,7 @@ pub fn of_all(tools: &[Definition]) -> Vec<Purpose> {
                 tool,
                 &name[usize::from(name.len() > 1 && name.first() == prefix)..],
                 described,
+                notes.find(Section::Effects, [&tool.original.name]).map(Note::text),
             ));
         }
         // Where neither name nor phrase has an object, the description may mention another tool's.
@@ -138,7 +153,8 @@ fn object_of(words: &[String]) -> Vec<String> {
 }
 
 impl Purpose {
-    fn new(tool: &Definition, name: &[String], described: Option<Vec<String>>) -> Self {
+    /// `noted` is its effect, as a note gives it.
+    fn new(tool: &Definition, name: &[String], described: Option<Vec<String>>, noted: Option<&str>) -> Self {
         let is_verb = |word: &String| LEXICON.verbs.contains_key(word);
         let plain = name.iter().position(|word| is_verb(word) && !LEXICON.noun_like_verbs.has(word));
         let is_clear = |word: &String| name.len() > 1 || described.is_none() || word == "search";
@@ -194,7 +210,10 @@ impl Purpose {
             *noun = singular(noun);
         }
         let phrase = described.as_ref().map(|words| words.join(" ")).unwrap_or_default();
+        let (reading, becomes) = (korean::read(&tool.summary), becomes(&tool.original.description));
         let deed = match LEXICON.verbs.get(&verb) {
+            _ if let Some(reading) = reading.as_ref().filter(|_| from_name.is_none()) => reading.deed,
+            _ if verb == "return" && gives_back(tool, &phrase, from_name.is_some()) => Deed::Act,
             _ if pattern!(r"^\w+ (if|whether) ").is_match(&phrase) => Deed::Compute,
             _ if pattern!(r"^(change|switch) the (current|working) (working )?(dir|folder)").is_match(&phrase) => {
                 Deed::Prepare
@@ -204,11 +223,21 @@ impl Purpose {
         let reads = matches!(deed, Deed::List | Deed::Get | Deed::Compute);
         let (writes, evidence) = match (tool.read_only, method) {
             _ if matches!(deed, Deed::Login | Deed::Logout) => (true, "it changes the session".to_owned()),
+            _ if let Some(effect) = noted.filter(|effect| *effect != "unasked") => {
+                (effect != "reads", "a note says so".to_owned())
+            }
             (Some(read_only), _) => (!read_only, format!("readOnlyHint is {read_only}")),
             (_, Some(method)) if !(reads && method == "post") => {
                 (!["get", "head"].contains(&method), format!("its method is {}", method.to_uppercase()))
             }
-            _ => (!reads, format!("its verb is \"{verb}\"")),
+            _ if becomes.is_some() && from_name.is_none() => (true, "it changes a status".to_owned()),
+            _ => (
+                !reads,
+                format!(
+                    "its verb is \"{}\"",
+                    reading.as_ref().filter(|_| from_name.is_none()).map_or(&verb, |own| &own.verb)
+                ),
+            ),
         };
         let deed = match (writes, reads) {
             (false, false) => Deed::Compute,
@@ -223,7 +252,23 @@ impl Purpose {
         );
         let confirms = writes
             && !matches!(deed, Deed::Login | Deed::Logout | Deed::Prepare)
-            && asks_first.is_match(&tool.original.description);
+            && noted.map_or(
+                asks_first.is_match(&tool.original.description) || korean::confirms(&tool.original.description),
+                |effect| effect == "confirms",
+            );
+        let by =
+            name.iter().position(|word| word == "by").filter(|by| name.get(by + 1).is_some_and(|next| next != "id"));
+        let finds_one = matches!(deed, Deed::Get | Deed::List)
+            && !plural
+            && by.is_some()
+            && tool.input.members.iter().any(|member| member.required);
+        let is_word = |word: &String| pattern!("[aeiouy]").is_match(word) || english::spelled(word) != word;
+        let is_explained = from_name.is_some()
+            || tool.route.is_some()
+            || english::words(&tool.summary).iter().any(|word| name.contains(word));
+        let is_a_guess = evidence.starts_with("its verb")
+            && reading.is_none()
+            && (from_name.or(told).is_none() || !LEXICON.verbs.contains_key(&verb));
         let names_verb = from_name.is_some();
         let names_object = names_verb && tool.route.is_none() && !object_of(rest).is_empty();
         Self {
@@ -239,6 +284,39 @@ impl Purpose {
             writes,
             confirms,
             evidence,
+            is_a_guess,
+            is_unasked: noted == Some("unasked"),
+            is_sayable: is_explained && name.iter().all(is_word),
+            finds_one,
+            finds_id: finds_one && by.is_some_and(|by| by > 0 && name[by - 1] == "id"),
+            becomes,
+            reading,
         }
     }
+}
+
+/// Whether "return" means to send goods back, and not to give data.
+fn gives_back(tool: &Definition, phrase: &str, is_in_name: bool) -> bool {
+    let is_of_data = pattern!(
+        r"^return (all|whether|the (\w+ )?(\w+ )?(of|for))\b|\b(list|details?|info\w*|data|history|status|number|count|results?|summary)\b"
+    );
+    let is_of_goods = pattern!(
+        r"^return (\w+ ){0,3}(items?|orders?|products?|goods|purchases?|books?|rentals?|packages?|parcels?)\b"
+    );
+    let has_effect =
+        becomes(&tool.original.description).is_some() || pattern!("(?i)refund").is_match(&tool.original.description);
+    let is_of_data = is_of_data.is_match(phrase) || is_of_data.is_match(&english::label(&tool.original.name));
+    !is_of_data
+        && (has_effect
+            || is_in_name
+                && (phrase.is_empty() || is_of_goods.is_match(phrase) || !tool.summary.starts_with("Returns")))
+}
+
+/// "Its status becomes returned."
+fn becomes(description: &str) -> Option<String> {
+    let told = pattern!(
+        r#"(?i)\b(?:status|state) (?:of (?:the |an? )?\w+ )?(?:becomes|(?:will be|is) (?:changed|set|updated) to|changes to) (?:['"`]([^'"`]{2,30})['"`]|([a-z_]{3,20})\b)"#
+    );
+    let state = told.captures(description)?.iter().skip(1).flatten().next()?.as_str();
+    (!LEXICON.determiners.has(state) && !LEXICON.fillers.has(state)).then(|| state.to_owned())
 }

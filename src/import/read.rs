@@ -21,6 +21,7 @@ const OUTPUT_KEYS: [&str; 4] = ["outputSchema", "output_schema", "response", "re
 const LIST_KEYS: [&str; 7] =
     ["tools", "result", "functions", "function", "function_declarations", "functionDeclarations", "toolSpec"];
 
+#[derive(Clone)]
 pub struct Definition {
     pub original: Original,
     /// What it does, as briefly as the catalog says it.
@@ -34,14 +35,18 @@ pub struct Definition {
     pub source: usize,
 }
 
-/// Tools that the catalog itself puts together, by name.
+/// Tools that the catalog, a note or the recorded calls put together, by name.
+#[derive(Clone, Default)]
 pub struct Task {
+    /// What a note calls it.
+    pub name: String,
+    pub is_recorded: bool,
     pub group: String,
     pub targets: Vec<String>,
     pub others: Vec<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Catalog {
     /// A name for each file or folder.
     pub sources: Vec<String>,
@@ -126,7 +131,7 @@ impl Catalog {
         };
         if !named(true).is_empty() {
             let group = task["sub_domain"].as_str().unwrap_or_default().to_owned();
-            self.tasks.push(Task { group, targets: named(true), others: named(false) });
+            self.tasks.push(Task { group, targets: named(true), others: named(false), ..Task::default() });
         }
     }
 

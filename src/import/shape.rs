@@ -1,6 +1,10 @@
 //! A JSON Schema as the importer needs it: references followed, alternatives settled, and of bounded size.
 
+use std::sync::LazyLock;
+
 use serde_json::{Map, Value as Json, json};
+
+use super::evidence::Evidence;
 
 /// How deep optional members of an input are read, and those of an output.
 const OPTIONAL_DEPTH: usize = 3;
@@ -48,15 +52,34 @@ pub struct Shape {
     pub nullable: bool,
     /// It tells alternatives apart, so users state it even where only one of them is drawn.
     pub is_tag: bool,
+    /// In a map, the member of each item that repeats its key.
+    pub keyed_by: String,
+    pub evidence: Option<Box<Evidence>>,
     /// Why it could not be read.
     pub unreadable: Option<String>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Member {
     pub name: String,
     pub required: bool,
     pub shape: Shape,
+    /// For an argument that stands inside another: the names and places that lead to it.
+    pub at: Vec<String>,
+    /// The required object that it is in, if that requires none of its members.
+    pub one_of: Option<String>,
+}
+
+impl Member {
+    fn new(name: &str, required: bool, shape: Shape) -> Self {
+        Self { name: name.to_owned(), required, shape, ..Self::default() }
+    }
+
+    /// The names that lead to an argument.
+    pub fn path(&self) -> Vec<String> {
+        let steps = self.at.iter().filter(|step| step.parse::<usize>().is_err());
+        if self.at.is_empty() { vec![self.name.clone()] } else { steps.cloned().collect() }
+    }
 }
 
 /// What a `$ref` within the document points at.
@@ -148,12 +171,71 @@ impl Shape {
     pub fn of_output(schema: &Json, document: &Json) -> Option<Self> {
         let shape = Reader { document, open: Vec::new(), left: SCHEMA_LIMIT }.read(schema, 0, 0);
         let vague = |shape: &Shape| matches!(shape.ty, Ty::Any | Ty::Object) && shape.members.is_empty();
-        (!vague(shape.single())).then_some(shape)
+        (!vague(&shape) || shape.item.is_some()).then_some(shape)
     }
 
     /// A list's item, or else itself.
     pub fn single(&self) -> &Shape {
         self.item.as_deref().filter(|_| self.ty == Ty::List).unwrap_or(self)
+    }
+
+    pub fn single_mut(&mut self) -> &mut Shape {
+        if self.ty == Ty::List { self.item.get_or_insert_default() } else { self }
+    }
+
+    /// Whether it is an object that takes any key.
+    pub fn is_map(&self) -> bool {
+        self.ty == Ty::Object && self.members.is_empty() && self.item.is_some()
+    }
+
+    /// The item of a list or a map, or else itself.
+    pub fn element(&self) -> &Shape {
+        self.item.as_deref().filter(|_| self.ty == Ty::List || self.is_map()).unwrap_or(self)
+    }
+
+    pub fn element_mut(&mut self) -> &mut Shape {
+        if self.ty == Ty::List || self.is_map() { self.item.get_or_insert_default() } else { self }
+    }
+
+    /// The shortest way to a member that ends in these names.
+    pub fn path_ending_in(&self, end: &[String]) -> Option<Vec<String>> {
+        let mut open = std::collections::VecDeque::from([(Vec::new(), self)]);
+        while let Some((path, shape)) = open.pop_front() {
+            if path.ends_with(end) && shape.element().is_scalar() {
+                return Some(path);
+            }
+            let members = shape.element().members.iter();
+            open.extend(
+                members.map(|member| ([&path[..], std::slice::from_ref(&member.name)].concat(), &member.shape)),
+            );
+        }
+        None
+    }
+
+    pub fn evidence(&self) -> &Evidence {
+        static NONE: LazyLock<Evidence> = LazyLock::new(Evidence::default);
+        self.evidence.as_deref().unwrap_or(&NONE)
+    }
+
+    pub fn evidence_mut(&mut self) -> &mut Evidence {
+        self.evidence.get_or_insert_default()
+    }
+
+    /// Adds what is known of the same member elsewhere. A note outweighs any recorded call.
+    pub fn pool_evidence(&mut self, other: &Shape) {
+        let (theirs, is_alike) = (other.evidence(), self.ty == other.ty);
+        if !is_alike || !theirs.has_values() || theirs.witness < self.evidence().witness || !self.values.is_empty() {
+            return;
+        }
+        let own = self.evidence_mut();
+        if theirs.witness > own.witness || !own.has_values() {
+            *own = Evidence { id_of: None, called: None, phrases: Vec::new(), ..theirs.clone() };
+        } else if own.spoken.is_empty() {
+            let more: Vec<Json> = theirs.values.iter().filter(|value| !own.values.contains(value)).cloned().collect();
+            own.values.extend(more);
+            let span = |a: [f64; 3], b: [f64; 3]| [a[0].min(b[0]), a[1].max(b[1]), a[2].min(b[2])];
+            own.range = own.range.into_iter().chain(theirs.range).reduce(span);
+        }
     }
 
     pub fn is_scalar(&self) -> bool {
@@ -247,7 +329,7 @@ impl<'j> Reader<'j> {
                 true => self.read(property, depth + 1, steps + 1),
                 false => unreadable("it lies too deep".into()),
             };
-            shape.members.push(Member { name: name.clone(), required, shape: inner });
+            shape.members.push(Member::new(name, required, inner));
         }
         let item = [&schema["items"], &schema["items"][0], &schema["prefixItems"][0], &schema["additionalProperties"]];
         shape.item =
@@ -274,14 +356,12 @@ impl<'j> Reader<'j> {
             settle(&mut shape, branches.map(|branch| self.read(branch, depth, steps + 1)).collect());
         }
         for name in schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str) {
-            shape.absorb(Shape {
-                members: vec![Member { name: name.to_owned(), required: true, shape: Shape::default() }],
-                ..Shape::default()
-            });
+            shape.absorb(Shape { members: vec![Member::new(name, true, Shape::default())], ..Shape::default() });
         }
         match shape.ty {
             Ty::Any if !shape.members.is_empty() => shape.ty = Ty::Object,
             Ty::Any if schema.get("items").is_some() => shape.ty = Ty::List,
+            Ty::Any if shape.item.is_some() => shape.ty = Ty::Object,
             Ty::List if shape.item.is_none() => shape.item = Some(Box::default()),
             _ => {}
         }
@@ -323,7 +403,7 @@ fn settle(shape: &mut Shape, mut branches: Vec<Shape>) {
         // A call may follow another alternative, though no user asks for that.
         other.members.retain(|theirs| chosen.ty == Ty::Object && chosen.member(&theirs.name).is_none());
         for Member { name, shape, .. } in other.members {
-            chosen.members.push(Member { name, required: false, shape: Shape { unsaid: true, ..shape } });
+            chosen.members.push(Member::new(&name, false, Shape { unsaid: true, ..shape }));
         }
     }
     shape.absorb(chosen);

@@ -1,14 +1,14 @@
 //! Generates from the pack before it is written, so that no guess can leave it unable to.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Skipped;
 use super::files::Contents;
 use super::mixes::Mix;
-use super::{Skipped, WORDS_FILE};
 use crate::base::error::{Error, Result};
 use crate::engine::generate::holdout::SHORTEST_HELD_SHAPE;
 use crate::engine::generate::{Generator, Request};
-use crate::engine::pack::{PACK_FILE, Pack};
+use crate::engine::pack::{PACK_FILE, Pack, violation};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
 use crate::engine::record::Split;
 use crate::engine::world::Domain;
@@ -44,32 +44,58 @@ pub fn mend(contents: &mut Contents, words: &str) -> Result<Vec<Skipped>> {
         contents.mixes.extend(alone.into_iter().filter(|tool| !settled.contains(tool)).map(mix));
     }
     contents.mixes = sound;
-    match (contents.mixes.first_mut(), unasked.first()) {
-        (Some(first), _) => first.decoys = decoys,
-        (None, Some(Skipped { tool: what, why })) => {
-            return Err(Error::new(format!("no tool can be asked for. The first is `{what}`: {why}")));
-        }
-        (None, None) => {}
+    decoys.extend((0..plans.len()).filter(|tool| !plans[*tool].is_asked()));
+    let count = contents.mixes.len();
+    for (place, decoy) in decoys.into_iter().enumerate().filter(|_| count > 0) {
+        contents.mixes[place % count].decoys.push(decoy);
     }
     Ok(unasked)
 }
 
+fn load(contents: &Contents, words: &str) -> Result<Pack> {
+    let files = [(contents.kinds.stock.language.file(), words.to_owned()), (PACK_FILE.to_owned(), contents.pack())];
+    Pack::from_files(contents.name.to_owned(), files.map(|(name, text)| (name, text.into_bytes().into())).into())
+}
+
+/// Leaves out each noted rule with which the pack does not load.
+pub fn sift_rules(contents: &mut Contents) {
+    if contents.rules.is_empty() || load(contents, &contents.words()).is_ok() {
+        return;
+    }
+    for rule in std::mem::take(&mut contents.rules) {
+        contents.rules.push(rule);
+        if let Err(error) = load(contents, &contents.words()) {
+            rule.object(error.message());
+            contents.rules.pop();
+        }
+    }
+}
+
 /// For each mix, why it gives no dialogue in some split.
 fn faults(contents: &Contents, words: &str) -> Result<Vec<Option<Error>>> {
-    let files = [(WORDS_FILE, words.to_owned()), (PACK_FILE, contents.pack())];
-    let files = files.map(|(name, text)| (name.to_owned(), text.into_bytes().into()));
-    let domain = Domain::new(Pack::from_files(contents.name.to_owned(), files.into())?, 0, &[])?;
+    let language = contents.kinds.stock.language;
+    let domain = Domain::new(load(contents, words)?, 0, &[])?;
     let (settings, weights, holdouts) = (&Settings::default(), &Weights::default(), Holdouts::default());
-    let request = Request { locale: "en", mixes: &[], settings, weights, holdouts };
+    let request = Request { locale: language.name, mixes: &[], settings, weights, holdouts };
     let generator = Generator::new(&domain, &request)?;
     let mut worker = generator.worker();
+    let schemas: FxHashMap<&str, _> =
+        contents.plans.iter().map(|plan| (plan.tool.name(), &plan.tool.definition.original.parameters)).collect();
     let count = contents.mixes.len();
     let mut try_out = |at: usize, mix: &Mix, split: Split| {
         let turns: usize =
             mix.intents.iter().map(|tool| 1 + usize::from(contents.plans[*tool].tool.purpose.confirms)).sum();
         let samples = if turns < SHORTEST_HELD_SHAPE { 1 } else { SAMPLES };
         // Mixes rotate by index.
-        let dialogues = (0..samples).map(|round| Ok(worker.dialogue(split, (at + round * count) as u64)?.shape));
+        let dialogues = (0..samples).map(|round| {
+            let dialogue = worker.dialogue(split, (at + round * count) as u64)?;
+            let mut calls = dialogue.turns.iter().flat_map(|turn| &turn.calls);
+            let broken =
+                calls.find_map(|call| violation(schemas.get(call.name.as_str())?, &serde_json::json!(call.arguments)));
+            broken.map_or(Ok(dialogue.shape), |why| {
+                Err(Error::new(format!("the calls drawn for it break its schema: {why}")))
+            })
+        });
         // A split that has one shape of a mix may have it only by luck, which would run out in a large dataset.
         match dialogues.collect::<Result<FxHashSet<_>>>()?.len() {
             1 if samples > 1 => Err(Error::new("its dialogues have too few shapes to divide between the splits")),

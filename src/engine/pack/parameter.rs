@@ -37,6 +37,8 @@ pub struct Parameter {
     /// False for a search's parameter that its filter lacks. The two keep the same indices.
     pub offered: bool,
     pub default: Option<Value>,
+    /// The value that every row meets, such as `all`.
+    pub wildcard: Option<Value>,
     pub compared: bool,
     pub context: Option<usize>,
     pub weight: f64,
@@ -184,6 +186,7 @@ impl Parameter {
             items: entry.items.map(item_counts).transpose()?,
             offered: true,
             default: None,
+            wildcard: entry.wildcard.clone(),
             compared: entry.compared.unwrap_or(true),
             context: context.transpose()?,
             weight: entry.weight.unwrap_or(if paging.is_some() { 0.0 } else { 1.0 }),

@@ -250,6 +250,7 @@ pub struct ParameterEntry {
     pub said: Value,
     pub scope: bool,
     pub same_as: Option<String>,
+    pub wildcard: Option<Value>,
     pub items: Option<[usize; 2]>,
     pub default: Option<Value>,
     pub compared: Option<bool>,

@@ -264,7 +264,7 @@ impl Query {
         let counts = |parameter: &Parameter| parameter.compared && parameter.paging.is_none();
         for (index, parameter) in tool.parameters.iter_enumerated().filter(|(_, parameter)| counts(parameter)) {
             let value = argument(arguments, index).or(parameter.default.as_ref());
-            let Some(value) = value else { continue };
+            let Some(value) = value.filter(|value| parameter.wildcard.as_ref() != Some(value)) else { continue };
             let test = Test::of(domain, tool.entity, parameter, value, arguments);
             match &test {
                 Test::Given { value, .. } if parameter.scope => scope = Some(value.digest(scope.unwrap_or(0))),

@@ -189,7 +189,7 @@ impl<'d> Builder<'d> {
             stale: bool,
         }
         let facts = if let Value::Object(facts) = situation.context { &facts[..] } else { &[] };
-        let facts = facts.iter().map(|(name, value)| Fact {
+        let facts = facts.iter().filter(|(name, _)| !name.starts_with('_')).map(|(name, value)| Fact {
             name,
             label: self.locale.words.context.get(name.as_str()),
             value: value.to_string(),

@@ -225,7 +225,7 @@ impl Describer<'_> {
             minutes => &(kind.ty == Type::Minutes),
             values => &self.spellings(kind),
             default => &parameter.default.as_ref().map(|value| self.literal(value)),
-            context => &parameter.context.map(|fact| &self.pack.context[fact].0)
+            context => &parameter.context.map(|fact| &self.pack.context[fact].0).filter(|name| !name.starts_with('_'))
         };
         Ok(Slot {
             name: self.parameter_name(parameter).clone(),

@@ -1,433 +1,316 @@
-//! Entities: the records that ids name, and the rows that listing tools return.
+//! Entities: the records that ids name, the rows that listing tools return, and the parts inside them.
 
+mod drawing;
+pub mod layout;
 mod narrowing;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
-use serde_json::json;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::document::Entry;
-use super::keys::{Owner, noun_of};
+pub use self::drawing::{Facet, agreeing};
+pub use self::narrowing::{Narrowed, paging};
+use super::keys::Owner;
 use super::kinds::{Kinds, Names, Typed};
-use super::lexicon::{Deed, LEXICON, PHRASES};
-use super::parameters::Parameter;
-use super::shape::{Member, Shape, Ty};
-use super::values::AtomicFile;
-use super::{Tool, english};
+use super::lexicon::LEXICON;
+use super::shape::{Shape, Ty};
+use super::{Tool, english, fields, matching};
 use crate::engine::pack::identifier;
 
-/// The most columns that are taken from one schema.
-pub const COLUMNS: usize = 10;
-/// The rows of a listing that is not the record's own: a few where nothing narrows them, else enough to narrow.
-const FEW_ROWS: usize = 6;
-const MANY_ROWS: usize = 40;
-/// The fewest rows of a record, and of what is always searched within a scope, which holds a fifth of them.
-const FEWEST_RECORDS: usize = 12;
-const FEWEST_SCOPED: usize = 30;
+/// The essence under which a record's own id stands among its columns.
+pub const KEY: &str = "";
+/// The same for the id of what a part belongs to.
+pub const WHOLE: &str = "_whole";
 
+#[derive(Default)]
 pub struct Column {
+    /// Its name in the pack, where a hidden one starts with `_`.
+    pub name: String,
+    /// What people call it, in English, and its description.
+    pub label: String,
+    pub called: Option<String>,
+    pub description: String,
     pub typed: Typed,
-    /// Searches return it. The others are there for the tools that read one record.
-    pub shown: bool,
     pub draw: Option<String>,
     /// A search tests it.
     pub tested: bool,
+    /// It is empty until a write fills it, or where a write leaves it out.
+    pub nullable: bool,
 }
 
-impl Column {
-    fn new(typed: Typed, shown: bool, draw: Option<String>) -> Self {
-        Self { typed, shown, draw, tested: false }
-    }
-}
-
+#[derive(Default)]
 pub struct Entity {
     pub name: String,
     pub noun: String,
+    /// What people call one, in the pack's language.
+    pub called: String,
+    pub source: usize,
     pub rows: usize,
-    /// The column of its id, if it is a record.
-    pub key: Option<String>,
-    /// The record that each row stands for, if it is another listing of them.
-    pub view_of: Option<usize>,
+    /// By essence.
     pub columns: IndexMap<String, Column>,
+    /// The column that says which record a row lies in, and that record's entity.
+    pub parent: Option<(String, usize)>,
+    /// By essence, the entities of the lists inside each row.
+    pub parts: IndexMap<String, usize>,
+    /// The essences of all that some output schema shows of it.
+    pub shown: FxHashSet<String>,
+    /// The columns that every search of it returns.
+    pub listed: Option<Vec<String>>,
     pub note: String,
     /// The parameters that every call of its first search has.
     first_search: Option<Vec<String>>,
+    /// The most rows that a search which cannot be narrowed should return, and the fewest that one in a scope needs.
+    most_rows: Option<usize>,
     is_scoped: bool,
 }
 
 impl Entity {
-    fn new(name: String, noun: String, rows: usize, note: String) -> Self {
-        let (key, view_of, columns, first_search, is_scoped) = Default::default();
-        Self { name, noun, rows, key, view_of, columns, note, first_search, is_scoped }
+    pub fn key(&self) -> Option<&Column> {
+        self.columns.get(KEY)
     }
 
-    /// The column that a result's member of this name and kind shows: its namesake, or the one free text of its kind.
-    pub fn column_for(&self, name: &str, typed: &Typed, kinds: &Kinds) -> Option<(&String, &Column)> {
-        let mut alike = self.columns.iter().filter(|(_, own)| own.typed.kind == typed.kind && !own.typed.list);
-        let is_text = kinds.all[&typed.kind].is_free() && !typed.list;
-        self.columns.get_key_value(name).or_else(|| alike.next().filter(|_| is_text && alike.next().is_none()))
+    pub fn owner(&self) -> Owner<'_> {
+        Owner { source: self.source, noun: &self.noun, within: &self.noun }
     }
 
+    /// The essence of the column that names a row.
     pub fn label(&self) -> Option<&str> {
-        let is_label = |(name, column): &(&String, &Column)| {
-            column.shown
-                && !column.typed.list
+        let is_label = |(essence, column): &(&String, &Column)| {
+            !column.typed.list
                 && column.typed.key.is_none()
-                && LEXICON.labels.name.matches(&english::label(name))
+                && !column.typed.is_unknown
+                && LEXICON.labels.name.matches(essence)
         };
-        self.columns.iter().find(is_label).map(|(name, _)| name.as_str())
+        let labels = self.columns.iter().filter(is_label);
+        labels
+            .min_by_key(|(essence, _)| ["email", "address"].contains(&essence.as_str()))
+            .map(|(essence, _)| essence.as_str())
     }
 
-    /// Keeps to as many rows as there are labels, so that no two have the same, and has a made-up id agree with its label.
-    fn deal_labels(&mut self, kinds: &Kinds) {
-        let Some(label) = self.label().map(str::to_owned) else { return };
-        let kind = self.columns[&label].typed.kind.clone();
-        let fewest = if self.is_scoped { FEWEST_SCOPED } else { self.key.as_ref().map_or(4, |_| FEWEST_RECORDS) };
-        self.rows = self.rows.min(kinds.all[&kind].pool().len().max(fewest));
-        if let Some(id) = self.columns.get_mut("id").filter(|id| id.typed.kind == kind && !id.typed.list) {
-            id.draw = (identifier(&label) == label).then_some(label);
-        }
+    pub fn status(&self) -> Option<&Column> {
+        self.columns.get("status").filter(|column| !column.typed.list && !column.typed.is_unknown)
     }
 
-    /// The expression for a sum near the one in a column of the same name and kind, of the row that `id` names.
-    pub fn price_near(&self, id: &str, name: &str, typed: &Typed, kinds: &Kinds) -> Option<String> {
-        let is_alike = self.columns.get(name)?.typed.kind == typed.kind && kinds.all[&typed.kind].is_money();
-        let cell = self.cell(&format!("{}[{id}]", self.name), name).filter(|_| is_alike && !typed.list)?;
-        Some(format!("round({cell} * uniform(0.97, 1.03), 2)")).filter(|_| kinds.all[&typed.kind].ty() == "number")
+    /// The essence of the column that holds the id of a record, if just one does.
+    pub fn holder_of(&self, key: usize) -> Option<&str> {
+        let mut holders = self.columns.iter().filter(|(essence, column)| {
+            !essence.is_empty() && !column.typed.list && column.typed.key.is_some_and(|(own, _)| own == key)
+        });
+        holders.next().filter(|_| holders.next().is_none()).map(|(essence, _)| essence.as_str())
     }
 
-    /// What a record tells of lies in the recent past, unless its name says otherwise.
-    fn place_dates(&mut self, kinds: &Kinds) {
-        for (name, column) in self.columns.iter_mut().filter(|(_, column)| column.draw.is_none() && !column.typed.list)
-        {
-            let day = match english::label(name) {
-                label if label.contains("birth") => "today - between(7000, 20000)",
-                label if pattern!("due|expir|deadline|next").is_match(&label) => "today + between(2, 60)",
-                _ => "today - between(2, 60)",
-            };
-            column.draw = match kinds.all[&column.typed.kind].ty() {
-                "date" => Some(day.to_owned()),
-                "datetime" => Some(format!("moment({day}, time(between(480, 1080)))")),
-                _ => None,
-            };
-        }
-    }
-
-    pub fn status(&self) -> Option<(&String, &Column)> {
-        self.columns.iter().find(|(name, column)| !column.typed.list && LEXICON.labels.status.matches(name))
-    }
-
-    /// A column's name in the pack, where a hidden one starts with `_`.
-    pub fn written(&self, name: &str) -> String {
-        if self.columns[name].shown { name.to_owned() } else { format!("_{}", identifier(name)) }
-    }
-
-    /// The expression that reads a column of one of its rows, if there can be one.
-    pub fn cell(&self, row: &str, name: &str) -> Option<String> {
-        let written = self.columns.contains_key(name).then(|| self.written(name))?;
-        (identifier(&written) == written).then(|| format!("{row}.{written}"))
+    pub fn add(&mut self, essence: &str, mut column: Column) -> &mut Column {
+        let wanted = identifier(&column.name).to_string();
+        let mut names = [wanted.clone()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
+        let is_free =
+            |name: &String| !LEXICON.reserved_columns.has(name) && self.columns.values().all(|own| own.name != *name);
+        column.name = names.find(is_free).unwrap_or_default();
+        self.columns.entry(essence.to_owned()).or_insert(column)
     }
 }
 
-/// The records first, in the order of their keys, and then the other listings.
+/// A member of a call or a result, with its flat name and its kind.
+pub struct Leaf<'l> {
+    pub name: &'l str,
+    pub shape: &'l Shape,
+    pub typed: &'l Typed,
+}
+
+impl Leaf<'_> {
+    pub fn column(&self) -> Column {
+        let (shape, label) = (self.shape.single(), english::label(self.name));
+        Column {
+            name: self.name.trim_start_matches(['_', '$', '@']).to_owned(),
+            label,
+            called: shape.evidence().called.clone(),
+            description: self.shape.description.clone(),
+            typed: Typed { new_key: None, ..self.typed.clone() },
+            ..Column::default()
+        }
+    }
+}
+
+/// The records first, in the order of their keys, and then the other entities.
+#[derive(Default)]
 pub struct Records {
     pub entities: Vec<Entity>,
+    /// The order in which the pack declares them: each after the one that it lies in.
+    pub order: Vec<usize>,
     names: Names,
-    /// By source and name, the entities of one row, which hold what a whole session has one of.
-    states: FxHashMap<(usize, String), usize>,
-}
-
-/// The name under which a result's member is kept between calls, if it is: a balance, or the current folder.
-pub fn state_name(name: &str, typed: &Typed, kinds: &Kinds) -> Option<String> {
-    let (label, ty) = (english::label(name), kinds.all[&typed.kind].ty());
-    match ty {
-        _ if typed.list || typed.key.is_some() => None,
-        "integer" | "number" => LEXICON.labels.balance.matches(&label).then(|| "balance".to_owned()),
-        _ => label.starts_with("current ").then(|| identifier(name).to_string()),
-    }
-}
-
-/// What a listing returns one of: the items of the result, of its main list, or of the list inside that.
-pub fn listed_item(tool: &Tool) -> Option<(&str, Option<&Shape>)> {
-    let purpose = &tool.purpose;
-    let lists = purpose.deed == Deed::List || purpose.deed == Deed::Get && purpose.plural;
-    let Some(output) = &tool.definition.output else {
-        return (lists && !purpose.object.is_empty()).then_some(("", None));
-    };
-    if purpose.writes || purpose.deed == Deed::Compute {
-        return None;
-    }
-    if output.ty == Ty::List {
-        return Some(("", Some(output.single())));
-    }
-    let list_in = |member: &'_ Member| {
-        member.shape.ty == Ty::List || member.shape.members.iter().any(|inner| inner.name == "items")
-    };
-    let is_main = |member: &&Member| {
-        let last = english::words(&member.name).pop().unwrap_or_default();
-        list_in(member)
-            && (output.members.len() == 1
-                || lists && (english::singular(&last) == purpose.noun() || LEXICON.labels.wrapper.matches(&last)))
-    };
-    let main = output
-        .members
-        .iter()
-        .find(is_main)
-        .or_else(|| output.members.iter().find(|member| purpose.deed == Deed::List && list_in(member)));
-    match main {
-        Some(member) => {
-            let inner = member.shape.members.iter().find(|inner| inner.name == "items");
-            Some((&member.name, Some(inner.map_or(&member.shape, |inner| &inner.shape).single())))
-        }
-        // BFCL describes one item of some lists.
-        None => (lists && purpose.plural && output.members.len() > 2).then_some(("", Some(output))),
-    }
-}
-
-/// The members of a result that make columns: ids and names first, and no nested objects.
-pub fn columns_of(owner: Owner, shape: &Shape, kinds: &mut Kinds) -> Vec<(String, Typed)> {
-    let is_plain = |member: &&Member| {
-        let is_noise = shape.members.len() > 1 && LEXICON.labels.noise.matches(&english::label(&member.name));
-        member.shape.single().is_scalar() && !member.name.starts_with('_') && !is_noise
-    };
-    let mut members: Vec<(usize, &Member)> = shape.members.iter().filter(is_plain).enumerate().collect();
-    members.sort_by_cached_key(|(_, member)| {
-        let label = english::label(&member.name);
-        let tells = LEXICON.labels.name.matches(&label) || LEXICON.labels.status.matches(&label);
-        (
-            kinds.keys.find(owner, &member.name, member.shape.single()).is_none(),
-            !tells,
-            LEXICON.labels.untold.matches(&label),
-        )
-    });
-    members.truncate(COLUMNS);
-    members.sort_by_key(|(place, _)| *place);
-    let mut in_code = rustc_hash::FxHashSet::default();
-    members
-        .into_iter()
-        .filter(|(_, member)| in_code.insert(identifier(&member.name)))
-        .filter_map(|(_, member)| Some((member.name.clone(), kinds.of(owner, &member.name, &member.shape, None, 0)?)))
-        .collect()
+    /// By source and name, the entities that have no id: rows that are only listed, and what a session has one of.
+    others: FxHashMap<(usize, String), usize>,
 }
 
 impl Records {
     pub fn new(kinds: &Kinds) -> Self {
-        let mut names = Names::default();
-        let entities = kinds.keys.all.iter().zip(&kinds.ids).map(|(key, ids)| {
-            let note = format!("guess: tools take its `{}`", key.name);
-            Entity::new(names.fresh(&kinds.entity_name(&key.noun)), key.noun.clone(), ids.rows, note)
-        });
-        Self { entities: entities.collect(), names, states: FxHashMap::default() }
-    }
-
-    /// The entity of one row that holds a state, in a column of the same name.
-    pub fn state(&self, source: usize, name: &str) -> Option<&Entity> {
-        Some(&self.entities[*self.states.get(&(source, name.to_owned()))?])
-    }
-
-    /// Gives a state to each such thing that a tool changes and reports.
-    pub fn add_states(&mut self, tool: &Tool, kinds: &mut Kinds) {
-        let Some(output) = tool.definition.output.as_ref().filter(|_| tool.purpose.writes) else { return };
-        for (name, typed) in columns_of(tool.owner(), output, kinds) {
-            let source = tool.definition.source;
-            let Some(name) = state_name(&name, &typed, kinds).filter(|name| self.state(source, name).is_none()) else {
-                continue;
-            };
-            let note = format!("guess: `{}` changes it, and other tools report it", tool.name());
-            let mut entity = Entity::new(
-                self.names.fresh(&kinds.entity_name(&format!("{name}_state"))),
-                name.replace('_', " "),
-                1,
-                note,
-            );
-            let entry = Entry::default().with("type", "integer");
-            let kind = kinds.add(AtomicFile { name: format!("{}_id", entity.name), entry, ..AtomicFile::default() });
-            let id = Typed { kind, list: false, key: None, new_key: None };
-            let draw = (name == "balance").then(|| "round_to(uniform(9000, 20000), 50)".to_owned());
-            entity.key = Some("id".into());
-            entity.columns.insert("id".into(), Column::new(id, true, Some("1".into())));
-            entity.columns.insert(name.clone(), Column::new(typed, true, draw));
-            self.states.insert((source, name), self.entities.len());
-            self.entities.push(entity);
-        }
-    }
-
-    fn add_columns(&mut self, entity: usize, columns: Vec<(String, Typed)>, shown: bool) {
-        let Entity { key, columns: own, .. } = &mut self.entities[entity];
-        for (name, typed) in columns {
-            // A record may read only those above it, and its own id is its key.
-            match typed.key.map(|(key, _)| key) {
-                Some(other) if other == entity && (typed.list || *key.get_or_insert_with(|| name.clone()) != name) => {}
-                _ => own.entry(name).or_insert(Column::new(typed, shown, None)).shown |= shown,
-            }
-        }
-    }
-
-    /// Makes a tool a search, if it lists anything. Returns the entity.
-    pub fn listing(&mut self, tool: &Tool, parameters: &mut [Parameter], kinds: &mut Kinds) -> Option<usize> {
-        let (name, item) = listed_item(tool)?;
-        let (source, purpose) = (tool.definition.source, &tool.purpose);
-        let titled = item
-            .map(|item| noun_of("", item, purpose.noun()))
-            .filter(|noun| kinds.keys.of_noun(source, noun).is_some());
-        let noun = titled.unwrap_or_else(|| purpose.noun().to_owned());
-        let owner = Owner { noun: &noun, ..tool.owner() };
-        let mut within = parameters.iter().filter(|known| known.member.required).filter_map(Parameter::key);
-        let in_conversation = item.is_none()
-            && LEXICON.labels.written.matches(&noun)
-            && within.any(|key| LEXICON.labels.conversation.matches(&kinds.keys.all[key].noun));
-        let columns = match item {
-            Some(item) if item.ty == Ty::Object => columns_of(owner, item, kinds),
-            Some(item) => {
-                let key = kinds.keys.find(owner, name, item).or_else(|| kinds.key_by_values(owner, name, item))?;
-                vec![(
-                    kinds.keys.all[key.0].name.clone(),
-                    Typed { kind: kinds.ids[key.0].kind.clone(), list: false, key: Some(key), new_key: None },
-                )]
-            }
-            // The messages of one thread would not have a subject each.
-            None if in_conversation => {
-                let mut columns = made_up_columns(owner, true, kinds);
-                columns.retain(|(name, _)| !LEXICON.labels.name.matches(name));
-                columns
-            }
-            None => made_up_columns(owner, false, kinds),
-        };
-        let is_own = |(_, typed): &&(String, Typed)| {
-            typed.key.is_some_and(|(key, _)| !typed.list && (kinds.keys.all[key].noun == noun || columns.len() == 1))
-        };
-        let record = columns.iter().find(is_own).and_then(|(_, typed)| Some(typed.key?.0));
-        // What picks among the records that it is given is no search of them all.
-        if columns.is_empty()
-            || record.is_some() && parameters.iter().any(|known| known.key() == record && known.is_certain())
-        {
-            return None;
-        }
-        let certain = parameters.iter().filter(|known| known.is_certain() && !known.has("context"));
-        let certain: Vec<String> = certain.map(|known| known.name().to_owned()).collect();
-        // Two searches of one entity that take the same call would be the same tool to the scorer.
-        let is_apart = |record: &usize| {
-            let entity = &self.entities[*record];
-            entity.noun == noun
-                && entity.first_search.as_ref().is_none_or(|first| {
-                    !in_conversation && purpose.object.len() == 1 && *first != certain && !certain.is_empty()
-                })
-        };
-        let entity = record.filter(is_apart).unwrap_or_else(|| {
-            let narrows = parameters.iter().any(|known| known.is_spoken() && known.ty != "boolean");
-            let own_noun = Some(purpose.object.join(" "))
-                .filter(|noun| !noun.is_empty() && noun != "search")
-                .unwrap_or_else(|| PHRASES.one("result", &[]));
-            // A folder's contents are all the files that a user can name.
-            let is_whole = columns.iter().any(|(_, typed)| typed.key.is_some_and(|(_, evidence)| evidence == "values"));
-            let rows = if narrows || is_whole { MANY_ROWS } else { FEW_ROWS };
-            let (name, note) =
-                (self.names.fresh(&kinds.entity_name(&own_noun)), format!("guess: what `{}` lists", tool.name()));
-            let noun = record.map_or(own_noun, |record| self.entities[record].noun.clone());
-            self.entities.push(Entity { view_of: record, ..Entity::new(name, noun, rows, note) });
-            self.entities.len() - 1
-        });
-        self.entities[entity].first_search.get_or_insert(certain);
-        // An id that the call gives would contradict the rows' own.
-        let is_given = |typed: &Typed| {
-            typed
-                .key
-                .is_some_and(|(key, _)| Some(key) != record && parameters.iter().any(|known| known.key() == Some(key)))
-        };
-        self.add_columns(entity, columns.into_iter().filter(|(_, typed)| !is_given(typed)).collect(), true);
-        for parameter in parameters {
-            self.test(entity, parameter, item.is_none_or(|item| item.ty != Ty::Object), kinds);
-        }
-        Some(entity)
-    }
-
-    /// Adds what a tool that reads or makes one record shows of it.
-    pub fn learn(&mut self, tool: &Tool, parameters: &[Parameter], kinds: &mut Kinds) {
-        let (source, purpose) = (tool.definition.source, &tool.purpose);
-        // A file has one content, whichever tool shows it.
-        if let (Deed::Get, "content", [only], Some(output)) =
-            (purpose.deed, purpose.noun(), parameters, &tool.definition.output)
-            && let Some(record) = only.key()
-        {
-            let columns = columns_of(tool.owner(), output, kinds);
-            return self.add_columns(record, columns, false);
-        }
-        let whole = matches!(purpose.deed, Deed::Get | Deed::Create) && !purpose.plural && !purpose.elsewhere;
-        let Some(record) = kinds.keys.of_noun(source, purpose.noun()).filter(|_| whole) else { return };
-        let columns = match &tool.definition.output {
-            Some(output) => columns_of(tool.owner(), output, kinds),
-            None => made_up_columns(tool.owner(), true, kinds),
-        };
-        if purpose.deed == Deed::Get || columns.len() > 2 {
-            let shown = self.entities[record].first_search.is_none() && tool.definition.output.is_some();
-            self.add_columns(record, columns, shown);
-        }
-    }
-
-    /// Gives each record its key, and each other listing the cells of the records that it stands for.
-    pub fn finish(&mut self, kinds: &Kinds) {
+        let mut records = Self::default();
         for (at, (key, ids)) in kinds.keys.all.iter().zip(&kinds.ids).enumerate() {
-            let entity = &mut self.entities[at];
-            let name = entity.key.get_or_insert_with(|| key.name.trim_start_matches('_').to_owned()).clone();
-            let typed = Typed { kind: ids.kind.clone(), list: false, key: Some((at, "name")), new_key: None };
-            entity.columns.shift_insert(0, name, Column::new(typed, true, ids.draw.clone()));
+            let note = format!("guess: its id is `{}`", key.name);
+            records.declare(key.source, &key.noun, note, kinds);
+            let entity = &mut records.entities[at];
+            entity.called.clone_from(&ids.called);
+            let (label, typed) = (english::label(&ids.kind), kinds.of_key(at, "name"));
+            entity
+                .add(KEY, Column { name: ids.kind.clone(), label, typed, draw: ids.draw.clone(), ..Column::default() });
         }
-        for entity in &mut self.entities {
-            entity.deal_labels(kinds);
-            entity.place_dates(kinds);
+        records
+    }
+
+    fn declare(&mut self, source: usize, noun: &str, note: String, kinds: &Kinds) -> usize {
+        let (name, noun) = (self.names.fresh(&kinds.entity_name(noun)), noun.to_owned());
+        self.entities.push(Entity { name, called: noun.clone(), noun, source, note, ..Entity::default() });
+        self.entities.len() - 1
+    }
+
+    pub fn other(&self, source: usize, name: &str) -> Option<usize> {
+        self.others.get(&(source, name.to_owned())).copied()
+    }
+
+    /// The entity of rows that no id names.
+    pub fn rows_of(&mut self, tool: &Tool, kinds: &Kinds) -> usize {
+        let (source, object) = (tool.definition.source, tool.purpose.object.join(" "));
+        let noun = if object.is_empty() || object == "search" { "result" } else { &object };
+        self.other(source, noun).unwrap_or_else(|| {
+            let at = self.declare(source, noun, format!("guess: what `{}` lists", tool.name()), kinds);
+            self.entities[at].called = kinds.called(noun, noun, "", std::slice::from_ref(tool));
+            *self.others.entry((source, noun.to_owned())).or_insert(at)
+        })
+    }
+
+    /// Gives an entity a hidden key, without which no tool can write it.
+    pub fn number_rows(&mut self, entity: usize, kinds: &mut Kinds) {
+        let entity = &mut self.entities[entity];
+        if entity.key().is_none() {
+            let typed = kinds.row_numbers(&entity.name);
+            entity.add(KEY, Column { name: "_row".into(), typed, draw: Some("row + 1".into()), ..Column::default() });
         }
-        let (records, views) = self.entities.split_at_mut(kinds.ids.len());
-        for view in views {
-            let Some((at, record)) = view.view_of.map(|at| (at, &records[at])) else { continue };
-            view.rows = view.rows.min(record.rows);
-            for (name, column) in view.columns.iter_mut().filter(|(_, column)| !column.typed.list) {
-                let is_id = column.typed.key.is_some_and(|(key, _)| key == at);
-                let name = if is_id { record.key.as_ref().unwrap_or(name) } else { name };
-                let alike =
-                    record.columns.get(name).is_some_and(|own| own.typed.kind == column.typed.kind && !own.typed.list);
-                let has_own = column.draw.is_some() && record.columns.get(name).is_none_or(|own| own.draw.is_none());
-                column.draw =
-                    record.cell("_record", name).filter(|_| alike && (is_id || !has_own)).or(column.draw.take());
+    }
+
+    /// The entity of one row that holds what a whole session has one of, such as a balance.
+    pub fn state(&mut self, tool: &Tool, name: &str, leaf: &Leaf, kinds: &mut Kinds) -> usize {
+        let (source, called) = (tool.definition.source, format!("{name}_state"));
+        self.other(source, &called).unwrap_or_else(|| {
+            let at = self.declare(
+                source,
+                &called,
+                format!("guess: `{}` changes it, and other tools report it", tool.name()),
+                kinds,
+            );
+            self.number_rows(at, kinds);
+            let scale = kinds.all[&leaf.typed.kind].range().map_or(1.0, |[_, most]| most);
+            let draw = (name == "balance").then(|| format!("round_to({scale} * uniform(1, 2.2), 50)"));
+            self.entities[at].add(name, Column { draw, name: name.to_owned(), ..leaf.column() });
+            self.entities[at].most_rows = Some(1);
+            *self.others.entry((source, called)).or_insert(at)
+        })
+    }
+
+    /// The entity of a list inside a record.
+    pub fn part(&mut self, whole: usize, name: &str, noun: &str, kinds: &mut Kinds) -> usize {
+        let Entity { name: of, noun: own, source, parts, .. } = &self.entities[whole];
+        let essence = fields::essence(name, own);
+        if let Some(part) = parts.get(&essence) {
+            return *part;
+        }
+        let (note, called) = (format!("the `{name}` of each {own}"), format!("{of}_{}", essence.replace(' ', "_")));
+        let at = self.declare(*source, &called, note, kinds);
+        self.number_rows(at, kinds);
+        let typed = self.entities[whole].key().map(|key| Typed { key: None, ..key.typed.clone() }).unwrap_or_default();
+        let part = &mut self.entities[at];
+        part.add(WHOLE, Column { name: WHOLE.into(), typed, ..Column::default() });
+        (part.parent, part.noun) = (Some((WHOLE.into(), whole)), noun.to_owned());
+        *self.entities[whole].parts.entry(essence).or_insert(at)
+    }
+
+    /// The entity whose rows in a record hold ids of one kind, with the column that has them.
+    pub fn held(&self, whole: usize, key: usize) -> Option<(usize, &Column)> {
+        let in_part = |part: &usize| Some((*part, &self.entities[*part].columns[self.entities[*part].holder_of(key)?]));
+        let is_child = self.entities[key].parent.as_ref().is_some_and(|(_, parent)| *parent == whole);
+        self.entities[whole]
+            .parts
+            .values()
+            .find_map(in_part)
+            .or(self.entities[key].key().filter(|_| is_child).map(|own| (key, own)))
+    }
+
+    /// The expression for the rows of a part or a child that lie in the record with an id.
+    pub fn rows_in(&self, inner: usize, id: &str) -> String {
+        let Entity { name, parent, columns, .. } = &self.entities[inner];
+        format!("where({name}, {}={id})", parent.as_ref().map_or("", |(essence, _)| &columns[essence].name))
+    }
+
+    /// The essence of the column that a leaf means, by its name, or as the same id.
+    pub fn namesake(&self, entity: usize, leaf: &Leaf) -> Option<String> {
+        let own = &self.entities[entity];
+        let essence = fields::essence(leaf.name, &own.noun);
+        let key = leaf.typed.key.map(|(key, _)| key).or(leaf.typed.new_key);
+        let is_own = [&own.noun, "id", "name", "number", "symbol", "username"].contains(&essence.as_str())
+            || !essence.contains(' ') && !LEXICON.labels.relative.matches(&essence);
+        if key == Some(entity) && is_own && !leaf.typed.list {
+            return Some(KEY.to_owned());
+        }
+        let mut longer = own
+            .columns
+            .keys()
+            .filter(|other| fields::is_short_for(&essence, other) || fields::is_short_for(other, &essence));
+        let longer = longer.next().filter(|_| longer.next().is_none() && !own.shown.contains(&essence));
+        let same_id = key.and_then(|key| own.holder_of(key)).filter(|_| !own.shown.contains(&essence));
+        own.columns
+            .get_key_value(&essence)
+            .map(|(own, _)| own)
+            .or(longer)
+            .map(String::as_str)
+            .or(same_id)
+            .map(str::to_owned)
+    }
+
+    /// The column that a result's leaf shows. With `adds`, one is added if there is none whose cells its schema allows.
+    pub fn column_for(&mut self, entity: usize, leaf: &Leaf, adds: bool, kinds: &Kinds) -> Option<String> {
+        let suits = |column: &Column| {
+            let is_same_id =
+                column.typed.key.map(|(key, _)| key) == leaf.typed.key.map(|(key, _)| key) || leaf.typed.key.is_none();
+            column.typed.list == leaf.typed.list
+                && is_same_id
+                && matching::holds_all(leaf.shape.single(), &kinds.all[&column.typed.kind])
+        };
+        let columns = &self.entities[entity].columns;
+        let essence = fields::essence(leaf.name, &self.entities[entity].noun);
+        let apart = if columns.contains_key(&essence) { format!("{essence} as {}", leaf.typed.kind) } else { essence };
+        let found = self
+            .namesake(entity, leaf)
+            .into_iter()
+            .chain([apart.clone()])
+            .find(|essence| columns.get(essence).is_some_and(suits));
+        // A record that names another of its own kind would name any.
+        let is_drawn = !leaf.typed.is_unknown && leaf.typed.key.is_none_or(|(key, _)| key != entity);
+        if found.is_some() || !adds || !is_drawn || columns.contains_key(&apart) {
+            return found;
+        }
+        self.entities[entity].add(&apart, leaf.column());
+        Some(apart)
+    }
+
+    /// With no output schema, a record has a name or a title if one suits it, and a message has a body too.
+    pub fn make_up_columns(&mut self, entity: usize, kinds: &mut Kinds) {
+        let Entity { source, noun, shown, .. } = &self.entities[entity];
+        let (source, noun) = (*source, noun.clone());
+        let names: &[&str] = match LEXICON.labels.written.matches(&noun) {
+            _ if !shown.is_empty() => &[],
+            true if kinds.mail.contains(&source) && pattern!("^(message|e?mail|thread|draft)$").is_match(&noun) => {
+                &["subject", "body"]
+            }
+            true if LEXICON.labels.remark.matches(&noun) => &["text"],
+            true => &["title"],
+            false => &["name"],
+        };
+        for name in names {
+            let shape = Shape { ty: Ty::Text, ..Shape::default() };
+            let mut member = super::shape::Member { name: (*name).to_owned(), shape, ..Default::default() };
+            super::notes::inform_made_up(kinds.notes, &noun, &mut member);
+            let typed = kinds.of(Owner { source, noun: &noun, within: &noun }, name, &member.shape, None);
+            let is_named = self.entities[entity].label().is_some() && LEXICON.labels.name.matches(name);
+            if typed.key.is_none() && !is_named {
+                self.column_for(entity, &Leaf { name, shape: &member.shape, typed: &typed }, true, kinds);
             }
         }
     }
-
-    /// An entity's table, and that of its columns.
-    pub fn entries(&self, entity: &Entity) -> (Entry, Vec<(String, Entry)>) {
-        let table =
-            Entry::default().with("rows", entity.rows).with("key", entity.key.clone()).with("label", entity.label());
-        let viewed =
-            entity.view_of.map(|record| Entry::default().with("draw", format!("deal({})", self.entities[record].name)));
-        let columns = entity.columns.iter().map(|(name, Column { typed, draw, .. })| {
-            let entry =
-                Entry::default().with("kind", json!(typed.kind)).with("list", typed.list).with("draw", draw.clone());
-            let evidence = typed.key.filter(|_| entity.key.as_ref() != Some(name));
-            (
-                entity.written(name),
-                entry.noting(evidence.map_or(String::new(), |(_, evidence)| format!("link: by its {evidence}"))),
-            )
-        });
-        (
-            table.noting(&entity.note),
-            viewed.map(|entry| ("_record".to_owned(), entry)).into_iter().chain(columns).collect(),
-        )
-    }
-}
-
-/// With no output schema, a row is its id, where tools take one, and a name. Read `whole`, a message has a body too.
-pub fn made_up_columns(owner: Owner, whole: bool, kinds: &mut Kinds) -> Vec<(String, Typed)> {
-    let record = kinds.keys.of_noun(owner.source, owner.noun);
-    let id = record.map(|key| {
-        let typed = Typed { kind: kinds.ids[key].kind.clone(), list: false, key: Some((key, "name")), new_key: None };
-        (kinds.keys.all[key].name.trim_start_matches('_').to_owned(), typed)
-    });
-    let is_written = LEXICON.labels.written.matches(owner.noun);
-    let written = if kinds.mail.contains(&owner.source) { "mail_columns" } else { "written_columns" };
-    let names = PHRASES.say(if is_written { written } else { "named_columns" }, &[]);
-    let text = Shape { ty: Ty::Text, ..Shape::default() };
-    let others = names.into_iter().take(1 + usize::from(whole)).filter_map(|name| {
-        let typed = kinds.of(owner, &name, &text, None, 0).filter(|typed| typed.key.is_none())?;
-        Some((name, typed))
-    });
-    id.into_iter().chain(others).collect()
 }

@@ -27,6 +27,8 @@ pub struct Request {
     state: String,
     /// The description gave no phrase, so the name had to.
     pub from_name: bool,
+    /// It changes something, so its "return" is no "get".
+    is_write: bool,
 }
 
 /// Some of the words, and what stands for them once the user gives the value.
@@ -50,7 +52,7 @@ pub struct Habits {
 impl Habits {
     pub fn of(tools: &[&Tool]) -> Self {
         let mut habits = Self::default();
-        for Tool { definition, purpose } in tools {
+        for Tool { definition, purpose, .. } in tools {
             let last = purpose.described.as_ref().and_then(|words| words.last());
             *habits.endings.entry((definition.source, last.cloned().unwrap_or_default())).or_default() += 1;
             for verb in purpose.described.iter().map(|words| &words[0]).chain([&purpose.verb]) {
@@ -80,7 +82,7 @@ impl Request {
         let from_name = described.is_none() && fixed.is_none();
         let words = fixed.map(|key| vec![PHRASES.one(key, &[])]).or(described).unwrap_or_else(|| named(tool));
         let (verb, slots, tail, state) = Default::default();
-        let mut request = Self { words, verb, slots, tail, state, from_name };
+        let mut request = Self { words, verb, slots, tail, state, from_name, is_write: purpose.writes };
         request.rewrite(tool);
         request.add_articles(tool, parameters);
         parameters.iter_mut().for_each(|parameter| _ = request.take_choice(parameter));
@@ -99,6 +101,7 @@ impl Request {
                     .or_else(|| request.take_code(parameter))
                     .or_else(|| request.take_name(parameter, tool))
                     .or_else(|| request.take_modifier(parameter, kinds))
+                    .or_else(|| request.take_adjective(parameter, tool, kinds))
                     .or_else(|| request.take_mention(parameter, kinds, purpose.deed));
             }
         }
@@ -168,6 +171,7 @@ impl Request {
             .is_some_and(|next| LEXICON.prepositions.has(next) || ["and", "or", "up", "out"].contains(&next.as_str()));
         let is_unused =
             |verb: &&String| **verb == self.words[0] || !habits.verbs.contains(&(verb.to_string(), noun.to_owned()));
+        let is_phrasal = is_phrasal || self.is_write && self.words[0] == "return";
         let unused: Vec<&str> = verbs[1..].iter().filter(is_unused).map(String::as_str).collect();
         if unused.len() > 1 && !is_phrasal {
             self.words[0] = format!("[{}]", unused.join("|"));
@@ -224,7 +228,7 @@ impl Request {
         // The user has said which email it is, so "a reply to an email" would sound as if nobody knew.
         let rest = pattern!(r" (?:to|for|from|in|on) a\(n\) [^{]*$").replace(rest, "");
         let verb = match LEXICON.verbs.get(&verb) {
-            Some(Deed::Get) if !rest.starts_with(" up ") => PHRASES.one("got", &[]),
+            Some(Deed::Get) if !rest.starts_with(" up ") && !self.is_write => PHRASES.one("got", &[]),
             _ => english::participle(&verb),
         };
         let is_unfit = pattern!(r"\b(I|my|me|whether|if)\b|^ (or|and) ").is_match(&rest);

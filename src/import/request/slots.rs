@@ -21,6 +21,7 @@ impl Request {
             && name.is_ascii()
             && name != "details"
             && self.slots.iter().all(|slot| !slot.filled.contains(&format!("{{{{ {name} }}}}")))
+            && parameter.member.shape.single().evidence().phrases.is_empty()
             && !["boolean", "object"].contains(&parameter.ty.as_str())
     }
 
@@ -55,7 +56,7 @@ impl Request {
 
     /// "Funds" and "the specified amount" are a sum of money.
     pub(super) fn take_amount(&mut self, parameter: &mut Parameter, kinds: &Kinds) -> Option<()> {
-        (parameter.label == "amount" && parameter.member.required && kinds.all[&parameter.typed.kind].is_money())
+        (parameter.label == "amount" && parameter.member.required && kinds.all[&parameter.typed.kind].is_money)
             .then_some(())?;
         let is_sum = |at: &usize| ["funds", "money", "amount"].contains(&self.words[*at].as_str());
         let end = (1..self.words.len()).find(is_sum).filter(|at| is_boundary(self.words.get(at + 1)))?;
@@ -102,6 +103,24 @@ impl Request {
         (suits && parameter.member.required && !parameter.typed.list && parameter.key().is_none()).then_some(())?;
         let filled = PHRASES.one("slot_of_modifier", &[("noun", noun), ("slot", parameter.name())]);
         self.fill(at..at + 1, parameter, filled)
+    }
+
+    /// A status stands before what is listed, as in "open tickets", where the user gives one.
+    pub(super) fn take_adjective(&mut self, parameter: &Parameter, tool: &Tool, kinds: &Kinds) -> Option<()> {
+        let (kind, noun) = (&kinds.all[&parameter.typed.kind], tool.purpose.noun());
+        let are_words = !kind.words.keys.contains_key("say")
+            && !kind.words.keys.contains_key("values")
+            && kind.texts().all(|text| !text.contains(' '));
+        let is_adjective = LEXICON.labels.status.matches(&parameter.label)
+            && kind.texts().any(|text| LEXICON.states.has(&text.to_lowercase()));
+        (is_adjective && are_words && !tool.purpose.writes && !parameter.typed.list).then_some(())?;
+        let at = (1..self.words.len()).find(|at| {
+            self.words[*at] != noun && singular(&self.words[*at]) == noun && is_boundary(self.words.get(at + 1))
+        })?;
+        self.slots.iter().all(|slot| !slot.words.contains(&at)).then_some(())?;
+        let filled = PHRASES.one("slot_of_modifier", &[("noun", &self.words[at]), ("slot", parameter.name())]);
+        self.slots.push(Slot { words: at..at + 1, name: parameter.name().to_owned(), filled, is_needed: false });
+        Some(())
     }
 
     /// "As CSV or JSON" names the values of a parameter, one of which the user then has to choose.

@@ -1,0 +1,108 @@
+//! What users say: no value without evidence, codes in plain words, and no tool's name.
+
+use serde_json::{Value as Json, json};
+
+use super::{called, calls, imported, object, said, sound_dialogues, summary, tool, with_output};
+use crate::command::{Scratch, each_turn};
+
+#[test]
+fn a_text_with_no_evidence_is_left_unsaid_and_a_tool_that_requires_one_is_only_on_offer() {
+    let (text, day) = (json!({"type": "string"}), json!({"type": "string", "format": "date"}));
+    let (scratch, _) = imported(&[
+        tool("list_kilns", "List kilns.", object(&["day"], json!({"day": day, "glaze": text}))),
+        tool("fire_kiln", "Fire a kiln.", object(&["cone"], json!({"cone": text}))),
+    ]);
+    let needs = &summary(&scratch, "")["needs_notes"];
+    assert_eq!((needs.as_array().unwrap().len(), &needs[0]["tool"]), (1, &json!("fire_kiln")));
+    assert!(scratch.read("shop/notes.toml").contains("# cone = "));
+    let dialogues = sound_dialogues(&scratch, "--test 15");
+    assert_eq!(called(&dialogues), ["list_kilns"].into());
+    assert!(calls(&dialogues).all(|call| call["arguments"].get("glaze").is_none()));
+    assert_eq!(super::originals(&scratch).len(), 2);
+}
+
+#[test]
+fn with_no_tool_to_ask_for_only_the_questions_are_written() {
+    let scratch = Scratch::new();
+    let fire = tool("fire_kiln", "Fire a kiln.", object(&["cone"], json!({"cone": {"type": "string"}})));
+    scratch.write("tools.json", json!([fire]).to_string());
+    assert_eq!(scratch.run("import tools.json --out shop").status, 1);
+    assert!(scratch.path("shop/notes.toml").exists() && !scratch.path("shop/pack.toml").exists());
+}
+
+#[test]
+fn returning_items_is_a_write_and_returning_a_list_is_not() {
+    let id = json!({"type": "string"});
+    let reason = json!({"type": "string", "enum": ["torn", "too large"]});
+    let parcel = object(&["parcel_id"], json!({"parcel_id": id}));
+    let (scratch, printed) = imported(&[
+        with_output(
+            tool("parcels", "Return a list of parcels.", object(&[], json!({}))),
+            object(&[], json!({"parcels": {"type": "array", "items": parcel}})),
+        ),
+        tool(
+            "return_parcel_items",
+            "Return items of a parcel.",
+            object(&["parcel_id", "reason"], json!({"parcel_id": id, "reason": reason})),
+        ),
+    ]);
+    assert!(printed.contains("1 of which write"), "{printed}");
+    let said = said(&sound_dialogues(&scratch, "--test 10"));
+    assert!(said.contains("return items of") && !said.contains("look up items"), "{said}");
+}
+
+#[test]
+fn a_code_is_said_in_words_and_a_placeholder_or_a_constant_is_never_asked_for() {
+    let speed =
+        json!({"type": "string", "enum": ["SP_ON", "SP_3D"], "description": "SP_ON: overnight. SP_3D: three days."});
+    let stage = json!({"type": "string", "enum": ["STAGE_UNSPECIFIED", "ON_HOLD", "READY_FOR_PICKUP"]});
+    let day = json!({"type": "string", "format": "date"});
+    let (scratch, _) = imported(&[
+        tool("book_courier", "Book a courier.", object(&["day", "speed"], json!({"day": day, "speed": speed}))),
+        tool("list_crates", "List crates.", object(&["stage"], json!({"stage": stage}))),
+        tool("export_stock", "Export the stock.", object(&["format"], json!({"format": {"enum": ["tsv"]}}))),
+    ]);
+    let dialogues = sound_dialogues(&scratch, "--test 30");
+    let (said, gold) = (said(&dialogues), json!(calls(&dialogues).collect::<Vec<_>>()).to_string());
+    assert!(["overnight", "on hold"].iter().all(|words| said.contains(words)), "{said}");
+    assert!(["SP_", "ON_HOLD", "tsv", "nspecified"].iter().all(|code| !said.contains(code)), "{said}");
+    assert!(["SP_ON", "ON_HOLD", "tsv"].iter().all(|code| gold.contains(code)) && !gold.contains("UNSPECIFIED"));
+    assert!(each_turn(&dialogues).all(|turn| !turn["assistant"].as_str().unwrap().contains("format")));
+}
+
+fn lockers() -> Json {
+    let day = json!({"type": "string", "format": "date", "description": "맡길 날짜"});
+    let size = json!({"type": "string", "enum": ["소형", "중형", "대형"], "description": "보관함 크기"});
+    json!([
+        tool("find_lockers", "빈 보관함을 찾습니다.", object(&["date"], json!({"date": day}))),
+        tool(
+            "lkr_tx_07",
+            "보관함을 예약합니다. 예약 전에 사용자에게 확인을 받습니다.",
+            object(&["date", "size"], json!({"date": day, "size": size}))
+        ),
+    ])
+}
+
+#[test]
+fn a_korean_catalog_gives_korean_dialogues_in_which_nobody_says_a_tools_name() {
+    let scratch = Scratch::new();
+    scratch.write("tools.json", lockers().to_string());
+    let found = summary(&scratch, "--locale ko");
+    assert_eq!((&found["asked_for"], &found["writing"]), (&json!(2), &json!(1)));
+    assert!(scratch.read("shop/pack.toml").contains("confirm = true"));
+    let said = said(&sound_dialogues(&scratch, "--test 15"));
+    assert!(said.contains("보관함을 예약") && !said.contains(|c: char| c.is_ascii_alphabetic()), "{said}");
+    summary(&scratch, "");
+    assert!(scratch.path("shop/ko.toml").exists() && !scratch.path("shop/en.toml").exists());
+}
+
+#[test]
+fn a_tool_that_cannot_be_worded_in_the_locale_needs_a_note() {
+    let scratch = Scratch::new();
+    scratch.write("tools.json", lockers().to_string());
+    let found = summary(&scratch, "");
+    assert_eq!(found["needs_notes"][0]["tool"], "lkr_tx_07");
+    assert!(found["warnings"][0].as_str().unwrap().contains("--locale ko"));
+    assert!(!said(&sound_dialogues(&scratch, "--test 8")).contains("lkr"));
+    assert!(scratch.run("import tools.json --out shop --locale xx").refused().contains("ko"));
+}
