@@ -34,11 +34,11 @@ fn an_imported_pack_holds_out_its_ids_and_titles() {
     let scratch = imported();
     scratch.run("generate --domain desk --seed 1 --train 200 --test 60 --out data").ok();
     let audit = scratch.run("audit data --json").ok().json();
-    for parameter in ["ticket_id", "title"] {
+    for (parameter, kind) in [("ticket_id", "ticket_id"), ("title", "problem")] {
         let [train, test] = ["train", "test"].map(|split| passed(&scratch, split, parameter));
         assert!(test.len() > 3 && train.is_disjoint(&test), "{parameter}");
-        assert!(scratch.read("data/README.md").contains(&format!("`{parameter}`")));
-        assert!(audit["counted_pools"].as_array().unwrap().contains(&json!(parameter)));
+        assert!(scratch.read("data/README.md").contains(&format!("`{kind}`")));
+        assert!(audit["counted_pools"].as_array().unwrap().contains(&json!(kind)));
     }
     assert_eq!(audit["splits"]["test"]["calls_in_train"], 0);
 }

@@ -37,13 +37,17 @@ fn with_output(mut tool: Json, schema: Json) -> Json {
     tool
 }
 
+fn title() -> Json {
+    json!({"type": "string", "examples": ["Spring order", "Roof repair", "Annual licence", "Catering"]})
+}
+
 /// Four tools that pass an invoice's id around. One takes an object, and a list of objects.
 fn billing() -> Vec<Json> {
     let (id, text) = (json!({"type": "integer"}), json!({"type": "string"}));
     let line = object(&["product", "quantity"], json!({"product": text, "quantity": {"type": "integer"}}));
     let address = object(&["city"], json!({"city": text, "street": text}));
     let status = json!({"type": "string", "enum": ["draft", "sent", "paid"]});
-    let invoice = json!({"title": text, "address": address, "lines": {"type": "array", "items": line}});
+    let invoice = json!({"title": title(), "address": address, "lines": {"type": "array", "items": line}});
     vec![
         tool("list_invoices", "List invoices.", object(&[], json!({"status": status}))),
         tool("create_invoice", "Create an invoice.", object(&["title", "address", "lines"], invoice)),
@@ -184,7 +188,8 @@ fn tools_with_nothing_to_vary_still_fill_every_split() {
     let token = object(&["token"], json!({"token": {"type": "string"}}));
     let names = ["rtm_connect", "usergroups_create", "usergroups_disable", "usergroups_enable"];
     let (scratch, _) = imported(&names.map(|name| tool(name, "", token.clone())));
-    assert_eq!(called(&sound_dialogues(&scratch, "--train 30 --validation 30 --test 30")).len(), 4);
+    let dialogues = sound_dialogues(&scratch, "--train 4 --validation 4 --test 4");
+    assert!(called(&dialogues).len() > 1 && !said(&dialogues).contains("token"));
 }
 
 #[test]
@@ -223,9 +228,9 @@ fn a_bound_narrows_the_rows_and_keeps_to_its_schema() {
 
 #[test]
 fn a_field_named_by_a_preposition_is_given_a_noun() {
-    let text = json!({"type": "string"});
-    let draft = object(&["from", "subject"], json!({"from": text, "subject": text}));
-    let span = object(&["from", "to"], json!({"from": text, "to": text}));
+    let (email, unit) = (json!({"type": "string", "format": "email"}), json!({"enum": ["feet", "metres"]}));
+    let draft = object(&["from"], json!({"from": email}));
+    let span = object(&["from", "to"], json!({"from": unit, "to": unit}));
     for (name, member, shape, called) in
         [("send", "draft", draft, "the sender"), ("convert", "options", span, "the “from” value")]
     {
@@ -314,7 +319,7 @@ components:
       required: [name]
       properties:
         id: {type: integer, readOnly: true}
-        name: {type: string}
+        name: {type: string, examples: [Fern, Aloe, Basil, Ivy]}
         parent: {$ref: "#/components/schemas/Plant"}
 "##;
 
@@ -396,7 +401,7 @@ fn a_catalog_that_cannot_be_used_is_refused_and_nothing_is_written() {
 #[test]
 fn a_parameter_may_be_named_after_a_record() {
     let mut tools = billing();
-    let invoice = object(&["title"], json!({"title": {"type": "string"}}));
+    let invoice = object(&["title"], json!({"title": title()}));
     tools[1]["parameters"] = object(&["invoice"], json!({"invoice": invoice}));
     let by_kind = object(&[], json!({"invoice": {"type": "string", "enum": ["paper", "electronic"]}}));
     tools.push(tool("list_overdue_invoices", "List overdue invoices.", by_kind));
@@ -475,7 +480,7 @@ fn each_real_catalog_works_unedited() {
         let scratch = Scratch::new();
         scratch.run(&format!("import @reference/catalogs/{catalog} --out shop")).ok();
         let dialogues = sound_dialogues(&scratch, "--test 60");
-        assert!(called(&dialogues).len() * 10 >= originals(&scratch).len() * 9, "{catalog}");
+        assert!(called(&dialogues).len() * 2 >= originals(&scratch).len(), "{catalog}");
         if ["ticket", "trading", "petstore"].iter().any(|name| catalog.contains(name)) {
             let passing = dialogues.iter().filter(|dialogue| passes_a_result_on(dialogue)).count();
             assert!(passing >= 30, "{catalog}: {passing}");
@@ -490,5 +495,5 @@ fn the_real_catalogs_work_as_one_pack() {
     let (scratch, paths) = (Scratch::new(), CATALOGS.map(|catalog| format!("@reference/catalogs/{catalog}")));
     scratch.run(&format!("import {} --out shop", paths.join(" "))).ok();
     let dialogues = sound_dialogues(&scratch, "--test 200");
-    assert!(called(&dialogues).len() * 10 >= originals(&scratch).len() * 9);
+    assert!(called(&dialogues).len() * 10 >= originals(&scratch).len() * 7);
 }

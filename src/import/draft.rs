@@ -170,6 +170,11 @@ fn word(plan: &mut Plan, kinds: &Kinds) {
         .into_iter()
         .for_each(|note| note.object("the assistant answers a search with its rows"));
     let noted = noted.and_then(|note| note.phrases(has_slot));
+    // "I've looked that up" answers nobody.
+    let is_question = !tool.purpose.writes && !plan.is_search() && !plan.is_frame();
+    let is_unanswered = is_question && noted.is_none() && phrases::told(&plan.outcome, kinds).is_empty();
+    let has_no_result = is_unanswered && !["export", "download"].contains(&tool.purpose.verb.as_str());
+    plan.needs.extend(has_no_result.then(|| Question::of_tool(Section::Results, tool)));
     plan.answers =
         noted.unwrap_or_else(|| if is_english { phrases::done(plan, kinds) } else { korean::done(plan, kinds) });
 }

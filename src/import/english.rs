@@ -126,6 +126,12 @@ pub fn plain(text: &str) -> String {
     plain.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// A user's words as the assistant repeats them: "the last message you sent".
+pub fn said_back(text: &str) -> String {
+    let text = pattern!(r"\bmy\b").replace_all(text, "your");
+    pattern!(r"\bI( \w+(?:ed|ent|ade|ote)\b|'ve)").replace_all(&text, "you$1").into_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

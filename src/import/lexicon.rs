@@ -196,7 +196,8 @@ pub struct Labels {
     pub transport: Pattern,
     /// Nouns of things that others are in.
     pub container: Pattern,
-    pub conversation: Pattern,
+    /// Nouns of things that a change is made with.
+    pub means: Pattern,
     pub plumbing: Pattern,
     pub presentation: Pattern,
     pub wrapper: Pattern,

@@ -164,6 +164,14 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
     Ok(parameters)
 }
 
+/// `find_by_tags` needs its tags.
+fn is_sought_by(tool: &Tool, parameter: &Parameter) -> bool {
+    tool.purpose
+        .named
+        .windows(2)
+        .any(|pair| pair[0] == "by" && english::singular(&pair[1]) == english::singular(&parameter.label))
+}
+
 /// A schema often leaves optional what no request could do without.
 fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds) {
     let (deed, noun) = (tool.purpose.deed, tool.purpose.noun());
@@ -188,13 +196,14 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
         };
         // A phrase that names a value cannot be said without it.
         let is_noted = noted.contains(&parameter.name()) && tool.asked.iter().all(is_in_phrase);
-        if is_noted && !parameter.lacks_values && !parameter.member.required {
+        if is_noted && !parameter.lacks_values {
             parameter.insist();
         }
         parameter.is_essential = !parameter.member.required
             && (Some(at) == subject
                 || parameter.typed.new_key.is_some()
                 || is_noted
+                || is_sought_by(tool, parameter)
                 || deed == Deed::Login && pattern!("username|password|email").is_match(&parameter.label)
                 || deed == Deed::Create
                     && (parameter.label == "quantity"
@@ -231,7 +240,9 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
 pub fn complete(tool: &Tool, parameters: &mut [Parameter]) -> Vec<Question> {
     let lacking = |known: &&Parameter| {
         known.typed.is_unknown && known.member.required
-            || known.lacks_values && known.is_essential && tool.purpose.deed != Deed::List
+            || known.lacks_values
+                && known.is_essential
+                && (tool.purpose.deed != Deed::List || is_sought_by(tool, known))
     };
     let mut needs: Vec<Question> =
         parameters.iter().filter(lacking).map(|known| Question::of_value(tool, known)).collect();

@@ -57,6 +57,14 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
         ];
         let phrase = match key {
             Some(key) if is_sole_id && LEXICON.labels.container.matches(&key.noun) => "container",
+            Some(key)
+                if is_sole_id
+                    && LEXICON.labels.means.matches(&key.called)
+                    && tool.purpose.writes
+                    && tool.purpose.noun() != key.noun =>
+            {
+                "means"
+            }
             Some(_) if is_sole_id && parameter.member.required => "id",
             Some(_) if is_sole_id => "optional_id",
             Some(_) => "other_id",
@@ -89,7 +97,7 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
         if parameter.member.required && parameter.is_spoken() {
             let ask = match phrase {
                 _ if parameter.ty == "boolean" => "ask_flag",
-                "container" | "id" => "ask_id",
+                "container" | "id" | "means" => "ask_id",
                 _ => "ask",
             };
             words.set(
@@ -208,6 +216,11 @@ fn joined(mut parts: Vec<String>) -> String {
     if parts.is_empty() { last } else { PHRASES.one("and", &[("first", &parts.join(", ")), ("last", &last)]) }
 }
 
+fn is_a_status(fact: &Fact, kinds: &Kinds) -> bool {
+    let is_a_place = kinds.all.get(&fact.typed.kind).is_some_and(|kind| kind.stock.starts_with("state"));
+    LEXICON.labels.status.matches(&fact.label) && !is_a_place
+}
+
 /// The news of a result that the assistant reads out: what names a record and tells its state, before the rest.
 pub fn told<'o>(outcome: &'o Outcome, kinds: &Kinds) -> Vec<&'o Fact> {
     let is_sole = outcome.news.len() == 1;
@@ -220,9 +233,7 @@ pub fn told<'o>(outcome: &'o Outcome, kinds: &Kinds) -> Vec<&'o Fact> {
             && (is_sole || is_plain && (fact.typed.key.is_some() || !LEXICON.labels.untold.matches(&fact.label)))
     };
     let weight = |fact: &Fact| match kind(fact) {
-        _ if LEXICON.labels.status.matches(&fact.label) || pattern!("^(name|title|subject)$").is_match(&fact.label) => {
-            0
-        }
+        _ if is_a_status(fact, kinds) || pattern!("^(name|title|subject)$").is_match(&fact.label) => 0,
         Some(kind) if kind.is_money || fact.typed.key.is_some() || kind.is_free() => 1,
         Some(kind)
             if ["street", "unit", "state", "state_code", "postal_code"].contains(&kind.stock.as_str())
@@ -246,8 +257,7 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
     let (mut told, is_sole) = (told(outcome, kinds), outcome.news.len() == 1);
     let subject = outcome.subject.as_deref().and_then(slot);
     // "Order 5 is pending" comes before the order's other cells.
-    let is_status =
-        |fact: &&Fact| LEXICON.labels.status.matches(&fact.label) && kinds.all[&fact.typed.kind].ty() == "text";
+    let is_status = |fact: &&Fact| is_a_status(fact, kinds) && kinds.all[&fact.typed.kind].ty() == "text";
     let status = told
         .iter()
         .position(is_status)
@@ -306,7 +316,8 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
 /// A noted phrase as the assistant reports it, unless it speaks as the user.
 fn in_the_past(phrase: &str) -> Option<String> {
     let (verb, rest) = phrase.split_once(' ')?;
-    let is_unfit = pattern!(r"\b(I|my|me|our|us|whether|if|what|how|which|on_\w+|details)\b|^(or|and) ").is_match(rest);
+    let rest = english::said_back(rest);
+    let is_unfit = pattern!(r"\b(I|me|our|us|whether|if|what|how|which|on_\w+|details)\b|^(or|and) ").is_match(&rest);
     english::verb(verb).filter(|_| !is_unfit).map(|verb| format!("{} {rest}", english::participle(&verb)))
 }
 
@@ -368,7 +379,12 @@ pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
     let row = words.say(key, &[("head", &head), ("cells", &cells), ("noun", &entity.called)]);
     let many = if language.is_english() { english::plural(&entity.called) } else { entity.called.clone() };
     // A user asks only about a cell that has a name here. With none at all, every column's own name would serve.
-    let named = others.iter().filter_map(|(_, column)| Some((column.name.clone(), json!({"names": [name(column)?]}))));
+    let is_asked_about =
+        |column: &Column| !["first_name", "last_name", "unit"].contains(&kinds.all[&column.typed.kind].stock.as_str());
+    let named = others
+        .iter()
+        .filter(|(_, column)| is_asked_about(column))
+        .filter_map(|(_, column)| Some((column.name.clone(), json!({"names": [name(column)?]}))));
     let mut facts: serde_json::Map<_, _> = named.collect();
     let first = entity.columns.values().find(|column| !column.name.starts_with('_')).filter(|_| facts.is_empty());
     facts.extend(first.map(|column| (column.name.clone(), json!({}))));

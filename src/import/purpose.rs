@@ -262,7 +262,9 @@ impl Purpose {
             && !plural
             && by.is_some()
             && tool.input.members.iter().any(|member| member.required);
-        let is_word = |word: &String| pattern!("[aeiouy]").is_match(word) || english::spelled(word) != word;
+        let is_word = |word: &String| {
+            pattern!("[aeiouy]").is_match(word) || english::spelled(word) != word || LEXICON.short_words.has(word)
+        };
         let is_explained = from_name.is_some()
             || tool.route.is_some()
             || english::words(&tool.summary).iter().any(|word| name.contains(word));

@@ -51,6 +51,7 @@ pub struct Link {
 fn needs(plan: &Plan) -> Option<Skipped> {
     let lacks = match plan.needs.first()?.section {
         Section::Ask => "nothing says how users ask for it",
+        Section::Results => "nothing says what it answers",
         Section::Names => "nothing says what users call a value that it needs",
         _ => "nothing says what a value that it needs may be",
     };

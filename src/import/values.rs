@@ -399,7 +399,8 @@ fn text(setting: Setting, owner: Owner, whole: &str, shape: &Shape) -> Option<Dr
     draft.entry =
         Entry::default().with("free", free && evidence.spoken.is_empty()).with("examples", examples).noting(note);
     draft.entry.keys.extend(is_shared.then(|| ("holdout".to_owned(), json!(false))));
-    if !evidence.spoken.is_empty() || evidence.witness == Witness::Calls && !evidence.values.is_empty() && !free {
+    let sorts_things = evidence.witness != Witness::Notes || LEXICON.privacy.category.matches(whole);
+    if !evidence.spoken.is_empty() || sorts_things && !evidence.values.is_empty() && !free {
         speak(setting, &mut draft, &|value| spoken_by(evidence, value));
     } else if !free
         && !rule.is_some_and(|rule| rule.bare)

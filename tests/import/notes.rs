@@ -61,7 +61,7 @@ fn a_second_import_keeps_the_notes_and_names_those_that_no_longer_apply() {
 #[test]
 fn an_edited_phrase_becomes_a_note() {
     let (scratch, _) = imported(&billing());
-    scratch.write("shop/en.toml", scratch.read("shop/en.toml").replace("\"create an invoice", "\"draw up a bill"));
+    scratch.write("shop/en.toml", scratch.read("shop/en.toml").replacen("\ndo = [", "\ndo = [\"draw up a bill\", ", 1));
     assert_eq!(summary(&scratch, "")["moved"], 1);
     summary(&scratch, "");
     assert!(["notes", "en"].iter().all(|file| scratch.read(&format!("shop/{file}.toml")).contains("draw up a bill")));

@@ -61,22 +61,19 @@ fn what_was_created_is_read_back_as_it_was_given() {
     let seats = json!({"type": "integer", "minimum": 2, "maximum": 30});
     let given = whole(json!({"date": day, "place": whole(json!({"city": text})), "seats": seats}));
     let kept = whole(json!({"tour_id": id, "tour_date": day, "city": text, "seat_count": id}));
-    let dialogues = played(&[
+    let (scratch, _) = imported(&[
         with_output(tool("create_tour", "Create a tour.", given), kept.clone()),
         with_output(tool("get_tour", "Get a tour.", whole(json!({"tour_id": id}))), kept),
     ]);
-    let mut read_back = 0;
-    for calls in &dialogues {
-        for (_, given, made) in calls.iter().filter(|(name, ..)| name == "create_tour") {
-            let expected = [&given["date"], &given["place"]["city"], &given["seats"]];
-            assert_eq!([&made["tour_date"], &made["city"], &made["seat_count"]], expected);
-            for (.., got) in calls.iter().filter(|(_, arguments, _)| arguments["tour_id"] == made["tour_id"]) {
-                assert_eq!(got, made);
-                read_back += 1;
-            }
-        }
-    }
-    assert!(read_back > 0);
+    let exec = |calls: &[Json]| {
+        scratch.write_lines("calls.jsonl", calls);
+        scratch.run("exec calls.jsonl --domain shop").ok().json()["results"].clone()
+    };
+    let create =
+        json!({"name": "create_tour", "arguments": {"date": "2027-03-05", "place": {"city": "Osaka"}, "seats": 7}});
+    let made = exec(std::slice::from_ref(&create))[0].clone();
+    assert_eq!(json!([made["tour_date"], made["city"], made["seat_count"]]), json!(["2027-03-05", "Osaka", 7]));
+    assert_eq!(exec(&[create, json!({"name": "get_tour", "arguments": {"tour_id": made["tour_id"]}})])[1], made);
 }
 
 #[test]

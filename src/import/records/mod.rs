@@ -13,6 +13,7 @@ use super::keys::Owner;
 use super::kinds::{Kinds, Names, Typed};
 use super::lexicon::LEXICON;
 use super::shape::{Shape, Ty};
+use super::values::IN_ADDRESS;
 use super::{Tool, english, fields, matching};
 use crate::engine::pack::identifier;
 
@@ -116,6 +117,12 @@ pub struct Leaf<'l> {
 }
 
 impl Leaf<'_> {
+    /// The state in an address is no status.
+    pub fn essence(&self, noun: &str) -> String {
+        let essence = fields::essence(self.name, noun);
+        if self.shape.single().format == IN_ADDRESS { essence.replace("status", "region") } else { essence }
+    }
+
     pub fn column(&self) -> Column {
         let (shape, label) = (self.shape.single(), english::label(self.name));
         Column {
@@ -241,7 +248,7 @@ impl Records {
     /// The essence of the column that a leaf means, by its name, or as the same id.
     pub fn namesake(&self, entity: usize, leaf: &Leaf) -> Option<String> {
         let own = &self.entities[entity];
-        let essence = fields::essence(leaf.name, &own.noun);
+        let essence = leaf.essence(&own.noun);
         let key = leaf.typed.key.map(|(key, _)| key).or(leaf.typed.new_key);
         let is_own = [&own.noun, "id", "name", "number", "symbol", "username"].contains(&essence.as_str())
             || !essence.contains(' ') && !LEXICON.labels.relative.matches(&essence);
@@ -273,7 +280,7 @@ impl Records {
                 && matching::holds_all(leaf.shape.single(), &kinds.all[&column.typed.kind])
         };
         let columns = &self.entities[entity].columns;
-        let essence = fields::essence(leaf.name, &self.entities[entity].noun);
+        let essence = leaf.essence(&self.entities[entity].noun);
         let apart = if columns.contains_key(&essence) { format!("{essence} as {}", leaf.typed.kind) } else { essence };
         let found = self
             .namesake(entity, leaf)

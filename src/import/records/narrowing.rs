@@ -231,7 +231,7 @@ impl Records {
         };
         let found = self.namesake(entity, &leaf);
         let own = &self.entities[entity];
-        let fresh = format!("{}{}", fields::essence(&name, &own.noun), if found.is_some() { " asked" } else { "" });
+        let fresh = format!("{}{}", leaf.essence(&own.noun), if found.is_some() { " asked" } else { "" });
         let essence = found.filter(suits).or(adds.then_some(fresh))?;
         let column = self.entities[entity].add(&essence, Column { nullable: typed.is_unknown, ..leaf.column() });
         let cells = &kinds.all[&column.typed.kind];

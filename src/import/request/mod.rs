@@ -231,7 +231,8 @@ impl Request {
             Some(Deed::Get) if !rest.starts_with(" up ") && !self.is_write => PHRASES.one("got", &[]),
             _ => english::participle(&verb),
         };
-        let is_unfit = pattern!(r"\b(I|my|me|whether|if)\b|^ (or|and) ").is_match(&rest);
+        let rest = english::said_back(&rest);
+        let is_unfit = pattern!(r"\b(I|me|whether|if)\b|^ (or|and) ").is_match(&rest);
         (!is_unfit).then(|| format!("{verb}{rest} {}", self.state).trim_end().to_owned())
     }
 

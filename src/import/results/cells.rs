@@ -194,8 +194,14 @@ impl Template<'_, '_, '_> {
             Leaf { name: if is_content { "content" } else { leaf.name }, shape: leaf.shape.single(), typed: &typed };
         let essence = self.records.column_for(*at, &leaf, adds, self.kinds)?;
         let entity = &self.records.entities[*at];
-        let column = Some(&entity.columns[&essence]).filter(|column| !column.nullable)?;
-        Some((column.typed.clone(), format!("{}[{id}].{}", entity.name, column.name)))
+        let column = Some(&entity.columns[&essence]).filter(|column| is_content || !column.nullable)?;
+        let cell = format!("{}[{id}].{}", entity.name, column.name);
+        // Nobody reads an empty file, and a search of one finds what it looks for.
+        let sought =
+            self.parameters.iter().find(|known| is_content && known.member.required && known.label == "pattern");
+        self.outcome.fits.extend(column.nullable.then(|| format!("{cell} != None")));
+        self.outcome.fits.extend(sought.map(|known| format!("{} in {cell}", in_code(known))));
+        Some((column.typed.clone(), if column.nullable && is_content { format!("{cell} or ''") } else { cell }))
     }
 
     /// The ids in a list such as the watchlist, as the call leaves it.

@@ -8,7 +8,7 @@ use crate::import::parameters::Parameter;
 use crate::import::records::{Facet, KEY, Records, agreeing};
 use crate::import::shape::Ty;
 
-pub fn agree(Plan { tool, parameters, outcome, .. }: &mut Plan, records: &Records, kinds: &Kinds) {
+pub fn agree(Plan { tool, parameters, outcome, .. }: &mut Plan, records: &Records, kinds: &mut Kinds) {
     // A draw sees only the parameters above it.
     if let Role::ActsOn(_, id) | Role::Reads(_, id) = &outcome.role {
         parameters.sort_by_key(|known| in_code(known) != *id);
@@ -52,7 +52,18 @@ pub fn agree(Plan { tool, parameters, outcome, .. }: &mut Plan, records: &Record
                 fits.map(|fits| if parameter.is_certain() { fits } else { format!("({own} == None or {fits})") }),
             );
         }
+        // An id that follows from another would seldom be in the same split.
+        if draw.is_some() && parameter.key().is_some() {
+            kinds.all[&parameter.typed.kind].entry.keys.insert("holdout".into(), false.into());
+        }
         parameter.entry.set("draw", draw);
+    }
+    for fact in outcome.news.iter().filter(|fact| !fact.typed.list) {
+        let entry = outcome.returns.get_mut(&fact.name).filter(|entry| !entry.keys.contains_key("draw"));
+        let (Some(entry), Some(kind)) = (entry, kinds.all.get(&fact.typed.kind)) else { continue };
+        let facet = Facet::of(&fact.name, &fact.label, tool.purpose.noun(), kind, kinds);
+        entry.set("draw", facet.as_ref().and_then(|facet| agreeing(facet, &facets)));
+        facets.extend(facet);
     }
 }
 

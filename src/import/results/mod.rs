@@ -238,7 +238,7 @@ fn keep_arguments(Plan { tool, parameters, outcome, .. }: &Plan, records: &mut R
     {
         let leaf = Leaf { name: parameter.name(), shape: &parameter.member.shape, typed: &parameter.typed };
         let entity = &records.entities[at];
-        let essence = fields::essence(parameter.name(), &entity.noun);
+        let essence = leaf.essence(&entity.noun);
         let is_secret = LEXICON.privacy.secret.matches(&parameter.label);
         let is_made_up = entity.shown.is_empty()
             && sets

@@ -329,7 +329,7 @@ impl Template<'_, '_, '_> {
         let typed = self.kinds.of(owner, name, &member.shape, None);
         let (leaf, kind) = (Leaf { name, shape: &member.shape, typed: &typed }, &self.kinds.all[&typed.kind]);
         let entity = &mut self.records.entities[row.entity];
-        let essence = fields::essence(name, &entity.noun);
+        let essence = leaf.essence(&entity.noun);
         let is_central = typed.key.is_some() || LEXICON.labels.name.matches(&essence) || essence == "status";
         let is_idle = LEXICON.labels.untold.matches(&label) && !member.shape.evidence().has_values()
             || kind.is_vague && !member.required;

@@ -173,7 +173,9 @@ fn typed(executor: &Executor, name: &str, arguments: &Value) -> Option<Use> {
     let (tool, Value::Object(fields)) = (pack.tool(name)?, arguments) else { return None };
     let mut arguments = Vec::new();
     for (name, value) in fields {
-        for (at, value) in crate::engine::session::flatten(&pack.tools[tool], name, value).ok()? {
+        // A pending call has a field of an argument under its own name.
+        let flat = pack.tools[tool].parameter(name).map(|at| vec![(at, value)]);
+        for (at, value) in crate::engine::session::flatten(&pack.tools[tool], name, value).ok().or(flat)? {
             arguments.push((at, pack.tools[tool].parameters[at].convert(value, &pack.kinds).ok()?));
         }
     }
