@@ -73,7 +73,10 @@ fn what_was_created_is_read_back_as_it_was_given() {
         json!({"name": "create_tour", "arguments": {"date": "2027-03-05", "place": {"city": "Osaka"}, "seats": 7}});
     let made = exec(std::slice::from_ref(&create))[0]["value"].clone();
     assert_eq!(json!([made["tour_date"], made["city"], made["seat_count"]]), json!(["2027-03-05", "Osaka", 7]));
-    assert_eq!(exec(&[create, json!({"name": "get_tour", "arguments": {"tour_id": made["tour_id"]}})])[1]["value"], made);
+    assert_eq!(
+        exec(&[create, json!({"name": "get_tour", "arguments": {"tour_id": made["tour_id"]}})])[1]["value"],
+        made
+    );
 }
 
 #[test]

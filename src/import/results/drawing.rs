@@ -62,9 +62,22 @@ pub fn agree(Plan { tool, parameters, outcome, .. }: &mut Plan, records: &Record
         let entry = outcome.returns.get_mut(&fact.name).filter(|entry| !entry.keys.contains_key("draw"));
         let (Some(entry), Some(kind)) = (entry, kinds.all.get(&fact.typed.kind)) else { continue };
         let facet = Facet::of(&fact.name, &fact.label, tool.purpose.noun(), kind, kinds);
-        entry.set("draw", facet.as_ref().and_then(|facet| agreeing(facet, &facets)));
+        let whole = full_name(parameters, kinds).filter(|_| kind.stock == "person");
+        entry.set("draw", whole.or_else(|| agreeing(facet.as_ref()?, &facets)));
         facets.extend(facet);
     }
+}
+
+/// The name that a call gives in two parts, which a user may have changed one by one.
+fn full_name(parameters: &[Parameter], kinds: &Kinds) -> Option<String> {
+    let part = |stock: &str| {
+        let given =
+            parameters.iter().find(|known| known.member.required && kinds.all[&known.typed.kind].stock == stock);
+        Some(format!("{{{}}}", in_code(given?)))
+    };
+    let (first, last) = (part("first_name")?, part("last_name")?);
+    let parts = [("first", first.as_str()), ("last", last.as_str())];
+    Some(format!("f'{}'", kinds.stock.language.phrases.one("full_name", &parts)))
 }
 
 type Agreement = (Option<String>, Option<String>);
