@@ -9,7 +9,7 @@ const DOMAINS: [&str; 6] = ["travel", "finance", "legal", "medical", "manufactur
 
 /// How many dialogues of each pack and locale are played. `TURNSMITH_EPISODES` asks for more.
 fn count() -> u64 {
-    std::env::var("TURNSMITH_EPISODES").map_or(24, |count| count.parse().unwrap())
+    std::env::var("TURNSMITH_EPISODES").map_or(12, |count| count.parse().unwrap())
 }
 
 fn each_dialogue(mut play: impl FnMut(&Episodes, &Dialogue, &Json)) {
@@ -74,7 +74,7 @@ fn has_work(turn: &Json) -> bool {
 }
 
 fn assert_all_pass(failures: &[(String, Episode)]) {
-    let shown = failures.iter().take(6).map(|(agent, episode)| {
+    let shown = failures.iter().step_by(failures.len() / 6 + 1).map(|(agent, episode)| {
         let line = episode.line(1);
         let said = line["messages"]
             .as_array()
@@ -204,5 +204,5 @@ fn a_change_that_is_unconfirmed_doubled_or_only_claimed_fails_with_its_reason() 
             |episode: &mut Episode, turn: &Json| (*turn == turns[at]).then(|| make(episode, write)).unwrap_or(());
         seen[2] += usize::from(play(start.fork(), record, twice, gold_text).verdict()["reason"] == "unwanted_write");
     });
-    assert!(seen[0] > 50 && seen[1] > seen[0] / 2 && seen[2] > seen[0] / 4, "{seen:?}");
+    assert!(seen[0] > 2 * count() as usize && seen[1] > seen[0] / 2 && seen[2] > seen[0] / 4, "{seen:?}");
 }

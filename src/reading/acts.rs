@@ -101,6 +101,11 @@ impl Prose<'_> {
         Cue::Negates.is_in(&self.own) || Cue::Fails.is_in(&self.own)
     }
 
+    /// Whether it is no more than "One moment, let me check."
+    pub fn only_holds(&self) -> bool {
+        self.sentences.len() <= 2 && Cue::Holds.is_in(&self.own) && !self.own.contains(|c: char| c.is_ascii_digit())
+    }
+
     /// Whether it says, after a place, that an attempt failed.
     pub fn fails_after(&self, place: &Range<usize>) -> bool {
         Cue::Fails.is_in(&self.own[place.end..])

@@ -34,6 +34,7 @@ pub enum Cue {
     No,
     Nothing,
     Single,
+    Holds,
     Either,
     Focus,
     Joins,

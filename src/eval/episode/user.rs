@@ -91,6 +91,7 @@ impl User {
                 () if wants_change && !is_turned_down && !prose.claims().is_empty() => Reaction::Satisfied,
                 () if is_turned_down && (script.turns[end].is_refused || script.declines(end)) => Reaction::Satisfied,
                 () if prose.declines() && std::mem::replace(&mut self.has_objected, true) => Reaction::Satisfied,
+                () if prose.only_holds() => Reaction::Restate(if self.idle == 0 { "wait" } else { "again" }, false),
                 () if at < end && !script.gold_text(at).asks() => Reaction::Proceed,
                 () => Reaction::Restate("again", false),
             };
@@ -126,7 +127,7 @@ impl User {
     fn is_served(&self, script: &Script, prose: &Prose) -> bool {
         let (at, gold) = (self.at, &script.turns[self.at]);
         let as_good = |test: &dyn Fn(&Prose) -> bool| script.is_as_good(at, prose, test);
-        let waits = || prose.asks() && !script.gold_text(at).asks();
+        let waits = || (prose.asks() || prose.only_holds()) && !script.gold_text(at).asks();
         if script.declines(at) {
             return as_good(&|prose| prose.declines());
         }
@@ -143,6 +144,11 @@ impl User {
         if !gold.tells.is_empty() {
             // They cannot tell a wrong figure from the right one.
             let is_answered = |prose: &Prose| gold.tells.iter().any(|(_, fact)| prose.tells(fact) != Telling::Silent);
+            let is_right = || gold.tells.iter().all(|(_, fact)| prose.tells(fact) == Telling::Tells);
+            // The "one" of "one moment" is no count.
+            if prose.only_holds() {
+                return is_right() && gold.tells.iter().all(|(fact, _)| fact.value.as_f64().is_none());
+            }
             return is_answered(prose) || !is_answered(&script.gold_text(at)) && !waits();
         }
         match gold.answers.last() {

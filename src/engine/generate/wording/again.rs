@@ -6,7 +6,7 @@ use crate::engine::generate::scenario::Want;
 use crate::engine::generate::scenario::acts::{
     AssistantAct, Hint, How, Naming, Need, Pick, PlannedTurn, Reference, Stated, Topic, UserAct, restate,
 };
-use crate::engine::record::{CONFIRMATION, Cue};
+use crate::engine::record::{CONFIRMATION, Cue, Move};
 
 /// What the user has called records so far, and so knows them by.
 pub type Descriptions = Vec<(Value, How)>;
@@ -147,7 +147,12 @@ impl Writer<'_> {
             asks: vec![CONFIRMATION.into()],
             ..before.clone()
         };
-        self.user(&alone, Some(&before)).ok().map(|said| said.text).filter(|text| !text.is_empty())
+        // Only a request that gives up a wish has to stand apart from the one that had it.
+        let loosens = planned.moves.iter().any(|kind| matches!(kind, Move::Relax | Move::Revert | Move::Revise));
+        let requested = if loosens { self.requested.clone() } else { std::mem::take(&mut self.requested) };
+        let said = self.user(&alone, Some(&before));
+        self.requested = requested;
+        said.ok().map(|said| said.text).filter(|text| !text.is_empty())
     }
 
     /// The next in an order, after a row that is named.

@@ -74,6 +74,8 @@ impl<'a> Writer<'a> {
         };
         let is_asked = matches!(heard.last(), Some(AssistantAct::Suggestion { .. }));
         let is_offered = matches!(heard.last(), Some(AssistantAct::Suggestion { hint: Hint::Next(_), .. }));
+        // A request that the live user says again comes after a turn of no acts.
+        let is_said_again = last.is_some_and(|last| last.user_acts.is_empty());
         let mut done = self.compose(planned.moves[0].name(), |w| {
             let said = w.capture(|w| {
                 let why = w.goal.filter(|_| explains).is_some_and(|goal| w.expand(&goal.why, &|_, _| None) && w.raw(" "));
@@ -95,7 +97,7 @@ impl<'a> Writer<'a> {
                 "first" => last.is_none(),
                 "back" => last.is_some_and(|last| last.visit != planned.visit),
                 "helped" => last.is_some_and(|last| last.visit == planned.visit && last.asks.is_empty() && heard.iter().any(found) && !is_asked),
-                "new" => matches!(planned.user_acts[0], UserAct::Request { .. } | UserAct::Decline(_)),
+                "new" => !is_said_again && matches!(planned.user_acts[0], UserAct::Request { .. } | UserAct::Decline(_)),
                 "asks" => matches!(planned.user_acts[0], UserAct::Request { .. } | UserAct::Narrow { .. } | UserAct::Sort { .. } | UserAct::Nearest { .. }),
             );
             said.is_some() && w.say(if aside.is_some() { name!("turn.with_aside") } else { name!("turn.whole") }, slots)
