@@ -47,12 +47,12 @@ fn each_planted_fault_is_found_and_no_sound_conversation_has_a_finding() {
     let tools: Vec<Json> = text.lines().filter_map(|line| line.strip_prefix("T ")).map(tool).collect();
     let mut cases: Vec<(String, Option<&str>)> = Vec::new();
     for block in text.split("\n\n").filter(|block| block.starts_with("U ")) {
-        let mut parts = block.trim_end().split("\n! ");
+        let mut parts = block.trim_end_matches('\n').split("\n! ");
         let sound = parts.next().unwrap();
         cases.push((sound.into(), None));
         for (rule, edit) in parts.map(|fault| fault.split_once(' ').unwrap()) {
-            let (old, new) = edit.split_once(" => ").unwrap();
-            cases.push((sound.replace(old, new), Some(rule)));
+            let (old, new) = edit.split_once(" =>").unwrap();
+            cases.push((sound.replace(old, new.trim_start()), Some(rule)));
         }
     }
     scratch.write_lines("all.jsonl", &cases.iter().map(|(script, _)| conversation(script, &tools)).collect::<Vec<_>>());

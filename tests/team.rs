@@ -61,11 +61,44 @@ fn every_layout_of_one_conversation_reads_the_same() {
         "대화\nNo|시나리오 번호|화자|내용|함수명|파라미터\n1|7|고객|잔액 알려 줘\n2|7|챗봇|어느 계좌요?\n3|7|고객|AC-1001\n4|7|함수 호출||get_balance|account=AC-1001\n5|7|함수 결과|잔액 52,000원\n6|7|챗봇|52,000원입니다.".into(),
         "Cases\nCase|User 1|Call 1|Result 1|Answer 1|User 2|Call 2|Result 2|Answer 2\n1|잔액 알려 줘|||어느 계좌요?|AC-1001|get_balance(account='AC-1001')|잔액 52,000원|52,000원입니다.".into(),
         format!("로그\n번호|대화 전문\n1|사용자: 잔액 알려 줘¶상담원: 어느 계좌요?¶사용자: AC-1001¶호출: {CALL}¶결과: 잔액 52,000원¶상담원: 52,000원입니다."),
+        // The headers of these mislead, or say nothing.
+        "점검\n번호|문의 날짜|고객 등급|문의|호출|반환|답변|결과\n1|26.5.13(수)|우수|잔액 알려 줘|||어느 계좌요?|PASS\n||우수|AC-1001|get_balance(account='AC-1001')|잔액 52,000원|52,000원입니다.|PASS".into(),
+        "Set\nCase|When|Member says 1|Wire 1|Stub 1|Back 1|Member says 2|Wire 2|Stub 2|Back 2\n1|May 13, 2026|잔액 알려 줘|||어느 계좌요?|AC-1001|get_balance(account='AC-1001')|잔액 52,000원|52,000원입니다.".into(),
+        format!("표\n케이스 번호|화자|한 말\nK1|조합원|잔액 알려 줘\n|도우미|어느 계좌요?\n|조합원|AC-1001\n|호출|{CALL}\n|코어뱅킹|잔액 52,000원\n|도우미|52,000원입니다."),
     ];
     for layout in layouts {
         let scratch = Scratch::new();
         save(&scratch, &[&layout]);
         assert_eq!(proposed(&scratch, "team.xlsx"), json!([conversation(true)]), "{layout}");
+    }
+}
+
+#[test]
+fn a_columns_cells_outweigh_its_header() {
+    let scratch = Scratch::new();
+    let turns =
+        [("잔액 알려 줘", "52,000원입니다."), ("한도 얼마야", "백만 원입니다."), ("카드 막아 줘", "막았습니다.")];
+    let rows = (1..)
+        .zip(turns)
+        .map(|(case, (user, answer))| format!("\nT{case}|1|2026-05-1{case}|회원|{user}\n|2||안내원|{answer}"));
+    let by_message = format!("표\n케이스 ID|순번|언제|쪽|말{}", rows.collect::<String>());
+    let by_turn = "표\n가|나|다|라|마\n잔액 알려 줘|get_balance|account=AC-1|{\"balance\": 5}|5원입니다.".to_owned();
+    for (layout, lines) in [
+        (
+            by_message,
+            [
+                "id = \"케이스 ID\"",
+                "now = \"언제\"",
+                "speaker = \"쪽\"",
+                "message = \"말\"",
+                "speakers = { user = \"회원\", assistant = \"안내원\" }",
+            ],
+        ),
+        (by_turn, ["user = \"가\"", "tool = \"나\"", "arguments = \"다\"", "result = \"라\"", "answer = \"마\""]),
+    ] {
+        save(&scratch, &[&layout]);
+        let proposal = scratch.run("review team.xlsx").out;
+        assert!(lines.iter().all(|line| proposal.contains(line)), "{proposal}");
     }
 }
 

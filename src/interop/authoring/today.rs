@@ -1,15 +1,26 @@
 //! The day of a conversation, where a cell or a system message gives it in its author's own spelling.
 
+use std::sync::LazyLock;
+
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
+use regex::Regex;
 
 use super::lint::announces_today;
 use crate::base::value::time::local_time;
-use crate::reading::dates::Form;
+use crate::reading::dates::{Form, is_hangul};
 use crate::reading::passage::{Fact, Passage};
 
 /// The first date of a text that has its year and one reading, with the time that follows it.
 pub fn stated_moment(text: &str) -> Option<NaiveDateTime> {
     let compact = || NaiveDate::parse_from_str(text, "%Y%m%d").ok().filter(|_| text.len() == 8).map(Into::into);
+    // Korean puts the year first, even where it has two digits: 26.6.8(월).
+    static SHORT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^['’]?([0-9]{2} ?[./년-] ?[0-9]{1,2} ?[./월-] ?[0-9]{1,2}(?:[^0-9].*)?)$")
+            .expect("a fixed pattern")
+    });
+    if let Some(short) = SHORT.captures(text).filter(|_| text.contains(is_hangul)) {
+        return stated_moment(&format!("20{}", &short[1]));
+    }
     local_time(text).or_else(compact).or_else(|| {
         // A date without its year is read as one near the default day, long before any that is meant.
         let passage = Passage::new(text, NaiveDate::default());

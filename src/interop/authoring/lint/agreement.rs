@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::finding::{Findings, Rule};
-use super::request::is_taken_back;
+use super::request::{follows, is_taken_back, number};
 use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{meaning, members, spoken_forms};
 use super::words::Cue;
@@ -11,6 +11,7 @@ use crate::base::error::Severity;
 use crate::interop::authoring::{places_of, plain};
 use crate::reading::dates::{Form, Period, is_hangul};
 use crate::reading::passage::{Atom, Fact, Passage, squeeze};
+use crate::reading::vocabulary::in_words;
 
 /// Where a text gives a parameter its value, as in `limit=10` or `limit은 10`.
 pub struct Binding {
@@ -161,9 +162,17 @@ impl Case<'_> {
         }
         let others = members(self.leaf.schema).filter(|member| self.turn.leaves().all(|leaf| leaf.value != *member));
         let about = self.call.tool.map_or(String::new(), |tool| tool.description.to_ascii_lowercase());
-        others
-            .flat_map(spans)
-            .find(|span| !Cue::Dismisses.is_in(text.clause(span)) && !about.contains(&text.text[span.clone()]))
+        // A word of the tool's description is the topic, unless the description names this value as well.
+        let names_both =
+            spoken_forms(self.leaf.value.as_str()?, self.leaf.schema).iter().any(|form| about.contains(form));
+        let is_value = |span: &Range<usize>| names_both || !about.contains(&text.text[span.clone()]);
+        // In "not A but B", the denial is of what comes before.
+        let is_kept = |span: &Range<usize>| {
+            let clause = crate::reading::passage::clause(&text.text, span);
+            let start = if text.text.is_ascii() { clause.start } else { span.start };
+            !Cue::Dismisses.is_in(&text.text[start..clause.end])
+        };
+        others.flat_map(spans).find(|span| is_kept(span) && is_value(span))
     }
 
     fn listed_rival(&self) -> Option<(Range<usize>, Severity)> {
@@ -202,6 +211,7 @@ impl Case<'_> {
             let is_suspect = !is_known || !is_shown || is_said && !self.turn.said().any(|said| said.has(fact));
             let severity = match fact {
                 Fact::Id(_) => Severity::error_if(!is_known || !is_shown),
+                Fact::Number(value) if is_said && self.is_worked_from(*value, atom) => return None,
                 Fact::Number(number) => {
                     let is_measure =
                         *number >= 1000.0 && matches!(atom.facts[0], Fact::Number(other) if other >= 1000.0);
@@ -217,6 +227,13 @@ impl Case<'_> {
             .filter_map(judge)
             .min_by_key(|(_, severity)| *severity != Severity::Error)
             .or_else(|| Some((self.other_name(fact)?, Severity::Warning)))
+    }
+
+    /// Whether a number follows from one of the user's and another of theirs.
+    fn is_worked_from(&self, value: f64, atom: &Atom) -> bool {
+        let mut given = self.turn.said().flat_map(|said| &said.atoms).filter_map(|other| number(&other.facts[0]));
+        number(&atom.facts[0])
+            .is_some_and(|own| given.any(|other| other > 1.0 && other != own && follows(value, own, other)))
     }
 
     /// "20개" in the user's words, and "30개" in the reasoning.
@@ -255,13 +272,16 @@ impl Case<'_> {
         let fact =
             self.leaf.facts.last().filter(|fact| !matches!(fact, Fact::Days(_) | Fact::Truth(_) | Fact::Number(_)))?;
         let is_listed = members(self.leaf.schema).next().is_some();
+        let said = self.turn.script.content(self.turn.messages.start);
+        let is_corrected = self.turn.request.len() > 1
+            && [Cue::Corrects, Cue::Revises, Cue::Rethinks].iter().any(|cue| cue.is_in(&said.text))
+            && self.leaf.schema["type"] == "string";
         if self.leaf.is_default() && !is_listed
             || !is_listed && matches!(fact, Fact::Words(_)) && self.think.has(fact)
-            || self.is_shown(fact)
+            || self.is_shown(fact) && !(is_listed && is_corrected)
         {
             return None;
         }
-        let said = self.turn.script.content(self.turn.messages.start);
         if is_listed {
             let is_meant = |text: &Passage| {
                 spoken_forms(&plain(self.leaf.value), self.leaf.schema)
@@ -272,12 +292,17 @@ impl Case<'_> {
             // Where the user's words for the value are not known, only the reasoning can show that it was meant.
             let is_sayable = said.text.is_ascii()
                 || spoken_forms(&plain(self.leaf.value), self.leaf.schema).iter().any(|form| !form.is_ascii());
-            let is_corrected =
-                self.turn.request.len() > 1 && Cue::Corrects.is_in(&said.text) && self.leaf.schema["type"] == "string";
             let since = if is_corrected { self.turn.messages.start } else { 0 };
             let is_meant = !is_sayable && is_meant(self.think)
                 || (since..self.call.message).any(|index| is_meant(self.turn.script.content(index)));
-            return self.other_member(said).filter(|_| !is_meant).map(|span| said.words(&span).to_owned());
+            // The value may have been given before the assistant asked for something else.
+            let texts = self
+                .turn
+                .request
+                .iter()
+                .filter(|index| **index >= since && (is_sayable || **index == self.turn.messages.start));
+            let rival = |text: &Passage| self.other_member(text).map(|span| text.words(&span).to_owned());
+            return texts.rev().find_map(|index| rival(self.turn.script.content(*index))).filter(|_| !is_meant);
         }
         // A time may be worked out from another and a length.
         let is_worked = matches!(fact, Fact::Time(_))
@@ -317,7 +342,33 @@ impl Case<'_> {
                     && !is_described(name)
                     && !self.is_shown(fact)
             }
+            Fact::Words(name) => {
+                name.contains(is_hangul)
+                    && !self.leaf.is_default()
+                    && !is_described(name)
+                    && !self.is_shown(fact)
+                    && self.has_strange_words()
+            }
             _ => false,
         }
+    }
+
+    /// A place, a unit or a title of several words, of which a number or too many words are nowhere.
+    fn has_strange_words(&self) -> bool {
+        let about = format!("{} {}", in_words(self.leaf.name), meaning(self.leaf.schema));
+        let value = plain(self.leaf.value).to_ascii_lowercase();
+        let words: Vec<&str> = value.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let digits =
+            |word: &str| word.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<f64>().ok());
+        let is_known = |word: &str| match digits(word) {
+            Some(number) => self.is_shown(&Fact::Number(number)) || self.is_shown(&Fact::Words(word.into())),
+            // 서울특별시 is written for 서울.
+            None => self.is_shown(&Fact::Words(word.chars().take(2).collect())),
+        };
+        let strange: Vec<&str> = words.iter().copied().filter(|word| !is_known(word)).collect();
+        let is_proper = Cue::Proper.is_in(&about);
+        !Cue::Wording.is_in(&about)
+            && (strange.len() == words.len() && (is_proper || !self.think.has(&self.leaf.facts[0]))
+                || is_proper && (strange.len() * 2 >= words.len() || strange.iter().any(|word| digits(word).is_some())))
     }
 }

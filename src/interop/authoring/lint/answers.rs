@@ -5,10 +5,12 @@ use std::ops::Range;
 use regex::Regex;
 use serde_json::Value as Json;
 
+use super::fields::Fields;
 use super::finding::{Findings, Rule};
 use super::request::{follows, is_money, is_near, number};
 use super::results::Outcome;
 use super::turn::{Call, Turn, writes};
+use super::vocabulary::deed;
 use super::words::{Cue, states};
 use crate::base::error::Severity;
 use crate::interop::authoring::plain;
@@ -16,7 +18,7 @@ use crate::interop::authoring::scoring::to_value;
 use crate::interop::authoring::setting::scalars;
 use crate::reading::Prose;
 use crate::reading::claims::verbs_in;
-use crate::reading::cues::Groups;
+use crate::reading::cues::{self, Groups};
 use crate::reading::dates::{Form, is_hangul};
 use crate::reading::passage::{Atom, Fact, Passage, clause};
 use crate::reading::vocabulary::in_words;
@@ -56,7 +58,9 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
         };
         let figure = answer.invented(0).or_else(|| answer.outdated());
         let severity = Severity::error_if(figure.is_some() && answer.has_one_amount());
-        let found = figure.or_else(|| answer.other_value()).or_else(|| answer.other_name()).map(|said| ("value", said));
+        let fields = Fields { turn, message, text: answer.text, results: &answer.results };
+        let found = figure.or_else(|| answer.other_value()).or_else(|| answer.other_name());
+        let found = found.or_else(|| fields.swapped()).or_else(|| fields.misnamed()).map(|said| ("value", said));
         let found = found.or_else(|| {
             Some((
                 "state",
@@ -64,6 +68,8 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
                     .as_asked()
                     .or_else(|| answer.other_state())
                     .or_else(|| answer.opposite())
+                    .or_else(|| answer.done_in_vain())
+                    .or_else(|| fields.flipped())
                     .or_else(|| answer.undone())?,
             ))
         });
@@ -78,7 +84,7 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
 fn mentions(text: &str, state: &Regex) -> Vec<(Range<usize>, bool)> {
     let is_denied = |at: &Range<usize>| {
         Cue::DeniesBefore.is_in(&text[text.floor_char_boundary(at.start.saturating_sub(40))..at.start])
-            || Cue::DeniesAfter.is_in(&text[at.end..])
+            || Cue::DeniesAfter.is_in(&text[at.end..]) && !Cue::Because.is_in(&text[at.end..])
     };
     state.find_iter(text).map(|found| (found.range(), !is_denied(&found.range()))).collect()
 }
@@ -286,7 +292,10 @@ impl Answer<'_> {
         let is_untold = |fact: &Fact| matches!(fact, Fact::Words(name) if Cue::Person.is_in(&format!("{name}님")) && name.chars().count() == 3 && !self.text.has(fact));
         let has_other = self.facts().any(is_untold)
             || self.results.iter().any(|(_, it)| it.json.is_string() && Cue::Person.is_in(&it.words));
-        let mut names = Cue::Person.pattern().captures_iter(&self.text.text).filter_map(|found| found.name("name"));
+        let mut names = Cue::Person
+            .pattern()
+            .captures_iter(&self.text.text)
+            .filter_map(|found| found.name("name").or(found.name("told")));
         names
             .find(|name| has_other && !self.turn.script.shows(&Fact::Words(name.as_str().into()), self.message))
             .map(|name| name.as_str().to_owned())
@@ -384,6 +393,23 @@ impl Answer<'_> {
         let mut states = Cue::Stands.pattern().find_iter(&self.text.text).filter(|_| self.only_reads());
         let found = states.find(|found| verbs_in(found.as_str()).meets(undone) && self.is_told(&found.range()))?;
         Some(self.text.words(&clause(&self.text.text, &found.range())).to_owned())
+    }
+
+    /// It tells a tool's own deed as done, in whatever verb, where each call of that tool failed.
+    fn done_in_vain(&self) -> Option<String> {
+        let has_failed = |name: &str| {
+            self.results.iter().all(|(call, outcome)| call.name != name || outcome.failure(true).is_some())
+        };
+        let mut failed = self.results.iter().filter(|(call, _)| writes(call.name, call.tool) && has_failed(call.name));
+        failed.find_map(|(call, _)| {
+            let (text, deed) = (&self.text.text, deed(&call.tool?.description)?);
+            let span = self.text.find(&deed).into_iter().find(|span| Cue::Did.is_in(&text[span.end..]))?;
+            // The deed may itself sound like a refusal: 보류, 반려.
+            let (whole, own) = (text.replace(&deed, ""), self.text.clause(&span).replace(&deed, ""));
+            let admits = Cue::Failed.is_in(&whole) || cues::Cue::Negates.is_in(&own) || Cue::Regrets.is_in(&own);
+            let is_result = Cue::Failure.is_in(&call.words());
+            (!admits && !is_result).then(|| self.text.words(&clause(text, &span)).to_owned())
+        })
     }
 
     /// It says yes where the result says no, or the other way round.

@@ -2,7 +2,7 @@
 
 use super::finding::{Findings, Rule};
 use super::turn::{Turn, writes};
-use super::vocabulary::keywords;
+use super::vocabulary::{deed, keywords};
 use super::words::Cue;
 use crate::base::error::Severity;
 use crate::reading::Prose;
@@ -44,9 +44,8 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
             };
             let mut favours =
                 Cue::Favour.pattern().find_iter(&text.text).map(|found| clause(&text.text, &found.range()));
-            if let Some(said) =
-                favours.find(|said| !Cue::Informs.is_in(&text.text[said.clone()])).filter(|_| only_reads())
-            {
+            let favour = favours.find(|said| !Cue::Informs.is_in(&text.text[said.clone()])).filter(|_| only_reads());
+            if let Some(said) = favour.or_else(|| uncalled_deed(turn, message).filter(|_| only_reads())) {
                 findings
                     .warning(Rule::FalseClaim, "no_call", &turn.script.spot(message).field("content"))
                     .with("said", text.words(&said).trim());
@@ -60,6 +59,22 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
             finding.with("result", grounds.failed.map_or("", |(_, result)| result));
         }
     }
+}
+
+/// Where an answer tells what an offered tool does as done, and no result speaks of that.
+fn uncalled_deed(turn: &Turn, message: usize) -> Option<std::ops::Range<usize>> {
+    let (text, scenario) = (turn.script.content(message), turn.script.scenario);
+    let deeds =
+        scenario.tools.iter().filter(|tool| writes(&tool.name, Some(tool))).filter_map(|tool| deed(&tool.description));
+    let is_shown =
+        |deed: &str| scenario.messages[..message].iter().any(|it| it.role == "tool" && it.text().contains(deed));
+    let mut spans = deeds.filter(|deed| !is_shown(deed)).flat_map(|deed| text.find(&deed));
+    let span = spans.find(|span| {
+        let did = Cue::Did.pattern().find(&text.text[span.end..]);
+        did.is_some_and(|did| Cue::OwnDeed.is_in(did.as_str())) && !Cue::Informs.is_in(text.clause(span))
+    })?;
+    let said = turn.script.content(turn.messages.start);
+    (!Cue::Withdraws.is_in(&said.text)).then(|| clause(&text.text, &span))
 }
 
 impl<'g> Grounds<'g> {
@@ -156,7 +171,9 @@ impl<'g> Grounds<'g> {
             }
             () if self.made.is_some() => {
                 could_be && is_firm && (is_own || is_asked) && (is_asked || self.prose.adds())
-                    || is_own && is_firm && self.prose.has(cues::Cue::Besides, &claim.clause)
+                    || is_own
+                        && is_firm
+                        && (self.prose.has(cues::Cue::Besides, &claim.clause) || Cue::Also.is_in(&clause))
             }
             () if self.turn.calls.is_empty() && !self.prose.asks() => {
                 is_own

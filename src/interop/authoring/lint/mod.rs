@@ -7,6 +7,8 @@ mod arguments;
 mod catalog;
 mod chat;
 mod claims;
+mod corrections;
+mod fields;
 mod finding;
 mod heading;
 mod offer;

@@ -1,4 +1,4 @@
-//! Each argument against what the user asked for last: its numbers, its corrections, its directions and its switches.
+//! Each argument against what the user asked for last: its numbers, its directions and its switches.
 
 use std::ops::Range;
 
@@ -6,11 +6,11 @@ use super::finding::{Findings, Rule};
 use super::periods::is_date;
 use super::stated::is_given_up;
 use super::turn::{Call, Leaf, Turn};
-use super::vocabulary::{keywords, meaning, members};
+use super::vocabulary::{keywords, meaning};
 use super::words::Cue;
 use crate::base::error::Severity;
 use crate::interop::authoring::{plain, required};
-use crate::reading::dates::{Form, Period, is_hangul};
+use crate::reading::dates::{Form, Period};
 use crate::reading::passage::{Atom, Fact, Passage};
 use crate::reading::vocabulary::in_words;
 use crate::reading::{cues, numbers};
@@ -43,16 +43,23 @@ pub fn follows(value: f64, a: f64, b: f64) -> bool {
         || a.min(b) <= 100.0 && [share, a.max(b) + share, a.max(b) - share].into_iter().any(is_it)
 }
 
-struct Case<'c> {
-    turn: &'c Turn<'c>,
-    call: &'c Call<'c>,
-    leaf: &'c Leaf<'c>,
+/// 1억 2천 is said for 1억 2천만.
+fn in_full(text: &Passage, atom: &Atom) -> Option<f64> {
+    let (words, value) = (text.words(&atom.span), number(&atom.facts[0])?);
+    let is_clipped = words.contains('억') && !words.contains('만') && !text.text[atom.span.end..].starts_with('원');
+    Some(if is_clipped { value + value % 1e8 * 9999.0 } else { value })
+}
+
+pub struct Case<'c> {
+    pub turn: &'c Turn<'c>,
+    pub call: &'c Call<'c>,
+    pub leaf: &'c Leaf<'c>,
     /// The parameter's name and description, in lower case.
-    about: String,
+    pub about: String,
 }
 
 /// The severity, the rule's message, and the user's words.
-type Fault = (Severity, &'static str, String);
+pub type Fault = (Severity, &'static str, String);
 
 pub fn check(turn: &Turn, findings: &mut Findings) {
     for call in &turn.calls {
@@ -64,7 +71,8 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
             let fault = match leaf.facts[leaf.facts.len() - 1] {
                 Fact::Number(value) if !case.is_stated(value) => case.unstated_number(value),
                 Fact::Truth(is_on) => case.switch(is_on),
-                Fact::Days(days) => case.unstated_day(days),
+                Fact::Number(value) => case.replaced().or_else(|| case.partial(value)).or_else(|| case.swapped()),
+                Fact::Days(days) => case.unstated_day(days).or_else(|| case.replaced()),
                 Fact::Words(_) => case.renamed().or_else(|| case.swapped()),
                 _ => case.replaced().or_else(|| case.swapped()),
             };
@@ -110,16 +118,20 @@ impl<'c> Case<'c> {
                 text.phrases.iter().any(|phrase| phrase.form != Form::Explicit)
                     && !text.atoms.iter().any(|atom| atom.means(&fact))
             };
-            text.atoms.iter().any(means) || text.has(&fact) && (is_part || in_phrase())
+            text.atoms.iter().any(|atom| means(atom) || in_full(text, atom) == Some(value))
+                || text.has(&fact) && (is_part || in_phrase())
         };
         self.texts().any(states)
             || self.turn.script.passes(|index, _| index < self.turn.messages.start, |other| *other == fact)
     }
 
     /// The values of a message that no call takes from now on, and that the user has not taken back.
-    fn left_over(&self, said: &'c Passage) -> impl Iterator<Item = &'c Atom> {
+    pub fn left_over(&self, said: &'c Passage) -> impl Iterator<Item = &'c Atom> {
         let is_passed = |atom: &Atom| {
-            self.turn.script.passes(|index, _| index >= self.turn.messages.start, |fact| atom.means(fact))
+            let is_bare = !said.text.is_ascii() && Cue::Unitless.is_in(&said.text[atom.span.end..]);
+            let meant = in_full(said, atom).map(|it| Fact::Number(if is_bare && it < 1e4 { it * 1e4 } else { it }));
+            let is_it = |fact: &Fact| atom.means(fact) || meant.as_ref() == Some(fact);
+            self.turn.script.passes(|index, _| index >= self.turn.messages.start, is_it)
         };
         said.atoms.iter().filter(move |atom| {
             let is_one = atom.facts[0] == Fact::Number(1.0) && !said.words(&atom.span).starts_with('1');
@@ -136,6 +148,42 @@ impl<'c> Case<'c> {
                 && !is_taken_back(said, &atom.span)
                 && !is_passed(atom)
                 && !is_in_text()
+        })
+    }
+
+    /// Whether the user asks for a value that is worked out. A rate that a call takes as it is works nothing out.
+    fn derives(&self, said: &Passage) -> bool {
+        let is_passed = |atom: &&Atom| self.turn.leaves().flat_map(|leaf| &leaf.facts).any(|fact| atom.means(fact));
+        let ends: Vec<usize> = said.atoms.iter().filter(is_passed).map(|atom| atom.span.end).collect();
+        Cue::Derives.pattern().find_iter(&said.text).any(|found| !ends.contains(&found.start()))
+    }
+
+    /// One factor of "five each for 120 people", or one of two amounts that go together, in place of the whole.
+    fn partial(&self, value: f64) -> Option<Fault> {
+        if self.turn.leaves().filter(|leaf| leaf.name == self.leaf.name).count() > 1
+            || self.leaf.value.is_string()
+            || Cue::PerUnit.is_in(&self.about)
+        {
+            return None;
+        }
+        self.turn.said().find_map(|said| {
+            let own = said.atoms.iter().find(|atom| atom.facts[0] == Fact::Number(value))?;
+            let after = |atom: &Atom| &said.text[atom.span.end..];
+            let other = self.left_over(said).find(|other| {
+                let Some(theirs) = number(&other.facts[0]).filter(|theirs| *theirs > 1.0) else { return false };
+                let is_product = Cue::Each.is_in(after(own)) != Cue::Each.is_in(after(other))
+                    && !is_money(said, other)
+                    && !Cue::Converts.is_in(after(other));
+                let is_sum = is_money(said, own) && is_money(said, other) && Cue::Sums.is_in(&said.text);
+                let whole = Fact::Number(if is_product { value * theirs } else { value + theirs });
+                // The value may itself be the whole: "600 in all, five each".
+                let is_whole = is_product && Cue::Each.is_in(after(other)) && !Cue::Counts.is_in(after(own))
+                    || Cue::Total.is_in(&said.text[..own.span.start])
+                    || is_product && after(own).trim_start().chars().next() == after(other).trim_start().chars().next();
+                (is_product || is_sum) && !is_whole && !self.turn.leaves().any(|leaf| leaf.facts.contains(&whole))
+            })?;
+            let both = own.span.start.min(other.span.start)..own.span.end.max(other.span.end);
+            Some((Severity::Warning, "partial", said.words(&both).to_owned()))
         })
     }
 
@@ -156,13 +204,13 @@ impl<'c> Case<'c> {
         }
         let rivals = said.iter().rev().flat_map(|said| self.left_over(said).map(move |atom| (*said, atom)));
         let mut rivals: Vec<(&Passage, &Atom, f64)> =
-            rivals.filter_map(|(said, atom)| Some((said, atom, number(&atom.facts[0])?))).collect();
+            rivals.filter_map(|(said, atom)| Some((said, atom, in_full(said, atom)?))).collect();
         rivals.sort_by(|a, b| (a.2 / value).ln().abs().total_cmp(&(b.2 / value).ln().abs()));
         let known = self.texts().flat_map(|text| &text.atoms).flat_map(|atom| {
             atom.facts.iter().take(1).chain(atom.facts.get(1).filter(|_| number(&atom.facts[0]).is_none()))
         });
         let known: Vec<f64> = known.filter_map(number).filter(|known| *known > 1.0).take(OPERANDS).collect();
-        let shifts = said.iter().any(|said| Cue::Derives.is_in(&said.text));
+        let shifts = said.iter().any(|said| self.derives(said));
         let is_reckoned = self.think().has(&Fact::Number(value)) && (shifts || Cue::Reckons.is_in(&self.think().text));
         let is_scaled =
             |from: f64| shifts && [0.5, 2.0, 3.0, 1.0 / 3.0, 0.25].iter().any(|by| (from * by - value).abs() < 1.0);
@@ -193,6 +241,7 @@ impl<'c> Case<'c> {
                 is_near(theirs * by, value)
                     || is_near(theirs / by, value)
                     || known.iter().any(|more| is_near(more * by + theirs, value))
+                    || said.has(&Fact::Number(1.0)) && is_near(by + theirs, value)
             })
         };
         let is_slipped = is_amount && (1..=4).any(|zeros| is_near((theirs / value).log10().abs(), f64::from(zeros)));
@@ -224,60 +273,6 @@ impl<'c> Case<'c> {
             self.turn.script.passes(|index, _| index < self.turn.messages.start, |fact| matches!(fact, Fact::Days(_)));
         (is_due && is_alone && !is_passed && !heard.any(speaks_of_days))
             .then(|| (Severity::Warning, "invented", String::new()))
-    }
-
-    /// The user has given another value since, or has taken this one back in the same breath.
-    fn replaced(&self) -> Option<Fault> {
-        let fact = self.leaf.facts.last()?;
-        let unit = |text: &Passage, atom: &Atom| match is_money(text, atom) {
-            true => Some('₩'),
-            false => text.text[atom.span.end..].trim_start().chars().next().filter(|c| c.is_alphabetic() || *c == '%'),
-        };
-        let script = self.turn.script;
-        let mentions =
-            (0..self.call.message).rev().filter(|index| script.scenario.messages[*index].role != "assistant");
-        let (at, text, own) = mentions
-            .map(|index| (index, script.content(index)))
-            .find_map(|(index, text)| Some((index, text, text.atoms.iter().rfind(|atom| atom.means(fact))?)))?;
-        let is_like = |said: &Passage, atom: &Atom| match (fact, &atom.facts[0]) {
-            (Fact::Number(_), Fact::Number(_)) => unit(said, atom).is_some() && unit(said, atom) == unit(text, own),
-            (Fact::Id(own), Fact::Id(other)) => fact.is_like(&atom.facts[0]) && own.len() == other.len(),
-            (_, other) => fact.is_like(other),
-        };
-        let is_later = |index: &&usize| **index > at || **index == at && is_taken_back(text, &own.span);
-        self.turn.request.iter().rev().filter(is_later).map(|index| script.content(*index)).find_map(|said| {
-            let is_condition =
-                |atom: &Atom| Cue::Conditional.is_in(said.clause(&atom.span)) && !Cue::Revises.is_in(&said.text);
-            let atom = self.left_over(said).find(|atom| is_like(said, atom) && !is_condition(atom))?;
-            Some((Severity::Warning, "replaced", said.words(&atom.span).to_owned()))
-        })
-    }
-
-    /// The same for a name.
-    fn renamed(&self) -> Option<Fault> {
-        let name = self
-            .leaf
-            .value
-            .as_str()
-            .filter(|name| name.chars().count() > 1 && members(self.leaf.schema).next().is_none())?
-            .to_ascii_lowercase();
-        let said: Vec<&Passage> = self.turn.said().collect();
-        let at = said.iter().rposition(|said| !said.find(&name).is_empty())?;
-        let own = said[at].find(&name).pop()?;
-        if is_taken_back(said[at], &own) {
-            let rest = said[at].original[own.end..].split(['.', '?', '\n']).next()?;
-            return Some((Severity::Warning, "replaced", format!("{}{rest}", said[at].words(&own))));
-        }
-        // A person's name is corrected to one that is much like it.
-        let is_near = |word: &String| {
-            word.len() == name.len() && word.chars().zip(name.chars()).filter(|(a, b)| a != b).count() == 1
-        };
-        let words = said[at + 1..].iter().flat_map(|said| said.text.split(|c| !is_hangul(c)));
-        let mut words = words.map(|word| word.chars().take(3).collect::<String>()).filter(is_near);
-        let other = words.find(|word| {
-            Cue::Proper.is_in(&self.about) && self.turn.leaves().all(|leaf| leaf.value != word.as_str())
-        })?;
-        Some((Severity::Warning, "replaced", other))
     }
 
     /// "From A to B", where the call goes from B to A.

@@ -4,8 +4,8 @@ use serde_json::Value as Json;
 
 use super::turn::Script;
 use super::words::Cue;
-use crate::interop::authoring::plain;
 use crate::interop::authoring::setting::content;
+use crate::interop::authoring::{Object, plain};
 use crate::reading::claims::verbs_in;
 use crate::reading::passage::Fact;
 use crate::reading::vocabulary::in_words;
@@ -26,6 +26,15 @@ pub struct Outcome {
     pub error: Option<String>,
     /// A status such as "rejected", which after a read describes a record.
     pub refusal: Option<String>,
+}
+
+/// Every object in a result, at any depth.
+pub fn objects(json: &Json) -> Vec<&Object> {
+    match json {
+        Json::Object(fields) => [fields].into_iter().chain(fields.values().flat_map(objects)).collect(),
+        Json::Array(items) => items.iter().flat_map(objects).collect(),
+        _ => Vec::new(),
+    }
 }
 
 impl Outcome {

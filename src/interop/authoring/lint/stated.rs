@@ -2,17 +2,23 @@
 
 use std::ops::Range;
 
+use chrono::Datelike;
 use serde_json::Value as Json;
 
 use super::agreement::bindings;
 use super::finding::{Findings, Rule};
 use super::periods::is_date;
+use super::results::objects;
 use super::turn::{Call, Turn};
-use super::vocabulary::{element, examples, is_of_type, keywords, meaning, members, spoken_forms};
+use super::vocabulary::{element, examples, is_of_type, keywords, meaning, members, spoken_forms, stems};
 use super::words::{Cue, glosses};
 use crate::interop::authoring::{Tool, plain, required};
 use crate::reading::dates::is_hangul;
 use crate::reading::passage::{Atom, Fact, Passage, squeeze};
+use crate::reading::vocabulary::in_words;
+
+/// How many of a result's values are looked for in the request.
+const CELLS: usize = 200;
 
 /// A parameter that a call leaves out.
 struct Absent<'a> {
@@ -140,7 +146,7 @@ impl Absent<'_> {
         } else if is_of_type(self.schema, &["boolean"]) {
             self.switch(said)
         } else {
-            self.value(said).or_else(|| self.example(said))
+            self.value(said).or_else(|| self.year(said)).or_else(|| self.example(said)).or_else(|| self.name_in(said))
         };
         sign.filter(|(_, words)| !self.is_waived(words))
     }
@@ -277,6 +283,71 @@ impl Absent<'_> {
         };
         let atom = said.atoms.iter().filter(suits).find(is_left)?;
         Some((1 + u8::from(!self.hits(said).is_empty()), said.words(&atom.span).to_owned()))
+    }
+
+    /// A year, which is read as a period and not as a number.
+    fn year(&self, said: &Passage) -> Option<Sign> {
+        let mut phrases = said.phrases.iter().filter(|it| self.name.contains("year") && !it.is_day);
+        let phrase = phrases.find(|phrase| {
+            let (days, year) = (phrase.meaning(), f64::from(phrase.meaning().start.year()));
+            let is_taken = |fact: &Fact| match fact {
+                Fact::Number(number) => (number - year).abs() <= 1.0,
+                other => matches!(other, Fact::Days(_)),
+            };
+            days.start.ordinal() == 1
+                && days.end.month() == 12
+                && !self.is_used(is_taken)
+                && !is_given_up(said, &phrase.span)
+        })?;
+        Some((2, said.words(&phrase.span).to_owned()))
+    }
+
+    /// A name for a parameter that takes any text: one that ends in its noun, as 대법원 does in 법원, or one that the
+    /// result has under its name, or that the user singles out and the result has.
+    fn name_in(&self, said: &Passage) -> Option<Sign> {
+        let about = format!("{} {}", in_words(self.name), meaning(self.schema));
+        if !is_of_type(self.schema, &["string"]) || self.is_passed_in_turn() || Cue::Wording.is_in(&about) {
+            return None;
+        }
+        let (script, end) = (self.turn.script, self.turn.messages.end);
+        let is_left = |span: &Range<usize>| {
+            let words = squeeze(&said.text[span.clone()]);
+            let overlaps = |text: &str| text.contains(&words) || text.chars().count() > 1 && words.contains(text);
+            !self.is_used(|fact| matches!(fact, Fact::Words(text) | Fact::Id(text) if overlaps(text)))
+                && !self.tool.description.to_ascii_lowercase().contains(&said.text[span.clone()])
+                && !is_given_up(said, span)
+        };
+        let (words, nouns) = (stems(&said.text), self.own_words());
+        let mut names: Vec<String> = Vec::new();
+        for noun in nouns.iter().filter(|noun| noun.starts_with(is_hangul) && !Cue::Identifier.is_in(&about)) {
+            let compounds = words.iter().filter(|word| {
+                word.strip_suffix(noun.as_str()).is_some_and(|it| !it.is_empty() && !Cue::Determiner.is_in(it))
+            });
+            names.extend(compounds.map(|word| (*word).to_owned()));
+            // Of two words, the first is a name only if the assistant takes the two up.
+            let pairs = words.windows(2).filter(|pair| pair[1] == noun && !Cue::Determiner.is_in(pair[0]));
+            let is_taken_up = |name: &String| {
+                let fact = Fact::Words(squeeze(name));
+                self.think.has(&fact) || (self.call.message..end).any(|index| script.content(index).has(&fact))
+            };
+            names.extend(pairs.map(|pair| pair.join(" ")).filter(is_taken_up));
+        }
+        let results = self.turn.results(end);
+        let own = results.iter().filter(|(call, _)| call.spot == self.call.spot).filter_map(|(_, outcome)| *outcome);
+        let cells: Vec<(&String, &Json)> =
+            own.flat_map(|outcome| objects(&outcome.json)).flatten().take(CELLS).collect();
+        for (field, value) in &cells {
+            let Some(text) = value.as_str().filter(|text| text.chars().count() > 1).map(str::to_ascii_lowercase) else {
+                continue;
+            };
+            let is_singled_out = || said.find(&text).iter().any(|span| Cue::Singles.is_in(&said.text[span.end..]));
+            let is_in_all = || cells.iter().all(|(name, other)| name != field || other == value);
+            if (*field == self.name || is_singled_out() && !Cue::Identifier.is_in(&about)) && is_in_all() {
+                names.push(text);
+            }
+        }
+        let span = names.iter().flat_map(|name| said.find(name)).find(is_left)?;
+        Some((1, said.words(&span).to_owned()))
     }
 
     /// One of the description's examples, or the parameter's own noun where the reasoning repeats it.

@@ -37,6 +37,39 @@ pub fn keywords(text: &str) -> Vec<String> {
     words
 }
 
+/// A text's words, without their particles.
+pub fn stems(text: &str) -> Vec<&str> {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let end = |word: &str| Cue::Particle.pattern().find(word).map(|found| found.start()).filter(|end| *end > 3);
+    words.map(|word| &word[..end(word).unwrap_or(word.len())]).collect()
+}
+
+/// What a tool does, which a Korean description names last: the 보류 of 출하를 보류한다.
+pub fn deed(description: &str) -> Option<String> {
+    keywords(description.split('.').next()?).pop().filter(|word| word.starts_with(is_hangul))
+}
+
+/// The word for a value in a description that lists one for each, in order: 매수/매도.
+fn listed_form(member: &str, schema: &Json) -> Option<String> {
+    static LIST: LazyLock<Regex> = LazyLock::new(|| {
+        let list = r"WORD(?:(?: ?[/·|] ?| 또는 )WORD)+|[(:] ?WORD(?:, ?WORD)+";
+        Regex::new(&list.replace("WORD", "[가-힣]+(?: 중| 완료)?")).expect("a fixed pattern")
+    });
+    let (all, meaning): (Vec<&str>, _) = (members(schema).collect(), meaning(schema).replace(", 또는", ","));
+    LIST.find_iter(&meaning).find_map(|list| {
+        let list = list.as_str().replace(" 또는 ", "/");
+        let words: Vec<&str> = list.split(['/', '·', '|', ',']).map(|it| it.trim_matches([' ', '(', ':'])).collect();
+        // The dictionary may show that the order is another.
+        let is_misplaced = |(word, own): (&&str, &&str)| {
+            let means = |member: &str| glosses(&member.to_ascii_lowercase()).any(|gloss| gloss == *word);
+            !means(own) && all.iter().any(|other| means(other))
+        };
+        let is_sound = words.len() == all.len() && !words.iter().zip(&all).any(is_misplaced);
+        let at = all.iter().position(|other| *other == member).filter(|_| is_sound && member.is_ascii())?;
+        Some(words[at].to_owned())
+    })
+}
+
 /// The values that a parameter may take, if they are listed and are text.
 pub fn members(schema: &Json) -> impl Iterator<Item = &str> {
     element(schema)["enum"].as_array().or(schema["enum"].as_array()).into_iter().flatten().filter_map(Json::as_str)
@@ -56,10 +89,15 @@ pub fn spoken_forms(member: &str, schema: &Json) -> Vec<String> {
         let gloss = found.as_ref().map_or("", |found| &found[1]);
         forms.extend(gloss.split(['/', '·']).map(|form| form.trim().trim_end_matches('만').to_owned()));
     }
+    if forms.iter().all(|form| form.is_ascii()) {
+        forms.extend(listed_form(member, schema));
+    }
     forms.retain(|form| form.chars().count() >= 2);
     forms.dedup();
-    if forms.iter().all(|form| form.is_ascii()) {
-        forms.extend(glosses(&wire).map(str::to_owned));
+    // The dictionary's words count unless the description gives the value another sense.
+    if forms.iter().all(|form| form.is_ascii()) || glosses(&wire).any(|gloss| forms.iter().any(|form| form == gloss)) {
+        let more: Vec<&str> = glosses(&wire).filter(|gloss| forms.iter().all(|form| form != gloss)).collect();
+        forms.extend(more.into_iter().map(str::to_owned));
     }
     forms
 }

@@ -89,6 +89,20 @@ pub enum Cue {
     Stands,
     DeniesBefore,
     DeniesAfter,
+    Because,
+    Each,
+    Sums,
+    PerUnit,
+    Unitless,
+    Rethinks,
+    Settles,
+    Particle,
+    Wording,
+    Determiner,
+    Singles,
+    Also,
+    Did,
+    Affix,
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! A team's own spreadsheet, read by a file that maps its headers to ours.
 
+mod contents;
 mod conversation;
 mod mapping;
 mod proposal;

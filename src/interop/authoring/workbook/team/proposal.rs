@@ -3,10 +3,9 @@
 use std::fmt::Write;
 
 use indexmap::{IndexMap, IndexSet};
-use serde_json::Value as Json;
 
-use super::super::calls;
 use super::super::grid::{Grid, HEAD_ROWS};
+use super::contents::{self, Column, is_call, is_date, is_json, is_name};
 use super::mapping::{Field, Part, Speaker};
 use super::sheet::headers_in;
 use super::words::{self, Mark};
@@ -15,50 +14,34 @@ use crate::interop::authoring::today::stated_moment;
 /// How many rows show what a column holds.
 const SAMPLE: usize = 300;
 
-struct Column<'g> {
-    header: &'g str,
-    field: Option<Field>,
-    cells: Vec<&'g str>,
-}
-
-impl Column<'_> {
-    fn mostly(&self, test: impl Fn(&str) -> bool) -> bool {
-        2 * self.cells.iter().filter(|text| test(text)).count() > self.cells.len()
-    }
-
-    fn distinct(&self) -> IndexSet<&str> {
-        self.cells.iter().copied().collect()
-    }
-}
-
 struct Guess<'g> {
     grid: &'g Grid,
     header: u32,
     columns: Vec<Column<'g>>,
 }
 
-fn is_name(text: &str) -> bool {
-    text.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
-}
-
 impl<'g> Guess<'g> {
     /// The header is the first row in which the most cells are words that we know.
     fn new(grid: &'g Grid, of_tools: bool) -> Self {
-        let known =
-            |row: &u32| headers_in(grid, *row).values().filter(|text| words::field(text, of_tools).is_some()).count();
+        let worth = |text: &&str| match () {
+            () if text.parse::<f64>().is_ok() || is_json(text) || is_date(text) => -2,
+            () => i32::from(words::field(text, of_tools).is_some()),
+        };
+        let known = |row: &u32| headers_in(grid, *row).values().map(worth).sum::<i32>();
         let width = |row: &u32| grid.rows[row].len().min(2);
         let header =
             grid.rows.keys().copied().take(HEAD_ROWS).min_by_key(|row| std::cmp::Reverse((width(row), known(row))));
         let header = header.unwrap_or(0);
+        let names: Vec<(u16, String)> =
+            headers_in(grid, header).into_iter().map(|(at, text)| (at, words::letters(text))).collect();
         let column = |(at, text): (u16, &'g str)| {
-            let cells = grid
-                .rows
-                .range(header + 1..)
-                .filter(|(_, cells)| cells.len() > 1)
-                .take(SAMPLE)
-                .map(|(row, _)| grid.text(*row, at));
+            let name = words::letters(text);
+            let is_numbered = !name.is_empty() && text.contains(|c: char| c.is_ascii_digit());
+            let namesakes = names.iter().filter(|(other, own)| *other == at || is_numbered && *own == name);
+            let rows = || grid.rows.range(header + 1..).filter(|(_, cells)| cells.len() > 1).take(SAMPLE);
+            let cells = namesakes.flat_map(|(at, _)| rows().map(move |(row, _)| grid.text(*row, *at))).take(4 * SAMPLE);
             let cells = cells.filter(|cell| !cell.is_empty() && *cell != text && !Mark::Nothing.is_in(cell)).collect();
-            Column { header: text, field: words::field(text, of_tools), cells }
+            Column { at, header: text, field: words::field(text, of_tools), cells }
         };
         Self { grid, header, columns: headers_in(grid, header).into_iter().map(column).collect() }
     }
@@ -81,34 +64,7 @@ impl<'g> Guess<'g> {
 
     fn of_scenarios(grid: &'g Grid) -> Self {
         let mut guess = Self::new(grid, false);
-        for column in guess.columns.iter_mut().filter(|column| !column.cells.is_empty()) {
-            let is_call = |text: &str| {
-                calls::read(text, &|_| &Json::Null).is_some() && text.is_ascii() | text.contains(['{', '='])
-            };
-            let is_label = |text: &str| words::speaker(text).is_some();
-            let is_script = |text: &str| {
-                text.starts_with("[{")
-                    || text.split([':', '：', ']', '>']).next().is_some_and(is_label) && text.contains('\n')
-            };
-            let are_speakers = column.mostly(is_label) && column.distinct().len() > 1;
-            column.field = match column.field {
-                Some(Field::Speaker) | None if are_speakers => Some(Field::Speaker),
-                Some(Field::Speaker) if column.distinct().len() > 6 || !column.cells.iter().any(|it| is_label(it)) => {
-                    None
-                }
-                None | Some(Field::Arguments | Field::Answer | Field::Tool) if column.mostly(is_call) => {
-                    Some(Field::Calls)
-                }
-                Some(Field::Calls) if column.mostly(is_name) => Some(Field::Tool),
-                Some(Field::Arguments) if column.mostly(is_name) => Some(Field::Parameter),
-                Some(Field::Answer) if column.mostly(|text| text.starts_with('{')) => Some(Field::Result),
-                Some(Field::Dialogue | Field::Message) if column.mostly(is_script) => Some(Field::Dialogue),
-                Some(Field::Dialogue) => Some(Field::Message),
-                Some(Field::Now) if !column.mostly(|text| stated_moment(text).is_some()) => None,
-                Some(Field::Id) if column.mostly(|text| text.chars().count() > 24) => None,
-                field => field,
-            };
-        }
+        contents::infer(&mut guess.columns);
         // A column that numbers the rows is no scenario's id where another has fewer values, or has codes.
         guess
             .keep_one(Field::Id, |column| (column.distinct().len(), column.mostly(|text| text.parse::<u32>().is_ok())));
@@ -164,6 +120,54 @@ impl<'g> Guess<'g> {
             self.columns.iter().filter_map(|it| Some((it.field?, it.header.to_owned()))).collect();
         headers.sort_by_key(|(field, _)| *field);
         Part { sheets: Vec::new(), headers }
+    }
+
+    /// Each label of a speaker that we do not know, with what its rows show it to be.
+    fn own_speakers(&self) -> Vec<(&'g str, Option<Speaker>)> {
+        let cell = |row: u32, field: Field| {
+            let column = self.columns.iter().find(|column| column.field == Some(field));
+            column
+                .map(|column| self.grid.text(row, column.at))
+                .filter(|text| !text.is_empty() && !Mark::Nothing.is_in(text))
+        };
+        let heading = cell(self.header, Field::Speaker);
+        let rows = self.grid.rows.range(self.header + 1..).filter(|(_, cells)| cells.len() > 1);
+        let rows = rows.filter_map(|(row, _)| Some((*row, cell(*row, Field::Speaker)?)));
+        let rows: Vec<(u32, &str)> = rows.filter(|(_, label)| Some(*label) != heading).take(SAMPLE).collect();
+        let makes_call = |row: u32| match cell(row, Field::Message) {
+            Some(text) => is_call(text),
+            None => cell(row, Field::Calls).or(cell(row, Field::Tool)).is_some(),
+        };
+        let is_user = |label: &str| {
+            let is_first = rows
+                .iter()
+                .find(|(_, own)| words::speaker(own) != Some(Speaker::System))
+                .is_some_and(|(_, own)| *own == label);
+            words::speaker(label).map_or(is_first, |speaker| speaker == Speaker::User)
+        };
+        let judge = |label: &str| {
+            let own: Vec<usize> = (0..rows.len()).filter(|at| rows[*at].1 == label).collect();
+            let mostly = |test: &dyn Fn(usize) -> bool| 2 * own.iter().filter(|at| test(**at)).count() > own.len();
+            let ends_turn = |at: usize| rows.get(at + 1).is_none_or(|(_, next)| is_user(next));
+            let opens_turn = |at: usize| at > 0 && words::speaker(rows[at - 1].1) == Some(Speaker::Assistant);
+            match () {
+                () if is_user(label) => Some(Speaker::User),
+                () if own.iter().all(|at| makes_call(rows[*at].0)) => Some(Speaker::Call),
+                () if mostly(&|at| {
+                    cell(rows[at].0, Field::Message).is_some_and(|text| is_json(text) && !is_call(text))
+                }) =>
+                {
+                    Some(Speaker::Tool)
+                }
+                () if own.iter().any(|at| ends_turn(*at)) => Some(Speaker::Assistant),
+                () if mostly(&|at| at > 0 && makes_call(rows[at - 1].0)) => Some(Speaker::Tool),
+                () if mostly(&opens_turn) => Some(Speaker::User),
+                () => None,
+            }
+        };
+        let unknown: IndexSet<&str> =
+            rows.iter().map(|(_, label)| *label).filter(|it| words::speaker(it).is_none()).collect();
+        unknown.into_iter().map(|label| (label, judge(label))).collect()
     }
 
     /// The day that a title above the header gives for all the conversations.
@@ -240,13 +244,17 @@ pub fn propose(grids: &[Grid], locale: &str) -> String {
             None => writeln!(out, "# {}", comments.no_date),
         };
     }
-    let labels = alike.iter().flat_map(|guess| &guess.columns).filter(|column| column.field == Some(Field::Speaker));
-    let unknown: IndexSet<&str> =
-        labels.flat_map(|it| it.cells.iter().copied()).filter(|it| words::speaker(it).is_none()).collect();
-    if !unknown.is_empty() {
-        let labels: Vec<String> = unknown.into_iter().map(flat).collect();
-        let (user, comment) = (Speaker::User.as_ref(), &comments.unknown_speakers);
-        _ = writeln!(out, "speakers = {{ {user} = [] }} # {comment} {}", labels.join(", "));
+    let labels: IndexMap<&str, Option<Speaker>> = alike.iter().flat_map(|guess| guess.own_speakers()).collect();
+    let mut lines = String::new();
+    write_entries(&mut lines, labels.iter().filter_map(|(label, speaker)| Some((speaker.as_ref()?.as_ref(), *label))));
+    if !labels.is_empty() {
+        let unknown: Vec<String> = labels.iter().filter(|(_, it)| it.is_none()).map(|(label, _)| flat(label)).collect();
+        let note = if unknown.is_empty() {
+            String::new()
+        } else {
+            format!(" # {} {}", comments.unknown_speakers, unknown.join(", "))
+        };
+        _ = writeln!(out, "speakers = {{ {} }}{note}", lines.lines().collect::<Vec<_>>().join(", "));
     }
     if let Some(heads) = heads {
         let mut part = heads.part();

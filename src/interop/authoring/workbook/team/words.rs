@@ -18,6 +18,9 @@ pub enum Mark {
     Required,
     Optional,
     Today,
+    Verdict,
+    Request,
+    Reply,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +54,7 @@ fn patterns<K: Copy + Eq + std::hash::Hash>(table: fn(&File) -> &IndexMap<K, Str
     table(&FILES[0]).keys().map(|key| (*key, Regex::new(&either(key)).expect("a built-in pattern"))).collect()
 }
 
-fn letters(text: &str) -> String {
+pub fn letters(text: &str) -> String {
     text.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect()
 }
 

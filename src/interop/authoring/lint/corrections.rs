@@ -1,0 +1,138 @@
+//! An argument that the user has since corrected.
+
+use chrono::Datelike;
+
+use super::request::{Case, Fault, is_money, is_taken_back};
+use super::vocabulary::{members, stems};
+use super::words::Cue;
+use crate::base::error::Severity;
+use crate::reading::dates::{Form, is_hangul};
+use crate::reading::passage::{Atom, Fact, Passage, squeeze};
+
+/// What a number counts, as far as its first letter tells.
+fn unit(text: &Passage, atom: &Atom) -> Option<char> {
+    let after = &text.text[atom.span.end..];
+    match () {
+        () if is_money(text, atom) => Some('₩'),
+        () if Cue::Unitless.is_in(after) => None,
+        () => after.trim_start().chars().next().filter(|c| c.is_alphabetic() || *c == '%'),
+    }
+}
+
+/// "3시로 할게요", "make it 3 pm".
+fn is_chosen(said: &Passage, atom: &Atom) -> bool {
+    let text = &said.text;
+    let before = &text[text.floor_char_boundary(atom.span.start.saturating_sub(30))..atom.span.start];
+    Cue::Settles.is_in(&[before, "¤", &text[atom.span.end..]].concat())
+}
+
+fn reconsiders(text: &str) -> bool {
+    Cue::Revises.is_in(text) || Cue::Rethinks.is_in(text)
+}
+
+/// Two words of one length that differ in one letter.
+pub fn is_misspelt(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.chars().zip(b.chars()).filter(|(a, b)| a != b).count() == 1
+}
+
+impl Case<'_> {
+    /// The user has given another value since, or has taken this one back in the same breath.
+    pub fn replaced(&self) -> Option<Fault> {
+        let (fact, script) = (self.leaf.facts.last()?, self.turn.script);
+        let mentions =
+            (0..self.call.message).rev().filter(|index| script.scenario.messages[*index].role != "assistant");
+        let (at, text, own) = mentions
+            .map(|index| (index, script.content(index)))
+            .find_map(|(index, text)| Some((index, text, text.atoms.iter().rfind(|atom| atom.means(fact))?)))?;
+        let is_like = |said: &Passage, atom: &Atom| match (fact, &atom.facts[0]) {
+            (Fact::Number(ours), Fact::Number(theirs)) => match (unit(said, atom), unit(text, own)) {
+                (Some(a), Some(b)) => a == b,
+                // A correction often leaves out the unit, and the 만 of an amount.
+                (_, unit) => {
+                    let is_close = |by: f64| (0.2..=5.0).contains(&(theirs * by / ours));
+                    (is_close(1.0) || unit == Some('₩') && is_close(1e4))
+                        && (reconsiders(&said.text) || self.is_echoed(atom, fact))
+                }
+            },
+            (Fact::Id(own), Fact::Id(other)) => fact.is_like(&atom.facts[0]) && own.len() == other.len(),
+            (Fact::Days(ours), Fact::Days(theirs)) => {
+                let mut days = self.turn.leaves().flat_map(|leaf| &leaf.facts).filter(|it| matches!(it, Fact::Days(_)));
+                let is_sure =
+                    said.phrases.iter().any(|it| it.span == atom.span && it.is_day && it.form != Form::Doubtful);
+                // A weekday alone may lie in any week.
+                let is_other = ours.start.weekday() != theirs.start.weekday() || said.words(&atom.span).contains(' ');
+                is_sure
+                    && is_other
+                    && is_chosen(said, atom)
+                    && self.turn.request.contains(&at)
+                    && days.all(|it| it == fact)
+            }
+            (_, other) => fact.is_like(other),
+        };
+        let is_after = |index: usize, atom: &Atom| {
+            let between = text.text.get(own.span.end..atom.span.start).unwrap_or_default();
+            index > at
+                || is_taken_back(text, &own.span)
+                || Cue::Rethinks.is_in(between)
+                || is_chosen(text, atom) && !is_chosen(text, own)
+        };
+        self.turn.request.iter().rev().filter(|index| **index >= at).find_map(|index| {
+            let said = script.content(*index);
+            let is_stated =
+                |atom: &Atom| !Cue::Conditional.is_in(said.clause(&atom.span)) || Cue::Revises.is_in(&said.text);
+            let atom =
+                self.left_over(said).find(|atom| is_like(said, atom) && is_after(*index, atom) && is_stated(atom))?;
+            Some((Severity::Warning, "replaced", said.words(&atom.span).to_owned()))
+        })
+    }
+
+    /// The assistant's last question has the other value, and no longer this one.
+    fn is_echoed(&self, atom: &Atom, fact: &Fact) -> bool {
+        let (script, start) = (self.turn.script, self.turn.messages.start);
+        let question = (self.turn.request.len() > 1).then(|| script.content(start - 1));
+        question.is_some_and(|question| question.has(&atom.facts[0]) && !question.has(fact))
+    }
+
+    /// The same for a name.
+    pub fn renamed(&self) -> Option<Fault> {
+        let name = self.leaf.value.as_str().filter(|name| name.chars().count() > 1)?.to_ascii_lowercase();
+        let said: Vec<&Passage> = self.turn.said().collect();
+        let at = said.iter().rposition(|said| !said.find(&name).is_empty())?;
+        let own = said[at].find(&name).pop()?;
+        if members(self.leaf.schema).next().is_some() {
+            return None;
+        }
+        if is_taken_back(said[at], &own) {
+            let rest = said[at].original[own.end..].split(['.', '?', '\n']).next()?;
+            return Some((Severity::Warning, "replaced", format!("{}{rest}", said[at].words(&own))));
+        }
+        if !name.ends_with(is_hangul) || Cue::Wording.is_in(&self.about) {
+            return None;
+        }
+        let rest = &said[at].text[own.end..];
+        let title: String = rest.strip_prefix(' ').unwrap_or_default().chars().take(2).collect();
+        let is_titled = |word: &str, next: &str| {
+            title.chars().count() == 2 && next.starts_with(&title) && Cue::Person.is_in(&format!("{word} {next}"))
+        };
+        let is_free = |word: &str| {
+            let holds = |text: &str| squeeze(text).contains(word) || !text.is_empty() && word.contains(text);
+            !self.turn.leaves().filter_map(|leaf| leaf.value.as_str()).any(holds)
+                && self.call.tool.is_none_or(|tool| !tool.description.contains(word))
+        };
+        let second_thought = Cue::Rethinks.pattern().find(rest).map(|found| &rest[found.start()..]);
+        let mut later = second_thought.into_iter().chain(said[at + 1..].iter().map(|said| said.text.as_str()));
+        // A name is corrected to one that is much like it, or that ends as it does, or that has its title.
+        let other = later.find_map(|text| {
+            let (words, revises) = (stems(text), reconsiders(text));
+            let is_other = |index: &usize| {
+                let (word, next) = (words[*index], words.get(index + 1).copied().unwrap_or_default());
+                let start: String = word.chars().take(3).collect();
+                let is_kin = word.chars().count() > 1 && word.chars().last() == name.chars().last();
+                Cue::Proper.is_in(&self.about) && is_misspelt(&start, &name) && is_free(&start)
+                    || revises && (is_kin || is_titled(word, next)) && is_free(word)
+            };
+            (0..words.len()).find(is_other).map(|index| words[index])
+        })?;
+        Some((Severity::Warning, "replaced", other.to_owned()))
+    }
+}
