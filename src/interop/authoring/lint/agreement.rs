@@ -360,8 +360,13 @@ impl Case<'_> {
         let words: Vec<&str> = value.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let digits =
             |word: &str| word.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<f64>().ok());
+        let script = self.turn.script;
+        // The numbers of today's date are nobody's floor or line.
+        let heard = || (0..self.call.message).filter(|index| script.scenario.messages[*index].role != "system");
+        let is_given =
+            |fact: Fact| heard().any(|index| script.content(index).has(&fact)) || script.background().has(&fact);
         let is_known = |word: &str| match digits(word) {
-            Some(number) => self.is_shown(&Fact::Number(number)) || self.is_shown(&Fact::Words(word.into())),
+            Some(number) => is_given(Fact::Number(number)) || self.is_shown(&Fact::Words(word.into())),
             // 서울특별시 is written for 서울.
             None => self.is_shown(&Fact::Words(word.chars().take(2).collect())),
         };

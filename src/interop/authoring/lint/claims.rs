@@ -34,41 +34,39 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
     for message in turn.answers().filter(|_| !turn.script.scenario.tools.is_empty()) {
         let prose = turn.script.prose(message);
         let claims = prose.claims();
-        if claims.is_empty() {
-            // A favour is done with any verb, and not only with those that the reader knows.
-            let (text, scenario) = (turn.script.content(message), turn.script.scenario);
-            let only_reads = || {
-                turn.script
-                    .calls()
-                    .all(|(index, call)| index > message || !writes(&call.name, scenario.tool(&call.name)))
-            };
-            let mut favours =
-                Cue::Favour.pattern().find_iter(&text.text).map(|found| clause(&text.text, &found.range()));
-            let favour = favours.find(|said| !Cue::Informs.is_in(&text.text[said.clone()])).filter(|_| only_reads());
-            if let Some(said) = favour.or_else(|| uncalled_deed(turn, message).filter(|_| only_reads())) {
-                findings
-                    .warning(Rule::FalseClaim, "no_call", &turn.script.spot(message).field("content"))
-                    .with("said", text.words(&said).trim());
-            }
-            continue;
-        }
-        let (grounds, spot) = (Grounds::new(turn, message, &prose), turn.script.spot(message).field("content"));
-        if let Some((claim, (severity, case))) = claims.iter().find_map(|claim| Some((claim, grounds.fault(claim)?))) {
+        let spot = turn.script.spot(message).field("content");
+        let grounds = (!claims.is_empty()).then(|| Grounds::new(turn, message, &prose));
+        if let Some(grounds) = &grounds
+            && let Some((claim, (severity, case))) =
+                claims.iter().find_map(|claim| Some((claim, grounds.fault(claim)?)))
+        {
             let finding =
                 findings.add(severity, Rule::FalseClaim, case, &spot).with("said", prose.words(&claim.clause));
             finding.with("result", grounds.failed.map_or("", |(_, result)| result));
+            continue;
+        }
+        let (text, scenario) = (turn.script.content(message), turn.script.scenario);
+        if turn.script.calls().any(|(index, call)| index <= message && writes(&call.name, scenario.tool(&call.name))) {
+            continue;
+        }
+        // A favour is done with any verb, and not only with those that the reader knows.
+        let mut favours = Cue::Favour.pattern().find_iter(&text.text).map(|found| clause(&text.text, &found.range()));
+        let favour = favours.find(|said| claims.is_empty() && !Cue::Informs.is_in(&text.text[said.clone()]));
+        if let Some(said) = favour.or_else(|| uncalled_deed(turn, message)) {
+            findings.warning(Rule::FalseClaim, "no_call", &spot).with("said", text.words(&said).trim());
         }
     }
 }
 
-/// Where an answer tells what an offered tool does as done, and no result speaks of that.
+/// Where an answer tells what an offered tool does as done, in a verb that the reader does not know, and no result
+/// speaks of that.
 fn uncalled_deed(turn: &Turn, message: usize) -> Option<std::ops::Range<usize>> {
     let (text, scenario) = (turn.script.content(message), turn.script.scenario);
     let deeds =
         scenario.tools.iter().filter(|tool| writes(&tool.name, Some(tool))).filter_map(|tool| deed(&tool.description));
     let is_shown =
         |deed: &str| scenario.messages[..message].iter().any(|it| it.role == "tool" && it.text().contains(deed));
-    let mut spans = deeds.filter(|deed| !is_shown(deed)).flat_map(|deed| text.find(&deed));
+    let mut spans = deeds.filter(|deed| verbs_in(deed).is_empty() && !is_shown(deed)).flat_map(|deed| text.find(&deed));
     let span = spans.find(|span| {
         let did = Cue::Did.pattern().find(&text.text[span.end..]);
         did.is_some_and(|did| Cue::OwnDeed.is_in(did.as_str())) && !Cue::Informs.is_in(text.clause(span))
@@ -132,6 +130,15 @@ impl<'g> Grounds<'g> {
         }) && !self.prose.adds()
     }
 
+    /// Whether the answer's one claim gives an amount that a write has returned.
+    fn tells_a_result(&self, clause: &str) -> bool {
+        let (text, results) = (self.turn.script.read(clause, self.message), self.turn.results(self.message));
+        let outcomes =
+            results.iter().filter(|(call, _)| writes(call.name, call.tool)).filter_map(|(_, outcome)| *outcome);
+        let mut amounts = outcomes.flat_map(|it| &it.facts).filter(|it| matches!(it, Fact::Number(n) if *n >= 1000.0));
+        self.prose.claims().len() == 1 && amounts.any(|amount| text.has(amount))
+    }
+
     fn fault(&self, claim: &Claim) -> Option<(Severity, &'static str)> {
         let (clause, said) =
             (self.prose.words(&claim.clause).to_ascii_lowercase(), self.turn.script.content(self.turn.messages.start));
@@ -162,7 +169,12 @@ impl<'g> Grounds<'g> {
                 && !(self.is_new(claim) && Cue::Orders.is_in(&said.text));
         let is_dropped = claim.calls_off() && Cue::Withdraws.is_in(&said.text) && self.turn.messages.start > 1;
         let is_false = match () {
-            () if is_recalled || is_dropped || self.made.is_some() && self.describes_a_call(&clause) => false,
+            () if is_recalled
+                || is_dropped
+                || self.made.is_some() && (self.describes_a_call(&clause) || self.tells_a_result(&clause)) =>
+            {
+                false
+            }
             () if is_kin(self.shown)
                 && !(is_own && could_be && is_asked
                     || claim.voice == Voice::Active && is_firm && self.made.is_none()) =>

@@ -2,12 +2,12 @@
 
 use chrono::Datelike;
 
-use super::request::{Case, Fault, is_money, is_taken_back};
+use super::request::{Case, Fault, is_money, is_taken_back, number};
 use super::vocabulary::{members, stems};
 use super::words::Cue;
 use crate::base::error::Severity;
 use crate::reading::dates::{Form, is_hangul};
-use crate::reading::passage::{Atom, Fact, Passage, squeeze};
+use crate::reading::passage::{Atom, Fact, Passage, find_word, squeeze};
 
 /// What a number counts, as far as its first letter tells.
 fn unit(text: &Passage, atom: &Atom) -> Option<char> {
@@ -24,6 +24,12 @@ fn is_chosen(said: &Passage, atom: &Atom) -> bool {
     let text = &said.text;
     let before = &text[text.floor_char_boundary(atom.span.start.saturating_sub(30))..atom.span.start];
     Cue::Settles.is_in(&[before, "¤", &text[atom.span.end..]].concat())
+}
+
+/// 21일 without its month, which is not read as a date since it may be a length.
+pub fn day_of_month(said: &Passage, atom: &Atom) -> Option<u32> {
+    let day = number(&atom.facts[0]).filter(|day| (1.0..=31.0).contains(day))?;
+    said.text[atom.span.end..].starts_with('일').then_some(day as u32)
 }
 
 fn reconsiders(text: &str) -> bool {
@@ -44,28 +50,39 @@ impl Case<'_> {
         let (at, text, own) = mentions
             .map(|index| (index, script.content(index)))
             .find_map(|(index, text)| Some((index, text, text.atoms.iter().rfind(|atom| atom.means(fact))?)))?;
+        let is_new = |said: &Passage, atom: &Atom| {
+            self.turn
+                .said()
+                .take_while(|earlier| !std::ptr::eq(*earlier, said))
+                .all(|earlier| !earlier.has(&atom.facts[0]))
+        };
+        let is_one_day = || {
+            let mut days = self.turn.leaves().flat_map(|leaf| &leaf.facts).filter(|it| matches!(it, Fact::Days(_)));
+            self.turn.request.contains(&at) && days.all(|it| it == fact)
+        };
         let is_like = |said: &Passage, atom: &Atom| match (fact, &atom.facts[0]) {
             (Fact::Number(ours), Fact::Number(theirs)) => match (unit(said, atom), unit(text, own)) {
-                (Some(a), Some(b)) => a == b,
+                (Some(a), Some(b)) => a == b && ((0.05..=20.0).contains(&(theirs / ours)) || is_chosen(said, atom)),
                 // A correction often leaves out the unit, and the 만 of an amount.
                 (_, unit) => {
                     let is_close = |by: f64| (0.2..=5.0).contains(&(theirs * by / ours));
                     (is_close(1.0) || unit == Some('₩') && is_close(1e4))
                         && (reconsiders(&said.text) || self.is_echoed(atom, fact))
+                        && is_new(said, atom)
                 }
             },
             (Fact::Id(own), Fact::Id(other)) => fact.is_like(&atom.facts[0]) && own.len() == other.len(),
+            (Fact::Days(ours), Fact::Number(_)) => {
+                day_of_month(said, atom).is_some_and(|day| day != ours.start.day())
+                    && is_chosen(said, atom)
+                    && is_one_day()
+            }
             (Fact::Days(ours), Fact::Days(theirs)) => {
-                let mut days = self.turn.leaves().flat_map(|leaf| &leaf.facts).filter(|it| matches!(it, Fact::Days(_)));
                 let is_sure =
                     said.phrases.iter().any(|it| it.span == atom.span && it.is_day && it.form != Form::Doubtful);
                 // A weekday alone may lie in any week.
                 let is_other = ours.start.weekday() != theirs.start.weekday() || said.words(&atom.span).contains(' ');
-                is_sure
-                    && is_other
-                    && is_chosen(said, atom)
-                    && self.turn.request.contains(&at)
-                    && days.all(|it| it == fact)
+                is_sure && is_other && is_chosen(said, atom) && is_one_day()
             }
             (_, other) => fact.is_like(other),
         };
@@ -121,13 +138,17 @@ impl Case<'_> {
         };
         let second_thought = Cue::Rethinks.pattern().find(rest).map(|found| &rest[found.start()..]);
         let mut later = second_thought.into_iter().chain(said[at + 1..].iter().map(|said| said.text.as_str()));
-        // A name is corrected to one that is much like it, or that ends as it does, or that has its title.
+        // A name is corrected to one that is much like it, that ends as it does, or that has its title or its noun.
         let other = later.find_map(|text| {
             let (words, revises) = (stems(text), reconsiders(text));
             let is_other = |index: &usize| {
                 let (word, next) = (words[*index], words.get(index + 1).copied().unwrap_or_default());
                 let start: String = word.chars().take(3).collect();
-                let is_kin = word.chars().count() > 1 && word.chars().last() == name.chars().last();
+                let topic = index.checked_sub(1).map_or("", |at| words[at].trim_end_matches(['은', '는', '을', '를']));
+                let is_its = topic.starts_with(is_hangul) && self.about.contains(topic) && word.starts_with(is_hangul);
+                let is_kin = word.chars().count() > 1
+                    && (is_its || word.chars().last() == name.chars().last())
+                    && find_word(text, word).iter().any(|span| Cue::Picked.is_in(&text[span.end..]));
                 Cue::Proper.is_in(&self.about) && is_misspelt(&start, &name) && is_free(&start)
                     || revises && (is_kin || is_titled(word, next)) && is_free(word)
             };

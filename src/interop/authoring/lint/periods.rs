@@ -1,8 +1,9 @@
 //! The dates of a call: against each other, and against the phrases of the user and the reasoning.
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 use serde_json::Value as Json;
 
+use super::corrections::day_of_month;
 use super::finding::{Findings, Rule};
 use super::request::is_taken_back;
 use super::turn::{Call, Leaf, Turn};
@@ -201,9 +202,10 @@ pub fn check_phrases(turn: &Turn, findings: &mut Findings) {
             }
             let readings = readings(turn, said, phrase);
             let is_dictated = said.atoms.iter().all(|atom| atom.span != phrase.span);
+            let is_birth = Cue::Born.is_in(&said.text[phrase.span.end..]);
             if is_met(said, index, &readings, &passed) {
                 met.extend(readings);
-            } else if phrase.form != Form::Doubtful && !is_dictated {
+            } else if phrase.form != Form::Doubtful && !is_dictated && !is_birth {
                 // The one date of the calls is no longer that of an earlier message.
                 if passed.len() == 1 && met.len() == earlier && phrase.is_day && Cue::Revises.is_in(&said.text) {
                     met.clear();
@@ -214,9 +216,13 @@ pub fn check_phrases(turn: &Turn, findings: &mut Findings) {
     }
     let is_edge =
         |day: &Period, of: &Period| day == of || day.start == day.end && (day.start == of.start || day.start == of.end);
+    let is_numbered = |day: &Period| {
+        let names = |said: &Passage| said.atoms.iter().any(|atom| day_of_month(said, atom) == Some(day.start.day()));
+        turn.said().skip(1).any(names)
+    };
     let mut loose: Vec<(&Call, &Leaf, Period)> = (turn.calls.iter())
         .flat_map(|call| call.leaves.iter().filter_map(move |leaf| Some((call, leaf, days(leaf)?))))
-        .filter(|(_, _, day)| !met.iter().any(|days| is_edge(day, days)))
+        .filter(|(_, _, day)| !met.iter().any(|days| is_edge(day, days)) && !is_numbered(day))
         .collect();
     // A later phrase may have replaced an earlier one.
     for (said, phrase) in unmet.iter().rev() {
@@ -233,7 +239,11 @@ pub fn check_phrases(turn: &Turn, findings: &mut Findings) {
                         && script.scenario.messages[index].role != "assistant"
                         && script.content(index).has(&Fact::Days(*day))
                 });
-            let is_plain = !floats(said, phrase)
+            // The user may have changed the day since, in words that are not read as a date.
+            let mut since = turn.said().skip_while(|other| !std::ptr::eq(*other, *said)).skip(1);
+            let is_kept = since.all(|later| !Cue::Revises.is_in(&later.text) && !Cue::Rethinks.is_in(&later.text));
+            let is_plain = is_kept
+                && !floats(said, phrase)
                 && !Cue::Roughly.is_in(&said.text)
                 && turn.today.is_some()
                 && !Cue::Shifts.is_in(&said.text)

@@ -9,9 +9,10 @@ use super::agreement::bindings;
 use super::finding::{Findings, Rule};
 use super::periods::is_date;
 use super::results::objects;
-use super::turn::{Call, Turn};
+use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{element, examples, is_of_type, keywords, meaning, members, spoken_forms, stems};
 use super::words::{Cue, glosses};
+use crate::engine::pack::PRIOR_RESULTS;
 use crate::interop::authoring::{Tool, plain, required};
 use crate::reading::dates::is_hangul;
 use crate::reading::passage::{Atom, Fact, Passage, squeeze};
@@ -46,8 +47,14 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
             continue;
         }
         let think = turn.script.think(turn.thinker(call.message).unwrap_or(call.message));
+        // The rows that a filter takes keep the conditions that they were found by.
+        let is_inherited = |name: &str| {
+            call.arguments.contains_key(PRIOR_RESULTS)
+                && turn.script.calls().any(|(index, other)| index < call.message && other.arguments.contains_key(name))
+        };
         let is_absent = |name: &str| {
-            turn.calls.iter().all(|other| other.name != call.name || !other.arguments.contains_key(name))
+            !is_inherited(name)
+                && turn.calls.iter().all(|other| other.name != call.name || !other.arguments.contains_key(name))
                 && required(&tool.parameters).all(|other| other != name)
         };
         let mut signs: Vec<(&str, &'static str, Sign)> = Vec::new();
@@ -331,6 +338,28 @@ impl Absent<'_> {
                 self.think.has(&fact) || (self.call.message..end).any(|index| script.content(index).has(&fact))
             };
             names.extend(pairs.map(|pair| pair.join(" ")).filter(is_taken_up));
+        }
+        // In 태광금속 것만 the name may be for this parameter, unless the call has a value whose words are not known.
+        let is_plain = |leaf: &Leaf| match leaf.facts.first() {
+            Some(Fact::Words(text)) => !text.is_ascii(),
+            other => !matches!(other, Some(Fact::Truth(_))),
+        };
+        if self.call.leaves.iter().all(is_plain) && Cue::Proper.is_in(&about) {
+            let described = self.other_words();
+            let is_name = |word: &str| {
+                word.chars().count() > 2
+                    && !Cue::Determiner.is_in(word)
+                    && !described.contains(word)
+                    && said.find(word).iter().any(|span| {
+                        let after = &said.text[span.end..];
+                        after.starts_with(' ')
+                            && Cue::Singles.is_in(after)
+                            && said.atoms.iter().all(|atom| atom.span.end <= span.start || span.end <= atom.span.start)
+                    })
+            };
+            names.extend(
+                words.iter().copied().filter(|word| word.starts_with(is_hangul) && is_name(word)).map(str::to_owned),
+            );
         }
         let results = self.turn.results(end);
         let own = results.iter().filter(|(call, _)| call.spot == self.call.spot).filter_map(|(_, outcome)| *outcome);

@@ -96,6 +96,8 @@ pub enum Cue {
     Unitless,
     Rethinks,
     Settles,
+    Picked,
+    Born,
     Particle,
     Wording,
     Determiner,

@@ -32,6 +32,7 @@ pub fn is_json(text: &str) -> bool {
 
 pub fn is_date(text: &str) -> bool {
     text.split(' ').count() <= 6
+        && !text.contains(['=', '{', '"', '_'])
         && text.chars().filter(|c| c.is_alphabetic()).count() <= 20
         && !Mark::Request.is_in(text)
         && !Mark::Reply.is_in(text)
@@ -69,6 +70,12 @@ impl Column<'_> {
     fn is_prose(&self) -> bool {
         let is_sentence = |text: &str| text.contains(' ') || Mark::Request.is_in(text) || Mark::Reply.is_in(text);
         self.mostly(|text| is_sentence(text) && !is_json(text)) && 2 * self.distinct().len() > self.cells.len()
+    }
+
+    /// What somebody says, though it may often be a word or an id.
+    fn speaks(&self) -> bool {
+        let is_speech = |text: &str| Mark::Request.is_in(text) || Mark::Reply.is_in(text);
+        self.is_prose() || 4 * self.count(is_speech) > self.cells.len()
     }
 
     /// A few short words that take turns.
@@ -150,10 +157,9 @@ pub fn infer(columns: &mut [Column]) {
     }
     // "Customer name" and "Response time", beside the columns that hold the words.
     for field in [Some(Field::User), Some(Field::Answer)] {
-        if columns.iter().any(|column| column.field == field && column.is_prose()) {
-            let others = columns.iter_mut().filter(|it| it.field == field && !it.cells.is_empty() && !it.is_prose());
-            let is_speech = |text: &str| Mark::Request.is_in(text) || Mark::Reply.is_in(text);
-            others.filter(|it| 4 * it.count(is_speech) < it.cells.len()).for_each(|column| column.field = None);
+        if columns.iter().any(|column| column.field == field && column.speaks()) {
+            let others = columns.iter_mut().filter(|it| it.field == field && !it.cells.is_empty() && !it.speaks());
+            others.for_each(|column| column.field = None);
         }
     }
     let is_identifier = |text: &str| {
@@ -175,14 +181,13 @@ pub fn infer(columns: &mut [Column]) {
     });
 
     let has_one_text =
-        columns.iter().filter(|column| column.is_prose() && column.field != Some(Field::Task)).count() <= 1;
+        columns.iter().filter(|column| column.speaks() && column.field != Some(Field::Task)).count() <= 1;
     if first(columns, &[Field::Answer, Field::Dialogue]).is_none()
         && (has_one_text || first(columns, &[Field::Message]).is_some())
     {
         // A column of categories may take turns too, but then every row is a request.
         let has_replies = columns.iter().any(|it| {
-            it.is_prose()
-                && 4 * it.count(|text| Mark::Reply.is_in(text) && !Mark::Request.is_in(text)) >= it.cells.len()
+            it.speaks() && 5 * it.count(|text| Mark::Reply.is_in(text) && !Mark::Request.is_in(text)) >= it.cells.len()
         });
         fill(columns, Field::Speaker, |column| (has_replies && column.alternates()).then(|| leftmost(column)));
     }
@@ -201,6 +206,13 @@ pub fn infer(columns: &mut [Column]) {
         fill(columns, Field::Answer, |it| replies(it).then_some(it.cells.len()));
     }
 
+    // Codes in the first column are ids, unless each row has its own where a scenario takes several.
+    let rows = columns.iter().map(|column| column.cells.len()).max().unwrap_or(0);
+    let (start, is_long) = (columns.first().map(|it| it.at), first(columns, &[Field::Speaker, Field::Turn]).is_some());
+    let is_code = |text: &str| !text.contains(' ') && text.contains(|c: char| c.is_ascii_digit());
+    fill(columns, Field::Id, |it| {
+        (Some(it.at) == start && it.mostly(is_code) && (!is_long || it.distinct().len() < rows)).then_some(0)
+    });
     // Numbers that start again count the rows of a scenario.
     let ids = columns.iter().filter(|column| column.field == Some(Field::Id)).count();
     let (has_turn, has_speaker) =
