@@ -39,6 +39,11 @@ fn reads_a_row(step: &Step) -> bool {
 }
 
 impl Writer<'_> {
+    /// With no cache among the tools, a model may be shown no key to call a result by.
+    fn result_name(&mut self, key: &str) -> bool {
+        if self.pack.style.has_cache_tools { self.verbatim(key) } else { self.say(name!("think.result"), scope!()) }
+    }
+
     pub fn think(&mut self, planned: &PlannedTurn, mentions: &[Mention]) -> Result<Reasoning> {
         self.is_user = false;
         let mut word = |write: &dyn Fn(&mut Self) -> bool| self.compose("the reasoning", write).map(|done| done.text);
@@ -240,23 +245,23 @@ impl Writer<'_> {
             Step::Cell { key, column, value } => self.say(
                 if sees { name!("think.cell") } else { name!("think.unseen_cell") },
                 scope!(|w|
-                    "key" => w.verbatim(key),
+                    "key" => w.result_name(key),
                     "column" => w.verbatim(column),
                     "value" => w.wire(value),
                 ),
             ),
             Step::InView { key, column, value } => self.say(
                 if sees { name!("think.in_view") } else { name!("think.unseen_cell") },
-                scope!(|w| "key" => w.verbatim(key), "column" => w.verbatim(column), "value" => w.wire(value)),
+                scope!(|w| "key" => w.result_name(key), "column" => w.verbatim(column), "value" => w.wire(value)),
             ),
             Step::Count { key, count } => {
-                self.say(name!("think.count"), scope!(|w| "key" => w.verbatim(key), "count" => sees && w.count(*count as i64)))
+                self.say(name!("think.count"), scope!(|w| "key" => w.result_name(key), "count" => sees && w.count(*count as i64)))
             }
             Step::Sum { key, column, total } => self.say(
                 name!("think.sum"),
-                scope!(|w| "key" => w.verbatim(key), "column" => w.verbatim(column), "total" => sees && w.wire(total)),
+                scope!(|w| "key" => w.result_name(key), "column" => w.verbatim(column), "total" => sees && w.wire(total)),
             ),
-            Step::Each { tool, key } => self.say(name!("think.each"), scope!(|w| "tool" => tool_name(w, *tool), "key" => w.verbatim(key))),
+            Step::Each { tool, key } => self.say(name!("think.each"), scope!(|w| "tool" => tool_name(w, *tool), "key" => w.result_name(key))),
             Step::If { key, check, holds } => self.check(key, check, sees.then_some(*holds)),
             Step::Rule { rule, allows } => self.think_of_rule(*rule, sees.then_some(*allows)),
             Step::Facts(tool) => self.say(name!("think.facts"), scope!(|w| "tool" => w.verbatim(&w.pack.tools[*tool].name))),
@@ -282,7 +287,7 @@ impl Writer<'_> {
         };
         let bound = cell.and_then(|(_, bound, _)| bound.as_ref());
         let slots = scope!(|w|
-            "key" => w.verbatim(key),
+            "key" => w.result_name(key),
             "sees" => holds.is_some(),
             "holds" => holds == Some(true),
             "count" => matches!(check, Check::LookAlikes(count) if holds.is_some() && w.count(*count as i64)),
