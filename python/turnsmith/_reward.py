@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 from ._dataset import Dataset
+from ._dialogue import Dialogue
 from ._native import Error
 from ._options import Dialect, Json, Path, Reply, Split, known
 from ._world import Verdict
@@ -36,6 +37,10 @@ class Finder:
                 if found == wanted:
                     return line
         raise Error(f"{self.dataset.path} has no dialogue with the id `{wanted}`")
+
+    def dialogue(self, wanted: str) -> Dialogue:
+        with self._lock:
+            return Dialogue(self.dataset._world, self._line(wanted))
 
     def verdicts(self, ids: Iterable[str], turns: Iterable[int], replies: Iterable[Reply]) -> list[Verdict]:
         with self._lock:

@@ -10,6 +10,7 @@ from typing import Any
 Json = dict[str, Any]
 ROOT = Path(__file__).parents[2]
 PROGRAM = Path(sysconfig.get_path("scripts"), "turnsmith")
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def run(*arguments: object, status: int = 0) -> subprocess.CompletedProcess[str]:

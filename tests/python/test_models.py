@@ -11,33 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from command import ROOT, example, lines, run
+from command import ROOT, SMALL, example, lines, run
 
 import turnsmith
 from turnsmith import Dataset
 
 pytestmark = pytest.mark.slow
-SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUIET = {"use_cpu": True, "bf16": False, "save_strategy": "no", "report_to": "none"}
-
-
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory: pytest.TempPathFactory) -> str:
-    """A random model of one layer, with a real template that knows tools, and a small vocabulary."""
-    from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM, set_seed
-    from trl.chat_template_utils import qwen2_5_chat_template
-
-    turns = [turn for dialogue in turnsmith.stream(count=9) for turn in dialogue.turns]
-    texts = [json.dumps(turns[0].tools), *(f"{turn.prompt()[-1]['content']} {turn.gold()}" for turn in turns)]
-    tokenizer = AutoTokenizer.from_pretrained(SMALL).train_new_from_iterator(texts, 2000)
-    tokenizer.chat_template = qwen2_5_chat_template
-    set_seed(0)
-    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
-    ends = {"eos_token_id": tokenizer.eos_token_id, "pad_token_id": tokenizer.pad_token_id}
-    folder = str(tmp_path_factory.mktemp("tiny"))
-    LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), **sizes, **ends)).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return folder
 
 
 @pytest.mark.parametrize("flags", [["--dialect=code"], ["--dialect=calls"], ["--dialect=calls", "--parquet"]])
