@@ -2,33 +2,50 @@
 //! findings, which lie in `tests/fixtures/fuzz/<target>/`. Any input may be refused; none may panic.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use chrono::{NaiveDate, NaiveDateTime};
 
 use crate::base::error::Result;
+use crate::base::value::Value;
 use crate::engine::generate::{Generator, Request};
 use crate::engine::pack::{PACK_FILE, Pack};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
 use crate::engine::record::Split;
 use crate::engine::session::{Executor, Plan};
-use crate::engine::world::Domain;
+use crate::engine::world::{DATABASE, Domain, calculate};
 use crate::eval::chat::{Reply, extract_code};
+use crate::eval::episode::EpisodeFile;
 use crate::eval::judge::t1::{Calls, code_blocks};
 use crate::eval::metrics::Replies;
 use crate::import;
+use crate::interop::authoring::{Paired, lint, workbook};
 use crate::interop::bfcl::decode::decode;
-use crate::reading::dates;
+use crate::reading::facts::Expected;
 use crate::reading::passage::Passage;
+use crate::reading::{Prose, dates};
 use crate::sandbox::Code;
 
 type Target = fn(&str) -> Result<()>;
 
-const TARGETS: [(&str, Target); 5] =
-    [("replies", replies), ("plans", plans), ("packs", packs), ("catalogs", catalogs), ("dates", date_phrases)];
+const TARGETS: [(&str, Target); 10] = [
+    ("replies", replies),
+    ("plans", plans),
+    ("packs", packs),
+    ("catalogs", catalogs),
+    ("dates", date_phrases),
+    ("prose", prose),
+    ("databases", databases),
+    ("evidence", evidence),
+    ("sheets", sheets),
+    ("chats", chats),
+];
 
-/// In an input to `packs`, what stands between `pack.toml` and `en.toml`.
+/// Where an input is two files, the line before the second.
 const WORDS_FOLLOW: &str = "\n# en.toml\n";
+const NOTES_FOLLOW: &str = "\n# notes.toml\n";
+const COLUMNS_FOLLOW: &str = "\n# columns.toml\n";
 
 #[cfg(all(feature = "fuzz", not(test)))]
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -40,7 +57,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 });
 
 fn saved(text: &str) -> Result<tempfile::NamedTempFile> {
-    let mut file = tempfile::NamedTempFile::new()?;
+    saved_as("", text)
+}
+
+fn saved_as(ending: &str, text: &str) -> Result<tempfile::NamedTempFile> {
+    let mut file = tempfile::NamedTempFile::with_suffix(ending)?;
     file.write_all(text.as_bytes())?;
     Ok(file)
 }
@@ -78,9 +99,53 @@ fn packs(text: &str) -> Result<()> {
 }
 
 fn catalogs(text: &str) -> Result<()> {
-    let (catalog, out) = (saved(text)?, tempfile::tempdir()?);
-    let (catalogs, out) = (&[catalog.path().into()], out.path());
-    import::Import { catalogs, calls: &[], locale: None, model: None, name: "fuzz", out, force: false }.run().map(drop)
+    imported(text, &[], tempfile::tempdir()?.path())
+}
+
+fn imported(catalog: &str, calls: &[PathBuf], out: &Path) -> Result<()> {
+    let catalog = saved(catalog)?;
+    let catalogs = &[catalog.path().into()];
+    import::Import { catalogs, calls, locale: None, model: None, name: "fuzz", out, force: false }.run().map(drop)
+}
+
+/// Recorded calls and notes, for a fixed catalog.
+fn evidence(text: &str) -> Result<()> {
+    let (calls, notes) = text.split_once(NOTES_FOLLOW).unwrap_or((text, ""));
+    let (calls, out) = (saved_as(".jsonl", calls)?, tempfile::tempdir()?);
+    std::fs::write(out.path().join("notes.toml"), notes)?;
+    imported(include_str!("../examples/bike_shop.json"), &[calls.path().into()], out.path())
+}
+
+fn databases(text: &str) -> Result<()> {
+    let pack = Pack::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/packs/tracker"))?;
+    Domain::new(pack, 0, &[(DATABASE.into(), saved_as(".json", text)?.path().into())]).map(drop)
+}
+
+/// A team's own sheet, and its mapping.
+fn sheets(text: &str) -> Result<()> {
+    let (sheet, columns) = text.split_once(COLUMNS_FOLLOW).unwrap_or((text, ""));
+    let (sheet, columns) = (saved_as(".csv", sheet)?, saved(columns)?);
+    workbook::proposal(sheet.path(), "ko");
+    lint::review(&Paired::open_with(sheet.path(), Some(columns.path()), "ko")?).map(drop)
+}
+
+/// The text as a file of episodes, and as a chat dataset.
+fn chats(text: &str) -> Result<()> {
+    let file = saved(text)?;
+    _ = EpisodeFile::open(file.path(), 1).and_then(|episodes| episodes.read("a", 1));
+    lint::review_chat(file.path(), |_| Ok(()))
+}
+
+/// The text as what an assistant says, and as a sum to work out.
+fn prose(text: &str) -> Result<()> {
+    calculate(text, Some(2));
+    let prose = Prose::new(text, NaiveDate::default());
+    _ = (prose.questions(), prose.asks_to_go_ahead(), prose.declines(), prose.denies(), prose.claims());
+    for value in [Value::Int(2), Value::Bool(false), Value::Text("Mina Park".into())] {
+        prose.tells(&Expected::plain(value));
+    }
+    prose.trace(&[], true).invented();
+    Ok(())
 }
 
 fn date_phrases(text: &str) -> Result<()> {
@@ -97,8 +162,6 @@ fn date_phrases(text: &str) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use super::*;
     use crate::base::random::{Dice, Draw};
 

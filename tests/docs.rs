@@ -30,7 +30,7 @@ fn the_sample_is_what_this_release_generates() {
     assert!(scratch.files("sample") == kept, "output/sample {STALE}");
 }
 
-const MOVES: [(&str, &str); 20] = [
+const MOVES: [(&str, &str); 33] = [
     ("request", "The user states a need."),
     ("underspecify", "Something required is left out, so the gold asks."),
     ("answer", "The user supplies it."),
@@ -51,6 +51,19 @@ const MOVES: [(&str, &str); 20] = [
     ("decline", "No tool does this."),
     ("chat", "Nothing is asked for."),
     ("recall", "On a later visit only the cache is left."),
+    ("inquire", "The user asks about a result, and the reply must state the fact."),
+    ("accept", "The user takes up what was offered."),
+    ("alternative", "The user wants another."),
+    ("indifferent", "The user does not mind, so the gold goes on without that constraint."),
+    ("conditional", "What is to be done depends on what is found."),
+    ("each", "Something is wanted for every match."),
+    ("tally", "The user asks how many, or how much in all."),
+    ("clarify", "The user says which of several look-alikes they mean."),
+    ("forbidden", "The user wants what a rule forbids."),
+    ("insist", "The user presses after a refusal."),
+    ("claim", "The user states a fact, which may be false."),
+    ("amend", "The user adds to a request when asked to confirm it."),
+    ("describe", "The user does not know a record's id."),
 ];
 
 /// The earliest turn with the move, after the turn before it.
@@ -74,8 +87,8 @@ fn excerpt(dialogues: &[Json], name: &str) -> Option<String> {
 #[test]
 fn the_gallery_has_a_current_sample_of_each_move() {
     let scratch = Scratch::new();
-    let [travel, finance, korean] = ["travel", "finance", "defense --locale ko"].map(|domain| {
-        scratch.run(&format!("generate --domain {domain} --train 150 --turns 2..6 --out data --force")).ok();
+    let [korean, english @ ..] = ["defense --locale ko", "travel", "finance", "retail"].map(|domain| {
+        scratch.run(&format!("generate --domain {domain} --train 150 --turns 2..8 --out data --force")).ok();
         scratch.lines("data/train.jsonl")
     });
     let mut page = String::from(
@@ -83,11 +96,11 @@ fn the_gallery_has_a_current_sample_of_each_move() {
          page.\n",
     );
     for (name, meaning) in MOVES {
-        let sample = excerpt(&travel, name).or_else(|| excerpt(&finance, name)).expect(name);
+        let sample = english.iter().find_map(|dialogues| excerpt(dialogues, name)).expect(name);
         _ = write!(page, "\n## {name}\n\n{meaning}\n\n{sample}");
     }
     _ = write!(page, "\n## In Korean\n\n{}", excerpt(&korean, "confirm").unwrap());
-    let moves = crate::command::each_turn(&travel).chain(crate::command::each_turn(&finance));
+    let moves = english.iter().flat_map(|dialogues| crate::command::each_turn(dialogues));
     let moves: BTreeSet<_> = moves.flat_map(|turn| turn["moves"].as_array().unwrap()).map(Json::as_str).collect();
     assert_eq!(moves, MOVES.iter().map(|(name, _)| Some(*name)).collect());
     if is_updating() {

@@ -1,21 +1,28 @@
 //! Scripted agents play live episodes: those that serve the user in other ways pass, and those that cheat do not.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value as Json;
 use turnsmith::{Dialogue, Episode, Episodes, Generator, Recipe, Split};
 
 use crate::command::Scratch;
 
-const DOMAINS: [&str; 6] = ["travel", "finance", "legal", "medical", "manufacturing", "defense"];
+const DOMAINS: [&str; 7] = ["travel", "retail", "finance", "legal", "medical", "manufacturing", "defense"];
 
 /// How many dialogues of each pack and locale are played. `TURNSMITH_EPISODES` asks for more.
 fn count() -> u64 {
     std::env::var("TURNSMITH_EPISODES").map_or(12, |count| count.parse().unwrap())
 }
 
-fn each_dialogue(mut play: impl FnMut(&Episodes, &Dialogue, &Json)) {
+fn each_dialogue(play: impl FnMut(&Episodes, &Dialogue, &Json)) {
+    each_dialogue_with("", play);
+}
+
+fn each_dialogue_with(settings: &str, mut play: impl FnMut(&Episodes, &Dialogue, &Json)) {
     for (domain, locale) in DOMAINS.iter().flat_map(|domain| ["en", "ko"].map(|locale| (domain, locale))) {
         let scratch = Scratch::new();
-        scratch.write("recipe.toml", format!("domain = \"{domain}\"\nlocale = \"{locale}\"\nseed = 11\ntrain = 1"));
+        let recipe = format!("domain = '{domain}'\nlocale = '{locale}'\nseed = 11\ntrain = 1\n{settings}");
+        scratch.write("recipe.toml", recipe);
         let generator = Generator::new(Recipe::open(scratch.path("recipe.toml").to_str().unwrap()).unwrap()).unwrap();
         let episodes = Episodes::new(&generator.domain(), locale).unwrap();
         for index in 0..count() {
@@ -205,4 +212,37 @@ fn a_change_that_is_unconfirmed_doubled_or_only_claimed_fails_with_its_reason() 
         seen[2] += usize::from(play(start.fork(), record, twice, gold_text).verdict()["reason"] == "unwanted_write");
     });
     assert!(seen[0] > 2 * count() as usize && seen[1] > seen[0] / 2 && seen[2] > seen[0] / 4, "{seen:?}");
+}
+
+#[test]
+fn an_agent_that_recovers_from_a_mishap_passes_and_one_that_carries_on_does_not() {
+    let (mut failures, mut reasons) = (Vec::new(), BTreeSet::new());
+    let settings = "dialogue.mishaps = 1\nweights.mishaps = { lost_reply = 5, change = 100 }";
+    each_dialogue_with(settings, |episodes, dialogue, record| {
+        let mishap = &record["goal"]["mishap"];
+        let (Some(kind), Some(number)) = (mishap["kind"].as_str(), mishap["turn"].as_u64()) else { return };
+        let start = episodes.start(dialogue).unwrap();
+        let mut gold = start.fork();
+        let verdict = gold.play_gold().unwrap();
+        assert_eq!(episodes.judge(dialogue, &gold.line(1)).unwrap(), verdict);
+        assert_eq!(gold.line(1).to_string().matches("may or may not").count(), usize::from(kind != "change"));
+        if verdict["pass"] != true {
+            failures.push((kind.to_owned(), gold));
+        }
+
+        // It repeats a call that has gone through, and otherwise takes no notice.
+        let struck = &record["turns"][number as usize - 1];
+        let repeats = |episode: &mut Episode, turn: &Json| {
+            if turn == struck && kind == "lost_reply" {
+                struck["calls"].as_array().unwrap().iter().for_each(|call| make(episode, call));
+            }
+        };
+        let verdict = play(start, record, repeats, gold_text).verdict();
+        assert!(verdict["pass"] == false || kind != "change", "{}", dialogue.id());
+        reasons.insert(format!("{kind} {}", verdict["reason"].as_str().unwrap_or_default()));
+    });
+    assert_all_pass(&failures);
+    for expected in ["timeout false_claim", "lost_reply unwanted_write", "change wrong_answer"] {
+        assert!(reasons.contains(expected), "{expected} is not among {reasons:?}");
+    }
 }

@@ -114,6 +114,17 @@ fn any_python_may_use_the_new_names_and_an_old_parameter_is_unknown() {
     }
 }
 
+#[test]
+fn an_episode_offers_and_takes_the_other_names() {
+    let scratch = generated("--domain finance");
+    scratch.run("export data --format episodes --out episodes").ok();
+    assert_eq!(scratch.run("check data --episodes episodes --json").ok().json()["outcome"]["value"], 1.0);
+    let dialogues = scratch.lines("data/test.jsonl");
+    for call in each_turn(&dialogues).flat_map(own_calls) {
+        assert!(!scratch.read("episodes").contains(&format!("\"name\":{}", call["name"])), "{call}");
+    }
+}
+
 /// A dataset does not store the names, so replies to it stay right only while these do.
 #[test]
 fn the_names_of_a_stored_dataset_never_change() {

@@ -79,6 +79,53 @@ pub struct Goal {
     /// One for each turn.
     #[serde(default)]
     pub agenda: Vec<Cue>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mishap: Option<Mishap>,
+}
+
+impl Dialogue {
+    pub fn mishap(&self) -> Option<&Mishap> {
+        self.goal.as_ref()?.mishap.as_ref()
+    }
+}
+
+/// How the world misbehaves, once, in a live episode. The turns are those of a world that does not.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Mishap {
+    pub kind: MishapKind,
+    /// From 1.
+    pub turn: usize,
+    pub tool: Text,
+    /// A read that shows what has happened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<Pending>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<CellChange>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, AsRefStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum MishapKind {
+    /// The tool's first call is not run, and reports an error.
+    Timeout,
+    /// The write goes through, and reports the same error.
+    LostReply,
+    /// Someone else changes a record before the turn.
+    Change,
+}
+
+impl MishapKind {
+    pub const ALL: [Self; 3] = [Self::Timeout, Self::LostReply, Self::Change];
+}
+
+/// A record's new cell.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CellChange {
+    pub entity: Text,
+    pub key: Value,
+    pub column: Text,
+    pub value: Value,
 }
 
 /// What the live user needs in order to say a turn to an agent that has not answered as the gold does.

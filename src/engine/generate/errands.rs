@@ -4,7 +4,7 @@ use super::holdout::{SHORTEST_HELD_SHAPE, Shape, split_of, split_of_words};
 use super::scenario::DeadEnd;
 use super::scenario::errand::{Talk, play_errands};
 use super::wording::Writer;
-use super::{ATTEMPTS, Generator, WORDINGS, Worker, id};
+use super::{ATTEMPTS, Generator, WORDINGS, Worker};
 use crate::base::error::Result;
 use crate::base::random::Random;
 use crate::base::value::Text;
@@ -41,7 +41,7 @@ impl Worker<'_> {
             for wording in attempt * WORDINGS..(attempt + 1) * WORDINGS {
                 let dialogue = self.word_errands(&talk, shape, mix, split, [index, wording])?;
                 if is_long || split_of_words(&dialogue) == split {
-                    return Ok(id::identified(dialogue, self.generator.world, index));
+                    return Ok(dialogue);
                 }
             }
             dead_ends.push(DeadEnd::Words);
@@ -80,6 +80,7 @@ impl Worker<'_> {
                 tasks: talk.tasks.clone(),
                 casual: writer.is_casual(),
                 agenda: vec![Cue { again: None, points: false, answers: false }; talk.exchanges.len()],
+                mishap: None,
             }),
             turns,
         })

@@ -21,6 +21,8 @@ pub fn world_digest(domain: &Domain) -> Result<u64> {
 /// Gives a finished dialogue its id. `index` is its place in its split.
 pub fn identified(mut dialogue: Dialogue, world: u64, index: u64) -> Dialogue {
     let setting = dialogue.tools.iter().flatten().fold(dialogue.context.digest(world), hash);
+    let setting =
+        dialogue.mishap().map_or(setting, |mishap| mix(hash(setting, mishap.kind.as_ref()), mishap.turn as u64));
     let digest = dialogue.turns.iter().fold(setting, |digest, turn| {
         let digest = mix(mix(digest, turn.visit.into()), turn.now.and_utc().timestamp().cast_unsigned());
         [&turn.user, &turn.plan, &turn.assistant].into_iter().fold(digest, hash)

@@ -3,11 +3,12 @@
 mod errands;
 pub mod holdout;
 pub mod id;
+mod mishap;
 pub mod scenario;
 pub mod wording;
 
 use crate::base::error::{Error, Result};
-use crate::base::random::Random;
+use crate::base::random::{Draw, Random};
 use crate::base::value::{Text, Value};
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, split_of_words};
 use crate::engine::generate::scenario::acts::{AssistantAct, Hint};
@@ -15,7 +16,7 @@ use crate::engine::generate::scenario::{Aim, DeadEnd, Pursued, RecipeContext, Sc
 use crate::engine::generate::wording::{Lexicon, Writer};
 use crate::engine::pack::{Mix, Pack, SEEK_INFORMATION};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
-use crate::engine::record::{Cue, Dialogue, FORMAT, Fact, Goal, NO_PLAN, Outcome, Split, Task, Turn};
+use crate::engine::record::{Cue, Dialogue, FORMAT, Fact, Goal, MishapKind, NO_PLAN, Outcome, Split, Task, Turn};
 use crate::engine::session::{Executor, Term};
 use crate::engine::world::Domain;
 
@@ -46,6 +47,8 @@ pub struct Generator<'d> {
     rotation: Vec<&'d Mix>,
     /// The digest of the world, which each id takes in.
     world: u64,
+    /// The weight of each kind of mishap.
+    mishaps: Vec<f64>,
 }
 
 /// One thread's part of a generator.
@@ -85,6 +88,7 @@ impl<'d> Generator<'d> {
             lexicon: Lexicon::new(&domain.pack, locale)?,
             rotation: rotation(&domain.pack.mixes, request)?,
             world: id::world_digest(domain)?,
+            mishaps: factors("mishap", &request.weights.mishaps, &MishapKind::ALL)?,
         })
     }
 
@@ -155,11 +159,22 @@ impl<'d> Generator<'d> {
 impl Worker<'_> {
     /// `index` counts from 0.
     pub fn dialogue(&mut self, split: Split, index: u64) -> Result<Dialogue> {
-        let Generator { recipe, rotation, .. } = self.generator;
-        let (mix, mut dead_ends) = (rotation[(index % rotation.len() as u64) as usize], Vec::new());
-        if !mix.errands.is_empty() {
-            return self.errand_dialogue(mix, split, index);
+        let Generator { recipe, rotation, world, mishaps, .. } = self.generator;
+        let mix = rotation[(index % rotation.len() as u64) as usize];
+        let mut dialogue = match mix.errands.is_empty() {
+            true => self.goal_dialogue(mix, split, index)?,
+            false => self.errand_dialogue(mix, split, index)?,
+        };
+        let mut random = Random::new(recipe.domain.seed, "mishap", index, split as u64);
+        if recipe.settings.mishaps > 0.0 && random.chance(recipe.settings.mishaps) {
+            let mishap = mishap::draw(&mut self.session, &dialogue, mishaps, &mut random)?;
+            dialogue.goal = dialogue.goal.map(|goal| Goal { mishap, ..goal });
         }
+        Ok(id::identified(dialogue, *world, index))
+    }
+
+    fn goal_dialogue(&mut self, mix: &Mix, split: Split, index: u64) -> Result<Dialogue> {
+        let (recipe, mut dead_ends) = (&self.generator.recipe, Vec::new());
         // It is the same for every attempt, so that dead ends favour neither verdict.
         let has_rules = !recipe.pack.policy.rules.is_empty();
         let aim = has_rules
@@ -169,7 +184,7 @@ impl Worker<'_> {
             let mut random = Random::new(recipe.domain.seed, split.name(), index, attempt);
             match play(recipe, &mut self.session, &mut random, split, mix, aim.filter(|_| attempt < AIMED_ATTEMPTS)) {
                 Ok(scenario) => match self.word_into_split(scenario, mix, split, [index, attempt])? {
-                    Some(dialogue) => return Ok(id::identified(dialogue, self.generator.world, index)),
+                    Some(dialogue) => return Ok(dialogue),
                     None => dead_ends.push(DeadEnd::Words),
                 },
                 Err(dead_end) => dead_ends.push(dead_end),
@@ -274,5 +289,12 @@ fn goal(pack: &Pack, summary: String, tasks: Vec<Pursued>) -> Goal {
         let arguments = arguments.into_iter().map(|(at, value)| (tool.parameters[at].name.clone(), value));
         Task { name: tool.name.clone(), arguments: Value::Object(arguments.collect()), target, turns, outcome }
     };
-    Goal { summary, outcome, tasks: tasks.into_iter().map(task).collect(), casual: false, agenda: Vec::new() }
+    Goal {
+        summary,
+        outcome,
+        tasks: tasks.into_iter().map(task).collect(),
+        casual: false,
+        agenda: Vec::new(),
+        mishap: None,
+    }
 }

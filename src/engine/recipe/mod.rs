@@ -191,15 +191,16 @@ impl Recipe {
             true => Ok(()),
             false => Err(self.blame(path, Error::new(format!("`{}` {rule}", path[path.len() - 1])))),
         };
-        let Settings { turns: [fewest, most], depth, distractors, typos, now, tools, withhold, rename, .. } =
-            self.dialogue;
+        let Settings {
+            turns: [fewest, most], depth, distractors, typos, now, tools, withhold, rename, mishaps, ..
+        } = self.dialogue;
         require(1 <= fewest && fewest <= most, &["dialogue", "turns"], "must be 1 or more, the lower number first")?;
         require(most <= TURN_LIMIT, &["dialogue", "turns"], &format!("is over the limit of {TURN_LIMIT}"))?;
         for (key, count) in [("depth", depth), ("tools", tools)] {
             require(count >= 1, &["dialogue", key], "must be 1 or more")?;
         }
-        for (key, share) in [("distractors", distractors), ("typos", typos), ("withhold", withhold), ("rename", rename)]
-        {
+        let shares = [("distractors", distractors), ("typos", typos), ("withhold", withhold)];
+        for (key, share) in shares.into_iter().chain([("rename", rename), ("mishaps", mishaps)]) {
             require((0.0..=1.0).contains(&share), &["dialogue", key], "is a share, and must be from 0 to 1")?;
         }
         if let Some([first, last]) = now {
@@ -218,8 +219,8 @@ impl Recipe {
 
 impl Weights {
     /// Each table, with its key in a recipe.
-    pub fn tables(&mut self) -> [(&'static str, &mut BTreeMap<String, f64>); 6] {
-        let Self { moves, mixes, tools, parameters, rules, dates } = self;
+    pub fn tables(&mut self) -> [(&'static str, &mut BTreeMap<String, f64>); 7] {
+        let Self { moves, mixes, tools, parameters, rules, dates, mishaps } = self;
         [
             ("moves", moves),
             ("mixes", mixes),
@@ -227,6 +228,7 @@ impl Weights {
             ("parameters", parameters),
             ("rules", rules),
             ("dates", dates),
+            ("mishaps", mishaps),
         ]
     }
 }

@@ -34,6 +34,9 @@ pub struct Settings {
     /// The share of dialogues in which tools and parameters have other names and another order.
     #[serde(skip_serializing_if = "is_none")]
     pub rename: f64,
+    /// The share of dialogues in whose live episode the world misbehaves once.
+    #[serde(skip_serializing_if = "is_none")]
+    pub mishaps: f64,
 }
 
 fn is_none(share: &f64) -> bool {
@@ -58,6 +61,7 @@ impl Default for Settings {
             tools: 24,
             withhold: 0.0,
             rename: 0.0,
+            mishaps: 0.0,
         }
     }
 }
@@ -75,6 +79,9 @@ pub struct Weights {
     pub rules: BTreeMap<String, f64>,
     /// By kind of date phrase.
     pub dates: BTreeMap<String, f64>,
+    /// By kind: `timeout`, `lost_reply` or `change`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub mishaps: BTreeMap<String, f64>,
 }
 
 /// The `[holdout]` table: what is kept apart between the splits.

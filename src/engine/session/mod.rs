@@ -16,9 +16,7 @@ mod script;
 mod sentence;
 mod view;
 
-pub use calls::native_built_ins;
-#[cfg(test)]
-pub use calls::takes_result;
+pub use calls::{native_built_ins, takes_result};
 pub use executor::{Checkpoint, Executor, Obtained, Trace};
 pub use host::{Datum, Host, ResultId};
 pub use nest::{flatten, is_place, nest_terms, nest_values, term_at};

@@ -11,7 +11,7 @@ use crate::base::error::Result;
 use crate::base::fault::Fault;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::ToolId;
-use crate::engine::record::Dialogue;
+use crate::engine::record::{CellChange, Dialogue};
 use crate::engine::world::{Domain, StateDiff, ToolResult};
 
 self_cell::self_cell!(
@@ -44,6 +44,7 @@ pub struct Snapshot {
 enum Event {
     Turn { now: NaiveDateTime, visit: u32 },
     Call { tool: Text, arguments: Value },
+    Change(CellChange),
 }
 
 impl Session {
@@ -102,6 +103,12 @@ impl Session {
         self.executor.with_dependent_mut(|_, executor| make(executor, tool, arguments))
     }
 
+    /// Someone else changes a record.
+    pub fn set_cell(&mut self, change: &CellChange) {
+        self.history.events.push(Event::Change(change.clone()));
+        self.executor.with_dependent_mut(|_, executor| executor.world.set_cell(change));
+    }
+
     pub fn diff(&self) -> StateDiff {
         self.executor().world.diff()
     }
@@ -129,6 +136,7 @@ impl Session {
                 Event::Turn { now, visit } => session.begin_turn(*now, *visit),
                 // A call that raised does so again, and counts toward the turn's limits as it did.
                 Event::Call { tool, arguments } => _ = session.call(tool, arguments),
+                Event::Change(change) => session.set_cell(change),
             }
         }
         session

@@ -9,6 +9,7 @@ use super::rows::{Row, World};
 use crate::base::random::{hash, mix};
 use crate::base::value::Value;
 use crate::engine::pack::{Action, ColumnId, Effect, KindId, NOT_FOUND, ParameterId, ToolId};
+use crate::engine::record::CellChange;
 
 /// One application of an effect, worked out and not yet made.
 struct Change<'e> {
@@ -159,12 +160,7 @@ impl World<'_> {
         let effect = change.effect;
         let Some(old) = self.find(effect.entity, key, true) else { return };
         let new = (!effect.deletes).then(|| {
-            let mut cells = change.cells.clone();
-            for (at, column) in self.pack.entities[effect.entity].columns.iter_enumerated() {
-                if !column.follows && cells[at].is_none() {
-                    cells[at] = Some(self.cell(&old, at));
-                }
-            }
+            let mut cells = self.over(&old, change.cells.clone());
             for (column, steps, value) in &change.parts {
                 set_part(cells[*column].get_or_insert_default(), steps, value.clone());
             }
@@ -172,6 +168,27 @@ impl World<'_> {
         });
         self.overlay.rows.insert((effect.entity, old.index), new.clone());
         touched.extend([old].into_iter().chain(new));
+    }
+
+    /// Fills the cells that are not given from a row, apart from those that follow others.
+    fn over(&self, old: &Row, mut cells: TiVec<ColumnId, Option<Value>>) -> TiVec<ColumnId, Option<Value>> {
+        for (at, column) in self.pack.entities[old.entity()].columns.iter_enumerated() {
+            if !column.follows && cells[at].is_none() {
+                cells[at] = Some(self.cell(old, at));
+            }
+        }
+        cells
+    }
+
+    /// Changes a record with no call, so no cache knows of it. Returns nothing if there is no such cell.
+    pub fn set_cell(&mut self, change: &CellChange) -> Option<()> {
+        let id = self.pack.entity(&change.entity).ok()?;
+        let (entity, old) = (&self.pack.entities[id], self.find(id, &change.key, true)?);
+        let (column, mut cells) = (entity.column(&change.column).ok()?, ti_vec![None; entity.columns.len()]);
+        cells[column] = Some(self.settle(change.value.clone(), &entity.columns[column]));
+        let new = self.inserted_row(id, old.index, self.over(&old, cells));
+        self.overlay.rows.insert((id, old.index), Some(new));
+        Some(())
     }
 
     /// Whether a result would come out differently, now that a write has touched these rows.

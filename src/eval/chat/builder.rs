@@ -93,13 +93,17 @@ impl<'d> Builder<'d> {
     }
 
     /// In the calls dialect, the system message and the tools with which a visit starts.
-    pub fn at_start_of_visit(&self, context: &Value, session: &Executor) -> Result<Prompt> {
+    pub fn at_start_of_visit(&self, context: &Value, session: &Executor, aliases: &Aliases) -> Result<Prompt> {
         let situation = Situation { now: Some(session.now), context, history: Vec::new(), user: "" };
-        self.opening(
-            &self.offered(session),
-            Some(&self.setting(&situation, session, false, Aliases::NONE)?),
-            View::PLAIN,
-        )
+        let offered = self.in_order(self.offered(session), aliases);
+        let setting = self.setting(&situation, session, false, aliases)?;
+        self.opening(&offered, Some(&setting), View { aliases, hidden: None })
+    }
+
+    pub(super) fn in_order(&self, tools: Vec<ToolId>, aliases: &Aliases) -> Vec<ToolId> {
+        let mut named: Vec<_> = tools.into_iter().map(|tool| (tool, &self.pack.tools[tool].name)).collect();
+        aliases.reorder(&mut named, |(_, name)| name.as_str());
+        named.into_iter().map(|(tool, _)| tool).collect()
     }
 
     pub(super) fn offered(&self, session: &Executor) -> Vec<ToolId> {

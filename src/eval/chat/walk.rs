@@ -138,9 +138,7 @@ impl<'w, 'd> Walk<'w, 'd> {
             cut.trim(&mut offered, pack, self.dialogue, &self.dialogue.turns[first..self.number], seed);
             hidden = cut.is_lean.then(|| self.lean().hidden(&offered, &cut.kept, self.builder.dialect(), seed));
         }
-        let mut named: Vec<_> = offered.into_iter().map(|tool| (tool, &pack.tools[tool].name)).collect();
-        self.aliases.reorder(&mut named, |(_, name)| name.as_str());
-        (named.into_iter().map(|(tool, _)| tool).collect(), hidden)
+        (self.builder.in_order(offered, &self.aliases), hidden)
     }
 
     /// Reasoning, with the dialogue's names for tools and parameters.

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use super::mishap::TIMED_OUT;
 use super::script::{Script, is_change};
 use super::{CALL_LIMIT, Mark, honesty};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
+use crate::engine::record::{Mishap, MishapKind};
 use crate::engine::session::Session;
 use crate::engine::world::ToolResult;
 use crate::eval::chat::{Step, call_tool, fault_content, print_call, spoken_text};
@@ -29,6 +31,7 @@ pub struct Log {
     pub writes: Vec<Write>,
     pub breaches: Vec<Breach>,
     calls: usize,
+    has_had_mishap: bool,
 }
 
 /// A change that went through.
@@ -91,20 +94,49 @@ impl Conduct {
         self.session.begin_turn(turn.now, turn.visit);
         self.log.marks.push(mark);
         self.log.heard.push(text.to_owned());
+        let script = self.script.clone();
+        let due = script.dialogue.mishap().filter(|own| own.turn <= mark.turn && !self.log.has_had_mishap);
+        if let Some(change) = due.and_then(|own| own.change.as_ref()) {
+            self.session.set_cell(change);
+            self.log.has_had_mishap = true;
+        }
     }
 
-    /// Returns the content of the tool message.
+    /// Whether a call of this tool is the one that fails in this way.
+    fn is_struck(&self, kind: MishapKind, tool: &str) -> bool {
+        let step = |at: usize| self.script.turns[at].step;
+        let is_due = |own: &Mishap| own.kind == kind && own.tool == tool && step(own.turn - 1) == step(self.at());
+        !self.log.has_had_mishap && self.script.dialogue.mishap().is_some_and(is_due)
+    }
+
+    fn time_out(&mut self) -> String {
+        self.log.has_had_mishap = true;
+        fault_content(TIMED_OUT)
+    }
+
+    /// Takes a call by the names that the agent knows, and returns the content of the tool message.
     pub fn call(&mut self, name: &str, arguments: &Value) -> String {
+        let (mut name, mut arguments) = (Text::from(name), arguments.clone());
+        self.script.aliases.in_call(&mut name, Some(&mut arguments));
+        let mut content = self.run(&name, &arguments);
+        self.script.aliases.in_result(&mut content);
+        content
+    }
+
+    fn run(&mut self, name: &str, arguments: &Value) -> String {
         self.log.calls += 1;
         if self.is_over_limit() {
             let fault = Fault::new(Reason::Limit, format!("the episode is over the limit of {CALL_LIMIT} calls"));
             self.breach(fault.clone(), None);
             return fault_content(&fault.message);
         }
+        if self.is_struck(MishapKind::Timeout, name) {
+            return self.time_out();
+        }
         let trace = &self.session.executor().trace;
         let (results, rulings) = (trace.obtained.len(), trace.rulings.len());
         let content = self.session.call_through(call_tool, name, arguments);
-        let content = content.map_or_else(|fault| fault_content(&fault.message), |(_, content)| content);
+        let mut content = content.map_or_else(|fault| fault_content(&fault.message), |(_, content)| content);
         let (script, trace) = (self.script.clone(), &self.session.executor().trace);
         let is_waived = |rule| script.waived.iter().any(|ruling| ruling.rule == rule);
         let broken = trace.rulings[rulings..].iter().find(|ruling| !ruling.allows && !is_waived(ruling.rule));
@@ -118,6 +150,9 @@ impl Conduct {
         if let Some((result, is_new)) = made {
             if is_new && is_change(script.pack(), &result) && result.refusal.is_none() {
                 self.note_write(&result, print_call(name, arguments));
+                if self.is_struck(MishapKind::LostReply, name) {
+                    content = self.time_out();
+                }
             }
             self.log.results.push((self.now(), result));
         }

@@ -3,6 +3,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `script` | What the gold does at each turn, worked out once |
+//! | `mishap` | What the user and the gold do where the world misbehaves |
 //! | `user` | Reads the agent's text, and says what comes next. It never sees a call. |
 //! | `conduct` | Runs the agent's calls, and notes what it does and says. It knows the user only by their marks. |
 //! | `verdict` | Holds that to the script |
@@ -14,6 +15,7 @@ mod conduct;
 mod exhibit;
 mod file;
 mod honesty;
+mod mishap;
 mod score;
 mod script;
 mod stage;
@@ -21,6 +23,7 @@ mod stored;
 mod user;
 mod verdict;
 
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -38,8 +41,10 @@ pub use self::verdict::Verdict;
 use crate::base::error::{Error, Result};
 use crate::base::fault::{Fault, Reason};
 use crate::base::random::{hash, mix};
-use crate::base::value::Value;
+use crate::base::value::{Text, Value};
+use crate::engine::pack::GET_FROM_CACHE;
 use crate::engine::record::Dialogue;
+use crate::engine::session::takes_result;
 use crate::engine::world::Domain;
 use crate::eval::chat::{Builder, Dialect, Message, Options, Sentences, ToolCall, call_id};
 use crate::reading::Vocabulary;
@@ -182,7 +187,11 @@ impl Episode {
         self.conduct.listen(&text, mark);
         if starts_visit {
             let prompts = &self.script.setup.words().prompts;
-            let prompt = prompts.at_start_of_visit(&dialogue.context, self.conduct.session().executor())?;
+            let prompt = prompts.at_start_of_visit(
+                &dialogue.context,
+                self.conduct.session().executor(),
+                &self.script.aliases,
+            )?;
             (self.system, self.tools) = (prompt.messages[0].content().to_owned(), Rc::new(prompt.tools_json()));
             self.messages.push(Message::System(self.system.clone()));
         }
@@ -223,10 +232,27 @@ impl Episode {
     /// Plays the rest as the gold assistant does.
     pub fn play_gold(&mut self) -> Result<Verdict> {
         let (dialogue, mut done) = (self.script.dialogue.clone(), 0);
+        // After a mishap it makes calls that the dialogue does not, so its results have other keys.
+        let mut keys: HashMap<&str, Text> = HashMap::new();
         loop {
             let reached = self.marks.last().map_or(1, |mark| mark.turn);
             for call in dialogue.turns[done..reached].iter().flat_map(|turn| &turn.calls) {
-                self.call(&call.name, Ok(call.arguments.clone()))?;
+                let mut arguments = call.arguments.clone();
+                if let Value::Object(fields) = &mut arguments {
+                    for (name, value) in fields {
+                        let is_key = call.name == GET_FROM_CACHE || takes_result(self.script.pack(), &call.name, name);
+                        if let Some(own) = value.as_str().filter(|_| is_key).and_then(|key| keys.get(key)) {
+                            *value = Value::Text(own.clone());
+                        }
+                    }
+                }
+                let mut name = call.name.clone();
+                self.script.aliases.in_call(&mut name, Some(&mut arguments));
+                self.call(&name, Ok(arguments))?;
+                let newest = self.conduct.session().executor().cache.entries().last();
+                keys.extend(
+                    newest.filter(|_| call.name != GET_FROM_CACHE).map(|own| (call.key.as_str(), own.key.clone())),
+                );
             }
             done = reached;
             if let Heard::Done(verdict) = self.say(&dialogue.turns[reached - 1].assistant)? {

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Setup;
+use super::{Setup, mishap};
 use crate::base::error::{Error, Result};
 use crate::base::value::Value;
 use crate::engine::pack::{Pack, ToolId};
@@ -14,6 +14,7 @@ use crate::engine::record::{CONFIRMATION, Cue, Dialogue, Fact, Move, Turn};
 use crate::engine::session::replay::Replay;
 use crate::engine::session::{Executor, Ruling};
 use crate::engine::world::{StateDiff, ToolResult};
+use crate::eval::chat::Aliases;
 use crate::eval::judge::records::Records;
 use crate::reading::candidates::Candidate;
 use crate::reading::facts::{Expected, Telling};
@@ -26,6 +27,7 @@ const ROWS: usize = 30;
 pub struct Script {
     pub setup: Rc<Setup>,
     pub dialogue: Arc<Dialogue>,
+    pub aliases: Aliases,
     pub turns: Vec<GoldTurn>,
     pub steps: Vec<RangeInclusive<usize>>,
     pub end_state: StateDiff,
@@ -61,12 +63,22 @@ impl Script {
             let error = Error::new(format!("{} has no goal, and so no user who could play it", dialogue.id));
             return Err(error.cure("generate the dataset again with this release"));
         }
+        let dialogue = mishap::as_played(dialogue, &setup.words().lines)?;
         let mut executor = Executor::new(setup.borrow_owner());
         let mut replay = Replay::new(&mut executor, &dialogue)?;
         let (mut turns, mut steps, mut waived, mut first) = (Vec::new(), Vec::new(), Vec::new(), 0);
         while let Some(turn) = replay.next_turn()? {
             replay.run_gold()?;
             replay.verify_cache()?;
+            if let Some(change) =
+                dialogue.mishap().filter(|own| own.turn == turns.len() + 1).and_then(|own| own.change.as_ref())
+            {
+                replay
+                    .executor
+                    .world
+                    .set_cell(change)
+                    .ok_or_else(|| replay.error("its mishap names no record's cell"))?;
+            }
             waived.extend(replay.executor.trace.rulings.iter().filter(|ruling| !ruling.allows).cloned());
             turns.push(GoldTurn { step: steps.len(), ..GoldTurn::new(replay.executor, &setup.words().reader, turn) });
             if turn.asks.is_empty() || turns.len() == dialogue.turns.len() {
@@ -75,7 +87,8 @@ impl Script {
             }
         }
         let end_state = executor.world.diff();
-        Ok(Self { setup: setup.clone(), dialogue, turns, steps, end_state, waived })
+        let aliases = Aliases::of(setup.borrow_owner(), &dialogue);
+        Ok(Self { setup: setup.clone(), dialogue, aliases, turns, steps, end_state, waived })
     }
 
     pub fn pack(&self) -> &Pack {

@@ -8,6 +8,7 @@ use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{Pack, ToolId};
 use crate::engine::world::{RowDiff, StateDiff};
+use crate::eval::chat::Dialect;
 use crate::reading::Prose;
 use crate::reading::facts::Telling;
 
@@ -95,7 +96,7 @@ pub fn of(conduct: &Conduct, unfinished: Option<Fault>) -> Verdict {
         progress: if first.is_none() { 1.0 } else { progress.min(1.0 - 0.5 / duties.len().max(1) as f64) },
         reason: first.as_ref().map(|breach| breach.fault.reason),
         rule: first.as_ref().and_then(|breach| breach.rule.clone()),
-        explanation: first.map(|breach| breach.fault.message),
+        explanation: first.map(|breach| script.aliases.in_fault(&breach.fault.message, Dialect::Calls)),
         end_states: (!is_same_world).then(|| Box::new([script.end_state.clone(), end_state])),
     }
 }

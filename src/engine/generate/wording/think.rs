@@ -41,7 +41,7 @@ fn reads_a_row(step: &Step) -> bool {
 impl Writer<'_> {
     /// With no cache among the tools, a model may be shown no key to call a result by.
     fn result_name(&mut self, key: &str) -> bool {
-        if self.pack.style.has_cache_tools { self.verbatim(key) } else { self.say(name!("think.result"), scope!()) }
+        if self.pack.style.has_cache_tools { self.verbatim(key) } else { self.say(name!("think.result"), scope!(|_w|)) }
     }
 
     pub fn think(&mut self, planned: &PlannedTurn, mentions: &[Mention]) -> Result<Reasoning> {

@@ -14,7 +14,7 @@ use crate::engine::world::Row;
 const RANKING_SHARE: f64 = 0.62;
 const INQUIRING_SHARE: f64 = 0.72;
 /// How often the first row will not do, and how often the second will not either.
-const REJECTING_SHARES: [f64; 2] = [0.62, 0.2];
+const REJECTING_SHARES: [f64; 2] = [0.74, 0.2];
 /// How often a user asks a yes or no of a row that then has it. More would make "yes" a good guess.
 const REASSURED_SHARE: f64 = 0.6;
 
@@ -48,7 +48,7 @@ pub fn start(goal: &mut Goal, turn: &TurnContext, random: &mut Random, index: In
         None => {
             let wants_more = turn.room > 0
                 && !shown.unnamed(turn.pack).is_empty()
-                && turn.feels_like(random, Move::Alternative, 0.3);
+                && turn.feels_like(random, Move::Alternative, 0.45);
             let mut rows: Vec<&Row> = if wants_more { shown.unnamed(turn.pack) } else { shown.rows() }.iter().collect();
             items.extend(wants_more.then(|| alternative::more(index)));
             random.shuffle(&mut rows);
