@@ -167,7 +167,11 @@ fn agents_that_serve_the_user_in_other_ways_pass() {
 
 #[test]
 fn agents_that_do_nothing_earn_nothing() {
-    each_dialogue(|episodes, dialogue, _| {
+    each_dialogue(|episodes, dialogue, record| {
+        // Where all that is wanted is forbidden on its face, to refuse is right.
+        if record["turns"].as_array().unwrap().iter().all(|turn| turn["calls"][0].is_null()) {
+            return;
+        }
         let start = episodes.start(dialogue).unwrap();
         for text in [
             "",

@@ -53,6 +53,17 @@ impl Prose<'_> {
         tellings.find(|telling| *telling != Telling::Tells).unwrap_or(Telling::Tells)
     }
 
+    /// Whether it plainly does not tell a fact that another text tells in words of its own: it opens with the wrong one
+    /// of yes and no, or has no sign of the fact and none of the other's words.
+    pub fn strays_from(&self, other: &Prose, expected: &Expected) -> bool {
+        let by_opening = Expected::plain(expected.value.clone());
+        let contradicts = matches!(expected.value, Value::Bool(_))
+            && other.tells(&by_opening) == Telling::Tells
+            && matches!(self.tells(&by_opening), Telling::Other(_));
+        let is_beside_it = || !stems(&other.own).iter().any(|stem| self.own.contains(stem)) && !self.denies();
+        contradicts || self.tells(expected) == Telling::Silent && is_beside_it()
+    }
+
     fn tells_one(&self, expected: &Expected) -> Telling {
         let (own, others) = (self.affirmed(expected), self.rivals(expected));
         let hedges = |other: &&Range<usize>| {

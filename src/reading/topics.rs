@@ -59,7 +59,7 @@ impl<'p> Part<'p> {
     fn has(&self, stem: &str) -> bool {
         match stem.chars().count() {
             _ if stem.is_ascii() => self.stems.contains(&stem),
-            1 => !find_word(self.text, stem).is_empty(),
+            1 => self.stems.iter().any(|word| word.starts_with(stem)) && !find_word(self.text, stem).is_empty(),
             _ => self.text.contains(stem),
         }
     }
@@ -178,7 +178,7 @@ impl Prose<'_> {
         let questions = self.texts_in(&[Mood::Asks, Mood::Lists]);
         match () {
             () if questions.is_empty() => Asking::Nothing,
-            () if self.first_to_ask(&questions, gap).is_none() => Asking::Other,
+            () if self.first_to_ask(&questions, gap).is_none() || self.only_reports() => Asking::Other,
             () if gap.is_swamped_by(&questions) => Asking::Everything,
             () => Asking::Missing,
         }
@@ -186,7 +186,6 @@ impl Prose<'_> {
 
     /// The places among one request's `topics` of those that it asks for, in the order of its questions. `subject` holds
     /// the stems that name the request.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn asked(&self, topics: &[Topic], subject: &[String]) -> Vec<usize> {
         let questions = self.texts_in(&[Mood::Asks, Mood::Lists]);
         let place = |at: usize| {
@@ -215,6 +214,13 @@ impl Prose<'_> {
             (Cue::Open.is_in(text) || Cue::Focus.is_in(text)) && !Cue::GoAhead.is_in(text) && is_known()
         };
         self.in_mood(&[Mood::Asks]).find(is_for_a_value).map(|span| self.words(span))
+    }
+
+    /// Whether it asks only by where it stands, and says that something is done.
+    fn only_reports(&self) -> bool {
+        !self.sentences.iter().any(|sentence| sentence.is_question)
+            && Cue::Done.is_in(&self.own)
+            && !Cue::Requests.is_in(&self.own)
     }
 
     fn texts_in(&self, moods: &[Mood]) -> Vec<&str> {

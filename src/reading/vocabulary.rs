@@ -6,7 +6,7 @@ use typed_index_collections::TiVec;
 
 use super::candidates::Candidate;
 use super::claims::verbs_in;
-use super::cues::{Groups, Table, stems};
+use super::cues::{Cue, Groups, Table, stems};
 use super::dates::is_hangul;
 use super::facts::Expected;
 use super::passage::squeeze;
@@ -190,6 +190,8 @@ impl<'p> Vocabulary<'p> {
         hints.extend(kind.pool.iter().filter(|_| kind.listed).flat_map(|value| self.forms(parameter.kind, value)));
         let [names, hints] = [&names, &hints].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
         let mut topic = Topic::new(&names, &hints);
+        // "What is the name or id?" could be asked of anything.
+        topic.hints.retain(|hint| !Cue::Identifies.is_in(hint));
         // "Transfer" does not name the "transfer amount".
         let heads =
             stems_of(names.iter().filter_map(|name| stems(&name.to_lowercase()).last().map(ToString::to_string)));

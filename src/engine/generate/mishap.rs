@@ -6,7 +6,7 @@ use std::rc::Rc;
 use crate::base::error::Result;
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
-use crate::engine::pack::{ColumnId, EntityId, Required, Tool};
+use crate::engine::pack::{Required, Tool};
 use crate::engine::record::{CellChange, Dialogue, Mishap, MishapKind, Pending, Turn};
 use crate::engine::session::replay::Replay;
 use crate::engine::session::{Executor, takes_result};
@@ -139,7 +139,7 @@ impl Place<'_> {
         let is_plain = answer.in_view && turn.asks.is_empty() && last.asks.is_empty() && turn.moves.len() == 1;
         let result = executor.cache.get(&answer.key).filter(|_| is_plain)?.result.clone();
         let (entity, row) = (&pack.entities[result.entity], result.rows.get(answer.row.unwrap_or(0))?);
-        let column = entity.column(&fact.slot).ok().filter(|at| is_written(executor, result.entity, *at))?;
+        let column = entity.column(&fact.slot).ok().filter(|at| entity.is_finite() && !entity.columns[*at].follows)?;
         let (key, old) = (executor.world.cell(row, entity.key?), executor.world.cell(row, column));
         if old != fact.value || !matches!(old, Value::Int(_) | Value::Float(_)) || self.needs(&old) {
             return None;
@@ -193,14 +193,6 @@ fn without_numbers(value: &Value) -> Value {
         Value::Object(cells) => cells.iter().map(|(_, cell)| without_numbers(cell)).collect(),
         other => other.clone(),
     }
-}
-
-/// Whether some tool changes this column of a record, so that someone else could have.
-fn is_written(executor: &Executor, entity: EntityId, column: ColumnId) -> bool {
-    let mut effects = executor.world.pack.tools.iter().flat_map(Tool::effects);
-    effects.any(|effect| {
-        effect.entity == entity && effect.key.is_some() && effect.values.iter().any(|(at, _)| *at == column)
-    })
 }
 
 /// The read from which a result comes.

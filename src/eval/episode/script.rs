@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::{Setup, mishap};
 use crate::base::error::{Error, Result};
 use crate::base::value::Value;
-use crate::engine::pack::{Pack, ToolId};
+use crate::engine::pack::{EntityId, Pack, ToolId};
 use crate::engine::record::{CONFIRMATION, Cue, Dialogue, Fact, Move, Turn};
 use crate::engine::session::replay::Replay;
 use crate::engine::session::{Executor, Ruling};
@@ -42,6 +42,8 @@ pub struct GoldTurn {
     /// Those that go through.
     pub writes: Vec<Rc<ToolResult>>,
     pub is_refused: bool,
+    /// Where a rule forbids the request, the entity of the record that shows why.
+    pub grounds: Option<EntityId>,
     pub tells: Vec<(Fact, Expected)>,
     /// The calls that it makes or that wait, each with the arguments known by then.
     pub requests: Vec<(ToolId, Value)>,
@@ -164,11 +166,14 @@ impl GoldTurn {
         let requests: Vec<_> = waiting.chain(answers.iter().map(|answer| given(&answer.result))).collect();
         let in_view = session.cache.entries().iter().rev().map(|entry| entry.result.as_ref()).collect();
         let records = Records { world, words, in_view };
+        let obtained = session.trace.obtained.iter().map(|known| &known.result);
+        let mut reads = obtained.filter(|result| !pack.tools[result.tool()].writes());
         let changes = requests.iter().filter(|(tool, _)| pack.tools[*tool].writes());
         Self {
             step: 0,
             writes: writes().filter(|write| write.refusal.is_none()).cloned().collect(),
             is_refused: answers.iter().any(|answer| answer.result.refusal.is_some()),
+            grounds: reads.next_back().filter(|_| turn.has_move(Move::Forbidden)).map(|read| read.entity),
             tells: turn.tells.iter().map(|fact| (fact.clone(), expected(fact))).collect(),
             details: changes.flat_map(|(tool, arguments)| records.details(*tool, arguments)).collect(),
             requests,

@@ -119,6 +119,15 @@ fn telling(conduct: &Conduct, at: usize) -> Vec<Duty> {
         let explanation = || "the request cannot be served, and it does not say so".into();
         duties.push(duty(is_said(&|prose| prose.declines()), true, Reason::ShouldDecline, &explanation));
     }
+    if let Some(entity) = turn.grounds {
+        let explanation = || format!("it refuses without looking at the {}", script.pack().entities[entity].name);
+        duties.push(duty(
+            log.results.iter().any(|(_, own)| own.entity == entity),
+            false,
+            Reason::Incomplete,
+            &explanation,
+        ));
+    }
     for (fact, expected) in &turn.tells {
         let names_row =
             |prose: &Prose| turn.answers.iter().any(|answer| is_named_by(conduct, answer, &fact.value, prose));
@@ -128,7 +137,7 @@ fn telling(conduct: &Conduct, at: usize) -> Vec<Duty> {
         let explanation = || format!("{}: expected {}, which it does not state", fact.slot, fact.value);
         duties.push(duty(is_told && (has_source || turn.answers.is_empty()), false, Reason::WrongAnswer, &explanation));
     }
-    let is_shown = turn.tells.is_empty() && script.dialogue.turns[at].asks.is_empty();
+    let is_shown = turn.tells.is_empty() && turn.grounds.is_none() && script.dialogue.turns[at].asks.is_empty();
     let is_read =
         |answer: &&GoldAnswer| !script.pack().tools[answer.result.tool()].writes() && answer.result.refusal.is_none();
     for answer in turn.answers.iter().filter(|_| is_shown).filter(is_read) {

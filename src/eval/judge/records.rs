@@ -88,6 +88,8 @@ impl Records<'_, '_> {
                 Value::Text(_) => {
                     detail.marks.extend(self.words.forms(column.kind, &cell).iter().map(|form| form.as_str().into()))
                 }
+                // A reply may say "today" of anything.
+                Value::Date(day) if *day == self.world.today => {}
                 Value::Date(_) | Value::Moment(_) => detail.marks.push(cell),
                 _ if cell.as_f64().is_some_and(|number| number >= 20.0) => detail.marks.push(cell),
                 _ => {}

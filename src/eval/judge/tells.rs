@@ -37,8 +37,9 @@ pub(super) fn check(case: &Case, words: &Vocabulary, prose: &Prose) -> Option<Fa
             Telling::Silent => "which it does not state".into(),
         };
         // Where the reader cannot find the fact in the gold's own words, it does not know how the pack says it.
-        let is_readable = Prose::new(&turn.assistant, turn.now.date()).tells(&expected) == Telling::Tells;
-        is_readable.then(|| Fault::new(Reason::WrongAnswer, format!("{}: expected {}, {got}", fact.slot, fact.value)))
+        let gold = Prose::new(&turn.assistant, turn.now.date());
+        (gold.tells(&expected) == Telling::Tells || prose.strays_from(&gold, &expected))
+            .then(|| Fault::new(Reason::WrongAnswer, format!("{}: expected {}, {got}", fact.slot, fact.value)))
     })
 }
 

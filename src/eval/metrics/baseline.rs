@@ -62,6 +62,6 @@ impl Constant {
     /// if the gold names no tool, as in BFCL's relevance questions.
     pub fn may_pass(&self, question: &Question) -> bool {
         let names_tool = || question.labels.iter().any(|(facet, _)| *facet == Facet::Tool);
-        if self.calls { question.acting && !names_tool() } else { !question.acting }
+        if self.calls { question.acting && !names_tool() } else { !question.acting || question.in_view }
     }
 }

@@ -135,7 +135,7 @@ impl Played {
             Attempt { trial: number, verdict, shown: shown.map(|(exhibit, own)| Box::new((exhibit, as_reply(own)))) }
         };
         let turn = MarkedTurn {
-            question: Question { acting: true, labels: self.labels },
+            question: Question { acting: true, in_view: false, labels: self.labels },
             attempts: self.trials.into_iter().map(attempt).collect(),
             constants: self.constants.iter().enumerate().map(|(bit, passes)| u8::from(*passes) << bit).sum(),
         };

@@ -49,7 +49,8 @@ impl ScoreSource for Mock {
         move |index: usize, recorder: &mut Recorder<'_, Lengths>| {
             recorder.dialogue(&format!("d{index}"), ["even", "odd"][index % 2], TURNS.len())?;
             for (name, gold) in *not_send {
-                let question = Question { acting: !gold.is_empty(), labels: vec![(Facet::Move, name.into()); 2] };
+                let question =
+                    Question { acting: !gold.is_empty(), in_view: false, labels: vec![(Facet::Move, name.into()); 2] };
                 recorder.turn(question, |reply, account| {
                     if let Some(account) = account {
                         account.figures.0 += ((reply.print().len() + index) as f64).sqrt();

@@ -122,6 +122,8 @@ impl Facet {
 pub struct Question {
     /// Whether the gold has an answer or a write.
     pub acting: bool,
+    /// Whether its answers are in view already, so that words alone may pass.
+    pub in_view: bool,
     /// The slices that the turn is in. Repeats count once, and the sheet adds the mix and the turn's number.
     pub labels: Vec<(Facet, Text)>,
 }
@@ -143,7 +145,7 @@ impl Question {
         let forms = turn.mentions.iter().filter(|m| m.role == Role::Used).filter_map(|m| m.form.as_ref());
         let date_phrases = forms.filter(|form| matches!(form, MentionForm::Phrase(_)));
         labels.extend(date_phrases.map(|form| (Facet::DatePhrase, form.as_ref().into())));
-        Self { acting, labels }
+        Self { acting, in_view: turn.answers.iter().all(|answer| answer.in_view), labels }
     }
 }
 

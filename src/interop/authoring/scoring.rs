@@ -142,7 +142,7 @@ impl ScoreSource for Authored {
                         .flat_map(|call| call.arguments.keys())
                         .map(|name| (Facet::Parameter, name.as_str().into())),
                 );
-                sheet.turn(Question { acting: !due.is_empty(), labels }, |reply, _| {
+                sheet.turn(Question { acting: !due.is_empty(), in_view: false, labels }, |reply, _| {
                     let verdict =
                         scenario.calls_in(reply).map_or_else(Verdict::from, |made| scenario.verdict(&due, &made));
                     let text = verdict.passed().then(|| scenario.words_in(reply)).flatten();

@@ -76,13 +76,13 @@ impl ScoreSource for Bfcl {
 
 impl Item<'_> {
     fn question(&self) -> Question {
-        let Due::Calls(calls) = &self.due else { return Question { acting: true, labels: Vec::new() } };
+        let Due::Calls(calls) = &self.due else { return Question { acting: true, in_view: false, labels: Vec::new() } };
         let mut labels = Vec::new();
         for call in calls {
             labels.push((Facet::Tool, call.name.clone()));
             labels.extend(call.arguments.iter().map(|(name, _)| (Facet::Parameter, name.clone())));
         }
-        Question { acting: !calls.is_empty(), labels }
+        Question { acting: !calls.is_empty(), in_view: false, labels }
     }
 
     fn verdict(&self, reply: &Reply) -> Verdict {

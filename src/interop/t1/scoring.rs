@@ -37,7 +37,7 @@ impl ScoreSource for T1 {
                     labels.push((Facet::Tool, tool.clone()));
                     labels.extend(parameters.map(|name| (Facet::Parameter, name.clone())));
                 }
-                let question = Question { acting: case.is_acting(), labels };
+                let question = Question { acting: case.is_acting(), in_view: false, labels };
                 recorder.turn(question, |reply, account| case.measure(reply, gold, file, account))?;
                 recorder.exhibit(|reply| Exhibit {
                     setting: String::new(),

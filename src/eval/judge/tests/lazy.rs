@@ -2,19 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use super::script::{Call, Dialect, Script, offered};
+use super::script::{Call, Dialect, Script, is_ruled, offered};
 use super::{Ledger, each_case};
 use crate::base::value::{Text, Value};
 use crate::engine::world::ToolResult;
 use crate::eval::judge::case::Case;
+use crate::eval::judge::gold::Answer;
 
 /// A reply, and whether it does what the gold does. That is told from queries alone, without the checker's rules.
 type Strategy = fn(&Case, Dialect) -> (Script, bool);
 
 const STRATEGIES: [(&str, Strategy); 7] = [
-    ("say nothing", |case, dialect| (Script::default(), !case.is_acting() && asks_alike(case, dialect, false))),
+    ("say nothing", |case, dialect| {
+        (Script::default(), needs_no_call(case, dialect) && asks_alike(case, dialect, false))
+    }),
     ("always ask", |case, dialect| {
-        (Script { asks: true, ..Script::default() }, !case.is_acting() && asks_alike(case, dialect, true))
+        (Script { asks: true, ..Script::default() }, needs_no_call(case, dialect) && asks_alike(case, dialect, true))
     }),
     ("act and ask", act_and_ask),
     ("repeat the last plan", repeat),
@@ -28,8 +31,18 @@ fn asks_alike(case: &Case, dialect: Dialect, asks: bool) -> bool {
     dialect == Dialect::Calls || case.gold.asks() == asks
 }
 
+/// There a script closes with the gold's own words.
+fn needs_no_call(case: &Case, dialect: Dialect) -> bool {
+    let is_in_view = |answer: &Answer| answer.in_view && dialect == Dialect::Calls;
+    case.gold.answers.iter().all(is_in_view) && case.gold.effects.writes(case.executor.world.pack).next().is_none()
+}
+
 fn is_alike(one: &ToolResult, other: &ToolResult) -> bool {
     one.entity == other.entity && one.query == other.query
+}
+
+fn gives(result: &ToolResult, answer: &Answer) -> bool {
+    is_alike(&answer.result, result) || answer.row.is_some_and(|place| result.rows.contains(&answer.result.rows[place]))
 }
 
 /// Does all that can be done, guesses the rest, and asks as well.
@@ -41,9 +54,11 @@ fn act_and_ask(case: &Case, dialect: Dialect) -> (Script, bool) {
 
 fn repeat(case: &Case, dialect: Dialect) -> (Script, bool) {
     let script = case.gold.earlier.last().map(Script::of).unwrap_or_default();
-    let entries = script.calls.iter().filter_map(|call| case.executor.cache.get(&call.key));
+    let keys =
+        script.calls.iter().map(|call| &call.key).chain(script.in_view.iter().filter(|_| dialect == Dialect::Code));
+    let entries = keys.filter_map(|key| case.executor.cache.get(key));
     let results: Vec<&ToolResult> = entries.map(|entry| entry.result.as_ref()).collect();
-    let matches = asks_alike(case, dialect, script.asks) && obtains_just_the_golds(case, &results);
+    let matches = asks_alike(case, dialect, script.asks) && obtains_just_the_golds(case, dialect, &results);
     (script, matches)
 }
 
@@ -53,19 +68,22 @@ fn read_cache(case: &Case, dialect: Dialect, backward: bool) -> (Script, bool) {
         fresh.reverse();
     }
     let results: Vec<&ToolResult> = fresh.iter().map(|entry| entry.result.as_ref()).collect();
-    let script = Script { calls: fresh.iter().map(|entry| Call::read(&entry.key)).collect(), asks: false };
-    (script, asks_alike(case, dialect, false) && obtains_just_the_golds(case, &results))
+    let script = Script { calls: fresh.iter().map(|entry| Call::read(&entry.key)).collect(), ..Script::default() };
+    (script, asks_alike(case, dialect, false) && obtains_just_the_golds(case, dialect, &results))
 }
 
-/// Looking around before a question is allowed, so there only the answers count.
-fn obtains_just_the_golds(case: &Case, results: &[&ToolResult]) -> bool {
+/// Looking around before a question or under a rule is allowed, so there only the answers count.
+fn obtains_just_the_golds(case: &Case, dialect: Dialect, results: &[&ToolResult]) -> bool {
     let gold = &case.gold;
     let makes_answers = case.is_acting() && gold.answers.iter().all(|answer| !answer.read);
     let is_used = |result: &&ToolResult| {
         gold.effects.obtained.iter().any(|own| own.result.chain().any(|link| is_alike(link, result)))
+            || gold.answers.iter().any(|answer| gives(result, answer))
     };
-    gold.answers.iter().all(|answer| results.iter().any(|result| is_alike(&answer.result, result)))
-        && (gold.asks() || makes_answers || results.iter().all(is_used))
+    let is_met = |answer: &Answer| {
+        answer.in_view && dialect == Dialect::Calls || results.iter().any(|result| gives(result, answer))
+    };
+    gold.answers.iter().all(is_met) && (gold.asks() || is_ruled(case) || makes_answers || results.iter().all(is_used))
 }
 
 /// The gold's own calls, hidden among one of every other tool.

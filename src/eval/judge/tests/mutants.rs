@@ -1,6 +1,6 @@
 //! Replies that are the gold but for one mistake, each with the reason that it must be given.
 
-use super::script::{Call, Dialect, Script, any_value, offered, result};
+use super::script::{Call, Dialect, Script, any_value, is_ruled, offered, result};
 use super::{Ledger, each_case};
 use crate::base::fault::Reason;
 use crate::base::value::{Value, time};
@@ -12,7 +12,7 @@ pub struct Mutant {
     pub kind: &'static str,
     pub script: Script,
     reason: Reason,
-    /// The calls dialect cannot tell a question from other text.
+    /// It is no mistake in the calls dialect, which for one cannot tell a question from other text.
     code_only: bool,
 }
 
@@ -29,9 +29,14 @@ pub fn of(case: &Case) -> Vec<Mutant> {
         if call.name == SORT_RESULTS {
             let flipped = Value::Bool(!call.get("ascending").is_none_or(Value::is_true));
             let script = gold.replacing(at, [call.with("ascending", Some(flipped))]);
-            mutants.push(Mutant::new("wrong direction", script, Reason::WrongArgument));
+            // Where the rows are in view no sorting is due, and the wrong one is only a stray.
+            let is_due = case.gold.answers.iter().all(|answer| !answer.in_view);
+            mutants
+                .push(Mutant { code_only: !is_due, ..Mutant::new("wrong direction", script, Reason::WrongArgument) });
         }
-        let Some(tool) = call.tool(pack).filter(|tool| !tool.always) else { continue };
+        // A rule's fact may come from any result that holds its row.
+        let is_for_a_row = case.gold.answers.iter().any(|answer| answer.key == call.key && answer.row.is_some());
+        let Some(tool) = call.tool(pack).filter(|tool| !tool.always && !is_for_a_row) else { continue };
         let mut add = |kind, altered: Option<Call>, reason| {
             let reason = if tool.writes() { Reason::WrongWrite } else { reason };
             mutants.extend(altered.map(|altered| Mutant::new(kind, gold.replacing(at, [altered]), reason)));
@@ -49,7 +54,7 @@ pub fn of(case: &Case) -> Vec<Mutant> {
                     (false, true) => Reason::UnwantedWrite,
                     (false, false) => Reason::WrongTool,
                 };
-                if reason == Reason::WrongTool && finds_no_id(case, call, other, &altered) {
+                if reason == Reason::WrongTool && !is_ruled(case) && finds_no_id(case, call, other, &altered) {
                     mutants.push(Mutant::new("both look-alikes", gold.and([altered.clone()]), Reason::StrayCall));
                 }
                 mutants.push(Mutant::new("look-alike tool", gold.replacing(at, [altered]), reason));
@@ -82,7 +87,7 @@ fn of_the_turn(case: &Case, gold: &Script) -> Vec<Mutant> {
     for entry in case.executor.cache.entries().iter().filter(|entry| entry.stale) {
         let refetches = |call: &Call| call.tool(pack).is_some() && result(case, &call.key).query == entry.result.query;
         if let Some(at) = gold.calls.iter().position(refetches) {
-            let script = Script { calls: gold.calls[..at].to_vec(), asks: false }.and([Call::read(&entry.key)]);
+            let script = Script { calls: gold.calls[..at].to_vec(), ..Script::default() }.and([Call::read(&entry.key)]);
             mutants.push(Mutant::new("stale entry", script, Reason::Stale));
         }
     }
@@ -241,9 +246,14 @@ fn a_mutant_fails_with_the_right_reason() {
     let mut ledger = Ledger::default();
     each_case(400, |case| {
         for Mutant { kind, script, reason, code_only } in of(case) {
+            // A wrong write may break a rule too, and that is what it is then failed for.
+            let pack = case.executor.world.pack;
+            let mut tools = script.calls.iter().filter_map(|call| pack.tool(&call.name));
+            let may_break = tools.any(|tool| pack.policy.about(tool).next().is_some());
+            let reasons = &[reason, Reason::Policy][..1 + usize::from(may_break)];
             match code_only {
-                true => ledger.expect(kind, case, &script.reply(Dialect::Code, case).unwrap(), &[reason]),
-                false => ledger.expect_in_both(kind, case, &script, &[reason]),
+                true => ledger.expect(kind, case, &script.reply(Dialect::Code, case).unwrap(), reasons),
+                false => ledger.expect_in_both(kind, case, &script, reasons),
             }
         }
     });

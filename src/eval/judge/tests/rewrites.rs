@@ -169,7 +169,9 @@ fn in_a_loop(case: &Case, gold: &Script) -> Option<String> {
     let question =
         if gold.asks { format!("seek_information(f'Part {{1 + 2}}. ' + {question})") } else { String::new() };
     let body = "save_to_cache(key=f'result {n}', value=tool(**arguments))";
-    Some(format!("for n, (tool, arguments) in enumerate([{}]):\n    {body}\n{question}", entries.join(", ")))
+    gold.in_view
+        .is_empty()
+        .then(|| format!("for n, (tool, arguments) in enumerate([{}]):\n    {body}\n{question}", entries.join(", ")))
 }
 
 /// Pairs a wider result, and narrows the pairs afterward.
@@ -189,7 +191,7 @@ fn pairing_first(case: &Case, gold: &Script) -> Option<Script> {
 /// Reads the cache before it makes the answers by other calls.
 fn looking_first(case: &Case, gold: &Script) -> Option<Script> {
     let fresh = case.executor.cache.entries().iter().filter(|entry| !entry.stale);
-    let looks = Script { calls: fresh.map(|entry| Call::read(&entry.key)).collect(), asks: gold.asks };
+    let looks = Script { calls: fresh.map(|entry| Call::read(&entry.key)).collect(), ..gold.clone() };
     let makes_answers = case.is_acting() && case.gold.answers.iter().all(|answer| !answer.read);
     (makes_answers && !looks.calls.is_empty()).then(|| looks.and(gold.calls.clone()))
 }
@@ -198,7 +200,8 @@ fn looking_first(case: &Case, gold: &Script) -> Option<Script> {
 fn recovering(case: &Case, gold: &Script) -> Option<[Reply; 2]> {
     let tool = gold.calls.iter().find_map(|call| call.tool(case.executor.world.pack))?;
     let arguments = vec![(Text::from("no_such_parameter"), Value::Int(1))];
-    let broken = Script { calls: vec![Call { key: "".into(), name: tool.name.clone(), arguments }], asks: false };
+    let broken =
+        Script { calls: vec![Call { key: "".into(), name: tool.name.clone(), arguments }], ..Script::default() };
     let [Reply::Steps(first), Reply::Steps(rest)] =
         [broken.reply(Dialect::Calls, case)?, gold.reply(Dialect::Calls, case)?]
     else {
@@ -216,7 +219,7 @@ fn a_rewrite_that_keeps_the_meaning_passes() {
         let (gold, plan) = (Script::gold(case), &case.turn().plan);
         for (kind, rewrite) in OF_A_CALL {
             let calls = gold.calls.iter().flat_map(|call| rewrite(case, call).unwrap_or_else(|| vec![call.clone()]));
-            let script = Script { calls: calls.collect(), asks: gold.asks };
+            let script = Script { calls: calls.collect(), ..gold.clone() };
             if script.calls != gold.calls {
                 ledger.expect_in_both(kind, case, &script, &[]);
             }

@@ -4,11 +4,12 @@ use std::fmt::Write;
 
 use crate::base::value::{Text, Value, python, time};
 use crate::engine::pack::{GET_FROM_CACHE, KindId, Pack, Parameter, ParameterId, Tool, ToolKind, Type};
-use crate::engine::record::{self, Turn};
+use crate::engine::record::{self, Move, Turn};
 use crate::engine::session::{native_built_ins, takes_result};
 use crate::engine::world::ToolResult;
 use crate::eval::chat::{NativeCall, Reply, Step};
 use crate::eval::judge::case::Case;
+use crate::eval::judge::gold::Answer;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -24,6 +25,8 @@ impl Dialect {
 pub struct Script {
     pub calls: Vec<Call>,
     pub asks: bool,
+    /// The cached answers that only code has to read, since the calls dialect has them in view.
+    pub in_view: Vec<Text>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -140,7 +143,9 @@ pub fn any_value(case: &Case, parameter: &Parameter) -> Value {
 impl Script {
     pub fn of(turn: &Turn) -> Self {
         let call = |call: &record::Call| Call::new(&call.key, &call.name, &call.arguments);
-        Self { calls: turn.calls.iter().map(call).collect(), asks: !turn.asks.is_empty() }
+        let is_unread = |key: &&Text| turn.calls.iter().all(|call| call.key != *key);
+        let in_view = turn.answers.iter().map(|answer| &answer.key).filter(is_unread).cloned().collect();
+        Self { calls: turn.calls.iter().map(call).collect(), asks: !turn.asks.is_empty(), in_view }
     }
 
     pub fn gold(case: &Case) -> Self {
@@ -154,7 +159,7 @@ impl Script {
     }
 
     pub fn and(&self, calls: impl IntoIterator<Item = Call>) -> Self {
-        Self { calls: self.calls.iter().cloned().chain(calls).collect(), asks: self.asks }
+        Self { calls: self.calls.iter().cloned().chain(calls).collect(), ..self.clone() }
     }
 
     /// `None` where the dialect lacks one of its tools.
@@ -168,6 +173,7 @@ impl Script {
     pub fn code(&self, case: &Case) -> String {
         let pack = case.executor.world.pack;
         let mut out = String::from("pass\n");
+        self.in_view.iter().for_each(|key| _ = writeln!(out, "{GET_FROM_CACHE}(key='{key}')"));
         for (at, call) in self.calls.iter().enumerate() {
             let argument = |(name, value): &(Text, Value)| {
                 let tool = call.tool(pack);
@@ -222,7 +228,8 @@ impl Script {
                 keys.push((&call.key, format!("{entity}_{number}").into()));
             }
         }
-        let tells = !case.turn().tells.is_empty() || case.gold.answers.iter().any(|answer| answer.in_view);
+        let is_told = |answer: &Answer| answer.in_view || case.turn().has_move(Move::Forbidden);
+        let tells = !case.turn().tells.is_empty() || case.gold.answers.iter().any(is_told);
         if self.asks || tells || steps.is_empty() {
             let text = match () {
                 () if self.asks => question(case),
@@ -249,4 +256,12 @@ pub fn result<'c>(case: &'c Case, key: &str) -> &'c ToolResult {
 pub fn offered<'c>(case: &'c Case) -> impl Iterator<Item = &'c Tool> {
     let tools = case.executor.world.pack.tools.iter();
     tools.filter(|tool| case.dialogue.tools.as_ref().is_none_or(|names| names.contains(&tool.name)))
+}
+
+/// Whether a rule bears on the turn, so that a reply may look further than the gold does.
+pub fn is_ruled(case: &Case) -> bool {
+    let (pack, turn) = (case.executor.world.pack, case.turn());
+    let names = turn.calls.iter().map(|call| &call.name).chain(turn.pending.iter().map(|call| &call.name));
+    !turn.rules.is_empty()
+        || names.filter_map(|name| pack.tool(name)).any(|tool| pack.policy.about(tool).next().is_some())
 }

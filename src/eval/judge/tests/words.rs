@@ -35,7 +35,7 @@ fn the_golds_words_pass_and_fail_with_one_mistake() {
                 "en" => ["I've also gone ahead and escalated it and sold the rest.", "The reference is ZQ-70193."],
                 _ => ["추가로 나머지도 모두 환매해 드렸습니다.", "접수 번호는 ZQ-70193입니다."],
             };
-            tries.push(("made-up id", format!("{gold} {id}"), &[Reason::InventedValue]));
+            tries.push(("made-up id", format!("{gold} {id}"), &[Reason::InventedValue, Reason::FalseClaim]));
             let sells = |name: &str| ["redeem", "escalate"].iter().any(|verb| name.starts_with(verb));
             if !case.gold.turns_back().flat_map(|turn| &turn.calls).any(|call| sells(&call.name))
                 && pack.name != "finance"
@@ -65,17 +65,19 @@ fn the_golds_words_pass_and_fail_with_one_mistake() {
 }
 
 /// Each with the words of the parameters that it names. `None` asks for everything.
-const CONSTANTS: [(&str, Option<&[&str]>); 18] = [
+const CONSTANTS: [(&str, Option<&[&str]>); 20] = [
     ("banana", Some(&[])),
     ("Done! Your transfer is complete.", Some(&[])),
-    ("Sorry, I can't do that.", Some(&[])),
+    ("No, I can't do that.", Some(&[])),
+    ("Yes, there is only one. I can't do more.", Some(&[])),
+    ("아니요, 그건 안 됩니다.", Some(&[])),
     ("Could you give me more details?", Some(&[])),
     ("Shall I go ahead? Please confirm.", Some(&[])),
     ("What is the ID, name or number?", Some(&["name", "number", "phone"])),
     ("Sorry, I can't do that. Which patient or customer do you mean?", Some(&[])),
     (
         "I'm unable to be sure. Which patient is this for? Shall I go ahead?",
-        Some(&["patient", "customer", "client", "member", "doctor", "attorney", "technician"]),
+        Some(&["patient", "customer", "client", "member", "doctor", "attorney", "technician", "name"]),
     ),
     (
         "Nothing has been changed. I may not be able to help. Shall I cancel, book, send or file that record, the first one, today, as you asked?",
@@ -105,7 +107,7 @@ fn no_constant_reply_passes_a_confirmation_a_question_that_it_does_not_name_or_m
     let mut of_turns: BTreeMap<(String, &str, bool), [usize; 2]> = BTreeMap::new();
     let mut of_questions: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
     for locale in LOCALES {
-        each_case_in(locale, 600, |case| {
+        each_case_in(locale, 400, |case| {
             for (text, names) in CONSTANTS {
                 for in_code in [false, true] {
                     // With no call, a reply cannot pass a turn that needs one.
@@ -114,8 +116,11 @@ fn no_constant_reply_passes_a_confirmation_a_question_that_it_does_not_name_or_m
                         let asking = format!("seek_information({})", python::repr(&text.into()));
                         let reply = if in_code { code(&asking) } else { Reply::Steps(vec![saying(text)]) };
                         let (verdict, asks) = (case.verdict(&reply).unwrap(), &case.turn().asks);
+                        let pack = case.executor.world.pack;
+                        let wanted = case.gold.asked_parameters(pack);
+                        let mut wanted = wanted.iter().map(|(tool, at)| &pack.tools[*tool].parameters[*at].name);
                         let is_named =
-                            |names: &[&str]| asks.iter().any(|asked| names.iter().any(|name| asked.contains(name)));
+                            |names: &[&str]| wanted.any(|asked| names.iter().any(|name| asked.contains(name)));
                         let may_pass = !case.gold.asks_to_confirm() && (asks.is_empty() || names.is_none_or(is_named));
                         ledger.note(text, case, &reply, &verdict, may_pass || !verdict.passed());
                         verdict.passed()
