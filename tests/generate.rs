@@ -10,9 +10,32 @@ fn strings<'j>(values: impl IntoIterator<Item = &'j Json>) -> BTreeSet<String> {
     values.into_iter().map(|value| value.as_str().unwrap().to_owned()).collect()
 }
 
-#[test]
-fn every_pack_and_locale_is_reproducible_passes_audit_and_scores_its_own_gold() {
-    for (domain, locale) in DOMAINS.into_iter().flat_map(|domain| [(domain, "en"), (domain, "ko")]) {
+/// The tests of every built-in pack, apart so that they run side by side.
+macro_rules! of_each_pack {
+    ($($pack:ident),*) => {
+        $(mod $pack {
+            #[test]
+            fn every_locale_is_reproducible_passes_audit_and_scores_its_own_gold() {
+                super::is_reproducible_and_sound(stringify!($pack));
+            }
+
+            #[test]
+            fn it_passes_its_own_check() {
+                super::passes_its_own_check(stringify!($pack));
+            }
+        })*
+
+        #[test]
+        fn no_pack_goes_untested() {
+            assert_eq!([$(stringify!($pack)),*], DOMAINS);
+        }
+    };
+}
+
+of_each_pack!(travel, finance, legal, medical, manufacturing, defense);
+
+fn is_reproducible_and_sound(domain: &str) {
+    for locale in ["en", "ko"] {
         let (scratch, flags) = (Scratch::new(), format!("--domain {domain} --locale {locale} --seed 11"));
         scratch.run(&format!("generate {flags} --train 100 --validation 20 --test 60 --threads 2 --out two")).ok();
         scratch.run(&format!("generate {flags} --train 90 --threads 1 --out one")).ok();
@@ -25,11 +48,9 @@ fn every_pack_and_locale_is_reproducible_passes_audit_and_scores_its_own_gold() 
     }
 }
 
-#[test]
-fn every_built_in_pack_passes_its_own_check() {
-    for domain in DOMAINS {
-        assert!(Scratch::new().run(&format!("domain check {domain}")).ok().out.contains("0 faults, 0 warnings"));
-    }
+fn passes_its_own_check(domain: &str) {
+    let out = Scratch::new().run(&format!("domain check {domain}")).ok().out;
+    assert!(out.contains("0 faults, 0 warnings"), "{out}");
 }
 
 /// The audit runs every printed plan again, and traces every argument and every stated value.
@@ -50,9 +71,9 @@ fn thousands_of_dialogues_keep_every_rule_and_are_as_varied_as_peoples() {
         (&train["goal_met_or_refused"], 0.9..1.0),
         (&train["relative_date"], 0.5..1.0),
         (&variety["distinct_masked"], 0.92..1.0),
-        (&variety["distinct_trigrams"], 0.3..1.0),
-        (&variety["gzip_ratio"], 1.0..4.3),
-        (&variety["words_per_turn"], 9.0..18.0),
+        (&variety["distinct_trigrams"], 0.36..1.0),
+        (&variety["gzip_ratio"], 1.0..4.1),
+        (&variety["words_per_turn"], 9.0..14.0),
     ] {
         assert!(range.contains(&figure.as_f64().unwrap()), "{figure} is not in {range:?}: {variety}");
     }

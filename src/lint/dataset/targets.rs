@@ -127,7 +127,7 @@ impl<'d> Targets<'d> {
             let words = target.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter));
             let ids = words.filter(|word| pattern(word).is_some_and(|pattern| self.id_patterns.contains(&pattern)));
             let known = watched.values.iter().chain(watched.in_results.iter().filter(|_| dialect == Dialect::Calls));
-            let stated = known.map(Text::as_str).filter(|value| find_word(&target, value).is_some()).chain(ids);
+            let stated = known.map(Text::as_str).filter(|value| states_apart(&target, value, &said)).chain(ids);
             for value in stated.filter(|value| said.iter().all(|said| said != value)) {
                 let prompt = match &prompt {
                     Some(prompt) => prompt,
@@ -146,6 +146,14 @@ impl<'d> Targets<'d> {
             }
         }
         Ok(())
+    }
+}
+
+/// Whether a text has a value other than within one that the user has `said`, as an airport's name has its city.
+fn states_apart(text: &str, value: &str, said: &[String]) -> bool {
+    find_word(text, value).is_some() && {
+        let longer = said.iter().filter(|said| find_word(said, value).is_some());
+        find_word(&longer.fold(text.to_owned(), |rest, said| rest.replace(said, " ")), value).is_some()
     }
 }
 

@@ -3,12 +3,25 @@
 use super::{Goal, Task, errand, turns_for};
 use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::ToolId;
+use crate::engine::pack::{Mix, Offer, ToolId};
 use crate::engine::record::Move;
 
 /// How often a trip gets one more leg, where there are turns to spare.
 const LINKED_SHARE: f64 = 0.3;
 const BEYOND_SHARE: f64 = 0.08;
+/// After so many turns a mix may have no record left that the user has not asked about.
+const LONG: usize = 30;
+
+/// The mix of the user's next errand: the dialogue's own, for as long as that has anything new to ask for.
+fn next_mix<'a>(goal: &Goal, turn: &TurnContext<'a>, random: &mut Random, attempt: usize) -> &'a Mix {
+    let (pack, own) = (turn.pack, turn.dialogue.mix);
+    if goal.played < LONG || attempt < 3 || pack.offer != Offer::All || turn.dialogue.withheld.is_some() {
+        return own;
+    }
+    let is_open =
+        |mix: &&Mix| mix.errands.is_empty() && mix.intents.iter().all(|at| !pack.goals.tools[*at].is_reserved);
+    random.choose(pack.mixes.iter().filter(is_open)).unwrap_or(own)
+}
 
 /// Adds to the goal, or says that there is nothing more. `attempt` counts those since the user last spoke, from 1.
 pub fn add(goal: &mut Goal, turn: &TurnContext, random: &mut Random, attempt: usize) -> bool {
@@ -40,7 +53,7 @@ pub fn add(goal: &mut Goal, turn: &TurnContext, random: &mut Random, attempt: us
         goal.tasks.extend([Task::Settle(index), Task::Recall(index)]);
     } else if must {
         // This time the user may want only the start of the errand, as they do where turns are short.
-        let mut tools = errand(pack, mix);
+        let mut tools = errand(pack, next_mix(goal, turn, random, attempt));
         let weight = |tool: ToolId| pack.tools[tool].weight * turn.recipe.tool_factors[tool];
         let ends =
             tools.iter().enumerate().map(|(place, tool)| (place, weight(*tool) * if place == 0 { 8.0 } else { 1.0 }));
