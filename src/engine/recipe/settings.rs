@@ -20,7 +20,7 @@ pub struct Settings {
     pub turns: [usize; 2],
     /// How many calls deep a request may reach: 1 names every record by its id, 3 allows two lookups before the call.
     pub depth: usize,
-    /// The share of new requests with an aside whose number or place is no argument.
+    /// The share of errands that open with an aside whose number or place is no argument.
     pub distractors: f64,
     /// The share of turns with a light typo, which never touches a value.
     pub typos: f64,
@@ -55,7 +55,7 @@ impl Default for Settings {
         Self {
             turns: [2, 12],
             depth: 3,
-            distractors: 0.15,
+            distractors: 0.03,
             typos: 0.0,
             now: None,
             tools: 24,

@@ -7,6 +7,7 @@ use chrono::NaiveDateTime;
 
 use super::calendar::Period;
 use super::policy::Ruled;
+use super::rule_test::RuleTest;
 use super::state::{IntentId, Want};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{ColumnId, LinkId, Order, ParameterId, RuleId, Tool, ToolId};
@@ -51,6 +52,8 @@ pub struct Reference {
     pub pick: Option<Pick>,
     /// The other arguments that go without saying once the row is named, as a stay's dates do with the hotel.
     pub implies: Vec<(ParameterId, Value)>,
+    /// The row that the user has settled on. Where all rows have the same cell, it is still the one to read.
+    pub chosen: Option<Row>,
 }
 
 /// Which rows of several.
@@ -228,6 +231,8 @@ pub enum Step {
         arguments: Arguments,
         is_lookup: bool,
         stale: Option<Text>,
+        /// A fresh result that holds all of the rows, but that no tool can narrow to them.
+        wider: Option<Text>,
     },
     Filter {
         tool: ToolId,
@@ -287,10 +292,22 @@ pub enum Step {
         missing: Vec<ParameterId>,
     },
     Confirm(ToolId),
+    /// Unless it `is_settled`, the verdict hangs on a cell.
     Rule {
         rule: RuleId,
         allows: bool,
+        is_settled: bool,
     },
+    /// The code branches on the cell that a rule tests.
+    Test {
+        test: RuleTest,
+        key: Text,
+        value: Value,
+        /// The result is from an earlier turn.
+        is_old: bool,
+    },
+    /// This tool takes over what a rule forbids.
+    HandOver(ToolId),
     /// This tool shows what a rule depends on.
     Facts(ToolId),
     /// This rule wants this tool called first.
@@ -450,7 +467,7 @@ impl AssistantAct {
 
 impl Reference {
     pub fn to(topic: Topic, column: Option<ColumnId>, pick: Option<Pick>) -> Self {
-        Self { link: None, topic, column, pick, implies: Vec::new() }
+        Self { link: None, topic, column, pick, implies: Vec::new(), chosen: None }
     }
 }
 

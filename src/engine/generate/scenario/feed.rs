@@ -74,7 +74,8 @@ impl<'a> TurnContext<'a> {
     pub fn follow(&self, random: &mut Random, (number, index): (LinkId, IntentId), picking: bool) -> Option<Feed> {
         let (link, source): (&Link, &Intent) = (&self.pack.links[number], &self.state.intents[index]);
         let pick = if picking { Some(self.pick(random, index)?) } else { None };
-        let row = pick.as_ref().map(|(_, row)| *row);
+        let chosen = self.goal.witness(index);
+        let row = pick.as_ref().map(|(_, row)| *row).or(chosen);
         // "The city I'm flying to" has one meaning only while there is one flight.
         let is_sole = self.rivals(index).next().is_none();
         let pointing = picking || link.takes || is_sole && self.feels_like(random, Move::Carry, POINTING_SHARE);
@@ -108,6 +109,7 @@ impl<'a> TurnContext<'a> {
                         .map(|(pick, _)| pick.clone());
                     How::Reference(Rc::new(Reference {
                         link: Some(number),
+                        chosen: chosen.cloned(),
                         ..Reference::to(topic.clone(), column, pick)
                     }))
                 }
@@ -115,7 +117,10 @@ impl<'a> TurnContext<'a> {
             };
             feed.stated.push(self.fed(link.to, carried.parameter, value, how)?);
         }
-        if link.takes {
+        // "In that hotel's neighborhood" says which city, too.
+        let is_finer =
+            |stated: &Stated| stated.pick().is_some() && !self.parameter(link.to, stated.parameter).is_required();
+        if link.takes || feed.stated.iter().any(is_finer) {
             imply(&mut feed.stated);
         }
         for &carried in &link.after {
@@ -203,7 +208,8 @@ impl<'a> TurnContext<'a> {
         let picked = pick.is_some();
         let how = match self.topic(index).filter(|topic| clear && (picked || topic.single || column.is_none())) {
             Some(topic) if self.may_point(picked) && (picked || self.feels_like(random, Move::Carry, 0.9)) => {
-                How::Reference(Rc::new(Reference::to(topic, column, pick)))
+                let chosen = self.goal.witness(index).cloned();
+                How::Reference(Rc::new(Reference { chosen, ..Reference::to(topic, column, pick) }))
             }
             // An id that the assistant has read out can be typed.
             _ if picked

@@ -40,7 +40,7 @@ pub fn offered(
     let (pack, most) = (dialogue.recipe.pack, dialogue.recipe.settings.tools);
     let called = turns.iter().flat_map(|planned| &planned.calls).filter_map(|call| pack.tool(&call.name));
     let untaken = turns.iter().flat_map(|planned| &planned.thoughts).filter_map(|thought| match thought.step {
-        Step::Call { tool, .. } | Step::Filter { tool, .. } => Some(tool),
+        Step::Call { tool, .. } | Step::Filter { tool, .. } | Step::HandOver(tool) => Some(tool),
         _ => None,
     });
     let listed = [&dialogue.mix.intents, &dialogue.mix.similar, &dialogue.mix.decoys].into_iter().flatten().copied();

@@ -218,8 +218,13 @@ impl Player<'_, '_> {
             let mut user = self.user.clone();
             let Some(mut change) = user.reply(&turn, heard, self.random)? else { return Ok(None) };
             let may_yield = attempt >= VETTINGS / 2 && recipe.factor(Move::Forbidden) > 0.0;
-            let vetter =
-                Vetter { dialogue, session: &*self.session, aim, forbids: Some(forbids).filter(|_| !may_yield) };
+            let vetter = Vetter {
+                dialogue,
+                session: &*self.session,
+                aim,
+                forbids: Some(forbids).filter(|_| !may_yield),
+                is_informed: state.last_move == Some(Move::Inquire),
+            };
             match vetter.vet(self.random, &mut change, state.intents.len()) {
                 Err(Unfit(rule)) => dead_end = DeadEnd::Rule(rule),
                 Ok(()) => {

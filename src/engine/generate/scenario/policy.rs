@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use super::acts::{Revision, Stated, UserAct};
+use super::rule_test::{Remainder, RuleTest};
 use super::state::{Change, Intent, Status, Want, assign};
 use super::turn_context::DialogueContext;
 use crate::base::random::{Draw, Random};
@@ -13,6 +14,8 @@ use crate::engine::pack::{ColumnId, Demand, Mix, Pack, RuleId, ToolId};
 use crate::engine::record::{Decision, Move, Split};
 use crate::engine::session::{Executor, Ruling};
 use crate::engine::world::{Arguments, Row, argument};
+
+const CLAIMING_SHARE: f64 = 0.2;
 
 /// A rule that a dialogue is to put to the test, and whether it is to bind.
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +35,10 @@ pub struct Ruled {
     /// The calls that must come before it.
     pub steps: Vec<(RuleId, ToolId, Arguments)>,
     pub refusal: Option<Refusal>,
+    /// The rules on whose verdict a record has a say.
+    pub open: Vec<RuleId>,
+    /// The test that decides it, and what is to be done where that forbids it.
+    pub branch: Option<(RuleTest, Refusal)>,
 }
 
 #[derive(Debug, Clone)]
@@ -71,6 +78,8 @@ pub struct Vetter<'a, 'd> {
     pub aim: Option<Aim>,
     /// Whether a request that the aim is not about is to be forbidden. With none, either will do.
     pub forbids: Option<bool>,
+    /// The user has just been told a fact, and would not claim another.
+    pub is_informed: bool,
 }
 
 impl Vetter<'_, '_> {
@@ -127,7 +136,8 @@ impl Vetter<'_, '_> {
                 }
                 _ => {}
             }
-            let mut ruled = Ruled { intent, decisions: Vec::new(), facts, steps: Vec::new(), refusal: None };
+            let (decisions, steps, open) = (Vec::new(), Vec::new(), Vec::new());
+            let mut ruled = Ruled { intent, decisions, facts, steps, refusal: None, open, branch: None };
             if broken.is_empty() {
                 self.add_steps(&rulings, &mut ruled)?;
             }
@@ -142,8 +152,11 @@ impl Vetter<'_, '_> {
                 ruled.decisions.extend(tested.filter(|_| is_request).map(|rule| (rule, broken.is_empty())));
                 let amounts = rulings.iter().filter(|ruling| ruling.due.is_some() && broken.is_empty());
                 ruled.decisions.extend(amounts.map(|ruling| (ruling.rule, !ruling.binds)));
-                let claim = tested.filter(|rule| is_request && self.dialogue.recipe.has_claims(*rule));
-                if let Some(rule) = claim.filter(|_| random.chance(self.dialogue.recipe.share(Move::Claim, 0.3))) {
+                let claim =
+                    tested.filter(|rule| is_request && !self.is_informed && self.dialogue.recipe.has_claims(*rule));
+                if let Some(rule) =
+                    claim.filter(|_| random.chance(self.dialogue.recipe.share(Move::Claim, CLAIMING_SHARE)))
+                {
                     change.user_acts.push(UserAct::Claim(rule));
                     change.add_move(Move::Claim);
                 }
@@ -157,9 +170,36 @@ impl Vetter<'_, '_> {
                 (change.edits[place].intent, change.edits[place].want) = (Rc::new(forbidden), Want::Nothing);
                 change.add_move(Move::Forbidden);
             }
+            self.add_branch(random, &mut ruled);
             change.ruled = Some(Rc::new(ruled));
         }
         Ok(())
+    }
+
+    /// Finds the one cell that the verdict hangs on, if there is such a cell.
+    fn add_branch(&self, random: &mut Random, ruled: &mut Ruled) {
+        let (pack, tool) = (self.dialogue.recipe.pack, ruled.intent.tool);
+        let rules = || pack.policy.about(tool).map(|(rule, _)| rule).filter(|_| !ruled.facts.is_empty());
+        let (mut open, mut tests) = (Vec::new(), Vec::new());
+        for rule in rules().filter(|rule| *self.demand(*rule) == Demand::Allows) {
+            match Remainder::of(self.session, rule, tool, &ruled.intent.arguments) {
+                Remainder::Settled(_) => continue,
+                Remainder::Test(test) => tests.push(test),
+                Remainder::Intricate => {}
+            }
+            open.push(rule);
+        }
+        // The steps of a forbidden call have not been worked out, so its other branch would lack them.
+        let has_steps =
+            !pack.tools[tool].confirm && rules().any(|rule| matches!(self.demand(rule), Demand::After { .. }));
+        ruled.open = open;
+        ruled.branch = tests.into_iter().find_map(|test| {
+            let refusal = match &ruled.refusal {
+                Some(refusal) => Some(refusal.clone()).filter(|refusal| refusal.rule == test.rule && !has_steps),
+                None => self.refusal(random, test.rule, &ruled.intent).ok(),
+            };
+            Some((test, refusal?))
+        });
     }
 
     fn is_first(&self, tool: ToolId) -> bool {

@@ -4,10 +4,13 @@ use super::lexicon::in_words;
 use super::phrases::Place;
 use super::requests::{Asked, Number};
 use super::rows::Shown;
+use super::template::Rule;
 use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::value::Value;
-use crate::engine::generate::scenario::acts::{AssistantAct, Hint, PlannedTurn, Question, UserAct, restate};
+use crate::engine::generate::scenario::acts::{
+    AssistantAct, Found, Hint, Need, PlannedTurn, Question, UserAct, restate,
+};
 use crate::engine::pack::{ColumnId, NOT_FOUND, ToolId};
 use crate::engine::record::Move;
 use crate::engine::session::{FIRST_ROWS, ReadCell, Term};
@@ -27,18 +30,25 @@ impl Writer<'_> {
             (self.visit, self.heard) = (planned.visit, String::new());
         }
         self.heard.push_str(said);
+        // A write may have changed any record on file.
+        let pack = self.pack;
+        if planned.calls.iter().filter_map(|call| pack.tool(&call.name)).any(|tool| pack.tools[tool].writes()) {
+            self.read_out.retain(|(entity, ..)| pack.goals.entities[*entity].on_offer);
+        }
         let all = |w: &mut Self, mut acts: &mut dyn Iterator<Item = &AssistantAct>, cells: &[ReadCell]| {
             Iterator::all(&mut acts, |act| w.assistant_act(planned, act, cells) && w.raw(" "))
         };
         let mut results = planned.assistant_acts.iter().filter(|act| !act.is_question()).peekable();
-        let accepts = matches!(planned.user_acts[0], UserAct::Accept(_));
+        let is_declined =
+            matches!(planned.user_acts[..], [.., UserAct::Decline(_)]) || planned.moves.contains(&Move::Forbidden);
+        let accepts = matches!(planned.user_acts[0], UserAct::Accept(_)) && !is_declined;
         let told = self.compose("the assistant's reply", |w| {
             (!accepts || w.word(name!("assistant.accepted")) && w.raw(" "))
-                && match planned.user_acts[planned.user_acts.len() - 1] {
-                    UserAct::Decline(_) => w.word(name!("assistant.decline")),
+                && match &planned.user_acts[planned.user_acts.len() - 1] {
+                    UserAct::Decline(need) => w.decline(need.as_ref()),
                     UserAct::Withdraw => w.word(name!("assistant.withdraw")),
                     UserAct::Chat { closing } => {
-                        w.word(if closing { name!("assistant.close") } else { name!("assistant.chat") })
+                        w.word(if *closing { name!("assistant.close") } else { name!("assistant.chat") })
                     }
                     UserAct::Request { .. } if results.peek().is_none() && !accepts => {
                         !matches!(planned.assistant_acts[..], [AssistantAct::Question { .. }])
@@ -62,6 +72,38 @@ impl Writer<'_> {
         Ok(Response { text, questions })
     }
 
+    /// It names what it cannot do, where the user's words or the tool's purpose can serve.
+    fn decline(&mut self, need: Option<&Need>) -> bool {
+        let beyond = self.beyond.take().filter(|_| need.is_none()).map(|words| self.turned_round(&words));
+        let slots = scope!(|w|
+            "do" => beyond.as_ref().is_some_and(|words| w.in_own_voice(|w| w.raw(words))),
+            "purpose" => need.is_some_and(|need| w.purpose(need.tool)),
+        );
+        self.say(name!("assistant.decline_this"), slots) || self.word(name!("assistant.decline"))
+    }
+
+    /// The user's words with "your" for "my".
+    fn turned_round(&self, words: &str) -> String {
+        let list = |name| self.lexicon.rule(name).into_iter().flat_map(Rule::texts);
+        let pairs = || list(name!("list.first_person")).zip(list(name!("list.second_person")));
+        let turned = words.split(' ').map(|word| pairs().find(|(own, _)| *own == word).map_or(word, |pair| pair.1));
+        turned.collect::<Vec<_>>().join(" ")
+    }
+
+    /// One result of several calls of one tool. It starts with its record, unless it names that anyway.
+    fn one_of_each(&mut self, planned: &PlannedTurn, found: &Found) -> bool {
+        let Some(result) = self.capture(|w| w.capitalised(|w| w.done(Shown::of(found, 0), true))) else { return false };
+        let id = self.pack.goals.tools[found.tool].each.and_then(|at| Some((at, argument(&found.arguments, at)?)));
+        let id = id.filter(|(_, id)| !result.contains(&id.to_string()));
+        let slots = scope!(|w|
+            "result" => w.raw(&result),
+            "record" => id.is_some_and(|(at, id)| w.capitalised(|w| w.value(w.parameter(found.tool, at).0.kind, id))),
+            "opens" => planned.answers.first().is_some_and(|first| first.key == found.key),
+            "writes" => w.pack.tools[found.tool].writes(),
+        );
+        self.say(name!("assistant.of_each"), slots)
+    }
+
     fn assistant_act(&mut self, planned: &PlannedTurn, act: &AssistantAct, cells: &[ReadCell]) -> bool {
         match act {
             AssistantAct::Result { found, order, listed, naming } => match &found.result.refusal {
@@ -69,15 +111,12 @@ impl Writer<'_> {
                 None if self.is_search(found.tool) || found.result.rows.len() != 1 => {
                     self.rows(planned, found, *order, listed.clone(), *naming)
                 }
-                None if planned.moves.contains(&Move::Each) => self.say(
-                    name!("assistant.of_each"),
-                    scope!(|w| "result" => w.capitalised(|w| w.done(Shown::of(found, 0), true))),
-                ),
+                None if planned.moves.contains(&Move::Each) => self.one_of_each(planned, found),
                 None => self.done(Shown::of(found, 0), false),
             },
             AssistantAct::Offer { found, order, place } => {
                 let label = self.pack.entities[found.result.entity].label;
-                let cares: Vec<ColumnId> = label.into_iter().chain([order.column]).collect();
+                let cares: Vec<ColumnId> = label.into_iter().chain([order.column]).chain(self.varied(found)).collect();
                 let slots = scope!(|w|
                     "row" => w.row(Shown::of(found, *place), Some(*order), &cares),
                     "best" => w.order(found.tool, *order, true),
@@ -93,7 +132,7 @@ impl Writer<'_> {
                     "it" => entity.label.is_some_and(|label| w.value(entity.columns[label].kind, &w.world.cell(row, label)))
                         || w.word(name!("assistant.it")),
                     "asked" => matches!(planned.user_acts[..], [.., UserAct::Inquire { .. }])
-                    ; else w.fact_slot(tool, *column, &value, key));
+                    ; else w.fact_slot(tool, *column, &value, key).or_else(|| w.shown_slot(Shown::of(found, *place), key)));
                 let slots =
                     scope!(|w, key| "tell" => w.own_fact(tool, *column, |fact| &fact.tell, about); else about(w, key));
                 self.say(name!("assistant.fact"), slots)
@@ -118,6 +157,10 @@ impl Writer<'_> {
                 let shown = Shown { tool: *tool, arguments, row: Some(row) };
                 self.say(name!("assistant.picked"), scope!(|w| "row" => w.row(shown, None, &[])))
             }
+            AssistantAct::Question { tool, missing } if missing.len() > 1 => {
+                let names = |w: &mut Self| w.join(missing, name!("join.and"), |w, at| w.name(*tool, *at));
+                self.say(name!("assistant.ask_several"), scope!(|w| "names" => names(w)))
+            }
             AssistantAct::Question { tool, missing } => missing.iter().all(|&at| {
                 (self.expand(&self.parameter(*tool, at).1.ask, &|_, _| None)
                     || self.say(name!("assistant.ask"), scope!(|w| "name" => w.name(*tool, at))))
@@ -132,10 +175,11 @@ impl Writer<'_> {
                     }
                 }
                 let asked = Asked { tool: *tool, stated: &stated, link: None };
-                self.say(
-                    name!("assistant.confirm"),
-                    scope!(|w| "do" => w.with_names(|w| w.apart(|w| w.verb_phrase(asked, true)))),
-                )
+                self.describes_rows = !planned.moves.contains(&Move::Each);
+                let slots = scope!(|w| "do" => w.with_names(|w| w.apart(|w| w.verb_phrase(asked, true))));
+                let written = self.say(name!("assistant.confirm"), slots);
+                self.describes_rows = false;
+                written
             }
         }
     }
@@ -186,7 +230,7 @@ impl Writer<'_> {
             )
     }
 
-    /// Tells of the pairs that a model is shown.
+    /// Tells of the pairs that a model is shown, which are those of the first row that they are grouped by.
     fn pairs(&mut self, result: &ToolResult) -> bool {
         if result.partners.is_empty() {
             return self.word(name!("assistant.no_pairs"));
@@ -196,15 +240,22 @@ impl Writer<'_> {
             let entity = &w.pack.entities[row.entity()];
             entity.label.is_some_and(|label| w.value(entity.columns[label].kind, &w.world.cell(row, label)))
         };
-        result.rows.iter().zip(&result.partners).take(FIRST_ROWS).all(|(row, partner)| {
-            let [each, nearest] = if is_swapped { [&partner.row, row] } else { [row, &partner.row] };
-            let miles = (partner.miles * 10.0).round().max(1.0) / 10.0;
-            let slots = scope!(|w|
-                "first" => label(w, each),
-                "second" => label(w, nearest),
-                "miles" => w.verbatim(&format!("{miles:.1}")),
-            );
-            self.say(name!("assistant.pairs"), slots) && self.raw(" ")
-        })
+        let pairs = result.rows.iter().zip(&result.partners).map(|(row, partner)| {
+            let [each, other] = if is_swapped { [&partner.row, row] } else { [row, &partner.row] };
+            (each, other, (partner.miles * 10.0).round().max(1.0) / 10.0)
+        });
+        let pairs: Vec<(&Row, &Row, f64)> = pairs.collect();
+        let own: Vec<_> = pairs.iter().take(FIRST_ROWS).take_while(|pair| pair.0 == pairs[0].0).collect();
+        let distant = |w: &mut Self, (_, other, miles): &&(&Row, &Row, f64)| {
+            let slots = scope!(|w| "second" => label(w, other), "miles" => w.verbatim(&format!("{miles:.1}")));
+            w.say(name!("assistant.distant"), slots)
+        };
+        let slots = scope!(|w|
+            "first" => label(w, pairs[0].0),
+            "nearest" => distant(w, &own[0]),
+            "further" => w.join(&own[1..], name!("join.and"), distant),
+            "several" => pairs.iter().any(|pair| pair.0 != pairs[0].0),
+        );
+        self.say(name!("assistant.pairs"), slots)
     }
 }

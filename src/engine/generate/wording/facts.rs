@@ -45,6 +45,7 @@ impl<'a> Writer<'a> {
             },
             "noun" => w.noun(tool, Number::Singular),
             "flag" => is_flag,
+            "person" => w.is_person(tool),
             "yes" => *value == Value::Bool(true),
             "no" => *value == Value::Bool(false),
             "shopping" => w.is_on_offer(tool),

@@ -9,12 +9,14 @@ use crate::base::error::Error;
 use crate::engine::pack::Locale;
 
 /// The rules that the writer looks for although a grammar may lack them.
-const OPTIONAL: [&str; 9] = [
+const OPTIONAL: [&str; 11] = [
     "list.clause_endings",
     "list.days",
     "list.myriads",
     "list.ordinal_endings",
+    "list.people",
     "list.relatives",
+    "list.second_person",
     "list.shared_opening",
     "list.short_months",
     "phrase.criterion",

@@ -306,7 +306,8 @@ fn entity(pack: &Pack, words: &Words, compiler: &Compiler, at: EntityId) -> Resu
     };
     let fact = |(name, written): (&String, &words::FactWords)| {
         let rule = |phrases: &[String], key| {
-            compiler.rule(phrases, &["entity", &entity.name, "facts", name, key], &|slot| FACT_SLOTS.contains(&slot))
+            let is_slot = |slot: &str| FACT_SLOTS.contains(&slot) || key == "tell" && has_slot(slot);
+            compiler.rule(phrases, &["entity", &entity.name, "facts", name, key], &is_slot)
         };
         let phrases = FactPhrases {
             names: written.names.clone(),

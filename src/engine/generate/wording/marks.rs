@@ -80,6 +80,8 @@ enum Ending {
 
 /// How Korean speakers end the last word of a text, be it in Hangul, digits or Latin letters.
 fn ending(text: &str) -> Ending {
+    // A particle goes by the word before a bracket.
+    let text = text.strip_suffix(')').and_then(|open| open.rsplit_once('(')).map_or(text, |(before, _)| before);
     let text = text.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '%');
     let ends = |ends: &[&str]| ends.iter().any(|end| text.ends_with(end));
     let after_vowel = || text.chars().rev().nth(1).is_some_and(|c| "aeiouc".contains(c));
@@ -93,7 +95,7 @@ fn ending(text: &str) -> Ending {
         Some('0' | '3' | '6' | 'M' | 'N' | 'm' | 'n') => Ending::Consonant,
         Some('k' | 'p' | 't') if after_vowel() => Ending::Consonant,
         _ if ends(&["le"]) => Ending::Liquid,
-        _ if ends(&["ng", "me", "ne"]) => Ending::Consonant,
+        _ if ends(&["ng", "me", "ne", "type"]) => Ending::Consonant,
         _ => Ending::Vowel,
     }
 }

@@ -61,6 +61,7 @@ impl<'a> Writer<'a> {
             // A row goes by the noun that the assistant has used for it.
             "noun" => w.raw(&w.lexicon.tools[tool].nouns[0][0]),
             "governed" => is_governed,
+            "person" => w.is_person(tool),
             "search" => w.is_search(tool),
             "focus" => topic.in_focus,
             "best" => matches!(pick, Some(Pick::Best(order)) if w.order(tool, *order, true)),

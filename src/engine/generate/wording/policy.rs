@@ -1,10 +1,13 @@
 //! The words for a rule: the user's claim that it allows something, the assistant's refusal, and its reasoning.
 
+use super::finish::finish;
 use super::requests::Asked;
 use super::writer::{Scope, Writer};
-use crate::engine::generate::scenario::Ruled;
+use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::restate;
+use crate::engine::generate::scenario::{RuleTest, Ruled};
 use crate::engine::pack::{Demand, RuleId};
+use crate::engine::session::Relation;
 use crate::engine::world::argument;
 
 impl<'a> Writer<'a> {
@@ -45,6 +48,33 @@ impl<'a> Writer<'a> {
                 (None, Some(offered)) => offer(self, offered),
                 (None, None) => true,
             }
+    }
+
+    /// The cell that a rule tests, and what follows from it. Code has yet to see it, unless the user was told.
+    pub(super) fn think_of_test(
+        &mut self,
+        test: &RuleTest,
+        key: &str,
+        value: &Value,
+        [sees, is_old]: [bool; 2],
+    ) -> bool {
+        let column = &self.pack.entities[test.entity].columns[test.column];
+        let words = self.capture(|w| value.as_date().is_some() && w.value(column.kind, value));
+        let is_told = is_old && words.is_some_and(|words| self.heard.contains(&finish(&words, false).text));
+        let slots = scope!(|w|
+            "sentence" => w.rule_sentence(test.rule),
+            "key" => w.result_name(key),
+            "column" => w.verbatim(&column.name),
+            "value" => w.wire(value),
+            "limit" => w.join(&test.values, name!("join.or"), Self::wire),
+            "at_least" => test.relation == Relation::AtLeast,
+            "at_most" => test.relation == Relation::AtMost,
+            "permits" => test.allows,
+            "sees" => sees,
+            "told" => is_told,
+            "allows" => test.verdict(),
+        );
+        self.say(name!("think.test"), slots)
     }
 
     /// `allows` is known only to one who has seen the facts.

@@ -41,6 +41,17 @@ impl<'a> Writer<'a> {
         self.pack.goals.entities[self.pack.tools[tool].entity].on_offer
     }
 
+    /// Whether a tool's rows are people, whom nobody calls "it".
+    pub(super) fn is_person(&self, tool: ToolId) -> bool {
+        let noun = self.lexicon.tools[tool].nouns[0][0].rsplit(' ').next();
+        self.lexicon.rule(name!("list.people")).is_some_and(|rule| rule.texts().any(|known| Some(known) == noun))
+    }
+
+    /// Whether a tool searches records on file, of which people say in one breath which they want.
+    pub(super) fn lists_records(&self, tool: ToolId) -> bool {
+        self.is_search(tool) && !self.is_on_offer(tool) && self.pack.style.has_cache_tools
+    }
+
     /// A person keeps to one noun for a thing, or falls back on the usual one.
     pub(super) fn noun_from(&mut self, nouns: &Nouns, tool: ToolId, number: Number) -> bool {
         let usual = !self.is_user || self.in_topic && self.random.chance(0.4);
@@ -174,7 +185,8 @@ impl<'a> Writer<'a> {
     fn keeps_apart(&mut self, tool: ToolId, stated: &Stated, said: usize) -> bool {
         let mut stands_alone = false;
         let shares = self.pack.style.apart_shares;
-        if !self.is_required(tool, stated) && self.random.chance(shares[said.min(2)]) {
+        let is_bound = self.is_required(tool, stated) || said < 2 && self.lists_records(tool);
+        if !is_bound && self.random.chance(shares[said.min(2)]) {
             self.attempt(|w| {
                 stands_alone = w.phrase(tool, stated, Place::Alone);
                 false
@@ -191,7 +203,7 @@ impl<'a> Writer<'a> {
         let mut adjectives = 0;
         for stated in self.in_order(asked) {
             if in_noun.iter().any(|known| known.parameter == stated.parameter)
-                || !whole && self.keeps_apart(tool, stated, optional)
+                || !whole && adjectives + after.len() > 0 && self.keeps_apart(tool, stated, optional)
             {
                 continue;
             }
@@ -270,10 +282,16 @@ impl<'a> Writer<'a> {
         let is_carried = |stated: &Stated| matches!(&stated.how, How::Reference(reference) if reference.link.is_some());
         let mut wanted = self.in_order(asked);
         wanted.retain(|stated| self.is_required(asked.tool, stated));
+        // A search does not open with a sentence that says nothing of what is sought.
+        let most_left = match asked.stated.len() {
+            _ if self.lists_records(asked.tool) => 0,
+            count if self.is_search(asked.tool) => count.saturating_sub(1).min(3),
+            _ => 3,
+        };
         let is_span = |stated: &Stated| matches!(stated.how, How::Span(_));
         !asked.stated.iter().any(|stated| is_carried(stated) || is_span(stated))
             && self.any_of(&self.lexicon.tools[asked.tool].say, &|w, template| {
-                w.own_sentence(asked, template, &wanted) && w.unsaid(asked.stated).len() < 4
+                w.own_sentence(asked, template, &wanted) && w.unsaid(asked.stated).len() <= most_left
             })
     }
 
@@ -322,6 +340,7 @@ impl<'a> Writer<'a> {
             "date" => only.is_some_and(|only| w.pack.kinds[w.parameter(tool, only.parameter).0.kind].ty == Type::Date),
             "led" => w.is_led(),
             "bare" => asked.stated.is_empty(),
+            "person" => w.is_person(tool),
             "linked" => asked.link.is_some() || asked.stated.iter().any(|stated| matches!(stated.how, How::Reference(_))),
         );
         slots(self, key)

@@ -11,7 +11,7 @@ use super::writer::{Scope, Writer};
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{AssistantAct, Found, PlannedTurn, Stated, Step, UserAct, restate};
 use crate::engine::generate::scenario::{CELLS_READ_OUT, Want};
-use crate::engine::pack::{ColumnId, Comparison, KindId, Order, ParameterId, ToolId};
+use crate::engine::pack::{ColumnId, Comparison, Entity, KindId, Order, ParameterId, ToolId};
 use crate::engine::world::{Arguments, Row, argument};
 
 /// A call, and a row of its result.
@@ -56,7 +56,12 @@ impl Writer<'_> {
             }
         };
         Some(match &key.equals {
-            Some(wanted) => value.to_string().eq_ignore_ascii_case(wanted),
+            Some(wanted) => match wanted.strip_prefix('$').map(Name::of) {
+                Some(other) => {
+                    self.lexicon.entities[declared.entity].columns.get(&other).is_some_and(|at| cell(*at).1 == value)
+                }
+                None => value.to_string().eq_ignore_ascii_case(wanted),
+            },
             None if key.is_tag => value.is_true(),
             None => self.value(kind, &value),
         })
@@ -75,7 +80,7 @@ impl Writer<'_> {
             let own = Name::of(&declared.columns[column].name);
             phrase.slot(&|key| key.name == own || Some(key.name) == limit).is_some()
         };
-        let lacking = RefCell::new(cares.to_vec());
+        let (start, lacking) = (self.draft.len(), RefCell::new(cares.to_vec()));
         let ordered = phrases.orders.iter().filter(|(known, _)| Some(*known) == order).map(|(_, own)| &own.row);
         let rules: Vec<_> = ordered.chain([&phrases.row]).collect();
         let written = [true, false].into_iter().any(|needs_all| {
@@ -94,7 +99,36 @@ impl Writer<'_> {
                 Some(label) => self.value(declared.columns[label].kind, &self.world.cell(row, label)),
                 None => self.cells(row),
             };
-        named && self.further_cells(shown.tool, row, &lacking)
+        let written = named && self.further_cells(shown.tool, row, &lacking);
+        if let Some(name) = declared.key.or(declared.label).filter(|_| written && self.draft.ends_with(')')) {
+            self.read_out.push((entity, self.world.cell(row, name), self.draft[start..].to_owned()));
+        }
+        written
+    }
+
+    /// The row that has this id or name, as the conversation has had it.
+    pub(super) fn row_again(&mut self, kind: KindId, name: &Value) -> bool {
+        if !self.describes_rows || self.without_nouns {
+            return false;
+        }
+        let is_named = |entity: &Entity| entity.key.or(entity.label).is_some_and(|at| entity.columns[at].kind == kind);
+        let latest =
+            self.read_out.iter().rfind(|(entity, own, _)| own == name && is_named(&self.pack.entities[*entity]));
+        let is_heard = |phrase: &&String| {
+            let words = finish(phrase, false).text.to_lowercase();
+            words.contains(&name.to_string().to_lowercase()) && self.heard.to_lowercase().contains(&words)
+        };
+        latest.map(|(.., phrase)| phrase).filter(is_heard).cloned().is_some_and(|phrase| self.raw(&phrase))
+    }
+
+    /// The columns in which the rows of a search differ because it has several values for them.
+    pub(super) fn varied(&self, found: &Found) -> Vec<ColumnId> {
+        let several = found.arguments.iter().filter(|(_, value)| value.items().len() > 1);
+        let tested = several.map(|(at, _)| &self.pack.tools[found.tool].parameters[*at]);
+        let worded = tested.filter(|parameter| parameter.choices.is_empty());
+        worded
+            .filter_map(|parameter| if let Comparison::Equal(at) = parameter.comparison { Some(at) } else { None })
+            .collect()
     }
 
     /// Adds cells to a row's phrase, within its brackets if it ends in any. A bare number would say nothing.
@@ -176,8 +210,13 @@ impl Writer<'_> {
             .assistant_acts
             .iter()
             .filter_map(|act| if let AssistantAct::Total { column, .. } = act { Some(*column) } else { None });
-        let mut cares: Vec<ColumnId> =
-            naming.into_iter().chain(order.map(|order| order.column)).chain(limits).chain(summed).collect();
+        let mut cares: Vec<ColumnId> = naming
+            .into_iter()
+            .chain(order.map(|order| order.column))
+            .chain(limits)
+            .chain(summed)
+            .chain(self.varied(found))
+            .collect();
         cares.sort_unstable();
         cares.dedup();
         let (said, are_look_alikes) = (
@@ -197,6 +236,17 @@ impl Writer<'_> {
             }
             _ => None,
         });
+        // A count that leaves a constraint unsaid would pass for that of all rows.
+        let stated = restate(&self.pack.tools[tool], shown.arguments);
+        let is_filter = |stated: &&Stated| {
+            let parameter = &self.pack.tools[tool].parameters[stated.parameter];
+            !parameter.is_required() && parameter.comparison != Comparison::None
+        };
+        let filters = stated.iter().filter(is_filter).count();
+        let sought = |w: &mut Self, number: Number| {
+            let asked = Asked { tool, stated: &stated, link: None };
+            step.is_some() && filters == 1 && w.with_names(|w| w.in_own_voice(|w| w.noun_phrase(asked, number, true)))
+        };
         let row = |w: &mut Self, place: usize| w.row(Shown::of(found, place), order, &cares);
         let item = |w: &mut Self, place: usize| {
             let slots = scope!(|w| "number" => w.count(place as i64 + 1), "row" => w.capitalised(|w| row(w, place)), "last" => place + 1 == listed.end);
@@ -207,7 +257,9 @@ impl Writer<'_> {
             "count_word" => count < 10 && w.number_word(count as i64),
             "noun" => w.noun(tool, Number::Singular),
             "nouns" => w.noun(tool, Number::Plural),
-            "details" => step.is_some() && w.echo(shown),
+            "details" => step.is_some() && filters == 0 && w.echo(shown),
+            "sought" => sought(w, Number::Plural),
+            "sought_one" => sought(w, Number::Singular),
             "wished" => w.wished(tool, wish),
             "fallen_back" => matches!(said, UserAct::Fallback { is_needed: true, .. }) && count > 0,
             "counted" => matches!(said, UserAct::Narrow { want: Want::Count, .. } | UserAct::Request { want: Want::Count, .. }),

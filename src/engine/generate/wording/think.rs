@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::acts::{Check, PlannedTurn, Revision, Step, Thought, UserAct};
 use crate::engine::pack::{Parameter, ParameterId, ToolId};
-use crate::engine::record::{Mention, MentionForm, Role};
+use crate::engine::record::{Mention, MentionForm, Move, Role};
 use crate::engine::session::Relation;
 use crate::engine::world::Arguments;
 
@@ -19,7 +19,11 @@ pub struct Reasoning {
     pub by_step: Vec<String>,
 }
 
+/// What has been said once is not said again.
 fn add(text: &mut String, sentences: &str) {
+    if text.contains(sentences) {
+        return;
+    }
     text.push_str(if text.is_empty() || sentences.is_empty() { "" } else { " " });
     text.push_str(sentences);
 }
@@ -33,14 +37,15 @@ fn reads_a_row(step: &Step) -> bool {
         | Step::Count { .. }
         | Step::Sum { .. }
         | Step::If { .. }
-        | Step::Rule { .. } => true,
+        | Step::Test { .. }
+        | Step::Rule { is_settled: false, .. } => true,
         _ => false,
     }
 }
 
 impl Writer<'_> {
     /// With no cache among the tools, a model may be shown no key to call a result by.
-    fn result_name(&mut self, key: &str) -> bool {
+    pub(super) fn result_name(&mut self, key: &str) -> bool {
         if self.pack.style.has_cache_tools { self.verbatim(key) } else { self.say(name!("think.result"), scope!(|_w|)) }
     }
 
@@ -51,8 +56,20 @@ impl Writer<'_> {
         let mut whole = word(&|w| w.reading(planned, mentions))?;
         let mut by_step = vec![String::new(); steps as usize + 1];
         by_step[0].clone_from(&whole);
+        let (mut otherwise, mut tools) = (None, Vec::new());
         for Thought { step, calls, after, is_untaken } in &planned.thoughts {
-            let unseen = word(&|w| w.step(step, false))?;
+            let unseen = match step {
+                Step::Otherwise => otherwise.take().map_or(Ok(String::new()), |rule| word(&|w| w.word(rule)))?,
+                _ => word(&|w| w.step(step, false))?,
+            };
+            match step {
+                Step::If { check: Check::LookAlikes(_), .. } => otherwise = Some(name!("think.if_one")),
+                Step::If { .. } => otherwise = Some(name!("think.otherwise")),
+                Step::Call { tool, is_lookup: false, .. } | Step::Ask { tool, .. } | Step::Confirm(tool) => {
+                    tools.extend((!is_untaken).then_some(*tool));
+                }
+                _ => {}
+            }
             if !is_untaken {
                 let steps_before = planned.calls.get(*calls).map_or(steps, |next| next.step - 1).max(*after);
                 let seen = if reads_a_row(step) { &word(&|w| w.step(step, true))? } else { &unseen };
@@ -61,17 +78,13 @@ impl Writer<'_> {
             // Code has no need to fetch what it holds.
             add(&mut whole, if matches!(step, Step::Fetch(_)) { "" } else { &unseen });
         }
-        let tools =
-            planned.thoughts.iter().filter(|thought| !thought.is_untaken).filter_map(|thought| match thought.step {
-                Step::Call { tool, is_lookup: false, .. } | Step::Ask { tool, .. } | Step::Confirm(tool) => Some(tool),
-                _ => None,
-            });
+        self.has_refused = planned.moves.contains(&Move::Forbidden);
         self.explained.extend(tools);
         self.called.extend(planned.calls.iter().filter_map(|call| self.pack.tool(&call.name)));
         Ok(Reasoning { whole, by_step })
     }
 
-    fn wire(&mut self, value: &Value) -> bool {
+    pub(super) fn wire(&mut self, value: &Value) -> bool {
         match value.items() {
             [Value::Text(text)] => self.verbatim(text),
             [only] => self.verbatim(&only.to_compact_string()),
@@ -90,24 +103,23 @@ impl Writer<'_> {
         self.join(&named, name!("join.and"), |w, at| w.wire_name(tool, *at))
     }
 
-    fn purpose(&mut self, tool: ToolId) -> bool {
+    pub(super) fn purpose(&mut self, tool: ToolId) -> bool {
         let words = self.recipe.locale.words.tool.get(self.pack.tools[tool].name.as_str());
         words.is_some_and(|words| !words.purpose.is_empty() && self.verbatim(&words.purpose))
     }
 
-    /// The look-alike of one of the mix's tools that is most like it: in what it does, what it takes, and its name.
+    /// The look-alike of one of the mix's tools that is most like it. A verb alone, such as "search", makes no likeness.
     fn rival(&self, tool: ToolId) -> Option<ToolId> {
         let own = &self.pack.tools[tool];
         let likeness = |other: &ToolId| {
             let other = &self.pack.tools[*other];
             let words = other.name.split('_').filter(|word| own.name.split('_').any(|own| own == *word)).count();
-            let kinds = other.parameters.iter().filter(|known| own.parameters.iter().any(|own| own.kind == known.kind));
-            let ids = kinds.filter(|known| self.pack.kinds[known.kind].owner.is_some()).count();
-            if other.writes() == own.writes() { words + ids.min(1) + usize::from(other.kind == own.kind) } else { 0 }
+            let verbs = usize::from(other.name.split('_').next() == own.name.split('_').next());
+            if other.writes() == own.writes() { words - verbs + usize::from(other.entity == own.entity) } else { 0 }
         };
         let rivals =
             self.mix.similar.iter().copied().filter(|other| *other != tool && self.mix.intents.contains(&tool));
-        rivals.filter(|other| likeness(other) > 1).max_by_key(likeness)
+        rivals.filter(|other| likeness(other) > 0).max_by_key(likeness)
     }
 
     /// Why it is this tool. That is said once in a dialogue.
@@ -188,6 +200,7 @@ impl Writer<'_> {
             UserAct::Claim(_) => name!("think.claim"),
             UserAct::Insist => name!("think.insist"),
             UserAct::Confirm => name!("think.confirmed"),
+            UserAct::Retry { .. } if self.has_refused => name!("think.offer_taken"),
             UserAct::Retry { .. } => name!("think.retry"),
             UserAct::Answer(_) if planned.asks.is_empty() => name!("think.complete"),
             UserAct::Revert { .. } | UserAct::Recall(_) => name!("think.earlier"),
@@ -208,7 +221,7 @@ impl Writer<'_> {
     fn step(&mut self, step: &Step, sees: bool) -> bool {
         let tool_name = |w: &mut Self, tool: ToolId| w.verbatim(&w.pack.tools[tool].name);
         match step {
-            Step::Call { tool, arguments, stale, is_lookup } => self.say(
+            Step::Call { tool, arguments, stale, is_lookup, wider } => self.say(
                 name!("think.call"),
                 scope!(|w|
                     "tool" => tool_name(w, *tool),
@@ -217,6 +230,7 @@ impl Writer<'_> {
                     "required" => w.wire_names(*tool, arguments, Parameter::is_required),
                     "optional" => w.wire_names(*tool, arguments, |known| !known.is_required()),
                     "stale" => stale.as_ref().is_some_and(|key| w.verbatim(key)),
+                    "wider" => wider.as_ref().is_some_and(|key| w.verbatim(key)),
                     "again" => w.explained.contains(tool),
                     "searched" => w.called.contains(tool),
                     "writes" => w.pack.tools[*tool].writes(),
@@ -263,13 +277,15 @@ impl Writer<'_> {
             ),
             Step::Each { tool, key } => self.say(name!("think.each"), scope!(|w| "tool" => tool_name(w, *tool), "key" => w.result_name(key))),
             Step::If { key, check, holds } => self.check(key, check, sees.then_some(*holds)),
-            Step::Rule { rule, allows } => self.think_of_rule(*rule, sees.then_some(*allows)),
+            Step::Rule { rule, allows, is_settled } => self.think_of_rule(*rule, (sees || *is_settled).then_some(*allows)),
             Step::Facts(tool) => self.say(name!("think.facts"), scope!(|w| "tool" => w.verbatim(&w.pack.tools[*tool].name))),
             Step::Before(rule, tool) => self.say(
                 name!("think.step_first"),
                 scope!(|w| "sentence" => w.rule_sentence(*rule), "tool" => w.verbatim(&w.pack.tools[*tool].name)),
             ),
-            Step::Otherwise => self.word(name!("think.otherwise")),
+            Step::Otherwise => true,
+            Step::Test { test, key, value, is_old } => self.think_of_test(test, key, value, [sees, *is_old]),
+            Step::HandOver(tool) => self.say(name!("think.hand_over"), scope!(|w| "tool" => tool_name(w, *tool))),
             Step::Ask { tool, missing } => self.say(
                 name!("think.ask"),
                 scope!(|w| "tool" => tool_name(w, *tool), "choice" => w.choice(*tool), "missing" => w.join(missing, name!("join.and"), |w, at| w.wire_name(*tool, *at))),

@@ -11,7 +11,7 @@ use crate::engine::generate::scenario::Want;
 use crate::engine::generate::scenario::acts::{
     AssistantAct, Cause, Hint, How, Naming, Pick, PlannedTurn, Revision, Stated, Topic, UserAct,
 };
-use crate::engine::pack::{Comparison, ParameterId, ToolId, Type};
+use crate::engine::pack::{Comparison, Demand, ParameterId, ToolId, Type};
 use crate::engine::record::{Mention, MentionForm, Role};
 
 pub struct Utterance {
@@ -33,6 +33,8 @@ struct Position {
     prompted: Option<ParameterId>,
     /// The user has just said why they change something.
     has_cause: bool,
+    /// They want the same figure for another case.
+    compares: bool,
     /// The assistant has just offered a row.
     is_offered: bool,
 }
@@ -57,6 +59,7 @@ impl<'a> Writer<'a> {
             && self.goal.is_some_and(|goal| !goal.why.is_empty())
             && self.random.chance(EXPLAINING_SHARE);
         let digresses = planned.asks.is_empty()
+            && planned.starts_errand
             && !explains
             && matches!(planned.user_acts[..], [UserAct::Request { .. }])
             && (!self.pack.style.digresses_once || !self.has_digressed)
@@ -74,6 +77,7 @@ impl<'a> Writer<'a> {
         };
         let is_asked = matches!(heard.last(), Some(AssistantAct::Suggestion { .. }));
         let is_offered = matches!(heard.last(), Some(AssistantAct::Suggestion { hint: Hint::Next(_), .. }));
+        let compares = planned.cause == Some(Cause::Comparing);
         // A request that the live user says again comes after a turn of no acts.
         let is_said_again = last.is_some_and(|last| last.user_acts.is_empty());
         let mut done = self.compose(planned.moves[0].name(), |w| {
@@ -85,7 +89,7 @@ impl<'a> Writer<'a> {
                     let opens = (last.is_none() || why) && place == 0;
                     w.raw(" ")
                         && (!follows || w.word(name!("turn.also")) && w.raw(" "))
-                        && w.apart(|w| w.user_act(act, Position { opens, follows, asked, prompted, has_cause, is_offered }))
+                        && w.apart(|w| w.user_act(act, Position { opens, follows, asked, prompted, has_cause, compares, is_offered }))
                 })
             });
             let aside = digresses.then(|| w.capture(|w| w.aside(planned))).flatten();
@@ -96,7 +100,7 @@ impl<'a> Writer<'a> {
                 "explains" => explains,
                 "first" => last.is_none(),
                 "back" => last.is_some_and(|last| last.visit != planned.visit),
-                "helped" => last.is_some_and(|last| last.visit == planned.visit && last.asks.is_empty() && heard.iter().any(found) && !is_asked),
+                "helped" => last.is_some_and(|last| last.visit == planned.visit && last.asks.is_empty() && last.cause.is_none() && heard.iter().any(found) && !is_asked),
                 "new" => !is_said_again && matches!(planned.user_acts[0], UserAct::Request { .. } | UserAct::Decline(_)),
                 "asks" => matches!(planned.user_acts[0], UserAct::Request { .. } | UserAct::Narrow { .. } | UserAct::Sort { .. } | UserAct::Nearest { .. }),
             );
@@ -193,7 +197,9 @@ impl<'a> Writer<'a> {
                 // It is put as any request is, so that only what it asks for tells that it cannot be done.
                 let beyond =
                     self.goal.map(|goal| &goal.beyond).filter(|own| !own.is_empty()).unwrap_or(&self.lexicon.beyond);
-                let slots = scope!(|w| "do" => w.expand(beyond, &|_, _| None), "first" => position.opens, "writes" => true, "led" => w.is_led());
+                self.beyond = self.capture(|w| w.expand(beyond, &|_, _| None));
+                let words = self.beyond.clone();
+                let slots = scope!(|w| "do" => words.as_ref().is_some_and(|words| w.raw(words)), "first" => position.opens, "writes" => true, "led" => w.is_led());
                 self.say(name!("user.act"), slots)
             }
             UserAct::Agree(tool, stated) => {
@@ -225,6 +231,7 @@ impl<'a> Writer<'a> {
                     "it" => w.source(row),
                     "subject" => is_subject,
                     "offered" => is_subject && position.is_offered,
+                    "person" => w.is_person(row.topic.need.tool),
                 );
                 self.say(name!("user.accept"), slots)
             }
@@ -273,9 +280,11 @@ impl<'a> Writer<'a> {
                 is_prompted && self.attempt(|w| w.about(topic, name!("user.wish"), stated, &|_, _| None))
                     || self.narrowing(topic, stated)
             }
-            UserAct::Revise { topic, revision } => self.revision(topic, revision, position.has_cause),
+            UserAct::Revise { topic, revision } => {
+                self.revision(topic, revision, [position.has_cause, position.compares])
+            }
             UserAct::Relax { topic, revision } => {
-                self.say(name!("user.relax"), scope!(|w| "change" => w.revision(topic, revision, true)))
+                self.say(name!("user.relax"), scope!(|w| "change" => w.revision(topic, revision, [true, false])))
             }
             UserAct::Revert { topic, to_first } => self.about(
                 topic,
@@ -324,6 +333,12 @@ impl<'a> Writer<'a> {
         } else {
             name!("user.act")
         };
+        // What may be done only once is asked for again by one who knows that it has been.
+        let mut rules = self.pack.policy.about(asked.tool).map(|(rule, _)| &self.pack.policy.rules[rule].demand);
+        if self.called.contains(&asked.tool) && !self.is_led() && rules.any(|rule| matches!(rule, Demand::Once { .. }))
+        {
+            _ = self.word(name!("turn.once_more")) && self.raw(" ");
+        }
         self.opening(frames, asked, position, &|_, _| None)
     }
 
@@ -397,12 +412,16 @@ impl<'a> Writer<'a> {
         };
         let plurals = [name!("ones"), name!("all_many"), name!("after"), name!("before")];
         let in_clauses: Scope = &|_, key| plurals.contains(&key.name).then_some(false);
+        // "They should be open" says what one wants of things on offer, and not which records one means.
+        let in_phrases: Scope = &|_, key| (key.name == name!("facts")).then_some(false);
         stated.iter().any(is_name) && self.attempt(|w| w.about(topic, name!("user.narrow"), stated, in_clauses))
+            || self.lists_records(topic.need.tool)
+                && self.attempt(|w| w.about(topic, name!("user.narrow"), stated, in_phrases))
             || self.about(topic, name!("user.narrow"), stated, &|_, _| None)
     }
 
-    fn revision(&mut self, topic: &Topic, revision: &Revision, relaxed: bool) -> bool {
-        let (tool, tags): (_, Scope) = (topic.need.tool, scope!(|w| "relaxed" => relaxed));
+    fn revision(&mut self, topic: &Topic, revision: &Revision, [relaxed, compares]: [bool; 2]) -> bool {
+        let (tool, tags): (_, Scope) = (topic.need.tool, scope!(|w| "relaxed" => relaxed, "compares" => compares));
         match revision {
             Revision::Replace(stated) => {
                 // Where "change the status" might ask for a write, a pack can have it be "the status filter".

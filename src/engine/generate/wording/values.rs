@@ -32,6 +32,7 @@ impl Writer<'_> {
         let rule = if self.is_user { &phrases.say } else { &phrases.write };
         match value {
             Value::Null => false,
+            Value::Text(_) if self.row_again(kind, value) => true,
             Value::List(items) => self.join(items, name!("join.and"), |w, item| w.value(kind, item)),
             Value::Object(entries) if declared.ty != Type::Object => self.entries(kind, entries),
             Value::Object(fields) => {

@@ -11,7 +11,7 @@ use crate::base::random::{Dice, Draw, Random};
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::acts::{Stated, Topic};
 use crate::engine::generate::scenario::{IntentId, RecipeContext};
-use crate::engine::pack::{FindId, Mix, Pack, ParameterId, ToolId};
+use crate::engine::pack::{EntityId, FindId, Mix, Pack, ParameterId, ToolId};
 use crate::engine::record::{Mention, MentionForm, Role, Split};
 use crate::engine::world::World;
 
@@ -81,6 +81,14 @@ pub struct Writer<'a> {
     /// Ids come with their records' names, where those are in what has been `heard` during this `visit`.
     pub(super) names_records: bool,
     pub(super) heard: String,
+    /// Each row that the assistant has read out: its entity, its id or name, and the draft of its phrase.
+    pub(super) read_out: Vec<(EntityId, Value, String)>,
+    /// A row that has been `heard` of is put in those words again, in place of its id or name.
+    pub(super) describes_rows: bool,
+    /// What the user has just asked for that no tool does, as a draft.
+    pub(super) beyond: Option<String>,
+    /// The last turn ended in a refusal under a rule.
+    pub(super) has_refused: bool,
     pub(super) visit: u32,
     /// The tools whose choice the reasoning has explained.
     pub(super) explained: Vec<ToolId>,
@@ -133,6 +141,10 @@ impl<'a> Writer<'a> {
             without_nouns: false,
             names_records: false,
             heard: String::new(),
+            read_out: Vec::new(),
+            describes_rows: false,
+            beyond: None,
+            has_refused: false,
             visit: 0,
             explained: Vec::new(),
             called: Vec::new(),

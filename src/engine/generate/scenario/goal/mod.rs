@@ -9,6 +9,7 @@ mod further;
 mod recognise;
 mod shortlist;
 
+use super::acts::Cause;
 use super::moves::{Item, chat, decline, nearest, recall, request, revise};
 use super::play::DeadEnd;
 use super::state::{Change, IntentId, Status, Want};
@@ -228,6 +229,10 @@ impl Goal {
         self.played += 1;
         if change.moves.contains(&Move::Decline) {
             self.withheld = None;
+        }
+        // Whoever has just found the prices too high does not go on to ask for more.
+        if change.cause == Some(Cause::TooDear) {
+            self.tasks.retain(|task| !matches!(task, Task::Shortlist(_)));
         }
         let is_new = |index: IntentId| index.number() >= turn.state.intents.len();
         let mut tasks = Vec::new();

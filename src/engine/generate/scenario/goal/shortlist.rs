@@ -38,8 +38,8 @@ pub fn detour(turn: &TurnContext, random: &mut Random, index: IntentId) -> Optio
     let weight = |kind: Move, usual: f64| usual * turn.recipe.factor(kind);
     let ways = [
         (Move::Relax, weight(Move::Relax, 0.3) * has_room),
-        (Move::Revert, weight(Move::Revert, 0.04 + 0.06 * is_choosing) * has_room),
-        (Move::Conditional, weight(Move::Conditional, 0.12)),
+        (Move::Revert, weight(Move::Revert, 0.025 + 0.055 * is_choosing) * has_room),
+        (Move::Conditional, weight(Move::Conditional, 0.16)),
         (Move::Narrow, 0.64),
     ];
     match random.weighted(ways)? {

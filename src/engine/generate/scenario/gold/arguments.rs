@@ -4,7 +4,7 @@ use super::Gold;
 use super::calls::{Held, Passed};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Value, time};
-use crate::engine::generate::scenario::acts::{AssistantAct, How, Naming, Pick, Reference, Stated, Step};
+use crate::engine::generate::scenario::acts::{AssistantAct, How, Pick, Reference, Stated, Step};
 use crate::engine::generate::scenario::state::IntentId;
 use crate::engine::pack::{ADJUST_DATE, ColumnId, ParameterId, ToolId};
 use crate::engine::session::{ReadCell, Term};
@@ -23,7 +23,7 @@ impl Gold<'_, '_> {
             let parameter = &self.pack.tools[tool].parameters[*at];
             let value = &self.pack.kinds[parameter.kind].written(value, &self.pack.kinds);
             let worked_out = match stated.iter().find(|stated| stated.parameter == *at).map(|stated| &stated.how) {
-                Some(How::Reference(reference)) => self.follow(reference, value, self.pack.tools[tool].writes())?,
+                Some(How::Reference(reference)) => self.follow(reference, value)?,
                 Some(How::Described(described)) => {
                     let held = self.look_up(described)?;
                     let key = self.pack.entities[held.result.entity].key.unwrap_or_default();
@@ -72,19 +72,14 @@ impl Gold<'_, '_> {
 
     /// An earlier argument is a literal, since the cache's summary shows it, unless this very turn read it from a row.
     /// A cell has to be read.
-    fn follow(&mut self, reference: &Reference, value: &Value, writes: bool) -> Result<Option<(Term, u32)>, Fault> {
+    fn follow(&mut self, reference: &Reference, value: &Value) -> Result<Option<(Term, u32)>, Fault> {
         let Some(column) = reference.column else {
             let read = self.planned.cells.iter().find(|read| read.value.items() == value.items());
             return Ok(read.map(|read| (read.term.clone(), read.step)));
         };
         let (held, row) = self.locate(reference)?;
-        // What the user has only pointed at is said back, so that they can tell that it is the one.
-        let is_news = match &reference.pick {
-            Some(Pick::Best(_)) => true,
-            Some(Pick::Shown { naming: Naming::Subject, .. }) => false,
-            Some(Pick::Shown { naming, .. }) => writes && (*naming == Naming::Place || !reference.implies.is_empty()),
-            _ => false,
-        };
+        // The user has not heard yet which row comes first in their order.
+        let is_news = matches!(reference.pick, Some(Pick::Best(_)));
         let acts = &mut self.planned.assistant_acts;
         if is_news && !acts.iter().any(|act| matches!(act, AssistantAct::Picked { .. })) {
             let source = &self.state.intents[reference.topic.intent];
@@ -95,7 +90,7 @@ impl Gold<'_, '_> {
     }
 
     /// The result that holds a reference's row, in view, and the row's place.
-    pub(super) fn locate(&mut self, Reference { topic, pick, .. }: &Reference) -> Result<(Held, usize), Fault> {
+    pub(super) fn locate(&mut self, Reference { topic, pick, chosen, .. }: &Reference) -> Result<(Held, usize), Fault> {
         let (held, row) = match pick {
             Some(Pick::Shown { key, place, .. }) => (self.read(key.clone())?, *place),
             Some(Pick::Best(order)) => {
@@ -103,7 +98,12 @@ impl Gold<'_, '_> {
                 let sorted = self.sort(&held, *order)?;
                 (self.look_at(sorted), 0)
             }
-            _ => (self.rows_of(topic.intent)?, 0),
+            _ => {
+                let held = self.rows_of(topic.intent)?;
+                let in_view = &held.result.rows[..held.result.rows_in_view(self.pack)];
+                let place = in_view.iter().position(|row| Some(row) == chosen.as_ref());
+                (held, place.unwrap_or(0))
+            }
         };
         (row < held.result.rows.len())
             .then_some((held, row))

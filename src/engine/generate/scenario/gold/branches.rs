@@ -17,7 +17,7 @@ use crate::engine::session::{Checkpoint, Relation, Statement, Term, Trace, Varia
 use crate::engine::world::{Arguments, Query};
 
 type Lookup = Rc<(Need, Arguments)>;
-type Branch<'b, G> = &'b dyn Fn(&mut G) -> Result<(), Fault>;
+pub(super) type Branch<'b, G> = &'b dyn Fn(&mut G) -> Result<(), Fault>;
 
 impl Gold<'_, '_> {
     /// The innermost search for a record by its name, unless the cache shows already how many it finds.
@@ -67,7 +67,7 @@ impl Gold<'_, '_> {
         self.either(test, unclear.is_some(), &ask, Some(&go_on))
     }
 
-    fn serve_one(&mut self, edit: &Edit) -> Result<(), Fault> {
+    pub(super) fn serve_one(&mut self, edit: &Edit) -> Result<(), Fault> {
         self.serve(&Change { edits: vec![edit.clone()], ..Change::default() })
     }
 
@@ -133,7 +133,7 @@ impl Gold<'_, '_> {
     }
 
     /// Writes both branches from the same start.
-    fn either(
+    pub(super) fn either(
         &mut self,
         test: Term,
         holds: bool,

@@ -53,7 +53,13 @@ impl<'a, 'd> Gold<'a, 'd> {
     }
 
     fn serve(&mut self, change: &Change) -> Result<(), Fault> {
-        change.ruled.as_ref().map_or(Ok(()), |ruled| self.keep_rules(ruled))?;
+        match &change.ruled {
+            Some(ruled) => self.keep_rules(ruled, change),
+            None => self.carry_out(change),
+        }
+    }
+
+    fn carry_out(&mut self, change: &Change) -> Result<(), Fault> {
         let mut last = None;
         for edit in &change.edits {
             last = self.fulfil(edit)?;

@@ -65,8 +65,12 @@ impl Gold<'_, '_> {
                 return self.call_tool(filter, passed.collect());
             }
         }
+        let mut fresh = self.entries(self.pack.tools[tool].entity).filter(|entry| !entry.stale);
+        let wider = fresh.find(|entry| entry.result.query.covers(query)).map(|entry| entry.key.clone());
+        drop(fresh);
         self.think(
             Step::Call {
+                wider,
                 tool,
                 arguments: arguments.clone(),
                 is_lookup: self.lookups > 0,

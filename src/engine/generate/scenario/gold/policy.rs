@@ -4,17 +4,30 @@
 use std::rc::Rc;
 
 use super::Gold;
+use super::branches::Branch;
 use super::calls::{Held, Passed};
 use crate::base::fault::{Fault, Reason};
+use crate::base::value::{Value, time};
 use crate::engine::generate::scenario::acts::{AssistantAct, How, Stated, Step};
-use crate::engine::generate::scenario::policy::Ruled;
+use crate::engine::generate::scenario::policy::{Refusal, Ruled};
+use crate::engine::generate::scenario::rule_test::RuleTest;
+use crate::engine::generate::scenario::state::{Change, Edit, Want};
 use crate::engine::pack::{Action, ColumnId, Comparison, ParameterId, RuleId, ToolId, ToolKind};
 use crate::engine::record::{Answer, Decision, Move};
-use crate::engine::session::Term;
+use crate::engine::session::{Relation, Term};
 use crate::engine::world::{Arguments, Row};
 
+/// What code prints in the branch that refuses.
+const REFUSED: &str = "The policy does not allow this";
+
+/// A value as a row has it in code.
+fn on_the_wire(value: &Value) -> Value {
+    value.as_date().map_or_else(|| value.clone(), |date| Value::Text(time::iso_date(date)))
+}
+
 impl Gold<'_, '_> {
-    pub(super) fn keep_rules(&mut self, ruled: &Rc<Ruled>) -> Result<(), Fault> {
+    /// Does what the change asks for, as far as the rules allow.
+    pub(super) fn keep_rules(&mut self, ruled: &Rc<Ruled>, change: &Change) -> Result<(), Fault> {
         let (pack, intent) = (self.pack, &ruled.intent);
         let decision =
             |(rule, allows): &(RuleId, bool)| Decision { name: pack.policy.rules[*rule].name.clone(), allows: *allows };
@@ -31,6 +44,7 @@ impl Gold<'_, '_> {
             self.think(Step::Before(*rule, *tool), 0);
             self.floor = self.call_with(*tool, arguments, &at_hand)?.step;
         }
+        let mut tested = None;
         for (row, columns) in &ruled.facts {
             let (held, place, is_new) = self.show(row, columns, &at_hand)?;
             if ruled.refusal.is_some() && ruled.facts.len() == 1 {
@@ -48,7 +62,17 @@ impl Gold<'_, '_> {
                 pack.entities[row.entity()].visible().filter(|(at, _)| pack.tools[held.result.tool()].shows(*at))
             {
                 let read = self.read_cell(&held, place, at);
-                if columns.contains(&at) {
+                let is_tested = |(test, _): &&(RuleTest, Refusal)| (test.entity, test.column) == (row.entity(), at);
+                let is_sole = ruled.facts.iter().filter(|(other, _)| other.entity() == row.entity()).count() == 1;
+                if let Some((test, refusal)) = ruled.branch.as_ref().filter(is_tested).filter(|_| is_sole) {
+                    let step = Step::Test {
+                        test: test.clone(),
+                        key: held.key.clone(),
+                        value: read.value.clone(),
+                        is_old: !is_new,
+                    };
+                    tested = Some((test, refusal, read.term.clone(), step));
+                } else if columns.contains(&at) && !ruled.open.is_empty() {
                     self.think(
                         Step::Cell { key: held.key.clone(), column: column.name.clone(), value: read.value.clone() },
                         held.step,
@@ -58,13 +82,42 @@ impl Gold<'_, '_> {
                 at_hand.push(Passed { term: read.term, step: held.step, ..Passed::literal(&column.name, read.value) });
             }
         }
-        for (rule, allows) in ruled.decisions.iter().filter(|(rule, _)| ruled.steps.iter().all(|step| step.0 != *rule))
-        {
-            self.think_last(Step::Rule { rule: *rule, allows: *allows });
+        let is_explained = |rule: RuleId| {
+            ruled.steps.iter().any(|step| step.0 == rule) || tested.as_ref().is_some_and(|(test, ..)| test.rule == rule)
+        };
+        for &(rule, allows) in ruled.decisions.iter().filter(|(rule, _)| !is_explained(*rule)) {
+            self.think_last(Step::Rule { rule, allows, is_settled: !is_asked || !ruled.open.contains(&rule) });
         }
-        let Some(refusal) = &ruled.refusal else { return Ok(()) };
+        let Some((test, refusal, cell, step)) = tested else {
+            ruled.refusal.as_ref().map_or(Ok(()), |refusal| self.refuse(ruled, refusal, &at_hand))?;
+            return self.carry_out(change);
+        };
+        self.think_last(step);
+        let refuse = |gold: &mut Self| {
+            gold.print(Term::Literal(Value::Text(REFUSED.into())))?;
+            gold.refuse(ruled, refusal, &at_hand)
+        };
+        let go_on = |gold: &mut Self| match ruled.refusal {
+            Some(_) => gold.serve_one(&Edit { intent: intent.clone(), want: Want::Result, ..change.edits[0] }),
+            None => gold.carry_out(change),
+        };
+        let [hit, miss]: [Branch<Self>; 2] = if test.allows { [&go_on, &refuse] } else { [&refuse, &go_on] };
+        match &test.values[..] {
+            [] => self.either(cell, test.holds, hit, Some(miss)),
+            [only] => self.either(cell.compare(test.relation, on_the_wire(only)), test.holds, hit, Some(miss)),
+            [first, second, ..] => {
+                let is = |value: &Value| at_hand.iter().any(|read| read.term == cell && read.value == *value);
+                let equal = |value: &Value| cell.clone().compare(Relation::Equal, on_the_wire(value));
+                let rest = |gold: &mut Self| gold.either(equal(second), is(second), hit, Some(miss));
+                self.either(equal(first), is(first), hit, Some(&rest))
+            }
+        }
+    }
+
+    fn refuse(&mut self, ruled: &Rc<Ruled>, refusal: &Refusal, at_hand: &[Passed]) -> Result<(), Fault> {
         if let Some((tool, arguments)) = &refusal.hand_over {
-            let key = self.call_with(*tool, arguments, &at_hand)?.key;
+            self.think_last(Step::HandOver(*tool));
+            let key = self.call_with(*tool, arguments, at_hand)?.key;
             self.planned.answers.push(Answer { key, ordered: false, empty: false, in_view: false, row: None });
         }
         self.planned.assistant_acts.push(AssistantAct::Forbidden(ruled.clone()));

@@ -18,20 +18,26 @@ use crate::engine::world::Row;
 /// How often the last request of a mix that has a condition hangs on it.
 const SHARE: f64 = 0.35;
 
-/// A wish, and another for the case that nothing meets it. That is so half of the time.
+/// A wish, and a second best of the same kind for the case that nothing meets it. That is so half of the time.
 pub fn fallback(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
     let intent = turn.intent(index);
     let (current, mut never) = (Drawn::of(intent), narrow::waived(turn, index));
     never.extend(intent.arguments.iter().map(|(at, _)| *at));
     let is_needed = random.chance(0.5);
-    let met = |random: &mut Random, never: &[_]| {
-        let wanted = Narrowing { least: 1, is_later: true, never, ..Narrowing::default() };
+    let met = |random: &mut Random, only| {
+        let wanted = Narrowing { least: 1, is_later: true, never: &never, only, ..Narrowing::default() };
         let Drawn { arguments, mut stated, query, rows } = turn.narrowed(random, intent.tool, &current, wanted)?;
         Some((stated.pop()?, intent.with(arguments, query, rows)))
     };
-    let (first, tried) = if is_needed { narrow::unmet(turn, random, index)? } else { met(random, &never)? };
-    never.push(first.parameter);
-    let (second, then) = met(random, &never)?;
+    let seen = turn.shown(index)?.rows();
+    let ((first, tried), (second, then)) = (0..4).find_map(|_| {
+        let (first, tried) = if is_needed { narrow::unmet(turn, random, index)? } else { met(random, None)? };
+        // Nobody wonders whether there are any while they are looking at one.
+        tried.rows.iter().all(|row| !seen.contains(row)).then_some(())?;
+        let second = met(random, Some(first.parameter)).filter(|(_, then)| !tried.query.covers(&then.query))?;
+        let is_apart = first.value.items().iter().all(|item| !second.0.value.items().contains(item));
+        is_apart.then_some(((first, tried), second))
+    })?;
     let act = UserAct::Fallback { topic: turn.topic(index)?, first, second, is_needed };
     let gate = Gate {
         cell: None,

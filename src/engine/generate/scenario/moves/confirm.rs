@@ -7,7 +7,7 @@ use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::record::Move;
 
-const WITHDRAWING_SHARE: f64 = 0.05;
+const WITHDRAWING_SHARE: f64 = 0.035;
 const CORRECTING_SHARE: f64 = 0.07;
 
 pub fn say(turn: &TurnContext, random: &mut Random) -> Option<Change> {

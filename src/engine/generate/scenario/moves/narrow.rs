@@ -1,5 +1,6 @@
 //! The user tightens a search that has already been answered.
 
+use super::revise;
 use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::{Hint, Stated, UserAct};
 use crate::engine::generate::scenario::draw::{Drawn, Narrowing};
@@ -12,6 +13,9 @@ use crate::engine::world::{Arguments, Row};
 
 /// How often the user has a wish about just what the assistant has asked.
 const PROMPTED_SHARE: f64 = 0.65;
+
+/// How often a wish that leaves nothing is brought up although all that the user can do is take it back.
+const FUTILE_SHARE: f64 = 0.1;
 
 /// The parameters that the user was asked about, and so has said all that they have to say of.
 pub fn waived(turn: &TurnContext, index: IntentId) -> Vec<ParameterId> {
@@ -59,6 +63,7 @@ pub fn say(
 /// The next turn gives up one of the constraints.
 pub fn ask_too_much(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
     let (stated, emptied) = unmet(turn, random, index)?;
+    (random.chance(FUTILE_SHARE) || revise::loosened(turn, random, index, &emptied).is_some()).then_some(())?;
     let act = UserAct::Narrow { topic: turn.topic(index)?, stated: vec![stated], want: Want::Result };
     Some(Change::says(Move::Narrow, act).edits(index, Intent { rethought: true, ..emptied }, Want::Result))
 }

@@ -7,10 +7,13 @@ use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Want, w
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{Comparison, ParameterId, Required, ToolId, Type};
 use crate::engine::record::Move;
-use crate::engine::session::ROWS_IN_VIEW;
+use crate::engine::session::{FIRST_ROWS, ROWS_IN_VIEW};
+use crate::engine::world::Row;
 
 const REVISING_SHARE: f64 = 0.16;
 const SHIFTING_SHARE: f64 = 0.08;
+/// How often a change that takes the user to another place altogether is let stand.
+const MOVING_SHARE: f64 = 0.4;
 /// How much cheaper the cheapest must get for the price to have been the cause.
 const CHEAPER: f64 = 0.85;
 
@@ -29,9 +32,18 @@ pub fn say(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<C
     (0..4).find_map(|_| {
         let (revision, revised) = revise(turn, random, index, intent, true)?;
         let cause = cause(turn, intent, &revision, &revised)?;
+        let is_elsewhere =
+            matches!(&revision, Revision::Replace(stated) if is_name(turn, intent.tool, stated.parameter));
+        let shows = !turn.searches(intent.tool) || read_out(&revised.rows) != read_out(&intent.rows);
+        (shows && (cause != Cause::PlansChanged || !is_elsewhere || random.chance(MOVING_SHARE))).then_some(())?;
         let change = Change::says(Move::Revise, UserAct::Revise { topic: turn.topic(index)?, revision });
         Some(change.because(cause).edits(index, Intent { rethought: true, first: None, ..revised }, Want::Result))
     })
+}
+
+/// The rows of a list that the assistant names.
+fn read_out(rows: &[Row]) -> &[Row] {
+    if rows.len() > ROWS_IN_VIEW { &rows[..FIRST_ROWS] } else { rows }
 }
 
 /// Why someone would make this change, if there is any reason.
@@ -39,7 +51,9 @@ fn cause(turn: &TurnContext, intent: &Intent, revision: &Revision, revised: &Int
     let replaced = if let Revision::Replace(stated) = revision { Some(stated.parameter) } else { None };
     let is_short = intent.rows.len() <= ROWS_IN_VIEW;
     if !turn.searches(intent.tool) {
-        return Some(if turn.pack.tools[intent.tool].writes() { Cause::Mistaken } else { Cause::Comparing });
+        let is_slip =
+            turn.pack.tools[intent.tool].writes() || replaced.is_some_and(|at| is_name(turn, intent.tool, at));
+        return Some(if is_slip { Cause::Mistaken } else { Cause::Comparing });
     }
     if !turn.is_on_offer(intent.tool) || !turn.pack.style.has_cache_tools {
         let seeks_one = is_short
@@ -47,7 +61,8 @@ fn cause(turn: &TurnContext, intent: &Intent, revision: &Revision, revised: &Int
             && replaced.is_none_or(|at| !turn.parameter(intent.tool, at).is_required());
         return if seeks_one { Some(Cause::NotThere) } else { replaced.map(|_| Cause::Mistaken) };
     }
-    let prices = turn.lowest_price(intent.tool, &revised.rows).zip(turn.lowest_price(intent.tool, &intent.rows));
+    let lowest = |rows: &[Row]| turn.lowest_price(intent.tool, read_out(rows));
+    let prices = lowest(&revised.rows).zip(lowest(&intent.rows));
     match replaced {
         Some(at) if turn.parameter(intent.tool, at).is_required() => Some(Cause::PlansChanged),
         _ if prices.is_some_and(|(now, before)| now < before * CHEAPER) => Some(Cause::TooDear),
@@ -55,12 +70,22 @@ fn cause(turn: &TurnContext, intent: &Intent, revision: &Revision, revised: &Int
     }
 }
 
+/// A search that finds nothing, loosened so that it brings up rows which the user has not just seen.
+pub fn loosened(
+    turn: &TurnContext,
+    random: &mut Random,
+    index: IntentId,
+    intent: &Intent,
+) -> Option<(Revision, Intent)> {
+    let is_news =
+        |revised: &Intent| revised.query.covers(&intent.query) && !turn.is_cached(intent.tool, &revised.query);
+    (0..8).find_map(|_| revise(turn, random, index, intent, false).filter(|(_, revised)| is_news(revised)))
+}
+
 /// Nothing was found. The user gives up what the assistant suggests, or keeps that and loosens something else.
 pub fn relax(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
     let intent = turn.intent(index);
-    let own = (0..if random.chance(0.5) { 8 } else { 0 }).find_map(|_| {
-        revise(turn, random, index, intent, false).filter(|(_, revised)| revised.query.covers(&intent.query))
-    });
+    let own = loosened(turn, random, index, intent);
     let (act, revised) = match (own, turn.state.hint(index)) {
         (Some((revision, revised)), _) => (UserAct::Relax { topic: turn.topic(index)?, revision }, revised),
         (None, Some(Hint::Drop(stated))) => {
@@ -122,6 +147,12 @@ fn revise(
     let (tool, declared) = (intent.tool, &turn.pack.tools[intent.tool]);
     let changeable = turn.restated(intent).into_iter().map(|old| {
         let weight = match declared.parameters[old.parameter].is_required() {
+            // To leave an option off is no reason to run something again.
+            _ if !turn.searches(tool)
+                && turn.pack.kinds[declared.parameters[old.parameter].kind].ty == Type::Boolean =>
+            {
+                0.0
+            }
             _ if turn.pack.style.has_options && !is_criterion(turn, intent, old.parameter) => 0.0,
             true if !required_too || is_tied(turn, index, intent, old.parameter) => 0.0,
             // Another record is another request, more than a change to this one.
@@ -138,8 +169,9 @@ fn revise(
     let (at, parameter) = (old.parameter, &declared.parameters[old.parameter]);
     let rest = without(&intent.arguments, declared, at);
     let is_flag = turn.pack.kinds[parameter.kind].ty == Type::Boolean;
-    let can_go =
-        *parameter.need() == Required::No && (!turn.pack.style.has_options || parameter.comparison != Comparison::None);
+    let can_go = turn.searches(tool)
+        && *parameter.need() == Required::No
+        && (!turn.pack.style.has_options || parameter.comparison != Comparison::None);
     let (revision, arguments) = if can_go && (is_flag || random.chance(0.3)) {
         (!rest.is_empty()).then_some((Revision::Drop(at, old.value), rest))?
     } else {
@@ -157,8 +189,9 @@ fn revise(
             && !parameter.is_range()
             && parameter.choices.is_empty()
             && parameter.several > 0.0
-            && parameter.items.is_none();
-        if can_extend && old.value.items().len() < 3 && random.chance(0.45) {
+            && parameter.items.is_none()
+            && (turn.is_on_offer(tool) || !turn.pack.style.has_cache_tools);
+        if can_extend && old.value.items().len() < 3 && random.chance(0.3) {
             let list = turn.with_alternative(random, tool, at, &rest, &rows, &old.value)?;
             let added = Stated::plain(at, list.items().last().cloned().into_iter().collect());
             (Revision::Extend(added), turn.with(tool, &rest, &Stated::plain(at, list)))

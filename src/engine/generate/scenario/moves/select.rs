@@ -20,8 +20,9 @@ pub fn best(index: IntentId, order: Order) -> Item {
 pub fn sort(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
     let intent = turn.intent(index);
     let order = random.choose(turn.superlatives(intent))?;
-    let first = turn.world.cell(intent.rows.first()?, order.column);
-    intent.rows.iter().find(|row| turn.world.cell(row, order.column) != first)?;
+    // Nobody asks for an order that the list seems to be in.
+    let cells = turn.shown(index)?.rows().iter().map(|row| turn.world.cell(row, order.column));
+    (!cells.is_sorted_by(|a, b| if order.ascending { a <= b } else { a >= b })).then_some(())?;
     let act = UserAct::Sort { topic: turn.topic(index)?, order };
     Some(Change::says(Move::Select, act).edits(index, turn.state.intents[index].clone(), Want::Sorted(order)))
 }
