@@ -203,6 +203,8 @@ pub enum UserAct {
     },
     Nearest {
         each: Topic,
+        /// The name of the one row of `each` that is meant.
+        named: Option<Stated>,
         other: Topic,
     },
     Confirm,
@@ -256,17 +258,9 @@ pub enum Step {
         days: i64,
         to: Value,
     },
-    Cell {
-        key: Text,
-        column: Text,
-        value: Value,
-    },
+    Cell(Reading),
     /// A cell that the reply is to state, and that an earlier tool message shows.
-    InView {
-        key: Text,
-        column: Text,
-        value: Value,
-    },
+    InView(Reading),
     Count {
         key: Text,
         count: usize,
@@ -312,6 +306,16 @@ pub enum Step {
     Facts(ToolId),
     /// This rule wants this tool called first.
     Before(RuleId, ToolId),
+}
+
+/// A cell of a cached result.
+#[derive(Debug, Clone)]
+pub struct Reading {
+    pub key: Text,
+    /// The row's place, where there are several to choose from.
+    pub place: Option<usize>,
+    pub column: Text,
+    pub value: Value,
 }
 
 #[derive(Debug, Clone)]

@@ -6,8 +6,10 @@ use super::acts::{How, Need, Stated};
 use super::draw::Drawn;
 use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
+use crate::base::value::Value;
 use crate::engine::pack::{Action, Comparison, ParameterId, ToolId, Type};
 use crate::engine::record::Move;
+use crate::engine::session::ROWS_IN_VIEW;
 use crate::engine::world::{Arguments, Row};
 
 /// How often a record is described, and must be looked up, where its id would do.
@@ -29,7 +31,7 @@ impl TurnContext<'_> {
             let Some(entity) = self.pack.kinds[self.parameter(tool, stated.parameter).kind].owner else { continue };
             let own_key = self.searches(tool) && self.pack.tools[tool].entity == entity;
             if let ([key], false, true) = (stated.value.items(), own_key, random.chance(DESCRIBED_SHARE))
-                && let Some(row) = self.world.find(entity, key, true)
+                && let Some(row) = self.world.find(entity, key, true).filter(|row| !self.has_come_up(key, row))
                 && let Some((mut need, arguments, is_unclear)) = self.lookup(random, &row)
             {
                 let depth = if is_unclear { 0 } else { depth - 1 };
@@ -40,6 +42,14 @@ impl TurnContext<'_> {
             }
         }
         None
+    }
+
+    /// Nobody describes afresh a record whose id they have given or been shown.
+    fn has_come_up(&self, key: &Value, row: &Row) -> bool {
+        self.state.intents.iter().any(|intent| {
+            intent.arguments.iter().any(|(_, value)| value.items().contains(key))
+                || intent.rows.len() <= ROWS_IN_VIEW && intent.rows.contains(row)
+        })
     }
 
     /// A search that finds this row by cells that people know, and whether it finds others too.

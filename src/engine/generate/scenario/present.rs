@@ -80,6 +80,6 @@ fn narrowing(turn: &TurnContext, random: &mut Random, found: &Found) -> Option<H
     let stated = turn.narrowed(random, found.tool, &Drawn::of(turn.intent(found.intent)), wanted)?.stated.pop()?;
     let parameter = turn.parameter(found.tool, stated.parameter);
     let is_yes_or_no = turn.pack.kinds[parameter.kind].ty == Type::Boolean
-        || !parameter.choices.is_empty() && parameter.list && random.chance(0.6);
+        || !parameter.choices.is_empty() && parameter.list && !parameter.is_range() && random.chance(0.6);
     Some(if is_yes_or_no { Hint::Only(stated) } else { Hint::Narrow(stated.parameter) })
 }

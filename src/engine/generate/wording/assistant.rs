@@ -1,5 +1,6 @@
 //! What the assistant says: the real result, or the question that the gold asks.
 
+use super::finish::finish;
 use super::lexicon::in_words;
 use super::phrases::Place;
 use super::requests::{Asked, Number};
@@ -9,7 +10,7 @@ use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{
-    AssistantAct, Found, Hint, Need, PlannedTurn, Question, UserAct, restate,
+    AssistantAct, Found, Hint, Need, PlannedTurn, Question, Reference, UserAct, restate,
 };
 use crate::engine::pack::{ColumnId, NOT_FOUND, ToolId};
 use crate::engine::record::Move;
@@ -20,6 +21,15 @@ pub struct Response {
     pub text: String,
     /// What each of the plan's questions asks.
     pub questions: Vec<Term>,
+}
+
+/// Whether no brackets are within others, and none hold words that stand elsewhere too.
+fn adds_news(draft: &str) -> bool {
+    !draft.contains('(') || {
+        let text = finish(draft, false).text;
+        let mut insides = text.split('(').skip(1).map(|rest| rest.split_once(')'));
+        insides.all(|inside| inside.is_some_and(|(words, _)| text.matches(words).count() == 1))
+    }
 }
 
 impl Writer<'_> {
@@ -43,12 +53,15 @@ impl Writer<'_> {
             matches!(planned.user_acts[..], [.., UserAct::Decline(_)]) || planned.moves.contains(&Move::Forbidden);
         let accepts = matches!(planned.user_acts[0], UserAct::Accept(_)) && !is_declined;
         let told = self.compose("the assistant's reply", |w| {
-            (!accepts || w.word(name!("assistant.accepted")) && w.raw(" "))
+            (!accepts || w.accepted(planned) && w.raw(" "))
                 && match &planned.user_acts[planned.user_acts.len() - 1] {
                     UserAct::Decline(need) => w.decline(need.as_ref()),
                     UserAct::Withdraw => w.word(name!("assistant.withdraw")),
                     UserAct::Chat { closing } => {
-                        w.word(if *closing { name!("assistant.close") } else { name!("assistant.chat") })
+                        let (said, cues) = (said.to_lowercase(), w.lexicon.rule(name!("list.thanks")));
+                        let is_thanked = cues.is_some_and(|cues| cues.texts().any(|cue| said.contains(cue)));
+                        let slots = scope!(|w| "thanked" => is_thanked, "accepted" => accepts);
+                        w.say(if *closing { name!("assistant.close") } else { name!("assistant.chat") }, slots)
                     }
                     UserAct::Request { .. } if results.peek().is_none() && !accepts => {
                         !matches!(planned.assistant_acts[..], [AssistantAct::Question { .. }])
@@ -70,6 +83,20 @@ impl Writer<'_> {
         text.truncate(text.trim_end().len());
         self.heard.push_str(&text);
         Ok(Response { text, questions })
+    }
+
+    /// It names the row that the user has chosen. One who leaves with that is not to think that it has been taken.
+    fn accepted(&mut self, planned: &PlannedTurn) -> bool {
+        let UserAct::Accept(Reference { topic, chosen, .. }) = &planned.user_acts[0] else { return false };
+        let (pack, tool) = (self.pack, topic.need.tool);
+        let entity = &pack.entities[pack.tools[tool].entity];
+        let name = chosen.as_ref().zip(entity.label.or(entity.key));
+        let slots = scope!(|w|
+            "it" => name.is_some_and(|(row, at)| w.value(entity.columns[at].kind, &w.world.cell(row, at))),
+            "untaken" => matches!(planned.user_acts[..], [_, UserAct::Chat { .. }])
+                && pack.links.iter().any(|link| link.takes && link.from == tool && pack.tools[link.to].writes()),
+        );
+        self.say(name!("assistant.accepted"), slots)
     }
 
     /// It names what it cannot do, where the user's words or the tool's purpose can serve.
@@ -211,9 +238,13 @@ impl Writer<'_> {
             "cells" => shown.row.is_some_and(|row| w.cells(row)),
             "writes" => w.pack.tools[shown.tool].writes(),
         );
-        self.search(&self.lexicon.tools[shown.tool].done, alike.then_some(self.persona.habits), &|w, phrase| {
-            w.fill(phrase, &|w, key| w.shown_slot(shown, key))
-        }) || self.say(name!("assistant.done"), slots)
+        let own = |w: &mut Self| {
+            w.search(&w.lexicon.tools[shown.tool].done, alike.then_some(w.persona.habits), &|w, phrase| {
+                w.fill(phrase, &|w, key| w.shown_slot(shown, key))
+            })
+        };
+        let named = self.capture(|w| !alike && w.with_names(own)).filter(|draft| adds_news(draft));
+        named.is_some_and(|draft| self.raw(&draft)) || own(self) || self.say(name!("assistant.done"), slots)
     }
 
     fn refusal(&mut self, shown: Shown, refusal: &Refusal) -> bool {

@@ -9,7 +9,7 @@ use crate::base::error::Error;
 use crate::engine::pack::Locale;
 
 /// The rules that the writer looks for although a grammar may lack them.
-const OPTIONAL: [&str; 11] = [
+const OPTIONAL: [&str; 12] = [
     "list.clause_endings",
     "list.days",
     "list.myriads",
@@ -21,6 +21,7 @@ const OPTIONAL: [&str; 11] = [
     "list.short_months",
     "phrase.criterion",
     "phrase.rows",
+    "user.search_of",
 ];
 
 /// A grammar that cannot be read gives none: the generator reports that.

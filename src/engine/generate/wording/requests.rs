@@ -209,7 +209,9 @@ impl<'a> Writer<'a> {
             }
             optional += usize::from(!self.is_required(tool, stated));
             let has_after = !self.parameter(tool, stated.parameter).1.places.after.is_empty();
-            let fronted = adjectives < 2 && (!has_after || self.random.chance(0.6));
+            // Two adjectives for a record come in no natural order: "the debit active card".
+            let has_room = adjectives == 0 || adjectives == 1 && (!has_after || !self.lists_records(tool));
+            let fronted = has_room && (!has_after || self.random.chance(0.6));
             match fronted.then(|| self.capture(|w| w.phrase(tool, stated, Place::Before))).flatten() {
                 Some(adjective) => (before, adjectives) = (before + " " + &adjective, adjectives + 1),
                 None => after.push(stated),

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::finish::finish;
 use super::lexicon::in_words;
+use super::marks::VERBATIM;
 use super::requests::{Asked, Number};
 use super::template::{Alternative, Key, Name};
 use super::writer::{Scope, Writer};
@@ -118,7 +119,16 @@ impl Writer<'_> {
             let words = finish(phrase, false).text.to_lowercase();
             words.contains(&name.to_string().to_lowercase()) && self.heard.to_lowercase().contains(&words)
         };
-        latest.map(|(.., phrase)| phrase).filter(is_heard).cloned().is_some_and(|phrase| self.raw(&phrase))
+        let Some(phrase) = latest.map(|(.., phrase)| phrase).filter(is_heard).cloned() else { return false };
+        let head = phrase.split('(').next().unwrap_or_default().trim_end();
+        if head.contains(&name.to_string()) || head.matches(VERBATIM).count() % 2 == 1 {
+            return self.raw(&phrase);
+        }
+        // "Cardiology on May 3" is no noun for a verb to take, so the id comes first.
+        let outer = (std::mem::take(&mut self.describes_rows), std::mem::take(&mut self.names_records));
+        let written = self.value(kind, name) && self.word(name!("join.bracket")) && self.raw(head) && self.raw(")");
+        (self.describes_rows, self.names_records) = outer;
+        written
     }
 
     /// The columns in which the rows of a search differ because it has several values for them.
@@ -147,8 +157,10 @@ impl Writer<'_> {
         if cells.is_empty() {
             return true;
         }
-        let opening = if self.draft.ends_with(')') { self.draft.pop().map_or("", |_| ", ") } else { " (" };
-        self.raw(opening) && self.raw(&cells.join(", ")) && self.raw(")")
+        let is_bracketed = self.draft.ends_with(')') && self.draft.pop().is_some();
+        self.word(if is_bracketed { name!("join.comma") } else { name!("join.bracket") })
+            && self.raw(&cells.join(", "))
+            && self.raw(")")
     }
 
     /// Has each id come with its record's name, where the conversation has had that name.
@@ -169,8 +181,7 @@ impl Writer<'_> {
         let words = self.capture(|w| w.value(entity.columns[label].kind, &name));
         self.without_nouns = outer;
         let words = words.filter(|words| self.heard.contains(&finish(words, false).text))?;
-        self.draft.extend([" (", &words, ")"]);
-        Some(())
+        (self.word(name!("join.bracket")) && self.raw(&words) && self.raw(")")).then_some(())
     }
 
     /// What the user has just asked for of a list, as a noun phrase.

@@ -2,6 +2,7 @@
 
 use compact_str::ToCompactString;
 
+use super::requests::Number;
 use super::writer::Writer;
 use crate::base::error::Result;
 use crate::base::value::{Text, Value};
@@ -32,8 +33,8 @@ fn add(text: &mut String, sentences: &str) {
 fn reads_a_row(step: &Step) -> bool {
     match step {
         Step::Shift { is_read, .. } => *is_read,
-        Step::Cell { .. }
-        | Step::InView { .. }
+        Step::Cell(_)
+        | Step::InView(_)
         | Step::Count { .. }
         | Step::Sum { .. }
         | Step::If { .. }
@@ -189,7 +190,10 @@ impl Writer<'_> {
                     && self.raw(" ");
             }
             UserAct::Agree(_, None) => name!("think.given_up"),
-            UserAct::Best { .. } => name!("think.best"),
+            UserAct::Best { topic, order } => {
+                return self.say(name!("think.best"), scope!(|w| "best" => w.order(topic.need.tool, *order, true)))
+                    && self.raw(" ");
+            }
             UserAct::Alternative { order: Some(_), .. } => name!("think.next"),
             UserAct::Alternative { order: None, .. } => name!("think.more"),
             UserAct::Inquire { .. } => name!("think.inquiry"),
@@ -227,6 +231,7 @@ impl Writer<'_> {
                     "tool" => tool_name(w, *tool),
                     "choice" => !is_lookup && w.choice(*tool),
                     "lookup" => *is_lookup,
+                    "noun" => w.noun(*tool, Number::Singular),
                     "required" => w.wire_names(*tool, arguments, Parameter::is_required),
                     "optional" => w.wire_names(*tool, arguments, |known| !known.is_required()),
                     "stale" => stale.as_ref().is_some_and(|key| w.verbatim(key)),
@@ -256,18 +261,16 @@ impl Writer<'_> {
                 if *is_read && !sees { name!("think.unseen_shift") } else { name!("think.shift") },
                 scope!(|w| "from" => w.wire(from), "to" => w.wire(to), "days" => w.count(days.abs()), "later" => *days > 0),
             ),
-            Step::Cell { key, column, value } => self.say(
-                if sees { name!("think.cell") } else { name!("think.unseen_cell") },
-                scope!(|w|
-                    "key" => w.result_name(key),
-                    "column" => w.verbatim(column),
-                    "value" => w.wire(value),
-                ),
-            ),
-            Step::InView { key, column, value } => self.say(
-                if sees { name!("think.in_view") } else { name!("think.unseen_cell") },
-                scope!(|w| "key" => w.result_name(key), "column" => w.verbatim(column), "value" => w.wire(value)),
-            ),
+            Step::Cell(cell) | Step::InView(cell) => {
+                let seen = if matches!(step, Step::Cell(_)) { name!("think.cell") } else { name!("think.in_view") };
+                let slots = scope!(|w|
+                    "key" => w.result_name(&cell.key),
+                    "place" => cell.place.is_some_and(|place| w.nth(name!("list.places"), place)),
+                    "column" => w.verbatim(&cell.column),
+                    "value" => w.wire(&cell.value),
+                );
+                self.say(if sees { seen } else { name!("think.unseen_cell") }, slots)
+            }
             Step::Count { key, count } => {
                 self.say(name!("think.count"), scope!(|w| "key" => w.result_name(key), "count" => sees && w.count(*count as i64)))
             }

@@ -11,7 +11,7 @@ use crate::engine::generate::scenario::Want;
 use crate::engine::generate::scenario::acts::{
     AssistantAct, Cause, Hint, How, Naming, Pick, PlannedTurn, Revision, Stated, Topic, UserAct,
 };
-use crate::engine::pack::{Comparison, Demand, ParameterId, ToolId, Type};
+use crate::engine::pack::{Comparison, Demand, EntityId, ParameterId, ToolId, Type};
 use crate::engine::record::{Mention, MentionForm, Role};
 
 pub struct Utterance {
@@ -37,6 +37,8 @@ struct Position {
     compares: bool,
     /// The assistant has just offered a row.
     is_offered: bool,
+    /// The request is for the records of some record of this entity, and does not say which.
+    owner: Option<EntityId>,
 }
 
 /// How often a user says what their errand is about, where the pack has words for that.
@@ -77,6 +79,12 @@ impl<'a> Writer<'a> {
         };
         let is_asked = matches!(heard.last(), Some(AssistantAct::Suggestion { .. }));
         let is_offered = matches!(heard.last(), Some(AssistantAct::Suggestion { hint: Hint::Next(_), .. }));
+        let owner = match &planned.assistant_acts[..] {
+            [AssistantAct::Question { tool, missing }] if self.lists_records(*tool) => {
+                missing.iter().find_map(|at| pack.kinds[pack.tools[*tool].parameters[*at].kind].owner)
+            }
+            _ => None,
+        };
         let compares = planned.cause == Some(Cause::Comparing);
         // A request that the live user says again comes after a turn of no acts.
         let is_said_again = last.is_some_and(|last| last.user_acts.is_empty());
@@ -89,7 +97,7 @@ impl<'a> Writer<'a> {
                     let opens = (last.is_none() || why) && place == 0;
                     w.raw(" ")
                         && (!follows || w.word(name!("turn.also")) && w.raw(" "))
-                        && w.apart(|w| w.user_act(act, Position { opens, follows, asked, prompted, has_cause, compares, is_offered }))
+                        && w.apart(|w| w.user_act(act, Position { opens, follows, asked, prompted, has_cause, compares, is_offered, owner }))
                 })
             });
             let aside = digresses.then(|| w.capture(|w| w.aside(planned))).flatten();
@@ -266,7 +274,11 @@ impl<'a> Writer<'a> {
             }
             UserAct::Retry { tool, stated } => {
                 let asked = Asked { tool: *tool, stated: std::slice::from_ref(stated), link: None };
-                self.stating(name!("user.retry"), asked, scope!(|w| "confirms" => w.pack.tools[*tool].confirm))
+                self.stating(
+                    name!("user.retry"),
+                    asked,
+                    scope!(|w| "confirms" => w.pack.tools[*tool].confirm, "offered" => w.has_refused),
+                )
             }
             UserAct::Narrow { topic, stated, want: Want::Count } => {
                 self.about(topic, name!("user.count_those"), stated, &|_, _| None)
@@ -302,15 +314,16 @@ impl<'a> Writer<'a> {
                 )
             }
             UserAct::Shift { topics, only, days } => self.shift(topics, *only, *days),
-            UserAct::Nearest { each, other } => {
+            UserAct::Nearest { each, named, other } => {
                 let slots = scope!(|w|
+                    "it" => named.as_ref().is_some_and(|name| w.bare_argument(each.need.tool, name, false)),
                     "each" => w.topic_noun(each, Number::Singular),
                     "all" => w.topic_noun(each, Number::Plural),
                     "other" => w.topic_noun(other, Number::Singular),
                     "others" => w.topic_noun(other, Number::Plural),
                     "single" => each.single,
                 );
-                self.say(name!("user.nearest"), slots)
+                self.say(if named.is_some() { name!("user.nearest_to") } else { name!("user.nearest") }, slots)
             }
             UserAct::Recall(need) => {
                 self.in_topic = true;
@@ -328,6 +341,10 @@ impl<'a> Writer<'a> {
     }
 
     fn request(&mut self, asked: Asked, position: Position) -> bool {
+        if let Some(owner) = position.owner.filter(|_| self.lexicon.rule(name!("user.search_of")).is_some()) {
+            let slots = scope!(|w| "owner" => w.raw(&w.lexicon.entities[owner].nouns[0][0]));
+            return self.opening(name!("user.search_of"), asked, position, slots);
+        }
         let frames = if self.is_search(asked.tool) && !self.lexicon.tools[asked.tool].only_verbs {
             name!("user.search")
         } else {

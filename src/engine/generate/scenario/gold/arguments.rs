@@ -4,7 +4,7 @@ use super::Gold;
 use super::calls::{Held, Passed};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Value, time};
-use crate::engine::generate::scenario::acts::{AssistantAct, How, Pick, Reference, Stated, Step};
+use crate::engine::generate::scenario::acts::{AssistantAct, How, Pick, Reading, Reference, Stated, Step};
 use crate::engine::generate::scenario::state::IntentId;
 use crate::engine::pack::{ADJUST_DATE, ColumnId, ParameterId, ToolId};
 use crate::engine::session::{ReadCell, Term};
@@ -28,7 +28,7 @@ impl Gold<'_, '_> {
                     let held = self.look_up(described)?;
                     let key = self.pack.entities[held.result.entity].key.unwrap_or_default();
                     let held = self.look_at(held);
-                    Some(self.cell(held, 0, key))
+                    Some(self.cell(held, None, key))
                 }
                 Some(How::Shifted(from, days)) => {
                     let moved = from.items().iter().map(|date| self.shift(Term::Literal(date.clone()), date, *days, 0));
@@ -86,7 +86,7 @@ impl Gold<'_, '_> {
             let row = held.result.rows[row].clone();
             acts.push(AssistantAct::Picked { tool: source.tool, arguments: source.arguments.clone(), row });
         }
-        Ok(Some(self.cell(held, row, column)))
+        Ok(Some(self.cell(held, Some(row), column)))
     }
 
     /// The result that holds a reference's row, in view, and the row's place.
@@ -132,9 +132,19 @@ impl Gold<'_, '_> {
         ReadCell::new(&self.session.world, (&held.key, &held.result), row, (name, Field::Own(column)), held.step)
     }
 
-    fn cell(&mut self, held: Held, row: usize, column: ColumnId) -> (Term, u32) {
-        let (read, column) = (self.read_cell(&held, row, column), self.column(&held, column));
-        self.think(Step::Cell { key: held.key, column, value: read.value.clone() }, held.step);
+    /// With no `row`, the result is taken to have just one.
+    pub(super) fn reading(&self, held: &Held, row: Option<usize>, column: ColumnId) -> Reading {
+        Reading {
+            key: held.key.clone(),
+            place: row.filter(|_| held.result.rows.len() > 1),
+            column: self.column(held, column),
+            value: self.read_cell(held, row.unwrap_or(0), column).value,
+        }
+    }
+
+    fn cell(&mut self, held: Held, row: Option<usize>, column: ColumnId) -> (Term, u32) {
+        let read = self.read_cell(&held, row.unwrap_or(0), column);
+        self.think(Step::Cell(self.reading(&held, row, column)), held.step);
         let term = read.term.clone();
         self.planned.cells.push(read);
         (term, held.step)

@@ -44,6 +44,7 @@ impl Gold<'_, '_> {
             self.think(Step::Before(*rule, *tool), 0);
             self.floor = self.call_with(*tool, arguments, &at_hand)?.step;
         }
+        let hangs_on_facts = ruled.refusal.as_ref().map_or(!ruled.open.is_empty(), |by| ruled.open.contains(&by.rule));
         let mut tested = None;
         for (row, columns) in &ruled.facts {
             let (held, place, is_new) = self.show(row, columns, &at_hand)?;
@@ -72,11 +73,8 @@ impl Gold<'_, '_> {
                         is_old: !is_new,
                     };
                     tested = Some((test, refusal, read.term.clone(), step));
-                } else if columns.contains(&at) && !ruled.open.is_empty() {
-                    self.think(
-                        Step::Cell { key: held.key.clone(), column: column.name.clone(), value: read.value.clone() },
-                        held.step,
-                    );
+                } else if columns.contains(&at) && hangs_on_facts && ruled.branch.is_none() {
+                    self.think(Step::Cell(self.reading(&held, Some(place), at)), held.step);
                     self.print(read.term.clone())?;
                 }
                 at_hand.push(Passed { term: read.term, step: held.step, ..Passed::literal(&column.name, read.value) });

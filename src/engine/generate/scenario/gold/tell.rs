@@ -93,10 +93,7 @@ impl Gold<'_, '_> {
     /// States a cell that is in view.
     fn quote(&mut self, held: &Held, row: usize, column: ColumnId) -> Result<(), Fault> {
         let read = self.read_cell(held, row, column);
-        self.think(
-            Step::InView { key: held.key.clone(), column: self.column(held, column), value: read.value },
-            held.step,
-        );
+        self.think(Step::InView(self.reading(held, Some(row), column)), held.step);
         self.state_cell(held, row, column);
         self.print(read.term)
     }

@@ -1,7 +1,7 @@
 //! The user takes a row that was offered.
 
 use crate::base::random::Random;
-use crate::engine::generate::scenario::acts::{Stated, UserAct};
+use crate::engine::generate::scenario::acts::{Reference, Stated, UserAct};
 use crate::engine::generate::scenario::state::{Change, IntentId};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::LinkId;
@@ -17,7 +17,8 @@ pub fn add(turn: &TurnContext, random: &mut Random, index: IntentId, change: &mu
     let picks =
         change.taken().flat_map(|edit| &edit.intent.stated).any(|stated| takes_row(stated) && stated.pick().is_some());
     if !picks && !change.links.iter().any(is_taken) {
-        change.user_acts.insert(0, UserAct::Accept(turn.cell_of(random, index, witness, None)?));
+        let row = Reference { chosen: Some(witness.clone()), ..turn.cell_of(random, index, witness, None)? };
+        change.user_acts.insert(0, UserAct::Accept(row));
     }
     change.add_move(Move::Accept);
     Some(())

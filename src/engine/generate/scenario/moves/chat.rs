@@ -1,6 +1,6 @@
 //! The user thanks, or remarks.
 
-use crate::base::random::{Draw, Random};
+use crate::base::random::Random;
 use crate::engine::generate::scenario::acts::UserAct;
 use crate::engine::generate::scenario::state::{Change, Status};
 use crate::engine::generate::scenario::turn_context::TurnContext;
@@ -14,9 +14,9 @@ pub fn remark(turn: &TurnContext) -> Option<Change> {
     (follows_help && turn.may(Move::Chat)).then(|| Change::says(Move::Chat, UserAct::Chat { closing: false }))
 }
 
-/// The last words, if the user has any. One who has chosen a row mostly says so.
+/// The last words, if the user has any. One who has chosen a row says so.
 pub fn close(turn: &TurnContext, random: &mut Random, must: bool) -> Option<Change> {
-    let has_chosen = !turn.goal.unaccepted.is_empty() && turn.may(Move::Accept) && random.chance(0.8);
+    let has_chosen = !turn.goal.unaccepted.is_empty() && turn.may(Move::Accept);
     let is_let_down = matches!(turn.state.last_move, Some(Move::Decline | Move::Withdraw | Move::Insist))
         || turn.state.intents.last().is_some_and(|last| last.status == Status::Forbidden);
     let speaks = must || has_chosen || !is_let_down && turn.feels_like(random, Move::Chat, THANKING_SHARE);

@@ -23,6 +23,11 @@ pub fn fallback(turn: &TurnContext, random: &mut Random, index: IntentId) -> Opt
     let intent = turn.intent(index);
     let (current, mut never) = (Drawn::of(intent), narrow::waived(turn, index));
     never.extend(intent.arguments.iter().map(|(at, _)| *at));
+    // Whoever knows a name has no second choice.
+    let label = turn.pack.entities[turn.pack.tools[intent.tool].entity].label;
+    never.extend(
+        turn.pack.tools[intent.tool].parameters.position(|known| label.is_some() && known.comparison.column() == label),
+    );
     let is_needed = random.chance(0.5);
     let met = |random: &mut Random, only| {
         let wanted = Narrowing { least: 1, is_later: true, never: &never, only, ..Narrowing::default() };
@@ -119,7 +124,9 @@ fn bound(turn: &TurnContext, random: &mut Random, condition: &Condition, row: &R
     let limit = condition.value.clone().or_else(|| {
         let direction = if random.chance(0.5) { 1 } else { -1 };
         let near = cell.as_f64()? * (1.0 + direction as f64 * (0.02 + 0.15 * random.unit()));
-        rounded(random, kind, &kind.number(near), direction)
+        // The kind's range or step may take it far from any figure that the user could expect.
+        let is_near = |limit: &Value| limit.as_f64().is_some_and(|limit| (near / 2.0..=near * 2.0).contains(&limit));
+        rounded(random, kind, &kind.number(near), direction).filter(is_near)
     });
     let limit = limit.filter(|limit| limit.as_f64().is_some_and(|limit| limit > 0.0) && *limit != cell)?;
     let holds = relation.holds(cell.as_f64()?.partial_cmp(&limit.as_f64()?)?);

@@ -9,9 +9,10 @@ use crate::engine::record::Move;
 pub fn say(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let words = &turn.recipe.locale.words;
     let own = words.goal.get(turn.dialogue.mix.name.as_str()).is_some_and(|goal| !goal.beyond.is_empty());
+    let is_let_down = matches!(turn.state.last_move, Some(Move::Decline | Move::Insist));
     let need = match turn.goal.withheld {
         Some(tool) => Some(Need { tool, stated: turn.draw(random, tool, &[], 0)?.stated, link: None }),
-        None if words.beyond.is_empty() && !own || turn.state.last_move == Some(Move::Decline) => return None,
+        None if words.beyond.is_empty() && !own || is_let_down => return None,
         None => None,
     };
     Some(Change::says(Move::Decline, UserAct::Decline(need)))

@@ -8,7 +8,7 @@ use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{Pick, UserAct};
 use crate::engine::generate::scenario::state::{Change, IntentId, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
-use crate::engine::pack::{ColumnId, Comparison};
+use crate::engine::pack::{ColumnId, Comparison, Type};
 use crate::engine::record::Move;
 use crate::engine::world::Row;
 
@@ -32,6 +32,14 @@ pub fn columns(turn: &TurnContext, index: IntentId) -> Vec<(ColumnId, f64)> {
                 .iter()
                 .any(|(about, at)| *about == index && tests(&parameters[*at].comparison, column))
     };
+    // A text that all rows have follows from the request, as an airport does from its code.
+    let is_shared = |column: ColumnId| {
+        let kind = turn.pack.entities[turn.pack.tools[intent.tool].entity].columns[column].kind;
+        let mut cells = intent.rows.iter().map(|row| turn.world.cell(row, column));
+        turn.pack.kinds[kind].ty == Type::Text
+            && intent.rows.len() > 1
+            && cells.next().is_some_and(|first| cells.all(|cell| cell == first))
+    };
     let weight = |column: ColumnId| {
         let tested = parameters.position(|known| known.comparison.column() == Some(column));
         tested.map_or(1.0, |at| turn.recipe.parameter_weights[intent.tool][at].clamp(0.3, 3.0))
@@ -41,7 +49,7 @@ pub fn columns(turn: &TurnContext, index: IntentId) -> Vec<(ColumnId, f64)> {
         .askable
         .iter()
         .copied()
-        .filter(|column| !is_known(*column) && turn.pack.tools[intent.tool].shows(*column));
+        .filter(|column| !is_known(*column) && turn.pack.tools[intent.tool].shows(*column) && !is_shared(*column));
     open.map(|column| (column, weight(column))).collect()
 }
 

@@ -15,6 +15,10 @@ pub fn say(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Chan
     let reads = |tool: ToolId| !turn.pack.tools[tool].writes() && !turn.pack.tools[tool].confirm;
     // Two calls of one tool might as well be one call with a list.
     (reads(tool) && reads(next) && tool != next && turn.feels_like(random, Move::Multi, SHARE)).then_some(())?;
+    // The user cannot know that a search will find just one record to go on with.
+    let found = Some(turn.pack.tools[tool].entity).filter(|_| turn.searches(tool));
+    let mut parameters = turn.pack.tools[next].parameters.iter().filter(|known| known.is_required());
+    parameters.all(|known| found.is_none() || turn.pack.kinds[known.kind].owner != found).then_some(())?;
     let mut change = request::described(&TurnContext { room: 0, ..*turn }, random, tool)?;
     let (mut state, mut goal) = (turn.state.clone(), turn.goal.clone());
     goal.note(turn, &change);

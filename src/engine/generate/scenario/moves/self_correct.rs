@@ -8,7 +8,7 @@ use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{ToolId, Type};
 use crate::engine::record::Move;
 
-const SHARE: f64 = 0.04;
+const SHARE: f64 = 0.025;
 
 pub fn add(turn: &TurnContext, random: &mut Random, change: &mut Change) {
     let (tool, stated) = match change.user_acts.last_mut() {
