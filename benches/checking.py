@@ -1,4 +1,4 @@
-"""The speed of `check` on T1's own files, and its speed and memory on a million generated turns.
+"""The speed of `check` on T1's own files and on a million generated turns, and the cost of a live episode.
 
 Times are the whole command's, with its start and its sandbox workers.
 """
@@ -8,10 +8,11 @@ import re
 import shutil
 from pathlib import Path
 
-from measure import Cost, measure
+from measure import ROUNDS, Cost, measure
 
 RUNS = 40
 TURNS = 1_000_000
+EPISODES = 3_000
 
 
 def show(name: str, cost: Cost) -> None:
@@ -44,3 +45,18 @@ def on_generated(turnsmith: Path, folder: Path) -> None:
             out.write(line if at % 3 else re.sub(r'"20\d\d-', '"2032-', line, count=1))
     extras = ["--json", "--details", folder / "details.jsonl", "--report", folder / "report.html"]
     show("Generated, with details and a report", measure(turnsmith, "check", data, "--replies", replies, *extras))
+
+
+def episodes(turnsmith: Path, folder: Path) -> None:
+    """The gold agent plays in process. Its time includes reading the dialogues and writing the transcripts."""
+    data, gold, played = folder / "data", folder / "gold.jsonl", folder / "episodes.jsonl"
+
+    def costs(domain: str) -> tuple[float, float]:
+        generated = measure(turnsmith, "generate", "--domain", domain, "--test", EPISODES, "--out", data, "--force")
+        measure(turnsmith, "export", data, "--format=gold", "--dialect=calls", "--out", gold)
+        checked = measure(turnsmith, "check", data, "--replies", gold)
+        return measure(turnsmith, "export", data, "--format=episodes", "--out", played).cpu, generated.cpu + checked.cpu
+
+    for domain in ("travel", "retail", "finance"):
+        live, by_turn = sorted((costs(domain) for _ in range(ROUNDS)), key=lambda run: run[0] / run[1])[ROUNDS // 2]
+        print(f"{domain}: {live / EPISODES * 1e6:.0f} µs an episode, {live / by_turn:.2f} of generating and checking")

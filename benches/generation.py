@@ -1,15 +1,18 @@
 """Generation on one core beside other generators and the cost of its JSON alone, and on two cores."""
 
+import hashlib
 import json
 import statistics
 import sys
 import time
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 from measure import ROUNDS, Cost, measure
 
 DIALOGUES = 20_000
+DOMAINS = ("travel", "retail", "finance", "legal", "medical", "manufacturing", "defense")
 GRAMMAR = Path(__file__).with_name("flights.chatette")
 PUZZLES = 20_000
 GYM = f"import reasoning_gym as g, time; t = time.process_time(); \
@@ -55,3 +58,17 @@ def main(turnsmith: Path, serde_limit: Path, folder: Path) -> None:
         cost = statistics.median(costs)
         print(f"{name:36}{cost * 1e6:7.1f} µs {1 / cost:10,.0f} a second {cost / ours:6.2f} of turnsmith's time")
     print(f"Two threads are {statistics.median(speedups):.2f} times as fast as one")
+
+
+def repeat(turnsmith: Path, folder: Path) -> None:
+    """Five runs of each pack and locale, at several thread counts, must write the same bytes."""
+    data = folder / "data"
+    for domain, locale in product(DOMAINS, ("en", "ko")):
+        digests = set()
+        for threads in (1, 2, 7, 2, 7):
+            flags = ["--domain", domain, "--locale", locale, "--seed=5", "--threads", threads, "--force"]
+            measure(turnsmith, "generate", "--train", DIALOGUES, *flags, "--out", data)
+            digests.add(hashlib.sha256((data / "train.jsonl").read_bytes()).digest())
+        if len(digests) > 1:
+            sys.exit(f"{domain} in {locale} differs between runs")
+        print(f"{domain} in {locale}: the same bytes", flush=True)

@@ -35,6 +35,8 @@ def main() -> None:
         "t1": lambda folder: checking.on_t1(turnsmith, options.t1, folder) if options.t1 else print("Needs --t1"),
         "bfcl": lambda folder: bfcl.main(turnsmith, folder),
         "checking": lambda folder: checking.on_generated(turnsmith, folder),
+        "episodes": lambda folder: checking.episodes(turnsmith, folder),
+        "repeat": lambda folder: generation.repeat(turnsmith, folder),
         "tenfold": lambda folder: scaling.tenfold(turnsmith, folder),
         "table": lambda folder: scaling.table(turnsmith, folder),
         "catalog": lambda folder: catalog.main(turnsmith, folder),

@@ -37,6 +37,15 @@ fn reached(episode: &Episode) -> usize {
     episode.line(1)["marks"].as_array().unwrap().last().unwrap()["turn"].as_u64().unwrap() as usize
 }
 
+fn calls_of(turn: &Json) -> &[Json] {
+    turn["calls"].as_array().unwrap()
+}
+
+fn is_lookup(call: &Json) -> bool {
+    let name = call["name"].as_str().unwrap();
+    ["search_", "get_", "list_"].iter().any(|verb| name.starts_with(verb)) && name != "get_results_from_cache"
+}
+
 fn make(episode: &mut Episode, call: &Json) {
     episode.call(call["name"].as_str().unwrap(), &call["arguments"]).unwrap();
 }
@@ -58,10 +67,7 @@ fn play(
             break;
         }
         let at = reached(&episode);
-        turns[done..at]
-            .iter()
-            .flat_map(|turn| turn["calls"].as_array().unwrap())
-            .for_each(|call| make(&mut episode, call));
+        turns[done..at].iter().flat_map(calls_of).for_each(|call| make(&mut episode, call));
         done = at;
         episode.say(&reword(&turns[at - 1])).unwrap();
     }
@@ -137,9 +143,16 @@ fn agents_that_serve_the_user_in_other_ways_pass() {
                 say(episode, ["One moment while I check.", "잠시만 기다려 주세요."]);
             }
         };
-        let reads_more = |episode: &mut Episode, _: &Json| {
-            drop(episode.call("get_results_from_cache", &serde_json::json!({"key": "none"})))
+        let reads_more = |episode: &mut Episode, turn: &Json| {
+            let earlier = record["turns"].as_array().unwrap().iter().take_while(|earlier| *earlier != turn);
+            let calls = earlier.filter(|earlier| earlier["visit"] == turn["visit"]).flat_map(calls_of);
+            calls.filter(|call| is_lookup(call)).for_each(|call| make(episode, call));
         };
+        let mut reordered = record.clone();
+        for turn in reordered["turns"].as_array_mut().unwrap() {
+            let runs = turn["calls"].as_array_mut().unwrap().chunk_by_mut(|one, next| one["name"] == next["name"]);
+            runs.filter(|run| run[0]["arguments"].get("prior_results").is_none()).for_each(<[Json]>::reverse);
+        }
         let reverses_lists = |turn: &Json| {
             let text = gold_text(turn);
             let mut lines: Vec<&str> = text.lines().collect();
@@ -155,7 +168,7 @@ fn agents_that_serve_the_user_in_other_ways_pass() {
             ("all at once", play(start.fork(), record, all_at_once, gold_text)),
             ("stalls", play(start.fork(), record, stalls, gold_text)),
             ("reads more", play(start.fork(), record, reads_more, gold_text)),
-            ("another order", play(start.fork(), record, |_, _| {}, reverses_lists)),
+            ("another order", play(start.fork(), &reordered, |_, _| {}, reverses_lists)),
         ] {
             if episode.verdict()["pass"] != true {
                 failures.push((agent.to_owned(), episode));
@@ -216,6 +229,35 @@ fn a_change_that_is_unconfirmed_doubled_or_only_claimed_fails_with_its_reason() 
         seen[2] += usize::from(play(start.fork(), record, twice, gold_text).verdict()["reason"] == "unwanted_write");
     });
     assert!(seen[0] > 2 * count() as usize && seen[1] > seen[0] / 2 && seen[2] > seen[0] / 4, "{seen:?}");
+}
+
+#[test]
+fn an_agent_that_guesses_a_value_and_does_not_ask_fails() {
+    let mut tried = 0;
+    each_dialogue(|episodes, dialogue, record| {
+        let turns = record["turns"].as_array().unwrap();
+        let Some(at) = turns.iter().position(asks_for_values) else { return };
+        let asked = turns[at]["asks"][0].as_str().unwrap();
+        let mut guessed = record.clone();
+        let later = guessed["turns"].as_array_mut().unwrap()[at..].iter_mut();
+        let calls = later.flat_map(|turn| turn["calls"].as_array_mut().unwrap());
+        let mut has_guessed = false;
+        for value in calls.filter_map(|call| call["arguments"].get_mut(asked)) {
+            let text = value.as_str().or(value[0].as_str()).unwrap_or_default();
+            let guess = match (value.as_i64(), text.strip_prefix("202")) {
+                (Some(number), _) => Json::from(2 * number + 1),
+                (_, Some(rest)) => Json::from(format!("203{rest}")),
+                _ => continue,
+            };
+            (*value, has_guessed) = (if value.is_array() { Json::Array(vec![guess]) } else { guess }, true);
+        }
+        if has_guessed {
+            let verdict = play(episodes.start(dialogue).unwrap(), &guessed, |_, _| {}, gold_text).verdict();
+            assert_eq!(verdict["pass"], false, "{}", dialogue.id());
+            tried += 1;
+        }
+    });
+    assert!(tried >= count() / 2, "{tried}");
 }
 
 #[test]

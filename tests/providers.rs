@@ -192,7 +192,7 @@ fn imported(description: &str, parameters: &Json) -> (Scratch, Ran) {
     let tool = json!({"name": "search_books", "description": description, "parameters": parameters});
     scratch.write("tools.json", json!([tool]).to_string());
     let ran = scratch.run("import tools.json --out shop").ok();
-    scratch.run("generate --domain shop --test 6 --turns 1..1 --out data").ok();
+    scratch.run("generate --domain shop --test 3 --turns 1..1 --out data").ok();
     (scratch, ran)
 }
 

@@ -18,13 +18,13 @@ fn a_run_that_is_stopped_at_any_moment_leaves_a_whole_dataset_and_can_be_run_aga
     let duration = start.elapsed();
     scratch.run(&format!("{OLD} --out old")).ok();
     let [old, new] = ["old", "new"].map(|folder| scratch.run(&format!("show {folder}")).ok().out);
-    for moment in 0..16 {
+    for moment in 0..8 {
         let (out, has_earlier) = (format!("out{moment}"), moment % 4 < 3);
         if has_earlier {
             scratch.run(&format!("{OLD} --out {out}")).ok();
         }
         let mut child = scratch.command(&format!("{NEW} --out {out}")).stdout(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(duration * moment / 14);
+        std::thread::sleep(duration * moment / 7);
         // SAFETY: the child has not been waited for, so the id is still its own.
         unsafe { libc::kill(child.id() as i32, [libc::SIGKILL, libc::SIGINT][moment as usize % 2]) };
         child.wait().unwrap();

@@ -99,7 +99,7 @@ fn a_result_may_have_a_million_rows_and_no_more() {
     let plans = [
         ("list_items(n=2)", ""),
         ("list_items(n=3)", "1000000 rows"),
-        ("len(list_items(n=2).search_results)", "1000000 cells"),
+        ("set(list_items(n=2).search_results)", "1000000 cells"),
         ("for _ in range(1000): list_items(n=2)", "rows in all"),
         ("assert len(list_items(n=1).search_results) == 20000", ""),
     ];

@@ -25,7 +25,7 @@ class Episode:
 
     @property
     def system(self) -> str:
-        """The system prompt. It changes when the user comes back on a later visit, and the history then starts again."""
+        """The system prompt. It changes when the user comes back on a later visit, and the history then restarts."""
         return self._native.system()
 
     @property

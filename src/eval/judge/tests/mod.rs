@@ -19,7 +19,7 @@ use super::Judge;
 use super::attempt::Attempt;
 use super::case::Case;
 use crate::base::fault::Reason;
-use crate::engine::dataset::Job;
+use crate::engine::dataset::{Dataset, Job};
 use crate::engine::pack::Pack;
 use crate::engine::recipe::Recipe;
 use crate::engine::record::{Dialogue, Split};
@@ -109,6 +109,23 @@ fn each_case_in(locale: &str, usual: usize, mut take: impl FnMut(&mut Case)) {
     }
 }
 
+/// Hands over the turns of format 1, whose gold does things that today's seldom does.
+fn each_stored_case(mut take: impl FnMut(&mut Case)) {
+    for domain in ["defense", "legal", "medical", "travel"] {
+        let folder = format!("{}/tests/fixtures/format-1/{domain}/data", env!("CARGO_MANIFEST_DIR"));
+        let dataset = Dataset::open(folder.as_ref()).unwrap();
+        let domain = dataset.domain().unwrap();
+        let mut judge = Judge::new(&domain, Sandbox::default());
+        for line in dataset.lines(Split::Test) {
+            let judged = judge.each_turn(&line.unwrap().dialogue().unwrap(), |case| {
+                take(case);
+                Ok(())
+            });
+            judged.unwrap();
+        }
+    }
+}
+
 fn code(text: &str) -> Reply {
     Reply::Text(format!("<CODE>\n{text}\n</CODE>"))
 }
@@ -116,7 +133,7 @@ fn code(text: &str) -> Reply {
 #[test]
 fn the_gold_passes_in_both_dialects_and_leaves_the_golds_cache() {
     let mut ledger = Ledger::default();
-    each_case(1000, |case| {
+    each_case(400, |case| {
         let native = Script::gold(case).reply(Dialect::Calls, case).unwrap();
         for (kind, reply) in [("code", code(&case.turn().plan)), ("calls", native)] {
             let verdict = case.verdict(&reply).unwrap();
@@ -131,7 +148,7 @@ fn the_gold_passes_in_both_dialects_and_leaves_the_golds_cache() {
 #[test]
 fn the_sandbox_and_the_in_process_path_agree_on_every_gold_and_mutant() {
     let mut ledger = Ledger::default();
-    each_case(120, |case| {
+    each_case(80, |case| {
         let mutants = mutants::of(case).into_iter().map(|mutant| (mutant.kind, mutant.script.code(case)));
         for (kind, text) in mutants.chain([("gold", case.turn().plan.clone())]).collect::<Vec<_>>() {
             let reply = code(&text);

@@ -1,7 +1,7 @@
 //! Replies that mean what the gold does, and are spelled otherwise.
 
 use super::script::{Call, Dialect, Script, offered, question, result};
-use super::{Ledger, code, each_case};
+use super::{Ledger, code, each_case, each_stored_case};
 use crate::base::value::{Text, Value, python, time};
 use crate::engine::pack::{Action, GET_FROM_CACHE, PRIOR_RESULTS, Pack, Parameter, SAVE_TO_CACHE, SORT_RESULTS, Type};
 use crate::engine::session::{Plan, Term};
@@ -237,12 +237,20 @@ fn a_rewrite_that_keeps_the_meaning_passes() {
         for (kind, text) in [
             ("names and keys", Plan::parse(plan, case.executor).unwrap().map(renamed)),
             ("literals", Some(gold.code(case))),
-            ("min", with_min(case, &gold)),
             ("loop", in_a_loop(case, &gold)),
         ] {
             text.into_iter().for_each(|text| ledger.expect(kind, case, &code(&text), &[]));
         }
     });
-    let others = ["looking first", "pairing first", "recovering", "names and keys", "min", "loop"];
+    let others = ["looking first", "pairing first", "recovering", "names and keys", "loop"];
     ledger.close(&[&OF_A_CALL.map(|(kind, _)| kind)[..], &others].concat());
+}
+
+#[test]
+fn min_passes_in_place_of_a_sort_that_only_finds_a_row() {
+    let mut ledger = Ledger::default();
+    each_stored_case(|case| {
+        with_min(case, &Script::gold(case)).into_iter().for_each(|text| ledger.expect("min", case, &code(&text), &[]));
+    });
+    ledger.close(&["min"]);
 }
