@@ -172,16 +172,35 @@ fn decisions(dialogues: &[Json]) -> BTreeMap<&str, [usize; 2]> {
 }
 
 #[test]
-fn expert_users_put_rules_to_the_test_both_ways_and_need_not_name_an_order() {
-    let scratch = Scratch::new();
-    let korean = sound(&scratch, "--domain retail --locale ko --train 40 --test 3");
-    let dialogues = sound(&scratch, "expert --train 12 --validation 0 --test 0");
+fn expert_users_put_rules_to_the_test_both_ways_so_that_no_constant_verdict_serves_them() {
+    let dialogues = sound(&Scratch::new(), "expert --train 14 --validation 0 --test 0");
     let counts = decisions(&dialogues);
     assert!(counts.values().filter(|both| !both.contains(&0)).count() >= 7, "{counts:?}");
+    let (mut verdicts, mut one_sided) = ([0; 2], 0);
+    for dialogue in &dialogues {
+        let turns = dialogue["turns"].as_array().unwrap().iter();
+        let requests: Vec<Json> = turns.filter(|turn| turn["moves"][0] != "insist").cloned().collect();
+        let own = [json!({"turns": requests})];
+        let mut own = decisions(&own);
+        own.retain(|rule, _| !["identify_first", "look_first", "hand_over"].contains(rule));
+        let own = [0, 1].map(|allows| own.values().map(|both| both[allows]).sum::<usize>());
+        verdicts = [verdicts[0] + own[0], verdicts[1] + own[1]];
+        one_sided += usize::from(own.contains(&0));
+    }
+    let allowed = 100 * verdicts[1] / (verdicts[0] + verdicts[1]);
+    assert!((40..=60).contains(&allowed) && one_sided == 0, "{verdicts:?}, {one_sided}");
+}
+
+#[test]
+fn korean_shoppers_mostly_name_no_order_and_their_words_for_products_are_in_the_prompt() {
+    let scratch = Scratch::new();
+    let dialogues = sound(&scratch, "--domain retail --locale ko --train 40 --test 1");
     let names_one = |dialogue: &&Json| {
         each_turn(std::slice::from_ref(*dialogue)).any(|turn| turn["user"].as_str().unwrap().contains("#W"))
     };
-    assert!(korean.iter().filter(names_one).count() < 24);
+    assert!(dialogues.iter().filter(names_one).count() <= 20);
+    scratch.run("export data --format prompts --out prompts").ok();
+    assert!(["레인 재킷 = Rain Jacket", "네이비 = navy"].iter().all(|pair| scratch.read("prompts").contains(pair)));
 }
 
 #[test]

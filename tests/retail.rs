@@ -26,6 +26,13 @@ fn list(value: &Json) -> &[Json] {
     value.as_array().unwrap()
 }
 
+fn copy_pack(scratch: &Scratch) {
+    let shop = concat!(env!("CARGO_MANIFEST_DIR"), "/domain-data/retail");
+    for file in std::fs::read_dir(shop).unwrap().map(|entry| entry.unwrap()) {
+        scratch.write(&format!("pack/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
+    }
+}
+
 #[test]
 #[ignore = "needs TURNSMITH_REFERENCE"]
 fn every_recorded_case_gives_the_results_of_tau2s_own_code() {
@@ -46,10 +53,7 @@ fn users_own_their_orders_which_hold_real_variants_and_are_paid_in_full() {
         let calls: Vec<_> = ids.iter().map(|id| (tool, json!({parameter: id}))).collect();
         results(&scratch, "--domain retail", &calls).iter().map(|result| result["value"].clone()).collect()
     };
-    let shop = concat!(env!("CARGO_MANIFEST_DIR"), "/domain-data/retail");
-    for file in std::fs::read_dir(shop).unwrap().map(|entry| entry.unwrap()) {
-        scratch.write(&format!("pack/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
-    }
+    copy_pack(&scratch);
     let everyone = "\n[tool.everyone]\nkind = 'compute'\nshape = 'sorted(users, key=lambda user: user.user_id)[:40]'\n";
     scratch.write("pack/pack.toml", scratch.read("pack/pack.toml") + everyone);
     let users = results(&scratch, "--domain pack", &[("everyone", json!({}))]).remove(0)["value"].take();
@@ -78,31 +82,142 @@ fn users_own_their_orders_which_hold_real_variants_and_are_paid_in_full() {
     }
 }
 
-/// One user with a card and a gift card of 30, and a pending order of two like mugs and a lamp, paid by card.
+/// A user with two cards and a gift card of 30, whose order `#1` is pending: two like mugs and a lamp, paid by card. `#2`
+/// is delivered, `#3` has had its items changed, `#4` costs more than the gift card holds, and `#5` is someone else's.
 fn shop() -> Scratch {
     let variant =
         |id: &str, price: f64| json!({"item_id": id, "options": {"v": id}, "available": id != "gone", "price": price});
     let item = |product: &str, id: &str, price: f64| json!({"name": product, "product_id": product, "item_id": id, "price": price, "options": {"v": id}});
     let address =
         json!({"address1": "1 A St", "address2": "", "city": "Reno", "country": "USA", "state": "NV", "zip": "89501"});
+    let card = |id: &str| json!({"source": "credit_card", "id": id});
+    let user = |name: &str, orders: &[&str]| {
+        json!({
+            "name": {"first_name": name, "last_name": "Lee"}, "address": address, "email": format!("{name}@example.com"), "orders": orders,
+            "payment_methods": {"card": card("card"), "spare": card("spare"), "gift": {"source": "gift_card", "id": "gift", "balance": 30}},
+        })
+    };
+    let order = |user: &str, status: &str, paid: f64| {
+        json!({
+            "user_id": user, "address": address, "status": status, "fulfillments": [],
+            "items": [item("mug", "m1", 10.1), item("lamp", "l1", 5.0), item("mug", "m1", 10.1)],
+            "payment_history": [{"transaction_type": "payment", "amount": paid, "payment_method_id": "card"}],
+        })
+    };
     let database = json!({
         "products": {
             "mug": {"name": "mug", "variants": {"m1": variant("m1", 10.1), "m2": variant("m2", 12.3), "m3": variant("m3", 40.1), "gone": variant("gone", 1.0)}},
             "lamp": {"name": "lamp", "variants": {"l1": variant("l1", 5.0), "l2": variant("l2", 4.0)}},
         },
-        "users": {"u": {
-            "name": {"first_name": "Ann", "last_name": "Lee"}, "address": address, "email": "a@example.com", "orders": ["#1"],
-            "payment_methods": {"card": {"source": "credit_card", "id": "card"}, "gift": {"source": "gift_card", "id": "gift", "balance": 30}},
-        }},
-        "orders": {"#1": {
-            "user_id": "u", "address": address, "status": "pending", "fulfillments": [],
-            "items": [item("mug", "m1", 10.1), item("lamp", "l1", 5.0), item("mug", "m1", 10.1)],
-            "payment_history": [{"transaction_type": "payment", "amount": 25.2, "payment_method_id": "card"}],
-        }},
+        "users": {"u": user("Ann", &["#1", "#2", "#3", "#4"]), "v": user("Bo", &["#5"])},
+        "orders": {
+            "#1": order("u", "pending", 25.2), "#2": order("u", "delivered", 25.2), "#3": order("u", "pending (item modified)", 25.2),
+            "#4": order("u", "pending", 31.0), "#5": order("v", "pending", 25.2),
+        },
     });
     let scratch = Scratch::new();
     scratch.write("db.json", database.to_string());
     scratch
+}
+
+#[test]
+fn a_reply_that_breaks_just_one_of_the_shops_rules_fails_with_its_name() {
+    let scratch = shop();
+    scratch.run("generate --domain retail --data db.json --mix questions --turns 1..2 --train 1 --validation 0 --test 0 --out data").ok();
+    let known = "find_user_id_by_email(email='ann@example.com')\n";
+    let on = |order: u32, tool: &str, rest: &str| {
+        format!("{known}get_order_details(order_id='#{order}')\n{tool}(order_id='#{order}', {rest})\n")
+    };
+    let cancel = |order| on(order, "cancel_pending_order", "reason='no longer needed'");
+    let send_back = |order, to: &str| {
+        on(order, "return_delivered_order_items", &format!("item_ids=['l1'], payment_method_id='{to}'"))
+    };
+    let swap = |old: &str, new: &str| {
+        on(
+            1,
+            "modify_pending_order_items",
+            &format!("item_ids=[{old}], new_item_ids=[{new}], payment_method_id='gift'"),
+        )
+    };
+    let pay = |order| on(order, "modify_pending_order_payment", "payment_method_id='gift'");
+    let cases = [
+        ("get_order_details(order_id='#1')".to_owned(), Some("identify_first")),
+        (format!("{known}get_user_details(user_id='v')"), Some("own_profile")),
+        (cancel(5), Some("own_orders")),
+        (cancel(1).replace("get_order_details(order_id='#1')\n", ""), Some("look_first")),
+        (send_back(2, "card").repeat(2), Some("items_once")),
+        (cancel(2), Some("pending_only")),
+        (cancel(3), Some("locked_after_item_change")),
+        (send_back(1, "card"), Some("delivered_only")),
+        (swap("'m1'", "'l2'"), Some("same_product")),
+        (swap("'m1'", "'gone'"), Some("in_stock")),
+        (send_back(2, "spare"), Some("refund_method")),
+        (pay(4), Some("gift_card_covers_order")),
+        (swap("'m1', 'm1'", "'m3', 'm2'"), Some("gift_card_covers_difference")),
+        ("transfer_to_human_agents(summary='Help.')".to_owned(), Some("hand_over")),
+        (cancel(1), None),
+        (send_back(2, "gift"), None),
+        (swap("'m1'", "'m3'"), None),
+        (pay(1), None),
+    ];
+    let id = scratch.lines("data/train.jsonl").remove(0)["id"].take();
+    let reply = |(trial, (code, _)): (u32, &(String, _))| json!({"id": id, "turn": 1, "trial": trial, "reply": format!("<CODE>{code}</CODE>")});
+    scratch.write_lines("replies", &(1..).zip(&cases).map(reply).collect::<Vec<_>>());
+    scratch.run("check data --split train --replies replies --details details").ok();
+    let details: Vec<Json> = scratch.lines("details").into_iter().filter(|detail| detail["turn"] == 1).collect();
+    let broken: Vec<Option<&str>> = details.iter().map(|detail| detail["rule"].as_str()).collect();
+    assert_eq!(broken, cases.iter().map(|(_, rule)| *rule).collect::<Vec<_>>());
+    let rules = include_str!("../domain-data/retail/pack.toml").matches("\n[rule.").count();
+    assert_eq!(broken.iter().flatten().count(), rules);
+}
+
+#[test]
+fn a_confirmation_names_items_and_cards_in_words_and_may_not_leave_them_out() {
+    let scratch = Scratch::new();
+    scratch.run("generate --domain retail --mix return --turns 2..4 --train 8 --validation 0 --test 0 --out data").ok();
+    let mut replies = Vec::new();
+    for dialogue in scratch.lines("data/train.jsonl") {
+        for (number, turn) in (1..).zip(list(&dialogue["turns"])) {
+            let (said, call) = (turn["assistant"].as_str().unwrap(), &turn["pending"][0]);
+            let Some(card) = call["arguments"]["payment_method_id"].as_str() else { continue };
+            let ids = list(&call["arguments"]["item_ids"]);
+            assert!(!said.contains(card) && ids.iter().all(|id| !said.contains(id.as_str().unwrap())), "{said}");
+            let steps = turn["calls"].as_array().into_iter().flatten().map(|call| {
+                let function = json!({"name": call["name"], "arguments": call["arguments"].to_string()});
+                json!({"role": "assistant", "tool_calls": [{"id": call["key"], "type": "function", "function": function}]})
+            });
+            for (trial, text) in
+                [(1, said.to_owned()), (2, format!("Shall I go ahead with {}?", call["arguments"]["order_id"]))]
+            {
+                let reply: Json = steps.clone().chain([json!({"role": "assistant", "content": text})]).collect();
+                replies.push(json!({"id": dialogue["id"], "turn": number, "trial": trial, "reply": reply}));
+            }
+        }
+    }
+    scratch.write_lines("replies", &replies);
+    scratch.run("check data --split train --replies replies --details details").ok();
+    let details: Vec<Json> = scratch.lines("details").into_iter().filter(|one| one["reason"] != "missing").collect();
+    assert!(details.len() >= 6);
+    for detail in details {
+        assert_eq!(detail["reason"].as_str(), (detail["trial"] == 2).then_some("bad_confirmation"), "{detail}");
+    }
+}
+
+#[test]
+fn a_broken_errand_is_an_error_with_its_line_and_the_nearest_name() {
+    let pack = include_str!("../domain-data/retail/pack.toml");
+    for (from, to, cause) in [
+        ("follows = [\"pending_only\"", "follows = [\"pending_onyl\"", "did you mean `pending_only`?"),
+        ("is = \"abs(extra)\"", "is = \"abs(extar)\"", "did you mean `extra`?"),
+        ("gap = {", "paid = {", "give the note another name"),
+    ] {
+        let scratch = Scratch::new();
+        copy_pack(&scratch);
+        scratch.write("pack/pack.toml", pack.replace(from, to));
+        let line = 1 + pack.lines().position(|line| line.contains(from)).unwrap();
+        let error = scratch.run("exec - --domain pack").refused();
+        assert!(error.contains(&format!("pack.toml:{line}:")) && error.contains(cause), "{error}");
+    }
 }
 
 fn in_shop(calls: &[(&str, Json)]) -> Vec<Json> {

@@ -60,7 +60,8 @@ impl Worker<'_> {
         let Generator { recipe, lexicon, .. } = self.generator;
         let random = Random::new(recipe.domain.seed, "words", index, wording * Split::ALL.len() as u64 + split as u64);
         let mut writer = Writer::new(lexicon, recipe, &self.session.world, random, (split, mix));
-        let turns = talk.exchanges.iter().enumerate().map(|(at, exchange)| writer.exchange(exchange, at == 0));
+        let before = [None].into_iter().chain(talk.exchanges.iter().map(Some));
+        let turns = talk.exchanges.iter().zip(before).map(|(exchange, before)| writer.exchange(exchange, before));
         let turns = turns.collect::<Result<_>>()?;
         let has = |outcome: &Outcome| talk.tasks.iter().any(|task| task.outcome == *outcome);
         let outcome = [Outcome::GivenUp, Outcome::Refused].into_iter().find(has).unwrap_or(Outcome::Met);

@@ -32,8 +32,16 @@ struct WayEntry {
     weight: Option<f64>,
     r#move: Option<String>,
     breaks: Option<String>,
+    keeps: Vec<String>,
     says: Map<ColumnOrDraw>,
     code: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoteEntry {
+    kind: Option<String>,
+    is: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,6 +52,8 @@ pub struct CheckEntry {
     #[serde(default)]
     answers: Vec<String>,
     retry: Option<RetryEntry>,
+    #[serde(default)]
+    futile: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,6 +69,7 @@ pub struct ErrandEntry {
     weight: Option<f64>,
     r#move: Option<String>,
     after_refusal: bool,
+    follows: Vec<String>,
     draw: Map<String>,
     when: Option<String>,
     checks: Vec<String>,
@@ -67,10 +78,12 @@ pub struct ErrandEntry {
     tells: Vec<String>,
     answers: Vec<String>,
     grows: Vec<String>,
+    shrinks: bool,
+    rethinks: Option<RetryEntry>,
 }
 
-/// How many names every draw sees first: `errand`, `rule` and `breaks`.
-pub const AIM: usize = 3;
+/// How many names every draw sees first: `errand`, `rule`, `breaks` and `past`.
+pub const AIM: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct Errands {
@@ -78,12 +91,14 @@ pub struct Errands {
     pub user: Vec<Draw>,
     pub draws: Vec<Draw>,
     pub finds: TiVec<FindId, Find>,
+    pub notes: Vec<Note>,
     pub checks: Vec<Check>,
     pub all: TiVec<ErrandId, Errand>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Draw {
+    pub name: Text,
     pub value: Expression,
     pub row_of: Option<EntityId>,
 }
@@ -100,6 +115,14 @@ pub struct Find {
     pub ways: Vec<Way>,
 }
 
+/// What the assistant's words need and its code does not. It sees every find, and the notes above it.
+#[derive(Debug)]
+pub struct Note {
+    pub name: Text,
+    pub kind: KindId,
+    pub value: Expression,
+}
+
 /// One way for the user to put something, with how the assistant then works it out.
 #[derive(Debug)]
 pub struct Way {
@@ -110,6 +133,8 @@ pub struct Way {
     pub r#move: Option<Text>,
     /// What is put so breaks this rule on its face.
     pub breaks: Option<RuleId>,
+    /// What is put so cannot break these, and needs no check for them.
+    pub keeps: Vec<RuleId>,
     /// The values that the user states. Each sees the draws, and those before it.
     pub says: Vec<Column>,
     pub code: Code,
@@ -125,6 +150,8 @@ pub struct Check {
     pub answers: Vec<FindId>,
     /// After a refusal: the draw that the user makes anew, and the find that they put anew.
     pub retry: Option<(usize, FindId)>,
+    /// No exception could help, as where a thing is sold out, so nobody presses for one.
+    pub futile: bool,
 }
 
 #[derive(Debug)]
@@ -134,6 +161,8 @@ pub struct Errand {
     /// The name of the move that it amounts to.
     pub r#move: Option<Text>,
     pub after_refusal: bool,
+    /// If there are any, it comes only straight after a refusal by one of these rules, or of one of these errands.
+    pub follows: Vec<Text>,
     /// The pack's draws, with its own in place of some.
     pub draws: Vec<Draw>,
     pub when: Option<Expression>,
@@ -146,6 +175,10 @@ pub struct Errand {
     pub answers: Vec<FindId>,
     /// The stated lists whose last item the user may think of late.
     pub grows: Vec<Text>,
+    /// They may also take that item back.
+    pub shrinks: bool,
+    /// What they may want otherwise when asked to confirm, as in a check's `retry`.
+    pub rethinks: Option<(usize, FindId)>,
 }
 
 fn place<'n>(what: &str, name: &str, names: impl Iterator<Item = &'n str> + Clone) -> Result<usize> {
@@ -156,10 +189,14 @@ fn named_rule(name: &str, pack: &Pack) -> Result<RuleId> {
     place("rule", name, pack.policy.rules.iter().map(|rule| rule.name.as_str())).map(RuleId::new)
 }
 
-fn draw(source: &str, pack: &Pack, locals: &[Local]) -> Result<(Draw, Known)> {
+fn draw(name: &str, source: &str, pack: &Pack, locals: &[Local]) -> Result<(Draw, Known)> {
     let (value, _, known) = Compiler::new(pack, locals).compile(source)?;
     let row_of = if let Known::Row(RowsOf::Entity(entity)) = known { Some(entity) } else { None };
-    Ok((Draw { value, row_of }, known))
+    Ok((Draw { name: name.into(), value, row_of }, known))
+}
+
+fn kind_or_text(name: Option<&String>, pack: &Pack) -> Result<KindId> {
+    name.map_or(Ok(kind::TEXT), |name| index_of(&pack.kind_names, "kind", name))
 }
 
 impl Errands {
@@ -167,8 +204,18 @@ impl Errands {
         place("find", name, self.finds.iter().map(|find| find.name.as_str())).map(FindId::new)
     }
 
+    pub fn check(&self, rule: RuleId) -> Option<&Check> {
+        self.checks.iter().find(|check| check.rule == rule)
+    }
+
     pub fn errand(&self, name: &str) -> Result<ErrandId> {
         place("errand", name, self.all.iter().map(|errand| errand.name.as_str())).map(ErrandId::new)
+    }
+
+    /// The names and kinds of what the assistant's phrases can state: the finds, and then the notes.
+    pub fn slots(&self) -> impl Iterator<Item = (&Text, KindId)> {
+        let notes = self.notes.iter().map(|note| (&note.name, note.kind));
+        self.finds.iter().map(|find| (&find.name, find.kind)).chain(notes)
     }
 
     /// The finds that an errand reads itself.
@@ -202,13 +249,13 @@ impl Errands {
 
     pub(super) fn resolve(written: &PackFile, pack: &Pack, file: &Source) -> Result<Self> {
         let mut errands = Self::default();
-        let mut locals = Vec::from(["errand", "rule", "breaks"].map(|name| Local::given(name, Known::Any)));
+        let mut locals = Vec::from(["errand", "rule", "breaks", "past"].map(|name| Local::given(name, Known::Any)));
         for (table, entries, draws) in
             [("user", &written.user, &mut errands.user), ("draw", &written.draw, &mut errands.draws)]
         {
             for (name, source) in entries {
                 let (drawn, known) =
-                    draw(source, pack, &locals).map_err(|error| error.at(file.locate(&[table, name])))?;
+                    draw(name, source, pack, &locals).map_err(|error| error.at(file.locate(&[table, name])))?;
                 draws.push(drawn);
                 locals.push(Local::given(name, known));
             }
@@ -217,8 +264,12 @@ impl Errands {
             let find = errands.resolve_find(name, entry, &locals, pack, file);
             errands.finds.push(find.map_err(|error| error.at(file.locate(&["find", name])))?);
         }
+        for (name, entry) in &written.note {
+            let note = errands.resolve_note(name, entry, pack);
+            errands.notes.push(note.map_err(|error| error.at(file.locate(&["note", name])))?);
+        }
         for (name, entry) in &written.check {
-            let check = errands.resolve_check(name, entry, written, pack);
+            let check = errands.resolve_check(name, entry, pack);
             errands.checks.push(check.map_err(|error| error.at(file.locate(&["check", name])))?);
         }
         for (name, entry) in &written.errand {
@@ -261,10 +312,10 @@ impl Errands {
                 pack.tools.iter().flat_map(|tool| &tool.parameters).map(|known| known.name.as_str()),
             )?;
         }
-        let withheld = entry.withheld.as_ref().map(|source| draw(source, pack, locals)).transpose()?;
+        let withheld = entry.withheld.as_ref().map(|source| draw(name, source, pack, locals)).transpose()?;
         Ok(Find {
             name: name.into(),
-            kind: entry.kind.as_ref().map_or(Ok(kind::TEXT), |kind| index_of(&pack.kind_names, "kind", kind))?,
+            kind: kind_or_text(entry.kind.as_ref(), pack)?,
             once: entry.once,
             withheld: withheld.map(|(drawn, _)| (drawn.value, entry.asks.iter().map(Text::from).collect())),
             ways,
@@ -286,27 +337,37 @@ impl Errands {
             weight: entry.weight.unwrap_or(1.0),
             r#move: entry.r#move.as_ref().map(Text::from),
             breaks: entry.breaks.as_ref().map(|rule| named_rule(rule, pack)).transpose()?,
+            keeps: entry.keeps.iter().map(|rule| named_rule(rule, pack)).collect::<Result<_>>()?,
             says,
             code: Code::read(&entry.code, &self.names(), &said, pack)?,
         })
     }
 
-    fn resolve_check(&self, name: &str, entry: &CheckEntry, written: &PackFile, pack: &Pack) -> Result<Check> {
+    fn resolve_note(&self, name: &str, entry: &NoteEntry, pack: &Pack) -> Result<Note> {
+        if self.find(name).is_ok() {
+            return Err(Error::new(format!("`{name}` is a find too")).cure("give the note another name"));
+        }
+        let locals: Vec<Local> = self.slots().map(|(name, _)| Local::given(name, Known::Any)).collect();
+        let value = Compiler::for_code(pack, &locals).compile_value(&entry.is)?;
+        Ok(Note { name: name.into(), kind: kind_or_text(entry.kind.as_ref(), pack)?, value })
+    }
+
+    fn resolve_retry(&self, entry: &RetryEntry) -> Result<(usize, FindId)> {
+        Ok((place("draw", &entry.draw, self.draws.iter().map(|draw| draw.name.as_str()))?, self.find(&entry.find)?))
+    }
+
+    fn resolve_check(&self, name: &str, entry: &CheckEntry, pack: &Pack) -> Result<Check> {
         let forbids = entry.forbids.as_ref().map(|source| {
             Ok::<_, Error>((source.trim().to_owned(), Code::read(source.trim(), &self.names(), &[], pack)?.needs))
         });
-        let retry = entry.retry.as_ref().map(|retry| {
-            Ok::<_, Error>((
-                place("draw", &retry.draw, written.draw.keys().map(String::as_str))?,
-                self.find(&retry.find)?,
-            ))
-        });
+        let retry = entry.retry.as_ref().map(|retry| self.resolve_retry(retry));
         Ok(Check {
             rule: named_rule(name, pack)?,
             forbids: forbids.transpose()?,
             weight: entry.weight.unwrap_or(1.0),
             answers: self.finds_named(&entry.answers)?,
             retry: retry.transpose()?,
+            futile: entry.futile,
         })
     }
 
@@ -323,7 +384,7 @@ impl Errands {
         let mut draws = self.draws.clone();
         for (own, source) in &entry.draw {
             let number = place("draw", own, written.draw.keys().map(String::as_str)).map_err(at("draw"))?;
-            draws[number] = draw(source, pack, &locals[..AIM + self.user.len() + number]).map_err(at("draw"))?.0;
+            draws[number] = draw(own, source, pack, &locals[..AIM + self.user.len() + number]).map_err(at("draw"))?.0;
         }
         let when = entry.when.as_ref().map(|when| Compiler::new(pack, locals).compile_value(when));
         let checks = entry.checks.iter().map(|check| place("check", check, written.check.keys().map(String::as_str)));
@@ -331,11 +392,17 @@ impl Errands {
         for grown in &entry.grows {
             place("stated list", grown, said.clone().map(|said| said.name.as_str())).map_err(at("grows"))?;
         }
+        for cause in &entry.follows {
+            let causes = written.check.keys().chain(written.errand.keys());
+            place("check or errand", cause, causes.map(String::as_str)).map_err(at("follows"))?;
+        }
+        let rethinks = entry.rethinks.as_ref().map(|retry| self.resolve_retry(retry));
         Ok(Errand {
             name: name.into(),
             weight: entry.weight.unwrap_or(1.0),
             r#move: entry.r#move.as_ref().map(Text::from),
             after_refusal: entry.after_refusal,
+            follows: entry.follows.iter().map(Text::from).collect(),
             draws,
             when: when.transpose().map_err(at("when"))?,
             checks: checks.collect::<Result<_>>().map_err(at("checks"))?,
@@ -344,6 +411,8 @@ impl Errands {
             tells: self.finds_named(&entry.tells).map_err(at("tells"))?,
             answers: self.finds_named(&entry.answers).map_err(at("answers"))?,
             grows: entry.grows.iter().map(Text::from).collect(),
+            shrinks: entry.shrinks,
+            rethinks: rethinks.transpose().map_err(at("rethinks"))?,
         })
     }
 }

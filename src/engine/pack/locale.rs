@@ -21,13 +21,14 @@ pub struct Locale {
 
 impl Locale {
     pub(super) fn resolve(name: &str, file: Source, pack: &mut Pack) -> Result<Self> {
-        let words: Words = file.toml()?;
+        let mut words: Words = file.toml()?;
         let mut spoken = ti_vec![FxHashMap::default(); pack.kinds.len()];
         let mut samples = ti_vec![Vec::new(); pack.kinds.len()];
         for (kind, written) in &words.kind {
             let at = |error: Error| error.at(file.locate(&["kind", kind]));
             let kind = index_of(&pack.kind_names, "kind", kind).map_err(at)?;
             spoken[kind] = spoken_forms(kind, written, pack).map_err(at)?;
+            words.description.extend(written.glossary.as_ref().map(|opening| glossary(opening, &spoken[kind])));
             samples[kind] = written.samples.iter().map(|sample| sample.as_str().into()).collect();
         }
         for (name, written) in &words.entity {
@@ -88,6 +89,13 @@ impl Locale {
         }
         Ok(Self { name: name.into(), file, words, spoken, samples })
     }
+}
+
+/// A paragraph of the prompt, for values that code has to match in a result and that no tool takes.
+fn glossary(opening: &str, spoken: &FxHashMap<Value, Vec<Text>>) -> String {
+    let mut pairs: Vec<String> = spoken.iter().map(|(wire, forms)| format!("{} = {wire}", forms.join("/"))).collect();
+    pairs.sort_unstable();
+    format!("\n\n{opening} {}", pairs.join(", "))
 }
 
 fn spoken_forms(kind: KindId, written: &KindWords, pack: &mut Pack) -> Result<FxHashMap<Value, Vec<Text>>> {

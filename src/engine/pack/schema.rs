@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::errand::{CheckEntry, ErrandEntry, FindEntry};
+use super::errand::{CheckEntry, ErrandEntry, FindEntry, NoteEntry};
 use super::policy::RuleEntry;
 use crate::base::value::Value;
 
@@ -38,6 +38,8 @@ pub struct PackFile {
     pub draw: Map<String>,
     #[serde(default)]
     pub find: Map<FindEntry>,
+    #[serde(default)]
+    pub note: Map<NoteEntry>,
     #[serde(default)]
     pub check: Map<CheckEntry>,
     #[serde(default)]

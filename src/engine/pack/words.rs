@@ -53,6 +53,14 @@ pub struct RuleWords {
     /// What a user says to show that the rule allows their request, whether or not it is true.
     #[serde(default)]
     pub claims: Phrases,
+    /// In an errand: what the assistant can do in its place.
+    #[serde(default)]
+    pub offer: Phrases,
+    /// In an errand's reasoning: the condition as a clause, and why the request fails it.
+    #[serde(default)]
+    pub condition: Phrases,
+    #[serde(default)]
+    pub fails: Phrases,
 }
 
 /// The words for something that the assistant of an errand has to find out.
@@ -65,6 +73,7 @@ pub struct FindWords {
     pub tell: Phrases,
     pub why: Phrases,
     pub lacks: Phrases,
+    pub wants: Phrases,
     pub way: Map<WayWords>,
 }
 
@@ -82,6 +91,9 @@ pub struct ErrandWords {
     pub r#do: Phrases,
     pub say: Phrases,
     pub add: Phrases,
+    pub drop: Phrases,
+    pub wants: Phrases,
+    pub why: Phrases,
     pub confirm: Phrases,
     pub done: Phrases,
     pub think: Phrases,
@@ -95,6 +107,18 @@ pub struct KindWords {
     pub values: Map<Vec<String>>,
     pub column: Option<String>,
     pub samples: Vec<String>,
+    pub entries: Vec<EntryWords>,
+    /// With these opening words, the prompt lists the spoken forms.
+    pub glossary: Option<String>,
+}
+
+/// The words for a map's entries that have one of these keys, or with none for all the others.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct EntryWords {
+    pub keys: Vec<String>,
+    pub say: Phrases,
+    pub write: Phrases,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -38,6 +38,8 @@ impl Records<'_, '_> {
                 };
                 if let Some(row) = self.find(kind, value) {
                     self.describe(&row, &mut detail, true);
+                } else if detail.is_needed && declared.ty == Type::Text {
+                    self.describe_part(kind, value, &mut detail);
                 }
                 details.push(detail);
             }
@@ -68,6 +70,38 @@ impl Records<'_, '_> {
             })
         };
         self.world.pack.kinds[kind].owner.and_then(|entity| self.world.find(entity, key, true)).or_else(in_view)
+    }
+
+    /// Adds what a part of a record in view is known by, such as an order's item or a customer's card.
+    fn describe_part(&self, kind: KindId, id: &Value, detail: &mut Detail) {
+        let pack = self.world.pack;
+        for result in &self.in_view {
+            for (at, column) in pack.entities[result.entity].visible() {
+                let fields = &pack.kinds[column.kind].fields;
+                let Some(own) = fields.iter().find(|field| field.kind == kind) else { continue };
+                for cell in result.rows.iter().take(ROW_LIMIT).map(|row| self.world.cell(row, at)) {
+                    // A part that is filed under the id is the thing itself. One in a list may only refer to it, as
+                    // a payment does to a card, so its amount says nothing and its type little.
+                    let filed = id.as_str().and_then(|id| cell.field(id));
+                    let listed = cell.items().iter().filter(|part| part.field(&own.name) == Some(id));
+                    for (part, field) in listed.chain(filed).flat_map(|part| fields.iter().map(move |one| (part, one)))
+                    {
+                        let values = match part.field(&field.name) {
+                            Some(Value::Object(entries)) => entries.iter().map(|(_, value)| value).collect(),
+                            held => Vec::from_iter(held),
+                        };
+                        for value in values {
+                            let forms = self.words.forms(field.kind, value);
+                            match filed.is_none() && pack.kinds[field.kind].listed {
+                                true => detail.traits.extend(forms),
+                                false => detail.marks.extend(forms.iter().map(|form| Value::from(form.as_str()))),
+                            }
+                            detail.marks.extend(filed.and(value.as_f64()).map(|_| value.clone()));
+                        }
+                    }
+                }
+            }
+        }
     }
 
     /// Adds what a record is known by. That is its own cells, and the names of the records that it belongs to.

@@ -9,6 +9,9 @@ use crate::engine::pack::{ErrandId, FindId, Pack, RuleId};
 pub(super) struct RulePhrases {
     pub refusal: Rule,
     pub claims: Rule,
+    pub offer: Rule,
+    pub condition: Rule,
+    pub fails: Rule,
 }
 
 pub(super) struct FindPhrases {
@@ -18,6 +21,7 @@ pub(super) struct FindPhrases {
     pub tell: Rule,
     pub why: Rule,
     pub lacks: Rule,
+    pub wants: Rule,
     pub ways: Vec<WayPhrases>,
 }
 
@@ -31,13 +35,24 @@ pub(super) struct ErrandPhrases {
     pub verbs: Rule,
     pub say: Rule,
     pub add: Rule,
+    pub drop: Rule,
+    pub wants: Rule,
+    pub why: Rule,
     pub confirm: Rule,
     pub done: Rule,
     pub think: Rule,
 }
 
+/// After a slot's name, it has a list written with each item on a line of its own.
+pub(super) const IN_LINES: &str = ".lines";
+/// After the name of a list that a user states, it has no "and" written before the last item.
+pub(super) const WITH_COMMAS: &str = ".commas";
+
+/// Whether it names a find, a note, or a value that users state.
 fn is_find(pack: &Pack, slot: &str) -> bool {
-    pack.errands.finds.iter().any(|find| find.name == slot)
+    let mut said = pack.errands.finds.iter().flat_map(|find| &find.ways).flat_map(|way| &way.says);
+    pack.errands.slots().any(|(name, _)| name == slot.trim_end_matches(IN_LINES))
+        || said.any(|said| said.name == slot.trim_end_matches(WITH_COMMAS))
 }
 
 pub(super) fn rule_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at: RuleId) -> Result<RulePhrases> {
@@ -48,6 +63,9 @@ pub(super) fn rule_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at: 
     Ok(RulePhrases {
         refusal: compiler.rule(&written.refusal, &["policy", name, "refusal"], &has_slot)?,
         claims: compiler.rule(&written.claims, &["policy", name, "claims"], &|_| false)?,
+        offer: compiler.rule(&written.offer, &["policy", name, "offer"], &has_slot)?,
+        condition: compiler.rule(&written.condition, &["policy", name, "condition"], &has_slot)?,
+        fails: compiler.rule(&written.fails, &["policy", name, "fails"], &has_slot)?,
     })
 }
 
@@ -57,8 +75,7 @@ pub(super) fn find_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at: 
     let mut ways = Vec::new();
     for way in &find.ways {
         let own = written.way.get(way.name.as_str()).unwrap_or(&no_way);
-        let has_slot =
-            |slot: &str| slot == "value" || is_find(pack, slot) || way.says.iter().any(|said| said.name == slot);
+        let has_slot = |slot: &str| slot == "value" || is_find(pack, slot);
         let rule = |phrases: &[String], key: &str| {
             compiler.rule(phrases, &["find", name, "way", way.name.as_str(), key], &has_slot)
         };
@@ -74,6 +91,7 @@ pub(super) fn find_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at: 
         tell: rule(&written.tell, "tell")?,
         why: rule(&written.why, "why")?,
         lacks: rule(&written.lacks, "lacks")?,
+        wants: rule(&written.wants, "wants")?,
         ways,
     })
 }
@@ -88,6 +106,9 @@ pub(super) fn errand_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at
         verbs: rule(&written.r#do, "do")?,
         say: rule(&written.say, "say")?,
         add: rule(&written.add, "add")?,
+        drop: rule(&written.drop, "drop")?,
+        wants: rule(&written.wants, "wants")?,
+        why: rule(&written.why, "why")?,
         confirm: rule(&written.confirm, "confirm")?,
         done: rule(&written.done, "done")?,
         think: rule(&written.think, "think")?,

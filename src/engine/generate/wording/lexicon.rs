@@ -50,6 +50,13 @@ pub(super) struct KindPhrases {
     pub write: Rule,
     /// What each field of an object is called.
     pub fields: Vec<String>,
+    pub entries: Vec<EntryPhrases>,
+}
+
+pub(super) struct EntryPhrases {
+    pub keys: Vec<String>,
+    pub say: Rule,
+    pub write: Rule,
 }
 
 pub(super) struct EntityPhrases {
@@ -283,7 +290,16 @@ fn kind(pack: &Pack, words: &Words, compiler: &Compiler, at: KindId) -> Result<K
     let write = if written.write.is_empty() { &written.say[..written.say.len().min(1)] } else { &written.write };
     let called = |name: &Text| words.parameter.get(name.as_str())?.names.first().cloned();
     let fields = kind.fields.iter().map(|field| called(&field.name).unwrap_or_else(|| in_words(&field.name)));
-    Ok(KindPhrases { say: rule(&written.say, "say")?, write: rule(write, "write")?, fields: fields.collect() })
+    let entries = written.entries.iter().enumerate().map(|(place, own)| {
+        let rule = |phrases: &[String], key: &str| {
+            let path = ["kind", kind.name.as_str(), "entries", &place.to_string(), key];
+            compiler.rule(phrases, &path, &|slot| ["key", "value"].contains(&slot))
+        };
+        let write = if own.write.is_empty() { &own.say } else { &own.write };
+        Ok(EntryPhrases { keys: own.keys.clone(), say: rule(&own.say, "say")?, write: rule(write, "write")? })
+    });
+    let (fields, entries) = (fields.collect(), entries.collect::<Result<_>>()?);
+    Ok(KindPhrases { say: rule(&written.say, "say")?, write: rule(write, "write")?, fields, entries })
 }
 
 fn entity(pack: &Pack, words: &Words, compiler: &Compiler, at: EntityId) -> Result<EntityPhrases> {

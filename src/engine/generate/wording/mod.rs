@@ -7,6 +7,7 @@ mod again;
 mod assistant;
 mod dates;
 mod errand;
+mod errand_answer;
 mod errand_phrases;
 mod facts;
 mod finish;

@@ -2,6 +2,7 @@
 
 use super::finish::finish;
 use super::requests::Asked;
+use super::template::Name;
 use super::writer::{Scope, Writer};
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::restate;
@@ -21,12 +22,12 @@ impl<'a> Writer<'a> {
     }
 
     /// That it cannot be done, and why: in the pack's words, or else by the rule's own sentence.
-    pub(super) fn refuse(&mut self, rule: RuleId, again: bool, slots: Scope<'_, 'a>) -> bool {
+    pub(super) fn refuse(&mut self, frames: Name, rule: RuleId, again: bool, slots: Scope<'_, 'a>) -> bool {
         let reason = |w: &mut Self| {
             w.expand(&w.lexicon.policy[rule].refusal, slots)
                 || w.say(name!("assistant.by_policy"), scope!(|w| "sentence" => w.rule_sentence(rule)))
         };
-        self.say(name!("assistant.forbidden"), scope!(|w| "reason" => reason(w), "again" => again))
+        self.say(frames, scope!(|w| "reason" => reason(w), "again" => again))
     }
 
     pub(super) fn forbidden(&mut self, ruled: &Ruled, again: bool) -> bool {
@@ -41,7 +42,7 @@ impl<'a> Writer<'a> {
             let asked = Asked { tool: intent.tool, stated: &stated, link: None };
             w.say(name!("assistant.instead"), scope!(|w| "do" => w.apart(|w| w.verb_phrase(asked, true))))
         };
-        self.refuse(refusal.rule, again, arguments)
+        self.refuse(name!("assistant.forbidden"), refusal.rule, again, arguments)
             && self.raw(" ")
             && match (&refusal.hand_over, &refusal.instead) {
                 (Some(_), _) => self.word(name!("assistant.handed_over")),

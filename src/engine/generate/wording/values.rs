@@ -6,7 +6,7 @@ use chrono::Timelike;
 use compact_str::{ToCompactString, format_compact};
 
 use super::marks::{MANY, ONE};
-use super::template::Alternative;
+use super::template::{Alternative, Rule};
 use super::writer::{Scope, Writer};
 use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
@@ -69,6 +69,31 @@ impl Writer<'_> {
                 written
             }
         }
+    }
+
+    /// A map's entries, whose keys and values are both of its kind.
+    fn entries(&mut self, kind: KindId, entries: &[(Text, Value)]) -> bool {
+        let all = &self.lexicon.kinds[kind].entries;
+        let shared = self.lexicon.rule(name!("list.shared_opening")).into_iter().flat_map(Rule::texts);
+        let (shared, mut before): (Vec<String>, _) = (shared.map(|word| format!("{word} ")).collect(), None);
+        self.join(entries, name!("join.entries"), |w, (key, value)| {
+            let slots: Scope = scope!(|w, asked|
+                "key" => w.spoken(kind, &Value::Text(key.clone())) || w.verbatim(key),
+                "value" => match &asked.equals {
+                    Some(wanted) => value.to_string() == wanted.as_str(),
+                    None => w.value(kind, value),
+                }
+                ; else None);
+            let fitting =
+                all.iter().filter(|own| own.keys.is_empty() || own.keys.iter().any(|own| own == key.as_str()));
+            let rules = fitting.map(|own| if w.is_user { &own.say } else { &own.write }).collect::<Vec<_>>();
+            let words =
+                w.capture(|w| rules.iter().any(|rule| w.expand(rule, slots)) || w.say(name!("value.entry"), slots));
+            let Some(words) = words else { return false };
+            let opening = shared.iter().find(|opening| words.starts_with(*opening));
+            let repeated = std::mem::replace(&mut before, opening).filter(|before| Some(*before) == opening);
+            w.raw(&words[repeated.map_or(0, String::len)..])
+        })
     }
 
     fn field(&mut self, kind: KindId, (name, value): &(Text, Value)) -> bool {

@@ -3,10 +3,10 @@
 
 use std::rc::Rc;
 
-use super::{QUESTION, Reply, Request};
+use super::{QUESTION, Reply, Request, Step};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value, python};
-use crate::engine::pack::{CallLine, Code, FindId, Line, Pack, ToolId, identifier};
+use crate::engine::pack::{CallLine, Code, FindId, Line, Pack, RuleId, ToolId, identifier};
 use crate::engine::session::{Executor, Ruling, Script, flatten, nest_values};
 use crate::engine::world::{Arguments, Origin, ToolResult};
 
@@ -23,8 +23,11 @@ pub struct Planned {
 pub struct Gold {
     pub code: String,
     pub reply: Reply,
+    /// The rules that it tests, and the reply that it comes to if they all hold.
+    pub tested: Vec<RuleId>,
+    pub innermost: Reply,
     pub values: Rc<[Value]>,
-    pub steps: Vec<Option<FindId>>,
+    pub steps: Vec<Step>,
     pub calls: Vec<Planned>,
     /// The errand's own calls, as they would come out, and what the rules say of them.
     pub writes: Vec<Rc<ToolResult>>,
@@ -79,15 +82,13 @@ pub fn answer(session: &mut Executor, request: &Request) -> Result<Gold, Fault> 
     Writer::with(session, request, |writer| writer.request())
 }
 
-/// The gold once the user has agreed. The question has stated every argument.
-pub fn carry_out(session: &mut Executor, request: &Request, writes: &[Rc<ToolResult>]) -> Result<Gold, Fault> {
+/// The gold once the user has agreed. The question spoke of records by their names, so the ids come from the cache.
+pub fn carry_out(session: &mut Executor, request: &Request) -> Result<Gold, Fault> {
     Writer::with(session, request, |writer| {
-        for write in writes {
-            let Origin::Called { tool, arguments } = &write.origin else { continue };
-            writer.gold.steps.push(None);
-            writer.fetch(*tool, &literal_call(writer.pack, *tool, arguments), false)?;
-        }
-        Ok(())
+        let pack = writer.pack;
+        let does = &pack.errands.all[request.errand].does;
+        does.needs.iter().try_for_each(|find| writer.find(*find))?;
+        Ok(writer.code(does, None)?)
     })
 }
 
@@ -98,8 +99,9 @@ impl<'a, 'd> Writer<'a, 'd> {
         write: impl FnOnce(&mut Self) -> Result<(), Stop>,
     ) -> Result<Gold, Fault> {
         let (pack, start) = (session.world.pack, session.checkpoint());
-        let (code, values, steps, calls, writes, rulings) = Default::default();
-        let gold = Gold { code, reply: Reply::Done, values, steps, calls, writes, rulings };
+        let (code, tested, values, steps, calls, writes, rulings) = Default::default();
+        let gold =
+            Gold { code, reply: Reply::Done, tested, innermost: Reply::Done, values, steps, calls, writes, rulings };
         let mut writer = Self {
             session,
             pack,
@@ -116,7 +118,7 @@ impl<'a, 'd> Writer<'a, 'd> {
             Err(Stop::Fault(fault)) => return Err(fault),
             Err(Stop::Missing(find)) => {
                 writer.note(QUESTION);
-                writer.decide(Reply::Ask(find));
+                writer.end_with(Reply::Ask(find));
             }
             Ok(()) => {}
         }
@@ -135,6 +137,11 @@ impl<'a, 'd> Writer<'a, 'd> {
         self.script.run(code, self.session)
     }
 
+    fn end_with(&mut self, reply: Reply) {
+        self.gold.innermost = reply;
+        self.decide(reply);
+    }
+
     /// The first branch that is taken settles the reply.
     fn decide(&mut self, reply: Reply) {
         if self.gold.reply == Reply::Done {
@@ -144,16 +151,19 @@ impl<'a, 'd> Writer<'a, 'd> {
 
     fn request(&mut self) -> Result<(), Stop> {
         let (pack, request) = (self.pack, self.request);
-        let errand = &pack.errands.all[request.errand];
+        let (errand, ways) = (&pack.errands.all[request.errand], request.ways(pack));
         for check in errand.checks.iter().map(|check| &pack.errands.checks[*check]) {
             let refusal = format!("print(\"Refused: {}\")", pack.policy.rules[check.rule].name);
-            if request.ways(pack).iter().any(|(_, way)| way.breaks == Some(check.rule)) {
+            if ways.iter().any(|(_, way)| way.breaks == Some(check.rule)) {
                 self.note(&refusal);
-                self.decide(Reply::Refuse(check.rule));
+                self.end_with(Reply::Refuse(check.rule));
                 return Ok(());
             }
-            let Some((forbids, needs)) = &check.forbids else { continue };
+            let is_open =
+                !request.cleared.contains(&check.rule) && ways.iter().all(|(_, way)| !way.keeps.contains(&check.rule));
+            let Some((forbids, needs)) = check.forbids.as_ref().filter(|_| is_open) else { continue };
             needs.iter().try_for_each(|find| self.find(*find))?;
+            self.gold.tested.push(check.rule);
             let follows = self.lines.pop_if(|last| last.trim() == "else:").is_some();
             self.depth -= usize::from(follows);
             self.note(&format!("{} {forbids}:\n    {refusal}\nelse:", if follows { "elif" } else { "if" }));
@@ -165,8 +175,8 @@ impl<'a, 'd> Writer<'a, 'd> {
         let told = if errand.does.lines.is_empty() || request.is_curious { &errand.tells[..] } else { &[] };
         errand.does.needs.iter().chain(&errand.shows).chain(told).try_for_each(|find| self.find(*find))?;
         if errand.does.lines.is_empty() {
-            let names: Vec<&str> =
-                errand.shows.iter().chain(told).map(|find| pack.errands.finds[*find].name.as_str()).collect();
+            let names = errand.shows.iter().chain(told).map(|find| pack.errands.finds[*find].name.as_str());
+            let names: Vec<&str> = names.filter(|name| self.script.get(name).is_some()).collect();
             if !names.is_empty() {
                 self.note(&format!("print({})", names.join(", ")));
             }
@@ -186,7 +196,7 @@ impl<'a, 'd> Writer<'a, 'd> {
             self.lines.truncate(before[0]);
             self.gold.steps.truncate(before[1]);
             self.note(QUESTION);
-            self.decide(Reply::Confirm);
+            self.end_with(Reply::Confirm);
         }
         Ok(())
     }
@@ -203,7 +213,7 @@ impl<'a, 'd> Writer<'a, 'd> {
         let (way, put) = request.way(pack, find).zip(request.put[find].as_ref()).ok_or_else(unput)?;
         way.code.needs.iter().try_for_each(|need| self.find(*need))?;
         self.found.push(find);
-        for (said, value) in way.says.iter().zip(&put.values) {
+        for (said, value) in way.says.iter().zip(&put.values).filter(|(said, _)| !said.name.starts_with('_')) {
             let line = format!("{} = {}", said.name, python::repr(value));
             // What was said for an earlier request has its result in the cache.
             match request.known.contains(&find) {
@@ -268,7 +278,8 @@ impl<'a, 'd> Writer<'a, 'd> {
         let cached: Vec<_> = all.iter().map(kept).collect();
         let is_new = cached.iter().any(Option::is_none);
         if is_new || !lasts && cached.iter().flatten().any(|(_, stale)| stale.is_some()) {
-            self.gold.steps.push(find);
+            let is_again = all.iter().all(|arguments| self.cached(tool, arguments).is_some());
+            self.gold.steps.push(Step { find, is_again });
         }
         if let Some(each) = line.each.as_ref().filter(|_| is_new) {
             return self.call_for_each(line, each, &cached);

@@ -37,10 +37,21 @@ pub enum Says {
     Instead(FindId),
     /// They think of more, which is all that this request holds.
     Add(Rc<Request>),
+    /// They take back what this request holds.
+    Drop(Rc<Request>),
+    /// Asked to confirm, they put this anew.
+    Rethink(FindId),
     Insist,
     Confirm,
     Withdraw,
     Close,
+}
+
+impl Says {
+    /// It changes a request that has had its answer.
+    pub fn amends(&self) -> bool {
+        matches!(self, Self::Instead(_) | Self::Add(_) | Self::Drop(_) | Self::Rethink(_))
+    }
 }
 
 /// What the assistant says. The user knows nothing of it but this.
@@ -54,16 +65,28 @@ pub enum Reply {
     Close,
 }
 
+/// Calls that are made together.
+#[derive(Clone, Copy)]
+pub struct Step {
+    /// What they are for. A write has none.
+    pub find: Option<FindId>,
+    /// They only fetch again what a write has made stale.
+    pub is_again: bool,
+}
+
 /// A turn without its words.
 #[derive(Clone)]
 pub struct Exchange {
     pub request: Rc<Request>,
     pub says: Says,
     pub reply: Reply,
-    /// By find, what the assistant has worked out.
+    /// The rules that the code tests, and the reply that it comes to if they all hold.
+    pub tested: Vec<RuleId>,
+    pub innermost: Reply,
+    /// By find and then by note, what the assistant has worked out.
     pub values: Rc<[Value]>,
-    /// For each step of the code, the find that it is for; a write has none. The calls take only the first few.
-    pub steps: Vec<Option<FindId>>,
+    /// The steps of the code. The calls take only the first few.
+    pub steps: Vec<Step>,
     /// The record, but for its sentences.
     pub turn: Turn,
 }

@@ -9,7 +9,7 @@ use crate::base::random::{Draw as _, Random};
 use crate::base::value::Value;
 use crate::engine::generate::scenario::RecipeContext;
 use crate::engine::pack::expression::Expression;
-use crate::engine::pack::{AIM, Draw, ErrandId, FindId, Pack, RuleId, Way};
+use crate::engine::pack::{AIM, Column, Draw, ErrandId, FindId, Pack, RuleId, Way};
 use crate::engine::record::{Move, Split};
 use crate::engine::world::World;
 
@@ -28,6 +28,8 @@ pub struct Request {
     /// The finds that the user has said earlier, and those that they keep back.
     pub known: Vec<FindId>,
     pub withheld: Vec<FindId>,
+    /// The rules that an earlier turn has found it to keep.
+    pub(super) cleared: Vec<RuleId>,
     /// Of a change, the user asks for what the errand `tells` too.
     pub is_curious: bool,
 }
@@ -68,9 +70,10 @@ impl Drawer<'_> {
             .unwrap_or_default()
     }
 
-    /// What holds for a whole dialogue, after room for the aim.
+    /// What holds for a whole dialogue, after room for the aim and an empty `past`.
     pub fn user(&self, random: &mut Random) -> Vec<Value> {
         let mut locals = vec![Value::Null; AIM];
+        locals[AIM - 1] = Value::List(Default::default());
         for draw in &self.recipe.pack.errands.user {
             locals.push(self.value(draw, &locals, random));
         }
@@ -92,7 +95,7 @@ impl Drawer<'_> {
             aim.map_or(Value::Null, |(rule, _)| Value::Text(pack.policy.rules[rule].name.clone()))
         };
         let breaks = aim.filter(|(_, breaks)| *breaks);
-        locals[..AIM].clone_from_slice(&[Value::Text(declared.name.clone()), name(aim), name(breaks)]);
+        locals[..AIM - 1].clone_from_slice(&[Value::Text(declared.name.clone()), name(aim), name(breaks)]);
         for draw in &declared.draws {
             locals.push(self.value(draw, &locals, random));
         }
@@ -102,7 +105,8 @@ impl Drawer<'_> {
             put[*find] = Some(said.clone());
         }
         let (known, rule) = (earlier.iter().map(|(find, _)| *find).collect(), aim.map(|(rule, _)| rule));
-        let mut request = Request { errand, rule, locals, put, known, withheld: Vec::new(), is_curious: false };
+        let (withheld, cleared) = Default::default();
+        let mut request = Request { errand, rule, locals, put, known, withheld, cleared, is_curious: false };
         for find in pack.errands.needs(errand) {
             self.put(random, &mut request, find, breaks.map(|(rule, _)| rule))?;
         }
@@ -150,7 +154,7 @@ impl Drawer<'_> {
     pub fn retried(&self, random: &mut Random, request: &Request, (draw, find): (usize, FindId)) -> Option<Request> {
         let (errands, mut other) = (&self.recipe.pack.errands, request.clone());
         let place = AIM + errands.user.len() + draw;
-        other.locals[1..AIM].fill(Value::Null);
+        other.locals[1..AIM - 1].fill(Value::Null);
         other.locals[place] = self.value(&errands.all[request.errand].draws[draw], &other.locals[..place], random);
         other.put[find] = None;
         self.put(random, &mut other, find, None)?;
@@ -161,6 +165,21 @@ impl Drawer<'_> {
 impl Request {
     pub fn way<'p>(&self, pack: &'p Pack, find: FindId) -> Option<&'p Way> {
         Some(&pack.errands.finds[find].ways[self.put[find].as_ref()?.way])
+    }
+
+    /// A value that the user has stated, with its declaration.
+    pub fn said<'p>(&self, pack: &'p Pack, name: &str) -> Option<(&'p Column, &Value)> {
+        self.put.keys().filter(|find| !self.withheld.contains(find)).find_map(|find| {
+            let mut said = self.way(pack, find)?.says.iter().zip(&self.put[find].as_ref()?.values);
+            said.find(|(column, _)| column.name == name)
+        })
+    }
+
+    /// Adds its draw `memory` to the `past` in a user's locals.
+    pub(super) fn remember(&self, pack: &Pack, user: &mut [Value]) {
+        let place = pack.errands.draws.iter().position(|draw| draw.name == "memory");
+        let memory = place.map(|place| self.locals[user.len() + place].clone()).unwrap_or_default();
+        user[AIM - 1] = user[AIM - 1].items().iter().cloned().chain([memory]).collect();
     }
 
     /// The ways of what the user says in the request itself.

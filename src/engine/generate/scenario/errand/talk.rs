@@ -22,6 +22,8 @@ const REQUESTS: [f64; 3] = [0.55, 0.33, 0.12];
 /// How many errands and rules are tried for one request, and how many draws for each.
 const AIMS: usize = 8;
 const DRAWS: usize = 4;
+/// How far each verdict moves the odds towards the other one, so that a long dialogue has both.
+const EVENING_OUT: f64 = 0.5;
 
 pub struct Talk {
     pub exchanges: Vec<Exchange>,
@@ -84,23 +86,44 @@ impl<'a> Player<'a, '_> {
         &self.pack.errands.all[request.errand]
     }
 
+    /// What a user who has just been refused may ask for in its place.
+    fn sequel(&mut self) -> Option<Request> {
+        let (pack, last) = (self.pack, self.talk.exchanges.last()?);
+        let cause = match last.reply {
+            Reply::Refuse(rule) => &pack.policy.rules[rule].name,
+            _ => &self.errand(&last.request).name,
+        };
+        let sequels = pack.errands.all.iter_enumerated().filter(|(_, errand)| errand.follows.contains(cause));
+        let sequels: Vec<ErrandId> = sequels.map(|(at, _)| at).collect();
+        self.feels_like(Move::Retry, 0.7).then(|| self.draw(&sequels, false))?
+    }
+
     fn play(&mut self, outline: &mut Random, mix: &Mix) -> Result<(), DeadEnd> {
         let (errands, [fewest, most]) = (&self.pack.errands.all, self.recipe.settings.turns);
         let wanted = 1 + outline.weighted(REQUESTS.into_iter().enumerate()).unwrap_or(0);
         let of = |after_refusal: bool| -> Vec<ErrandId> {
-            errands.keys().filter(|at| errands[*at].after_refusal == after_refusal).collect()
+            let fits = |errand: &Errand| errand.after_refusal == after_refusal && errand.follows.is_empty();
+            errands.keys().filter(|at| fits(&errands[*at])).collect()
         };
+        let (share, mut owed) = (self.recipe.share(Move::Forbidden, 0.5), 0.0);
         for number in 0.. {
             let played = self.talk.exchanges.len();
             if number > 0 && played + 1 >= fewest && (number >= wanted || played + 3 > most) {
                 break;
             }
-            let forbids = outline.chance(self.recipe.share(Move::Forbidden, 0.5));
+            let forbids = outline.chance((share + owed * EVENING_OUT).clamp(0.0, 1.0));
             let among = if number == 0 { mix.errands.clone() } else { of(false) };
             let Some(request) = self.draw(&among, forbids) else {
                 return Err(self.fault.take().map_or(DeadEnd::Errand, DeadEnd::Gold));
             };
-            let is_refused = self.pursue(request)? == Outcome::Refused;
+            owed += if request.rule.is_some() { share - f64::from(u8::from(forbids)) } else { 0.0 };
+            let mut is_refused = self.pursue(request)? == Outcome::Refused;
+            if is_refused
+                && self.talk.exchanges.len() + 3 <= most
+                && let Some(request) = self.sequel()
+            {
+                is_refused = self.pursue(request)? == Outcome::Refused;
+            }
             let may_end = self.talk.exchanges.len() + 1 >= fewest && number + 1 >= wanted;
             if is_refused
                 && may_end
@@ -113,7 +136,9 @@ impl<'a> Player<'a, '_> {
         }
         let (played, last) = (self.talk.exchanges.len(), self.talk.exchanges.last().cloned().ok_or(DeadEnd::Moves)?);
         let has_left = self.errand(&last.request).does.tools().any(|tool| self.pack.tools[tool].last);
-        if played < fewest || !has_left && played < most && self.feels_like(Move::Chat, 0.25) {
+        // Few leave a refusal unanswered.
+        let parting = if matches!(last.reply, Reply::Refuse(_)) { 0.9 } else { 0.25 };
+        if played < fewest || !has_left && played < most && self.feels_like(Move::Chat, parting) {
             self.only_talk(&last, Says::Close, Reply::Close, Move::Chat, Vec::new());
         }
         (fewest..=most).contains(&self.talk.exchanges.len()).then_some(()).ok_or(DeadEnd::Moves)
@@ -192,7 +217,10 @@ impl<'a> Player<'a, '_> {
             && self.feels_like(Move::Amend, 0.3)
             && self.comes_out(&start, None)
         {
-            later = Some((std::mem::replace(&mut request, start), Rc::new(rest)));
+            later = Some(match errand.shrinks && self.random.chance(0.35) {
+                true => (start, Says::Drop(Rc::new(rest))),
+                false => (std::mem::replace(&mut request, start), Says::Add(Rc::new(rest))),
+            });
             whole = gold::answer(self.session, &request).map_err(|fault| DeadEnd::Gold(fault.message))?;
         }
         request.withheld = Drawer { recipe: self.recipe, world: &self.session.world, split: self.split }
@@ -206,8 +234,12 @@ impl<'a> Player<'a, '_> {
         let withheld = request.withheld.iter().copied().filter(|find| !is_plain && reached(self, *find)).collect();
         request.withheld = withheld;
 
-        let claim =
-            request.rule.filter(|rule| self.recipe.has_claims(*rule)).filter(|_| self.feels_like(Move::Claim, 0.3));
+        // A claim could give away what is kept back, and the answer to a question would have to wait for it.
+        let is_frank = request.withheld.iter().all(|find| pack.errands.finds[*find].once);
+        request.is_curious &= is_frank;
+        let is_open = |rule: &RuleId| request.ways(pack).iter().all(|(_, way)| !way.keeps.contains(rule));
+        let claim = request.rule.filter(|rule| is_frank && is_open(rule) && self.recipe.has_claims(*rule));
+        let claim = claim.filter(|_| self.feels_like(Move::Claim, 0.3));
         let mut moves = vec![if errand.does.lines.is_empty() { Move::Request } else { Move::Act }];
         moves.extend(
             move_of(errand.r#move.as_ref())
@@ -219,19 +251,23 @@ impl<'a> Player<'a, '_> {
         let steps = self.steps_due(&whole);
         let mut last = self.serve(&request, Says::Request { claim }, moves, &whole)?;
         self.talk.exchanges[first].turn.rules.extend(steps);
-        let (mut has_insisted, mut has_retried) = (false, false);
+        let (mut has_insisted, mut has_retried, mut has_amended) = (false, false, false);
         let outcome = loop {
             let exchange = self.talk.exchanges[self.talk.exchanges.len() - 1].clone();
+            has_amended |= exchange.says.amends();
             match exchange.reply {
                 Reply::Ask(find) => {
                     request.withheld.retain(|other| *other != find);
+                    request.cleared.extend(&last.tested);
                     let moves = [Move::Answer]
                         .into_iter()
                         .chain(request.way(pack, find).and_then(|way| move_of(way.r#move.as_ref())));
                     last = self.serve(&request, Says::Answer(find), moves.collect(), &whole)?;
                 }
                 Reply::Refuse(rule)
-                    if !std::mem::replace(&mut has_insisted, true) && self.feels_like(Move::Insist, 0.25) =>
+                    if !std::mem::replace(&mut has_insisted, true)
+                        && pack.errands.check(rule).is_none_or(|check| !check.futile)
+                        && self.feels_like(Move::Insist, 0.25) =>
                 {
                     let rules = self.decision(rule, false).into_iter().chain(self.hand_over(true)).collect();
                     self.only_talk(&exchange, Says::Insist, exchange.reply, Move::Insist, rules);
@@ -240,22 +276,32 @@ impl<'a> Player<'a, '_> {
                     match self.instead(&request, rule).filter(|_| !std::mem::replace(&mut has_retried, true)) {
                         Some((other, find)) => {
                             request = other;
+                            request.cleared.extend(last.tested.iter().take_while(|tested| **tested != rule));
                             last = self.serve(&request, Says::Instead(find), vec![Move::Retry], &whole)?;
                         }
                         None => break Outcome::Refused,
                     }
                 }
-                Reply::Confirm if let Some((all, rest)) = later.take() => {
-                    request = Request { known: request.known.clone(), ..all };
-                    last = self.serve(&request, Says::Add(rest), vec![Move::Amend], &whole)?;
+                Reply::Confirm if let Some((amended, says)) = later.take() => {
+                    let cleared = self.settled(&request, &last);
+                    request = Request { known: request.known.clone(), cleared, ..amended };
+                    last = self.serve(&request, says, vec![Move::Amend], &whole)?;
                 }
-                Reply::Confirm if self.feels_like(Move::Withdraw, 0.04) => {
+                Reply::Confirm
+                    if !has_amended
+                        && let Some(retry) = errand.rethinks
+                        && self.feels_like(Move::Amend, 0.08)
+                        && let Some(other) = self.put_anew(&request, retry) =>
+                {
+                    request = Request { cleared: self.settled(&request, &last), ..other };
+                    last = self.serve(&request, Says::Rethink(retry.1), vec![Move::Amend], &whole)?;
+                }
+                Reply::Confirm if !has_amended && self.feels_like(Move::Withdraw, 0.04) => {
                     self.only_talk(&exchange, Says::Withdraw, Reply::Withdrawn, Move::Withdraw, Vec::new());
                     break Outcome::GivenUp;
                 }
                 Reply::Confirm => {
-                    let done = gold::carry_out(self.session, &request, &last.writes)
-                        .map_err(|fault| DeadEnd::Gold(fault.message))?;
+                    let done = gold::carry_out(self.session, &request).map_err(|fault| DeadEnd::Gold(fault.message))?;
                     let done = Gold { values: last.values.clone(), ..done };
                     let moves = [Move::Confirm]
                         .into_iter()
@@ -268,6 +314,7 @@ impl<'a> Player<'a, '_> {
             self.learn(&mut request);
         };
         self.learn(&mut request);
+        request.remember(pack, &mut self.user);
         if !last.writes.is_empty() {
             whole = last;
         }
@@ -279,6 +326,12 @@ impl<'a> Player<'a, '_> {
         let task = |Pending { name, arguments }| Task { name, arguments, target: None, turns: turns.clone(), outcome };
         self.talk.tasks.extend(calls.into_iter().map(task));
         Ok(outcome)
+    }
+
+    /// The rules that a request has been found to keep, and that no other wish for a part of it could break.
+    fn settled(&self, request: &Request, last: &Gold) -> Vec<RuleId> {
+        let fixed = self.pack.errands.checks.iter().filter(|check| check.retry.is_none()).map(|check| check.rule);
+        fixed.filter(|rule| request.cleared.contains(rule) || last.tested.contains(rule)).collect()
     }
 
     /// Notes what the assistant now knows for the rest of the dialogue.
@@ -295,12 +348,17 @@ impl<'a> Player<'a, '_> {
 
     /// Mostly, a user whose request fails on one part of it has another wish for that part.
     fn instead(&mut self, request: &Request, rule: RuleId) -> Option<(Request, FindId)> {
-        let retry = self.pack.errands.checks.iter().find(|check| check.rule == rule)?.retry?;
+        let retry = self.pack.errands.check(rule)?.retry?;
         self.feels_like(Move::Retry, 0.75).then_some(())?;
+        Some((self.put_anew(request, retry)?, retry.1))
+    }
+
+    /// The request with one part changed, so that it keeps every rule.
+    fn put_anew(&mut self, request: &Request, retry: (usize, FindId)) -> Option<Request> {
         (0..DRAWS).find_map(|_| {
             let drawer = Drawer { recipe: self.recipe, world: &self.session.world, split: self.split };
             let other = drawer.retried(self.random, request, retry)?;
-            self.comes_out(&Request { rule: None, ..other.clone() }, None).then_some((other, retry.1))
+            self.comes_out(&Request { rule: None, ..other.clone() }, None).then_some(other)
         })
     }
 
@@ -356,7 +414,7 @@ impl<'a> Player<'a, '_> {
         let plan = if gold.code.is_empty() { NO_PLAN.into() } else { gold.code.clone() };
         let mut turn = Turn { visit: 1, now: self.now, plan, ..Turn::default() };
         self.note_results(request, gold, &mut turn)?;
-        let is_news = !matches!(says, Says::Confirm | Says::Add(_) | Says::Instead(_));
+        let is_news = !matches!(says, Says::Confirm) && !says.amends();
         match gold.reply {
             Reply::Ask(find) => {
                 turn.asks = pack.errands.finds[find].withheld.iter().flat_map(|(_, asks)| asks.clone()).collect();
@@ -386,8 +444,13 @@ impl<'a> Player<'a, '_> {
         for kind in moves {
             turn.moves.extend(Some(Text::const_new(kind.name())).filter(|name| !turn.moves.contains(name)));
         }
-        let (request, values, steps) = (Rc::new(request.clone()), gold.values.clone(), gold.steps.clone());
-        self.end_turn(Exchange { request, says, reply: gold.reply, values, steps, turn });
+        let mut values = gold.values.to_vec();
+        for note in &pack.errands.notes {
+            values.push(self.session.world.evaluate_on(&note.value, &values, 0));
+        }
+        let (request, steps, tested) = (Rc::new(request.clone()), gold.steps.clone(), gold.tested.clone());
+        let (reply, innermost) = (gold.reply, gold.innermost);
+        self.end_turn(Exchange { request, says, reply, tested, innermost, values: values.into(), steps, turn });
         Ok(())
     }
 
@@ -396,9 +459,7 @@ impl<'a> Player<'a, '_> {
         let (pack, errand) = (self.pack, self.errand(request));
         let due: &[FindId] = match gold.reply {
             Reply::Ask(_) => &[],
-            Reply::Refuse(rule) => {
-                pack.errands.checks.iter().find(|check| check.rule == rule).map_or(&[], |check| &check.answers)
-            }
+            Reply::Refuse(rule) => pack.errands.check(rule).map_or(&[], |check| &check.answers),
             _ => &errand.answers,
         };
         let mut planned = gold.calls.iter();
@@ -417,7 +478,7 @@ impl<'a> Player<'a, '_> {
                         name,
                         arguments: Value::Object(given.into()),
                     });
-                    (call.key.clone(), call.is_again, gold.steps[call.step - 1])
+                    (call.key.clone(), call.is_again, gold.steps[call.step - 1].find)
                 }
                 (None, _) => return Err(DeadEnd::Tool(*tool)),
             };
@@ -461,7 +522,15 @@ impl<'a> Player<'a, '_> {
         let moves = [kind].into_iter().chain((kind == Move::Insist).then_some(Move::Forbidden));
         let moves = moves.map(|kind| Text::const_new(kind.name())).collect();
         let turn = Turn { visit: 1, now: self.now, moves, plan: NO_PLAN.into(), rules, ..Turn::default() };
-        self.end_turn(Exchange { says, reply, steps: Vec::new(), turn, ..last.clone() });
+        self.end_turn(Exchange {
+            says,
+            reply,
+            tested: Vec::new(),
+            innermost: reply,
+            steps: Vec::new(),
+            turn,
+            ..last.clone()
+        });
     }
 
     fn end_turn(&mut self, mut exchange: Exchange) {

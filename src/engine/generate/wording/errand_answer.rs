@@ -1,0 +1,224 @@
+//! The assistant's words in an errand: its reply, the question in its code, and its reasoning.
+
+use super::errand_phrases::IN_LINES;
+use super::template::{Key, Rule};
+use super::writer::{Scope, Writer};
+use crate::base::error::Result;
+use crate::base::value::{Value, python};
+use crate::engine::generate::scenario::errand::{Exchange, QUESTION, Reply, Says};
+use crate::engine::pack::{KindId, RuleId};
+use crate::engine::record::Turn;
+
+/// What a phrase knows of the turn's results.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sight {
+    Sees,
+    /// It is part of the code, and has variables.
+    Code,
+    /// It comes before them, and has only the user's words.
+    Blind,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn errand_answer(&mut self, exchange: &Exchange, mut turn: Turn) -> Result<Turn> {
+        let what = format!("the assistant in the errand `{}`", self.pack.errands.all[exchange.request.errand].name);
+        turn.assistant = self.compose(&what, |w| w.errand_reply(exchange, exchange.reply, Sight::Sees))?.text;
+        turn.assistant.truncate(turn.assistant.trim_end().len());
+        if turn.plan.contains(QUESTION) {
+            // Where a check fails, the question is in a branch that is not taken.
+            let question = self.compose(&what, |w| w.errand_reply(exchange, exchange.innermost, Sight::Code))?.text;
+            let prefix = if question.contains('{') { "f" } else { "" };
+            let call = format!("seek_information({prefix}{})", python::repr(&question.as_str().into()));
+            turn.plan = turn.plan.replace(QUESTION, &call);
+        }
+        let steps = turn.calls.last().map_or(0, |call| call.step as usize);
+        for step in 0..=steps {
+            let thought = self.compose(&what, |w| {
+                (step > 0 || w.reading_of(exchange))
+                    && match step < steps {
+                        true => w.step_purpose(exchange, step),
+                        false => w.conclusion(exchange, exchange.reply, Sight::Sees),
+                    }
+            });
+            turn.thoughts.push(thought?.text);
+        }
+        let whole = self.compose(&what, |w| {
+            let first_again = exchange.steps.iter().position(|step| step.is_again);
+            let mut told =
+                (0..exchange.steps.len()).filter(|at| !exchange.steps[*at].is_again || Some(*at) == first_again);
+            w.reading_of(exchange)
+                && told.all(|step| w.step_purpose(exchange, step))
+                && w.conditions(exchange)
+                && w.conclusion(exchange, exchange.innermost, Sight::Blind)
+        });
+        Ok(Turn { think: whole?.text, ..turn })
+    }
+
+    /// Writes one of the pack's phrases, and a space.
+    fn errand_phrase(&mut self, exchange: &Exchange, rule: &'a Rule, sight: Sight) -> bool {
+        self.expand(rule, &|w, key| w.found_slot(exchange, key, sight)) && self.raw(" ")
+    }
+
+    /// A find or a note as the assistant has worked it out, or else a value as the user has stated it.
+    fn found_slot(&mut self, exchange: &Exchange, key: &Key, sight: Sight) -> Option<bool> {
+        let (pack, request) = (self.pack, &exchange.request);
+        let found = |name: &str| {
+            let (place, (_, kind)) = pack.errands.slots().enumerate().find(|(_, (own, _))| *own == name)?;
+            Some((place, kind, &exchange.values[place]))
+        };
+        let name = key.text.trim_end_matches(IN_LINES);
+        match (name, &key.equals) {
+            ("code", _) => return Some(sight == Sight::Code),
+            ("sees", _) => return Some(sight == Sight::Sees),
+            ("again", _) => return Some(matches!(exchange.says, Says::Insist)),
+            ("instead", _) => return Some(matches!(exchange.says, Says::Instead(_))),
+            ("amended", _) => return Some(exchange.says.amends() && !matches!(exchange.says, Says::Instead(_))),
+            ("many", Some(list)) if let Some((_, _, value)) = found(list).filter(|_| sight == Sight::Sees) => {
+                return Some(value.items().len() > 1);
+            }
+            _ => {}
+        }
+        let said = request.said(pack, name).filter(|_| sight != Sight::Code).map(|(said, value)| (said.kind, value));
+        let Some((place, kind, value)) = found(name) else {
+            let told = said.map(|(kind, value)| match &key.equals {
+                Some(wanted) => value.to_string() == wanted.as_str(),
+                None => self.value(kind, value),
+            });
+            return told.or_else(|| self.request_tag(request, key));
+        };
+        let find = pack.errands.finds.keys().nth(place);
+        let way = find.filter(|find| !request.withheld.contains(find)).and_then(|find| request.way(pack, find));
+        Some(match (&key.equals, sight) {
+            (Some(wanted), _) if way.is_some_and(|way| way.name == wanted) => true,
+            (Some(wanted), _) => sight == Sight::Sees && value.to_string() == wanted.as_str(),
+            (None, _) if key.is_tag => sight == Sight::Sees && value.is_true(),
+            (None, Sight::Code) => find.is_some() && !value.is_null() && self.variable(kind, name),
+            (None, _) if sight == Sight::Blind || value.is_null() => {
+                said.is_some_and(|(kind, value)| self.value(kind, value))
+            }
+            (None, _) if name != key.text => self.in_lines(kind, value),
+            (None, _) => self.value(kind, value),
+        })
+    }
+
+    /// A variable in an f-string, with its kind's unit.
+    fn variable(&mut self, kind: KindId, name: &str) -> bool {
+        let braced = format!("{{{name}}}");
+        self.expand(&self.lexicon.kinds[kind].write, scope!(|w| "value" => w.verbatim(&braced)))
+            || self.verbatim(&braced)
+    }
+
+    fn in_lines(&mut self, kind: KindId, list: &Value) -> bool {
+        let mut items = list.items().iter();
+        items.len() > 0
+            && items.all(|item| self.say(name!("assistant.of_each"), scope!(|w| "result" => w.value(kind, item))))
+            && self.raw("\n")
+    }
+
+    fn errand_reply(&mut self, exchange: &Exchange, reply: Reply, sight: Sight) -> bool {
+        let (request, phrases) = (&exchange.request, self.phrases_of(&exchange.request));
+        match reply {
+            Reply::Ask(find) => self.errand_phrase(exchange, &self.find_phrases(find).ask, sight),
+            Reply::Confirm => {
+                // A find has no `tell` where the question for confirmation states it anyway.
+                for find in self.pack.errands.all[request.errand].tells.iter().filter(|_| request.is_curious) {
+                    self.errand_phrase(exchange, &self.find_phrases(*find).tell, sight);
+                }
+                self.errand_phrase(exchange, &phrases.confirm, sight)
+            }
+            Reply::Done => self.errand_phrase(exchange, &phrases.done, sight),
+            Reply::Refuse(rule) => {
+                let slots: Scope = &|w, key| w.found_slot(exchange, key, sight);
+                let refused = self.refuse(
+                    name!("assistant.forbidden_errand"),
+                    rule,
+                    matches!(exchange.says, Says::Insist),
+                    slots,
+                ) && self.raw(" ");
+                self.errand_phrase(exchange, &self.lexicon.policy[rule].offer, sight);
+                refused
+            }
+            Reply::Withdrawn => self.word(name!("assistant.withdraw")),
+            Reply::Close => self.word(name!("assistant.leave")),
+        }
+    }
+
+    /// What the user's turn comes to.
+    fn reading_of(&mut self, exchange: &Exchange) -> bool {
+        let rule = match exchange.says {
+            Says::Request { claim } => {
+                self.errand_phrase(exchange, &self.phrases_of(&exchange.request).wants, Sight::Blind);
+                return claim.is_none() || self.word(name!("think.claim")) && self.raw(" ");
+            }
+            Says::Answer(find) | Says::Instead(find) | Says::Rethink(find) => {
+                self.errand_phrase(exchange, &self.find_phrases(find).wants, Sight::Blind);
+                return true;
+            }
+            Says::Add(_) | Says::Drop(_) => {
+                if self.errand_phrase(exchange, &self.phrases_of(&exchange.request).wants, Sight::Blind) {
+                    return true;
+                }
+                name!("think.amend")
+            }
+            Says::Insist => name!("think.insist"),
+            Says::Confirm => name!("think.confirmed"),
+            Says::Withdraw => name!("think.withdraw"),
+            Says::Close => name!("think.leave"),
+        };
+        self.word(rule) && self.raw(" ")
+    }
+
+    /// Why a step is taken. Once the user has agreed, its values are known from the turn before.
+    fn step_purpose(&mut self, exchange: &Exchange, step: usize) -> bool {
+        if exchange.steps[step].is_again {
+            return self.word(name!("think.fetch_again")) && self.raw(" ");
+        }
+        let (why, sight) = match exchange.steps[step].find {
+            Some(find) => (&self.find_phrases(find).why, Sight::Blind),
+            None if matches!(exchange.says, Says::Confirm) => (&self.phrases_of(&exchange.request).why, Sight::Sees),
+            None => (&self.phrases_of(&exchange.request).why, Sight::Blind),
+        };
+        let slots: Scope = scope!(|w, key|
+            "after_first" => exchange.steps[..step].iter().any(|earlier| earlier.find.is_none())
+            ; else w.found_slot(exchange, key, sight));
+        (self.expand(why, slots) || self.word(name!("think.carry_out"))) && self.raw(" ")
+    }
+
+    /// What the code tests before it goes on.
+    fn conditions(&mut self, exchange: &Exchange) -> bool {
+        let clause = |w: &mut Self, rule: &RuleId| {
+            let slots: Scope = &|w, key| w.found_slot(exchange, key, Sight::Blind);
+            w.capture(|w| w.expand(&w.lexicon.policy[*rule].condition, slots))
+        };
+        let clauses: Vec<String> = exchange.tested.iter().filter_map(|rule| clause(self, rule)).collect();
+        let is_worded = |rule: &RuleId| !self.lexicon.policy[*rule].condition.is_empty();
+        if clauses.is_empty() && (exchange.tested.is_empty() || exchange.tested.iter().any(is_worded)) {
+            return true;
+        }
+        let slots = scope!(|w| "conditions" => w.join(&clauses, name!("join.conditions"), |w, clause| w.raw(clause)));
+        self.say(name!("think.checks"), slots) && self.raw(" ")
+    }
+
+    fn conclusion(&mut self, exchange: &Exchange, reply: Reply, sight: Sight) -> bool {
+        let (request, own) = (&exchange.request, &self.phrases_of(&exchange.request).think);
+        match reply {
+            Reply::Refuse(_) if matches!(exchange.says, Says::Insist) => self.word(name!("think.stands")),
+            Reply::Refuse(rule) => {
+                self.errand_phrase(exchange, &self.lexicon.policy[rule].fails, sight)
+                    || self.think_of_rule(rule, Some(false))
+            }
+            Reply::Ask(find) => {
+                self.errand_phrase(exchange, &self.find_phrases(find).lacks, sight) || self.word(name!("think.lacks"))
+            }
+            Reply::Confirm => self.errand_phrase(exchange, own, sight) || self.word(name!("think.ask_first")),
+            Reply::Done if self.is_declined(request) => {
+                self.errand_phrase(exchange, own, sight) || self.word(name!("think.decline"))
+            }
+            Reply::Done if self.pack.errands.all[request.errand].does.lines.is_empty() => {
+                self.errand_phrase(exchange, own, sight) || self.word(name!("think.enough"))
+            }
+            Reply::Done if sight == Sight::Sees => self.word(name!("think.went_through")),
+            Reply::Done | Reply::Withdrawn | Reply::Close => true,
+        }
+    }
+}
