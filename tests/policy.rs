@@ -254,14 +254,28 @@ fn half_of_what_a_rule_decides_is_forbidden_and_the_gold_does_not_attempt_it() {
     scratch.run("domain check pack").ok();
 }
 
+/// One mix and one tool, since every dialogue that aims at such a rule is attempted many times.
+fn assert_complaint(condition: &str, complaint: &str) {
+    let scratch = library("\n[rule.odd]\n");
+    let pack = scratch.read("pack/pack.toml");
+    let tools = &pack[..pack.find("[mix.browse]").unwrap()];
+    let rest = format!("[mix.renew]\nintents = ['renew_loan']\n[rule.odd]\ntool = 'renew_loan'\n{condition}\n");
+    scratch.write("pack/pack.toml", tools.to_owned() + &rest);
+    let ran = scratch.run("domain check pack");
+    assert!(ran.out.contains(&format!("the rule `odd` {complaint}")), "{}", ran.out);
+}
+
 #[test]
-fn a_rule_that_cannot_go_both_ways_is_a_fault_of_the_pack() {
-    for (condition, complaint) in [
-        ("allows = 'weeks < 9'", "has no twin"),
-        ("allows = 'weeks > 9'", "never holds"),
-        ("when = 'weeks > 9'\nallows = 'weeks < 3'", "never applies"),
-    ] {
-        let ran = library(&format!("\n[rule.odd]\ntool = 'renew_loan'\n{condition}\n")).run("domain check pack");
-        assert!(ran.out.contains(&format!("the rule `odd` {complaint}")), "{}", ran.out);
-    }
+fn a_rule_without_a_twin_is_a_fault_of_the_pack() {
+    assert_complaint("allows = 'weeks < 9'", "has no twin");
+}
+
+#[test]
+fn a_rule_that_never_holds_is_a_fault_of_the_pack() {
+    assert_complaint("allows = 'weeks > 9'", "never holds");
+}
+
+#[test]
+fn a_rule_that_never_applies_is_a_fault_of_the_pack() {
+    assert_complaint("when = 'weeks > 9'\nallows = 'weeks < 3'", "never applies");
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::{QUESTION, Reply, Request, Step};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value, python};
+use crate::engine::generate::scenario::gold::REFUSED;
 use crate::engine::pack::{CallLine, Code, FindId, Line, Pack, RuleId, ToolId, identifier};
 use crate::engine::session::{Executor, Ruling, Script, flatten, nest_values};
 use crate::engine::world::{Arguments, Origin, ToolResult};
@@ -153,7 +154,7 @@ impl<'a, 'd> Writer<'a, 'd> {
         let (pack, request) = (self.pack, self.request);
         let (errand, ways) = (&pack.errands.all[request.errand], request.ways(pack));
         for check in errand.checks.iter().map(|check| &pack.errands.checks[*check]) {
-            let refusal = format!("print(\"Refused: {}\")", pack.policy.rules[check.rule].name);
+            let refusal = format!("print(\"{REFUSED}\")");
             if ways.iter().any(|(_, way)| way.breaks == Some(check.rule)) {
                 self.note(&refusal);
                 self.end_with(Reply::Refuse(check.rule));

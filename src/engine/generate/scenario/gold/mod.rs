@@ -9,6 +9,7 @@ mod policy;
 mod tell;
 
 use self::calls::Held;
+pub(super) use self::policy::REFUSED;
 use super::acts::{AssistantAct, How, PlannedTurn, Question, Step};
 use super::state::{Change, Edit, Intent, State, Status, Want};
 use crate::base::fault::Fault;

@@ -18,7 +18,7 @@ use crate::engine::session::{Relation, Term};
 use crate::engine::world::{Arguments, Row};
 
 /// What code prints in the branch that refuses.
-const REFUSED: &str = "The policy does not allow this";
+pub const REFUSED: &str = "The policy does not allow this";
 
 /// A value as a row has it in code.
 fn on_the_wire(value: &Value) -> Value {
