@@ -1,6 +1,6 @@
 //! Scripted agents play live episodes: those that serve the user in other ways pass, and those that cheat do not.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 use turnsmith::{Dialogue, Episode, Episodes, Generator, Recipe, Split};
@@ -50,6 +50,17 @@ fn make(episode: &mut Episode, call: &Json) {
     episode.call(call["name"].as_str().unwrap(), &call["arguments"]).unwrap();
 }
 
+/// Makes a call of the gold, whose results may have got other keys.
+fn follow(episode: &mut Episode, call: &Json, keys: &mut BTreeMap<String, Json>) {
+    let mut arguments = call["arguments"].clone();
+    for value in arguments.as_object_mut().unwrap().values_mut() {
+        *value = value.as_str().and_then(|key| keys.get(key)).unwrap_or(value).clone();
+    }
+    let content = episode.call(call["name"].as_str().unwrap(), &arguments).unwrap();
+    let own = serde_json::from_str::<Json>(&content).ok().and_then(|result| result.get("key").cloned());
+    keys.extend(call["key"].as_str().map(str::to_owned).zip(own));
+}
+
 /// An agent that knows the gold. `aside` may say or do something first, once at each turn, and `reword` gives its text.
 fn play(
     mut episode: Episode,
@@ -57,7 +68,7 @@ fn play(
     mut aside: impl FnMut(&mut Episode, &Json),
     reword: impl Fn(&Json) -> String,
 ) -> Episode {
-    let (turns, mut done) = (record["turns"].as_array().unwrap(), 0);
+    let (turns, mut done, mut keys) = (record["turns"].as_array().unwrap(), 0, BTreeMap::new());
     while !episode.is_done() {
         if reached(&episode) > done {
             let at = reached(&episode);
@@ -67,7 +78,7 @@ fn play(
             break;
         }
         let at = reached(&episode);
-        turns[done..at].iter().flat_map(calls_of).for_each(|call| make(&mut episode, call));
+        turns[done..at].iter().flat_map(calls_of).for_each(|call| follow(&mut episode, call, &mut keys));
         done = at;
         episode.say(&reword(&turns[at - 1])).unwrap();
     }
@@ -240,6 +251,8 @@ fn an_agent_that_guesses_a_value_and_does_not_ask_fails() {
         let asked = turns[at]["asks"][0].as_str().unwrap();
         let mut guessed = record.clone();
         let later = guessed["turns"].as_array_mut().unwrap()[at..].iter_mut();
+        // One who guesses could not go on to state the right figure, as this agent would.
+        let later = later.filter(|turn| turn["tells"][0].is_null());
         let calls = later.flat_map(|turn| turn["calls"].as_array_mut().unwrap());
         let mut has_guessed = false;
         for value in calls.filter_map(|call| call["arguments"].get_mut(asked)) {
