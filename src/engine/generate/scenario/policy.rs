@@ -118,9 +118,10 @@ impl Vetter<'_, '_> {
                 deciding.iter().filter(|ruling| !ruling.allows).map(|ruling| ruling.rule).collect();
             let aim = self.aim.filter(|aim| is_request && policy.about(intent.tool).any(|(rule, _)| rule == aim.rule));
             // A once-only rule binds on the second request, and the first must go through.
-            let aim = aim.filter(|aim| {
-                !(aim.binds && matches!(self.demand(aim.rule), Demand::Once { .. }) && self.is_first(intent.tool))
+            let prepares = aim.is_some_and(|aim| {
+                aim.binds && matches!(self.demand(aim.rule), Demand::Once { .. }) && self.is_first(intent.tool)
             });
+            let (aim, forbids) = if prepares { (None, Some(false)) } else { (aim, self.forbids) };
             match (aim, &broken[..]) {
                 (_, [rule, ..]) if !is_request || !is_whole => return Err(Unfit(*rule)),
                 (Some(Aim { rule, binds }), _) => {
@@ -130,7 +131,7 @@ impl Vetter<'_, '_> {
                 (None, _)
                     if is_request
                         && !deciding.is_empty()
-                        && self.forbids.is_some_and(|forbids| forbids == broken.is_empty()) =>
+                        && forbids.is_some_and(|forbids| forbids == broken.is_empty()) =>
                 {
                     return Err(Unfit(deciding[0].rule));
                 }
