@@ -173,7 +173,9 @@ fn decisions(dialogues: &[Json]) -> BTreeMap<&str, [usize; 2]> {
 
 #[test]
 fn expert_users_put_rules_to_the_test_both_ways_so_that_no_constant_verdict_serves_them() {
-    let dialogues = sound(&Scratch::new(), "expert --train 14 --validation 0 --test 0");
+    let scratch = Scratch::new();
+    scratch.run("generate expert --train 14 --validation 0 --test 0 --out data").ok();
+    let dialogues = scratch.lines("data/train.jsonl");
     let counts = decisions(&dialogues);
     assert!(counts.values().filter(|both| !both.contains(&0)).count() >= 7, "{counts:?}");
     let (mut verdicts, mut one_sided) = ([0; 2], 0);

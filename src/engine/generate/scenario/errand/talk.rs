@@ -22,6 +22,10 @@ const REQUESTS: [f64; 3] = [0.55, 0.33, 0.12];
 /// How many errands and rules are tried for one request, and how many draws for each.
 const AIMS: usize = 8;
 const DRAWS: usize = 4;
+/// How many more errands and rules are tried for each turn that a dead end would throw away.
+const AIMS_PER_TURN: usize = 4;
+/// A dialogue that must have so many turns has both verdicts, or one that never varies would serve it.
+const LONG: usize = 10;
 /// How far each verdict moves the odds towards the other one, so that a long dialogue has both.
 const EVENING_OUT: f64 = 0.5;
 
@@ -105,7 +109,7 @@ impl<'a> Player<'a, '_> {
             let fits = |errand: &Errand| errand.after_refusal == after_refusal && errand.follows.is_empty();
             errands.keys().filter(|at| fits(&errands[*at])).collect()
         };
-        let (share, mut owed) = (self.recipe.share(Move::Forbidden, 0.5), 0.0);
+        let (share, mut owed, mut verdicts) = (self.recipe.share(Move::Forbidden, 0.5), 0.0, [false; 2]);
         for number in 0.. {
             let played = self.talk.exchanges.len();
             if number > 0 && played + 1 >= fewest && (number >= wanted || played + 3 > most) {
@@ -116,7 +120,10 @@ impl<'a> Player<'a, '_> {
             let Some(request) = self.draw(&among, forbids) else {
                 return Err(self.fault.take().map_or(DeadEnd::Errand, DeadEnd::Gold));
             };
-            owed += if request.rule.is_some() { share - f64::from(u8::from(forbids)) } else { 0.0 };
+            if request.rule.is_some() {
+                owed += share - f64::from(u8::from(forbids));
+                verdicts[usize::from(forbids)] = true;
+            }
             let mut is_refused = self.pursue(request)? == Outcome::Refused;
             if is_refused
                 && self.talk.exchanges.len() + 3 <= most
@@ -134,6 +141,9 @@ impl<'a> Player<'a, '_> {
                 break;
             }
         }
+        if fewest >= LONG && (0.25..=0.75).contains(&share) && verdicts[0] != verdicts[1] {
+            return Err(DeadEnd::Moves);
+        }
         let (played, last) = (self.talk.exchanges.len(), self.talk.exchanges.last().cloned().ok_or(DeadEnd::Moves)?);
         let has_left = self.errand(&last.request).does.tools().any(|tool| self.pack.tools[tool].last);
         // Few leave a refusal unanswered.
@@ -147,7 +157,9 @@ impl<'a> Player<'a, '_> {
     /// A request that a rule decides has a twin, which the same user could make and which gets the other verdict.
     fn draw(&mut self, among: &[ErrandId], forbids: bool) -> Option<Request> {
         let (recipe, errands) = (self.recipe, &self.pack.errands);
-        (0..AIMS).find_map(|_| {
+        // A choice of a few errands is soon exhausted.
+        let more = if among.len() > AIMS { AIMS_PER_TURN * self.talk.exchanges.len() } else { 0 };
+        (0..AIMS + more).find_map(|_| {
             let weight = |errand: &Errand| {
                 let tools = errand.does.tools().map(|tool| recipe.tool_factors[tool]).product::<f64>();
                 errand.weight * tools * move_of(errand.r#move.as_ref()).map_or(1.0, |kind| recipe.factor(kind))
