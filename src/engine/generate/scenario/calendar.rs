@@ -25,7 +25,7 @@ pub enum DayPhrase {
 
 /// Each with its name in recipes and mentions, and its usual weight.
 pub const DAY_PHRASES: [(DayPhrase, &str, f64); 14] = [
-    (DayPhrase::Absolute, ABSOLUTE_DATE, 3.0),
+    (DayPhrase::Absolute, ABSOLUTE_DATE, 2.4),
     (DayPhrase::Today, "today", 4.0),
     (DayPhrase::Tomorrow, "tomorrow", 2.0),
     (DayPhrase::DayAfterTomorrow, "day_after_tomorrow", 1.5),

@@ -32,9 +32,10 @@ impl<'a> TurnContext<'a> {
         let entity = &self.pack.entities[row.entity()];
         let is_name = |column: ColumnId| [entity.key, entity.label].contains(&Some(column));
         let cell = |column: ColumnId| Naming::Cell(column, self.world.cell(row, column));
-        // Two lists of one kind may each have a row like that, though hardly one of that name.
-        let naming = shown.naming.filter(|column| is_name(*column) || in_focus || self.rivals(index).next().is_none());
+        // A row of an earlier list goes by its name, since another list may have a row like it.
+        let naming = shown.naming.filter(|column| is_name(*column) || in_focus);
         let naming = naming.or(entity.label.filter(|label| self.tells_apart(shown.rows(), *label)));
+        let naming = naming.or(shown.naming.filter(|_| self.rivals(index).next().is_none()));
         let name = naming.or(entity.key).map(|column| (column, self.world.cell(row, column)));
         let naming = match naming {
             _ if in_focus && self.state.subject == Some(place) => Naming::Subject,

@@ -134,7 +134,8 @@ impl<'a> Writer<'a> {
                 2.. if openings.len() == 1 && is_relative(&opening) != is_relative(&openings[0]) => {
                     (after_pointer || !is_relative(&opening)).then_some(name!("join.aside"))
                 }
-                2.. if openings.len() == 1 => Some(name!("join.details")),
+                // A record's description may stand within a sentence, where one comma would call for another.
+                2.. if openings.len() == 1 && !self.lists_records(tool) => Some(name!("join.details")),
                 1.. if openings.len() > 1 => Some(name!("join.aside")),
                 _ => (clashes || after_pointer).then_some(name!("join.aside")),
             };

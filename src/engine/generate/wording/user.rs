@@ -341,9 +341,13 @@ impl<'a> Writer<'a> {
     }
 
     fn request(&mut self, asked: Asked, position: Position) -> bool {
-        if let Some(owner) = position.owner.filter(|_| self.lexicon.rule(name!("user.search_of")).is_some()) {
-            let slots = scope!(|w| "owner" => w.raw(&w.lexicon.entities[owner].nouns[0][0]));
-            return self.opening(name!("user.search_of"), asked, position, slots);
+        let lexicon = self.lexicon;
+        let owner = position.owner.map(|owner| &lexicon.entities[owner].nouns[0][0]);
+        // Nobody says "a network's network incidents".
+        let owner =
+            owner.filter(|owner| lexicon.tools[asked.tool].nouns.iter().all(|noun| !noun[0].contains(&owner[..])));
+        if let Some(owner) = owner.filter(|_| lexicon.rule(name!("user.search_of")).is_some()) {
+            return self.opening(name!("user.search_of"), asked, position, scope!(|w| "owner" => w.raw(owner)));
         }
         let frames = if self.is_search(asked.tool) && !self.lexicon.tools[asked.tool].only_verbs {
             name!("user.search")

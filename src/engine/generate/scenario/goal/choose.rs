@@ -12,10 +12,10 @@ use crate::engine::record::Move;
 use crate::engine::session::FIRST_ROWS;
 use crate::engine::world::Row;
 
-const RANKING_SHARE: f64 = 0.62;
-const INQUIRING_SHARE: f64 = 0.72;
+const RANKING_SHARE: f64 = 0.72;
+const INQUIRING_SHARE: f64 = 0.8;
 /// How often the first row will not do, and how often the second will not either.
-const REJECTING_SHARES: [f64; 2] = [0.74, 0.2];
+const REJECTING_SHARES: [f64; 2] = [0.86, 0.2];
 /// How often a user asks a yes or no of a row that then has it. More would make "yes" a good guess.
 const REASSURED_SHARE: f64 = 0.6;
 
@@ -50,7 +50,7 @@ pub fn start(goal: &mut Goal, turn: &TurnContext, random: &mut Random, index: In
         None => {
             let wants_more = turn.room > 0
                 && !shown.unnamed(turn.pack).is_empty()
-                && turn.feels_like(random, Move::Alternative, 0.45);
+                && turn.feels_like(random, Move::Alternative, 0.6);
             let mut rows: Vec<&Row> = if wants_more { shown.unnamed(turn.pack) } else { shown.rows() }.iter().collect();
             items.extend(wants_more.then(|| alternative::more(index)));
             random.shuffle(&mut rows);

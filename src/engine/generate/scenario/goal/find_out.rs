@@ -55,7 +55,8 @@ fn extreme(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<O
     let order = random.choose(turn.superlatives(intent)).filter(|_| intent.rows.len() > ROWS_IN_VIEW)?;
     let ranking = turn.ranking(&intent.rows, order, 2);
     let open = inquire::columns(turn, index).into_iter().filter(|(column, _)| *column != order.column);
-    let first = *ranking.first()?;
+    // Nobody asks for the newest of a list that starts with it.
+    let first = *ranking.first().filter(|first| intent.rows.first() != Some(**first))?;
     let fact = random.weighted(open).filter(|column| inquire::is_worth_telling(&turn.world.cell(first, *column)));
     let rest = match fact {
         _ if turn.room < 2 => None,

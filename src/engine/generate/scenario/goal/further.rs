@@ -8,7 +8,7 @@ use crate::engine::record::Move;
 
 /// How often a trip gets one more leg, where there are turns to spare.
 const LINKED_SHARE: f64 = 0.3;
-const BEYOND_SHARE: f64 = 0.08;
+const BEYOND_SHARE: f64 = 0.045;
 /// After so many turns a mix may have no record left that the user has not asked about.
 const LONG: usize = 30;
 

@@ -10,7 +10,8 @@ use crate::engine::record::Move;
 use crate::engine::session::{FIRST_ROWS, ROWS_IN_VIEW};
 use crate::engine::world::Row;
 
-const REVISING_SHARE: f64 = 0.16;
+/// For records on file, and for things on offer.
+const REVISING_SHARES: [f64; 2] = [0.12, 0.28];
 const SHIFTING_SHARE: f64 = 0.08;
 /// How often a change that takes the user to another place altogether is let stand.
 const MOVING_SHARE: f64 = 0.4;
@@ -19,12 +20,11 @@ const CHEAPER: f64 = 0.85;
 
 /// Now and then the user has cause to change a request that has just been answered.
 pub fn rethink(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
-    turn.at_hand(index).filter(|intent| !intent.rethought)?;
+    let intent = turn.at_hand(index).filter(|intent| !intent.rethought)?;
+    let share = REVISING_SHARES[usize::from(turn.is_on_offer(intent.tool))];
     let shifted =
         turn.feels_like(random, Move::ShiftDate, SHIFTING_SHARE).then(|| shift_date::say(turn, random, index));
-    shifted
-        .flatten()
-        .or_else(|| turn.feels_like(random, Move::Revise, REVISING_SHARE).then(|| say(turn, random, index))?)
+    shifted.flatten().or_else(|| turn.feels_like(random, Move::Revise, share).then(|| say(turn, random, index))?)
 }
 
 pub fn say(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
