@@ -56,10 +56,11 @@ impl<'a> Writer<'a> {
         (self.today, self.is_user, self.spelled_dates) = (planned.now.date(), true, false);
         self.mentions.clear();
         let earlier_frames = self.frames.len();
-        // A value that is only in passing could be taken for the one that is missing.
         let explains = planned.starts_errand
+            && last.is_none()
             && self.goal.is_some_and(|goal| !goal.why.is_empty())
             && self.random.chance(EXPLAINING_SHARE);
+        // A value that is only in passing could be taken for the one that is missing.
         let digresses = planned.asks.is_empty()
             && planned.starts_errand
             && !explains

@@ -15,7 +15,7 @@ const LONG: usize = 30;
 /// The mix of the user's next errand: the dialogue's own, for as long as that has anything new to ask for.
 fn next_mix<'a>(goal: &Goal, turn: &TurnContext<'a>, random: &mut Random, attempt: usize) -> &'a Mix {
     let (pack, own) = (turn.pack, turn.dialogue.mix);
-    if goal.played < LONG || attempt < 3 || pack.offer != Offer::All || turn.dialogue.withheld.is_some() {
+    if goal.played < LONG || attempt < 2 || turn.dialogue.withheld.is_some() {
         return own;
     }
     let is_open =
@@ -41,13 +41,15 @@ pub fn add(goal: &mut Goal, turn: &TurnContext, random: &mut Random, attempt: us
         let takers = pack.links.iter().filter(|link| link.takes && link.from == tool && mix.intents.contains(&link.to));
         takers.map(|link| link.to).take(1).chain([tool]).collect()
     });
+    // What is beyond one mix's tools may be another's errand, whose tools a long dialogue may come to have.
+    let may_decline = turn.may(Move::Decline) && (pack.offer == Offer::All || goal.turns[0] <= LONG);
     let searches = turn.state.intents.iter_enumerated().filter(|(_, intent)| turn.searches(intent.tool));
     let earlier = random.choose(searches.map(|(index, _)| index));
     if let Some(tools) =
         linked.filter(fits).filter(|_| attempt < 3 && random.chance(if must { 0.7 } else { LINKED_SHARE }))
     {
         goal.tools = tools;
-    } else if turn.feels_like(random, Move::Decline, BEYOND_SHARE) || must && attempt > 6 && turn.may(Move::Decline) {
+    } else if may_decline && (turn.feels_like(random, Move::Decline, BEYOND_SHARE) || must && attempt > 6) {
         goal.tasks.push(Task::Beyond);
     } else if let Some(index) = earlier.filter(|_| must && turn.feels_like(random, Move::Recall, 0.15)) {
         goal.tasks.extend([Task::Settle(index), Task::Recall(index)]);
