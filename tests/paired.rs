@@ -262,6 +262,19 @@ fn a_paired_export_passes_a_name_as_it_was_said_and_a_search_in_place_of_a_filte
 }
 
 #[test]
+fn a_paired_export_shows_the_model_the_policy_that_its_gold_keeps() {
+    let scratch = Scratch::new();
+    scratch.run("generate --domain finance --test 10 --out data").ok();
+    scratch.run("export data --format paired --out paired").ok();
+    let scenarios = read(&scratch, "paired")["scenarios"].as_array().unwrap().clone();
+    let ruled = scenarios.iter().find(|it| it["metadata"]["context"]["policy"].is_string()).unwrap();
+    let (policy, id) = (ruled["metadata"]["context"]["policy"].as_str().unwrap(), &ruled["query_id"]);
+    scratch.run("export paired --layout paired --format prompts --dialect calls --out prompts.jsonl").ok();
+    let prompt = scratch.lines("prompts.jsonl").into_iter().find(|line| line["id"] == *id).unwrap();
+    assert!(prompt["messages"][0]["content"].as_str().unwrap().contains(policy), "{prompt:#}");
+}
+
+#[test]
 fn a_reply_may_take_an_alternative_or_fetch_again_but_make_no_other_call() {
     let scratch = Scratch::new();
     let (documents, name) = (sound(&scratch), "diagnose_network_status");

@@ -110,6 +110,14 @@ impl<'d> Builder<'d> {
         session.offered.clone().unwrap_or_else(|| self.pack.tools.keys().collect())
     }
 
+    /// The sentences of the rules that bear on some tools.
+    pub fn policy(&self, offered: &[ToolId]) -> Vec<&str> {
+        let rules = self.pack.policy.rules.iter().filter(|rule| {
+            rule.tools.iter().map(|one| one.tool).chain(rule.hand_over).any(|tool| offered.contains(&tool))
+        });
+        rules.map(|rule| self.locale.words.policy[rule.name.as_str()].sentence.trim()).collect()
+    }
+
     /// The system message, the examples and the tools. A `setting` comes last, so that servers can cache the rest.
     pub(super) fn opening(&self, offered: &[ToolId], setting: Option<&str>, view: View) -> Result<Prompt> {
         let (mut listings, mut tools) = (Vec::new(), Vec::new());
@@ -134,10 +142,7 @@ impl<'d> Builder<'d> {
         let offers =
             |test: fn(&crate::engine::pack::Tool) -> bool| offered.iter().any(|&tool| test(&self.pack.tools[tool]));
         let built_ins = !self.built_ins.is_empty();
-        let rules = self.pack.policy.rules.iter().filter(|rule| {
-            rule.tools.iter().map(|one| one.tool).chain(rule.hand_over).any(|tool| offered.contains(&tool))
-        });
-        let sentences = rules.map(|rule| locale.words.policy[rule.name.as_str()].sentence.trim());
+        let sentences = self.policy(offered).into_iter();
         let policy: Vec<String> = sentences.map(|sentence| view.aliases.in_description(sentence, dialect)).collect();
         let facts = context! {
             policy => &policy,

@@ -128,6 +128,11 @@ pub fn paired(dataset: &Dataset, split: Split, mut take: impl FnMut(Json) -> Res
         if matches!(&dialogue.context, Value::Object(facts) if !facts.is_empty()) {
             metadata["context"] = json!(dialogue.context);
         }
+        // Without the rules, a refusal could not be foreseen.
+        let policy = builder.policy(&tools.iter().filter_map(|tool| pack.tool(&tool.name)).collect::<Vec<_>>());
+        if !policy.is_empty() {
+            metadata["context"]["policy"] = policy.join(" ").into();
+        }
         metadata["source"] = json!(dialogue.id);
         let mut scenario = Object::from_iter([("query_id".into(), format!("{code}-{count:05}").into())]);
         scenario.extend(catalog.naming(mix)?);
