@@ -265,7 +265,9 @@ fn with_sino_units(text: &str) -> Option<Number> {
                     (total, group, small, large) = (total + (count * unit).round(), 0.0, 1e4, unit);
                 }
                 // After a space, a unit's syllable may start another word: 3 만료, 2만 천안.
-                if !spaced || !after.starts_with(is_hangul) || is_money(after) || c != '조' && is_counted(after) {
+                let follows_digit = text[..text.len() - rest.len()].ends_with(|c: char| c.is_ascii_digit());
+                let is_unit = follows_digit || is_counted(after) || after.starts_with("짜리");
+                if !spaced || !after.starts_with(is_hangul) || is_money(after) || c != '조' && is_unit {
                     (read, spaced) = (Some(Number::before(after, text, total + group)), false);
                 }
             }
@@ -273,7 +275,8 @@ fn with_sino_units(text: &str) -> Option<Number> {
                 let word = SINO_DIGITS.chars().position(|known| known == c).map(|at| (at as f64 + 1.0, after));
                 let Some((value, left)) = decimal(rest).or(word) else { break };
                 (digit, after) = (Some(value), left);
-                let ends = is_money(after) || !spaced && (word.is_none() || is_counted(after));
+                let is_clipped = large == 1e8 && value >= 1e3 && !is_counted(after);
+                let ends = is_money(after) || is_clipped || !spaced && (word.is_none() || is_counted(after));
                 if read.is_some() && value < small && ends {
                     read = Some(Number::before(after, text, total + group + value));
                 }
@@ -282,7 +285,12 @@ fn with_sino_units(text: &str) -> Option<Number> {
         }
         rest = after;
     }
-    read
+    // 5억 2천 is said for 5억 2천만.
+    read.map(|number| {
+        let (said, after) = text.split_at(number.span.end);
+        let is_clipped = said.contains('억') && !said.contains('만') && !is_money(after) && number.value % 1e8 < 1e4;
+        Number { value: number.value + if is_clipped { number.value % 1e8 * 9999.0 } else { 0.0 }, ..number }
+    })
 }
 
 /// Its syllables are common in other words, so it needs a currency, or a counter after a space.
@@ -339,6 +347,10 @@ mod tests {
             ("7,360만 1,000원", 73_601_000.0),
             ("2억 4,659만 원", 246_590_000.0),
             ("1.5억", 150_000_000.0),
+            ("4억 7천짜리", 470_000_000.0),
+            ("2억 3천5백까지", 235_000_000.0),
+            ("1억 5000", 150_000_000.0),
+            ("1억 2천 원", 100_002_000.0),
             ("300 만원", 3_000_000.0),
             ("이십오 개", 25.0),
             ("열두 명", 12.0),

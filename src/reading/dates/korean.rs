@@ -106,11 +106,11 @@ pub fn rules() -> Vec<Rule> {
     vec![
         rule(
             Relative,
-            r"(?<word>그끄저께|그끄제|엊그저께|엊그제|그저께|그제|어저께|어젯밤|어제|작일|오늘|금일|내일 모레|내일|명일|모레|글피)".into(),
+            r"(?<word>그끄저께|그끄제|엊그저께|엊그제|그저께|그제|어저께|어젯밤|어제|작일|오늘|금일|(?:내일|낼) 모레|내일|명일|모레|글피)".into(),
             named_day,
         ),
         rule(Relative, format!(r"(?:(?<anchor>오늘|내일|지금)(?:로?부터|에서) )?{length} (?:뒤|후|(?<back>전))"), counted_from),
-        rule(Relative, format!(r"(?:{WHICH} 주|(?<near>금주|차주))의? {WEEKDAY}"), |found, today| {
+        rule(Relative, format!(r"(?:{WHICH} 주말?|(?<near>금주|차주))의? {WEEKDAY}"), |found, today| {
             let offset = offset(found.text("which")) + offset(found.text("near"));
             calendar::weekday_in_week(today, offset, weekday_after(found)?)
         }),
