@@ -14,6 +14,7 @@ mod frozen;
 mod generate;
 mod holdouts;
 mod import;
+mod korean;
 mod limits;
 mod live;
 mod nested;
