@@ -5,9 +5,9 @@ use serde_json::{Value as Json, json};
 use crate::command::{Scratch, reference};
 
 fn tool(line: &str) -> Json {
-    let [name, description, listed] = line.split(" | ").collect::<Vec<_>>()[..] else { panic!("{line}") };
+    let [name, description, ref listed @ ..] = line.split(" | ").collect::<Vec<_>>()[..] else { panic!("{line}") };
     let mut parameters = json!({"type": "object", "properties": {}, "required": []});
-    for parameter in listed.split("; ") {
+    for parameter in listed.iter().flat_map(|listed| listed.split("; ")) {
         let [marked, kind, about] = parameter.splitn(3, ':').collect::<Vec<_>>()[..] else { panic!("{line}") };
         let name = marked.trim_start_matches('*');
         parameters["properties"][name] = match kind {
@@ -22,10 +22,15 @@ fn tool(line: &str) -> Json {
     json!({"name": name, "description": description, "parameters": parameters})
 }
 
-fn conversation(script: &str, tools: &[Json]) -> Json {
+fn tools_in(text: &str) -> Vec<Json> {
+    text.lines().filter_map(|line| line.strip_prefix("T ")).map(tool).collect()
+}
+
+fn conversation(script: &str, common: &[Json]) -> Json {
     let (mut messages, mut think) = (vec![json!({"role": "system", "content": "오늘은 2026년 5월 13일입니다."})], "");
     for (mark, text) in script.lines().filter_map(|line| line.split_once(' ')) {
         match (mark, text.split_once(' ')) {
+            ("T", _) => {}
             ("K", _) => think = text,
             ("C", Some((name, arguments))) => {
                 let calls = json!([{"function": {"name": name, "arguments": arguments}}]);
@@ -37,22 +42,25 @@ fn conversation(script: &str, tools: &[Json]) -> Json {
             _ => messages.push(json!({"role": "assistant", "content": text})),
         }
     }
-    json!({"messages": messages, "tools": tools})
+    let own = tools_in(script);
+    json!({"messages": messages, "tools": if own.is_empty() { common } else { &own }})
 }
 
 #[test]
 fn each_planted_fault_is_found_and_no_sound_conversation_has_a_finding() {
     let scratch = Scratch::new();
     let text = scratch.read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/free-form.txt"));
-    let tools: Vec<Json> = text.lines().filter_map(|line| line.strip_prefix("T ")).map(tool).collect();
+    let (blocks, heads): (Vec<&str>, Vec<&str>) =
+        text.split("\n\n").partition(|block| block.contains("\nA ") || block.contains("\nC "));
+    let tools = tools_in(&heads.join("\n"));
     let mut cases: Vec<(String, Option<&str>)> = Vec::new();
-    for block in text.split("\n\n").filter(|block| block.starts_with("U ")) {
+    for block in blocks {
         let mut parts = block.trim_end_matches('\n').split("\n! ");
         let sound = parts.next().unwrap();
         cases.push((sound.into(), None));
         for (rule, edit) in parts.map(|fault| fault.split_once(' ').unwrap()) {
             let (old, new) = edit.split_once(" =>").unwrap();
-            cases.push((sound.replace(old, new.trim_start()), Some(rule)));
+            cases.push((sound.replace(&old.replace('¶', "\n"), new.trim_start()), Some(rule)));
         }
     }
     scratch.write_lines("all.jsonl", &cases.iter().map(|(script, _)| conversation(script, &tools)).collect::<Vec<_>>());

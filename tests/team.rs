@@ -63,6 +63,8 @@ fn every_layout_of_one_conversation_reads_the_same() {
         format!("로그\n번호|대화 전문\n1|사용자: 잔액 알려 줘¶상담원: 어느 계좌요?¶사용자: AC-1001¶호출: {CALL}¶결과: 잔액 52,000원¶상담원: 52,000원입니다."),
         // The headers of these mislead, or say nothing.
         "점검\n번호|문의 날짜|고객 등급|문의|호출|반환|답변|결과\n1|26.5.13(수)|우수|잔액 알려 줘|||어느 계좌요?|PASS\n||우수|AC-1001|get_balance(account='AC-1001')|잔액 52,000원|52,000원입니다.|PASS".into(),
+        format!("표\n번호|유형|화자|내용\n1|단일 호출|사용자|잔액 알려 줘\n||챗봇|어느 계좌요?\n||사용자|AC-1001\n||챗봇|{CALL}\n||도구 결과|잔액 52,000원\n||챗봇|52,000원입니다."),
+        format!("표\n번호|구분|답변|결과|호출|질문\n1|단일 호출|어느 계좌요?|||잔액 알려 줘\n||52,000원입니다.|잔액 52,000원|{CALL}|AC-1001"),
         "Set\nCase|When|Member says 1|Wire 1|Stub 1|Back 1|Member says 2|Wire 2|Stub 2|Back 2\n1|May 13, 2026|잔액 알려 줘|||어느 계좌요?|AC-1001|get_balance(account='AC-1001')|잔액 52,000원|52,000원입니다.".into(),
         format!("표\n케이스 번호|화자|한 말\nK1|조합원|잔액 알려 줘\n|도우미|어느 계좌요?\n|조합원|AC-1001\n|호출|{CALL}\n|코어뱅킹|잔액 52,000원\n|도우미|52,000원입니다."),
     ];
@@ -70,6 +72,22 @@ fn every_layout_of_one_conversation_reads_the_same() {
         let scratch = Scratch::new();
         save(&scratch, &[&layout]);
         assert_eq!(proposed(&scratch, "team.xlsx"), json!([conversation(true)]), "{layout}");
+    }
+}
+
+#[test]
+fn hangul_that_is_saved_letter_by_letter_is_read_as_any_other() {
+    use unicode_normalization::UnicodeNormalization;
+    let scratch = Scratch::new();
+    let sheet = "표\n번호|화자|내용\n1|사용자|삼만 원 보내 줘\n|호출|pay(amount=3000)\n|챗봇|보냈습니다.";
+    save(&scratch, &[&sheet.nfd().collect::<String>()]);
+    scratch.write("columns.toml", scratch.run("review team.xlsx").out);
+    let call = json!({"role": "assistant", "tool_calls": [{"name": "pay", "arguments": {"amount": 3000}}]});
+    let line = json!({"messages": [{"role": "user", "content": "삼만 원 보내 줘"}, call]});
+    scratch.write("log.jsonl", line.to_string().nfd().collect::<String>());
+    for source in ["team.xlsx --columns columns.toml", "log.jsonl --layout chat"] {
+        let result = scratch.run(&format!("review {source} --json")).json();
+        assert!(result["findings"][0]["message"].as_str().unwrap().contains("“삼만”"), "{result:#}");
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::lint::{Slots, say};
-use super::shapes::{calls_of, tool_of, tools_called, values_in};
+use super::shapes::{calls_of, composed, tool_of, tools_called, values_in};
 use super::today::{announced, stated_moment};
 use super::{ACCEPTED, FREE_FORM, Object, Scenario, plain};
 use crate::base::error::{Error, InFile, Place, Result};
@@ -183,7 +183,7 @@ impl Line {
 }
 
 pub fn understand(record: Json) -> Result<Scenario, Unread> {
-    serde_json::from_value(record).map_err(|error| Unread::new("json", error))
+    Scenario::deserialize(&*composed(&record)).map_err(|error| Unread::new("json", error))
 }
 
 /// Null for an argument that is not required leaves it out. Arrow pads each call with the parameters of all others.

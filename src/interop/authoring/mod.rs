@@ -127,7 +127,11 @@ impl Paired {
     pub fn new(documents: Documents, origin: Option<workbook::Origin>) -> Result<Self> {
         fn understand<T: DeserializeOwned>(paired: &Paired, file: File, records: &[Json]) -> Result<Vec<T>> {
             let fault = |index, error| Error::new(format!("{}: {error}", paired.place(&Spot::record(file, index))));
-            records.iter().enumerate().map(|(index, json)| T::deserialize(json).map_err(|e| fault(index, e))).collect()
+            records
+                .iter()
+                .enumerate()
+                .map(|(index, json)| T::deserialize(&*shapes::composed(json)).map_err(|e| fault(index, e)))
+                .collect()
         }
         let mut paired = Self { documents, tasks: Vec::new(), scenarios: Vec::new(), origin };
         paired.tasks = understand(&paired, File::Catalog, &paired.documents.catalog)?;

@@ -1,10 +1,13 @@
 //! Calls and tools in the shapes that other programs and other people give them, turned into ours.
 
+use std::borrow::Cow;
+
 use indexmap::IndexMap;
 use ruff_python_ast::Stmt;
 use serde_json::{Value as Json, json};
 
 use super::Object;
+use crate::base::text;
 use crate::base::value::python;
 
 const NAMES: [&str; 6] = ["name", "tool", "tool_name", "function", "function_name", "api"];
@@ -112,6 +115,28 @@ pub fn tools_called<'j>(messages: impl Iterator<Item = &'j Json>) -> IndexMap<St
         }
     }
     tools
+}
+
+/// With its Hangul in whole syllables, which a Mac may save letter by letter. No word is found in that form.
+pub fn composed(json: &Json) -> Cow<'_, Json> {
+    fn is_composed(json: &Json) -> bool {
+        let is_whole = |text: &str| matches!(text::composed(text), Cow::Borrowed(_));
+        match json {
+            Json::String(text) => is_whole(text),
+            Json::Array(items) => items.iter().all(is_composed),
+            Json::Object(fields) => fields.iter().all(|(name, field)| is_whole(name) && is_composed(field)),
+            _ => true,
+        }
+    }
+    fn compose(json: &Json) -> Json {
+        match json {
+            Json::String(text) => text::composed(text).into(),
+            Json::Array(items) => items.iter().map(compose).collect(),
+            Json::Object(fields) => fields.iter().map(|(name, field)| (text::composed(name), compose(field))).collect(),
+            other => other.clone(),
+        }
+    }
+    if is_composed(json) { Cow::Borrowed(json) } else { Cow::Owned(compose(json)) }
 }
 
 #[cfg(test)]

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use super::choices::picks;
 use super::finding::{Findings, Rule};
 use super::request::{follows, is_taken_back, number};
+use super::shifts::Shift;
 use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{meaning, members, spoken_forms};
 use super::words::Cue;
@@ -292,7 +294,9 @@ impl Case<'_> {
             // Where the user's words for the value are not known, only the reasoning can show that it was meant.
             let is_sayable = said.text.is_ascii()
                 || spoken_forms(&plain(self.leaf.value), self.leaf.schema).iter().any(|form| !form.is_ascii());
-            let since = if is_corrected { self.turn.messages.start } else { 0 };
+            // A correction that picks nothing is of another argument.
+            let is_repicked = is_corrected && (picks(said).next().is_some() || self.other_member(said).is_some());
+            let since = if is_repicked { self.turn.messages.start } else { 0 };
             let is_meant = !is_sayable && is_meant(self.think)
                 || (since..self.call.message).any(|index| is_meant(self.turn.script.content(index)));
             // The value may have been given before the assistant asked for something else.
@@ -307,7 +311,8 @@ impl Case<'_> {
         // A time may be worked out from another and a length.
         let is_worked = matches!(fact, Fact::Time(_))
             && self.think.has(fact)
-            && (Cue::Shifts.is_in(&said.text) || Cue::Lasts.is_in(&said.text));
+            && (Cue::Shifts.is_in(&said.text) || Cue::Lasts.is_in(&said.text))
+            || Shift::of(self.turn).is_some_and(|shift| shift.explains(self.turn, fact));
         let is_rival = |said: &Passage, atom: &Atom| {
             atom.facts[0].is_like(fact) && !self.is_passed(atom) && !Cue::Ordinal.is_in(&said.text[atom.span.end..])
         };
@@ -340,6 +345,16 @@ impl Case<'_> {
                 !self.leaf.is_default()
                     && (is_proper || !self.think.has(fact))
                     && !is_described(name)
+                    && !self.is_shown(fact)
+            }
+            // A code of letters, such as a coupon's. A short one may be a country's or an airport's, which anyone knows.
+            Fact::Words(code) if code.is_ascii() => {
+                let value = plain(self.leaf.value);
+                value.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
+                    && (code.len() > 4 || code.contains(|c: char| c.is_ascii_digit()))
+                    && Cue::Identifier.is_in(&format!("{} {}", self.leaf.name, meaning(self.leaf.schema)))
+                    && !self.leaf.is_default()
+                    && !is_described(code)
                     && !self.is_shown(fact)
             }
             Fact::Words(name) => {

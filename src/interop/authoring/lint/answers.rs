@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::fields::Fields;
 use super::finding::{Findings, Rule};
+use super::periods::floats;
 use super::request::{follows, is_money, is_near, number};
 use super::results::Outcome;
 use super::turn::{Call, Turn, writes};
@@ -19,12 +20,14 @@ use crate::interop::authoring::setting::scalars;
 use crate::reading::Prose;
 use crate::reading::claims::verbs_in;
 use crate::reading::cues::{self, Groups};
-use crate::reading::dates::{Form, is_hangul};
-use crate::reading::passage::{Atom, Fact, Passage, clause};
+use crate::reading::dates::{Form, is_bare_weekday, is_hangul};
+use crate::reading::passage::{Atom, Fact, Passage, clause, find_word};
 use crate::reading::vocabulary::in_words;
 
 /// How much of a result a message quotes.
 const QUOTED: usize = 120;
+/// Among this many dates, any length of time may lie between two.
+const DAYS: usize = 12;
 
 struct Answer<'a> {
     turn: &'a Turn<'a>,
@@ -60,7 +63,7 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
         let severity = Severity::error_if(figure.is_some() && answer.has_one_amount());
         let fields = Fields { turn, message, text: answer.text, results: &answer.results };
         let found = figure.or_else(|| answer.other_value()).or_else(|| answer.other_name());
-        let found = found.or_else(|| fields.swapped()).or_else(|| fields.misnamed()).map(|said| ("value", said));
+        let found = found.or_else(|| fields.misplaced()).or_else(|| fields.misnamed()).map(|said| ("value", said));
         let found = found.or_else(|| {
             Some((
                 "state",
@@ -70,6 +73,7 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
                     .or_else(|| answer.opposite())
                     .or_else(|| answer.done_in_vain())
                     .or_else(|| fields.flipped())
+                    .or_else(|| answer.granted())
                     .or_else(|| answer.undone())?,
             ))
         });
@@ -159,7 +163,18 @@ impl Answer<'_> {
     }
 
     fn is_told(&self, span: &Range<usize>) -> bool {
-        !Cue::Supposes.is_in(self.text.clause(span))
+        !Cue::Supposes.is_in(self.text.clause(span)) && !Cue::Foretells.is_in(self.text.clause(span))
+    }
+
+    /// Whether a number of days lies between two dates that are at hand.
+    fn is_span(&self, length: f64) -> bool {
+        let passed = self.turn.leaves().flat_map(|leaf| &leaf.facts);
+        let days =
+            self.facts().chain(passed).filter_map(|it| if let Fact::Days(days) = it { Some(days) } else { None });
+        let days: Vec<_> = days.flat_map(|days| [days.start, days.end]).chain(self.turn.today).take(DAYS).collect();
+        // Working days are fewer, down to five in seven.
+        let fits = |whole: f64| length <= whole + 1.0 && length >= whole * 5.0 / 7.0 - 2.0;
+        days.len() == DAYS || days.iter().any(|a| days.iter().any(|b| a < b && fits((*b - *a).num_days() as f64)))
     }
 
     /// A count, measure, date or time that nothing shows, where the result has another of its kind.
@@ -183,17 +198,21 @@ impl Answer<'_> {
         let passed = || self.turn.leaves().flat_map(|leaf| &leaf.facts);
         let is_wrong = |atom: &&Atom| match &atom.facts[0] {
             Fact::Number(value) => {
-                (!is_money(self.text, atom) || Cue::Total.is_in(&self.text.text[..atom.span.start]))
+                self.is_told(&atom.span)
+                    && (!is_money(self.text, atom) || Cue::Total.is_in(&self.text.text[..atom.span.start]))
                     && self.is_other_number(atom, *value, &known)
             }
             fact @ (Fact::Days(_) | Fact::Time(_)) => {
-                let is_named = self
-                    .text
-                    .phrases
-                    .iter()
-                    .all(|it| it.span != atom.span || it.is_day && it.form == Form::Explicit && !it.ends_range);
-                let mut own = self.facts().chain(passed()).filter(|other| other.is_like(fact)).peekable();
+                let phrase = self.text.phrases.iter().find(|it| it.span == atom.span);
+                let is_named = phrase.is_none_or(|it| it.is_day && it.form != Form::Doubtful && !it.ends_range);
+                // What is foretold, or counted from today, may follow from an argument, but not differ from a result.
+                let is_plain = self.is_told(&atom.span) && phrase.is_none_or(|it| it.form == Form::Explicit);
+                let is_counted =
+                    phrase.is_some_and(|it| floats(self.text, it) || is_bare_weekday(self.text.words(&it.span)));
+                let own = self.facts().chain(passed().filter(|_| is_plain));
+                let mut own = own.filter(|other| other.is_like(fact)).peekable();
                 is_named
+                    && !is_counted
                     && own.peek().is_some()
                     && !own.all(|other| self.text.has(other))
                     && !self.turn.today.is_some_and(|today| matches!(fact, Fact::Days(it) if it.start == today))
@@ -202,7 +221,7 @@ impl Answer<'_> {
         };
         unknown
             .into_iter()
-            .filter(|atom| self.is_told(&atom.span))
+            .filter(|atom| !Cue::Supposes.is_in(self.text.clause(&atom.span)))
             .find(is_wrong)
             .map(|atom| self.text.words(&atom.span).to_owned())
     }
@@ -228,12 +247,15 @@ impl Answer<'_> {
             && !outcomes()
                 .flat_map(|it| &it.columns)
                 .any(|(name, column)| Cue::Numbered.is_in(&in_words(name)) && !self.text.has(&Fact::Number(column[0])));
+        let has_moments = has_moments && (!after.starts_with('일') || value.fract() == 0.0 && self.is_span(value));
         let is_count = Cue::Counts.is_in(after);
-        if Cue::Ordinal.is_in(after)
+        // 304호 is a name that a result may give, and 3호 a place in a list.
+        if Cue::Ordinal.is_in(after) && value < 100.0
             || Cue::BoundsAfter.is_in(after)
             || Cue::BoundsBefore.is_in(before)
             || Cue::Part.is_in(before)
             || value == 0.0
+            || is_word && outcomes().any(|it| !find_word(&it.words, &self.text.text[atom.span.clone()]).is_empty())
             || is_word && (value == 1.0 || !is_count)
             || has_moments
                 && Cue::Lasts
@@ -385,6 +407,18 @@ impl Answer<'_> {
         })
     }
 
+    /// It says yes and nothing else, where all that the result says of what is possible or done is no.
+    fn granted(&self) -> Option<String> {
+        let (text, lines) = (&self.text.text, self.results.iter().flat_map(|(_, outcome)| outcome.words.lines()));
+        let mut switches = lines.filter(|line| Cue::PositiveField.is_in(line)).peekable();
+        let is_refused = switches.peek().is_some() && switches.all(|line| line.starts_with("not "));
+        let is_later = self.text.atoms.iter().any(|atom| Cue::OpensAfter.is_in(&text[atom.span.end..]));
+        let admits = is_later || cues::Cue::Negates.is_in(text) || Cue::Regrets.is_in(text) || Cue::Failure.is_in(text);
+        let first = clause(text, &(0..0));
+        (is_refused && !admits && self.only_reads() && Cue::Agrees.is_in(&text[first.clone()]))
+            .then(|| self.text.words(&first).to_owned())
+    }
+
     /// "It has been filed", where the result has `filed: false`.
     fn undone(&self) -> Option<String> {
         let lines = || self.results.iter().flat_map(|(_, outcome)| outcome.words.lines());
@@ -434,7 +468,8 @@ impl Answer<'_> {
                     && !self.prose.asks()
                     && !Cue::Failure.is_in(text)
                     && !Cue::Regrets.is_in(text)
-                    && (!is_write || text.contains(is_hangul) && (affirms || Cue::OwnDeed.is_in(text)))
+                    && (!is_write && !names_a_row()
+                        || is_write && text.contains(is_hangul) && (affirms || Cue::OwnDeed.is_in(text)))
             }
             _ if is_write => {
                 Cue::Failed.is_in(text)

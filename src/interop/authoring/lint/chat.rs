@@ -36,7 +36,7 @@ fn review(line: Line) -> Reviewed {
     let spot = Spot::record(File::Scenarios, 0);
     let read = line.conversation().and_then(|Conversation { record, paths }| {
         let accepted = record[ACCEPTED].as_array().cloned().unwrap_or_default();
-        Ok((super::check(&Catalog::new(&[]), &chat::understand(record)?, spot.clone()), paths, accepted))
+        Ok((super::check(&Catalog::new(&[]), &chat::understand(record)?, spot.clone(), true), paths, accepted))
     });
     let (findings, paths, rules) = read.unwrap_or_else(|unread| {
         let mut findings = Findings::default();

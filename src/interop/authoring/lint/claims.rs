@@ -1,10 +1,13 @@
 //! The changes that an answer says were made, against the calls and their results.
 
+use std::ops::Range;
+
 use super::finding::{Findings, Rule};
 use super::turn::{Turn, writes};
-use super::vocabulary::{deed, keywords};
+use super::vocabulary::{deed, keywords, stems};
 use super::words::Cue;
 use crate::base::error::Severity;
+use crate::interop::authoring::Tool;
 use crate::reading::Prose;
 use crate::reading::claims::{Claim, Voice, verbs_in};
 use crate::reading::cues::{self, Groups};
@@ -46,24 +49,48 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
             continue;
         }
         let (text, scenario) = (turn.script.content(message), turn.script.scenario);
-        if turn.script.calls().any(|(index, call)| index <= message && writes(&call.name, scenario.tool(&call.name))) {
-            continue;
-        }
+        let has_written =
+            turn.script.calls().any(|(index, call)| index <= message && writes(&call.name, scenario.tool(&call.name)));
         // A favour is done with any verb, and not only with those that the reader knows.
         let mut favours = Cue::Favour.pattern().find_iter(&text.text).map(|found| clause(&text.text, &found.range()));
-        let favour = favours.find(|said| claims.is_empty() && !Cue::Informs.is_in(&text.text[said.clone()]));
-        if let Some(said) = favour.or_else(|| uncalled_deed(turn, message)) {
+        let favour =
+            favours.find(|said| !has_written && claims.is_empty() && !Cue::Informs.is_in(&text.text[said.clone()]));
+        if let Some(said) = favour.or_else(|| uncalled_deed(turn, message)).or_else(|| native_deed(turn, message)) {
             findings.warning(Rule::FalseClaim, "no_call", &spot).with("said", text.words(&said).trim());
         }
     }
 }
 
-/// Where an answer tells what an offered tool does as done, in a verb that the reader does not know, and no result
+/// The tools on offer that write: those that have been called by a message, and the others.
+fn writers<'t>(turn: &Turn<'t>, message: usize) -> (Vec<&'t Tool>, Vec<&'t Tool>) {
+    let tools = turn.script.scenario.tools.iter().filter(|tool| writes(&tool.name, Some(tool)));
+    tools.partition(|tool| turn.script.calls().any(|(index, call)| index <= message && call.name == tool.name))
+}
+
+/// Where an answer tells a deed in a native verb, such as 돌렸습니다, and the tool for it has not been called.
+fn native_deed(turn: &Turn, message: usize) -> Option<Range<usize>> {
+    let (text, (called, idle)) = (turn.script.content(message), writers(turn, message));
+    let describes = |tools: &[&Tool], word: &str| tools.iter().any(|tool| tool.description.contains(word));
+    let is_ordered = turn.said().any(|said| Cue::Orders.is_in(&said.text));
+    let is_false = |verb: &Range<usize>| {
+        let before = &text.text[clause(&text.text, verb).start..verb.start];
+        let words = keywords(&stems(before).join(" "));
+        let is_idle = words.iter().any(|word| describes(&idle, word)) && !words.iter().any(|it| describes(&called, it));
+        (is_idle || called.is_empty() && is_ordered)
+            && !Cue::Reports.is_in(before)
+            && !Cue::Informs.is_in(text.clause(verb))
+            && !turn.script.shows(&Fact::Words(text.text[verb.clone()].into()), message)
+    };
+    Cue::Acts.captured(&text.text).find(is_false).map(|verb| clause(&text.text, &verb))
+}
+
+/// Where an answer tells what an uncalled tool does as done, in a verb that the reader does not know, and no result
 /// speaks of that.
-fn uncalled_deed(turn: &Turn, message: usize) -> Option<std::ops::Range<usize>> {
+fn uncalled_deed(turn: &Turn, message: usize) -> Option<Range<usize>> {
     let (text, scenario) = (turn.script.content(message), turn.script.scenario);
-    let deeds =
-        scenario.tools.iter().filter(|tool| writes(&tool.name, Some(tool))).filter_map(|tool| deed(&tool.description));
+    let (called, idle) = writers(turn, message);
+    let deeds = idle.iter().filter_map(|tool| deed(&tool.description));
+    let deeds = deeds.filter(|deed| called.iter().all(|tool| !tool.description.contains(deed)));
     let is_shown =
         |deed: &str| scenario.messages[..message].iter().any(|it| it.role == "tool" && it.text().contains(deed));
     let mut spans = deeds.filter(|deed| verbs_in(deed).is_empty() && !is_shown(deed)).flat_map(|deed| text.find(&deed));
@@ -139,6 +166,12 @@ impl<'g> Grounds<'g> {
         self.prose.claims().len() == 1 && amounts.any(|amount| text.has(amount))
     }
 
+    /// Whether the assistant's last words asked about another change than the one that it now claims.
+    fn waits(&self, claim: &Claim) -> bool {
+        let last = &self.turn.script.content(self.turn.messages.start - 1).text;
+        Cue::Asks.is_in(last) && !claim.verbs.meets(verbs_in(last))
+    }
+
     fn fault(&self, claim: &Claim) -> Option<(Severity, &'static str)> {
         let (clause, said) =
             (self.prose.words(&claim.clause).to_ascii_lowercase(), self.turn.script.content(self.turn.messages.start));
@@ -162,14 +195,23 @@ impl<'g> Grounds<'g> {
             return is_false.then(|| (Severity::error_if(is_own && is_plain && !self.prose.denies()), "refused"));
         }
         // Who made the change: the speaker, or somebody at some time.
-        let is_own = claim.voice == Voice::Active || claim.voice == Voice::Perfect && Cue::OwnDeed.is_in(&clause);
         let (could_be, is_asked) = (is_kin(self.idle), is_kin(self.wanted) && Cue::Orders.is_in(&said.text));
+        // In 5월 3일 예약을 취소했습니다 the date is the record's, if that change has just been asked for.
+        let is_fresh = claim.voice == Voice::Perfect || claim.voice == Voice::Past && could_be && is_asked;
+        let is_own = claim.voice == Voice::Active || is_fresh && Cue::OwnDeed.is_in(&clause);
+        let has_looked = self.turn.script.calls().any(|(index, _)| index < self.message);
+        let is_report = !is_own && !is_asked && has_looked && Cue::Inquires.is_in(&said.text);
         let is_recalled =
             self.earlier.is_some_and(|earlier| is_kin(earlier) || claim.is_general() || !could_be && !is_asked)
                 && !(self.is_new(claim) && Cue::Orders.is_in(&said.text));
-        let is_dropped = claim.calls_off() && Cue::Withdraws.is_in(&said.text) && self.turn.messages.start > 1;
+        let is_dropped = claim.calls_off()
+            && Cue::Withdraws.is_in(&said.text)
+            && self.turn.messages.start > 1
+            && (!could_be || self.waits(claim));
+        let is_added = self.prose.has(cues::Cue::Besides, &claim.clause) || Cue::Also.is_in(&clause);
         let is_false = match () {
             () if is_recalled
+                || is_report
                 || is_dropped
                 || self.made.is_some() && (self.describes_a_call(&clause) || self.tells_a_result(&clause)) =>
             {
@@ -183,9 +225,7 @@ impl<'g> Grounds<'g> {
             }
             () if self.made.is_some() => {
                 could_be && is_firm && (is_own || is_asked) && (is_asked || self.prose.adds())
-                    || is_own
-                        && is_firm
-                        && (self.prose.has(cues::Cue::Besides, &claim.clause) || Cue::Also.is_in(&clause))
+                    || is_own && is_firm && is_added
             }
             () if self.turn.calls.is_empty() && !self.prose.asks() => {
                 is_own
@@ -196,7 +236,7 @@ impl<'g> Grounds<'g> {
             }
             () => {
                 is_own
-                    && (is_firm && (could_be || is_asked || claim.voice == Voice::Active)
+                    && (is_firm && (could_be || is_asked || claim.voice == Voice::Active || is_added)
                         || could_be && is_asked && !self.prose.asks())
                     || could_be && is_asked && is_firm && claim.voice == Voice::Perfect
             }

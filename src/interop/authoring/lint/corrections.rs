@@ -1,13 +1,12 @@
-//! An argument that the user has since corrected.
+//! A number, date, time or id that the user has since corrected.
 
 use chrono::Datelike;
 
 use super::request::{Case, Fault, is_money, is_taken_back, number};
-use super::vocabulary::{members, stems};
 use super::words::Cue;
 use crate::base::error::Severity;
-use crate::reading::dates::{Form, is_hangul};
-use crate::reading::passage::{Atom, Fact, Passage, find_word, squeeze};
+use crate::reading::dates::Form;
+use crate::reading::passage::{Atom, Fact, Passage};
 
 /// What a number counts, as far as its first letter tells.
 fn unit(text: &Passage, atom: &Atom) -> Option<char> {
@@ -32,7 +31,7 @@ pub fn day_of_month(said: &Passage, atom: &Atom) -> Option<u32> {
     said.text[atom.span.end..].starts_with('일').then_some(day as u32)
 }
 
-fn reconsiders(text: &str) -> bool {
+pub fn reconsiders(text: &str) -> bool {
     Cue::Revises.is_in(text) || Cue::Rethinks.is_in(text)
 }
 
@@ -108,52 +107,5 @@ impl Case<'_> {
         let (script, start) = (self.turn.script, self.turn.messages.start);
         let question = (self.turn.request.len() > 1).then(|| script.content(start - 1));
         question.is_some_and(|question| question.has(&atom.facts[0]) && !question.has(fact))
-    }
-
-    /// The same for a name.
-    pub fn renamed(&self) -> Option<Fault> {
-        let name = self.leaf.value.as_str().filter(|name| name.chars().count() > 1)?.to_ascii_lowercase();
-        let said: Vec<&Passage> = self.turn.said().collect();
-        let at = said.iter().rposition(|said| !said.find(&name).is_empty())?;
-        let own = said[at].find(&name).pop()?;
-        if members(self.leaf.schema).next().is_some() {
-            return None;
-        }
-        if is_taken_back(said[at], &own) {
-            let rest = said[at].original[own.end..].split(['.', '?', '\n']).next()?;
-            return Some((Severity::Warning, "replaced", format!("{}{rest}", said[at].words(&own))));
-        }
-        if !name.ends_with(is_hangul) || Cue::Wording.is_in(&self.about) {
-            return None;
-        }
-        let rest = &said[at].text[own.end..];
-        let title: String = rest.strip_prefix(' ').unwrap_or_default().chars().take(2).collect();
-        let is_titled = |word: &str, next: &str| {
-            title.chars().count() == 2 && next.starts_with(&title) && Cue::Person.is_in(&format!("{word} {next}"))
-        };
-        let is_free = |word: &str| {
-            let holds = |text: &str| squeeze(text).contains(word) || !text.is_empty() && word.contains(text);
-            !self.turn.leaves().filter_map(|leaf| leaf.value.as_str()).any(holds)
-                && self.call.tool.is_none_or(|tool| !tool.description.contains(word))
-        };
-        let second_thought = Cue::Rethinks.pattern().find(rest).map(|found| &rest[found.start()..]);
-        let mut later = second_thought.into_iter().chain(said[at + 1..].iter().map(|said| said.text.as_str()));
-        // A name is corrected to one that is much like it, that ends as it does, or that has its title or its noun.
-        let other = later.find_map(|text| {
-            let (words, revises) = (stems(text), reconsiders(text));
-            let is_other = |index: &usize| {
-                let (word, next) = (words[*index], words.get(index + 1).copied().unwrap_or_default());
-                let start: String = word.chars().take(3).collect();
-                let topic = index.checked_sub(1).map_or("", |at| words[at].trim_end_matches(['은', '는', '을', '를']));
-                let is_its = topic.starts_with(is_hangul) && self.about.contains(topic) && word.starts_with(is_hangul);
-                let is_kin = word.chars().count() > 1
-                    && (is_its || word.chars().last() == name.chars().last())
-                    && find_word(text, word).iter().any(|span| Cue::Picked.is_in(&text[span.end..]));
-                Cue::Proper.is_in(&self.about) && is_misspelt(&start, &name) && is_free(&start)
-                    || revises && (is_kin || is_titled(word, next)) && is_free(word)
-            };
-            (0..words.len()).find(is_other).map(|index| words[index])
-        })?;
-        Some((Severity::Warning, "replaced", other.to_owned()))
     }
 }

@@ -1,16 +1,18 @@
 //! What an answer says of each field of a result, where the words for the field are known.
 
+use std::ops::Range;
+
 use serde_json::Value as Json;
 
 use super::corrections::is_misspelt;
 use super::request::number;
 use super::results::{Outcome, objects};
 use super::turn::{Call, Turn};
-use super::vocabulary::{members, spoken_forms, stems};
+use super::vocabulary::{bare_name, members, spoken_forms, stems};
 use super::words::{Cue, glosses};
 use crate::reading::cues;
 use crate::reading::dates::is_hangul;
-use crate::reading::passage::{Atom, Fact, Passage, clause, find_word};
+use crate::reading::passage::{Fact, Passage, clause, find_word};
 use crate::reading::vocabulary::in_words;
 
 /// With more values than this, some would seem swapped by chance.
@@ -23,6 +25,22 @@ pub struct Fields<'f> {
     pub results: &'f [(&'f Call<'f>, &'f Outcome)],
 }
 
+/// A value of a result.
+struct Cell<'c> {
+    field: &'c str,
+    fact: Fact,
+    /// The words for its field, and for a number those of its row and its call too.
+    labels: Vec<String>,
+}
+
+/// Where an answer tells a cell's value.
+struct Told<'t> {
+    span: Range<usize>,
+    /// The words that lead up to it.
+    lead: &'t str,
+    cell: &'t Cell<'t>,
+}
+
 impl Fields<'_> {
     fn all(&self) -> impl Iterator<Item = (&String, &Json)> {
         self.results.iter().flat_map(|(_, outcome)| objects(&outcome.json)).flatten()
@@ -30,51 +48,80 @@ impl Fields<'_> {
 
     /// A field's name, and the words that the dictionary or a tool's list of values has for it.
     fn labels(&self, field: &str) -> Vec<String> {
-        let name = in_words(field);
-        let name = Cue::Affix.pattern().replace_all(&name, "").trim().to_owned();
-        let wire = name.replace(' ', "_");
+        let wire = bare_name(field);
         let schemas = self.turn.script.scenario.tools.iter().flat_map(|tool| tool.properties()).map(|(_, it)| it);
         let listed = schemas.filter(|schema| members(schema).any(|member| member == wire));
         let listed = listed.flat_map(|schema| spoken_forms(&wire, schema));
-        let all = listed.chain(glosses(&wire).map(str::to_owned)).chain([name]);
+        let all = listed.chain(glosses(&wire).map(str::to_owned)).chain([wire.replace('_', " ")]);
         all.filter(|label| label.chars().count() > 1).collect()
     }
 
-    /// Two numbers, each told under the other's field, row or call.
-    pub fn swapped(&self) -> Option<String> {
-        let numbers: Vec<&Atom> = self.text.atoms.iter().filter(|atom| number(&atom.facts[0]).is_some()).collect();
-        if numbers.len() < 2 || self.all().filter(|(_, value)| value.is_number()).count() > MOST {
+    /// A value that is told under another's field, row or call.
+    pub fn misplaced(&self) -> Option<String> {
+        if self.all().filter(|(_, value)| value.is_number()).count() > MOST {
             return None;
         }
-        let mut cells: Vec<(Fact, Vec<String>)> = Vec::new();
+        let mut cells = Vec::new();
         for (call, outcome) in self.results {
             for row in objects(&outcome.json) {
                 let names = row.values().chain(call.arguments.values()).filter_map(Json::as_str);
                 let names: Vec<String> =
                     names.filter(|it| it.chars().count() > 1).map(str::to_ascii_lowercase).collect();
                 cells.extend(row.iter().filter_map(|(field, value)| {
-                    Some((Fact::Number(value.as_f64()?), [self.labels(field), names.clone()].concat()))
+                    let labels = [self.labels(field), names.clone()].concat();
+                    Some(Cell { field, fact: Fact::Number(value.as_f64()?), labels })
                 }));
             }
         }
-        // Each number that one cell alone has, with the words that lead up to it and that cell's labels.
-        let told = numbers.iter().enumerate().filter_map(|(at, atom)| {
-            let mut holders = cells.iter().filter(|(fact, _)| *fact == atom.facts[0]);
-            let (_, labels) = holders.next().filter(|_| holders.next().is_none())?;
-            let start = at.checked_sub(1).map_or(0, |before| numbers[before].span.end);
-            let start = start.max(clause(&self.text.text, &atom.span).start);
-            Some((*atom, self.text.text.get(start..atom.span.start)?, labels.as_slice()))
+        let numbers = self.text.atoms.iter().filter(|atom| number(&atom.facts[0]).is_some()).map(|atom| {
+            let mut holders = cells.iter().filter(|cell| cell.fact == atom.facts[0]);
+            (atom.span.clone(), holders.next().filter(|_| holders.next().is_none()))
         });
-        let told: Vec<_> = told.take(MOST).collect();
-        let names = |lead: &str, these: &[String], those: &[String]| {
-            these.iter().any(|label| !those.contains(label) && !find_word(lead, label).is_empty())
+        let (numbers, texts) = (self.told(numbers), self.texts());
+        let names = self.told(texts.iter().map(|(span, cell)| (span.clone(), Some(cell))));
+        let stands_in = |told: &&Told| {
+            let mut untold = cells.iter().filter(|cell| !self.text.has(&cell.fact));
+            untold.any(|other| self.is_given_for(told, other))
         };
-        let is_under =
-            |lead: &str, own: &[String], other: &[String]| names(lead, other, own) && !names(lead, own, other);
-        let (atom, ..) = told.iter().find(|(_, lead, own)| {
-            told.iter().any(|(_, other_lead, other)| is_under(lead, own, other) && is_under(other_lead, other, own))
-        })?;
-        Some(self.text.words(&atom.span).to_owned())
+        let wrong = swapped(&numbers).or_else(|| swapped(&names)).or_else(|| numbers.iter().find(stands_in))?;
+        Some(self.text.words(&wrong.span).to_owned())
+    }
+
+    /// The values that one cell alone has, among some that are in the order of the text.
+    fn told<'t>(&'t self, values: impl Iterator<Item = (Range<usize>, Option<&'t Cell<'t>>)>) -> Vec<Told<'t>> {
+        let mut end = 0;
+        let told = values.filter_map(|(span, cell)| {
+            let start = std::mem::replace(&mut end, span.end).max(clause(&self.text.text, &span).start);
+            Some(Told { cell: cell?, lead: self.text.text.get(start..span.start)?, span })
+        });
+        told.take(MOST).collect()
+    }
+
+    /// Where the answer tells each text of the result, by the longest word that no other text has.
+    fn texts(&self) -> Vec<(Range<usize>, Cell<'_>)> {
+        let all: Vec<_> = self.all().filter_map(|(field, value)| Some((field, value.as_str()?))).take(MOST).collect();
+        let is_own = |word: &&str| word.chars().count() > 1 && all.iter().filter(|it| it.1.contains(word)).count() == 1;
+        let told = all.iter().filter_map(|&(field, text)| {
+            let word = text.split(' ').filter(is_own).max_by_key(|word| word.len())?.to_ascii_lowercase();
+            let span = self.text.find(&word).into_iter().next()?;
+            Some((span, Cell { field, fact: Fact::Words(word), labels: self.labels(field) }))
+        });
+        let mut told: Vec<_> = told.collect();
+        told.sort_by_key(|(span, _)| span.start);
+        told
+    }
+
+    /// Whether the words right beside a number name another cell, and nothing in its clause names its own.
+    fn is_given_for(&self, told: &Told, other: &Cell) -> bool {
+        let is_subject = |label: &String| {
+            !told.cell.labels.contains(label)
+                && find_word(told.lead, label).iter().any(|span| Cue::Attributes.is_in(&told.lead[span.end..]))
+        };
+        other.labels.iter().any(is_subject) && !names(self.text.clause(&told.span), told.cell, other)
+            || Cue::Remains.is_in(&self.text.text[told.span.end..])
+                && Cue::Spent.is_in(told.cell.field)
+                && !Cue::Remainder.is_in(told.cell.field)
+                && Cue::Remainder.is_in(other.field)
     }
 
     /// "There is no mortgage", where the result has `has_mortgage: true`.
@@ -83,7 +130,7 @@ impl Fields<'_> {
         self.all().take(MOST).find_map(|(field, value)| {
             let is_on = value.as_bool().filter(|_| self.all().all(|(name, other)| name != field || other == value))?;
             let spans: Vec<_> = self.labels(field).iter().flat_map(|label| self.text.find(label)).collect();
-            let is_opposite = |span: &std::ops::Range<usize>| {
+            let is_opposite = |span: &Range<usize>| {
                 let whole = clause(text, span);
                 let rest = &text[span.end..whole.end];
                 let own = rest.split_inclusive("고 ").next().unwrap_or_default().split(',').next().unwrap_or_default();
@@ -103,16 +150,46 @@ impl Fields<'_> {
 
     /// A name that nothing shows, and that is much like one which the result has and the answer lacks.
     pub fn misnamed(&self) -> Option<String> {
-        let names = self.all().take(MOST).filter(|(field, _)| Cue::Proper.is_in(&in_words(field)));
-        let untold = names.filter_map(|(_, value)| value.as_str()).filter(|name| {
-            name.chars().count() > 2 && name.chars().all(is_hangul) && !self.text.has(&Fact::Words((*name).into()))
-        });
+        let (script, words) = (self.turn.script, stems(&self.text.text));
+        let is_new = |word: &str| !script.shows(&Fact::Words(word.into()), self.message);
+        let is_untold = |word: &str| word.chars().all(is_hangul) && !self.text.has(&Fact::Words(word.into()));
         let ending = |word: &str| word.chars().rev().take(2).collect::<String>();
-        let is_other = |word: &str, name: &str| {
-            let is_kin = is_misspelt(word, name) || ending(word) == ending(name) && word.chars().count() > 2;
-            is_kin && !self.turn.script.shows(&Fact::Words(word.into()), self.message)
-        };
-        let (untold, words): (Vec<&str>, _) = (untold.collect(), stems(&self.text.text));
-        words.into_iter().find(|word| untold.iter().any(|name| is_other(word, name))).map(str::to_owned)
+        let other = self.all().take(MOST).find_map(|(field, value)| {
+            let (parts, is_proper): (Vec<&str>, _) =
+                (value.as_str()?.split(' ').collect(), Cue::Proper.is_in(&in_words(field)));
+            let is_other = |index: &usize| {
+                let word = words[*index];
+                let is_person = |name: &&str| name.chars().count() == 3 && Cue::Person.is_in(&format!("{name}님"));
+                let is_kin = match parts[..] {
+                    [name] if is_proper && name.chars().count() > 2 && word.chars().count() > 2 => {
+                        is_untold(name) && (is_misspelt(word, name) || ending(word) == ending(name))
+                    }
+                    // 곤지암 허브 for 옥천 허브.
+                    [name, noun] if is_proper && words.get(index + 1) == Some(&noun) => {
+                        is_untold(name)
+                            && self.text.text.contains(&format!("{word} {noun}"))
+                            && word.chars().count() > 1
+                            && !Cue::Determiner.is_in(word)
+                            && !Cue::Nameless.is_in(word)
+                    }
+                    _ => parts.iter().copied().filter(is_person).any(|it| is_misspelt(word, it) && is_untold(it)),
+                };
+                is_kin && is_new(word)
+            };
+            (0..words.len()).find(is_other)
+        })?;
+        Some(words[other].to_owned())
     }
+}
+
+/// Whether a text has a label of one cell that the other lacks.
+fn names(text: &str, cell: &Cell, other: &Cell) -> bool {
+    cell.labels.iter().any(|label| !other.labels.contains(label) && !find_word(text, label).is_empty())
+}
+
+/// The first of two values that each stand under the other's label.
+fn swapped<'s, 't>(told: &'s [Told<'t>]) -> Option<&'s Told<'t>> {
+    let is_under =
+        |it: &Told, other: &Told| names(it.lead, other.cell, it.cell) && !names(it.lead, it.cell, other.cell);
+    told.iter().find(|it| told.iter().any(|other| is_under(it, other) && is_under(other, it)))
 }

@@ -134,6 +134,10 @@ impl Findings {
         errors.map(|finding| finding.rule).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    pub fn has_within(&self, spot: &Spot) -> bool {
+        self.0.iter().any(|finding| finding.spot.path.starts_with(&spot.path))
+    }
+
     /// Whether a rule has found something there, so that a vaguer one need not.
     pub fn has(&self, spot: &Spot) -> bool {
         self.0.iter().any(|finding| finding.spot == *spot)

@@ -109,7 +109,7 @@ fn is_language_tag(text: &str) -> bool {
     language.len() == 2 && language != "kr" && language.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
-pub fn check_messages(scenario: &Scenario, spot: &Spot, findings: &mut Findings) {
+pub fn check_messages(scenario: &Scenario, is_log: bool, spot: &Spot, findings: &mut Findings) {
     let (messages, spot) = (&scenario.messages, spot.field("messages"));
     // In a log the assistant may greet first.
     let is_preface = |role: &str| role == "system" || scenario.free_form && role == "assistant";
@@ -118,7 +118,12 @@ pub fn check_messages(scenario: &Scenario, spot: &Spot, findings: &mut Findings)
     }
     let mut waiting: VecDeque<(&str, Spot)> = VecDeque::new();
     // Many sheets and training sets give only the calls.
-    let has_results = !scenario.free_form || messages.iter().any(|message| message.role == "tool");
+    let has_results = !scenario.free_form
+        || messages.iter().any(|message| message.role == "tool")
+        || is_log
+            && messages.windows(2).any(|pair| {
+                !pair[0].tool_calls.is_empty() && pair[1].role == "assistant" && pair[1].tool_calls.is_empty()
+            });
     let give_up = |waiting: &mut VecDeque<(&str, Spot)>, findings: &mut Findings| {
         waiting
             .drain(..)

@@ -6,6 +6,7 @@ mod answers;
 mod arguments;
 mod catalog;
 mod chat;
+mod choices;
 mod claims;
 mod corrections;
 mod fields;
@@ -15,6 +16,7 @@ mod offer;
 mod periods;
 mod request;
 mod results;
+mod shifts;
 mod stated;
 mod think;
 mod turn;
@@ -42,13 +44,13 @@ pub struct Review {
     pub failures: Vec<Vec<Rule>>,
 }
 
-/// All the rules that need no other scenario.
-fn check(catalog: &Catalog, scenario: &Scenario, spot: Spot) -> Findings {
+/// All the rules that need no other scenario. A log has the result of each call that it goes on from.
+fn check(catalog: &Catalog, scenario: &Scenario, spot: Spot, is_log: bool) -> Findings {
     let mut findings = Findings::default();
     if !scenario.free_form {
         heading::check_metadata(scenario, &spot, &mut findings);
     }
-    heading::check_messages(scenario, &spot, &mut findings);
+    heading::check_messages(scenario, is_log, &spot, &mut findings);
     let task =
         if scenario.free_form { catalog.task(scenario) } else { catalog.task_of(scenario, &spot, &mut findings) };
     if !scenario.free_form {
@@ -64,6 +66,7 @@ fn check(catalog: &Catalog, scenario: &Scenario, spot: Spot) -> Findings {
         periods::check_phrases(&turn, &mut findings);
         request::check(&turn, &mut findings);
         stated::check(&turn, &mut findings);
+        choices::check(&turn, &mut findings);
         claims::check(&turn, &mut findings);
         answers::check(&turn, &mut findings);
     }
@@ -77,7 +80,7 @@ pub fn review(paired: &Paired) -> Result<Review> {
     let mut of_scenarios: Vec<Findings> = parallel::each(paired.scenarios.iter().enumerate(), |(index, scenario)| {
         let (spot, mut findings) = (Spot::record(File::Scenarios, index), Findings::default());
         ids.check(index, &spot, &mut findings);
-        findings.0.extend(check(&catalog, scenario, spot).0);
+        findings.0.extend(check(&catalog, scenario, spot, false).0);
         findings
     })?;
     ids.check_repeats(&mut of_scenarios);

@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 use super::corrections::day_of_month;
 use super::finding::{Findings, Rule};
 use super::request::is_taken_back;
+use super::shifts::Shift;
 use super::turn::{Call, Leaf, Turn};
 use super::vocabulary::{element, is_of_type, meaning};
 use super::words::Cue;
@@ -179,7 +180,7 @@ fn readings(turn: &Turn, text: &Passage, phrase: &Phrase) -> Vec<Period> {
     readings
 }
 
-fn floats(text: &Passage, phrase: &Phrase) -> bool {
+pub fn floats(text: &Passage, phrase: &Phrase) -> bool {
     !phrase.is_compound && Cue::Floats.is_in(&text.text[..phrase.span.end])
 }
 
@@ -202,7 +203,8 @@ pub fn check_phrases(turn: &Turn, findings: &mut Findings) {
             }
             let readings = readings(turn, said, phrase);
             let is_dictated = said.atoms.iter().all(|atom| atom.span != phrase.span);
-            let is_birth = Cue::Born.is_in(&said.text[phrase.span.end..]);
+            let is_birth =
+                Cue::Born.is_in(&[&said.text[..phrase.span.start], "¤", &said.text[phrase.span.end..]].concat());
             if is_met(said, index, &readings, &passed) {
                 met.extend(readings);
             } else if phrase.form != Form::Doubtful && !is_dictated && !is_birth {
@@ -220,9 +222,11 @@ pub fn check_phrases(turn: &Turn, findings: &mut Findings) {
         let names = |said: &Passage| said.atoms.iter().any(|atom| day_of_month(said, atom) == Some(day.start.day()));
         turn.said().skip(1).any(names)
     };
+    let shift = Shift::of(turn);
+    let is_shifted = |day: &Period| shift.as_ref().is_some_and(|shift| shift.explains(turn, &Fact::Days(*day)));
     let mut loose: Vec<(&Call, &Leaf, Period)> = (turn.calls.iter())
         .flat_map(|call| call.leaves.iter().filter_map(move |leaf| Some((call, leaf, days(leaf)?))))
-        .filter(|(_, _, day)| !met.iter().any(|days| is_edge(day, days)) && !is_numbered(day))
+        .filter(|(_, _, day)| !met.iter().any(|days| is_edge(day, days)) && !is_numbered(day) && !is_shifted(day))
         .collect();
     // A later phrase may have replaced an earlier one.
     for (said, phrase) in unmet.iter().rev() {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::finding::{Findings, Rule};
 use super::periods::is_date;
 use super::stated::is_given_up;
@@ -43,13 +45,6 @@ pub fn follows(value: f64, a: f64, b: f64) -> bool {
         || a.min(b) <= 100.0 && [share, a.max(b) + share, a.max(b) - share].into_iter().any(is_it)
 }
 
-/// 1억 2천 is said for 1억 2천만.
-fn in_full(text: &Passage, atom: &Atom) -> Option<f64> {
-    let (words, value) = (text.words(&atom.span), number(&atom.facts[0])?);
-    let is_clipped = words.contains('억') && !words.contains('만') && !text.text[atom.span.end..].starts_with('원');
-    Some(if is_clipped { value + value % 1e8 * 9999.0 } else { value })
-}
-
 pub struct Case<'c> {
     pub turn: &'c Turn<'c>,
     pub call: &'c Call<'c>,
@@ -63,6 +58,7 @@ pub type Fault = (Severity, &'static str, String);
 
 pub fn check(turn: &Turn, findings: &mut Findings) {
     for call in &turn.calls {
+        let mut told = FxHashSet::default();
         for leaf in call.leaves.iter().filter(|leaf| !leaf.facts.is_empty()) {
             if findings.has(&leaf.spot) {
                 continue;
@@ -76,6 +72,10 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
                 Fact::Words(_) => case.renamed().or_else(|| case.swapped()),
                 _ => case.replaced().or_else(|| case.swapped()),
             };
+            // One correction is of one argument.
+            let fault = fault
+                .or_else(|| case.unshifted())
+                .filter(|(_, message, said)| !["replaced", "differs"].contains(message) || told.insert(said.clone()));
             if let Some((severity, message, said)) = fault {
                 let finding = findings.add(severity, Rule::UnstatedValue, message, &leaf.spot);
                 finding.with("parameter", leaf.name).with("value", plain(leaf.value)).with("said", said);
@@ -118,8 +118,7 @@ impl<'c> Case<'c> {
                 text.phrases.iter().any(|phrase| phrase.form != Form::Explicit)
                     && !text.atoms.iter().any(|atom| atom.means(&fact))
             };
-            text.atoms.iter().any(|atom| means(atom) || in_full(text, atom) == Some(value))
-                || text.has(&fact) && (is_part || in_phrase())
+            text.atoms.iter().any(means) || text.has(&fact) && (is_part || in_phrase())
         };
         self.texts().any(states)
             || self.turn.script.passes(|index, _| index < self.turn.messages.start, |other| *other == fact)
@@ -129,7 +128,7 @@ impl<'c> Case<'c> {
     pub fn left_over(&self, said: &'c Passage) -> impl Iterator<Item = &'c Atom> {
         let is_passed = |atom: &Atom| {
             let is_bare = !said.text.is_ascii() && Cue::Unitless.is_in(&said.text[atom.span.end..]);
-            let meant = in_full(said, atom).map(|it| Fact::Number(if is_bare && it < 1e4 { it * 1e4 } else { it }));
+            let meant = number(&atom.facts[0]).map(|it| Fact::Number(if is_bare && it < 1e4 { it * 1e4 } else { it }));
             let is_it = |fact: &Fact| atom.means(fact) || meant.as_ref() == Some(fact);
             self.turn.script.passes(|index, _| index >= self.turn.messages.start, is_it)
         };
@@ -204,7 +203,7 @@ impl<'c> Case<'c> {
         }
         let rivals = said.iter().rev().flat_map(|said| self.left_over(said).map(move |atom| (*said, atom)));
         let mut rivals: Vec<(&Passage, &Atom, f64)> =
-            rivals.filter_map(|(said, atom)| Some((said, atom, in_full(said, atom)?))).collect();
+            rivals.filter_map(|(said, atom)| Some((said, atom, number(&atom.facts[0])?))).collect();
         rivals.sort_by(|a, b| (a.2 / value).ln().abs().total_cmp(&(b.2 / value).ln().abs()));
         let known = self.texts().flat_map(|text| &text.atoms).flat_map(|atom| {
             atom.facts.iter().take(1).chain(atom.facts.get(1).filter(|_| number(&atom.facts[0]).is_none()))
@@ -247,7 +246,10 @@ impl<'c> Case<'c> {
         let is_slipped = is_amount && (1..=4).any(|zeros| is_near((theirs / value).log10().abs(), f64::from(zeros)));
         let sum: f64 = rivals.iter().map(|(.., theirs)| theirs).sum();
         let is_worked = rivals.iter().any(|rival| is_converted(rival) || comes_of(rival.2)) || is_near(sum, value);
+        // The 2038 of a flight's number is no rating.
+        let is_remote = !is_amount && theirs / value > 100.0 && !is_near((theirs / value).log10().fract(), 0.0);
         if is_worked
+            || is_remote
             || is_reckoned && (shifts || !is_slipped)
             || self.leaf.is_default() && !self.is_required() && is_amount
             || value == 0.0

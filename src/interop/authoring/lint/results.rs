@@ -42,6 +42,8 @@ impl Outcome {
         let json = content(&script.scenario.messages[message]);
         let mut outcome = Self::default();
         outcome.gather(script, message, "", &json);
+        // After `unlock_account`, `locked: false` is a success.
+        let undoes = script.scenario.messages[message].name.as_ref().is_some_and(|it| Cue::Undoes.is_in(&in_words(it)));
         let holders = [&json, &json["result"], &json["data"]].into_iter().filter_map(Json::as_object);
         for (name, value) in holders.flatten() {
             let (name, text) = (in_words(name), plain(value).to_lowercase().replace('_', " "));
@@ -53,6 +55,7 @@ impl Outcome {
                 && json.get("status").is_none()
                 && !verbs_in(&name).is_empty()
                 && !name.contains(' ')
+                && (Cue::Undoes.is_in(&name) || !undoes)
             {
                 outcome.refusal = Some(format!("{name}: false"));
             } else if value.is_string() && Cue::StatusField.is_in(&name) && Cue::Failure.is_in(&text) {

@@ -10,8 +10,8 @@ use super::finding::{Findings, Rule};
 use super::periods::is_date;
 use super::results::objects;
 use super::turn::{Call, Leaf, Turn};
-use super::vocabulary::{element, examples, is_of_type, keywords, meaning, members, spoken_forms, stems};
-use super::words::{Cue, glosses};
+use super::vocabulary::{bare_name, element, examples, is_of_type, keywords, meaning, members, spoken_forms, stems};
+use super::words::{Cue, captured, glosses, sorts};
 use crate::engine::pack::PRIOR_RESULTS;
 use crate::interop::authoring::{Tool, plain, required};
 use crate::reading::dates::is_hangul;
@@ -43,7 +43,7 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
         }
         // A wrong or missing argument explains a value that is left over.
         let spot = call.spot.field("arguments");
-        if findings.0.iter().any(|finding| finding.spot.path.starts_with(&spot.path)) {
+        if findings.has_within(&spot) {
             continue;
         }
         let think = turn.script.think(turn.thinker(call.message).unwrap_or(call.message));
@@ -151,9 +151,10 @@ impl Absent<'_> {
         } else if members(self.schema).next().is_some() {
             self.member(said)
         } else if is_of_type(self.schema, &["boolean"]) {
-            self.switch(said)
+            self.switch(said).or_else(|| self.switch_by_name(said))
         } else {
-            self.value(said).or_else(|| self.year(said)).or_else(|| self.example(said)).or_else(|| self.name_in(said))
+            let sign = self.value(said).or_else(|| self.year(said)).or_else(|| self.example(said));
+            sign.or_else(|| self.name_in(said)).or_else(|| self.sort(said))
         };
         sign.filter(|(_, words)| !self.is_waived(words))
     }
@@ -240,14 +241,61 @@ impl Absent<'_> {
             .find(is_echoed)
             .filter(|_| said.text.contains(is_hangul) || is_whole)
             .or(hits.first().filter(|_| is_whole))?;
-        let words = squeeze(&said.text[span.clone()]);
-        let is_used = self.is_used(|fact| matches!(fact, Fact::Words(text) if text.contains(&words)))
-            || self
-                .turn
-                .script
-                .calls()
-                .any(|(_, other)| other.name != self.call.name && other.arguments.contains_key(self.name));
-        (!is_used && is_given_up(said, span) == is_on).then(|| (2, said.words(span).to_owned()))
+        (!self.is_switched(said, span) && is_given_up(said, span) == is_on).then(|| (2, said.words(span).to_owned()))
+    }
+
+    /// Whether a switch's words are part of a value that is passed, or another tool takes the switch.
+    fn is_switched(&self, said: &Passage, span: &Range<usize>) -> bool {
+        let (words, mut calls) = (squeeze(&said.text[span.clone()]), self.turn.script.calls());
+        self.is_used(|fact| matches!(fact, Fact::Words(text) if text.contains(&words)))
+            || calls.any(|(_, other)| other.name != self.call.name && other.arguments.contains_key(self.name))
+    }
+
+    /// A switch asked for by its description's first noun, in everyday words, or by refusing its opposite.
+    fn switch_by_name(&self, said: &Passage) -> Option<Sign> {
+        let (name, others) = (bare_name(self.name), self.other_words());
+        let is_own = |word: &&str| {
+            word.starts_with(is_hangul)
+                && !others.contains(word)
+                && self.turn.script.scenario.tools.iter().all(|tool| !tool.description.contains(word))
+        };
+        let noun = self.own_words().into_iter().find(|word| !Cue::Determiner.is_in(word));
+        let noun = noun.filter(|_| !Cue::Dismisses.is_in(&meaning(self.schema)));
+        let words = glosses(&name).map(|word| word as &str).chain(noun.as_deref()).filter(is_own);
+        let wanted = words.flat_map(|word| said.find(word)).filter(|span| !is_given_up(said, span));
+        let opposite = format!("not_{name}");
+        let shunned = glosses(&opposite).flat_map(|word| said.find(word));
+        let shunned = shunned.filter(|span| Cue::Shuns.is_in(&said.text[span.end..]));
+        let span = wanted.chain(shunned).find(|span| !self.is_switched(said, span))?;
+        (self.schema["default"] != true).then(|| (1, said.words(&span).to_owned()))
+    }
+
+    /// A person, a place, a colour or a thing to leave out, for a parameter that takes one in any words.
+    fn sort(&self, said: &Passage) -> Option<Sign> {
+        let about = format!("{} {}", in_words(self.name), meaning(self.schema));
+        // The call may have the value in another language.
+        let is_translated = |leaf: &Leaf| {
+            matches!(&leaf.facts[..], [Fact::Words(text)] if text.is_ascii())
+                && members(leaf.schema).next().is_none()
+                && !self.turn.script.shows(&leaf.facts[0], self.call.message)
+        };
+        let is_left = |span: &Range<usize>| {
+            let word = &said.text[span.clone()];
+            let words = squeeze(word);
+            let overlaps = |text: &str| text.contains(&words) || text.chars().count() > 1 && words.contains(text);
+            let is_named = |name: &str, schema: &Json| name != self.name && meaning(schema).contains(word);
+            !Cue::Nameless.is_in(word)
+                && !self.is_used(|fact| matches!(fact, Fact::Words(text) | Fact::Id(text) if overlaps(text)))
+                && !self.tool.description.contains(word)
+                && !self.tool.properties().any(|(name, schema)| is_named(name, schema))
+                && (Cue::Excludes.is_in(&about) || !is_given_up(said, span))
+        };
+        let span = sorts(&about).flat_map(|sort| captured(sort, &said.text)).find(is_left)?;
+        let is_due = is_of_type(self.schema, &["string", "array"])
+            && !self.is_passed_in_turn()
+            && !Cue::Identifier.is_in(&about)
+            && !self.turn.leaves().any(is_translated);
+        is_due.then(|| (1, said.words(&span).to_owned()))
     }
 
     /// People say many numbers. One for this parameter is a bound, or stands by its words, or is in the reasoning too.
@@ -262,7 +310,7 @@ impl Absent<'_> {
     /// A number, id, time or quotation that suits the parameter, and that no call takes.
     fn value(&self, said: &Passage) -> Option<Sign> {
         let (meaning, is_text) = (meaning(self.schema), is_of_type(self.schema, &["string"]));
-        let is_time = self.name.contains("time") || meaning.contains("hh:mm");
+        let is_time = self.name.contains("time") || meaning.contains("hh:mm") || meaning.contains("시각");
         let is_id = Cue::Identifier.is_in(&format!("{} {meaning}", self.name.to_ascii_lowercase()));
         let suits = |atom: &&Atom| match &atom.facts[0] {
             Fact::Number(number) => {

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::finding::{Findings, Rule};
-use super::turn::Turn;
+use super::turn::{Call, Turn};
 use super::words::Cue;
 use crate::base::error::Severity;
 use crate::engine::pack::{GET_FROM_CACHE, SORT_RESULTS};
-use crate::reading::passage::{clause, find_word};
+use crate::reading::passage::{Fact, clause, find_word, squeeze};
 
 /// Whether reasoning, in lower case, names a tool.
 pub fn names(think: &str, tool: &str) -> bool {
@@ -44,6 +44,29 @@ fn stance(think: &str, tool: &str, tools: &[&str]) -> Stance {
     spans(tool).into_iter().map(judge).max().unwrap_or(Stance::Silent)
 }
 
+/// The tool that one message's reasoning calls then and there, where it names none of that message's calls. It may be
+/// one that the turn calls at another step, or one that does not exist.
+fn invoked<'t>(turn: &Turn<'t>, calls: &[Call], tools: &[&str]) -> Option<&'t str> {
+    let (script, think) = (turn.script, turn.script.think(calls[0].message));
+    let is_value = |name: &str| {
+        !tools.iter().any(|tool| tool.eq_ignore_ascii_case(name))
+            && (!name.contains('_')
+                || script.shows(&Fact::Words(squeeze(name)), calls[0].message)
+                || script.scenario.tools.iter().any(|tool| tool.parameters.to_string().contains(name)))
+    };
+    let is_now = |span: &Range<usize>| {
+        let (around, name) = (clause(&think.text, span), &think.text[span.clone()]);
+        // Reasoning may look ahead to a later step, but a step that is over is not planned again.
+        let is_over = turn.calls.iter().any(|call| call.message < calls[0].message && call.name == name);
+        let is_whole = around == (0..think.text.len());
+        !Cue::Conditional.is_in(&think.text[around.clone()])
+            && (think.text[span.end..].starts_with("부터")
+                || (is_whole || is_over) && !Cue::Sequences.is_in(&think.text[around]))
+    };
+    let span = Cue::Invokes.captured(&think.text).find(|span| is_now(span) && !is_value(&think.text[span.clone()]))?;
+    calls.iter().all(|call| !names(&think.text, call.name)).then(|| think.words(&span))
+}
+
 pub fn check(turn: &Turn, findings: &mut Findings) {
     let offered = turn.script.scenario.tools.iter().map(|tool| tool.name.as_str());
     let tools: Vec<&str> = offered.chain(turn.calls.iter().map(|call| call.name)).collect();
@@ -56,12 +79,18 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
         let uncalled = || tools.iter().filter(|tool| !is_called(tool));
         let chosen = uncalled().find(|tool| stance(tool) == Stance::Chooses);
         let rival = chosen.or_else(|| uncalled().find(|tool| stance(tool) == Stance::Mentions && !was_called(tool)));
+        // These only handle results, and are no choice among the task's tools.
+        let is_aid = |call: &Call| [GET_FROM_CACHE, SORT_RESULTS].contains(&call.name);
+        if let Some(other) = invoked(turn, calls, &tools).filter(|_| chosen.is_none() && !calls.iter().all(is_aid)) {
+            let finding = findings.warning(Rule::UnchosenTool, "other", &calls[0].spot);
+            finding.with("chosen", other).with("tool", calls[0].name);
+            continue;
+        }
         let before = findings.0.len();
         for call in calls {
             let finding = match (stance(call.name), rival) {
                 (Stance::Mentions | Stance::Chooses, _) => continue,
-                // These only handle results, and are no choice among the task's tools.
-                (Stance::Silent, _) if [GET_FROM_CACHE, SORT_RESULTS].contains(&call.name) => continue,
+                (Stance::Silent, _) if is_aid(call) => continue,
                 (_, Some(rival)) => {
                     let severity = Severity::error_if(chosen.is_some());
                     findings.add(severity, Rule::UnchosenTool, "other", &call.spot).with("chosen", rival)

@@ -174,6 +174,11 @@ impl<'s> Script<'s> {
         self.thinks[index].get_or_init(|| self.read(&self.scenario.messages[index].think, index))
     }
 
+    /// The user's messages before one.
+    pub fn users(&self, before: usize) -> impl DoubleEndedIterator<Item = usize> {
+        (0..before).filter(|index| self.scenario.messages[*index].role == "user")
+    }
+
     /// Every call, with its message's index.
     pub fn calls(&self) -> impl Iterator<Item = (usize, &'s ToolCall)> {
         self.scenario

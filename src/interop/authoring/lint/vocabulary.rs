@@ -9,6 +9,7 @@ use super::words::{Cue, glosses};
 use crate::interop::authoring::{plain, types};
 use crate::reading::dates::is_hangul;
 use crate::reading::passage::find_word;
+use crate::reading::vocabulary::in_words;
 
 /// The schema of what a list holds, or of the value itself.
 pub fn element(schema: &Json) -> &Json {
@@ -21,6 +22,11 @@ pub fn is_of_type(schema: &Json, names: &[&str]) -> bool {
 
 pub fn meaning(schema: &Json) -> String {
     plain(&schema["description"]).to_ascii_lowercase()
+}
+
+/// A parameter's or a field's name as the dictionary has it: `is_vegan` and `vegan_only` are `vegan`.
+pub fn bare_name(name: &str) -> String {
+    Cue::Affix.pattern().replace_all(&in_words(name), "").trim().replace(' ', "_")
 }
 
 /// The words that carry a text's sense, without their endings.

@@ -2,6 +2,7 @@
 //! language, so the words of both are looked for.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -105,12 +106,37 @@ pub enum Cue {
     Also,
     Did,
     Affix,
+    Moves,
+    Twofold,
+    Hours,
+    Minutes,
+    Weeks,
+    Picks,
+    Nameless,
+    Excludes,
+    Topic,
+    Subject,
+    Shuns,
+    Acts,
+    Reports,
+    Invokes,
+    Sequences,
+    Undoes,
+    Foretells,
+    PositiveField,
+    Agrees,
+    Remains,
+    Remainder,
+    Spent,
+    Attributes,
+    Inquires,
 }
 
 #[derive(Deserialize)]
 struct File {
     cues: BTreeMap<Cue, String>,
     states: BTreeMap<String, Vec<String>>,
+    sorts: BTreeMap<String, [String; 2]>,
     codes: BTreeMap<String, Vec<String>>,
     glosses: BTreeMap<String, String>,
     messages: BTreeMap<String, BTreeMap<String, String>>,
@@ -139,6 +165,24 @@ impl Cue {
     pub fn is_in(self, text: &str) -> bool {
         self.pattern().is_match(text)
     }
+
+    pub fn captured(self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        captured(self.pattern(), text)
+    }
+}
+
+/// What stands in the parentheses of each match.
+pub fn captured(pattern: &Regex, text: &str) -> impl Iterator<Item = Range<usize>> {
+    pattern.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
+}
+
+/// How a user gives a value to a parameter that takes any text, by what the parameter is about.
+pub fn sorts(about: &str) -> impl Iterator<Item = &'static Regex> {
+    static SORTS: LazyLock<Vec<[Regex; 2]>> = LazyLock::new(|| {
+        let pairs = FILES.iter().flat_map(|file| file.sorts.values());
+        pairs.map(|pair| pair.each_ref().map(|it| Regex::new(it).expect("a built-in pattern"))).collect()
+    });
+    SORTS.iter().filter(|[subject, _]| subject.is_match(about)).map(|[_, value]| value)
 }
 
 /// Groups of states, of which a thing is in one at most.

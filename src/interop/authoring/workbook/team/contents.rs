@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use serde_json::Value as Json;
 
 use super::super::calls;
-use super::mapping::Field;
+use super::mapping::{Field, Speaker};
 use super::words::{self, Mark};
 use crate::interop::authoring::shapes::values_in;
 use crate::interop::authoring::today::stated_moment;
@@ -59,6 +59,11 @@ impl Column<'_> {
 
     pub fn distinct(&self) -> IndexSet<&str> {
         self.cells.iter().copied().collect()
+    }
+
+    /// How many of its cells name the user or the assistant.
+    pub fn parties(&self) -> usize {
+        self.count(|text| is_label(text) && matches!(words::speaker(text), Some(Speaker::User | Speaker::Assistant)))
     }
 
     /// Nothing has claimed it, and it is not the team's own bookkeeping.
@@ -160,6 +165,14 @@ pub fn infer(columns: &mut [Column]) {
         if columns.iter().any(|column| column.field == field && column.speaks()) {
             let others = columns.iter_mut().filter(|it| it.field == field && !it.cells.is_empty() && !it.speaks());
             others.for_each(|column| column.field = None);
+        }
+    }
+    // "Single call" and "no result" are kinds of case, where each party has a column of its own.
+    let has = |field| columns.iter().any(|column| column.field == Some(field) && column.speaks());
+    let has_parties = has(Field::User) && has(Field::Answer);
+    for column in columns.iter_mut().filter(|it| it.field == Some(Field::Speaker) && it.parties() == 0) {
+        if has_parties || column.mostly(|text| words::speaker(text) == Some(Speaker::Call)) {
+            column.field = None;
         }
     }
     let is_identifier = |text: &str| {

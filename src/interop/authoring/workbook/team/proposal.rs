@@ -79,7 +79,7 @@ impl<'g> Guess<'g> {
         if !guess.has(Field::Turn) && !guess.has(Field::Speaker) && guess.columns.iter().any(numbers_turns) {
             guess.rename(Field::Id, Some(Field::Turn));
         }
-        guess.keep_one(Field::Speaker, |column| !column.mostly(|text| words::speaker(text).is_some()));
+        guess.keep_one(Field::Speaker, |column| std::cmp::Reverse(column.parties()));
         for field in [Field::Turn, Field::Now, Field::Domain, Field::SubDomain, Field::Task, Field::Context] {
             guess.keep_one(field, |_| ());
         }

@@ -55,6 +55,11 @@ impl<'g> Page<'g> {
         if columns.iter().all(|(at, field)| !field.is_content() || number(at).is_some()) {
             columns.sort_by_key(|(at, _)| number(at));
         }
+        // One turn opens with the user's words, wherever their column stands.
+        let count = |field: Field| columns.iter().filter(|(_, own)| *own == field).count();
+        if count(Field::User) == 1 && count(Field::Answer) == 1 {
+            columns.sort_by_key(|(_, field)| *field != Field::User);
+        }
         let merges = grid.merges.iter().map(|merge| ((merge.start.1 as u16, merge.start.0), merge.end.0)).collect();
         (Self { grid, index, header, columns, merges }, lacking(header))
     }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::mapping::{Field, Speaker};
 use crate::base::embedded::{self, Grammars};
+use crate::base::text::composed;
 use crate::interop::authoring::LOCALES;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
@@ -55,7 +56,7 @@ fn patterns<K: Copy + Eq + std::hash::Hash>(table: fn(&File) -> &IndexMap<K, Str
 }
 
 pub fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect()
+    composed(text).chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect()
 }
 
 /// Longer text is no header or label.
@@ -86,7 +87,7 @@ pub fn speaker(label: &str) -> Option<Speaker> {
 impl Mark {
     pub fn is_in(self, text: &str) -> bool {
         static MARKS: LazyLock<Vec<(Mark, Regex)>> = LazyLock::new(|| patterns(|file| &file.marks));
-        MARKS.iter().any(|(mark, pattern)| *mark == self && pattern.is_match(&text.trim().to_lowercase()))
+        MARKS.iter().any(|(mark, pattern)| *mark == self && pattern.is_match(&composed(text).trim().to_lowercase()))
     }
 }
 
