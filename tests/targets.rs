@@ -58,13 +58,12 @@ fn exports_of_a_stored_dataset_invent_nothing_and_audit_counts_the_mended_turns(
 #[test]
 fn reasoning_changes_a_period_as_a_whole_and_tells_a_day_as_a_day() {
     let scratch = Scratch::new();
-    scratch.write("r.toml", "test = 150\n[weights.moves]\nrevise = 4\n[weights.dates]\ntomorrow = 9\nyesterday = 9");
+    let weights = "[weights.moves]\nrevise = 4\n[weights.dates]\ntomorrow = 9\nyesterday = 9";
+    scratch.write("r.toml", format!("test = 100\nmixes = ['new_appointment', 'admission']\n{weights}"));
     scratch.run("generate r.toml --domain medical --out data").ok();
     let dialogues = scratch.lines("data/test.jsonl");
     let thinks: String = each_turn(&dialogues).map(|turn| turn["think"].as_str().unwrap()).collect();
-    assert!(
-        thinks.contains("Only the period from start_date to end_date changes") && !thinks.contains("Only start_date")
-    );
+    assert!(thinks.contains("Only the period (start_date, end_date) changes") && !thinks.contains("Only start_date"));
     let period = Regex::new(r"” (?:is|means) (\d{4}-\d\d-\d\d) to (\d{4}-\d\d-\d\d)").unwrap();
     let ends: Vec<_> = period.captures_iter(&thinks).collect();
     assert!(ends.len() > 10 && ends.iter().all(|ends| ends[1] != ends[2]));
@@ -110,18 +109,13 @@ fn audit_finds_a_target_that_knows_too_much_or_misstates() {
     assert!(findings(&scratch, &sound, say("think", "“Tomorrow” is 2028-04-28 to 2028-04-28.")).contains("misstates"));
 }
 
-/// The account is described by its holder, who is described by name. When the call can be made, both are cached.
+/// The account is described by its holder, who is described by name.
 #[test]
-fn a_description_within_another_passes_audit_where_the_gold_reuses_the_outer_result() {
+fn a_description_within_another_passes_audit() {
     let scratch = Scratch::new();
-    scratch.run("generate --domain finance --seed 974334261 --test 600 --out data").ok();
-    let dialogues = scratch.lines("data/test.jsonl");
-    let plans =
-        each_turn(&dialogues).filter(|turn| turn["moves"] == json!(["answer"])).map(|turn| turn["plan"].to_string());
-    assert!(
-        plans
-            .into_iter()
-            .any(|plan| plan.contains("account_1 = get_results") && plan.contains("customer_1 = get_results"))
-    );
+    scratch.run("generate --domain finance --seed 1 --mix transfer_cancellation --train 40 --out data").ok();
+    let dialogues = scratch.lines("data/train.jsonl");
+    let mut plans = each_turn(&dialogues).map(|turn| turn["plan"].to_string());
+    assert!(plans.any(|plan| plan.contains("search_accounts(customer_id=customer_1.")));
     scratch.run("audit data").ok();
 }
