@@ -21,7 +21,7 @@ pub struct Style {
     pub keeps_pairs_plain: bool,
     /// A search that requires nothing is given a constraint, or it would list a whole table.
     pub narrows_bare_searches: bool,
-    /// Where the record in hand does not suit a tool, the user names another.
+    /// Where a write has left the record in hand unfit for a tool, or it is of another split, the user names another.
     pub drops_unfit_records: bool,
     /// The user may mistype an id that the conversation has shown.
     pub mistypes_ids_in_view: bool,

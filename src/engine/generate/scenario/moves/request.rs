@@ -65,7 +65,8 @@ fn gist(turn: &TurnContext, random: &mut Random, intent: &Intent) -> Option<(Mov
 /// The request, in which the user may describe a record. Where that fits several, the lookup is an intent too.
 pub fn described(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Change> {
     let mut opened = open(turn, random, tool)?;
-    if turn.describe(random, tool, &mut opened.stated, turn.recipe.settings.depth).is_none() {
+    let is_in_view = turn.pack.style.avoids_repeats && turn.ids_for(tool).next().is_some();
+    if is_in_view || turn.describe(random, tool, &mut opened.stated, turn.recipe.settings.depth).is_none() {
         return Some(announce(turn, opened));
     }
     let (need, arguments) = opened.stated.iter().find_map(|stated| match &stated.how {
@@ -98,9 +99,16 @@ fn feed(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Feed> {
         let picks = if is_chosen { random.chance(0.7) } else { turn.feels_like(random, Move::Select, 0.1) };
         return turn.follow(random, link, picks).or_else(|| turn.follow(random, link, !picks));
     }
-    let is_free = turn.pack.style.drops_unfit_records || turn.ids_for(tool).next().is_none();
+    // An id in view may belong to another split.
+    let is_held_out = |at: ParameterId| turn.pack.kinds[turn.parameter(tool, at).kind].holdout;
+    let may_drop = |at: ParameterId| turn.pack.style.drops_unfit_records && (is_held_out(at) || has_written(turn));
+    let is_free = turn.ids_for(tool).all(|((_, carried), _)| may_drop(carried.parameter));
     let takes_row = turn.pack.links.iter().any(|link| link.takes && link.to == tool);
     turn.pass_id(random, tool).or_else(|| (is_free && !takes_row).then(Feed::default))
+}
+
+fn has_written(turn: &TurnContext) -> bool {
+    turn.state.intents.iter().any(|intent| turn.pack.tools[intent.tool].writes())
 }
 
 /// A new intent that lacks nothing.
@@ -138,8 +146,8 @@ pub fn open(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Int
     }
     let extras = random.weighted(EXTRAS.into_iter().enumerate())?;
     let drawn = match turn.draw(random, tool, &stated, extras) {
-        // The record in hand may not suit the tool, as a closed ticket cannot be closed.
-        None if turn.pack.style.drops_unfit_records && !picked && parent.is_none() => {
+        // A write may have left the record in hand unfit for the tool, as a closed ticket cannot be closed.
+        None if turn.pack.style.drops_unfit_records && has_written(turn) && !picked && parent.is_none() => {
             turn.draw(random, tool, &places, extras)?
         }
         drawn => drawn?,

@@ -127,9 +127,9 @@ fn is_criterion(turn: &TurnContext, intent: &Intent, at: ParameterId) -> bool {
     let is_id = |at: ParameterId| turn.pack.kinds[turn.parameter(intent.tool, at).kind].owner.is_some();
     let parameter = turn.parameter(intent.tool, at);
     let is_option = turn.pack.kinds[parameter.kind].ty == Type::Boolean && parameter.comparison == Comparison::None;
-    let is_mode = turn.pack.kinds[parameter.kind].listed && !turn.searches(intent.tool);
+    let is_mode = !turn.searches(intent.tool);
     let names_record = intent.arguments.iter().any(|(other, _)| is_id(*other));
-    !(is_id(at) || is_option || (parameter.scope || is_mode) && names_record)
+    !(is_id(at) || is_option || parameter.limits || (parameter.scope || is_mode) && names_record)
 }
 
 fn is_name(turn: &TurnContext, tool: ToolId, at: ParameterId) -> bool {
