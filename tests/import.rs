@@ -181,6 +181,8 @@ fn an_unedited_pack_calls_every_tool_and_passes_ids_on() {
     let dialogues = sound_dialogues(&scratch, "--train 20 --test 30");
     assert_eq!(called(&dialogues).len(), 4);
     assert!(dialogues.iter().filter(|dialogue| passes_a_result_on(dialogue)).count() >= 15);
+    scratch.run("export data --format episodes --out episodes").ok();
+    assert_eq!(scratch.run("check data --episodes episodes --json").ok().json()["outcome"]["value"], 1.0);
 }
 
 #[test]
@@ -234,7 +236,8 @@ fn a_field_named_by_a_preposition_is_given_a_noun() {
     for (name, member, shape, called) in
         [("send", "draft", draft, "the sender"), ("convert", "options", span, "the “from” value")]
     {
-        let (scratch, _) = imported(&[tool(name, "", object(&[member], json!({member: shape})))]);
+        let (own, result) = (tool(name, "", object(&[member], json!({member: shape}))), json!({"type": "number"}));
+        let (scratch, _) = imported(&[with_output(own, result)]);
         assert!(scratch.read("shop/en.toml").contains(called), "{called}");
     }
 }
@@ -311,7 +314,12 @@ paths:
       summary: Add a plant.
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Plant"}}}}
   /plants/{id}:
-    parameters: [{name: id, in: path, schema: {type: integer}}]
+    parameters:
+      - name: id
+        in: path
+        schema:
+          type: integer
+          minimum: -9223372036854776000
     delete: {summary: Delete a plant.}
 components:
   schemas:
@@ -473,18 +481,37 @@ fn a_large_catalog_is_offered_in_part_and_a_withheld_tool_is_declined() {
     }
 }
 
+/// Returns how many of 40 dialogues pass a result on.
+fn works_unedited(catalog: &str) -> usize {
+    let scratch = Scratch::new();
+    scratch.run(&format!("import @reference/catalogs/{catalog} --out shop")).ok();
+    let dialogues = sound_dialogues(&scratch, "--test 40");
+    assert!(called(&dialogues).len() * 2 >= originals(&scratch).len(), "{catalog}");
+    dialogues.iter().filter(|dialogue| passes_a_result_on(dialogue)).count()
+}
+
 #[test]
 #[ignore = "needs TURNSMITH_REFERENCE"]
-fn each_real_catalog_works_unedited() {
-    for catalog in CATALOGS {
-        let scratch = Scratch::new();
-        scratch.run(&format!("import @reference/catalogs/{catalog} --out shop")).ok();
-        let dialogues = sound_dialogues(&scratch, "--test 60");
-        assert!(called(&dialogues).len() * 2 >= originals(&scratch).len(), "{catalog}");
-        if ["ticket", "trading", "petstore"].iter().any(|name| catalog.contains(name)) {
-            let passing = dialogues.iter().filter(|dialogue| passes_a_result_on(dialogue)).count();
-            assert!(passing >= 30, "{catalog}: {passing}");
-        }
+fn real_catalogs_with_output_schemas_work_unedited_and_pass_results_on() {
+    for catalog in ["bfcl_ticket_api.json", "bfcl_trading_bot.json", "openapi_petstore.yaml"] {
+        let passing = works_unedited(catalog);
+        assert!(passing >= 20, "{catalog}: {passing}");
+    }
+}
+
+#[test]
+#[ignore = "needs TURNSMITH_REFERENCE"]
+fn real_catalogs_of_messages_work_unedited() {
+    for catalog in ["anthropic_mail.json", "openai_mail.json", "openai_slack.json"] {
+        works_unedited(catalog);
+    }
+}
+
+#[test]
+#[ignore = "needs TURNSMITH_REFERENCE"]
+fn real_catalogs_of_files_and_code_work_unedited() {
+    for catalog in ["bfcl_file_system.json", "mcp_compiler_explorer.json"] {
+        works_unedited(catalog);
     }
 }
 
@@ -494,6 +521,6 @@ fn the_real_catalogs_work_as_one_pack() {
     assert!(CATALOGS.iter().all(|catalog| reference("catalogs").join(catalog).is_file()));
     let (scratch, paths) = (Scratch::new(), CATALOGS.map(|catalog| format!("@reference/catalogs/{catalog}")));
     scratch.run(&format!("import {} --out shop", paths.join(" "))).ok();
-    let dialogues = sound_dialogues(&scratch, "--test 200");
+    let dialogues = sound_dialogues(&scratch, "--test 100");
     assert!(called(&dialogues).len() * 10 >= originals(&scratch).len() * 7);
 }

@@ -4,7 +4,7 @@ use super::evidence::calls::Log;
 use super::files::Contents;
 use super::keys::Keys;
 use super::kinds::Kinds;
-use super::lexicon::Language;
+use super::lexicon::{LEXICON, Language};
 use super::notes::questions::Question;
 use super::notes::{self, Notes, Section};
 use super::parameters::{self, Parameter};
@@ -173,7 +173,12 @@ fn word(plan: &mut Plan, kinds: &Kinds) {
     // "I've looked that up" answers nobody.
     let is_question = !tool.purpose.writes && !plan.is_search() && !plan.is_frame();
     let is_unanswered = is_question && noted.is_none() && phrases::told(&plan.outcome, kinds).is_empty();
-    let has_no_result = is_unanswered && !["export", "download"].contains(&tool.purpose.verb.as_str());
+    // Nor does a list of rows that have neither an id nor a name.
+    let is_telling = |fact: &results::Fact| {
+        tool.definition.output.is_some() || fact.typed.key.is_some() || LEXICON.labels.name.matches(&fact.label)
+    };
+    let is_blank = plan.is_search() && !plan.outcome.news.iter().any(is_telling);
+    let has_no_result = (is_unanswered || is_blank) && !["export", "download"].contains(&tool.purpose.verb.as_str());
     plan.needs.extend(has_no_result.then(|| Question::of_tool(Section::Results, tool)));
     plan.answers =
         noted.unwrap_or_else(|| if is_english { phrases::done(plan, kinds) } else { korean::done(plan, kinds) });

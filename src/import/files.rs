@@ -13,7 +13,7 @@ use super::records::{Entity, Records};
 use super::results::Role;
 use super::{Plan, english, korean, phrases};
 use crate::base::error::Result;
-use crate::engine::pack::FORMAT;
+use crate::engine::pack::{FORMAT, identifier};
 
 pub struct Contents<'c> {
     pub name: &'c str,
@@ -136,6 +136,7 @@ impl Contents<'_> {
             _ => ("opaque", None),
         };
         let comes_first = matches!(purpose.deed, Deed::Login | Deed::Prepare);
+
         let checks_login = !purpose.writes && pattern!("(?i)(login|auth|session).?status").is_match(name);
         // The one thing that a tool works out is what the user asked for.
         let is_answer =
@@ -170,8 +171,26 @@ impl Contents<'_> {
         outcome.effects.iter().for_each(|effect| out.item(&["tool", name, "effects"], effect));
     }
 
-    /// What no tool does, less all that shares a word with the catalog.
+    /// What no tool does with the records that most tools take.
+    fn beyond_records(&self) -> Vec<String> {
+        let language = self.kinds.stock.language;
+        let tools = self.plans.iter().map(|plan| format!("{} {}\n", plan.tool.name(), plan.tool.definition.summary));
+        let (catalog, mut uses) = (tools.collect::<String>(), IndexMap::<usize, usize>::new());
+        let records = self.plans.iter().filter(|plan| plan.is_asked()).filter_map(|plan| plan.outcome.role.entity());
+        records.for_each(|entity| *uses.entry(entity).or_default() += 1);
+        let Some((entity, _)) = uses.iter().rev().max_by_key(|(_, count)| **count) else { return Vec::new() };
+        let one = &self.records.entities[*entity].called;
+        let many = if language.is_english() { english::plural(one) } else { one.clone() };
+        let open = language.phrases.beyond_records.iter().filter(|(offered, _)| !offered.matches(&catalog));
+        open.map(|(_, phrase)| phrase.replace("<many>", &many)).collect()
+    }
+
+    /// What no tool does. Where that cannot be of the catalog's own records, it shares no word with the catalog.
     fn beyond(&self) -> Vec<String> {
+        let own = self.beyond_records();
+        if own.len() > 1 {
+            return own;
+        }
         let described = self.plans.iter().flat_map(|plan| {
             [plan.tool.name(), &plan.tool.definition.summary].into_iter().chain(plan.asks.iter().map(String::as_str))
         });
@@ -256,9 +275,19 @@ impl Contents<'_> {
                 out.table(&["tool", name, "parameters", parameter.name()], &parameter.words);
             }
         }
+        // The assistant has read out all of a result that is worth asking about.
+        for plan in self.plans.iter().filter(|plan| !plan.tool.purpose.writes) {
+            if let Some(first) = plan.outcome.returns.keys().find(|name| !name.starts_with('_')) {
+                out.table(
+                    &["entity", &identifier(plan.tool.name())],
+                    &Entry::default().with("facts", json!({first: {}})),
+                );
+            }
+        }
         for rule in &self.rules {
             let sentence = rule.value["says"].as_str().unwrap_or_default();
-            let refusal = english::plain(rule.value["refusal"].as_str().unwrap_or(sentence));
+            let mut refusal = english::plain(rule.value["refusal"].as_str().unwrap_or(sentence));
+            refusal.extend((!refusal.ends_with(['.', '!', '?'])).then_some('.'));
             out.table(
                 &["policy", &rule.key],
                 &Entry::default().with("sentence", sentence).with("refusal", vec![refusal]),

@@ -49,6 +49,7 @@ impl Ids {
         let blanks = [("noun", ids.called.as_str()), ("label", &label), ("form", &english::label(&key.form))];
         let mut words = Entry::default().with("say", phrases.say(phrase, &blanks));
         words.set("write", (phrase == "id_named").then(|| phrases.say("quoted", &[])));
+        words.set("write", (phrase == "id_qualified").then(|| vec![phrases.one("id", &blanks)]));
         kinds.all.insert(ids.kind.clone(), Draft { entry, words, ..Draft::default() });
         ids.new.name = format!("new_{}", ids.kind);
         ids.new.words.set("say", (key.shape.ty == Ty::Text).then(|| phrases.say("quoted", &[])));
@@ -100,9 +101,17 @@ impl Ids {
         let named = values::draft(kinds.setting(key.source), owner, label, shape)
             .filter(|draft| !evidence.values.is_empty() && forms.is_empty() || is_name && draft.pool().len() > 5);
         let mut texts: Vec<String> = named.iter().flat_map(Draft::texts).map(str::to_owned).collect();
+        self.name_people =
+            named.is_some_and(|draft| draft.stock == "username") && texts == kinds.stock.pool("username");
         let mut note = if evidence.has_values() { evidence.witness.credit() } else { "after the catalog" };
         if texts.is_empty() {
-            let made = kinds.stock.like(&forms, WRITTEN_OUT, label);
+            let mut made = kinds.stock.like(&forms, WRITTEN_OUT, label);
+            // An id that is a Unix time stays a recent one.
+            if shape.examples.iter().filter_map(Json::as_str).any(|text| pattern!(r"^1[5-9]\d{8}\.\d+$").is_match(text))
+            {
+                let times = made.iter_mut().filter(|text| pattern!(r"^\d{10}\.").is_match(text));
+                times.for_each(|text| text.replace_range(..3, "176"));
+            }
             texts = matching::allowed(shape, made.clone());
             self.name_people = texts == made && !texts.is_empty() && forms.iter().all(Form::names_a_person);
         }

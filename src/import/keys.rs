@@ -28,6 +28,8 @@ pub struct Key {
     pub name: String,
     /// Some tool acts on its noun, so that "ticket 12" is a thing that users say.
     pub is_object: bool,
+    /// Some tool has a parameter for it.
+    pub is_taken: bool,
 }
 
 #[derive(Default)]
@@ -129,7 +131,16 @@ impl Keys {
         };
         if let Some((name, shape)) = id {
             let form = english::words(&name).pop().unwrap_or_default();
-            self.add(Key { source, noun: noun.into(), called: noun.into(), form, shape, name, is_object: true });
+            self.add(Key {
+                source,
+                noun: noun.into(),
+                called: noun.into(),
+                form,
+                shape,
+                name,
+                is_object: true,
+                is_taken: false,
+            });
         }
     }
 
@@ -190,7 +201,16 @@ impl Keys {
                 qualifier.map_or(noun.clone(), |word| format!("{word} {noun}")),
                 linked.map_or(owner.source, |id| id.source),
             );
-            self.add(Key { source, noun, called, form, shape: single.clone(), name: member.name.clone(), is_object });
+            self.add(Key {
+                source,
+                noun,
+                called,
+                form,
+                shape: single.clone(),
+                name: member.name.clone(),
+                is_object,
+                is_taken: true,
+            });
         }
     }
 
@@ -241,7 +261,7 @@ impl Keys {
         let by_name = self.read(owner, name, shape).and_then(|(noun, form)| known(noun, form));
         let by_description = || {
             let opening = pattern!(
-                r"(?i)^(?:the |a |(?:\w+ )?list of |source )*(?:(\w+)[- ](id|symbol|name)s?\b|(id|symbol|name)s? of (?:the|a) (\w+)(?: or \w+)?(?: to | that |\.|$))"
+                r"(?i)^(?:the |a |(?:\w+ )?list of |source )*(?:(\w+)[- ](id|symbol|name)s?\b|(id|symbol|name)s? of (?:the|a) (?:origin |destination |source |target )?(\w+)(?: or \w+)?(?: to | that |\.|$))"
             );
             let found = opening
                 .captures(&shape.description)

@@ -228,5 +228,6 @@ pub fn done(plan: &Plan, kinds: &Kinds) -> Vec<String> {
         (.., Some(_)) => "done_read_of",
         _ => "done_read",
     };
-    words.say(key, &[("verb", verb), ("facts", &facts), ("value", &made.or(subject).unwrap_or_default())])
+    let said = words.say(key, &[("verb", verb), ("facts", &facts), ("value", &made.or(subject).unwrap_or_default())]);
+    said.into_iter().map(|said| said + &phrases::changes(plan, "", kinds)).collect()
 }

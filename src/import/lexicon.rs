@@ -286,6 +286,8 @@ pub struct NumberRule {
 #[serde(default)]
 pub struct Phrases {
     pub beyond: Vec<String>,
+    /// What users may want of any record, each after the pattern of a catalog that might do it.
+    pub beyond_records: Vec<(Pattern, String)>,
     pub asides: Vec<String>,
     pub synonyms: Vec<Vec<String>>,
     pub rewrites: Vec<Rewrite>,

@@ -68,6 +68,7 @@ pub fn holds_all(shape: &Shape, kind: &Draft) -> bool {
     match (shape.ty, kind.ty()) {
         (Ty::Boolean, "boolean") => shape.values.is_empty(),
         (Ty::Text, "date" | "datetime" | "time") => shape.values.is_empty(),
+        (Ty::Text, "text") if shape.format == "uuid" && kind.texts().any(|text| text.len() != 36) => false,
         (Ty::Text, "text") if is_open && shape.shortest.or(shape.longest).is_none() => true,
         (Ty::Text, "text") | (Ty::Integer | Ty::Number, "integer") | (Ty::Number, "number") => match kind.range() {
             Some(ends) => {

@@ -1,14 +1,15 @@
-//! Puts tools together into tasks: each tool in at least one, and where it can, after a tool that gives it an id.
+//! Puts tools together into tasks, each tool in at least one. A task is one errand: a record is found, looked at and
+//! acted on, or it is made and then added to.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lexicon::Deed;
+use super::lexicon::{Deed, LEXICON};
 use super::parameters::Parameter;
 use super::read::Task;
 use super::results::Fact;
 use super::{Plan, english};
 
-/// How many tools a mix has, a login and a logout aside.
+/// The most tools in a chain.
 const SIZE: usize = 3;
 /// A small catalog gets a mix for each of its links, up to this many.
 const LINK_MIXES: usize = 30;
@@ -16,6 +17,8 @@ const LINK_MIXES: usize = 30;
 const RECORDED: usize = 12;
 /// One mix in so many starts with a login, and one in so many ends with a logout.
 const LOGIN_EVERY: usize = 4;
+/// Among how many tools the one is sought that has most in common with another.
+const PARTNERS: usize = 200;
 
 #[derive(Default)]
 pub struct Mix {
@@ -54,10 +57,8 @@ struct Mixer<'m> {
     covered: Vec<bool>,
     givers: FxHashMap<usize, Rota>,
     takers: FxHashMap<usize, Rota>,
-    /// The tools with something to vary, by source and noun, and by source alone under the empty noun.
-    fillers: FxHashMap<(usize, &'m str), Rota>,
-    /// By source, the tools that give an id.
-    leaders: FxHashMap<usize, Rota>,
+    /// By source, the tools with something to vary, or with an id to give.
+    varied: FxHashMap<usize, Vec<usize>>,
     openers: FxHashMap<usize, Rota>,
     closers: FxHashMap<usize, Rota>,
     mixes: Vec<Mix>,
@@ -133,10 +134,41 @@ fn go_together(one: &Plan, other: &Plan) -> bool {
     !std::ptr::eq(one, other) && suits(one, other) && suits(other, one) && !end_alike && !clash
 }
 
+/// Whether a person who has asked for one tool would go on to the other, with the same end in mind.
+fn leads_to(first: &Plan, next: &Plan) -> bool {
+    let (from, to, outcome) = (&first.tool.purpose, &next.tool.purpose, &first.outcome);
+    let is_passed = |key: usize| outcome.gives.contains(&key);
+    let is_own = |key: usize| outcome.role.entity() == Some(key);
+    let is_kept = |key: usize| first.takes().any(|own| own == key) && (is_own(key) || from.noun() == to.noun());
+    let is_given =
+        |known: &Parameter| first.parameters.iter().any(|own| own.is_certain() && own.name() == known.name());
+    let undoes = ends(next)
+        || to.deed == Deed::Update
+            && next.parameters.iter().any(|known| known.is_certain() && known.key().is_none() && is_given(known));
+    // A bare number is no ground to act on.
+    let is_blind = first.is_search() && matches!(&outcome.news[..], [only] if only.label.ends_with("ID"));
+    let follows = |key: usize| match (from.writes, to.writes) {
+        // Nobody makes a record only to be rid of it, or to give it other values at once.
+        (true, _) => outcome.made.is_some() && is_passed(key) && to.writes && !undoes && next.takes().count() == 1,
+        (false, false) => is_passed(key),
+        // What a record merely names is not what the user has come about.
+        (false, true) => is_passed(key) && !is_blind && (is_own(key) || outcome.subject.is_none()) || is_kept(key),
+    };
+    next.takes().any(follows) && go_together(first, next)
+}
+
+/// The words of what a tool is about.
+fn topics(plan: &Plan) -> FxHashSet<String> {
+    let purpose = &plan.tool.purpose;
+    let told = plan.outcome.news.iter().flat_map(|fact| english::words(&fact.label));
+    let own = purpose.named.iter().skip(1).chain(purpose.described.iter().flat_map(|words| &words[1..])).cloned();
+    let words = own.chain(told).filter(|word| word.len() > 3).map(|word| english::singular(&word.to_lowercase()));
+    words.filter(|word| !LEXICON.labels.generic.matches(word)).collect()
+}
+
 pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
-    let (givers, takers, fillers, leaders, openers, closers, mixes) = Default::default();
-    let mut mixer =
-        Mixer { plans, covered: vec![false; plans.len()], givers, takers, fillers, leaders, openers, closers, mixes };
+    let (givers, takers, varied, openers, closers, mixes) = Default::default();
+    let mut mixer = Mixer { plans, covered: vec![false; plans.len()], givers, takers, varied, openers, closers, mixes };
     for (at, plan) in plans.iter().enumerate() {
         let (source, purpose) = (plan.tool.definition.source, &plan.tool.purpose);
         mixer.covered[at] = !plan.is_asked();
@@ -147,10 +179,11 @@ pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
             _ => {
                 plan.outcome.gives.iter().for_each(|key| mixer.givers.entry(*key).or_default().tools.push(at));
                 plan.takes().for_each(|key| mixer.takers.entry(key).or_default().tools.push(at));
-                mixer.leaders.entry(source).or_default().tools.extend((!plan.outcome.gives.is_empty()).then_some(at));
-                for noun in [purpose.noun(), ""].into_iter().filter(|_| plan.varies()) {
-                    mixer.fillers.entry((source, noun)).or_default().tools.push(at);
-                }
+                mixer
+                    .varied
+                    .entry(source)
+                    .or_default()
+                    .extend((plan.varies() || !plan.outcome.gives.is_empty()).then_some(at));
             }
         }
     }
@@ -181,12 +214,15 @@ pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
     let group = |tool: usize| if sources.len() > 1 { sources[plans[tool].tool.definition.source].as_str() } else { "" };
     for (tool, plan) in plans.iter().enumerate() {
         if !mixer.covered[tool] && !plan.is_frame() {
-            let intents = mixer.chain(tool);
+            let intents = mixer.chain(vec![tool]);
             mixer.add(intents, Vec::new(), group(tool), "");
         }
     }
     for (giver, taker) in mixer.spare_links() {
-        mixer.add(vec![giver, taker], Vec::new(), group(giver), "");
+        let intents = mixer.go_on(vec![giver, taker]);
+        if !mixer.has(&intents) {
+            mixer.add(intents, Vec::new(), group(giver), "");
+        }
     }
     for tool in 0..plans.len() {
         if !mixer.covered[tool] {
@@ -197,34 +233,78 @@ pub fn of(plans: &[Plan], tasks: &[Task], sources: &[String]) -> Vec<Mix> {
 }
 
 impl Mixer<'_> {
-    /// A tool, after one that feeds it or before one that it feeds.
-    fn chain(&mut self, tool: usize) -> Vec<usize> {
-        let (plans, covered) = (self.plans, &self.covered);
-        let giver = plans[tool]
-            .takes()
-            .find_map(|key| self.givers.get_mut(&key)?.take(covered, |giver| go_together(&plans[giver], &plans[tool])));
-        let taker = || {
-            plans[tool].outcome.gives.iter().find_map(|key| {
-                self.takers.get_mut(key)?.take(covered, |taker| go_together(&plans[tool], &plans[taker]))
-            })
-        };
-        giver
-            .map(|giver| vec![giver, tool])
-            .or_else({
-                let mut taker = taker;
-                move || Some(vec![tool, taker()?])
-            })
-            .unwrap_or_else(|| vec![tool])
+    /// Whether a tool adds something to a chain.
+    fn suits(plans: &[Plan], chain: &[usize], tool: usize) -> bool {
+        chain.iter().all(|own| go_together(&plans[*own], &plans[tool]) && !plans[*own].stand_ins.contains(&tool))
     }
 
-    /// Whether a run of calls is a new task that a user could ask for. An agent's own checks after a write are none.
-    fn is_worth_adding(&self, intents: &[usize]) -> bool {
+    /// Some tools, after those that lead to them and before those that they lead to.
+    fn chain(&mut self, mut chain: Vec<usize>) -> Vec<usize> {
         let plans = self.plans;
-        let follows = |pair: &[usize]| {
-            !plans[pair[0]].tool.purpose.writes || plans[pair[1]].tool.purpose.writes && !ends(&plans[pair[0]])
+        while chain.len() < SIZE {
+            let (first, covered) = (&plans[chain[0]], &self.covered);
+            let suits = |tool: usize| leads_to(&plans[tool], first) && Self::suits(plans, &chain, tool);
+            let giver = first.takes().find_map(|key| self.givers.get_mut(&key)?.take(covered, suits));
+            let reader = || first.takes().find_map(|key| self.takers.get_mut(&key)?.take(covered, suits));
+            let Some(earlier) = giver.or_else(reader) else { break };
+            chain.insert(0, earlier);
+
+            if plans[earlier].tool.purpose.writes {
+                break;
+            }
+        }
+        self.go_on(chain)
+    }
+
+    fn go_on(&mut self, mut chain: Vec<usize>) -> Vec<usize> {
+        let plans = self.plans;
+        while chain.len() < SIZE {
+            let (last, covered) = (&plans[chain[chain.len() - 1]], &self.covered);
+            // What has been found and acted on is done with.
+            if last.tool.purpose.writes && chain.len() > 1 {
+                break;
+            }
+            let suits = |tool: usize| leads_to(last, &plans[tool]) && Self::suits(plans, &chain, tool);
+            let mut keys = last.outcome.gives.iter().copied().chain(last.takes());
+            let Some(next) = keys.find_map(|key| self.takers.get_mut(&key)?.take(covered, suits)) else { break };
+            chain.push(next);
+        }
+        chain
+    }
+
+    fn has(&self, intents: &[usize]) -> bool {
+        self.mixes.iter().any(|mix| mix.intents.windows(intents.len()).any(|run| run == intents))
+    }
+
+    /// Whether a run of calls is a new task that a user could ask for. An agent's own checks are none.
+    fn is_worth_adding(&self, intents: &[usize]) -> bool {
+        intents.windows(2).all(|pair| leads_to(&self.plans[pair[0]], &self.plans[pair[1]])) && !self.has(intents)
+    }
+
+    /// The errand that has most in common with a tool, such as the withdrawal for which a balance is checked.
+    fn errand_for(&mut self, tool: usize) -> Option<Vec<usize>> {
+        let (plans, own) = (self.plans, topics(&self.plans[tool]));
+        let others = self.varied.get(&plans[tool].tool.definition.source)?;
+        let near = others.iter().skip(others.partition_point(|other| *other < tool.saturating_sub(PARTNERS / 2)));
+        let is_apart = |other: &usize| {
+            let is_anothers = plans[tool].tool.purpose.deed == Deed::Login && plans[*other].outcome.narrowed.is_own;
+            // A list is an errand of its own, unless another is about the same.
+            let is_unrelated = plans[tool].is_search() && topics(&plans[*other]).is_disjoint(&own);
+            !(is_anothers || is_unrelated || plans[tool].similar.contains(other)) && Self::suits(plans, &[tool], *other)
         };
-        let is_known = self.mixes.iter().any(|mix| mix.intents.windows(intents.len()).any(|run| run == intents));
-        intents.windows(2).all(follows) && !is_known
+        let others = near.take(PARTNERS).copied().filter(is_apart);
+        let partner = others.max_by_key(|other| {
+            let plan = &plans[*other];
+            (
+                plan.takes().count() == 0,
+                topics(plan).intersection(&own).count(),
+                plan.is_search(),
+                !self.covered[*other],
+            )
+        })?;
+        let mut errand = self.go_on(vec![partner]);
+        errand.retain(|other| Self::suits(plans, &[tool], *other));
+        Some(errand)
     }
 
     fn spare_links(&self) -> Vec<(usize, usize)> {
@@ -239,40 +319,26 @@ impl Mixer<'_> {
             plans[link.0].is_asked()
                 && !plans[link.0].is_frame()
                 && !used.contains(link)
-                && go_together(&plans[link.0], &plans[link.1])
+                && leads_to(&plans[link.0], &plans[link.1])
         });
         spare.take(LINK_MIXES.saturating_sub(self.mixes.len())).collect()
     }
 
-    /// Fills a mix up with related tools, so that a long dialogue has enough to ask for.
     fn add(&mut self, mut intents: Vec<usize>, mut similar: Vec<usize>, group: &str, note: &'static str) {
-        let plans = self.plans;
-        let (source, noun) =
-            (plans[intents[0]].tool.definition.source, plans[intents[intents.len() - 1]].tool.purpose.noun());
-        let varying = |intents: &[usize]| intents.iter().filter(|tool| plans[**tool].varies()).count();
-        while intents.len() < SIZE && note.is_empty() || varying(&intents) < 2 {
-            intents.iter().for_each(|tool| self.covered[*tool] = true);
-            let is_news = |tool: usize| {
-                intents
-                    .iter()
-                    .all(|other| go_together(&plans[*other], &plans[tool]) && !plans[*other].stand_ins.contains(&tool))
-            };
-            let (covered, last) = (&self.covered, &plans[intents[intents.len() - 1]]);
-            let mut keys = last.outcome.gives.iter().copied().chain(last.takes());
-            let linked = keys.find_map(|key| self.takers.get_mut(&key)?.take(covered, is_news));
-            let mut related = |noun| self.fillers.get_mut(&(source, noun))?.take(covered, is_news);
-            // With nothing related left, a tool that gives an id leads on to another.
-            let leader = || self.leaders.get_mut(&source).filter(|_| intents.len() == 1)?.take(covered, is_news);
-            let Some(next) = linked.or_else(|| related(noun)).or_else(leader).or_else(|| related("")) else { break };
-            // A record is used before it is closed or deleted.
-            let is_after = |tool: &usize| {
-                ends(&plans[*tool]) && plans[*tool].takes().any(|key| plans[next].takes().any(|own| own == key))
-            };
-            intents.insert(intents.iter().position(is_after).unwrap_or(intents.len()), next);
+        let (plans, source) = (self.plans, self.plans[intents[0]].tool.definition.source);
+        // With nothing to vary, all of its dialogues would be the same.
+        if intents.iter().all(|tool| plans[*tool].is_frame() || !plans[*tool].varies()) {
+            let errand = self.errand_for(intents[intents.len() - 1]).unwrap_or_default();
+            intents.extend(errand);
         }
         let (number, covered) = (self.mixes.len(), &self.covered);
         let has = |deeds: &[Deed]| intents.iter().any(|tool| deeds.contains(&plans[*tool].tool.purpose.deed));
-        let (opened, closed) = (has(&[Deed::Login, Deed::Prepare]), has(&[Deed::Logout]));
+        // What a search keeps to, such as the user's own tickets, may not be of whoever would log in.
+        let is_kept_to = plans[intents[0]].outcome.narrowed.is_own;
+        // Nobody asks where they are, or whether they are logged in, right after seeing to that.
+        let is_a_check = !plans[intents[0]].varies() && !plans[intents[0]].is_search();
+        let opened = has(&[Deed::Login, Deed::Prepare]) || is_kept_to || is_a_check;
+        let closed = has(&[Deed::Logout]);
         let opener = self
             .openers
             .get_mut(&source)

@@ -154,7 +154,8 @@ impl Plan<'_> {
 
     /// Whether two requests for it can differ.
     fn varies(&self) -> bool {
-        self.parameters.iter().any(|known| known.is_spoken() && known.is_certain() && known.ty != "boolean")
+        let is_usual = |known: &Parameter| known.is_certain() || known.has("column");
+        self.parameters.iter().any(|known| known.is_spoken() && is_usual(known) && known.ty != "boolean")
     }
 }
 

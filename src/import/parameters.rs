@@ -11,6 +11,7 @@ use super::kinds::{self, Kinds, Typed};
 use super::lexicon::{Deed, LEXICON};
 use super::notes::questions::Question;
 use super::shape::{Member, Ty};
+use super::stock::Facets;
 use super::values::Draft;
 use super::{Tool, english};
 use crate::engine::pack::identifier;
@@ -53,7 +54,7 @@ impl Parameter<'_> {
 
     /// Whether one id from a result would do for it.
     pub fn takes_one(&self) -> bool {
-        self.entry.keys.get("items").is_none_or(|counts| counts[0] == 1)
+        self.entry.keys.get("items").is_none_or(|counts| counts[0] == 1) && !self.has("several")
     }
 
     pub fn is_spoken(&self) -> bool {
@@ -143,9 +144,14 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
         }
         let is_made_id =
             typed.new_key.is_some_and(|key| kinds.keys.all[key].form != "name") || makes.is_some() && label == "ID";
-        let is_unusual = makes.is_some() && pattern!("status$|^complete").is_match(&label) || kind.ty() == "boolean";
+        let is_unusual = makes.is_some() && pattern!("status$|^complete").is_match(&label)
+            || kind.ty() == "boolean"
+            || LEXICON.labels.limit.matches(&label);
         let has_no_choice = kind.pool().len() == 1 && entry.keys.get("default") == kind.pool().first();
-        let is_sayable = is_sayable(member, &label) && !is_made_id && !has_no_choice;
+        // A reply has the subject of what it answers, and nobody readies only the past.
+        let is_implied =
+            is_reply(tool) && label == "subject" || purpose.deed == Deed::Prepare && LEXICON.labels.end.matches(&label);
+        let is_sayable = is_sayable(member, &label) && !is_made_id && !has_no_choice && !is_implied;
         let lacks_values = !member.required && is_sayable && (typed.is_unknown || kind.is_vague);
         let (ty, words) = (kind.ty().to_owned(), Entry::default());
         let mut parameter = Parameter { member, label, typed, ty, entry, words, lacks_values, is_essential: false };
@@ -159,9 +165,25 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
         parameters.push(parameter);
     }
     insist_on_essentials(tool, &mut parameters, kinds);
+    keep_to_one_person(tool, &mut parameters, kinds);
     place_dates(tool, &mut parameters);
     join_twins(&mut parameters);
     Ok(parameters)
+}
+
+fn is_reply(tool: &Tool) -> bool {
+    tool.purpose.verb == "reply" || tool.purpose.noun() == "reply"
+}
+
+/// A person who is named by a handle is given no other person's name or address.
+fn keep_to_one_person(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds) {
+    let is_handle = |known: &Parameter| known.is_certain() && known.label == "username";
+    let is_personal = |known: &Parameter| Facets::of(&kinds.all[&known.typed.kind].stock) == Some(Facets::Person);
+    let is_other = |known: &Parameter| known.is_spoken() && !known.is_certain() && !is_personal(known);
+    let is_record = |known: &Parameter| is_handle(known) && known.key().or(known.typed.new_key).is_some();
+    if tool.purpose.writes && parameters.iter().any(is_record) && parameters.iter().any(is_other) {
+        parameters.iter_mut().filter(|known| !known.is_certain() && is_personal(known)).for_each(Parameter::silence);
+    }
 }
 
 /// `find_by_tags` needs its tags.
@@ -188,9 +210,22 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
         .flat_map(|phrase| super::notes::slots(phrase))
         .map(|slot| slot.trim_start_matches("on_"))
         .collect();
+    // A booking is of some trip.
+    let is_other = |known: &&Parameter| known.key().is_some() && known.is_spoken() && !is_subject(known);
+    let is_open = deed == Deed::Create && parameters.iter().all(|known| !known.member.required);
+    let is_for_one = is_open && parameters.iter().filter(is_other).count() == 1;
+    let subject = subject.or(parameters.iter().position(|known| is_for_one && is_other(&known)));
     let is_named =
         parameters.iter().any(|known| known.member.required && pattern!("name$|^title$").is_match(&known.label));
     for (at, parameter) in parameters.iter_mut().enumerate() {
+        // A second id of the record would be another's.
+        if deed == Deed::Update
+            && has_subject
+            && is_subject(parameter)
+            && !LEXICON.labels.relative.matches(&parameter.label)
+        {
+            parameter.silence();
+        }
         let is_in_phrase = |phrase: &String| {
             super::notes::slots(phrase).any(|slot| slot.trim_start_matches("on_") == parameter.name())
         };
@@ -209,8 +244,8 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
                     && (parameter.label == "quantity"
                         || pattern!("^(name|title|subject)$").is_match(&parameter.label)
                             && !is_named
-                            && tool.purpose.verb != "reply")
-                || queries && LEXICON.labels.query.matches(&parameter.label));
+                            && !is_reply(tool))
+                || queries && (LEXICON.labels.query.matches(&parameter.label) || parameter.label == "name"));
         if parameter.is_essential && parameter.is_spoken() {
             parameter.insist();
         }
@@ -247,9 +282,16 @@ pub fn complete(tool: &Tool, parameters: &mut [Parameter]) -> Vec<Question> {
     let mut needs: Vec<Question> =
         parameters.iter().filter(lacking).map(|known| Question::of_value(tool, known)).collect();
     // An update changes something, a new record holds something, and a required object is not empty.
+    // The type of what is not known says nothing.
+    let lacks_object = parameters.iter().any(|known| known.lacks_values && known.ty == "object");
     let is_content = |known: &Parameter| {
-        known.key().is_none() && !LEXICON.labels.scope.matches(&known.label)
-            || tool.purpose.deed == Deed::Update && !known.member.required && !known.is_essential && !known.has("scope")
+        let is_tag = lacks_object && known.label.ends_with("type");
+        known.key().is_none() && !is_tag && !LEXICON.labels.scope.matches(&known.label)
+            || !is_tag
+                && tool.purpose.deed == Deed::Update
+                && !known.member.required
+                && !known.is_essential
+                && !known.has("scope")
     };
     let is_told = parameters.iter().any(|known| {
         known.is_spoken()
@@ -257,6 +299,17 @@ pub fn complete(tool: &Tool, parameters: &mut [Parameter]) -> Vec<Question> {
             && (is_content(known) || tool.purpose.deed == Deed::Create && known.key().is_some())
     });
     let changes = matches!(tool.purpose.deed, Deed::Update | Deed::Create) && tool.purpose.verb != "upload" && !is_told;
+    // Another title would make it another record, where there is anything else to change.
+    let is_title = |known: &Parameter| pattern!("^(name|title|subject)$").is_match(&known.label) && !known.is_certain();
+    if tool.purpose.deed == Deed::Update
+        && parameters.iter().any(|known| known.is_spoken() && is_content(known) && !is_title(known))
+    {
+        let unnoted = |known: &&mut Parameter| {
+            let mut slots = tool.asked.iter().flat_map(|phrase| super::notes::slots(phrase));
+            known.member.shape.evidence().phrases.is_empty() && slots.all(|slot| slot != known.name())
+        };
+        parameters.iter_mut().filter(|known| is_title(known)).filter(unnoted).for_each(Parameter::silence);
+    }
     let mut groups: IndexMap<String, Vec<&mut Parameter>> = IndexMap::new();
     for parameter in parameters.iter_mut() {
         let is_open = parameter.is_spoken() || parameter.lacks_values;

@@ -12,7 +12,7 @@ use super::{Plan, Tool, english, korean, purpose};
 use crate::engine::pack::identifier;
 
 /// How many cells the assistant reads out of a result, and of a row in a list.
-const CELLS_TOLD: usize = 4;
+const CELLS_TOLD: usize = 5;
 const CELLS_LISTED: usize = 2;
 
 /// Gives each parameter its phrases. No two of a tool get the same special one.
@@ -56,11 +56,20 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
             ("any", &any),
         ];
         let phrase = match key {
+            Some(_)
+                if is_sole_id
+                    && tool.purpose.deed == Deed::Update
+                    && tool.purpose.object.len() > 1
+                    && parameter.label.starts_with(tool.purpose.noun()) =>
+            {
+                "replacement"
+            }
+            None if tool.purpose.verb == "set" && tool.purpose.named[1..].join(" ") == parameter.label => "replacement",
             Some(key) if is_sole_id && LEXICON.labels.container.matches(&key.noun) => "container",
             Some(key)
                 if is_sole_id
                     && LEXICON.labels.means.matches(&key.called)
-                    && tool.purpose.writes
+                    && (tool.purpose.writes || tool.purpose.deed == Deed::Compute)
                     && tool.purpose.noun() != key.noun =>
             {
                 "means"
@@ -82,7 +91,14 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
         };
         if parameter.is_spoken() && !parameter.words.keys.contains_key("after") {
             if parameter.ty == "boolean" && !parameter.typed.list {
-                flag(parameter, &label, &mut words);
+                // Nobody turns on an option of which only the name is known.
+                let is_obscure = !flag(parameter, &label, &mut words)
+                    && described.is_empty()
+                    && noted.phrases.is_empty()
+                    && noted.called.is_none();
+                if is_obscure && !parameter.has("column") && !parameter.has("said") && parameter.has("default") {
+                    parameter.silence();
+                }
             } else {
                 // "Update it with the title X" might name the record by its title.
                 let is_change = tool.purpose.deed == Deed::Update && key.is_none() && !parameter.has("scope");
@@ -97,7 +113,7 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
         if parameter.member.required && parameter.is_spoken() {
             let ask = match phrase {
                 _ if parameter.ty == "boolean" => "ask_flag",
-                "container" | "id" | "means" => "ask_id",
+                "container" | "id" | "means" | "replacement" if key.is_some() => "ask_id",
                 _ => "ask",
             };
             words.set(
@@ -115,6 +131,11 @@ pub fn word_parameters(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds)
 pub fn is_measure(label: &str) -> bool {
     !pattern!(r"(?i)\b(of|id|number|code|status|year|month|line|position|page|port|[a-z]|at|to|from|in)\b|s$")
         .is_match(label)
+}
+
+/// "Number of shares", where a description opens so.
+fn counted(description: &str) -> Option<String> {
+    Some(pattern!(r"(?i)^(?:the )?(number of \w+s)\b").captures(description)?[1].to_lowercase())
 }
 
 /// An id goes by its record's noun, and a name that says too little by its description.
@@ -145,13 +166,17 @@ fn spoken_label(parameter: &Parameter, tool: &Tool, kinds: &Kinds) -> String {
             english::called(&rest).to_owned()
         };
     }
-    let counted = pattern!(r"(?i)^(?:the )?(number of \w+s)\b").captures(description);
+    // A text's format matters only where the tool takes another too.
+    let is_body = |name: &str| english::words(name).first().is_some_and(|word| word == "body");
+    let bodies = tool.definition.input.members.iter().filter(|member| is_body(&member.name));
+    if label.starts_with("body ") && bodies.count() == 1 {
+        return "text".to_owned();
+    }
+
     let owned = pattern!(r"(?i)^(?:the )?name of the (\w+)\.?\s*$").captures(description);
     let qualified = pattern!(r"(?i)^((?:source|destination|target) (\w+))\.?\s*$").captures(description);
-    match (counted, owned, qualified) {
-        (Some(found), ..) if parameter.ty == "integer" && !LEXICON.labels.limit.matches(label) => {
-            found[1].to_lowercase()
-        }
+    match (counted(description), owned, qualified) {
+        (Some(counted), ..) if parameter.ty == "integer" && !LEXICON.labels.limit.matches(label) => counted,
         (_, Some(found), _) if label == "name" && found[1] != *tool.purpose.noun() => {
             format!("{} name", found[1].to_lowercase())
         }
@@ -161,8 +186,9 @@ fn spoken_label(parameter: &Parameter, tool: &Tool, kinds: &Kinds) -> String {
     }
 }
 
-/// A flag is put as its description puts it, where that is a short verb phrase, and else by its name.
-fn flag(parameter: &Parameter, label: &str, words: &mut Entry) {
+/// A flag is put as its description puts it, where that is a short verb phrase, and else by its name. Says whether it
+/// has such a phrase.
+fn flag(parameter: &Parameter, label: &str, words: &mut Entry) -> bool {
     let condition = pattern!(
         r"(?i)^(?:\[optional\] )?(?:(?:if|when) (?:set to )?true,? |whether (?:or not )?to |set (?:this )?to true to )?(only )?"
     );
@@ -205,6 +231,7 @@ fn flag(parameter: &Parameter, label: &str, words: &mut Entry) {
     words.set("after", say("after"));
     words.set("alone", say("alone"));
     words.set("when", json!({"false": {"after": say("after_off"), "alone": say("alone_off")}}));
+    !plain.is_empty()
 }
 
 pub fn slot(name: &str) -> Option<String> {
@@ -221,16 +248,28 @@ fn is_a_status(fact: &Fact, kinds: &Kinds) -> bool {
     LEXICON.labels.status.matches(&fact.label) && !is_a_place
 }
 
+/// Whether a result always says that all went well.
+fn is_a_success(fact: &Fact, outcome: &Outcome) -> bool {
+    let draw = outcome.returns.get(&fact.name).and_then(|entry| entry.keys.get("draw")?.as_str());
+    draw.is_some_and(|draw| LEXICON.labels.success.matches(draw.trim_matches('\'')))
+}
+
 /// The news of a result that the assistant reads out: what names a record and tells its state, before the rest.
 pub fn told<'o>(outcome: &'o Outcome, kinds: &Kinds) -> Vec<&'o Fact> {
-    let is_sole = outcome.news.len() == 1;
+    // A flag is the answer to a question, but not to a request for a record.
+    let is_record = matches!(outcome.role, Role::Finds(_) | Role::Reads(..));
+    let is_flag = |fact: &Fact| kinds.all.get(&fact.typed.kind).is_some_and(|kind| kind.ty() == "boolean");
+    let is_sole = matches!(&outcome.news[..], [only] if !(is_record && is_flag(only)));
     let kind = |fact: &Fact| kinds.all.get(&fact.typed.kind);
     let is_told = |fact: &&Fact| {
         let is_plain = kind(fact).is_none_or(|kind| !kind.is_vague && kind.ty() != "boolean")
             && !fact.typed.list
             && (!fact.nullable || fact.label == "body");
         !fact.typed.is_unknown
-            && (is_sole || is_plain && (fact.typed.key.is_some() || !LEXICON.labels.untold.matches(&fact.label)))
+            && (is_sole
+                || is_plain
+                    && (fact.typed.key.is_some() && (fact.label != "ID" || outcome.subject.is_none())
+                        || !LEXICON.labels.untold.matches(&fact.label)))
     };
     let weight = |fact: &Fact| match kind(fact) {
         _ if is_a_status(fact, kinds) || pattern!("^(name|title|subject)$").is_match(&fact.label) => 0,
@@ -244,16 +283,24 @@ pub fn told<'o>(outcome: &'o Outcome, kinds: &Kinds) -> Vec<&'o Fact> {
         _ => 2,
     };
     let mut told: Vec<(usize, &Fact)> = outcome.news.iter().filter(is_told).enumerate().collect();
+    // Nothing is said twice, as a part of a name would be.
+    let stock = |fact: &Fact| kind(fact).map_or("", |kind| kind.stock.as_str());
+    let (has_name, mut labels) =
+        (told.iter().any(|(_, fact)| stock(fact) == "person"), rustc_hash::FxHashSet::default());
+    told.retain(|(_, fact)| {
+        labels.insert(&fact.label) && !(has_name && ["first_name", "last_name"].contains(&stock(fact)))
+    });
     told.sort_by_key(|(_, fact)| weight(fact));
     let has_more = told.first().is_some_and(|(_, fact)| weight(fact) < 3);
     told.retain(|(_, fact)| weight(fact) < 3 || !has_more);
     told.truncate(CELLS_TOLD);
-    told.sort_by_key(|(place, _)| *place);
+    told.sort_by_key(|(place, fact)| (weight(fact) > 0, *place));
     told.into_iter().map(|(_, fact)| fact).collect()
 }
 
 /// What the assistant says once a tool that is no search has run.
-pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<String> {
+pub fn done(plan: &Plan, kinds: &Kinds) -> Vec<String> {
+    let Plan { tool, outcome, request, .. } = plan;
     let (mut told, is_sole) = (told(outcome, kinds), outcome.news.len() == 1);
     let subject = outcome.subject.as_deref().and_then(slot);
     // "Order 5 is pending" comes before the order's other cells.
@@ -263,15 +310,27 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
         .position(is_status)
         .filter(|_| subject.is_some() && !tool.purpose.writes && tool.purpose.deed != Deed::Compute);
     let status = status.and_then(|at| slot(&told.remove(at).name));
+    // The user knows what they have had it worked out with.
+    told.retain(|fact| is_sole || tool.purpose.deed != Deed::Compute || subject.is_none() || fact.label != "name");
     let fact = |fact: &&Fact| {
         let kind = kinds.all.get(&fact.typed.kind);
         let key = match kind.map_or("number", |kind| kind.ty()) {
             "boolean" if pattern!("(?i)login|logged|auth").is_match(tool.name()) => "fact_login",
             "boolean" => "fact_flag",
+            "text" if is_a_success(fact, outcome) => "fact_success",
             _ if fact.typed.list => "fact_list",
+            "text" if kind?.stock == "content" && fact.label.starts_with("matching") => "fact_match",
             "text" if kind?.stock == "content" => "fact_text",
             _ if fact.typed.key.is_some() && is_sole && !pattern!("symbol|ticker").is_match(&fact.label) => {
                 "fact_found"
+            }
+            _ if !is_sole
+                && fact
+                    .typed
+                    .key
+                    .is_some_and(|(key, _)| LEXICON.labels.container.matches(&kinds.keys.all[key].noun)) =>
+            {
+                "fact_container"
             }
             _ if fact.typed.key.is_some_and(|(key, _)| fact.label.starts_with(&kinds.keys.all[key].called))
                 && !is_sole =>
@@ -282,15 +341,28 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
             _ => "fact",
         };
         let label = if fact.typed.key.is_some() { fact.label.trim_end_matches(" ID") } else { &fact.label };
-        let label = fact.called.as_deref().unwrap_or_else(|| english::called(label));
+        let counted = counted(&fact.description).filter(|_| label == "amount");
+        let label = fact.called.as_deref().or(counted.as_deref()).unwrap_or_else(|| english::called(label));
+        let is_in =
+            |other: &Fact, stock: &str| kinds.all.get(&other.typed.kind).is_some_and(|kind| kind.stock == stock);
+        if let Some(street) =
+            outcome.news.iter().find(|other| is_in(fact, "city") && is_in(other, "street") && !other.nullable)
+        {
+            return Some(
+                PHRASES.one("fact_address", &[("street", &slot(&street.name)?), ("value", &slot(&fact.name)?)]),
+            );
+        }
         Some(PHRASES.one(key, &[("label", label), ("value", &slot(&fact.name)?), ("slot", &fact.name)]))
     };
-    told.sort_by_key(|fact| fact.typed.key.is_none());
+    told.sort_by_key(|fact| fact.typed.key.is_some());
     let facts = joined(told.iter().filter_map(fact).collect());
     let is_named =
         |name: &&str| outcome.returns[*name].keys["draw"].as_str().is_some_and(|draw| identifier(draw) == draw);
-    let made = outcome.made.as_deref().filter(|name| !is_named(name)).and_then(slot);
-    let past = request.in_the_past().filter(|_| tool.asked.is_empty()).or_else(|| in_the_past(tool.asked.first()?));
+    // An id that is made up, and that no tool takes, is of no use to anyone.
+    let is_real = tool.definition.output.is_some() || outcome.gives.iter().any(|key| kinds.keys.all[*key].is_taken);
+    let made = outcome.made.as_deref().filter(|name| is_real && !is_named(name)).and_then(slot);
+    let past = tool.asked.iter().find_map(|phrase| in_the_past(phrase)).or_else(|| request.in_the_past());
+    let past = past.map(|past| if tool.purpose.writes { with_values(past, plan, kinds) } else { past });
     let key = match (tool.purpose.deed, &made) {
         (Deed::Login, _) => "done_login",
         (Deed::Logout, _) => "done_logout",
@@ -302,7 +374,13 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
         // "The current folder is X" says it all.
         _ if tool.purpose.writes && tool.purpose.deed != Deed::Prepare => "done_with",
         (Deed::Compute, _) if told.iter().any(is_status) => "done_with",
-        _ if subject.is_some() && !matches!(outcome.role, Role::ActsOn(..) if is_sole) => "done_read_of",
+        _ if subject.is_some()
+            && !told
+                .iter()
+                .any(|fact| is_sole && kinds.all.get(&fact.typed.kind).is_some_and(|kind| kind.stock == "content")) =>
+        {
+            "done_read_of"
+        }
         _ => "done_read",
     };
     let did = past.map_or_else(
@@ -310,7 +388,53 @@ pub fn done(Plan { tool, outcome, request, .. }: &Plan, kinds: &Kinds) -> Vec<St
         |past| PHRASES.one(if tool.purpose.writes { "did" } else { "did_read" }, &[("past", &past)]),
     );
     let (value, status) = (made.or(subject).unwrap_or_default(), status.unwrap_or_default());
-    PHRASES.say(key, &[("status", &status), ("did", &did), ("facts", &facts), ("value", &value)])
+    let changes = changes(plan, &did, kinds);
+    let said = PHRASES.say(key, &[("status", &status), ("did", &did), ("facts", &facts), ("value", &value)]);
+    said.into_iter().map(|said| said + &changes).collect()
+}
+
+/// The parameters that users state, and that a phrase does not name.
+fn unnamed<'p>(plan: &'p Plan, phrase: &'p str) -> impl Iterator<Item = (&'p Parameter<'p>, String)> {
+    let spoken = plan.parameters.iter().filter(|known| known.is_spoken() && known.ty != "boolean");
+    let open = spoken.filter(|known| !LEXICON.privacy.secret.matches(&known.label));
+    open.filter_map(|known| Some((known, slot(known.name()).filter(|slot| !phrase.contains(slot))?)))
+}
+
+/// The assistant says what a write was done with, as the user said it, but does not read a long text back.
+fn with_values(past: String, plan: &Plan, kinds: &Kinds) -> String {
+    let is_update = plan.tool.purpose.deed == Deed::Update;
+    let is_brief = |known: &Parameter| {
+        let kind = &kinds.all[&known.typed.kind];
+        !kind.is_vague && (!kind.is_free() || LEXICON.labels.name.matches(&known.label))
+    };
+    let given = unnamed(plan, &past)
+        .filter(|(known, _)| known.is_certain() && is_brief(known) && (!is_update || known.key().is_some()));
+    let mut phrases: Vec<String> = given
+        .filter_map(|(known, slot)| {
+            let phrase = known.words.keys.get("after")?[0].as_str()?;
+            let is_plain = phrase.contains("{{ value }}") && !phrase.contains('@');
+            is_plain.then(|| english::said_back(&phrase.replace("{{ value }}", &slot)))
+        })
+        .collect();
+    phrases.sort_by_key(|phrase| (phrase.starts_with(','), phrase.starts_with("with ")));
+    phrases.into_iter().fold(past, |said, phrase| match phrase.strip_prefix("with ") {
+        Some(rest) if said.contains(" with ") => format!("{said} and {rest}"),
+        _ => format!("{said} {phrase}").replace(" ,", ","),
+    })
+}
+
+/// After an update, a sentence for each value that it was given.
+pub fn changes(plan: &Plan, said: &str, kinds: &Kinds) -> String {
+    let is_change =
+        |known: &Parameter| known.key().is_none() && !known.has("scope") && !known.typed.list && !known.has("default");
+    let given = unnamed(plan, said).filter(|(known, _)| plan.tool.purpose.deed == Deed::Update && is_change(known));
+    let sentence = |(known, value): (&Parameter, String)| {
+        let label = known.words.keys.get("names")?[0].as_str()?;
+        Some(
+            kinds.stock.language.phrases.one("changed", &[("slot", known.name()), ("label", label), ("value", &value)]),
+        )
+    };
+    given.filter_map(sentence).collect()
 }
 
 /// A noted phrase as the assistant reports it, unless it speaks as the user.
@@ -355,12 +479,14 @@ pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
     let cell = |(essence, column): &(&String, &Column)| {
         let kind = &kinds.all[&column.typed.kind];
         // These say what they are.
-        let is_bare = *essence == "status" && kind.ty() == "text"
+        let is_bare = (*essence == "status" || *essence == "type" && kind.is_listed()) && kind.ty() == "text"
             || ["date", "timestamp", "city", "email"].contains(&column.label.as_str())
             || kind.is_money
                 && ["price", "amount", "total"].contains(&column.label.as_str())
                 && kind.words.keys.contains_key("say");
-        if is_bare {
+        if *essence == "sender email" && language.is_english() {
+            Some(words.one("cell_sender", &[("value", &slot(&column.name)?)]))
+        } else if is_bare {
             slot(&column.name)
         } else {
             Some(words.one("cell", &[("label", &name(column)?), ("value", &slot(&column.name)?)]))
@@ -379,8 +505,10 @@ pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
     let row = words.say(key, &[("head", &head), ("cells", &cells), ("noun", &entity.called)]);
     let many = if language.is_english() { english::plural(&entity.called) } else { entity.called.clone() };
     // A user asks only about a cell that has a name here. With none at all, every column's own name would serve.
-    let is_asked_about =
-        |column: &Column| !["first_name", "last_name", "unit"].contains(&kinds.all[&column.typed.kind].stock.as_str());
+    let is_asked_about = |column: &Column| {
+        !pattern!("^(first_name|last_name|unit|state|us|postal|city|street)(_|$)")
+            .is_match(&kinds.all[&column.typed.kind].stock)
+    };
     let named = others
         .iter()
         .filter(|(_, column)| is_asked_about(column))

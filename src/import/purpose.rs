@@ -263,7 +263,7 @@ impl Purpose {
             && by.is_some()
             && tool.input.members.iter().any(|member| member.required);
         let is_word = |word: &String| {
-            pattern!("[aeiouy]").is_match(word) || english::spelled(word) != word || LEXICON.short_words.has(word)
+            pattern!("[aeiouy+]").is_match(word) || english::spelled(word) != word || LEXICON.short_words.has(word)
         };
         let is_explained = from_name.is_some()
             || tool.route.is_some()

@@ -241,7 +241,13 @@ pub fn documents(source: &Source) -> Result<Vec<Json>> {
         with_snippet: false,
         budget: serde_saphyr::budget! { max_nodes: 20_000_000, max_events: 60_000_000, max_total_scalar_bytes: 256 << 20 },
     };
-    match serde_saphyr::from_str_with_options(&source.text, options) {
+    // JavaScript writes the ends of 64 bits as whole numbers that lie just past them. JSON takes those as fractions.
+    let bound = pattern!(r"(?m)([mM](?:in|ax)imum: +)(-?\d{19,})(\r?)$");
+    let text = bound.replace_all(&source.text, |found: &regex::Captures| {
+        let fits = found[2].parse::<i64>().is_ok() || found[2].parse::<u64>().is_ok();
+        format!("{}{}{}{}", &found[1], &found[2], if fits { "" } else { ".0" }, &found[3])
+    });
+    match serde_saphyr::from_str_with_options(&text, options) {
         Ok(document) => Ok(vec![document]),
         Err(error) => {
             let line = error.location().map(|location| Place::line(&source.name, location.line() as usize));

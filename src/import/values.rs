@@ -145,11 +145,13 @@ fn speak(Setting { stock, .. }: Setting, draft: &mut Draft, meanings: &dyn Fn(&J
         pairs.filter_map(|(value, form)| Some((plain(value), json!([form.as_ref()?])))).collect();
     let reads_well = |value: &Json| {
         let text = spoken.get(&plain(value)).and_then(|forms| forms[0].as_str()).or(value.as_str());
-        text.is_none_or(|text| {
-            pattern!(r"^[\p{L}\d][\p{L}\d-]+( [\p{L}\d-]+)?$").is_match(text)
-                && !LEXICON.determiners.has(text)
-                && !LEXICON.prepositions.has(text)
-        })
+        let is_explained = spoken.contains_key(&plain(value)) && meanings(value).is_some();
+        is_explained
+            || text.is_none_or(|text| {
+                pattern!(r"^[\p{L}\d][\p{L}\d-]+( [\p{L}\d-]+)?$").is_match(text)
+                    && !LEXICON.determiners.has(text)
+                    && !LEXICON.prepositions.has(text)
+            })
     };
     draft.words.set("say", (!draft.pool().iter().all(reads_well)).then(|| stock.language.phrases.say("quoted", &[])));
     // The real tool takes only the code.
@@ -372,7 +374,9 @@ fn text(setting: Setting, owner: Owner, whole: &str, shape: &Shape) -> Option<Dr
     let is_personal = Facets::of(pool).is_some() || rule.is_some_and(|rule| rule.free);
     let recorded = allowed(stock.like(&evidence.forms, LOOK_ALIKES, whole));
     let has_choices = given.len() > 2 && !is_personal || given.len() == 2 && rule.is_some_and(|rule| rule.choice);
-    let (stocked, examples, note) = if !evidence.values.is_empty() {
+    // One example of a result shows its form, and would be the name of every record.
+    let is_token = evidence.is_example && evidence.values.len() == 1 && is_settled && !vague;
+    let (stocked, examples, note) = if !evidence.values.is_empty() && !is_token {
         ("", allowed(evidence.values.iter().map(plain).collect()), evidence.witness.credit())
     } else if is_settled && !has_choices {
         (pool, usual, "by its name")
@@ -400,7 +404,7 @@ fn text(setting: Setting, owner: Owner, whole: &str, shape: &Shape) -> Option<Dr
         Entry::default().with("free", free && evidence.spoken.is_empty()).with("examples", examples).noting(note);
     draft.entry.keys.extend(is_shared.then(|| ("holdout".to_owned(), json!(false))));
     let sorts_things = evidence.witness != Witness::Notes || LEXICON.privacy.category.matches(whole);
-    if !evidence.spoken.is_empty() || sorts_things && !evidence.values.is_empty() && !free {
+    if !evidence.spoken.is_empty() || sorts_things && !evidence.values.is_empty() && !free && !is_token {
         speak(setting, &mut draft, &|value| spoken_by(evidence, value));
     } else if !free
         && !rule.is_some_and(|rule| rule.bare)

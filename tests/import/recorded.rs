@@ -138,7 +138,10 @@ fn the_retail_log_of_tau2_gives_its_nesting_and_none_of_its_people() {
     summary(&scratch, "--calls calls.jsonl");
     sound_dialogues(&scratch, "--test 40");
     let played = exchanges(&scratch);
-    let mut orders = played.iter().flatten().filter(|(name, ..)| name == "get_order_details").peekable();
+    // A user may mistype an id.
+    let is_found = |result: &Json| result.get("error").is_none();
+    let lookups = played.iter().flatten().filter(|(name, _, result)| name == "get_order_details" && is_found(result));
+    let mut orders = lookups.peekable();
     assert!(orders.peek().is_some());
     for (.., order) in orders {
         assert!(order["order_id"].as_str().unwrap().starts_with("#W"), "{order}");

@@ -171,3 +171,41 @@ fn an_address_agrees_with_itself_and_a_person_has_one_name() {
     assert!(people > 0 && cities.len() > 1 && cities.len() == places.len(), "{places:?}");
     assert!(places.iter().all(|(_, state, _)| *state != "open"));
 }
+
+#[test]
+fn a_search_for_what_is_before_a_day_leaves_that_day_out() {
+    let day = json!({"type": "string", "format": "date"});
+    let receipts = whole(json!({"receipts": list(whole(json!({"receipt_id": {"type": "integer"}, "date": day})))}));
+    let search = tool("list_receipts", "List receipts.", whole(json!({"before": day})));
+    let mut rows = 0;
+    for (_, given, result) in played(&[with_output(search, receipts)]).iter().flatten() {
+        for row in result["receipts"].as_array().unwrap() {
+            assert!(row["date"].as_str().unwrap() < given["before"].as_str().unwrap(), "{given} found {row}");
+            rows += 1;
+        }
+    }
+    assert!(rows > 0);
+}
+
+#[test]
+fn a_user_acts_on_a_record_that_was_listed_and_never_ends_one_that_is_over_or_new() {
+    let (id, text) = (json!({"ticket_id": {"type": "integer"}}), json!({"type": "string"}));
+    let status = json!({"type": "string", "enum": ["open", "resolved", "closed"]});
+    let ticket = whole(json!({"ticket_id": {"type": "integer"}, "title": text, "status": status}));
+    let dialogues = played(&[
+        with_output(tool("list_tickets", "List tickets.", object(&[], json!({"status": status}))), list(ticket)),
+        tool("create_ticket", "Create a ticket.", whole(json!({"title": text}))),
+        tool("resolve_ticket", "Resolve a ticket.", whole(id.clone())),
+        tool("close_ticket", "Close a ticket.", whole(id)),
+    ]);
+    let mut ended = 0;
+    for calls in &dialogues {
+        let listed: Vec<&Json> = calls.iter().flat_map(|(.., result)| result.as_array()).flatten().collect();
+        for (_, given, _) in calls.iter().filter(|(_, given, _)| given.get("ticket_id").is_some()) {
+            let row = listed.iter().find(|row| row["ticket_id"] == given["ticket_id"]);
+            assert_eq!(row.map(|row| &row["status"]), Some(&json!("open")), "{calls:?}");
+            ended += 1;
+        }
+    }
+    assert!(ended > 5);
+}

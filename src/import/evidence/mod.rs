@@ -40,6 +40,8 @@ pub struct IdOf {
 pub struct Evidence {
     /// Who gave the values, the range or the forms.
     pub witness: Witness,
+    /// Its values are from a noted example of a result.
+    pub is_example: bool,
     pub values: Vec<Json>,
     /// What users say for each of `values`, where that is not the value itself.
     pub spoken: Vec<String>,

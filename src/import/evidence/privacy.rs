@@ -111,7 +111,8 @@ impl Censor<'_> {
 
     fn witness(&self, shape: &mut Shape, tell: impl FnOnce(&mut super::Evidence)) {
         let evidence = shape.evidence_mut();
-        evidence.witness = if matches!(self, Self::Nobody) { Witness::Notes } else { Witness::Calls };
+        evidence.is_example = matches!(self, Self::Nobody);
+        evidence.witness = if evidence.is_example { Witness::Notes } else { Witness::Calls };
         tell(evidence);
     }
 

@@ -140,6 +140,7 @@ fn give_values(note: &Note, shape: &mut Shape) -> Result<(), String> {
         evidence.date_format = Some(("%Y-%m-%d".into(), false));
     } else {
         (evidence.values, evidence.spoken, evidence.range) = (values, spoken, None);
+        evidence.is_example = false;
     }
     Ok(())
 }

@@ -112,7 +112,25 @@ impl Entity {
         self.rows = usual.min(most).min(people.filter(|_| parent.is_none()).unwrap_or(usize::MAX)).max(1);
     }
 
+    /// A cell that a row's name gives away agrees with it, as the family of "GCC 14" does.
+    fn draw_from_names(&mut self, kinds: &Kinds) {
+        let Some(label) = self.label().map(|label| &self.columns[label]).filter(|label| !label.nullable) else {
+            return;
+        };
+        let (label, names) = (label.name.clone(), &kinds.all[&label.typed.kind]);
+        for column in self.columns.values_mut().filter(|column| column.draw.is_none() && !column.typed.list) {
+            let Some(kind) = kinds.all.get(&column.typed.kind).filter(|kind| kind.is_listed()) else { continue };
+            let pair = |name: &str| {
+                let value = kind.texts().find(|value| name.split(' ').any(|word| word.eq_ignore_ascii_case(value)))?;
+                Some(format!("{}: {}", quoted(name), quoted(value)))
+            };
+            let pairs = names.texts().map(pair).collect::<Option<Vec<_>>>().filter(|pairs| !pairs.is_empty());
+            column.draw = pairs.map(|pairs| format!("{{{}}}[{label}]", pairs.join(", ")));
+        }
+    }
+
     fn draw_cells(&mut self, ids: Option<Facet>, kinds: &Kinds) {
+        self.draw_from_names(kinds);
         let mut facets = Vec::from_iter(ids);
         let mut columns: Vec<&mut Column> = self.columns.values_mut().filter(|column| column.draw.is_none()).collect();
         let facet =
@@ -182,6 +200,16 @@ impl Records {
     fn draws_from_parent(&self, at: usize, essence: &str, parent: usize) -> Vec<(String, String)> {
         let (own, outer) = (&self.entities[at], &self.entities[parent]);
         let mut draws = vec![(essence.to_owned(), format!("deal({}).{}", outer.name, outer.columns[KEY].name))];
+        // The messages of a thread have its subject, and are no later than it.
+        if let Some((cell, whole)) = own.columns.get("subject").zip(outer.columns.get("subject"))
+            && (&cell.typed.kind, false) == (&whole.typed.kind, whole.nullable)
+        {
+            draws.push(("subject".into(), format!("{}[{}].{}", outer.name, own.columns[essence].name, whole.name)));
+            let date = outer.columns.get("date").filter(|date| !date.nullable && own.columns.contains_key("date"));
+            let draw =
+                |date: &Column| format!("{}[{}].{} - between(0, 2)", outer.name, own.columns[essence].name, date.name);
+            draws.extend(date.map(|date| ("date".into(), draw(date))));
+        }
         for (other, column) in
             own.columns.iter().filter(|(other, column)| *other != essence && *other != KEY && !column.typed.list)
         {

@@ -303,7 +303,11 @@ impl Records {
         let names: &[&str] = match LEXICON.labels.written.matches(&noun) {
             _ if !shown.is_empty() => &[],
             true if kinds.mail.contains(&source) && pattern!("^(message|e?mail|thread|draft)$").is_match(&noun) => {
-                &["subject", "body"]
+                if noun == "thread" {
+                    &["subject"]
+                } else {
+                    &["subject", "sender_email", "body"]
+                }
             }
             true if LEXICON.labels.remark.matches(&noun) => &["text"],
             true => &["title"],

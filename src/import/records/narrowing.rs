@@ -21,6 +21,8 @@ const UNNARROWED: usize = 9;
 pub struct Narrowed {
     pub fixed: Map<String, Json>,
     pub page_size: Option<usize>,
+    /// It keeps to the records of the user who is logged in.
+    pub is_own: bool,
 }
 
 /// How a parameter chooses a page, if it does.
@@ -103,6 +105,11 @@ impl Records {
                 && (parameter.is_spoken() || parameter.has("context"));
             own.is_scoped |= is_scope && (parameter.is_certain() || parameter.has("default"));
             parameter.entry.set("test", if test.is_empty() { "none" } else { test });
+            // A search takes its values from rows, one at a time.
+            if name.is_some() && parameter.member.shape.shortest < Some(2) && !parameter.takes_one() {
+                parameter.entry.keys.shift_remove("items");
+                parameter.entry.set("several", 1.0);
+            }
             parameter.entry.set("column", name);
             parameter.entry.keys.shift_remove("scope");
             parameter.entry.set("scope", is_scope);
@@ -110,8 +117,25 @@ impl Records {
         if !is_lookup {
             narrowed.page_size = narrowed.page_size.or(is_paged.then_some(most));
             narrowed.fixed = self.subset(entity, tool, parameters, narrowed.page_size.is_some(), kinds);
+            let own = self.own_records(entity, tool, kinds);
+            narrowed.is_own = own.is_some();
+            narrowed.fixed.extend(own);
         }
         narrowed
+    }
+
+    /// The cell that all of "the tickets created by the current user" have.
+    fn own_records(&mut self, entity: usize, tool: &Tool, kinds: &Kinds) -> Option<(String, Json)> {
+        let is_own = pattern!(r"(?i)\b(created|owned|written) by the (current|authenticated|logged.in) user");
+        is_own.is_match(&tool.definition.summary).then_some(())?;
+        let mut columns = self.entities[entity].columns.values_mut();
+        let column = columns.find(|column| pattern!("^(created by|creator|owner|author)$").is_match(&column.label))?;
+        let is_plain = column.typed.key.is_none() && !column.typed.list && !column.tested;
+        let people: Vec<&str> = kinds.all[&column.typed.kind].texts().take(12).collect();
+        let user = *people.first().filter(|_| is_plain)?;
+        let any = people.iter().map(|one| quoted(one)).collect::<Vec<_>>().join(", ");
+        column.draw = Some(format!("{} if row == 0 or chance(0.4) else pick([{any}])", quoted(user)));
+        Some((column.name.clone(), json!(user)))
     }
 
     /// The cells of the rows that a tool keeps to, as "overdue invoices" and "the watchlist" do. Two searches that take
@@ -184,7 +208,17 @@ impl Records {
             "text" if (labels.query.matches(&label) || label == "name" && !is_sort) && is_single => {
                 ("contains", self.searched_text(entity, parameter, kinds))
             }
-            "date" if is_single && let Some((_, test)) = bound => (test, self.dated(entity, parameter, kinds)),
+            "date" if is_single && let Some((_, test)) = bound => {
+                let column = self.dated(entity, parameter, kinds);
+                (
+                    test,
+                    if label.split(' ').any(|word| word == "before") {
+                        column.map(|column| self.day_after(entity, &column))
+                    } else {
+                        column
+                    },
+                )
+            }
             "integer" | "number" if let Some(found) = limit.as_ref().filter(|_| is_single) => {
                 let part = |groups: [usize; 2]| {
                     groups.iter().find_map(|group| found.get(*group)).map_or("", |part| part.as_str())
@@ -229,8 +263,14 @@ impl Records {
                 !kind.is_listed() || !cells.is_listed() || wanted.iter().any(|value| cells.pool().contains(value));
             is_same_id && overlaps && (cells.ty() == kind.ty() || kind.ty() == "date" && cells.ty() == "datetime")
         };
-        let found = self.namesake(entity, &leaf);
         let own = &self.entities[entity];
+        // The day of a trip is that on which it starts.
+        let is_start = |(_, column): &(&String, &Column)| {
+            kinds.all.get(&column.typed.kind).is_some_and(|kind| kind.ty().starts_with("date"))
+                && LEXICON.labels.start.matches(&column.label)
+        };
+        let start = own.columns.iter().find(is_start).filter(|_| parameter.label == "date");
+        let found = self.namesake(entity, &leaf).or(start.map(|(essence, _)| essence.clone()));
         let fresh = format!("{}{}", leaf.essence(&own.noun), if found.is_some() { " asked" } else { "" });
         let essence = found.filter(suits).or(adds.then_some(fresh))?;
         let column = self.entities[entity].add(&essence, Column { nullable: typed.is_unknown, ..leaf.column() });
@@ -239,7 +279,11 @@ impl Records {
         if typed.key.is_none() && column.typed.kind != typed.kind {
             if matching::holds_all(leaf.shape, cells) && cells.ty() == kind.ty() && !column.typed.is_unknown {
                 parameter.adopt(&column.typed.kind);
-            } else if !cells.is_listed() && !column.tested && !typed.is_unknown {
+            } else if !cells.is_listed()
+                && !column.tested
+                && !typed.is_unknown
+                && (cells.ty(), kind.ty()) != ("datetime", "date")
+            {
                 (column.typed, column.nullable) = (Typed { list: column.typed.list, ..typed.clone() }, false);
             } else if kind.is_listed() {
                 let shared = wanted.iter().filter(|value| cells.pool().contains(value));
@@ -313,7 +357,9 @@ impl Records {
     fn dated(&mut self, entity: usize, parameter: &Parameter, kinds: &Kinds) -> Option<String> {
         let own = &mut self.entities[entity];
         let is_date = |(_, column): &(&String, &Column)| {
-            !column.typed.list && kinds.all[&column.typed.kind].ty().starts_with("date")
+            !column.name.starts_with('_')
+                && !column.typed.list
+                && kinds.all[&column.typed.kind].ty().starts_with("date")
         };
         let is_named = |(essence, _): &(&String, &Column)| {
             parameter.label.split(' ').any(|word| word.len() > 2 && essence.starts_with(word))
@@ -330,6 +376,15 @@ impl Records {
         column.typed = parameter.typed.clone();
         column.draw = Some(if looks_back { "today - between(2, 75)" } else { "today + between(10, 40)" }.into());
         Some(essence)
+    }
+
+    /// A hidden column for the day after a date. A bound takes in its own day, and "before" does not.
+    fn day_after(&mut self, entity: usize, date: &str) -> String {
+        let (own, essence) = (&mut self.entities[entity], format!("_after {date}"));
+        let Column { name, typed, .. } = &own.columns[date];
+        let (name, typed, draw) = (format!("_after_{name}"), typed.clone(), Some(format!("{name} + 1")));
+        own.add(&essence, Column { name, typed, draw, ..Column::default() });
+        essence
     }
 
     /// The number that a bound is on. The column's own kind spans all its cells, so it is best wherever the schema

@@ -23,6 +23,8 @@ pub struct Request {
     slots: Vec<Slot>,
     /// Words that follow the values.
     tail: String,
+    /// The phrase that gives an address.
+    address: String,
     /// How the assistant says which of two states a flag has chosen.
     state: String,
     /// The description gave no phrase, so the name had to.
@@ -81,8 +83,8 @@ impl Request {
         let described = described(tool).filter(|_| !by_name);
         let from_name = described.is_none() && fixed.is_none();
         let words = fixed.map(|key| vec![PHRASES.one(key, &[])]).or(described).unwrap_or_else(|| named(tool));
-        let (verb, slots, tail, state) = Default::default();
-        let mut request = Self { words, verb, slots, tail, state, from_name, is_write: purpose.writes };
+        let (verb, slots, tail, address, state) = Default::default();
+        let mut request = Self { words, verb, slots, tail, address, state, from_name, is_write: purpose.writes };
         request.rewrite(tool);
         request.add_articles(tool, parameters);
         parameters.iter_mut().for_each(|parameter| _ = request.take_choice(parameter));
@@ -107,6 +109,7 @@ impl Request {
         }
         request.drop_setting(tool, habits);
         request.drop_repeats(tool, parameters, kinds);
+        request.take_address(parameters, kinds, purpose.deed);
         request.verb.clone_from(&request.words[0]);
         request.vary_verb(purpose.noun(), habits);
         request
@@ -116,7 +119,10 @@ impl Request {
         // A title has capitals that a sentence lacks.
         let is_title =
             self.words.iter().skip(1).filter(|word| word.len() > 3).all(|word| word.starts_with(char::is_uppercase));
-        for word in self.words.iter_mut().skip(1).filter(|word| is_title && pattern!("^[A-Z][a-z]*$").is_match(word)) {
+        let is_common = |word: &str| is_title || singular(&word.to_lowercase()) == tool.purpose.noun();
+        for word in
+            self.words.iter_mut().skip(1).filter(|word| is_common(word) && pattern!("^[A-Z][a-z]*$").is_match(word))
+        {
             *word = word.to_lowercase();
         }
         // To confirm, the assistant repeats these words, so they then hold no "my".
@@ -210,13 +216,34 @@ impl Request {
         words.into_iter().chain(tail.as_deref()).collect::<Vec<_>>().join(" ").replace(" ,", ",")
     }
 
+    /// An address that a tool requires part by part is said in one go.
+    fn take_address(&mut self, parameters: &mut [Parameter], kinds: &Kinds, deed: Deed) -> Option<()> {
+        let stock = |known: &Parameter| kinds.all[&known.typed.kind].stock.split('_').next().unwrap_or_default();
+        let is_part = |known: &Parameter| known.member.required && !known.typed.list && self.can_take(known);
+        let sole = |part: &str| {
+            let mut places =
+                (0..parameters.len()).filter(|at| is_part(&parameters[*at]) && stock(&parameters[*at]) == part);
+            places.next().filter(|_| places.next().is_none())
+        };
+        let parts = ["street", "unit", "city", "state", "postal", "us"].map(sole);
+        (parts[0].and(parts[2]).is_some() && self.tail.is_empty()).then_some(())?;
+        let mut said = Vec::new();
+        for at in parts.into_iter().flatten() {
+            parameters[at].insist();
+            said.push(format!("{{{{ {} }}}}", parameters[at].name()));
+        }
+        let is_new = deed == Deed::Update && self.words.iter().any(|word| word == "address");
+        self.address = PHRASES.one(if is_new { "to_address" } else { "with_address" }, &[("value", &said.join(", "))]);
+        Some(())
+    }
+
     /// One alternative for each choice of slots that may be on hand.
     pub fn alternatives(&self) -> Vec<String> {
         let choices = (0..1usize << self.slots.len()).rev();
         let alternative = |filled: usize| {
             let empty = self.slots.iter().enumerate().filter(|(place, _)| filled >> place & 1 == 0);
             let tags: String = empty.map(|(_, slot)| format!("@!{} ", slot.name)).collect();
-            tags + &self.text(|place| filled >> place & 1 == 1)
+            tags + &self.text(|place| filled >> place & 1 == 1) + &self.address
         };
         choices.map(alternative).collect()
     }
@@ -233,7 +260,7 @@ impl Request {
         };
         let rest = english::said_back(&rest);
         let is_unfit = pattern!(r"\b(I|me|whether|if)\b|^ (or|and) ").is_match(&rest);
-        (!is_unfit).then(|| format!("{verb}{rest} {}", self.state).trim_end().to_owned())
+        (!is_unfit).then(|| format!("{verb}{rest}{} {}", self.address, self.state).trim_end().to_owned())
     }
 
     /// The phrase with no slot and no choice, for telling two tools apart.

@@ -171,11 +171,13 @@ impl Request {
         let called = label.trim_start_matches("destination ").trim_end_matches(" name");
         let noun = record.map_or_else(|| singular(called), |key| key.noun.clone());
         // "The parent ticket" is not the ticket that the description speaks of.
+        (self.words.len() > 1).then_some(())?;
         let is_plain = |key: &keys::Key| {
             english::words(parameter.name()).iter().map(|word| singular(word)).all(|word| {
                 key.noun.contains(&word)
                     || key.form.contains(&word)
                     || word == "source"
+                    || self.words[..2].contains(&word)
                     || self.words.windows(2).any(|two| two[0] == word && two[1] == key.noun)
             })
         };
@@ -209,6 +211,8 @@ impl Request {
             "all" | "any" | "each" => false,
             "another" => is_target,
             "a" | "an" => true,
+            // "Change the payment method of an order" speaks of the old one.
+            "the" if deed == Deed::Update && words.get(end).is_some_and(|word| word == "of") => false,
             _ => is_given || is_batch || parameter.member.required && (record.is_some() || end == 2),
         };
         (is_meant && !is_made).then_some(())?;

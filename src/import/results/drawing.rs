@@ -32,6 +32,7 @@ pub fn agree(Plan { tool, parameters, outcome, .. }: &mut Plan, records: &Record
         if is_swap && parameter.typed.list && !parameter.has("items") {
             parameter.entry.set("items", vec![1, 1]);
         }
+        let mut is_of_a_record = false;
         let ids = above.iter().filter(|known| known.is_certain() && known.key().is_some());
         for (known, record) in ids.filter_map(|known| Some((known, known.key()?))).rev() {
             // What the tool is there to change is not what the record has already.
@@ -47,13 +48,14 @@ pub fn agree(Plan { tool, parameters, outcome, .. }: &mut Plan, records: &Record
                 None if !known.typed.list => (near(parameter, known, records, kinds), None),
                 _ => continue,
             };
+            is_of_a_record = found.is_some() && parameter.ty == "text";
             draw = found;
             outcome.fits.extend(
                 fits.map(|fits| if parameter.is_certain() { fits } else { format!("({own} == None or {fits})") }),
             );
         }
-        // An id that follows from another would seldom be in the same split.
-        if draw.is_some() && parameter.key().is_some() {
+        // A value that follows from an id would seldom be in the same split.
+        if draw.is_some() && (parameter.key().is_some() || is_of_a_record) {
             kinds.all[&parameter.typed.kind].entry.keys.insert("holdout".into(), false.into());
         }
         parameter.entry.set("draw", draw);
@@ -115,7 +117,8 @@ fn replacement(parameter: &Parameter, old: &Parameter, records: &Records) -> Agr
     )
 }
 
-/// An order is placed near the price of what it is for, and a file is searched for a word that it has.
+/// An order is placed near the price of what it is for, a reply goes to the sender, and a file is searched for a word
+/// that it has.
 fn near(parameter: &Parameter, known: &Parameter, records: &Records, kinds: &Kinds) -> Option<String> {
     let (shape, entity) = (&parameter.member.shape, &records.entities[known.key()?]);
     let cell = |essence: &str| {
@@ -129,6 +132,10 @@ fn near(parameter: &Parameter, known: &Parameter, records: &Records, kinds: &Kin
     let is_free = shape.ty == Ty::Number && shape.minimum.or(shape.maximum).or(shape.multiple).is_none();
     if is_free && parameter.label == "price" && kinds.all[&entity.columns.get("price")?.typed.kind].ty() == "number" {
         return Some(format!("round({} * uniform(0.97, 1.03), 2)", cell("price")?));
+    }
+    if kinds.all[&parameter.typed.kind].stock == "email" && parameter.label.starts_with("to ") && !parameter.typed.list
+    {
+        return cell("sender email");
     }
     let is_term = LEXICON.labels.query.matches(&parameter.label) || parameter.label == "pattern";
     cell("body")

@@ -230,7 +230,7 @@ impl Write<'_> {
             let mut over = self.final_states(entity);
             let has_closer = self.kinds.finished.contains(&(entity.source, entity.noun.clone()));
             over.retain(|_| purpose.deed == Deed::Finish || purpose.deed == Deed::Update && has_closer);
-            over.extend(becomes.as_deref().map(quoted));
+            over.extend(becomes.as_deref().map(quoted).filter(|state| !over.contains(state)));
             match needed {
                 Some(state) => outcome.requires.push(
                     Entry::default()

@@ -113,7 +113,10 @@ fn role(tool: &Tool, parameters: &[Parameter], records: &mut Records, kinds: &mu
                 .or_else(|| purpose.object.iter().find_map(|noun| keys.of_noun(source, noun)));
         };
         let titled = Some(noun_of("", item, purpose.noun())).filter(|noun| keys.of_noun(source, noun).is_some());
-        let noun = titled.unwrap_or_else(|| purpose.noun().to_owned());
+        // The ids that a log shows for "product types" are those of products.
+        let is_id = !item.evidence().forms.is_empty() && keys.of_noun(source, purpose.noun()).is_none();
+        let named = purpose.object.iter().find(|noun| is_id && keys.of_noun(source, noun).is_some());
+        let noun = titled.or(named.cloned()).unwrap_or_else(|| purpose.noun().to_owned());
         let found = keys_in(Owner { noun: &noun, ..tool.owner() }, layout.path.last().unwrap_or(&""), item, kinds);
         let own = found.iter().find(|key| keys.all[**key].noun == noun);
         own.or(found.iter().find(|key| {
@@ -163,6 +166,7 @@ fn role(tool: &Tool, parameters: &[Parameter], records: &mut Records, kinds: &mu
         }
     }
     if purpose.finds_one
+        && subject.is_none()
         && let Some(record) = returned.filter(|record| ids().all(|known| known.key() != Some(*record)))
     {
         return Role::Finds(record);
@@ -215,6 +219,10 @@ pub fn settle(plans: &mut [Plan], kinds: &mut Kinds) -> Records {
     for Plan { tool, parameters, outcome, .. } in order.iter_mut().map(|plan| &mut **plan) {
         if let Role::Lists(at) | Role::Finds(at) = outcome.role {
             outcome.narrowed = records.narrow(at, tool, parameters, outcome.role == Role::Finds(at), kinds);
+            let end = |label: &str| {
+                parameters.iter().find(|known| known.member.required && known.label.starts_with(label)).map(in_code)
+            };
+            outcome.fits.extend(end("origin").zip(end("destination")).map(|(from, to)| format!("{from} != {to}")));
         }
     }
     for plan in &mut order {
@@ -224,6 +232,10 @@ pub fn settle(plans: &mut [Plan], kinds: &mut Kinds) -> Records {
     for plan in order.into_iter().filter(|plan| !matches!(plan.outcome.role, Role::Lists(_) | Role::Finds(_))) {
         drawing::agree(plan, &records, kinds);
         effects::add(plan, &records, kinds);
+    }
+    // A user takes whichever record a result shows, and that would seldom be one of the dialogue's own split.
+    for key in plans.iter().filter(|plan| !plan.tool.purpose.writes).flat_map(|plan| &plan.outcome.gives) {
+        kinds.all[&kinds.ids[*key].kind].entry.keys.insert("holdout".into(), false.into());
     }
     records.finish(kinds);
     records

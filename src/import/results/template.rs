@@ -520,7 +520,11 @@ impl Template<'_, '_, '_> {
                 .filter(|(_, column)| !column.name.starts_with('_'))
             {
                 let is_given = self.parameters.iter().any(|known| {
-                    known.is_certain() && known.entry.keys.get("column").is_some_and(|own| *own == column.name)
+                    let is_equal =
+                        !known.typed.list && known.entry.keys.get("test").is_some_and(|test| test == "equal");
+                    known.is_certain()
+                        && is_equal
+                        && known.entry.keys.get("column").is_some_and(|own| *own == column.name)
                 });
                 let is_argument = self.parameters.iter().any(|known| in_code(known) == column.name);
                 match &role {
@@ -538,7 +542,14 @@ impl Template<'_, '_, '_> {
                     Role::Lists(_) | Role::Finds(_) => {}
                 }
                 outcome.shows.push(column.name.clone());
-                outcome.gives.extend(column.typed.key.filter(|_| !column.typed.list && !is_given).map(|(key, _)| key));
+                // The user has named each of the records that a filter keeps.
+                let is_among = self
+                    .parameters
+                    .iter()
+                    .any(|known| known.is_certain() && known.typed.list && known.key() == role.entity());
+                outcome.gives.extend(
+                    column.typed.key.filter(|_| !column.typed.list && !is_given && !is_among).map(|(key, _)| key),
+                );
                 outcome.news.extend((!is_given && !matches!(role, Role::Makes(_))).then(|| Fact::of(column)));
             }
             if let Role::Lists(_) = role {
