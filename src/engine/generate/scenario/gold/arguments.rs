@@ -26,6 +26,9 @@ impl Gold<'_, '_> {
                 Some(How::Reference(reference)) => self.follow(reference, value)?,
                 Some(How::Described(described)) => {
                     let held = self.look_up(described)?;
+                    if held.result.rows.is_empty() {
+                        return Err(Fault::new(Reason::Error, "the description fits no row"));
+                    }
                     let key = self.pack.entities[held.result.entity].key.unwrap_or_default();
                     let held = self.look_at(held);
                     Some(self.cell(held, None, key))
