@@ -264,13 +264,7 @@ impl Records {
             is_same_id && overlaps && (cells.ty() == kind.ty() || kind.ty() == "date" && cells.ty() == "datetime")
         };
         let own = &self.entities[entity];
-        // The day of a trip is that on which it starts.
-        let is_start = |(_, column): &(&String, &Column)| {
-            kinds.all.get(&column.typed.kind).is_some_and(|kind| kind.ty().starts_with("date"))
-                && LEXICON.labels.start.matches(&column.label)
-        };
-        let start = own.columns.iter().find(is_start).filter(|_| parameter.label == "date");
-        let found = self.namesake(entity, &leaf).or(start.map(|(essence, _)| essence.clone()));
+        let found = self.namesake(entity, &leaf);
         let fresh = format!("{}{}", leaf.essence(&own.noun), if found.is_some() { " asked" } else { "" });
         let essence = found.filter(suits).or(adds.then_some(fresh))?;
         let column = self.entities[entity].add(&essence, Column { nullable: typed.is_unknown, ..leaf.column() });
@@ -279,11 +273,7 @@ impl Records {
         if typed.key.is_none() && column.typed.kind != typed.kind {
             if matching::holds_all(leaf.shape, cells) && cells.ty() == kind.ty() && !column.typed.is_unknown {
                 parameter.adopt(&column.typed.kind);
-            } else if !cells.is_listed()
-                && !column.tested
-                && !typed.is_unknown
-                && (cells.ty(), kind.ty()) != ("datetime", "date")
-            {
+            } else if !cells.is_listed() && !column.tested && !typed.is_unknown {
                 (column.typed, column.nullable) = (Typed { list: column.typed.list, ..typed.clone() }, false);
             } else if kind.is_listed() {
                 let shared = wanted.iter().filter(|value| cells.pool().contains(value));

@@ -234,8 +234,11 @@ pub fn settle(plans: &mut [Plan], kinds: &mut Kinds) -> Records {
         effects::add(plan, &records, kinds);
     }
     // A user takes whichever record a result shows, and that would seldom be one of the dialogue's own split.
-    for key in plans.iter().filter(|plan| !plan.tool.purpose.writes).flat_map(|plan| &plan.outcome.gives) {
-        kinds.all[&kinds.ids[*key].kind].entry.keys.insert("holdout".into(), false.into());
+    let shown = plans.iter().filter(|plan| !plan.tool.purpose.writes).flat_map(|plan| plan.outcome.gives.clone());
+    // A split's few records may have none in the one state that a tool needs.
+    let choosy = plans.iter().filter(|plan| !plan.outcome.requires.is_empty());
+    for key in shown.chain(choosy.filter_map(|plan| plan.outcome.role.entity())) {
+        kinds.all[&kinds.ids[key].kind].entry.keys.insert("holdout".into(), false.into());
     }
     records.finish(kinds);
     records
