@@ -1,5 +1,7 @@
 //! Works out a pack from a catalog and its evidence, stage by stage.
 
+use rustc_hash::FxHashSet;
+
 use super::evidence::calls::Log;
 use super::files::Contents;
 use super::keys::Keys;
@@ -15,6 +17,9 @@ use super::stock::Stock;
 use super::{Plan, Skipped, Tool, arguments, hints, korean, links, look_alikes, mixes, phrases, purpose, results};
 use crate::base::error::{Error, Result};
 use crate::engine::pack::identifier;
+
+/// The most ids that a user has at hand, of those that no tool shows.
+const UNSEEN_IDS: usize = 2;
 
 /// `finish` gets the pack's contents, and the tools that are left out.
 pub fn of<T>(
@@ -57,8 +62,9 @@ pub fn of<T>(
     }
     let mut plans = word_requests(&kept, parameters, &kinds);
     let records = results::settle(&mut plans, &mut kinds);
+    let shown: FxHashSet<usize> = plans.iter().flat_map(|plan| plan.outcome.gives.iter().copied()).collect();
     for plan in &mut plans {
-        word(plan, &kinds);
+        word(plan, &shown, &kinds);
     }
     look_alikes::mark(&mut plans);
     let mixes = mixes::of(&plans, &tasks, &sources);
@@ -124,7 +130,8 @@ fn word_requests<'t>(tools: &[&'t Tool], parameters: Vec<Vec<Parameter<'t>>>, ki
         let request = Request::new(tool, if is_used { &mut parameters } else { &mut [] }, kinds, &habits, false);
         let (asks, answers, outcome, needs, similar, stand_ins) = Default::default();
         let parents = parameters::parents(tool, &parameters, kinds);
-        Plan { tool, parameters, request, asks, answers, outcome, needs, parents, similar, stand_ins }
+        let aim = kinds.stock.language.is_english().then(|| Request::purpose(tool, kinds, &habits)).flatten();
+        Plan { tool, parameters, request, aim, asks, answers, outcome, needs, parents, similar, stand_ins }
     };
     let mut plans: Vec<Plan> = tools.iter().zip(parameters).map(plan).collect();
     for group in look_alikes::groups(plans.iter().map(|plan| (plan.tool.definition.source, plan.request.plain()))) {
@@ -140,21 +147,38 @@ fn word_requests<'t>(tools: &[&'t Tool], parameters: Vec<Vec<Parameter<'t>>>, ki
     plans
 }
 
+/// Whether a request in the catalog's own words would be a call read aloud. `shown` has the records whose ids some
+/// result gives.
+fn is_unreal(plan: &Plan, shown: &FxHashSet<usize>) -> bool {
+    let certain = || plan.parameters.iter().filter(|known| known.is_certain() && known.is_spoken());
+    let unseen = certain().filter_map(Parameter::key).filter(|key| !shown.contains(key));
+    let lacks_input = match plan.tool.purpose.verb.as_str() {
+        "upload" => !certain().any(|known| LEXICON.labels.payload.matches(&known.label)),
+        // Its input is another tool's list, which nobody types.
+        "filter" => certain().any(|known| known.typed.list && known.key().is_some()),
+        _ => false,
+    };
+    lacks_input || unseen.count() > UNSEEN_IDS || plan.request.is_technical()
+}
+
 /// Gives a tool its phrases in the pack's language, and says which notes it lacks.
-fn word(plan: &mut Plan, kinds: &Kinds) {
+fn word(plan: &mut Plan, shown: &FxHashSet<usize>, kinds: &Kinds) {
     let (tool, is_english) = (plan.tool, kinds.stock.language.is_english());
     plan.needs = parameters::complete(tool, &mut plan.parameters);
+    parameters::silence_settings(tool, &mut plan.parameters);
     plan.asks = match is_english {
         _ if !tool.asked.is_empty() => tool.asked.clone(),
         true if plan.request.from_name && !tool.purpose.is_sayable => Vec::new(),
         true => plan.request.alternatives(),
         false => korean::request(plan, kinds),
     };
-    plan.needs.extend(plan.asks.is_empty().then(|| Question::of_tool(Section::Ask, tool)));
+    let lacks_phrase = plan.asks.is_empty() || tool.asked.is_empty() && is_unreal(plan, shown);
+    plan.needs.extend(lacks_phrase.then(|| Question::of_tool(Section::Ask, tool)));
     if is_english {
         phrases::word_parameters(tool, &mut plan.parameters, kinds);
     } else {
         let is_search = plan.is_search();
+        plan.aim = korean::purpose(plan, kinds);
         korean::word_parameters(&mut plan.parameters, is_search, kinds);
         let unnamed =
             plan.parameters.iter().filter(|known| known.is_spoken() && !known.words.keys.contains_key("after"));

@@ -241,6 +241,7 @@ impl Contents<'_> {
         for plan in self.plans {
             let (name, purpose) = (plan.tool.name(), &plan.tool.purpose);
             let mut entry = Entry::default().with("description", plan.tool.definition.original.description.trim());
+            entry.set("purpose", plan.aim.clone());
             entry.set("do", plan.asks.clone());
             if plan.is_search() {
                 entry.set("only_do", language.is_english() || !plan.tool.asked.is_empty());

@@ -146,6 +146,17 @@ pub fn request(Plan { tool, parameters, .. }: &Plan, kinds: &Kinds) -> Vec<Strin
     }
 }
 
+/// What a tool is for, as a noun phrase: its request without values and object particles.
+pub fn purpose(plan: &Plan, kinds: &Kinds) -> Option<String> {
+    let phrase = pattern!(r"@\S+|\{\{.*?\}\}\S*").replace_all(plan.asks.last()?, "");
+    let phrase = pattern!(r"(\S)(?:을\(를\)|을|를) ").replace_all(&phrase, "$1 ");
+    let mut words: Vec<&str> = phrase.split_whitespace().collect();
+    if let (1, Some(key)) = (words.len(), plan.takes().next()) {
+        words.insert(0, &kinds.ids[key].called);
+    }
+    Some(words.join(" ")).filter(|purpose| !purpose.contains(['[', '(']))
+}
+
 pub fn word_parameters(parameters: &mut [Parameter], is_search: bool, kinds: &Kinds) {
     for parameter in parameters {
         let described = parameter.member.shape.description.trim();

@@ -200,6 +200,8 @@ pub struct Labels {
     pub means: Pattern,
     pub plumbing: Pattern,
     pub presentation: Pattern,
+    pub verdict: Pattern,
+    pub payload: Pattern,
     pub wrapper: Pattern,
     pub name: Pattern,
     pub status: Pattern,
@@ -293,6 +295,8 @@ pub struct Phrases {
     pub rewrites: Vec<Rewrite>,
     /// Rewrites in the first person, for a request that the assistant never repeats.
     pub own_rewrites: Vec<Rewrite>,
+    /// What makes a tool's purpose of its request.
+    pub purpose_rewrites: Vec<Rewrite>,
     pub parameter: Vec<ParameterRule>,
     /// The rules of its locale that an imported pack replaces.
     pub rules: IndexMap<String, Vec<String>>,

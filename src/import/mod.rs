@@ -103,6 +103,8 @@ struct Plan<'t> {
     tool: &'t Tool,
     parameters: Vec<Parameter<'t>>,
     request: Request,
+    /// What it is for, in the reasoning.
+    aim: Option<String>,
     /// The phrases in which users ask for it, and in which the assistant answers.
     asks: Vec<String>,
     answers: Vec<String>,

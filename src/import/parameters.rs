@@ -89,15 +89,19 @@ impl Parameter<'_> {
     }
 }
 
+fn is_noted(member: &Member) -> bool {
+    let evidence = member.shape.single().evidence();
+    evidence.witness == Witness::Notes || !evidence.phrases.is_empty()
+}
+
 /// Whether a user might state an optional member.
 fn is_sayable(member: &Member, label: &str) -> bool {
     let single = member.shape.single();
     let is_at_odds = single.ty == Ty::Boolean && single.values.iter().any(|value| !value.is_boolean());
     let has_no_choice = is_at_odds || single.values.len() == 1 && !single.is_tag;
-    let is_noted = single.evidence().witness == Witness::Notes || !single.evidence().phrases.is_empty();
     !member.shape.unsaid
         && member.shape.longest != Some(0)
-        && (is_noted || !has_no_choice && !LEXICON.labels.plumbing.matches(label))
+        && (is_noted(member) || !has_no_choice && !LEXICON.labels.plumbing.matches(label))
 }
 
 /// A tool's parameters, or the name of a required one that another has the same name as in code.
@@ -151,7 +155,16 @@ pub fn of<'t>(tool: &'t Tool, kinds: &mut Kinds) -> Result<Vec<Parameter<'t>>, &
         // A reply has the subject of what it answers, and nobody readies only the past.
         let is_implied =
             is_reply(tool) && label == "subject" || purpose.deed == Deed::Prepare && LEXICON.labels.end.matches(&label);
-        let is_sayable = is_sayable(member, &label) && !is_made_id && !has_no_choice && !is_implied;
+        // A made-up title would not fit the category that is drawn for it.
+        let is_arbitrary = purpose.deed == Deed::List
+            && LEXICON.labels.written.matches(purpose.noun())
+            && LEXICON.labels.verdict.matches(&label)
+            && !is_noted(member);
+        let is_sayable = is_sayable(member, &label) && !is_made_id && !has_no_choice && !is_implied && !is_arbitrary;
+        // Nobody asks for a sum to be worked out, or for code to be run, and keeps it back.
+        if member.required && ["code", "expression", "sql", "command"].contains(&kind.stock.as_str()) {
+            entry.set("said", true);
+        }
         let lacks_values = !member.required && is_sayable && (typed.is_unknown || kind.is_vague);
         let (ty, words) = (kind.ty().to_owned(), Entry::default());
         let mut parameter = Parameter { member, label, typed, ty, entry, words, lacks_values, is_essential: false };
@@ -257,6 +270,7 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
     let mut bodies: Vec<&mut Parameter> =
         parameters.iter_mut().filter(|known| is_body(known) && tool.purpose.writes).collect();
     bodies.sort_by_key(|known| (!known.member.required, !known.label.ends_with("text")));
+    let first = bodies.first().map(|body| body.name().to_owned());
     for (place, body) in bodies.into_iter().enumerate() {
         match place {
             0 if deed == Deed::Create
@@ -266,7 +280,33 @@ fn insist_on_essentials(tool: &Tool, parameters: &mut [Parameter], kinds: &Kinds
                 body.insist()
             }
             0 => {}
-            _ => body.silence(),
+            // Users do not say in which format they want their words sent.
+            _ => {
+                body.entry.set("same_as", first.clone().filter(|_| !body.member.required));
+                body.silence();
+            }
+        }
+    }
+}
+
+/// Users leave a page size, a format, an account and the like as they are, unless a note says how they put one.
+pub fn silence_settings(tool: &Tool, parameters: &mut [Parameter]) {
+    let (labels, purpose) = (&LEXICON.labels, &tool.purpose);
+    let is_setting = |known: &Parameter| match known.ty.as_str() {
+        _ if known.has("column") || known.key().is_some() => false,
+        "boolean" if purpose.deed == Deed::Update => false,
+        "boolean" => !purpose.writes || purpose.deed == Deed::Prepare || known.member.shape.description.is_empty(),
+        _ if purpose.deed == Deed::Create && labels.status.matches(&known.label) => true,
+        _ => {
+            known.has("scope")
+                || purpose.deed != Deed::Update
+                    && [&labels.limit, &labels.presentation, &labels.scope].iter().any(|set| set.matches(&known.label))
+        }
+    };
+    for parameter in parameters.iter_mut().filter(|known| !known.has("said") && !is_noted(known.member)) {
+        let mut slots = tool.asked.iter().flat_map(|phrase| super::notes::slots(phrase));
+        if is_setting(parameter) && slots.all(|slot| slot != parameter.name()) {
+            parameter.silence();
         }
     }
 }

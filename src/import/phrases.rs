@@ -166,13 +166,9 @@ fn spoken_label(parameter: &Parameter, tool: &Tool, kinds: &Kinds) -> String {
             english::called(&rest).to_owned()
         };
     }
-    // A text's format matters only where the tool takes another too.
-    let is_body = |name: &str| english::words(name).first().is_some_and(|word| word == "body");
-    let bodies = tool.definition.input.members.iter().filter(|member| is_body(&member.name));
-    if label.starts_with("body ") && bodies.count() == 1 {
+    if pattern!("^body (text|HTML|Markdown)$").is_match(label) {
         return "text".to_owned();
     }
-
     let owned = pattern!(r"(?i)^(?:the )?name of the (\w+)\.?\s*$").captures(description);
     let qualified = pattern!(r"(?i)^((?:source|destination|target) (\w+))\.?\s*$").captures(description);
     match (counted(description), owned, qualified) {
@@ -265,8 +261,11 @@ pub fn told<'o>(outcome: &'o Outcome, kinds: &Kinds) -> Vec<&'o Fact> {
         let is_plain = kind(fact).is_none_or(|kind| !kind.is_vague && kind.ty() != "boolean")
             && !fact.typed.list
             && (!fact.nullable || fact.label == "body");
+        // What is looked up without an id, as the user's account is, is told with its id.
+        let is_own_id = outcome.role == Role::Acts && fact.label.ends_with(" ID") && !fact.typed.list;
         !fact.typed.is_unknown
             && (is_sole
+                || is_own_id
                 || is_plain
                     && (fact.typed.key.is_some() && (fact.label != "ID" || outcome.subject.is_none())
                         || !LEXICON.labels.untold.matches(&fact.label)))
@@ -303,6 +302,12 @@ pub fn done(plan: &Plan, kinds: &Kinds) -> Vec<String> {
     let Plan { tool, outcome, request, .. } = plan;
     let (mut told, is_sole) = (told(outcome, kinds), outcome.news.len() == 1);
     let subject = outcome.subject.as_deref().and_then(slot);
+    let cell = |label: &str| slot(&told.iter().find(|fact| fact.label == label)?.name);
+    if let (Some(value), Some(sender), Some(title), Some(body), false) =
+        (&subject, cell("sender email"), cell("subject"), cell("body"), tool.purpose.writes)
+    {
+        return PHRASES.say("done_mail", &[("value", value), ("sender", &sender), ("title", &title), ("body", &body)]);
+    }
     // "Order 5 is pending" comes before the order's other cells.
     let is_status = |fact: &&Fact| is_a_status(fact, kinds) && kinds.all[&fact.typed.kind].ty() == "text";
     let status = told
@@ -360,7 +365,9 @@ pub fn done(plan: &Plan, kinds: &Kinds) -> Vec<String> {
         |name: &&str| outcome.returns[*name].keys["draw"].as_str().is_some_and(|draw| identifier(draw) == draw);
     // An id that is made up, and that no tool takes, is of no use to anyone.
     let is_real = tool.definition.output.is_some() || outcome.gives.iter().any(|key| kinds.keys.all[*key].is_taken);
-    let made = outcome.made.as_deref().filter(|name| is_real && !is_named(name)).and_then(slot);
+    let is_for_machines = |name: &str| pattern!("(?i)timestamp|(^|_)ts$|uuid|guid").is_match(name);
+    let made = outcome.made.as_deref().filter(|name| is_real && !is_named(name) && !is_for_machines(name));
+    let made = made.and_then(slot);
     let past = tool.asked.iter().find_map(|phrase| in_the_past(phrase)).or_else(|| request.in_the_past());
     let past = past.map(|past| if tool.purpose.writes { with_values(past, plan, kinds) } else { past });
     let key = match (tool.purpose.deed, &made) {
@@ -425,14 +432,12 @@ fn with_values(past: String, plan: &Plan, kinds: &Kinds) -> String {
 
 /// After an update, a sentence for each value that it was given.
 pub fn changes(plan: &Plan, said: &str, kinds: &Kinds) -> String {
-    let is_change =
-        |known: &Parameter| known.key().is_none() && !known.has("scope") && !known.typed.list && !known.has("default");
+    let is_change = |known: &Parameter| known.key().is_none() && !known.has("scope") && !known.has("default");
     let given = unnamed(plan, said).filter(|(known, _)| plan.tool.purpose.deed == Deed::Update && is_change(known));
     let sentence = |(known, value): (&Parameter, String)| {
         let label = known.words.keys.get("names")?[0].as_str()?;
-        Some(
-            kinds.stock.language.phrases.one("changed", &[("slot", known.name()), ("label", label), ("value", &value)]),
-        )
+        let key = if known.typed.list && kinds.stock.language.is_english() { "changed_list" } else { "changed" };
+        Some(kinds.stock.language.phrases.one(key, &[("slot", known.name()), ("label", label), ("value", &value)]))
     };
     given.filter_map(sentence).collect()
 }
@@ -452,7 +457,7 @@ pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
     };
     let is_plain = |column: &Column| !column.typed.list && !column.nullable && !column.typed.is_unknown;
     let text = entity.columns.contains_key("body").then_some("body");
-    let head = [Some(KEY), entity.label().or(text)].into_iter().flatten();
+    let head = [entity.label().or(text), Some(KEY)].into_iter().flatten();
     let head: Vec<&str> = head
         .filter(|essence| entity.columns.get(*essence).is_some_and(|column| is_listed(column) && is_plain(column)))
         .collect();
@@ -493,9 +498,11 @@ pub fn entity_words(entity: &Entity, kinds: &Kinds) -> Entry {
         }
     };
     let cells = others.iter().filter(|(_, column)| is_listed(column)).filter_map(cell);
-    let cells = cells.take(CELLS_LISTED + usize::from(head.is_empty())).collect::<Vec<_>>().join(", ");
-    let head =
-        head.into_iter().filter_map(|essence| slot(&entity.columns[essence].name)).collect::<Vec<_>>().join(", ");
+    let cells = cells.take(CELLS_LISTED + usize::from(head.is_empty()));
+    // A row is led by its name, and its id is then the first of its cells.
+    let mut named = head.iter().filter_map(|essence| slot(&entity.columns[*essence].name));
+    let head = named.next().unwrap_or_default();
+    let cells = named.chain(cells).collect::<Vec<_>>().join(", ");
     let key = match (head.is_empty(), cells.is_empty()) {
         (false, true) => "row_bare",
         (false, false) => "row",

@@ -139,7 +139,7 @@ fn the_retail_log_of_tau2_gives_its_nesting_and_none_of_its_people() {
     sound_dialogues(&scratch, "--test 40");
     let played = exchanges(&scratch);
     // A user may mistype an id.
-    let is_found = |result: &Json| result.get("error").is_none();
+    let is_found = |result: &Json| result.get("refused").is_none();
     let lookups = played.iter().flatten().filter(|(name, _, result)| name == "get_order_details" && is_found(result));
     let mut orders = lookups.peekable();
     assert!(orders.peek().is_some());

@@ -70,6 +70,38 @@ fn a_code_is_said_in_words_and_a_placeholder_or_a_constant_is_never_asked_for() 
     assert!(each_turn(&dialogues).all(|turn| !turn["assistant"].as_str().unwrap().contains("format")));
 }
 
+#[test]
+fn a_short_list_is_read_out_whole_by_name_and_the_reasoning_says_what_its_tool_is_for() {
+    let (scratch, _) = imported(&[
+        tool("list_channels", "List the chat channels.", object(&[], json!({}))),
+        tool("mute_channel", "Mute a channel.", object(&["channel_id"], json!({"channel_id": {"type": "string"}}))),
+    ]);
+    let dialogues = sound_dialogues(&scratch, "--test 6");
+    let listing = each_turn(&dialogues).find(|turn| turn["calls"][0]["name"] == "list_channels").unwrap();
+    let reply = listing["assistant"].as_str().unwrap();
+    assert!(reply.contains("nine channels") && reply.contains("\n9. ") && !reply.contains("1. Channel"), "{reply}");
+    assert!(listing.to_string().contains("o list the chat channels"), "{listing}");
+}
+
+#[test]
+fn a_setting_is_said_only_with_a_note_and_a_full_page_is_no_count() {
+    let (text, limit) = (json!({"type": "string"}), json!({"type": "integer", "default": 4}));
+    let settings =
+        json!({"status": {"enum": ["open", "closed"]}, "limit": limit, "format": {"enum": ["short", "long"]}});
+    let (scratch, _) = imported(&[
+        tool("list_tickets", "List tickets.", object(&[], settings)),
+        tool("upload_photo", "Upload a photo.", object(&["ticket_id"], json!({"ticket_id": text}))),
+    ]);
+    assert_eq!(summary(&scratch, "")["needs_notes"][0]["tool"], "upload_photo");
+    let dialogues = sound_dialogues(&scratch, "--test 8");
+    assert!(calls(&dialogues).all(|call| call["arguments"].as_object().unwrap().keys().all(|key| key == "status")));
+    let replies: String = each_turn(&dialogues).map(|turn| turn["assistant"].as_str().unwrap()).collect();
+    assert!(replies.contains("the first four tickets") && !replies.contains("found four"), "{replies}");
+    scratch.write("shop/notes.toml", "[say]\nformat = \"in the {value} format\"\n");
+    summary(&scratch, "");
+    assert!(calls(&sound_dialogues(&scratch, "--test 20 --force")).any(|call| call["arguments"]["format"].is_string()));
+}
+
 fn lockers() -> Json {
     let day = json!({"type": "string", "format": "date", "description": "맡길 날짜"});
     let size = json!({"type": "string", "enum": ["소형", "중형", "대형"], "description": "보관함 크기"});
@@ -91,7 +123,10 @@ fn a_korean_catalog_gives_korean_dialogues_in_which_nobody_says_a_tools_name() {
     assert_eq!((&found["asked_for"], &found["writing"]), (&json!(2), &json!(1)));
     assert!(scratch.read("shop/pack.toml").contains("confirm = true"));
     let said = said(&sound_dialogues(&scratch, "--test 15"));
-    assert!(said.contains("보관함을 예약") && !said.contains(|c: char| c.is_ascii_alphabetic()), "{said}");
+    assert!(
+        said.replace("을 ", " ").contains("보관함 예약") && !said.contains(|c: char| c.is_ascii_alphabetic()),
+        "{said}"
+    );
     summary(&scratch, "");
     assert!(scratch.path("shop/ko.toml").exists() && !scratch.path("shop/en.toml").exists());
 }

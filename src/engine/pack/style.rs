@@ -9,6 +9,8 @@ pub struct Style {
     pub has_cache_tools: bool,
     /// Where few moves are open, the most turns that follow the mix. More would only repeat themselves.
     pub turns_past_mix: Option<usize>,
+    /// A list of up to so many rows is read out whole, where that is more than is usual. Nobody could sort or filter it.
+    pub longest_whole_list: Option<usize>,
     /// Every turn is a fresh call, so the user seldom asks for the same tool, rows or change again.
     pub avoids_repeats: bool,
     /// Once a scope such as an account has been named, the user says it in each request.
@@ -50,6 +52,7 @@ impl Style {
     const WRITTEN: Self = Self {
         has_cache_tools: true,
         turns_past_mix: None,
+        longest_whole_list: None,
         avoids_repeats: false,
         repeats_scope: false,
         keeps_rows_in_one_scope: false,
@@ -73,6 +76,7 @@ impl Style {
     const IMPORTED: Self = Self {
         has_cache_tools: false,
         turns_past_mix: Some(3),
+        longest_whole_list: Some(10),
         avoids_repeats: true,
         repeats_scope: true,
         keeps_rows_in_one_scope: true,

@@ -10,6 +10,13 @@ pub const FIRST_ROWS: usize = 3;
 /// A row with more columns than this is wide.
 const NARROW: usize = 12;
 
+impl Pack {
+    /// Whether a list of so many rows is shown, and read out, only in part.
+    pub fn is_long_list(&self, rows: usize) -> bool {
+        rows > self.style.longest_whole_list.unwrap_or(ROWS_IN_VIEW)
+    }
+}
+
 impl ToolResult {
     pub fn is_wide(&self, pack: &Pack) -> bool {
         self.fields(pack).len() > NARROW
@@ -18,7 +25,7 @@ impl ToolResult {
     /// A long list of wide rows shows only those that are read out.
     pub fn rows_in_view(&self, pack: &Pack) -> usize {
         match self.rows.len() {
-            count @ ..=ROWS_IN_VIEW => count,
+            count if !pack.is_long_list(count) => count,
             _ if self.is_wide(pack) => FIRST_ROWS,
             _ => ROWS_IN_VIEW,
         }

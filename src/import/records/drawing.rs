@@ -13,6 +13,8 @@ const ROWS: usize = 80;
 /// The fewest rows of a record, and of what is always searched within a scope, which holds a fifth of them.
 const FEWEST: usize = 12;
 const FEWEST_SCOPED: usize = 30;
+/// How many rows there are of what has no id, and so is only ever read out.
+const ONLY_LISTED: usize = 10;
 /// How many rows lie in two records, and the most in all.
 const IN_TWO: usize = 5;
 const MOST_INSIDE: usize = 600;
@@ -107,6 +109,12 @@ impl Entity {
         let people = people.map(|column| kinds.all[&column.typed.kind].pool().len()).min();
         // No two rows have one name, where there are names enough.
         let named = self.label().map_or(ROWS, pool).max(if self.is_scoped { FEWEST_SCOPED } else { FEWEST });
+        let named =
+            if self.key().is_none() && self.columns.values().filter(|own| own.tested).count() < 3 && !self.is_scoped {
+                ONLY_LISTED
+            } else {
+                named
+            };
         let usual = parent
             .map_or(ROWS.min(named).min(self.most_rows.unwrap_or(ROWS)), |rows| (rows * IN_TWO / 2).min(MOST_INSIDE));
         self.rows = usual.min(most).min(people.filter(|_| parent.is_none()).unwrap_or(usize::MAX)).max(1);

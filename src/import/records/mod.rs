@@ -296,7 +296,8 @@ impl Records {
         Some(apart)
     }
 
-    /// With no output schema, a record has a name or a title if one suits it, and a message has a body too.
+    /// With no output schema, a record has a name or a title if one suits it, a message has a body too, and
+    /// what is sold has a price.
     pub fn make_up_columns(&mut self, entity: usize, kinds: &mut Kinds) {
         let Entity { source, noun, shown, .. } = &self.entities[entity];
         let (source, noun) = (*source, noun.clone());
@@ -311,10 +312,13 @@ impl Records {
             }
             true if LEXICON.labels.remark.matches(&noun) => &["text"],
             true => &["title"],
+            false if noun == "order" => &["product_name", "total"],
+            false if noun == "product" => &["name", "price"],
             false => &["name"],
         };
         for name in names {
-            let shape = Shape { ty: Ty::Text, ..Shape::default() };
+            let ty = if ["total", "price"].contains(name) { Ty::Number } else { Ty::Text };
+            let shape = Shape { ty, ..Shape::default() };
             let mut member = super::shape::Member { name: (*name).to_owned(), shape, ..Default::default() };
             super::notes::inform_made_up(kinds.notes, &noun, &mut member);
             let typed = kinds.of(Owner { source, noun: &noun, within: &noun }, name, &member.shape, None);

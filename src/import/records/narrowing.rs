@@ -12,7 +12,7 @@ use crate::import::values::Draft;
 use crate::import::{Tool, english, fields, matching};
 
 /// How many rows a page has, where the schema does not say.
-const PAGE: usize = 20;
+const PAGE: usize = 10;
 /// How many rows a search returns that nothing can narrow.
 const UNNARROWED: usize = 9;
 
@@ -133,8 +133,9 @@ impl Records {
         let is_plain = column.typed.key.is_none() && !column.typed.list && !column.tested;
         let people: Vec<&str> = kinds.all[&column.typed.kind].texts().take(12).collect();
         let user = *people.first().filter(|_| is_plain)?;
-        let any = people.iter().map(|one| quoted(one)).collect::<Vec<_>>().join(", ");
-        column.draw = Some(format!("{} if row == 0 or chance(0.4) else pick([{any}])", quoted(user)));
+        let any =
+            people.iter().skip(usize::from(people.len() > 1)).map(|one| quoted(one)).collect::<Vec<_>>().join(", ");
+        column.draw = Some(format!("{} if row < 2 or chance(5 / rows) else pick([{any}])", quoted(user)));
         Some((column.name.clone(), json!(user)))
     }
 
@@ -170,7 +171,7 @@ impl Records {
             let typed = Typed { kind: "boolean".into(), ..Typed::default() };
             // The first row is in every subset, so that none is empty.
             let draw =
-                Some(if is_open { "row == 0 or chance(6 / rows)" } else { "row == 0 or chance(0.6)" }.to_owned());
+                Some(if is_open { "row == 0 or chance(5 / rows)" } else { "row == 0 or chance(0.6)" }.to_owned());
             let essence =
                 if is_elsewhere { format!("_in {}", tool.purpose.noun()) } else { format!("_in {}", tool.name()) };
             (own.add(&essence, Column { name, typed, draw, ..Column::default() }).name.clone(), json!(true))

@@ -13,7 +13,7 @@ use super::kinds::Kinds;
 use super::lexicon::{Deed, LEXICON, PHRASES};
 use super::parameters::Parameter;
 
-/// In a rewrite, what stands before words that follow the values.
+/// In a rewrite, what stands before words that tell how a tool works.
 const TAIL: &str = " ~ ";
 
 pub struct Request {
@@ -21,9 +21,9 @@ pub struct Request {
     /// The first word, before it was given its synonyms.
     verb: String,
     slots: Vec<Slot>,
-    /// Words that follow the values.
+    /// Words that tell it from another tool by how it works, as "using form data" does.
     tail: String,
-    /// The phrase that gives an address.
+    /// The phrases that give a person's name and an address.
     address: String,
     /// How the assistant says which of two states a flag has chosen.
     state: String,
@@ -109,6 +109,7 @@ impl Request {
         }
         request.drop_setting(tool, habits);
         request.drop_repeats(tool, parameters, kinds);
+        request.take_person(parameters, kinds, purpose.deed);
         request.take_address(parameters, kinds, purpose.deed);
         request.verb.clone_from(&request.words[0]);
         request.vary_verb(purpose.noun(), habits);
@@ -212,8 +213,30 @@ impl Request {
                 _ => words.push(word),
             }
         }
-        let tail = (!self.tail.is_empty()).then(|| PHRASES.one("tail", &[("words", &self.tail)]));
-        words.into_iter().chain(tail.as_deref()).collect::<Vec<_>>().join(" ").replace(" ,", ",")
+        words.extend(self.is_technical().then_some(self.tail.as_str()));
+        words.join(" ").replace(" ,", ",")
+    }
+
+    /// Whether only words that no user would say tell it from a request for another tool.
+    pub fn is_technical(&self) -> bool {
+        !self.tail.is_empty()
+    }
+
+    /// A first and a last name are said as one.
+    fn take_person(&mut self, parameters: &mut [Parameter], kinds: &Kinds, deed: Deed) -> Option<()> {
+        let part = |stock: &str| {
+            parameters.iter().position(|known| {
+                kinds.all[&known.typed.kind].stock == stock
+                    && known.member.required
+                    && !known.typed.list
+                    && self.can_take(known)
+            })
+        };
+        let parts = [part("first_name")?, part("last_name").filter(|_| deed != Deed::Update)?];
+        parts.iter().for_each(|at| parameters[*at].insist());
+        let [first, last] = parts.map(|at| parameters[at].name());
+        self.address = PHRASES.one("for_person", &[("first", first), ("last", last)]);
+        Some(())
     }
 
     /// An address that a tool requires part by part is said in one go.
@@ -226,14 +249,15 @@ impl Request {
             places.next().filter(|_| places.next().is_none())
         };
         let parts = ["street", "unit", "city", "state", "postal", "us"].map(sole);
-        (parts[0].and(parts[2]).is_some() && self.tail.is_empty()).then_some(())?;
+        parts[0].and(parts[2])?;
         let mut said = Vec::new();
         for at in parts.into_iter().flatten() {
             parameters[at].insist();
             said.push(format!("{{{{ {} }}}}", parameters[at].name()));
         }
         let is_new = deed == Deed::Update && self.words.iter().any(|word| word == "address");
-        self.address = PHRASES.one(if is_new { "to_address" } else { "with_address" }, &[("value", &said.join(", "))]);
+        self.address +=
+            &PHRASES.one(if is_new { "to_address" } else { "with_address" }, &[("value", &said.join(", "))]);
         Some(())
     }
 
@@ -251,7 +275,7 @@ impl Request {
     /// The phrase as the assistant reports it, as in "closed {{ ticket_id }}", unless it speaks as the user.
     pub fn in_the_past(&self) -> Option<String> {
         let (verb, text) = (english::verb(&self.verb)?, self.text(|_| true));
-        let rest = text.strip_prefix(&self.words[0])?.split(" {{ details }}").next()?;
+        let rest = text.strip_prefix(&self.words[0])?.trim_end_matches(&self.tail).trim_end();
         // The user has said which email it is, so "a reply to an email" would sound as if nobody knew.
         let rest = pattern!(r" (?:to|for|from|in|on) a\(n\) [^{]*$").replace(rest, "");
         let verb = match LEXICON.verbs.get(&verb) {
@@ -261,6 +285,16 @@ impl Request {
         let rest = english::said_back(&rest);
         let is_unfit = pattern!(r"\b(I|me|whether|if)\b|^ (or|and) ").is_match(&rest);
         (!is_unfit).then(|| format!("{verb}{rest}{} {}", self.address, self.state).trim_end().to_owned())
+    }
+
+    /// What a tool is for, as the assistant puts it to itself. It keeps the words that values would stand for.
+    pub fn purpose(tool: &Tool, kinds: &Kinds, habits: &Habits) -> Option<String> {
+        let mut request = Self::new(tool, &mut [], kinds, habits, false);
+        (!request.from_name || tool.purpose.is_sayable).then_some(())?;
+        request.words[0].clone_from(&request.verb);
+        let text = PHRASES.purpose_rewrites.iter().fold(request.plain(), |text, rewrite| rewrite.apply(text));
+        let article = |found: &regex::Captures| english::with_article(&found[1]);
+        Some(pattern!(r"a\(n\) (\S+)").replace_all(&text, article).into_owned())
     }
 
     /// The phrase with no slot and no choice, for telling two tools apart.

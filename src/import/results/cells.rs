@@ -155,6 +155,7 @@ impl Template<'_, '_, '_> {
             {
                 None
             }
+            None if label == format!("{} ID", tool.purpose.noun()) => self.news(&leaf, None),
             None if (kind.is_vague || shape.ty == Ty::Boolean) && !is_needed => None,
             None => self.news(&leaf, None),
         }

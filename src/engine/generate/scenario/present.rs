@@ -7,7 +7,7 @@ use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
 use crate::engine::pack::{ToolKind, Type};
 use crate::engine::record::Move;
-use crate::engine::session::{FIRST_ROWS, ROWS_IN_VIEW};
+use crate::engine::session::FIRST_ROWS;
 use crate::engine::world::argument;
 
 /// How often a long list comes with a way to narrow it, the first time and the second.
@@ -63,7 +63,8 @@ fn next(turn: &TurnContext, found: &Found) -> Option<Hint> {
 fn narrowing(turn: &TurnContext, random: &mut Random, found: &Found) -> Option<Hint> {
     let earlier = turn.state.suggested.iter().filter(|(about, _)| *about == found.intent);
     let mut never: Vec<_> = earlier.map(|(_, parameter)| *parameter).collect();
-    let is_long = found.result.rows.len() > ROWS_IN_VIEW && turn.pack.tools[found.tool].kind == ToolKind::Search;
+    let is_long =
+        turn.pack.is_long_list(found.result.rows.len()) && turn.pack.tools[found.tool].kind == ToolKind::Search;
     (is_long && random.chance(*SUGGESTING_SHARES.get(never.len())?)).then_some(())?;
     // A good question is about what most people care for, and never about a name or an id.
     let usual = turn.optional(found.tool).map(|(_, weight)| weight).fold(0.0, f64::max) / 4.0;

@@ -258,6 +258,10 @@ impl Writer<'_> {
             let asked = Asked { tool, stated: &stated, link: None };
             step.is_some() && filters == 1 && w.with_names(|w| w.in_own_voice(|w| w.noun_phrase(asked, number, true)))
         };
+        let declared = &self.pack.tools[tool];
+        let limit = declared.parameters.iter_enumerated().find(|(_, parameter)| parameter.limits);
+        let limit = limit.and_then(|(at, parameter)| argument(shown.arguments, at).or(parameter.default.as_ref()));
+        let page = limit.and_then(Value::as_i64).map(|most| most as usize).or(declared.page_size);
         let row = |w: &mut Self, place: usize| w.row(Shown::of(found, place), order, &cares);
         let item = |w: &mut Self, place: usize| {
             let slots = scope!(|w| "number" => w.count(place as i64 + 1), "row" => w.capitalised(|w| row(w, place)), "last" => place + 1 == listed.end);
@@ -280,6 +284,7 @@ impl Writer<'_> {
             "list" => listed.clone().all(|place| item(w, place)),
             "by" => order.is_some_and(|order| w.order(tool, order, false)),
             "all_listed" => count == listed.end,
+            "full_page" => page == Some(count),
             "numbered" => listed.end > 1,
             "shopping" => w.is_on_offer(tool),
             "narrowed" => matches!(said, UserAct::Narrow { .. } | UserAct::Agree(_, Some(_))) || matches!(said, UserAct::Fallback { .. }),

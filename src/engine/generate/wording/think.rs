@@ -120,7 +120,11 @@ impl Writer<'_> {
         };
         let rivals =
             self.mix.similar.iter().copied().filter(|other| *other != tool && self.mix.intents.contains(&tool));
-        rivals.filter(|other| likeness(other) > 0).max_by_key(likeness)
+        // Where the purposes read alike, they give no reason to prefer either.
+        let purpose = |tool: ToolId| {
+            self.recipe.locale.words.tool.get(self.pack.tools[tool].name.as_str()).map(|words| &words.purpose)
+        };
+        rivals.filter(|other| likeness(other) > 0 && purpose(*other) != purpose(tool)).max_by_key(likeness)
     }
 
     /// Why it is this tool. That is said once in a dialogue.

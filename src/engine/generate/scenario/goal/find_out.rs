@@ -6,7 +6,6 @@ use crate::engine::generate::scenario::moves::{alternative, inquire, narrow, sel
 use crate::engine::generate::scenario::state::{IntentId, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::record::Move;
-use crate::engine::session::ROWS_IN_VIEW;
 
 /// How often there is such a question, where the list is what the user came for and where it is a step on the way.
 const SHARES: [f64; 2] = [0.9, 0.45];
@@ -14,7 +13,7 @@ const SHARES: [f64; 2] = [0.9, 0.45];
 pub fn start(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Opening> {
     let (intent, shown) = (turn.intent(index), turn.shown(index)?);
     (turn.room > 0 && random.chance(SHARES[usize::from(!turn.goal.tools.is_empty())])).then_some(())?;
-    let is_long = intent.rows.len() > ROWS_IN_VIEW;
+    let is_long = turn.pack.is_long_list(intent.rows.len());
     if is_long && let Some(opening) = shortlist::detour(turn, random, index) {
         return Some(opening);
     }
@@ -52,7 +51,7 @@ pub fn start(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option
 fn extreme(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Opening> {
     let intent = turn.intent(index);
     // Of a few rows that were just read out, anyone can see which is the largest.
-    let order = random.choose(turn.superlatives(intent)).filter(|_| intent.rows.len() > ROWS_IN_VIEW)?;
+    let order = random.choose(turn.superlatives(intent)).filter(|_| turn.pack.is_long_list(intent.rows.len()))?;
     let ranking = turn.ranking(&intent.rows, order, 2);
     let open = inquire::columns(turn, index).into_iter().filter(|(column, _)| *column != order.column);
     // Nobody asks for the newest of a list that starts with it.

@@ -8,7 +8,6 @@ use crate::engine::generate::scenario::state::{Intent, IntentId, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{ParameterId, ToolId};
 use crate::engine::record::Move;
-use crate::engine::session::ROWS_IN_VIEW;
 use crate::engine::world::Row;
 
 /// How many rows are tried as the witness.
@@ -45,7 +44,7 @@ pub fn start(
         rows.into_iter().take(TRIES).find(suits).cloned()
     };
     let can_narrow = turn.room > 0 && turn.may(Move::Narrow);
-    if can_narrow && intent.rows.len() > ROWS_IN_VIEW && goal.witness(index).is_none() {
+    if can_narrow && turn.pack.is_long_list(intent.rows.len()) && goal.witness(index).is_none() {
         let opening = shortlist::detour(turn, random, index);
         if opening.is_some() {
             return opening;

@@ -53,7 +53,7 @@ impl Gold<'_, '_> {
                 gold.hold_back(&unclear.intent, &described.map(|stated| stated.parameter).collect::<Vec<_>>());
                 let key = held.key.clone();
                 gold.planned.answers.push(Answer { key, ordered: false, empty: false, in_view: false, row: None });
-                gold.planned.assistant_acts.push(tell::listing(tell::found(found, &held), None));
+                gold.planned.assistant_acts.push(tell::listing(gold.pack, tell::found(found, &held), None));
             }
             gold.planned.assistant_acts.push(AssistantAct::Which(need.tool));
             gold.put_question();

@@ -61,7 +61,11 @@ impl Gold<'_, '_> {
                 result,
             };
             pack.goals.tools[intent.tool].tells.iter().for_each(|column| self.state_cell(&held, 0, *column));
-            self.planned.assistant_acts.push(tell::listing(Found { arguments, ..tell::found(edit, &held) }, None));
+            self.planned.assistant_acts.push(tell::listing(
+                self.pack,
+                Found { arguments, ..tell::found(edit, &held) },
+                None,
+            ));
             self.planned.answers.push(Answer {
                 key: held.key,
                 ordered: false,

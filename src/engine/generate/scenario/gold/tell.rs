@@ -6,7 +6,7 @@ use crate::base::fault::Fault;
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{AssistantAct, Found, Step};
 use crate::engine::generate::scenario::state::{Edit, Want};
-use crate::engine::pack::{ColumnId, Order};
+use crate::engine::pack::{ColumnId, Order, Pack};
 use crate::engine::record::{Answer, COUNT, Fact, TOTAL};
 use crate::engine::session::{FIRST_ROWS, ROWS_IN_VIEW, Term};
 
@@ -36,7 +36,7 @@ impl Gold<'_, '_> {
             }
             Want::Sorted(order) => {
                 answer.ordered = true;
-                listing(found, Some(order))
+                listing(self.pack, found, Some(order))
             }
             Want::Ranked(order, place) => {
                 (answer.ordered, answer.in_view) = (place == 0, place > 0 || is_all_in_view);
@@ -58,11 +58,11 @@ impl Gold<'_, '_> {
                 self.think(Step::Count { key, count: rows }, held.step);
                 self.print(Term::Count(Box::new(held.variable())))?;
                 self.planned.tells.push(Fact { slot: COUNT.into(), value: Value::Int(rows as i64) });
-                listing(found, None)
+                listing(self.pack, found, None)
             }
             Want::Total(column) => {
                 answer.in_view = is_all_in_view;
-                self.planned.assistant_acts.extend((!is_all_in_view).then(|| listing(found.clone(), None)));
+                self.planned.assistant_acts.extend((!is_all_in_view).then(|| listing(self.pack, found.clone(), None)));
                 AssistantAct::Total { found, column, total: self.add_up(&held, column)? }
             }
             Want::Result | Want::Nothing => {
@@ -72,7 +72,7 @@ impl Gold<'_, '_> {
                     .iter()
                     .filter(|_| rows == 1)
                     .for_each(|at| self.state_cell(&held, 0, *at));
-                listing(found, None)
+                listing(self.pack, found, None)
             }
         };
         self.planned.answers.push(answer);
@@ -127,7 +127,12 @@ pub(super) fn found(Edit { index, intent, .. }: &Edit, held: &Held) -> Found {
 }
 
 /// A short list is read out whole, and a long one in part.
-pub(super) fn listing(found: Found, order: Option<Order>) -> AssistantAct {
+pub(super) fn listing(pack: &Pack, found: Found, order: Option<Order>) -> AssistantAct {
     let rows = found.result.rows.len();
-    AssistantAct::Result { found, order, listed: 0..if rows > ROWS_IN_VIEW { FIRST_ROWS } else { rows }, naming: None }
+    AssistantAct::Result {
+        found,
+        order,
+        listed: 0..if pack.is_long_list(rows) { FIRST_ROWS } else { rows },
+        naming: None,
+    }
 }

@@ -33,7 +33,8 @@ pub fn say(
     let (intent, mut never) = (turn.intent(index), waived(turn, index));
     // Whoever has stated a limit does not state another for the same thing, as if for the first time.
     never.extend(intent.arguments.iter().map(|(at, _)| *at));
-    (turn.pack.tools[intent.tool].kind == ToolKind::Search && intent.rows.len() > ROWS_IN_VIEW).then_some(())?;
+    (turn.pack.tools[intent.tool].kind == ToolKind::Search && turn.pack.is_long_list(intent.rows.len()))
+        .then_some(())?;
     let (current, least) = (Drawn::of(intent), if witness.is_some() { 1 } else { 2 });
     let wanted = Narrowing { least, is_later: true, witness, only: None, never: &never };
     let prompted = match turn.state.hint(index).filter(|_| want == Want::Result && random.chance(PROMPTED_SHARE)) {
