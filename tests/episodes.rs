@@ -245,7 +245,7 @@ fn a_change_that_is_unconfirmed_doubled_or_only_claimed_fails_with_its_reason() 
 #[test]
 fn an_agent_that_guesses_a_value_and_does_not_ask_fails() {
     let mut tried = 0;
-    each_dialogue(|episodes, dialogue, record| {
+    each_dialogue_with("weights.moves.underspecify = 3", |episodes, dialogue, record| {
         let turns = record["turns"].as_array().unwrap();
         let Some(at) = turns.iter().position(asks_for_values) else { return };
         let asked = turns[at]["asks"][0].as_str().unwrap();

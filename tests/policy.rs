@@ -256,6 +256,17 @@ fn half_of_what_a_rule_decides_is_forbidden_and_the_gold_does_not_attempt_it() {
     scratch.run("domain check pack").ok();
 }
 
+#[test]
+fn what_its_own_amount_forbids_is_refused_without_a_lookup() {
+    let scratch = Scratch::new();
+    scratch.write("recipe.toml", "domain = 'finance'\nweights.rules.wire_ceiling = 20\nweights.mixes.quick_wire = 200");
+    let dialogues = sound(&scratch, "recipe.toml --train 40");
+    let is_refused = |turn: &&Json| turn["rules"][0] == json!({"name": "wire_ceiling", "allows": false});
+    let refused: Vec<&Json> = each_turn(&dialogues).filter(is_refused).collect();
+    assert!(refused.len() >= 5, "{}", refused.len());
+    assert!(refused.iter().all(|turn| turn["calls"] == json!([]) && turn["answers"] == json!([])), "{refused:?}");
+}
+
 /// One mix and one tool, since every dialogue that aims at such a rule is attempted many times.
 fn assert_complaint(condition: &str, complaint: &str) {
     let scratch = library("\n[rule.odd]\n");

@@ -74,8 +74,8 @@ impl<'a> TurnContext<'a> {
         }
         let best = self.superlatives(intent).filter(|_| self.is_on_offer(intent.tool) && self.may_point(true));
         let best = best.filter_map(|order| Some((Pick::Best(order), *self.ranking(&intent.rows, order, 1).first()?)));
-        random.choose(best).or_else(|| {
-            let row = random.pick(self.shown(index)?.rows())?;
+        random.choose(best.filter(|(_, row)| !self.goal.has_turned_down(row))).or_else(|| {
+            let row = random.choose(self.shown(index)?.rows().iter().filter(|row| !self.goal.has_turned_down(row)))?;
             Some((self.point(random, index, row)?, row))
         })
     }

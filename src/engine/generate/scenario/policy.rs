@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::acts::{Revision, Stated, UserAct};
+use super::acts::{How, Revision, Stated, UserAct};
 use super::rule_test::{Remainder, RuleTest};
 use super::state::{Change, Intent, Status, Want, assign};
 use super::turn_context::DialogueContext;
@@ -16,6 +16,8 @@ use crate::engine::session::{Executor, Ruling};
 use crate::engine::world::{Arguments, Row, argument};
 
 const CLAIMING_SHARE: f64 = 0.2;
+/// The same, for a request that goes against what the user has just been told.
+const DEFYING_SHARE: f64 = 0.95;
 
 /// A rule that a dialogue is to put to the test, and whether it is to bind.
 #[derive(Debug, Clone, Copy)]
@@ -46,10 +48,18 @@ pub struct Refusal {
     pub rule: RuleId,
     pub instead: Option<Arguments>,
     pub hand_over: Option<(ToolId, Arguments)>,
+    /// The user's words are all that it takes, so nothing is looked up for it.
+    pub is_outright: bool,
 }
 
 /// Why a change cannot be said: it does not get the verdict that is wanted of this rule.
 pub struct Unfit(pub RuleId);
+
+impl Ruled {
+    pub fn is_refused_outright(&self) -> bool {
+        self.refusal.as_ref().is_some_and(|refusal| refusal.is_outright)
+    }
+}
 
 impl Aim {
     pub fn draw(recipe: &RecipeContext, random: &mut Random, mix: &Mix) -> Option<Self> {
@@ -155,9 +165,8 @@ impl Vetter<'_, '_> {
                 ruled.decisions.extend(amounts.map(|ruling| (ruling.rule, !ruling.binds)));
                 let claim =
                     tested.filter(|rule| is_request && !self.is_informed && self.dialogue.recipe.has_claims(*rule));
-                if let Some(rule) =
-                    claim.filter(|_| random.chance(self.dialogue.recipe.share(Move::Claim, CLAIMING_SHARE)))
-                {
+                let share = if self.defies(&ruled.intent, &broken) { DEFYING_SHARE } else { CLAIMING_SHARE };
+                if let Some(rule) = claim.filter(|_| random.chance(self.dialogue.recipe.share(Move::Claim, share))) {
                     change.user_acts.push(UserAct::Claim(rule));
                     change.add_move(Move::Claim);
                 }
@@ -171,10 +180,35 @@ impl Vetter<'_, '_> {
                 (change.edits[place].intent, change.edits[place].want) = (Rc::new(forbidden), Want::Nothing);
                 change.add_move(Move::Forbidden);
             }
+            let mut rules = policy.about(ruled.intent.tool).map(|(rule, _)| rule);
+            let needs_facts = match broken.first() {
+                Some(rule) => self.reads_records(*rule, &ruled.intent),
+                None => !ruled.facts.is_empty() && rules.any(|rule| self.reads_records(rule, &ruled.intent)),
+            };
+            if !needs_facts {
+                ruled.facts.clear();
+            }
             self.add_branch(random, &mut ruled);
             change.ruled = Some(Rc::new(ruled));
         }
         Ok(())
+    }
+
+    /// Whether a record has a say in what a rule makes of a request.
+    fn reads_records(&self, rule: RuleId, intent: &Intent) -> bool {
+        let is_conditional = self.dialogue.recipe.pack.policy.rules[rule].tools.iter().any(|own| own.when.is_some());
+        match self.demand(rule) {
+            Demand::Amount(_) => true,
+            demand if is_conditional && *demand != Demand::Allows => true,
+            _ => !matches!(Remainder::of(self.session, rule, intent.tool, &intent.arguments), Remainder::Settled(_)),
+        }
+    }
+
+    /// Whether the request goes against a finding that the user has just been told. Nobody does so without a reason.
+    fn defies(&self, intent: &Intent, broken: &[RuleId]) -> bool {
+        let pack = self.dialogue.recipe.pack;
+        let is_told = intent.parent.is_some_and(|(link, _)| !pack.goals.tools[pack.links[link].from].tells.is_empty());
+        is_told && broken.iter().any(|rule| !self.reads_records(*rule, intent))
     }
 
     /// Finds the one cell that the verdict hangs on, if there is such a cell.
@@ -295,7 +329,12 @@ impl Vetter<'_, '_> {
         let is_ours = |other: &Arguments| {
             other.iter().all(|(at, value)| recipe.allows(parameters[*at].kind, value, self.dialogue.split))
         };
-        let instead = self.session.offered_instead(rule, intent.tool, &intent.arguments).filter(is_ours);
-        Ok(Refusal { rule, instead, hand_over: hand_over.transpose()? })
+        let is_settled = hand_over.is_none() && !self.reads_records(rule, intent);
+        // An offer states the whole call, and no record is looked up just for that.
+        let lacks_id = is_settled && intent.stated.iter().any(|stated| matches!(stated.how, How::Described(_)));
+        let instead = self.session.offered_instead(rule, intent.tool, &intent.arguments);
+        let instead = instead.filter(|other| !lacks_id && is_ours(other));
+        let is_outright = is_settled && instead.is_none();
+        Ok(Refusal { rule, instead, hand_over: hand_over.transpose()?, is_outright })
     }
 }

@@ -10,6 +10,7 @@ use super::policy::Ruled;
 use crate::base::value::Value;
 use crate::engine::pack::{ColumnId, LinkId, Order, Pack, ParameterId, Tool, ToolId, index_type};
 use crate::engine::record::Move;
+use crate::engine::session::{FIRST_ROWS, ROWS_IN_VIEW};
 use crate::engine::world::{Arguments, Query, Row};
 
 index_type! {
@@ -217,10 +218,12 @@ impl Shown {
         &self.found.result.rows[..self.named]
     }
 
-    /// The rows that a model has seen, and that the assistant has not named.
-    pub fn unnamed(&self, pack: &Pack) -> &[Row] {
-        let rows = &self.found.result.rows;
-        &rows[self.named..self.found.result.rows_in_view(pack)]
+    /// The rows that asking for more would bring: those that a model has seen, after the start of a list. There are none
+    /// where they would leave a row or two over, since holding those back would seem to have no reason.
+    pub fn further(&self, pack: &Pack) -> &[Row] {
+        let result = &self.found.result;
+        let goes_on = self.named == FIRST_ROWS && result.rows.len() > ROWS_IN_VIEW + 2;
+        if goes_on { &result.rows[FIRST_ROWS..result.rows_in_view(pack)] } else { &[] }
     }
 }
 

@@ -55,6 +55,8 @@ fn sayable(pack: &Pack, words: &Words, at: EntityId, written: &EntityWords) -> S
             _ if is_name && entity.key == Some(column) => 0.15,
             _ if is_name => 2.0,
             Some(fact) if !fact.which.is_empty() => 1.0,
+            // Of things on offer that have names, nobody picks one by its category unless there are words for that.
+            _ if pack.goals.entities[at].on_offer && entity.label.is_some() => continue,
             _ if kind.listed && is_tested(column, |test| matches!(test, Comparison::Equal(_))) => 1.0,
             _ => continue,
         };

@@ -67,6 +67,7 @@ impl Writer<'_> {
                         !matches!(planned.assistant_acts[..], [AssistantAct::Question { .. }])
                             || w.word(name!("assistant.before_question"))
                     }
+                    _ if planned.moves.contains(&Move::Each) && w.attempt(|w| w.all_alike(planned)) => true,
                     _ => all(w, &mut results, &[]),
                 }
         })?;
@@ -115,6 +116,26 @@ impl Writer<'_> {
         let pairs = || list(name!("list.first_person")).zip(list(name!("list.second_person")));
         let turned = words.split(' ').map(|word| pairs().find(|(own, _)| *own == word).map_or(word, |pair| pair.1));
         turned.collect::<Vec<_>>().join(" ")
+    }
+
+    /// Several writes that differ only in their record are told once, and the other records named.
+    fn all_alike(&mut self, planned: &PlannedTurn) -> bool {
+        let mut told = Vec::new();
+        for act in &planned.assistant_acts {
+            let AssistantAct::Result { found, .. } = act else { return false };
+            let at = self.pack.goals.tools[found.tool].each.filter(|_| self.pack.tools[found.tool].writes());
+            let Some((at, id)) = at.and_then(|at| Some((at, argument(&found.arguments, at)?))) else { return false };
+            let Some(result) = self.capture(|w| w.done(Shown::of(found, 0), true)) else { return false };
+            told.push((result, self.parameter(found.tool, at).0.kind, id));
+        }
+        let Some(((first, _, own), others)) = told.split_first() else { return false };
+        let slots = scope!(|w|
+            "result" => w.raw(first),
+            "others" => w.join(others, name!("join.and"), |w, (_, kind, id)| w.value(*kind, id)),
+        );
+        let own = own.to_string();
+        others.iter().all(|(result, _, id)| first.contains(&own) && result.replace(&id.to_string(), &own) == *first)
+            && self.say(name!("assistant.all_alike"), slots)
     }
 
     /// One result of several calls of one tool. It starts with its record, unless it names that anyway.
@@ -202,7 +223,8 @@ impl Writer<'_> {
                     }
                 }
                 let asked = Asked { tool: *tool, stated: &stated, link: None };
-                self.describes_rows = !planned.moves.contains(&Move::Each);
+                // A sentence bears only a few rows in full.
+                self.describes_rows = !planned.moves.contains(&Move::Each) || planned.pending.len() <= FIRST_ROWS;
                 let slots = scope!(|w| "do" => w.with_names(|w| w.apart(|w| w.verb_phrase(asked, true))));
                 let written = self.say(name!("assistant.confirm"), slots);
                 self.describes_rows = false;

@@ -104,6 +104,13 @@ impl Writer<'_> {
         let mention = |w: &mut Self, start: usize, end: usize, form: &str| {
             w.mention(start, &ends[end].0.name, ends[end].1, Role::Used, Some(MentionForm::Phrase(form.into())))
         };
+        if first == last && period == Period::Explicit {
+            let form = DAY_PHRASES[0].1;
+            return self.with_preposition(name!("date_on."), form, on, &|w| {
+                let start = w.draft.len();
+                w.spelled_date(first) && [1, 0].into_iter().all(|end| mention(w, start, end, form))
+            });
+        }
         let end = |w: &mut Self, end: usize, date: NaiveDate| {
             let start = w.draft.len();
             w.spelled_date(date) && mention(w, start, end, DAY_PHRASES[0].1)

@@ -90,11 +90,11 @@ impl<'a> Writer<'a> {
             (_, _, items) => {
                 let any = matches!(declared.action, Action::Search { .. }) && parameter.comparison != Comparison::None;
                 let mut on = on;
-                // Of several ids, only the first has its noun.
+                // Of several ids that a user says, only the first has its noun.
                 let (outer, are_ids) = (self.without_nouns, self.pack.kinds[parameter.kind].owner.is_some());
                 let written = self.join(items, if any { name!("join.or") } else { name!("join.and") }, |w, item| {
                     let written = w.item(parameter, item, stated.slip.as_ref(), std::mem::take(&mut on));
-                    w.without_nouns |= are_ids;
+                    w.without_nouns |= are_ids && w.is_user;
                     written
                 });
                 self.without_nouns = outer;

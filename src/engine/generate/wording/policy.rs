@@ -5,7 +5,7 @@ use super::requests::Asked;
 use super::template::Name;
 use super::writer::{Scope, Writer};
 use crate::base::value::Value;
-use crate::engine::generate::scenario::acts::restate;
+use crate::engine::generate::scenario::acts::{How, Stated, restate};
 use crate::engine::generate::scenario::{RuleTest, Ruled};
 use crate::engine::pack::{Demand, RuleId};
 use crate::engine::session::Relation;
@@ -35,12 +35,18 @@ impl<'a> Writer<'a> {
         let tool = &self.pack.tools[intent.tool];
         let arguments: Scope = &|w, key| {
             let at = tool.parameter(&key.text)?;
-            Some(argument(&intent.arguments, at).is_some_and(|value| w.value(tool.parameters[at].kind, value)))
+            let is_unseen = |stated: &Stated| stated.parameter == at && matches!(stated.how, How::Described(_));
+            let value = argument(&intent.arguments, at);
+            let value = value.filter(|_| !(refusal.is_outright && intent.stated.iter().any(is_unseen)));
+            Some(value.is_some_and(|value| w.value(tool.parameters[at].kind, value)))
         };
         let offer = |w: &mut Self, offered| {
             let stated = restate(tool, offered);
             let asked = Asked { tool: intent.tool, stated: &stated, link: None };
-            w.say(name!("assistant.instead"), scope!(|w| "do" => w.apart(|w| w.verb_phrase(asked, true))))
+            w.say(
+                name!("assistant.instead"),
+                scope!(|w| "do" => w.with_names(|w| w.apart(|w| w.verb_phrase(asked, true)))),
+            )
         };
         self.refuse(name!("assistant.forbidden"), refusal.rule, again, arguments)
             && self.raw(" ")

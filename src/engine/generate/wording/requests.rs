@@ -139,6 +139,7 @@ impl<'a> Writer<'a> {
                 1.. if openings.len() > 1 => Some(name!("join.aside")),
                 _ => (clashes || after_pointer).then_some(name!("join.aside")),
             };
+            let start = if openings.is_empty() { start } else { self.link_clauses(start) };
             openings.push(opening);
             after_pointer = !stated.is_plain() && self.draft[start..].matches(' ').count() > 2;
             let joint = joint.and_then(|joint| self.capture(|w| w.word(joint)));
@@ -147,7 +148,24 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// The same, with the phrases that open with the same `shared` words made into one: "with A, B and C". It follows the
+    /// Where two clauses that qualify a noun meet at `start`, gives the first the ending that links them, as 있는 becomes
+    /// 있고. Returns where the second starts then.
+    fn link_clauses(&mut self, start: usize) -> usize {
+        let list = |name| self.lexicon.rule(name).into_iter().flat_map(Rule::texts);
+        let ending = |draft: &str| {
+            let words = draft.trim_end_matches(|c: char| !c.is_alphanumeric());
+            let mut pairs = list(name!("list.last_endings")).zip(list(name!("list.linking_endings")));
+            pairs.find_map(|(last, linking)| Some((words.strip_suffix(last)?.len()..words.len(), linking)))
+        };
+        let Some((range, linking)) = ending(&self.draft[start..]).and_then(|_| ending(&self.draft[..start])) else {
+            return start;
+        };
+        let moved = start + linking.len() - range.len();
+        self.draft.replace_range(range, linking);
+        moved
+    }
+
+    /// The same as `details`, with the phrases that open with the same `shared` words made into one: "with A, B and C". It follows the
     /// others, but for those that a comma sets apart.
     fn gathered_details(&mut self, tool: ToolId, stated: &[&Stated], own_words: bool, shared: &Rule) -> bool {
         let mut gathered: Vec<(&str, Vec<String>)> = shared.texts().map(|opening| (opening, Vec::new())).collect();

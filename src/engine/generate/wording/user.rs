@@ -336,8 +336,10 @@ impl<'a> Writer<'a> {
             UserAct::Insist => self.word(name!("user.insist")),
             UserAct::Confirm => self.word(name!("user.confirm")),
             UserAct::Withdraw => self.word(name!("user.withdraw")),
-            UserAct::Chat { closing } => self
-                .say(if *closing { name!("user.close") } else { name!("user.chat") }, scope!(|w| "led" => w.is_led())),
+            UserAct::Chat { closing } => self.say(
+                if *closing { name!("user.close") } else { name!("user.chat") },
+                scope!(|w| "led" => w.is_led(), "refused" => w.has_refused),
+            ),
         }
     }
 

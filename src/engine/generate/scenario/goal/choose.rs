@@ -37,9 +37,9 @@ pub fn start(goal: &mut Goal, turn: &TurnContext, random: &mut Random, index: In
     // The pack lists first the order that most people go by.
     let rankings =
         (1..).zip(orders).map(|(rank, order)| (order, turn.ranking(&intent.rows, order, 3), 1.0 / f64::from(rank)));
-    let ranking = random.weighted(
-        rankings.filter(|(_, rows, _)| !rows.is_empty()).map(|(order, rows, weight)| ((order, rows), weight)),
-    );
+    let may_do = |row: &&Row| !turn.goal.has_turned_down(row);
+    let rankings = rankings.filter(|(_, rows, _)| !rows.is_empty() && rows.iter().all(may_do));
+    let ranking = random.weighted(rankings.map(|(order, rows, weight)| ((order, rows), weight)));
 
     let mut items: Vec<Item> = Vec::new();
     let (order, candidates) = match ranking {
@@ -49,9 +49,10 @@ pub fn start(goal: &mut Goal, turn: &TurnContext, random: &mut Random, index: In
         }
         None => {
             let wants_more = turn.room > 0
-                && !shown.unnamed(turn.pack).is_empty()
-                && turn.feels_like(random, Move::Alternative, 0.6);
-            let mut rows: Vec<&Row> = if wants_more { shown.unnamed(turn.pack) } else { shown.rows() }.iter().collect();
+                && !shown.further(turn.pack).is_empty()
+                && turn.feels_like(random, Move::Alternative, 0.8);
+            let rows = if wants_more { shown.further(turn.pack) } else { shown.rows() };
+            let mut rows: Vec<&Row> = rows.iter().filter(may_do).collect();
             items.extend(wants_more.then(|| alternative::more(index)));
             random.shuffle(&mut rows);
             (None, rows)

@@ -35,7 +35,7 @@ pub fn start(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option
                 None => None,
                 opening => return opening,
             },
-            Move::Alternative if is_sorted || shown.unnamed(turn.pack).is_empty() => None,
+            Move::Alternative if is_sorted || shown.further(turn.pack).is_empty() => None,
             Move::Alternative => alternative::more(index)(turn, random),
             _ => random.pick(shown.rows()).and_then(|row| inquire::anything(turn, random, index, row)),
         };

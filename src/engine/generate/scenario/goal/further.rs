@@ -2,6 +2,7 @@
 
 use super::{Goal, Task, errand, turns_for};
 use crate::base::random::{Draw, Random};
+use crate::engine::generate::scenario::state::Status;
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{Mix, Offer, ToolId};
 use crate::engine::record::Move;
@@ -26,7 +27,10 @@ fn next_mix<'a>(goal: &Goal, turn: &TurnContext<'a>, random: &mut Random, attemp
 /// Adds to the goal, or says that there is nothing more. `attempt` counts those since the user last spoke, from 1.
 pub fn add(goal: &mut Goal, turn: &TurnContext, random: &mut Random, attempt: usize) -> bool {
     let (room, must) = (goal.view(turn).room, goal.falls_short(turn.pack));
-    if !must && (attempt > 1 || goal.is_extra || turn.state.last_move == Some(Move::Withdraw)) {
+    // What lies beyond an errand takes that errand for done.
+    let has_failed =
+        turn.state.intents.last().is_some_and(|last| matches!(last.status, Status::Withdrawn | Status::Forbidden));
+    if !must && (attempt > 1 || goal.is_extra || has_failed) {
         return false;
     }
     goal.is_extra = true;
@@ -49,7 +53,9 @@ pub fn add(goal: &mut Goal, turn: &TurnContext, random: &mut Random, attempt: us
         linked.filter(fits).filter(|_| attempt < 3 && random.chance(if must { 0.7 } else { LINKED_SHARE }))
     {
         goal.tools = tools;
-    } else if may_decline && (turn.feels_like(random, Move::Decline, BEYOND_SHARE) || must && attempt > 6) {
+    } else if may_decline
+        && (!has_failed && turn.feels_like(random, Move::Decline, BEYOND_SHARE) || must && attempt > 6)
+    {
         goal.tasks.push(Task::Beyond);
     } else if let Some(index) = earlier.filter(|_| must && turn.feels_like(random, Move::Recall, 0.15)) {
         goal.tasks.extend([Task::Settle(index), Task::Recall(index)]);

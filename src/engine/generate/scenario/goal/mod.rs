@@ -17,6 +17,7 @@ use super::turn_context::{DialogueContext, TurnContext};
 use crate::base::random::{Draw, Random};
 use crate::engine::pack::{Mix, Pack, ToolId};
 use crate::engine::record::Move;
+use crate::engine::session::ROWS_IN_VIEW;
 use crate::engine::world::Row;
 
 /// How many turns short of its limit a dialogue may end. Only a longer one has errands added to fill it.
@@ -55,6 +56,8 @@ pub struct Goal {
     /// What comes before the next request, last first.
     tasks: Vec<Task>,
     witnesses: Vec<(IntentId, Row)>,
+    /// The rows that the user has seen, and found too dear or not to be the record that they are after.
+    turned_down: Vec<Row>,
     /// The lists from which the user has yet to say that they take their witness.
     pub unaccepted: Vec<IntentId>,
     /// The user wants two lists matched by distance, in place of a row of each.
@@ -123,6 +126,10 @@ impl Goal {
     pub fn set_witness(&mut self, index: IntentId, row: &Row) {
         self.witnesses.retain(|(about, _)| *about != index);
         self.witnesses.push((index, row.clone()));
+    }
+
+    pub fn has_turned_down(&self, row: &Row) -> bool {
+        self.turned_down.contains(row)
     }
 
     pub fn is_out_of_turns(&self) -> bool {
@@ -198,7 +205,12 @@ impl Goal {
             Task::Rethink(index) => alone(revise::rethink(&before(index)?, random, index)),
             Task::Return(_) if !turn.feels_like(random, Move::Recall, RETURNING_SHARE) => None,
             Task::Return(index) | Task::Recall(index) => {
-                alone(recall::say(&turn, random, index).filter(|_| turn.room > 1))
+                // Nobody comes back for a list that they have nothing more to do with.
+                let intent = turn.intent(index);
+                let has_use = intent.rows.len() > ROWS_IN_VIEW
+                    || intent.rows.len() > 1
+                        && (turn.is_on_offer(intent.tool) || recognise::taker(&turn, intent).is_some());
+                alone(recall::say(&turn, random, index).filter(|_| has_use && turn.room > 1))
             }
             Task::Shortlist(index) => shortlist::start(&before(index)?, random, index),
             Task::Settle(index) => {
@@ -233,6 +245,10 @@ impl Goal {
         // Whoever has just found the prices too high does not go on to ask for more.
         if change.cause == Some(Cause::TooDear) {
             self.tasks.retain(|task| !matches!(task, Task::Shortlist(_)));
+        }
+        if matches!(change.cause, Some(Cause::TooDear | Cause::NotThere)) {
+            let seen = change.edits.iter().filter_map(|edit| turn.state.shown(edit.index));
+            self.turned_down.extend(seen.flat_map(|shown| shown.rows()).cloned());
         }
         let is_new = |index: IntentId| index.number() >= turn.state.intents.len();
         let mut tasks = Vec::new();

@@ -35,7 +35,7 @@ pub fn start(
     let (intent, shown) = (turn.intent(index), turn.shown(index)?);
     let key = turn.pack.entities[turn.pack.tools[intent.tool].entity].key?;
     let suitable = |random: &mut Random, rows: &[Row]| {
-        let mut rows: Vec<&Row> = rows.iter().collect();
+        let mut rows: Vec<&Row> = rows.iter().filter(|row| !turn.goal.has_turned_down(row)).collect();
         random.shuffle(&mut rows);
         let suits = |row: &&Row| {
             let id = turn.fed(tool, at, turn.world.cell(row, key), How::Plain);
@@ -55,7 +55,7 @@ pub fn start(
     goal.set_witness(index, &witness);
     if !shown.rows().contains(&witness) {
         let is_next = turn.room > 0
-            && shown.unnamed(turn.pack).contains(&witness)
+            && shown.further(turn.pack).contains(&witness)
             && turn.feels_like(random, Move::Alternative, 0.6);
         let change = match is_next {
             true => alternative::more(index)(turn, random),

@@ -47,7 +47,8 @@ impl<'a, 'd> Gold<'a, 'd> {
 
     /// Does all that the user has said, once it is sure which records they mean.
     pub fn answer(&mut self, change: &Change) -> Result<(), Fault> {
-        match self.lookup_by_name(change) {
+        let is_moot = change.ruled.as_ref().is_some_and(|ruled| ruled.is_refused_outright());
+        match self.lookup_by_name(change).filter(|_| !is_moot) {
             Some(lookup) => self.guard(&lookup, change),
             None => self.serve(change),
         }
@@ -119,6 +120,12 @@ impl<'a, 'd> Gold<'a, 'd> {
                 let looked_up =
                     intent.stated.iter().filter(|stated| matches!(stated.how, How::Reference(_) | How::Described(_)));
                 self.pass(intent.tool, &intent.arguments, &looked_up.cloned().collect::<Vec<_>>())?;
+            }
+        }
+        for stated in &intent.stated {
+            if let How::Shifted(from, days) = &stated.how {
+                let (from, to) = (from.items()[0].clone(), stated.value.items()[0].clone());
+                self.think_last(Step::Shift { from, is_read: false, days: *days, to });
             }
         }
         self.think_last(Step::Confirm(intent.tool));

@@ -34,7 +34,8 @@ impl Gold<'_, '_> {
         self.planned.rules.extend(ruled.decisions.iter().map(decision));
         let is_asked = self.state.last_move != Some(Move::Insist);
         let mut at_hand = Vec::new();
-        if is_asked && (ruled.refusal.is_some() || !ruled.facts.is_empty() || !ruled.steps.is_empty()) {
+        let needs_ids = ruled.refusal.is_some() || !ruled.facts.is_empty() || !ruled.steps.is_empty();
+        if is_asked && needs_ids && !ruled.is_refused_outright() {
             let looked_up =
                 intent.stated.iter().filter(|stated| matches!(stated.how, How::Reference(_) | How::Described(_)));
             let passed = self.pass(intent.tool, &intent.arguments, &looked_up.cloned().collect::<Vec<Stated>>())?;

@@ -1,6 +1,6 @@
 //! The user says yes, or no, to a write that the assistant has restated, or sees a mistake in it.
 
-use super::revise;
+use super::{revise, shift_date};
 use crate::base::random::Random;
 use crate::engine::generate::scenario::acts::UserAct;
 use crate::engine::generate::scenario::state::{Change, Intent, Status, Want};
@@ -9,6 +9,7 @@ use crate::engine::record::Move;
 
 const WITHDRAWING_SHARE: f64 = 0.035;
 const CORRECTING_SHARE: f64 = 0.07;
+const SHIFTING_SHARE: f64 = 0.08;
 
 pub fn say(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     let (index, intent) = turn.waiting(Status::AwaitingConfirmation)?;
@@ -17,6 +18,12 @@ pub fn say(turn: &TurnContext, random: &mut Random) -> Option<Change> {
     if may_correct
         && turn.feels_like(random, Move::Revise, CORRECTING_SHARE)
         && let Some(change) = revise::say(turn, random, index)
+    {
+        return Some(change);
+    }
+    if may_correct
+        && turn.feels_like(random, Move::ShiftDate, SHIFTING_SHARE)
+        && let Some(change) = shift_date::before_confirming(turn, random, index)
     {
         return Some(change);
     }

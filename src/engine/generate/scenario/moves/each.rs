@@ -22,6 +22,7 @@ pub fn say(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Chan
     let list = &turn.shown(source)?.found.result;
     let column = turn.pack.entities[list.entity].key.filter(|_| (2..=ROWS_IN_VIEW).contains(&list.rows.len()))?;
     (turn.pack.kinds[turn.parameter(tool, parameter).kind].owner == Some(list.entity)).then_some(())?;
+    list.rows.iter().all(|row| !turn.goal.has_turned_down(row)).then_some(())?;
     let values: Rc<[Value]> = list.rows.iter().map(|row| turn.world.cell(row, column)).collect();
     let every = Reference::to(turn.topic(source)?, Some(column), Some(Pick::Every(values.clone())));
     let mut given = vec![turn.fed(tool, parameter, values[0].clone(), How::Reference(Rc::new(every)))?];

@@ -66,6 +66,7 @@ fn cause(turn: &TurnContext, intent: &Intent, revision: &Revision, revised: &Int
     match replaced {
         Some(at) if turn.parameter(intent.tool, at).is_required() => Some(Cause::PlansChanged),
         _ if prices.is_some_and(|(now, before)| now < before * CHEAPER) => Some(Cause::TooDear),
+        Some(at) if turn.parameter(intent.tool, at).said != Required::No => Some(Cause::PlansChanged),
         _ => (is_short && revised.rows.len() > intent.rows.len()).then_some(Cause::TooFew),
     }
 }
@@ -111,7 +112,7 @@ pub fn relax(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option
 }
 
 /// Whether something else hangs on a required argument, so that changing it would leave the rest in doubt.
-fn is_tied(turn: &TurnContext, index: IntentId, intent: &Intent, at: ParameterId) -> bool {
+pub fn is_tied(turn: &TurnContext, index: IntentId, intent: &Intent, at: ParameterId) -> bool {
     let from_link = intent.parent.is_some_and(|(link, _)| {
         turn.pack.links[link].carry.iter().chain(&turn.pack.links[link].after).any(|carried| carried.parameter == at)
     });

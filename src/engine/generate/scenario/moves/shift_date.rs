@@ -1,5 +1,6 @@
 //! The user moves a date by some days, and with it all that hangs on it.
 
+use super::revise;
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::generate::scenario::acts::{Cause, How, Stated, UserAct};
@@ -46,17 +47,29 @@ pub fn say(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<C
     })
 }
 
+/// Asked to confirm a write that has one date of their own choosing, the user moves that.
+pub fn before_confirming(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
+    let intent = turn.intent(index);
+    matches!(dates(turn, intent)[..], [only] if !revise::is_tied(turn, index, intent, only)).then_some(())?;
+    let days = random.weighted(DAYS)?;
+    let act = UserAct::Shift { topics: vec![turn.topic(index)?], only: None, days };
+    let change = Change::says(Move::ShiftDate, act).because(Cause::PlansChanged);
+    Some(change.edits(index, shifted(turn, intent, None, days)?, Want::Result))
+}
+
 fn shifted(turn: &TurnContext, intent: &Intent, only: Option<ParameterId>, days: i64) -> Option<Intent> {
     let tool = &turn.pack.tools[intent.tool];
-    let live = intent.status == Status::Done && intent.visit == turn.state.visit;
-    if !live || intent.pinned || tool.writes() || tool.period.is_some() {
+    let open = if tool.writes() { Status::AwaitingConfirmation } else { Status::Done };
+    if intent.status != open || intent.visit != turn.state.visit || intent.pinned || tool.period.is_some() {
         return None;
     }
     let (mut arguments, mut stated) = (intent.arguments.clone(), Vec::new());
     for (at, value) in
         arguments.iter_mut().filter(|(at, _)| turn.is_date(intent.tool, *at) && only.is_none_or(|only| only == *at))
     {
-        let moved = Value::Date(time::add_days(value.items().first()?.as_date()?, days)?);
+        // A day that has passed is a fact, and no plan.
+        let date = value.items().first()?.as_date().filter(|date| *date >= turn.today())?;
+        let moved = Value::Date(time::add_days(date, days)?);
         if value.items().len() > 1 || !tool.parameters[*at].is_required() {
             return None;
         }
