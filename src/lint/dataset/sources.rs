@@ -104,7 +104,10 @@ impl<'a> Visible<'a> {
         let used = turn.mentions.iter().filter(|mention| mention.role == Role::Used);
         for (mention, is_due) in due.into_iter().map(|due| (due, true)).chain(used.map(|used| (used, false))) {
             let Mention { text, slot, value, .. } = mention;
+            // A request that is refused for its own values has no need of the record that it describes.
+            let is_moot = turn.has_move(Move::Forbidden) && turn.calls.is_empty() && is_in_description(turn, mention);
             let is_seen = !mention.has_form(MentionForm::Reference)
+                || is_moot
                 || match is_due {
                     true if turn.pending.is_empty() && !turn.has_move(Move::Forbidden) => {
                         // A description within another has done its work if the outer one's result is cached.
