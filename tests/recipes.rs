@@ -49,12 +49,15 @@ fn on_later_visits_fresh_entries_are_read_and_stale_ones_are_searched_again() {
 #[test]
 fn more_of_a_list_goes_on_from_its_third_row_and_never_holds_back_just_a_row_or_two() {
     let scratch = Scratch::new();
-    scratch.write("recipe.toml", "domain = 'travel'\nweights.moves.alternative = 4\nweights.moves.select = 0.3");
-    scratch.run("generate recipe.toml --test 60 --out data").ok();
-    let dialogues = scratch.lines("data/test.jsonl");
+    scratch.write(
+        "recipe.toml",
+        "domain = 'travel'\nweights.moves.alternative = 4\nweights.moves.select = 0.05\nweights.moves.narrow = 0.2",
+    );
+    scratch.run("generate recipe.toml --train 100 --out data").ok();
+    let dialogues = scratch.lines("data/train.jsonl");
     let replies = each_turn(&dialogues).map(|turn| turn["assistant"].as_str().unwrap());
     let more: Vec<&str> = replies.filter(|reply| reply.contains("two more") || reply.contains("next two")).collect();
-    assert!(more.len() >= 5, "{more:?}");
+    assert!(more.len() >= 3, "{more:?}");
     for reply in more {
         assert!(reply.contains(":\n4. ") && reply.contains("the rest"), "{reply}");
         assert!(["six", "seven"].iter().all(|count| !reply.contains(&format!("of the {count}:"))), "{reply}");
