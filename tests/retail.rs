@@ -204,6 +204,43 @@ fn a_confirmation_names_items_and_cards_in_words_and_may_not_leave_them_out() {
 }
 
 #[test]
+fn long_dialogues_identify_the_customer_once_and_name_each_tool_that_they_call() {
+    let scratch = Scratch::new();
+    scratch.run("generate --domain retail --turns 8..12 --train 8 --validation 0 --test 0 --out data").ok();
+    for dialogue in scratch.lines("data/train.jsonl") {
+        let mut identified = 0;
+        for turn in list(&dialogue["turns"]) {
+            for call in turn["calls"].as_array().into_iter().flatten() {
+                let (name, step) = (call["name"].as_str().unwrap(), call["step"].as_u64().unwrap() as usize);
+                identified += usize::from(name.starts_with("find_user_id"));
+                for thought in [&turn["think"], &turn["thoughts"][step - 1]] {
+                    assert!(thought.as_str().unwrap().contains(name), "{name}: {thought}");
+                }
+            }
+        }
+        assert_eq!(identified, 1, "{}", dialogue["id"]);
+    }
+}
+
+#[test]
+fn a_write_makes_the_customers_id_stale_only_if_it_changes_what_they_were_found_by() {
+    let find = "users_1 = find_user_id_by_name_zip(first_name='Ann', last_name='Lee', zip='89501')\n\
+        save_to_cache(key='users_1', value=users_1)";
+    for (zip, is_stale) in [("89501", false), ("89502", true)] {
+        let moved = format!(
+            "modify_user_address(user_id='u', address1='2 B St', address2='', city='Reno', state='NV', country='USA', zip='{zip}')"
+        );
+        let scratch = shop();
+        scratch.write_lines(
+            "plans",
+            &[json!({"plan": format!("{find}\n{moved}\nget_results_from_cache(key='users_1')")})],
+        );
+        let out = scratch.run("exec plans --domain retail --data db.json").out;
+        assert_eq!((out.contains("2 B St"), out.contains("is stale")), (true, is_stale), "{out}");
+    }
+}
+
+#[test]
 fn a_broken_errand_is_an_error_with_its_line_and_the_nearest_name() {
     let pack = include_str!("../domain-data/retail/pack.toml");
     for (from, to, cause) in [

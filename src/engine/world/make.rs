@@ -8,7 +8,7 @@ use super::result::{Arguments, Origin, Refusal, ToolResult, argument};
 use super::rows::{Row, World};
 use crate::base::random::{hash, mix};
 use crate::base::value::Value;
-use crate::engine::pack::{Action, ColumnId, Effect, KindId, NOT_FOUND, ParameterId, ToolId};
+use crate::engine::pack::{Action, ColumnId, Effect, KindId, NOT_FOUND, ParameterId, ToolId, ToolKind};
 use crate::engine::record::CellChange;
 
 /// One application of an effect, worked out and not yet made.
@@ -193,20 +193,33 @@ impl World<'_> {
 
     /// Whether a result would come out differently, now that a write has touched these rows.
     pub fn is_outdated(&self, result: &ToolResult, touched: &[Row]) -> bool {
+        let is_touched =
+            || touched.iter().any(|row| row.entity() == result.entity && self.meets_all(row, &result.query));
         match &result.origin {
             Origin::Sorted { prior, .. } => self.is_outdated(prior, touched),
             Origin::Filtered { prior, .. } if result.narrowed.is_some() => self.is_outdated(prior, touched),
             Origin::Paired { sides, .. } => sides.iter().any(|(_, side)| self.is_outdated(side, touched)),
             Origin::Called { tool, arguments } if matches!(self.pack.tools[*tool].action, Action::Make { .. }) => {
                 !self.pack.tools[*tool].writes() && {
-                    let mut again = self.make(*tool, arguments.clone());
-                    if let Some(locals) = self.shape_locals(&again).filter(|_| result.value.is_some()) {
-                        self.shape(&mut again, &locals);
-                    }
+                    let again = self.shaped_like(result, self.make(*tool, arguments.clone()));
                     again.rows != result.rows || again.value != result.value
                 }
             }
-            _ => touched.iter().any(|row| row.entity() == result.entity && self.meets_all(row, &result.query)),
+            // A shaped lookup shows only its value, so the rest of its record may change.
+            Origin::Called { tool, arguments }
+                if self.pack.tools[*tool].kind == ToolKind::Lookup && result.value.is_some() =>
+            {
+                let is_same = |again| self.shaped_like(result, again).value == result.value;
+                is_touched() && !self.search(*tool, arguments.clone()).is_ok_and(is_same)
+            }
+            _ => is_touched(),
         }
+    }
+
+    fn shaped_like(&self, result: &ToolResult, mut again: ToolResult) -> ToolResult {
+        if let Some(locals) = self.shape_locals(&again).filter(|_| result.value.is_some()) {
+            self.shape(&mut again, &locals);
+        }
+        again
     }
 }

@@ -100,7 +100,7 @@ impl<'a> Writer<'a> {
                 let slots: Scope = &|w, key| w.put_slot(less, key);
                 self.say(name!("user.rethink"), scope!(|w| "say" => w.expand(&phrases.drop, slots)))
             }
-            Says::Insist => self.word(name!("user.insist")),
+            Says::Insist => self.say(name!("user.insist"), scope!(|w| "errand" => true)),
             Says::Confirm => self.word(name!("user.confirm")),
             Says::Withdraw => self.word(name!("user.withdraw")),
             Says::Close => {

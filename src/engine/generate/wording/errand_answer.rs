@@ -5,7 +5,7 @@ use super::template::{Key, Rule};
 use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::value::{Value, python};
-use crate::engine::generate::scenario::errand::{Exchange, QUESTION, Reply, Says};
+use crate::engine::generate::scenario::errand::{Exchange, QUESTION, Reply, Says, Step};
 use crate::engine::pack::{KindId, RuleId};
 use crate::engine::record::Turn;
 
@@ -43,11 +43,8 @@ impl<'a> Writer<'a> {
             turn.thoughts.push(thought?.text);
         }
         let whole = self.compose(&what, |w| {
-            let first_again = exchange.steps.iter().position(|step| step.is_again);
-            let mut told =
-                (0..exchange.steps.len()).filter(|at| !exchange.steps[*at].is_again || Some(*at) == first_again);
             w.reading_of(exchange)
-                && told.all(|step| w.step_purpose(exchange, step))
+                && (0..exchange.steps.len()).all(|step| w.step_purpose(exchange, step))
                 && w.conditions(exchange)
                 && w.conclusion(exchange, exchange.innermost, Sight::Blind)
         });
@@ -70,6 +67,10 @@ impl<'a> Writer<'a> {
         match (name, &key.equals) {
             ("code", _) => return Some(sight == Sight::Code),
             ("sees", _) => return Some(sight == Sight::Sees),
+            ("checked", _) => return Some(sight == Sight::Blind && !exchange.tested.is_empty()),
+            ("known", Some(fact)) => {
+                return found(fact).map(|(place, ..)| exchange.earlier.get(place).is_some_and(Value::is_true));
+            }
             ("again", _) => return Some(matches!(exchange.says, Says::Insist)),
             ("instead", _) => return Some(matches!(exchange.says, Says::Instead(_))),
             ("amended", _) => return Some(exchange.says.amends() && !matches!(exchange.says, Says::Instead(_))),
@@ -170,18 +171,21 @@ impl<'a> Writer<'a> {
 
     /// Why a step is taken. Once the user has agreed, its values are known from the turn before.
     fn step_purpose(&mut self, exchange: &Exchange, step: usize) -> bool {
-        if exchange.steps[step].is_again {
-            return self.word(name!("think.fetch_again")) && self.raw(" ");
-        }
-        let (why, sight) = match exchange.steps[step].find {
+        let (Step { tool, find, is_again }, before) = (exchange.steps[step], &exchange.steps[..step]);
+        let (why, sight) = match find {
             Some(find) => (&self.find_phrases(find).why, Sight::Blind),
             None if matches!(exchange.says, Says::Confirm) => (&self.phrases_of(&exchange.request).why, Sight::Sees),
             None => (&self.phrases_of(&exchange.request).why, Sight::Blind),
         };
         let slots: Scope = scope!(|w, key|
-            "after_first" => exchange.steps[..step].iter().any(|earlier| earlier.find.is_none())
+            "tool" => w.verbatim(&w.pack.tools[tool].name),
+            "after_first" => before.iter().any(|earlier| if is_again { earlier.is_again } else { earlier.find.is_none() })
             ; else w.found_slot(exchange, key, sight));
-        (self.expand(why, slots) || self.word(name!("think.carry_out"))) && self.raw(" ")
+        let written = match is_again {
+            true => self.say(name!("think.fetch_again"), slots),
+            false => self.expand(why, slots) || self.say(name!("think.carry_out"), slots),
+        };
+        written && self.raw(" ")
     }
 
     /// What the code tests before it goes on.

@@ -55,6 +55,11 @@ fn is_find(pack: &Pack, slot: &str) -> bool {
         || said.any(|said| said.name == slot.trim_end_matches(WITH_COMMAS))
 }
 
+/// The reason for a call can name its tool too.
+fn is_in_why(pack: &Pack, slot: &str) -> bool {
+    slot == "tool" || is_find(pack, slot)
+}
+
 pub(super) fn rule_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at: RuleId) -> Result<RulePhrases> {
     let rule = &pack.policy.rules[at];
     let (name, written) = (rule.name.as_str(), &words.policy[rule.name.as_str()]);
@@ -89,7 +94,7 @@ pub(super) fn find_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at: 
         ask: rule(&written.ask, "ask")?,
         question: rule(&written.question, "question")?,
         tell: rule(&written.tell, "tell")?,
-        why: rule(&written.why, "why")?,
+        why: compiler.rule(&written.why, &["find", name, "why"], &|slot| is_in_why(pack, slot))?,
         lacks: rule(&written.lacks, "lacks")?,
         wants: rule(&written.wants, "wants")?,
         ways,
@@ -108,7 +113,7 @@ pub(super) fn errand_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at
         add: rule(&written.add, "add")?,
         drop: rule(&written.drop, "drop")?,
         wants: rule(&written.wants, "wants")?,
-        why: rule(&written.why, "why")?,
+        why: compiler.rule(&written.why, &["errand", name, "why"], &|slot| is_in_why(pack, slot))?,
         confirm: rule(&written.confirm, "confirm")?,
         done: rule(&written.done, "done")?,
         think: rule(&written.think, "think")?,

@@ -271,16 +271,10 @@ impl<'a, 'd> Writer<'a, 'd> {
             Fault::new(Reason::InvalidCall, format!("`{}` gets a value that it does not take", line.call))
         })?;
         let lasts = find.is_some_and(|find| self.request.known.contains(&find));
-        // What lasts is fetched again when stale, unless a write has changed what it was found by.
-        let is_there = |arguments: &Arguments| !self.session.world.make(tool, arguments.clone()).rows.is_empty();
-        let kept = |arguments: &Arguments| {
-            self.cached(tool, arguments).filter(|(_, stale)| !(lasts && stale.is_some() && is_there(arguments)))
-        };
-        let cached: Vec<_> = all.iter().map(kept).collect();
+        let cached: Vec<_> = all.iter().map(|arguments| self.cached(tool, arguments)).collect();
         let is_new = cached.iter().any(Option::is_none);
         if is_new || !lasts && cached.iter().flatten().any(|(_, stale)| stale.is_some()) {
-            let is_again = all.iter().all(|arguments| self.cached(tool, arguments).is_some());
-            self.gold.steps.push(Step { find, is_again });
+            self.gold.steps.push(Step { tool, find, is_again: !is_new });
         }
         if let Some(each) = line.each.as_ref().filter(|_| is_new) {
             return self.call_for_each(line, each, &cached);
@@ -290,6 +284,7 @@ impl<'a, 'd> Writer<'a, 'd> {
             values.push(match cached {
                 None if lasts => format!("{}.value", self.fetch(tool, &literal_call(pack, tool, arguments), true)?),
                 None => format!("{}.value", self.fetch(tool, &line.call, false)?),
+                // It still holds, though a write has changed what it was found by.
                 Some((_, Some(value))) if lasts => python::repr(&value),
                 Some((_, Some(_))) => {
                     format!("{}.value", self.fetch(tool, &literal_call(pack, tool, arguments), true)?)

@@ -14,7 +14,7 @@ use strum::VariantArray;
 pub use self::request::Request;
 pub use self::talk::{Talk, play_errands};
 use crate::base::value::{Text, Value};
-use crate::engine::pack::{FindId, RuleId};
+use crate::engine::pack::{FindId, RuleId, ToolId};
 use crate::engine::record::{Move, Turn};
 
 /// Stands in an exchange's code for the question, which has no words yet.
@@ -68,6 +68,7 @@ pub enum Reply {
 /// Calls that are made together.
 #[derive(Clone, Copy)]
 pub struct Step {
+    pub tool: ToolId,
     /// What they are for. A write has none.
     pub find: Option<FindId>,
     /// They only fetch again what a write has made stale.
@@ -85,6 +86,8 @@ pub struct Exchange {
     pub innermost: Reply,
     /// By find and then by note, what the assistant has worked out.
     pub values: Rc<[Value]>,
+    /// The same a turn earlier. It is empty in a request's first turn.
+    pub earlier: Rc<[Value]>,
     /// The steps of the code. The calls take only the first few.
     pub steps: Vec<Step>,
     /// The record, but for its sentences.

@@ -243,7 +243,11 @@ impl<'a> Player<'a, '_> {
             gold::answer(player.session, &alone).is_ok_and(|gold| gold.reply == Reply::Ask(find))
         };
         let is_plain = request.is_plainly_forbidden(pack);
-        let withheld = request.withheld.iter().copied().filter(|find| !is_plain && reached(self, *find)).collect();
+        let withheld = request.withheld.iter().copied().filter(|find| !is_plain && reached(self, *find));
+        let (mut withheld, parts): (Vec<FindId>, Vec<FindId>) =
+            withheld.partition(|find| pack.errands.finds[*find].once);
+        // A question is for one find, and would be wrong to leave out a second that the same calls lack.
+        withheld.extend(self.random.weighted(parts.into_iter().map(|find| (find, 1.0))));
         request.withheld = withheld;
 
         // A claim could give away what is kept back, and the answer to a question would have to wait for it.
@@ -462,7 +466,9 @@ impl<'a> Player<'a, '_> {
         }
         let (request, steps, tested) = (Rc::new(request.clone()), gold.steps.clone(), gold.tested.clone());
         let (reply, innermost) = (gold.reply, gold.innermost);
-        self.end_turn(Exchange { request, says, reply, tested, innermost, values: values.into(), steps, turn });
+        let before = self.talk.exchanges.last().filter(|_| !matches!(says, Says::Request { .. }));
+        let (values, earlier) = (values.into(), before.map(|before| before.values.clone()).unwrap_or_default());
+        self.end_turn(Exchange { request, says, reply, tested, innermost, values, earlier, steps, turn });
         Ok(())
     }
 
