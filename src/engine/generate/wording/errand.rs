@@ -69,12 +69,12 @@ impl<'a> Writer<'a> {
             Says::Request { claim } => {
                 let (errand, slots): (_, Scope) =
                     (&self.pack.errands.all[request.errand], &|w, key| w.put_slot(request, key));
+                let opens_with_name = before.is_none() && self.random.chance(0.45);
                 let frame = scope!(|w|
                     "do" => w.expand(&phrases.verbs, slots),
                     "say" => w.expand(&phrases.say, slots),
-                    "first" => before.is_none(),
+                    "first" => before.is_none() && !opens_with_name,
                 );
-                let opens_with_name = before.is_none() && self.random.chance(0.45);
                 let mut questions = errand.tells.iter().filter(|_| request.is_curious);
                 before.is_none_or(|before| errand.after_refusal || !errand.follows.is_empty() || self.move_on(before))
                     && (!opens_with_name || self.left_out(request, true))
