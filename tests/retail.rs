@@ -233,10 +233,10 @@ fn a_write_makes_the_customers_id_stale_only_if_it_changes_what_they_were_found_
         let scratch = shop();
         scratch.write_lines(
             "plans",
-            &[json!({"plan": format!("{find}\n{moved}\nget_results_from_cache(key='users_1')")})],
+            &[json!({"id": 1, "plan": format!("{find}\n{moved}\nget_results_from_cache(key='users_1')")})],
         );
         let out = scratch.run("exec plans --domain retail --data db.json").out;
-        assert_eq!((out.contains("2 B St"), out.contains("is stale")), (true, is_stale), "{out}");
+        assert_eq!((out.contains("\"ok\":true"), out.contains("is stale")), (!is_stale, is_stale), "{out}");
     }
 }
 
