@@ -248,14 +248,15 @@ fn an_agent_that_guesses_a_value_and_does_not_ask_fails() {
     each_dialogue_with("weights.moves.underspecify = 3", |episodes, dialogue, record| {
         let turns = record["turns"].as_array().unwrap();
         let Some(at) = turns.iter().position(asks_for_values) else { return };
-        let asked = turns[at]["asks"][0].as_str().unwrap();
+        let asked = turns[at]["asks"].as_array().unwrap();
         let mut guessed = record.clone();
         let later = guessed["turns"].as_array_mut().unwrap()[at..].iter_mut();
         // One who guesses could not go on to state the right figure, as this agent would.
         let later = later.filter(|turn| turn["tells"][0].is_null());
         let calls = later.flat_map(|turn| turn["calls"].as_array_mut().unwrap());
         let mut has_guessed = false;
-        for value in calls.filter_map(|call| call["arguments"].get_mut(asked)) {
+        let arguments = calls.flat_map(|call| call["arguments"].as_object_mut().unwrap().iter_mut());
+        for (_, value) in arguments.filter(|(name, _)| asked.iter().any(|own| own.as_str() == Some(name.as_str()))) {
             let text = value.as_str().or(value[0].as_str()).unwrap_or_default();
             let guess = match (value.as_i64(), text.strip_prefix("202")) {
                 (Some(number), _) => Json::from(2 * number + 1),
