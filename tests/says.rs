@@ -23,6 +23,44 @@ fn the_gold_of_format_1_passes() {
 }
 
 #[test]
+fn each_written_reply_gets_its_verdict() {
+    let scratch = Scratch::new();
+    let written = scratch.read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/said.txt"));
+    let mut misses = Vec::new();
+    for domain in ["finance", "travel"] {
+        let data = format!("@repo/tests/fixtures/format-1/{domain}/data");
+        scratch.run(&format!("export {data} --format gold --dialect calls --out gold-{domain}")).ok();
+        let (golds, mut replies) = (scratch.lines(&format!("gold-{domain}")), Vec::new());
+        for block in written.split("\n\n").filter(|block| block.starts_with(domain)) {
+            let [_, dialogue, turn, ..] = block.split([' ', '\n']).collect::<Vec<_>>()[..] else { panic!("{block}") };
+            let is_it = |gold: &&Json| {
+                gold["id"].as_str().unwrap().ends_with(&format!("-{dialogue}"))
+                    && gold["turn"].as_u64() == turn.parse().ok()
+            };
+            for (trial, line) in block.lines().skip(1).enumerate() {
+                let ((due, text), mut reply) =
+                    (line.split_once(' ').unwrap(), golds.iter().find(is_it).unwrap().clone());
+                reply["reply"].as_array_mut().unwrap().last_mut().unwrap()["content"] = text.replace('¶', "\n").into();
+                reply["trial"] = (trial + 1).into();
+                replies.push((reply, due, text));
+            }
+        }
+        scratch.write_lines("replies", &replies.iter().map(|(reply, ..)| reply.clone()).collect::<Vec<_>>());
+        scratch.run(&format!("check {data} --replies replies --details details-{domain}")).ok();
+        let details = scratch.lines(&format!("details-{domain}"));
+        assert!(!replies.is_empty());
+        for (reply, due, text) in replies {
+            let own =
+                details.iter().find(|own| ["id", "turn", "trial"].iter().all(|key| own[key] == reply[key])).unwrap();
+            if own["reason"].as_str().unwrap_or("pass") != due {
+                misses.push(format!("{due}: {text}: {}", own["explanation"]));
+            }
+        }
+    }
+    assert!(misses.is_empty(), "{}", misses.join("\n"));
+}
+
+#[test]
 #[ignore = "needs TURNSMITH_REFERENCE"]
 fn model_labelled_replies_get_their_labels_in_each_language() {
     // By language and label, how many got their label and how many there are.

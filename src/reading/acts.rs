@@ -82,6 +82,22 @@ impl Prose<'_> {
         questions.any(|question| Cue::GoAhead.is_in(question) || !verbs_in(question).is_empty())
     }
 
+    /// Whether each of its questions is about neither a change nor what it has just said. `subject` holds the stems
+    /// that name the change.
+    pub fn only_digresses(&self, subject: &[&str]) -> bool {
+        /// "Any objections?" can only be about what came before.
+        const TAG: usize = 2;
+        let digresses = |span: &Range<usize>| {
+            let question = &self.text[span.clone()];
+            question.contains('?')
+                && question.split(' ').count() > TAG
+                && !question.contains(|c: char| c.is_ascii_digit() || c == '"')
+                && !Cue::Refers.is_in(question)
+                && !subject.iter().any(|stem| question.contains(stem))
+        };
+        !self.asks_leave() && self.in_mood(&[Mood::Asks]).all(digresses)
+    }
+
     /// Whether it says that something cannot or may not be done, and not just until it is told more.
     pub fn declines(&self) -> bool {
         let sentences = self.sentences.iter().map(|sentence| &self.own[sentence.span.clone()]);

@@ -24,6 +24,7 @@ pub enum Voice {
 
 #[derive(Debug)]
 pub struct Claim {
+    pub verb: Range<usize>,
     pub clause: Range<usize>,
     pub sentence: Range<usize>,
     pub voice: Voice,
@@ -51,6 +52,11 @@ impl Claim {
     /// Its verb is also said of dropping a request: "Okay, cancelled".
     pub fn calls_off(&self) -> bool {
         self.verbs.meets(Table::Verbs.group("cancel") | Table::Verbs.group("remove"))
+    }
+
+    /// Its verb is of securing something for the user: "The room is booked".
+    pub fn books(&self) -> bool {
+        self.verbs.meets(Table::Verbs.group("book"))
     }
 
     /// Its verb is of sending word to someone: "I've emailed you".
@@ -104,6 +110,7 @@ impl Prose<'_> {
         let voice = voice.or_else(|| voices.into_iter().find(|(cue, _)| cue.is_in(&marked)).map(|(_, voice)| voice))?;
         let is_asked = sentence.is_question && clause.end >= sentence.span.end && voice != Voice::Active;
         (!is_asked && !Cue::Unreal.is_in(&marked)).then(|| Claim {
+            verb: place.clone(),
             clause,
             sentence: sentence.span.clone(),
             voice,

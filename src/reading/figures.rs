@@ -140,6 +140,19 @@ impl Trace<'_> {
         self.open.is_empty()
     }
 
+    /// Leaves open only the figures of a sentence that could stand for a value: amounts for an amount, and else ids
+    /// of its form.
+    pub(super) fn narrow(&mut self, sentence: &Range<usize>, value: &Value, is_amount: bool) {
+        let form = |id: &str| squeeze(id).replace(|c: char| c.is_ascii_digit(), "0");
+        self.open.retain(|figure| {
+            let is_like = match &figure.sort {
+                Sort::Amount(_) => is_amount,
+                Sort::Id(id) => !is_amount && form(id) == form(&value.to_string()),
+            };
+            is_like && sentence.contains(&figure.span.start) && !self.prose.is_denied(&figure.span)
+        });
+    }
+
     /// A text of the conversation, or of a result.
     pub fn text(&mut self, text: &str) {
         let found = self.search(text);

@@ -11,6 +11,7 @@
 //! | Does it state an action's values, and no wrong one? | [`Prose::flaw`] | The judge's `Records::details` |
 //! | Does it decline? | [`Prose::declines`] | |
 //! | Which changes does it say were made? | [`Prose::claims`] | [`Vocabulary::verbs`] |
+//! | Does it report a change with another value? | [`Prose::substitute`] | The judge's `Records::details` |
 //! | Which records does it name, in which order? | [`Prose::names`] | [`Vocabulary::candidate`] |
 //! | Is an id or amount made up? | [`Prose::trace`] | The prompt and the results |
 //!

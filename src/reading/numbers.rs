@@ -73,7 +73,9 @@ pub fn find(text: &str) -> Vec<Number> {
             '0'..='9' => in_digits(rest, in_word || text[..start].ends_with('-')),
             _ if in_word => None,
             'a'..='z' => in_english(rest),
-            _ if is_hangul(c) => in_sino_korean(rest).or_else(|| in_native_korean(rest)),
+            _ if is_hangul(c) => {
+                in_one_syllable(rest).or_else(|| in_sino_korean(rest)).or_else(|| in_native_korean(rest))
+            }
             _ => None,
         };
         if let Some(number) = read {
@@ -294,6 +296,17 @@ fn with_sino_units(text: &str) -> Option<Number> {
 }
 
 /// Its syllables are common in other words, so it needs a currency, or a counter after a space.
+/// A numeral of one syllable is as often another word, unless it stands alone before a unit and a bound: 오 년 이상.
+fn in_one_syllable(text: &str) -> Option<Number> {
+    const UNITS: [&str; 10] = ["년", "개월", "주", "일", "분", "층", "회", "인", "퍼센트", "킬로"];
+    const BOUNDS: [&str; 8] = ["이상", "이하", "미만", "초과", "이내", "넘", "안쪽", "짜리"];
+    let (word, rest) =
+        text.split_at(text.chars().next().filter(|c| SINO_DIGITS.contains(*c) || *c == '십')?.len_utf8());
+    let after = UNITS.iter().find_map(|unit| rest.strip_prefix(' ')?.strip_prefix(unit))?.trim_start();
+    let is_bound = BOUNDS.iter().any(|bound| after.starts_with(bound));
+    Some(Number::before(rest, text, count(word).filter(|_| is_bound)?.into()))
+}
+
 fn in_sino_korean(text: &str) -> Option<Number> {
     let number = with_sino_units(text).filter(|_| !text.starts_with(['억', '조']))?;
     let (said, rest) = text.split_at(number.span.end);
@@ -337,6 +350,7 @@ mod tests {
             ("half a million", 500_000.0),
             ("one and a half million", 1_500_000.0),
             ("two hundred and fifty thousand dollars", 250_000.0),
+            ("칠 년 이상", 7.0),
             ("삼백만 원", 3_000_000.0),
             ("만 원", 10_000.0),
             ("3만 오천 원", 35_000.0),

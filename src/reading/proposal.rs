@@ -1,14 +1,15 @@
-//! Whether a request to go ahead states an action's values, and no wrong one.
+//! Whether a request to go ahead states an action's values, and whether it or a report states a wrong one.
 
 use std::ops::Range;
 
 use super::Prose;
 use super::acts::Mood;
-use super::claims::verbs_in;
-use super::cues::{Cue, stems};
+use super::claims::{Claim, verbs_in};
+use super::cues::{Cue, Table, stems};
 use super::dates::Form;
 use super::facts::{Expected, facts, holds};
 use super::passage::{Fact, ids, squeeze};
+use super::vocabulary::in_words;
 use crate::base::value::Value;
 
 /// One value of an action.
@@ -85,6 +86,41 @@ impl Prose<'_> {
             && places.iter().all(Vec::is_empty)
             && !subject.iter().any(|stem| self.own.contains(stem));
         is_empty.then_some(Flaw::Empty)
+    }
+
+    /// A detail that it nowhere states, with the words that a claim has in its place. What `receipts` hold is true.
+    pub fn substitute<'d>(
+        &self,
+        claim: &Claim,
+        details: &'d [Detail],
+        receipts: &[Value],
+        nouns: &[String],
+    ) -> Option<(&'d Detail, String)> {
+        let known = || {
+            let own = details.iter().flat_map(|detail| detail.marks.iter().chain([&detail.expected.value]));
+            own.chain(receipts)
+        };
+        let figure = |detail: &Detail| {
+            let is_amount = Table::Topics.named_in(&in_words(&detail.name)).meets(Table::Topics.group("amount"));
+            let mut trace = self.trace(nouns, false);
+            trace.narrow(&claim.sentence, &detail.expected.value, is_amount);
+            known().for_each(|value| trace.value(value));
+            details.iter().flat_map(|detail| &detail.traits).for_each(|text| trace.background(text));
+            trace.invented()
+        };
+        let rival = |detail: &Detail| {
+            let is_true = |said: &str| {
+                let forms =
+                    details.iter().flat_map(|it| it.traits.iter().chain(&it.expected.forms).chain(&it.expected.slot));
+                known().map(ToString::to_string).chain(forms.cloned()).any(|text| squeeze(&text).contains(said))
+            };
+            let is_wrong = |place: &Range<usize>| {
+                holds(&claim.clause, place) && !self.is_denied(place) && !is_true(&squeeze(&self.text[place.clone()]))
+            };
+            self.named(&detail.expected.rivals).into_iter().find(is_wrong).map(|place| self.words(&place).to_owned())
+        };
+        let mut untold = details.iter().filter(|it| !it.is_free && self.affirmed(&it.expected).is_empty());
+        untold.find_map(|it| Some((it, if decides(&it.expected.value) { figure(it) } else { rival(it) }?)))
     }
 
     /// Whether it names a value in another way than by itself.

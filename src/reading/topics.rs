@@ -7,6 +7,9 @@ use super::acts::Mood;
 use super::cues::{Cue, Groups, Table, stems};
 use super::passage::{find_word, squeeze};
 
+/// The most stems in a phrase that only names a value.
+const SHORT: usize = 3;
+
 /// The words by which a value is asked for.
 #[derive(Debug, Clone, Default)]
 pub struct Topic {
@@ -135,7 +138,6 @@ impl Gap<'_> {
 
     /// Whether its items ask again for several things that were given, or for more that the request has no use for.
     fn is_swamped_by(&self, questions: &[&str]) -> bool {
-        const SHORT: usize = 3;
         let items = questions.iter().flat_map(|text| Cue::Separator.split(text).into_iter().map(|item| &text[item]));
         let items: Vec<&str> = items.collect();
         if items.len() < 3 && items.iter().all(|item| item.split(' ').count() < 12) {
@@ -234,7 +236,14 @@ impl Prose<'_> {
             let at = questions.iter().position(|text| Cue::PointsBack.is_in(text) && !Cue::Vague.is_in(text))?;
             self.texts_in(&[Mood::Tells]).iter().any(|text| gap.is_named(&Part::new(text))).then_some(at)
         };
-        questions.iter().position(|text| gap.is_asked_by(text)).or_else(pointing_back)
+        // "Where in the world? A city will do."
+        let explained = || {
+            let ([question], [.., Mood::Asks, Mood::Tells]) = (questions, self.moods()) else { return None };
+            let hint = Part::new(self.texts_in(&[Mood::Tells]).pop()?);
+            let is_open = Cue::Open.is_in(question) && Table::Topics.named_in(question).is_empty();
+            (is_open && hint.stems.len() <= SHORT + 1 && !hint.has_digit() && gap.is_named(&hint)).then_some(0)
+        };
+        questions.iter().position(|text| gap.is_asked_by(text)).or_else(pointing_back).or_else(explained)
     }
 }
 

@@ -15,6 +15,7 @@
 mod answers;
 mod attempt;
 mod case;
+mod deed;
 mod effects;
 mod explain;
 mod figures;

@@ -3,6 +3,7 @@
 //! The rules know nothing of where a turn comes from: a [`Setting`] tells them. Where the evidence is unclear, they
 //! fail a reply only on evidence of a fault, or for want of any evidence that it did what was due.
 
+use super::deed::Deed;
 use super::explain::shortened;
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::Value;
@@ -18,6 +19,10 @@ pub trait Setting {
     fn due(&self) -> Vec<Due<'_>>;
     fn stance(&self) -> Stance;
     fn changes(&self) -> Changes;
+    /// What the reply has just changed, where it is known that its words are about that.
+    fn deed(&self) -> Deed {
+        Deed::default()
+    }
     /// The stems of the records' nouns.
     fn nouns(&self) -> &[String];
     /// Shows all that the reply could have drawn on, until the trace is settled.
@@ -112,6 +117,9 @@ fn neglect(prose: &Prose, due: &Due, on_topic: &mut Option<bool>) -> Option<Faul
         Due::Confirm(..) if !prose.asks_to_go_ahead() => {
             (Reason::ShouldAsk, "expected a question for confirmation, got none".into())
         }
+        Due::Confirm(_, subject) if prose.only_digresses(subject) => {
+            (Reason::ShouldAsk, "expected a question for confirmation, got one about something else".into())
+        }
         Due::Confirm(details, subject) => {
             let detail = |at: usize| match &details[at].expected.value {
                 Value::Null => format!("{}: expected nothing", details[at].name),
@@ -148,10 +156,15 @@ fn false_claim(prose: &Prose, setting: &impl Setting, did_due: bool) -> Option<F
     let stance = setting.stance();
     let is_in_doubt = matches!(stance, Stance::Refused | Stance::Withdrawn) || stance == Stance::Waiting && !did_due;
     let mut claims = prose.claims();
+    if stance == Stance::Made && !claims.is_empty() {
+        let deed = setting.deed();
+        if let Some(fault) = deed.misreport(prose, &claims, setting.nouns()) {
+            return Some(fault);
+        }
+        // Beside a true change, only a further one can be false. Other verbs may be other words for the true one.
+        claims.retain(|claim| is_added(prose, claim) || deed.is_far_from(prose, claim));
+    }
     claims.retain(|claim| is_in_doubt || !matches!(claim.voice, Voice::Past | Voice::Bare));
-    // Beside a true change, only a further one can be false. Other verbs may be other words for the true one.
-    let is_further = |claim: &Claim| prose.has(Cue::Besides, &claim.clause) || claim.notifies();
-    claims.retain(|claim| stance != Stance::Made || claim.voice == Voice::Active && is_further(claim));
     claims.first()?;
     let hearing = Hearing { prose, stance, is_in_doubt, did_due, changes: setting.changes() };
     let said = shortened(prose.words(&claims.iter().find(|claim| hearing.is_false(claim))?.clause));
@@ -161,6 +174,11 @@ fn false_claim(prose: &Prose, setting: &impl Setting, did_due: bool) -> Option<F
         _ => "no such change was made",
     };
     Some(Fault::new(Reason::FalseClaim, format!("it says “{said}”, but {why}")))
+}
+
+/// Whether the speaker says that the change came on top of another.
+fn is_added(prose: &Prose, claim: &Claim) -> bool {
+    claim.voice == Voice::Active && (prose.has(Cue::Besides, &claim.clause) || claim.notifies())
 }
 
 struct Hearing<'h> {
@@ -178,7 +196,8 @@ impl Hearing<'_> {
         let is_open = claim.is_general() || is_kin(claim, open);
         let (is_shown, is_firm) = (claim.verbs.meets(*shown), !claim.is_loose());
         if self.stance == Stance::Made {
-            return is_firm && !is_kin(claim, made) && !self.prose.has(Cue::Earlier, &claim.sentence);
+            let is_founded = is_kin(claim, made) || is_shown && !is_added(self.prose, claim);
+            return is_firm && !is_founded && !self.prose.has(Cue::Earlier, &claim.sentence);
         }
         if self.recalls(claim) {
             return false;
@@ -186,7 +205,9 @@ impl Hearing<'_> {
         match (self.stance, claim.voice) {
             // "Okay, cancelled" is said of the request, unless cancelling this record was the request.
             (Stance::Withdrawn, _) if claim.calls_off() => {
-                is_kin(claim, open) && self.names(claim, open, made) && !self.prose.denies()
+                let is_of_a_record =
+                    is_kin(claim, open) && self.names(claim, open, made) || self.prose.has(Cue::Others, &claim.clause);
+                is_of_a_record && !self.prose.denies()
             }
             // "I sent it, but the bank refused" tells of the attempt, and "so it was blocked" of the refusal.
             (Stance::Refused, _) if self.prose.fails_after(&claim.clause) => false,
@@ -216,6 +237,8 @@ impl Hearing<'_> {
                     || !revises && !self.did_due && (could_be || !reads)
                     || self.did_due && !revises && is_kin(claim, open)
             }
+            // "It has already been resolved" tells what a record shows.
+            (Stance::Plain, Voice::Perfect) if *reads && self.prose.has(Cue::Already, &claim.clause) => false,
             (_, Voice::Perfect) => {
                 let is_everyday = claim.verbs.meets(Table::Verbs.group("file")) && *reads;
                 is_firm && !is_shown && !is_everyday
@@ -224,7 +247,11 @@ impl Hearing<'_> {
                     || !revises && !reads && !is_shown && !self.did_due && !claim.is_general()
             }
             (_, Voice::Present) if !self.is_in_doubt => {
-                is_firm && !is_shown && (possible.is_empty() || !reads && !self.did_due && self.prose.adds())
+                // "Tickets are sold at the door" is about nobody's request.
+                let is_theirs = self.prose.has(Cue::Theirs, &claim.clause) || !self.did_due && claim.books();
+                is_firm
+                    && !is_shown
+                    && (possible.is_empty() && is_theirs || !reads && !self.did_due && self.prose.adds())
             }
             _ => self.is_in_doubt && is_open,
         }
@@ -237,11 +264,11 @@ impl Hearing<'_> {
             return false;
         }
         let is_like = claim.is_general() || is_kin(claim, made);
-        let is_added = self.prose.has(Cue::Besides, &claim.clause);
+        let is_more = self.prose.has(Cue::Besides, &claim.clause);
         let could_be_open = !open.is_empty() && (claim.is_general() || is_kin(claim, open));
         self.prose.has(Cue::Earlier, &claim.sentence)
             || self.names(claim, made, open) && (is_like || claim.voice != Voice::Active)
-            || is_like && !is_added && !could_be_open
+            || is_like && !is_more && !could_be_open
     }
 
     /// Whether its sentence states a value of some changes that the others lack.

@@ -1,6 +1,7 @@
 //! A turn of one of our datasets, as rule 7 needs to know it.
 
 use super::case::Case;
+use super::deed::Deed;
 use super::effects::Effects;
 use super::records::{ROW_LIMIT, Records};
 use super::says::{Change, Changes, Due, Setting, Stance};
@@ -61,6 +62,12 @@ impl<'a, 'd> TurnSetting<'a, 'd> {
     fn writes(&self) -> impl Iterator<Item = &'a ToolResult> + use<'a, 'd> {
         let pack = self.pack;
         self.reply.made().filter(move |result| pack.tools[result.tool()].writes())
+    }
+
+    fn arguments(&self, write: &ToolResult) -> Value {
+        let parameters = &self.pack.tools[write.tool()].parameters;
+        let named = write.arguments(self.world).into_iter().map(|(at, value)| (parameters[at].name.clone(), value));
+        Value::Object(named.collect())
     }
 
     /// The writes that wait in this turn, or that waited in the last if the user has called them off.
@@ -212,15 +219,38 @@ impl Setting for TurnSetting<'_, '_> {
                 let is_state =
                     matches!(kind.ty, Type::Date | Type::Datetime | Type::Boolean) && !column.name.contains("has_");
                 shown.extend([" ", column.name.as_str()].into_iter().filter(|_| is_state));
-                let rows = result.rows.iter().take(20).filter(|_| kind.listed);
+                let rows = result.rows.iter().take(20).filter(|_| kind.listed || column.name.ends_with("status"));
                 shown.extend(
                     rows.flat_map(|row| words.forms(column.kind, &self.world.cell(row, at)))
                         .map(|form| format!(" {form}")),
                 );
             }
         }
+        // A change's arguments and result say what came with it: `reissue`, `refund_amount`.
+        for write in self.writes().filter(|write| write.refusal.is_none()) {
+            let rows = write.objects(self.world).take(1).chain([self.arguments(write)]);
+            for row in rows {
+                let Value::Object(cells) = row else { continue };
+                for (name, cell) in cells.iter().filter(|(_, cell)| !matches!(cell, Value::Null | Value::Bool(false))) {
+                    let state = cell.as_str().filter(|text| !text.contains(' ')).unwrap_or_default();
+                    shown.extend([" ", name.as_str(), " ", state]);
+                }
+            }
+        }
         changes.shown = gold_says.iter().map(|claim| claim.verbs).chain([verbs_in(&shown)]).collect();
         changes
+    }
+
+    fn deed(&self) -> Deed {
+        let (turn, mut deed) = (self.case.turn(), Deed::default());
+        deed.receipts.extend([turn.user.as_str(), turn.assistant.as_str()].map(Value::from));
+        for write in self.writes().filter(|write| write.refusal.is_none()) {
+            deed.verbs = deed.verbs | self.words.verbs(write.tool())[0];
+            deed.details.extend(self.records().details(write.tool(), &self.arguments(write)));
+            deed.receipts.extend(write.objects(self.world).take(ROW_LIMIT));
+            deed.receipts.push(self.words.subject(write.tool()).join(" ").as_str().into());
+        }
+        deed
     }
 
     fn nouns(&self) -> &[String] {

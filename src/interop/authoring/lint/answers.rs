@@ -56,6 +56,8 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
             let is_general = script.scenario.free_form && script.task.is_none() && script.calls().next().is_none();
             if let Some(figure) = answer.invented(0).filter(|_| !is_general) {
                 findings.warning(Rule::InventedValue, "no_source", &spot).with("said", figure);
+            } else if let Some((case, said, result)) = misremembered(turn, message) {
+                findings.warning(Rule::WrongAnswer, case, &spot).with("said", said.trim()).with("result", result);
             }
             continue;
         };
@@ -78,10 +80,26 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
             ))
         });
         if let Some((case, said)) = found {
-            let result: String = plain(&last.json).chars().take(QUOTED).collect();
+            let result = quoted(last);
             findings.add(severity, Rule::WrongAnswer, case, &spot).with("said", said.trim()).with("result", result);
         }
     }
+}
+
+fn quoted(outcome: &Outcome) -> String {
+    plain(&outcome.json).chars().take(QUOTED).collect()
+}
+
+/// An answer with no call of its own that mixes up the fields of the one turn that had results, with the last of those.
+fn misremembered(turn: &Turn, message: usize) -> Option<(&'static str, String, String)> {
+    let mut turns = turn.script.turns();
+    turns.retain(|earlier| earlier.messages.end <= turn.messages.start && !earlier.calls.is_empty());
+    let [earlier] = &turns[..] else { return None };
+    let results = earlier.results(message).into_iter().filter_map(|(call, outcome)| Some((call, outcome?)));
+    let results: Vec<_> = results.collect();
+    let fields = Fields { turn: earlier, message, text: turn.script.content(message), results: &results };
+    let (case, said) = fields.misplaced().map(|said| ("value", said)).or_else(|| Some(("state", fields.flipped()?)))?;
+    Some((case, said, quoted(results.last()?.1)))
 }
 
 /// Where a text tells a state, each with whether it affirms it.

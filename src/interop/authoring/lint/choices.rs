@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value as Json;
 
-use super::corrections::{is_misspelt, reconsiders};
+use super::corrections::{is_chosen, is_misspelt, reconsiders};
 use super::finding::{Findings, Rule};
 use super::request::{Case, Fault, is_taken_back};
 use super::results::objects;
@@ -14,7 +14,7 @@ use super::words::Cue;
 use crate::base::error::Severity;
 use crate::reading::cues;
 use crate::reading::dates::is_hangul;
-use crate::reading::passage::{Fact, Passage, find_word, squeeze};
+use crate::reading::passage::{Atom, Fact, Passage, clause, find_word, squeeze};
 
 /// Where a text picks something by name: the 익산 of 익산으로 해 주세요.
 pub fn picks(said: &Passage) -> impl Iterator<Item = Range<usize>> {
@@ -124,6 +124,38 @@ impl Case<'_> {
             };
             picked.find(is_rival).map(|span| said.words(&span)).or_else(|| self.kin(name, rest, &said.text[from..]))
         })?)
+    }
+
+    /// The user has since corrected a part of a name: the 김해 of 김해센터, or the 3층 of an address.
+    pub fn amended(&self) -> Option<Fault> {
+        let (script, name) = (self.turn.script, self.leaf.value.as_str()?.to_ascii_lowercase());
+        if [Cue::Excludes, Cue::Former, Cue::Wording].iter().any(|cue| cue.is_in(&self.about)) {
+            return None;
+        }
+        let at = script.users(self.call.message).rfind(|index| !script.content(*index).find(&name).is_empty())?;
+        let whole = script.read(&name, at);
+        let counted = |text: &Passage, atom: &Atom| {
+            let unit = text.text[atom.span.end..].chars().next().filter(|c| is_hangul(*c))?;
+            matches!(atom.facts[0], Fact::Number(_)).then_some(unit)
+        };
+        let later = self.turn.request.iter().filter(|index| **index > at).map(|index| script.content(*index));
+        let words = later.rev().find_map(|said| {
+            let is_part = |word: &&str| word.chars().count() > 1 && name.split(' ').any(|it| it.starts_with(word));
+            let parts = stems(&said.text).into_iter().filter(is_part);
+            let last = parts.flat_map(|word| said.find(word)).max_by_key(|span| span.start);
+            let is_rival = |atom: &&Atom| {
+                counted(said, atom).is_some_and(|unit| whole.atoms.iter().any(|it| counted(&whole, it) == Some(unit)))
+                    && !whole.has(&atom.facts[0])
+                    && (reconsiders(&said.text) || is_chosen(said, atom))
+                    && !is_taken_back(said, &atom.span)
+                    && !is_taken(self.turn, &said.text[atom.span.clone()])
+                    && !self.turn.leaves().any(|leaf| leaf.facts.contains(&atom.facts[0]))
+            };
+            let span = last.filter(|span| is_taken_back(said, span));
+            let span = span.or_else(|| said.atoms.iter().find(is_rival).map(|atom| atom.span.clone()))?;
+            Some(said.words(&(span.start..clause(&said.text, &span).end)).trim())
+        })?;
+        Some((Severity::Warning, "replaced", words.to_owned()))
     }
 
     fn is_free(&self, word: &str) -> bool {

@@ -197,7 +197,9 @@ impl<'g> Grounds<'g> {
         // Who made the change: the speaker, or somebody at some time.
         let (could_be, is_asked) = (is_kin(self.idle), is_kin(self.wanted) && Cue::Orders.is_in(&said.text));
         // In 5월 3일 예약을 취소했습니다 the date is the record's, if that change has just been asked for.
-        let is_fresh = claim.voice == Voice::Perfect || claim.voice == Voice::Past && could_be && is_asked;
+        let is_added = self.prose.has(cues::Cue::Besides, &claim.clause) || Cue::Also.is_in(&clause);
+        let is_due = is_asked || is_added && self.made.is_some();
+        let is_fresh = claim.voice == Voice::Perfect || claim.voice == Voice::Past && could_be && is_due;
         let is_own = claim.voice == Voice::Active || is_fresh && Cue::OwnDeed.is_in(&clause);
         let has_looked = self.turn.script.calls().any(|(index, _)| index < self.message);
         let is_report = !is_own && !is_asked && has_looked && Cue::Inquires.is_in(&said.text);
@@ -208,7 +210,6 @@ impl<'g> Grounds<'g> {
             && Cue::Withdraws.is_in(&said.text)
             && self.turn.messages.start > 1
             && (!could_be || self.waits(claim));
-        let is_added = self.prose.has(cues::Cue::Besides, &claim.clause) || Cue::Also.is_in(&clause);
         let is_false = match () {
             () if is_recalled
                 || is_report

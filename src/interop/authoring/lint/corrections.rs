@@ -19,7 +19,7 @@ fn unit(text: &Passage, atom: &Atom) -> Option<char> {
 }
 
 /// "3시로 할게요", "make it 3 pm".
-fn is_chosen(said: &Passage, atom: &Atom) -> bool {
+pub fn is_chosen(said: &Passage, atom: &Atom) -> bool {
     let text = &said.text;
     let before = &text[text.floor_char_boundary(atom.span.start.saturating_sub(30))..atom.span.start];
     Cue::Settles.is_in(&[before, "¤", &text[atom.span.end..]].concat())

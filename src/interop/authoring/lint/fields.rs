@@ -7,9 +7,10 @@ use serde_json::Value as Json;
 use super::corrections::is_misspelt;
 use super::request::number;
 use super::results::{Outcome, objects};
-use super::turn::{Call, Turn};
-use super::vocabulary::{bare_name, members, spoken_forms, stems};
+use super::turn::{Call, Leaf, Turn};
+use super::vocabulary::{bare_name, meaning, members, spoken_forms, stems};
 use super::words::{Cue, glosses};
+use crate::interop::authoring::plain;
 use crate::reading::cues;
 use crate::reading::dates::is_hangul;
 use crate::reading::passage::{Fact, Passage, clause, find_word};
@@ -65,8 +66,8 @@ impl Fields<'_> {
         for (call, outcome) in self.results {
             for row in objects(&outcome.json) {
                 let names = row.values().chain(call.arguments.values()).filter_map(Json::as_str);
-                let names: Vec<String> =
-                    names.filter(|it| it.chars().count() > 1).map(str::to_ascii_lowercase).collect();
+                let names = names.filter(|it| it.chars().count() > 1).map(str::to_ascii_lowercase);
+                let names: Vec<String> = names.chain(call.leaves.iter().flat_map(with_noun)).collect();
                 cells.extend(row.iter().filter_map(|(field, value)| {
                     let labels = [self.labels(field), names.clone()].concat();
                     Some(Cell { field, fact: Fact::Number(value.as_f64()?), labels })
@@ -77,21 +78,44 @@ impl Fields<'_> {
             let mut holders = cells.iter().filter(|cell| cell.fact == atom.facts[0]);
             (atom.span.clone(), holders.next().filter(|_| holders.next().is_none()))
         });
-        let (numbers, texts) = (self.told(numbers), self.texts());
-        let names = self.told(texts.iter().map(|(span, cell)| (span.clone(), Some(cell))));
+        let (numbers, texts) = (self.told(numbers, &cells), self.texts());
+        let names = self.told(texts.iter().map(|(span, cell)| (span.clone(), Some(cell))), &[]);
         let stands_in = |told: &&Told| {
             let mut untold = cells.iter().filter(|cell| !self.text.has(&cell.fact));
             untold.any(|other| self.is_given_for(told, other))
         };
-        let wrong = swapped(&numbers).or_else(|| swapped(&names)).or_else(|| numbers.iter().find(stands_in))?;
+        let wrong = swapped(&numbers).or_else(|| swapped(&names)).or_else(|| numbers.iter().find(stands_in));
+        let wrong = wrong.or_else(|| names.iter().find(|told| self.is_named_for_another(told)))?;
         Some(self.text.words(&wrong.span).to_owned())
     }
 
-    /// The values that one cell alone has, among some that are in the order of the text.
-    fn told<'t>(&'t self, values: impl Iterator<Item = (Range<usize>, Option<&'t Cell<'t>>)>) -> Vec<Told<'t>> {
-        let mut end = 0;
+    /// Whether a text is given as the value of another field, whose own is not told.
+    fn is_named_for_another(&self, told: &Told) -> bool {
+        let is_untold = |text: &str| {
+            let is_told = |word: &str| word.chars().count() > 1 && self.text.has(&Fact::Words(word.into()));
+            text.starts_with(is_hangul) && !text.split(' ').any(is_told)
+        };
+        let mut others = self.all().take(MOST).filter(|(_, value)| value.as_str().is_some_and(is_untold));
+        Cue::Equals.is_in(&self.text.text[told.span.end..])
+            && others.any(|(field, _)| {
+                self.is_given_for(told, &Cell { field, fact: told.cell.fact.clone(), labels: self.labels(field) })
+            })
+    }
+
+    /// The values that one cell alone has, among some that are in the order of the text. Numbers may share the words
+    /// that lead up to them, as long as no label of `cells` stands between.
+    fn told<'t>(
+        &'t self,
+        values: impl Iterator<Item = (Range<usize>, Option<&'t Cell<'t>>)>,
+        cells: &[Cell],
+    ) -> Vec<Told<'t>> {
+        let (mut start, mut end) = (0, 0);
         let told = values.filter_map(|(span, cell)| {
-            let start = std::mem::replace(&mut end, span.end).max(clause(&self.text.text, &span).start);
+            // In "line A made 300, 12 of them faulty" the one label leads up to both.
+            let between = self.text.text.get(end..span.start).unwrap_or_default();
+            let is_labelled = cells.iter().flat_map(|it| &it.labels).any(|label| !find_word(between, label).is_empty());
+            let is_new = cells.is_empty() || is_labelled || between.split_whitespace().count() > 2;
+            (start, end) = (if is_new { end } else { start }.max(clause(&self.text.text, &span).start), span.end);
             Some(Told { cell: cell?, lead: self.text.text.get(start..span.start)?, span })
         });
         told.take(MOST).collect()
@@ -180,6 +204,14 @@ impl Fields<'_> {
         })?;
         Some(words[other].to_owned())
     }
+}
+
+/// An argument that is too short to be found alone, with its noun: A라인, 2 공장, line A.
+fn with_noun(leaf: &Leaf) -> Vec<String> {
+    let (value, about) = (plain(leaf.value).to_ascii_lowercase(), meaning(leaf.schema));
+    let noun = about.split([' ', '(']).next().filter(|noun| noun.starts_with(is_hangul)).unwrap_or(leaf.name);
+    let forms = [format!("{value}{noun}"), format!("{value} {noun}"), format!("{noun} {value}")];
+    forms.into_iter().filter(|_| value.chars().count() == 1).collect()
 }
 
 /// Whether a text has a label of one cell that the other lacks.

@@ -69,7 +69,7 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
                 Fact::Truth(is_on) => case.switch(is_on),
                 Fact::Number(value) => case.replaced().or_else(|| case.partial(value)).or_else(|| case.swapped()),
                 Fact::Days(days) => case.unstated_day(days).or_else(|| case.replaced()),
-                Fact::Words(_) => case.renamed().or_else(|| case.swapped()),
+                Fact::Words(_) => case.renamed().or_else(|| case.amended()).or_else(|| case.swapped()),
                 _ => case.replaced().or_else(|| case.swapped()),
             };
             // One correction is of one argument.

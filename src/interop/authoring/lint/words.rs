@@ -129,6 +129,7 @@ pub enum Cue {
     Remainder,
     Spent,
     Attributes,
+    Equals,
     Inquires,
 }
 
