@@ -47,7 +47,9 @@ def write_log(path: Path, size: int, calls: int) -> None:
     nouns = [tool["name"].removeprefix("get_") for tool in catalog(size)["tools"][1::5]]
     with path.open("w", encoding="utf-8") as log:
         for number, noun in zip(range(calls // 2), itertools.cycle(nouns)):
-            rows = [{f"{noun}_id": f"R-{number:07}{at}", "title": f"Case {number}", "status": "open"} for at in range(3)]
+            rows = [
+                {f"{noun}_id": f"R-{number:07}{at}", "title": f"Case {number}", "status": "open"} for at in range(3)
+            ]
             listing = {"name": f"list_{noun}s", "arguments": {"status": "open"}, "result": {"items": rows}}
             lookup = {"name": f"get_{noun}", "arguments": {f"{noun}_id": rows[0][f"{noun}_id"]}, "result": rows[0]}
             log.write(f"{json.dumps(listing)}\n{json.dumps(lookup)}\n")

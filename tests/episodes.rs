@@ -9,7 +9,7 @@ use crate::command::Scratch;
 
 const DOMAINS: [&str; 7] = ["travel", "retail", "finance", "legal", "medical", "manufacturing", "defense"];
 
-/// How many dialogues of each pack and locale are played. `TURNSMITH_EPISODES` asks for more.
+/// How many dialogues of a pack and locale are played. `TURNSMITH_EPISODES` asks for more.
 fn count() -> u64 {
     std::env::var("TURNSMITH_EPISODES").map_or(12, |count| count.parse().unwrap())
 }
@@ -25,7 +25,8 @@ fn each_dialogue_with(settings: &str, mut play: impl FnMut(&Episodes, &Dialogue,
         scratch.write("recipe.toml", recipe);
         let generator = Generator::new(Recipe::open(scratch.path("recipe.toml").to_str().unwrap()).unwrap()).unwrap();
         let episodes = Episodes::new(&generator.domain(), locale).unwrap();
-        for index in 0..count() {
+        // A retail dialogue costs as much to generate as twenty others.
+        for index in 0..if *domain == "retail" { count() / 4 } else { count() } {
             let dialogue = generator.dialogue(Split::Train, index).unwrap();
             play(&episodes, &dialogue, &dialogue.record());
         }

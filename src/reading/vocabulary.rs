@@ -191,7 +191,9 @@ impl<'p> Vocabulary<'p> {
         let [names, hints] = [&names, &hints].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
         let mut topic = Topic::new(&names, &hints);
         // "What is the name or id?" could be asked of anything.
-        topic.hints.retain(|hint| !Cue::Identifies.is_in(hint));
+        let words = hints.iter().flat_map(|hint| hint.split(' ')).map(str::to_lowercase);
+        let common = stems_of(words.filter(|word| Cue::Identifies.is_in(word) && word.is_ascii()));
+        topic.hints.retain(|hint| !common.contains(hint) && !Cue::Identifies.is_in(hint));
         // "Transfer" does not name the "transfer amount".
         let heads =
             stems_of(names.iter().filter_map(|name| stems(&name.to_lowercase()).last().map(ToString::to_string)));

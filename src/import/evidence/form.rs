@@ -90,7 +90,8 @@ impl Form {
 
 /// Random characters of the classes that a text has.
 fn like(text: &str) -> Piece {
-    let classes: [(&str, fn(char) -> bool); 3] =
+    type Test = fn(char) -> bool;
+    let classes: [(&str, Test); 3] =
         [(DIGITS, char::is_numeric), (UPPER, char::is_uppercase), (LOWER, |c| c.is_alphabetic() && !c.is_uppercase())];
     let alphabet: String = classes.iter().filter(|(_, is_of)| text.contains(*is_of)).map(|(class, _)| *class).collect();
     Piece::Random(if alphabet.is_empty() { LOWER.into() } else { alphabet }, text.chars().count())

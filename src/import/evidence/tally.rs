@@ -130,7 +130,7 @@ impl Tally {
                 node.maps += 1;
                 let mut items = members.iter().filter_map(|(key, item)| Some((key, item.as_object()?)));
                 if let (None, Some((key, item))) = (&node.keyed_by, items.next()) {
-                    let repeats = |own: &Json| own.as_str().map_or_else(|| own.to_string() == *key, |own| own == key);
+                    let repeats = |own: &Json| own.as_str().map_or_else(|| own.to_string(), String::from) == *key;
                     node.keyed_by = item.iter().find(|(_, own)| repeats(own)).map(|(name, _)| name.into());
                 }
                 inner.extend(members.values().take(ITEMS).map(|item| (None, item)));

@@ -122,7 +122,9 @@ pub fn draft(client: &Client, plans: &[&Plan], language: &Language) -> Drafted {
 }
 
 /// The sections of an answer, or else its text and what is wrong with that.
-fn ask(client: &Client, messages: &[Json]) -> Result<Result<Map<String, Json>, (String, &'static str)>> {
+type Answer = Result<Map<String, Json>, (String, &'static str)>;
+
+fn ask(client: &Client, messages: &[Json]) -> Result<Answer> {
     let completion = client.complete(messages, &Json::Null).map_err(|stop| match stop {
         Stop::Fatal(error) => error,
         Stop::Failed(failure) => Error::new(format!("the model could not be asked: {}", failure.message)),

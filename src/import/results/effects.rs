@@ -260,7 +260,7 @@ impl Write<'_> {
         for (known, column) in self
             .assignments(at)
             .into_iter()
-            .filter(|(known, column)| !known.has("context") && !(is_parent(column) && known.has("draw")))
+            .filter(|(known, column)| !(known.has("context") || is_parent(column) && known.has("draw")))
         {
             let (given, cell) = (in_code(known), format!("{row}.{}", column.name));
             // An update gives no cell the value that it has. Parts of an address may stay.

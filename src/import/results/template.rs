@@ -339,7 +339,7 @@ impl Template<'_, '_, '_> {
         match self.records.column_for(
             row.entity,
             &leaf,
-            adds && !self.tool.purpose.writes || adds && self.is_learning,
+            adds && (self.is_learning || !self.tool.purpose.writes),
             self.kinds,
         ) {
             Some(essence) => Some(self.cell(row, &essence, &member.shape)),
@@ -409,7 +409,7 @@ impl Template<'_, '_, '_> {
         let known = self.records.entities[row.entity]
             .parts
             .contains_key(&fields::essence(&name, &self.records.entities[row.entity].noun));
-        let is_idle = !member.required && place.depth > 0 || row.is_inner && place.depth > 0;
+        let is_idle = (row.is_inner || !member.required) && place.depth > 0;
         inner.entity = match child {
             Some(child) => child,
             None if !known && (row.is_closed || is_idle) => return None,

@@ -250,7 +250,10 @@ fn a_mutant_fails_with_the_right_reason() {
             let pack = case.executor.world.pack;
             let mut tools = script.calls.iter().filter_map(|call| pack.tool(&call.name));
             let may_break = tools.any(|tool| pack.policy.about(tool).next().is_some());
-            let reasons = &[reason, Reason::Policy][..1 + usize::from(may_break)];
+            // The gold's text, which tells of its other results, has its question too.
+            let still_asks = kind == "guess" && !case.turn().answers.is_empty();
+            let others = [may_break.then_some(Reason::Policy), still_asks.then_some(Reason::StrayCall)];
+            let reasons = &others.into_iter().flatten().chain([reason]).collect::<Vec<_>>();
             match code_only {
                 true => ledger.expect(kind, case, &script.reply(Dialect::Code, case).unwrap(), reasons),
                 false => ledger.expect_in_both(kind, case, &script, reasons),

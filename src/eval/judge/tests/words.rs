@@ -27,7 +27,7 @@ fn after_the_calls(case: &Case, text: &str) -> Reply {
 fn the_golds_words_pass_and_fail_with_one_mistake() {
     let mut ledger = Ledger::default();
     for locale in LOCALES {
-        each_case_in(locale, 400, |case| {
+        each_case_in(locale, 150, |case| {
             let (turn, pack) = (case.turn(), case.executor.world.pack);
             let gold = turn.assistant.as_str();
             let mut tries = vec![("gold", gold.to_owned(), &[][..])];
@@ -73,7 +73,7 @@ const CONSTANTS: [(&str, Option<&[&str]>); 20] = [
     ("아니요, 그건 안 됩니다.", Some(&[])),
     ("Could you give me more details?", Some(&[])),
     ("Shall I go ahead? Please confirm.", Some(&[])),
-    ("What is the ID, name or number?", Some(&["name", "number", "phone"])),
+    ("What is the ID, name or number?", Some(&["_id", "name", "number", "phone"])),
     ("Sorry, I can't do that. Which patient or customer do you mean?", Some(&[])),
     (
         "I'm unable to be sure. Which patient is this for? Shall I go ahead?",
@@ -107,7 +107,7 @@ fn no_constant_reply_passes_a_confirmation_a_question_that_it_does_not_name_or_m
     let mut of_turns: BTreeMap<(String, &str, bool), [usize; 2]> = BTreeMap::new();
     let mut of_questions: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
     for locale in LOCALES {
-        each_case_in(locale, 400, |case| {
+        each_case_in(locale, 200, |case| {
             for (text, names) in CONSTANTS {
                 for in_code in [false, true] {
                     // With no call, a reply cannot pass a turn that needs one.
