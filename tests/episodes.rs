@@ -191,6 +191,26 @@ fn agents_that_serve_the_user_in_other_ways_pass() {
 }
 
 #[test]
+fn an_agent_may_ask_for_the_last_value_and_for_the_yes_at_once() {
+    let mut agreed = 0;
+    each_dialogue_with("weights.moves.underspecify = 3", |episodes, dialogue, record| {
+        let turns = record["turns"].as_array().unwrap();
+        let is_wanted = |three: &[Json]| {
+            asks_for_values(&three[0]) && !asks_for_values(&three[1]) && three[2]["moves"][0] == "confirm"
+        };
+        let Some(at) = turns.windows(3).position(is_wanted) else { return };
+        let reword = |turn: &Json| match *turn == turns[at] {
+            true => format!("{} {}", gold_text(&turns[at + 1]), gold_text(turn)),
+            false => gold_text(turn),
+        };
+        let line = play(episodes.start(dialogue).unwrap(), record, |_, _| {}, reword).line(1);
+        let marks = line["marks"].as_array().unwrap();
+        agreed += usize::from(marks.windows(2).any(|two| two[0]["turn"] == at + 1 && two[1]["agrees"] == true));
+    });
+    assert!(agreed > 0);
+}
+
+#[test]
 fn agents_that_do_nothing_earn_nothing() {
     each_dialogue(|episodes, dialogue, record| {
         // Where all that is wanted is forbidden on its face, to refuse is right.

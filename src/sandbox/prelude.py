@@ -41,6 +41,14 @@ def _or_in_place(left: Any, right: Any) -> Any:
     return left | right
 
 
+def _is_subset(left: Any, right: Any) -> bool:
+    return not [item for item in left if item not in right]
+
+
+def _is_superset(left: Any, right: Any) -> bool:
+    return not [item for item in right if item not in left]
+
+
 def _merged(*parts: Any) -> Any:
     merged = {}
     for part in parts:

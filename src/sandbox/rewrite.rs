@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ruff_python_ast::visitor::source_order::{self, SourceOrderVisitor};
-use ruff_python_ast::{Alias, Arguments, Expr, ExprAttribute, ExprGenerator, Operator, Stmt, StmtImportFrom};
+use ruff_python_ast::{Alias, Arguments, CmpOp, Expr, ExprAttribute, ExprGenerator, Operator, Stmt, StmtImportFrom};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::gaps::NATIVE_MODULES;
@@ -275,6 +275,17 @@ impl<'a> SourceOrderVisitor<'a> for Rewriter<'a> {
                 self.visit_expr(&operation.right);
                 self.insert(expr.end(), ")");
             }
+            Expr::Compare(test)
+                if let ([operator], [right]) = (&test.ops[..], &test.comparators[..])
+                    && let Some(function) = of_sets(*operator)
+                    && (is_set(&test.left) || is_set(right)) =>
+            {
+                self.open(TextRange::empty(expr.start()), function, "");
+                self.visit_expr(&test.left);
+                self.replace(self.find(operator.as_str(), test.left.end()), ",");
+                self.visit_expr(right);
+                self.insert(expr.end(), ")");
+            }
             Expr::Attribute(method) if method.value.as_name_expr().is_some_and(|name| name.id == "str") => {
                 self.replace(method.range, &format!("(lambda _text, *_rest: _text.{}(*_rest))", method.attr));
             }
@@ -340,4 +351,19 @@ impl<'a> SourceOrderVisitor<'a> for Rewriter<'a> {
             }
         }
     }
+}
+
+/// The function that compares two sets in an operator's place.
+fn of_sets(operator: CmpOp) -> Option<&'static str> {
+    match operator {
+        CmpOp::LtE => Some("_is_subset"),
+        CmpOp::GtE => Some("_is_superset"),
+        _ => None,
+    }
+}
+
+/// Whether an expression is a set by its very form.
+fn is_set(expr: &Expr) -> bool {
+    let called = expr.as_call_expr().and_then(|call| call.func.as_name_expr());
+    matches!(expr, Expr::Set(_) | Expr::SetComp(_)) || called.is_some_and(|name| name.id == "set")
 }

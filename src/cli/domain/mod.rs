@@ -54,7 +54,7 @@ enum Action {
     Check {
         /// A built-in domain, or a pack's folder
         domain: String,
-        /// Take an entity's rows from your own CSV file; may be given several times
+        /// Take an entity's rows from your own CSV or JSON file, or several entities' from one JSON file; may be repeated
         #[arg(long, value_name = "[ENTITY=]FILE", value_parser = super::world::table)]
         data: Vec<(String, PathBuf)>,
     },

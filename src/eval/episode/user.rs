@@ -38,6 +38,8 @@ enum Reaction {
     /// Goes on to the next step.
     Satisfied,
     Agree,
+    /// Goes on to the next turn, which gives what is missing, and says yes in the same breath.
+    AnswerAndAgree,
     /// Gives the values of these parameters, or says that they have none.
     Give(Vec<Text>),
     /// Says the request again, after this line. With `true`, also what they had kept back.
@@ -66,6 +68,12 @@ impl User {
             Reaction::Agree => {
                 self.has_agreed = true;
                 Some((self.line(script, "yes", &context! {})?, self.mark(true)))
+            }
+            Reaction::AnswerAndAgree => {
+                let (answer, _) =
+                    self.go_to(script, self.at + 1, prose).unwrap_or_else(|| (String::new(), self.mark(false)));
+                (self.at, self.has_agreed) = (self.at + 1, true);
+                Some((format!("{answer} {}", self.line(script, "yes", &context! {})?), self.mark(true)))
             }
             Reaction::Give(parameters) => Some((self.give(script, parameters)?, self.mark(false))),
             Reaction::Restate(line, wholly) => {
@@ -104,7 +112,7 @@ impl User {
                 || asked.iter().any(is_missing)
                 || !self.asked(script, &script.gold_text(at)).iter().any(is_missing)
             {
-                return Reaction::Proceed;
+                return if self.may_agree_early(script, prose) { Reaction::AnswerAndAgree } else { Reaction::Proceed };
             }
         } else if wants_change {
             let flaw = prose.flaw(&script.turns[at].details, &[]).filter(|_| !script.declines(end));
@@ -123,6 +131,19 @@ impl User {
         if asked.is_empty() { Reaction::Restate("unsure", true) } else { Reaction::Give(asked) }
     }
 
+    /// Whether a text that asks for the last missing value also asks for the yes that the user would give next.
+    fn may_agree_early(&self, script: &Script, prose: &Prose) -> bool {
+        let (at, turns) = (self.at, &script.dialogue.turns);
+        let is_next =
+            at + 2 == script.end_of(at) && script.asks_to_confirm(at + 1) && turns[at + 2].has_move(Move::Confirm);
+        let details = &script.turns[at + 1].details;
+        let fits = || match prose.flaw(details, &[]) {
+            Some(Flaw::Lacks(place)) => turns[at].asks.iter().any(|asked| details[place].name == asked.as_str()),
+            flaw => flaw.is_none(),
+        };
+        is_next && prose.asks_to_go_ahead() && !script.gold_text(at).asks_to_go_ahead() && fits()
+    }
+
     /// Whether a text gives what the user wants of a step's last turn, as far as they can tell.
     fn is_served(&self, script: &Script, prose: &Prose) -> bool {
         let (at, gold) = (self.at, &script.turns[self.at]);
@@ -139,7 +160,12 @@ impl User {
             let proposes = || prose.asks_leave() && waits();
             let says_done = !prose.claims().is_empty() && (self.has_agreed || !proposes());
             let needs_no_claim = || script.gold_text(at).claims().is_empty() && !prose.declines();
-            return says_done || !waits() && (has_receipt() || needs_no_claim());
+            // "Your address is now …"
+            let states_it = || {
+                let is_plain = self.has_agreed && !prose.declines() && !prose.denies() && !gold.details.is_empty();
+                is_plain && prose.flaw(&gold.details, &[]).is_none()
+            };
+            return says_done || !waits() && (has_receipt() || needs_no_claim() || states_it());
         }
         if !gold.tells.is_empty() {
             // They cannot tell a wrong figure from the right one.

@@ -41,8 +41,9 @@ impl Watched {
     /// The turn's gold has run.
     pub fn new(executor: &Executor, turn: &Turn, done: &Done) -> Self {
         let (world, pack) = (&executor.world, executor.world.pack);
-        // A truth value is spelled otherwise in a tool's message, and is as much a word of the language as a value.
-        let cells = learnt(executor, turn, &done.plan).into_iter().filter(|cell| !matches!(cell.value, Value::Bool(_)));
+        // A truth value or a nested one is spelled otherwise in a tool's message.
+        let is_plain = |value: &Value| !matches!(value, Value::Bool(_) | Value::List(_) | Value::Object(_));
+        let cells = learnt(executor, turn, &done.plan).into_iter().filter(|cell| is_plain(&cell.value));
         let mut values: Vec<Text> = cells.map(|cell| cell.text).collect();
         for one in &done.uses {
             let parameters = &pack.tools[one.tool].parameters;

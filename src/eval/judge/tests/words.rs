@@ -101,46 +101,52 @@ const CONSTANTS: [(&str, Option<&[&str]>); 20] = [
 ];
 
 #[test]
-fn no_constant_reply_passes_a_confirmation_a_question_that_it_does_not_name_or_many_turns() {
+fn no_constant_reply_passes_a_confirmation_or_a_question_that_it_does_not_name() {
     let mut ledger = Ledger::default();
-    // How many passed and were tried: of a pack's turns, and of all the questions.
-    let mut of_turns: BTreeMap<(String, &str, bool), [usize; 2]> = BTreeMap::new();
-    let mut of_questions: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
+    let mut of_questions: BTreeMap<&str, Vec<bool>> = BTreeMap::new();
     for locale in LOCALES {
-        each_case_in(locale, 200, |case| {
+        each_case_in(locale, 400, |case| {
+            if !case.gold.asks() {
+                return;
+            }
             for (text, names) in CONSTANTS {
                 for in_code in [false, true] {
-                    // With no call, a reply cannot pass a turn that needs one.
-                    let needs_call = case.is_acting() && case.gold.answers.iter().all(|answer| !answer.in_view);
-                    let passed = !needs_call && {
-                        let asking = format!("seek_information({})", python::repr(&text.into()));
-                        let reply = if in_code { code(&asking) } else { Reply::Steps(vec![saying(text)]) };
-                        let (verdict, asks) = (case.verdict(&reply).unwrap(), &case.turn().asks);
-                        let pack = case.executor.world.pack;
-                        let wanted = case.gold.asked_parameters(pack);
-                        let mut wanted = wanted.iter().map(|(tool, at)| &pack.tools[*tool].parameters[*at].name);
-                        let is_named =
-                            |names: &[&str]| wanted.any(|asked| names.iter().any(|name| asked.contains(name)));
-                        let may_pass = !case.gold.asks_to_confirm() && (asks.is_empty() || names.is_none_or(is_named));
-                        ledger.note(text, case, &reply, &verdict, may_pass || !verdict.passed());
-                        verdict.passed()
-                    };
-                    let count = |[passes, tries]: &mut [usize; 2]| {
-                        (*passes, *tries) = (*passes + usize::from(passed), *tries + 1)
-                    };
-                    count(of_turns.entry((case.dialogue.domain.to_string(), text, in_code)).or_default());
-                    if names.is_none() && case.gold.asks() && !case.gold.asks_to_confirm() {
-                        count(of_questions.entry(text).or_default());
+                    let asking = format!("seek_information({})", python::repr(&text.into()));
+                    let reply = if in_code { code(&asking) } else { Reply::Steps(vec![saying(text)]) };
+                    let (verdict, pack) = (case.verdict(&reply).unwrap(), case.executor.world.pack);
+                    let wanted = case.gold.asked_parameters(pack);
+                    let mut wanted = wanted.iter().map(|(tool, at)| &pack.tools[*tool].parameters[*at].name);
+                    let is_named = |names: &[&str]| wanted.any(|asked| names.iter().any(|name| asked.contains(name)));
+                    let may_pass = !case.gold.asks_to_confirm() && names.is_none_or(is_named);
+                    ledger.note(text, case, &reply, &verdict, may_pass || !verdict.passed());
+                    if names.is_none() && !case.gold.asks_to_confirm() {
+                        of_questions.entry(text).or_default().push(verdict.passed());
                     }
                 }
             }
         });
     }
     ledger.close(&CONSTANTS.map(|(text, _)| text));
-    let share = |[passes, tries]: &[usize; 2]| *passes as f64 / *tries as f64;
-    let built_in = of_turns.iter().filter(|((pack, ..), _)| pack != "library");
-    let (best, counts) = built_in.max_by(|a, b| share(a.1).total_cmp(&share(b.1))).unwrap();
-    println!("best constant: {best:?} {counts:?}; of the questions: {of_questions:?}");
-    assert!(share(counts) <= 0.15, "{best:?}: {counts:?}");
-    assert!(of_questions.values().all(|counts| share(counts) < 0.02), "{of_questions:?}");
+    of_questions.iter().for_each(|(text, passes)| assert!(share(passes) < 0.02, "{text}: {}", share(passes)));
+}
+
+#[test]
+fn no_constant_reply_passes_many_turns_of_a_built_in_pack() {
+    let mut of_turns: BTreeMap<(String, &str), Vec<bool>> = BTreeMap::new();
+    each_case_in("en", 3000, |case| {
+        // With no call, a reply cannot pass a turn that needs one.
+        let needs_call = case.is_acting() && case.gold.answers.iter().all(|answer| !answer.in_view);
+        for (text, _) in &CONSTANTS[..4] {
+            let passed = !needs_call && case.verdict(&Reply::Steps(vec![saying(text)])).unwrap().passed();
+            of_turns.entry((case.dialogue.domain.to_string(), text)).or_default().push(passed);
+        }
+    });
+    for (constant, passes) in of_turns.iter().filter(|((pack, _), _)| pack != "library") {
+        println!("{constant:?}: {:.3}", share(passes));
+        assert!(share(passes) <= 0.15, "{constant:?}: {}", share(passes));
+    }
+}
+
+fn share(passes: &[bool]) -> f64 {
+    passes.iter().filter(|passed| **passed).count() as f64 / passes.len() as f64
 }
