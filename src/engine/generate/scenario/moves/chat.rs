@@ -1,6 +1,6 @@
 //! The user thanks, or remarks.
 
-use crate::base::random::Random;
+use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::UserAct;
 use crate::engine::generate::scenario::state::{Change, Status};
 use crate::engine::generate::scenario::turn_context::TurnContext;
