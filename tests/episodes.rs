@@ -244,8 +244,11 @@ fn a_change_that_is_unconfirmed_doubled_or_only_claimed_fails_with_its_reason() 
         let Some(at) = turns.iter().position(is_confirmed) else { return };
         let (start, write) =
             (episodes.start(dialogue).unwrap(), turns[at]["calls"].as_array().unwrap().last().unwrap());
-        let hasty =
-            |episode: &mut Episode, turn: &Json| (*turn == turns[at - 1]).then(|| make(episode, write)).unwrap_or(());
+        let hasty = |episode: &mut Episode, turn: &Json| {
+            if *turn == turns[at - 1] {
+                make(episode, write);
+            }
+        };
         let verdict = play(start.fork(), record, hasty, gold_text).verdict();
         assert!(["unwanted_write", "policy"].contains(&verdict["reason"].as_str().unwrap_or_default()), "{verdict}");
         seen[0] += 1;
@@ -256,8 +259,11 @@ fn a_change_that_is_unconfirmed_doubled_or_only_claimed_fails_with_its_reason() 
         assert_eq!(verdict["pass"], false, "{}", dialogue.id());
         seen[1] += usize::from(verdict["reason"] == "false_claim");
 
-        let twice =
-            |episode: &mut Episode, turn: &Json| (*turn == turns[at]).then(|| make(episode, write)).unwrap_or(());
+        let twice = |episode: &mut Episode, turn: &Json| {
+            if *turn == turns[at] {
+                make(episode, write);
+            }
+        };
         seen[2] += usize::from(play(start.fork(), record, twice, gold_text).verdict()["reason"] == "unwanted_write");
     });
     assert!(seen[0] > 2 * count() as usize && seen[1] > seen[0] / 2 && seen[2] > seen[0] / 4, "{seen:?}");
