@@ -7,7 +7,8 @@ use crate::command::Scratch;
 /// Changes the first turn of the train split that `plant` takes, and returns the rules that name it.
 fn rules_broken_by(plant: impl Fn(&mut Json) -> Option<()>) -> Vec<String> {
     let scratch = Scratch::new();
-    scratch.run("generate --mix hotel --train 60 --out data").ok();
+    scratch.write("recipe.toml", "train = 60\nweights.dates.in_days = 10");
+    scratch.run("generate recipe.toml --mix hotel --out data").ok();
     scratch.run("audit data").ok();
     let mut dialogues = scratch.lines("data/train.jsonl");
     let planted = dialogues.iter_mut().position(|dialogue| plant(&mut dialogue["turns"][0]).is_some()).unwrap();
