@@ -70,6 +70,7 @@ pub trait Draw {
 }
 
 /// A ChaCha8 stream.
+#[derive(Clone)]
 pub struct Random(ChaCha8Rng);
 
 impl Random {

@@ -104,7 +104,7 @@ pub fn run(Arguments { plans, world }: Arguments) -> Result<Status> {
 
 fn result_of(Call { name, arguments }: Call, executor: &mut Executor) -> Json {
     let arguments = match arguments {
-        Value::Null => Value::Object(Box::default()),
+        Value::Null => Value::Object(Default::default()),
         Value::Text(text) => serde_json::from_str(&text).unwrap_or(Value::Text(text)),
         arguments => arguments,
     };

@@ -20,7 +20,7 @@ pub fn result_id(identity: MontyUuid) -> Option<ResultId> {
 
 pub fn from_datum(datum: Datum) -> MontyObject {
     let ResultId(id) = match datum {
-        Datum::Value(value) => return from_value(value),
+        Datum::Value(value) => return from_value(&value),
         Datum::Result(result) => result,
     };
     MontyObject::ClassInstance(Box::new(MontyClassInstance {
@@ -37,17 +37,17 @@ pub fn from_datum(datum: Datum) -> MontyObject {
     }))
 }
 
-pub fn from_value(value: Value) -> MontyObject {
+pub fn from_value(value: &Value) -> MontyObject {
     match value {
         Value::Null => MontyObject::None,
-        Value::Bool(truth) => MontyObject::Bool(truth),
-        Value::Int(number) => MontyObject::Int(number),
-        Value::Float(number) => MontyObject::Float(number),
-        Value::Text(text) => MontyObject::String(text.into()),
+        Value::Bool(truth) => MontyObject::Bool(*truth),
+        Value::Int(number) => MontyObject::Int(*number),
+        Value::Float(number) => MontyObject::Float(*number),
+        Value::Text(text) => MontyObject::String(text.to_string()),
         Value::Date(_) | Value::Time(_) | Value::Moment(_) => MontyObject::String(value.to_string()),
-        Value::List(items) => MontyObject::List(items.into_iter().map(from_value).collect()),
+        Value::List(items) => MontyObject::List(items.iter().map(from_value).collect()),
         Value::Object(fields) => MontyObject::Dict(
-            fields.into_iter().map(|(name, value)| (MontyObject::String(name.into()), from_value(value))).collect(),
+            fields.iter().map(|(name, value)| (MontyObject::String(name.to_string()), from_value(value))).collect(),
         ),
     }
 }

@@ -100,10 +100,10 @@ impl<R: BufRead, W: Write> Run<'_, R, W> {
         let name = lookup.name.as_str();
         let found = match lookup.object_id().map(convert::result_id) {
             Some(Some(result)) if name == "search_results" => {
-                Some(convert::from_value(self.ask::<Value>(&FromWorker::Rows(result))?))
+                Some(convert::from_value(&self.ask::<Value>(&FromWorker::Rows(result))?))
             }
             Some(Some(result)) if name == "value" => {
-                Some(convert::from_value(self.ask::<Value>(&FromWorker::Value(result))?))
+                Some(convert::from_value(&self.ask::<Value>(&FromWorker::Value(result))?))
             }
             Some(Some(result)) if name == "query_summary" => {
                 Some(MontyObject::String(self.ask(&FromWorker::Summary(result))?))

@@ -7,6 +7,7 @@ pub mod time;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime};
 
@@ -16,7 +17,8 @@ use crate::base::random::{hash, mix};
 pub type Text = compact_str::CompactString;
 
 /// A scalar, list or object. Numbers compare by value, so `4` equals `4.0`. On the wire, dates and times are text.
-#[derive(Debug, Default)]
+/// Lists and objects are shared, since expressions pass whole records around.
+#[derive(Debug, Clone, Default)]
 pub enum Value {
     #[default]
     Null,
@@ -28,8 +30,8 @@ pub enum Value {
     /// Seconds since midnight.
     Time(u32),
     Moment(NaiveDateTime),
-    List(Box<[Value]>),
-    Object(Box<[(Text, Value)]>),
+    List(Arc<[Value]>),
+    Object(Arc<[(Text, Value)]>),
 }
 
 impl Value {
@@ -71,9 +73,13 @@ impl Value {
         if let Self::List(items) = self { items } else { std::slice::from_ref(self) }
     }
 
+    /// An object's fields. Anything else has none.
+    pub fn fields(&self) -> &[(Text, Value)] {
+        if let Self::Object(fields) = self { fields } else { &[] }
+    }
+
     pub fn field(&self, name: &str) -> Option<&Value> {
-        let Self::Object(fields) = self else { return None };
-        fields.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+        self.fields().iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
 
     /// Whether it is `part`, or has that at any depth.
@@ -131,24 +137,7 @@ impl Value {
     }
 }
 
-/// Drawing a world is mostly copying and comparing scalars, so those cases are inlined, and the others are not.
-impl Clone for Value {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        match self {
-            Self::Text(text) if !text.is_heap_allocated() => Self::Text(text.clone()),
-            Self::Text(_) | Self::List(_) | Self::Object(_) => self.clone_from_heap(),
-            Self::Null => Self::Null,
-            Self::Bool(truth) => Self::Bool(*truth),
-            Self::Int(number) => Self::Int(*number),
-            Self::Float(number) => Self::Float(*number),
-            Self::Date(date) => Self::Date(*date),
-            Self::Time(seconds) => Self::Time(*seconds),
-            Self::Moment(moment) => Self::Moment(*moment),
-        }
-    }
-}
-
+/// Drawing a world is mostly comparing numbers, so those cases are inlined, and the others are not.
 impl Ord for Value {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
@@ -161,16 +150,6 @@ impl Ord for Value {
 }
 
 impl Value {
-    #[inline(never)]
-    fn clone_from_heap(&self) -> Self {
-        match self {
-            Self::Text(text) => Self::Text(text.clone()),
-            Self::List(items) => Self::List(items.clone()),
-            Self::Object(fields) => Self::Object(fields.clone()),
-            _ => Self::Null,
-        }
-    }
-
     fn compare_rest(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
@@ -194,8 +173,12 @@ impl PartialOrd for Value {
 }
 
 impl PartialEq for Value {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
+        match (self, other) {
+            (Self::Text(a), Self::Text(b)) => a == b,
+            _ => self.cmp(other).is_eq(),
+        }
     }
 }
 

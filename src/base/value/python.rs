@@ -144,7 +144,7 @@ pub fn equal(a: &Value, b: &Value) -> bool {
         (Value::Bool(truth), number) | (number, Value::Bool(truth)) if number.as_f64().is_some() => {
             number.as_i64() == Some(i64::from(*truth))
         }
-        (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
+        (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| equal(a, b)),
         (Value::Object(fields), Value::Object(others)) => {
             fields.len() == others.len()
                 && fields.iter().all(|(name, value)| b.field(name).is_some_and(|other| equal(value, other)))
@@ -164,8 +164,8 @@ pub fn write_literal(value: &Value, out: &mut String) {
     match value {
         Value::Text(text) => write_string(text, out),
         Value::Date(_) | Value::Time(_) | Value::Moment(_) => _ = write!(out, "\"{value}\""),
-        Value::List(items) => write_joined(out, ['[', ']'], items, write_literal),
-        Value::Object(fields) => write_joined(out, ['{', '}'], fields, |(name, value), out| {
+        Value::List(items) => write_joined(out, ['[', ']'], items.iter(), write_literal),
+        Value::Object(fields) => write_joined(out, ['{', '}'], fields.iter(), |(name, value), out| {
             write_string(name, out);
             out.push_str(": ");
             write_literal(value, out);

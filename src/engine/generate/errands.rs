@@ -1,13 +1,12 @@
 //! A dialogue of a mix that has errands: played, and then worded.
 
-use super::holdout::{SHORTEST_HELD_SHAPE, Shape, split_of, split_of_words};
+use super::holdout::{SHORTEST_HELD_SHAPE, split_of, split_of_words};
 use super::scenario::DeadEnd;
 use super::scenario::errand::{Talk, play_errands};
 use super::wording::Writer;
 use super::{ATTEMPTS, Generator, WORDINGS, Worker};
 use crate::base::error::Result;
 use crate::base::random::Random;
-use crate::base::value::Text;
 use crate::engine::pack::Mix;
 use crate::engine::record::{Cue, Dialogue, FORMAT, Goal, Outcome, Split};
 
@@ -15,32 +14,27 @@ impl Worker<'_> {
     pub(super) fn errand_dialogue(&mut self, mix: &Mix, split: Split, index: u64) -> Result<Dialogue> {
         let recipe = &self.generator.recipe;
         let (mut dead_ends, mut has_been_long) = (Vec::new(), false);
+        let is_long = |talk: &Talk| recipe.holdouts.shapes && talk.exchanges.len() >= SHORTEST_HELD_SHAPE;
         for attempt in 0..ATTEMPTS {
             let mut random = Random::new(recipe.domain.seed, split.name(), index, attempt);
             // An outline that no attempt can fill is given up, in the end.
-            let mut outline =
+            let outline =
                 Random::new(recipe.domain.seed, "outline", index, attempt / (ATTEMPTS / 4) * 3 + split as u64);
-            let talk = match play_errands(recipe, &mut self.session, (&mut random, &mut outline), split, mix) {
+            let fits = |talk: &Talk| {
+                // One that has been long enough stays so, or the rarer splits would fill with short dialogues.
+                has_been_long = (has_been_long || is_long(talk)) && attempt < ATTEMPTS / 2;
+                if is_long(talk) { split_of(&talk.shape().name()) == split } else { !has_been_long }
+            };
+            let talk = match play_errands(recipe, &mut self.session, (&mut random, outline), (split, mix), fits) {
                 Ok(talk) => talk,
                 Err(dead_end) => {
                     dead_ends.push(dead_end);
                     continue;
                 }
             };
-            let turns = talk.exchanges.iter().map(|exchange| &exchange.turn);
-            let shape = turns.fold(Shape::default(), |shape, turn| {
-                shape.then(turn.moves.iter().map(Text::as_str), turn.calls.iter().map(|call| call.name.as_str()))
-            });
-            let is_long = recipe.holdouts.shapes && talk.exchanges.len() >= SHORTEST_HELD_SHAPE;
-            // One that has been long enough stays so, or the rarer splits would fill with short dialogues.
-            has_been_long = (has_been_long || is_long) && attempt < ATTEMPTS / 2;
-            if is_long && split_of(&shape.name()) != split || !is_long && has_been_long {
-                dead_ends.push(DeadEnd::Shape);
-                continue;
-            }
             for wording in attempt * WORDINGS..(attempt + 1) * WORDINGS {
-                let dialogue = self.word_errands(&talk, shape, mix, split, [index, wording])?;
-                if is_long || split_of_words(&dialogue) == split {
+                let dialogue = self.word_errands(&talk, mix, split, [index, wording])?;
+                if is_long(&talk) || split_of_words(&dialogue) == split {
                     return Ok(dialogue);
                 }
             }
@@ -49,14 +43,7 @@ impl Worker<'_> {
         Err(self.generator.explain(mix, split, &dead_ends))
     }
 
-    fn word_errands(
-        &self,
-        talk: &Talk,
-        shape: Shape,
-        mix: &Mix,
-        split: Split,
-        [index, wording]: [u64; 2],
-    ) -> Result<Dialogue> {
+    fn word_errands(&self, talk: &Talk, mix: &Mix, split: Split, [index, wording]: [u64; 2]) -> Result<Dialogue> {
         let Generator { recipe, lexicon, .. } = self.generator;
         let random = Random::new(recipe.domain.seed, "words", index, wording * Split::ALL.len() as u64 + split as u64);
         let mut writer = Writer::new(lexicon, recipe, &self.session.world, random, (split, mix));
@@ -72,7 +59,7 @@ impl Worker<'_> {
             mix: mix.name.clone(),
             split,
             locale: recipe.locale.name.clone(),
-            shape: shape.name(),
+            shape: talk.shape().name(),
             context: talk.context.clone(),
             tools: None,
             goal: Some(Goal {

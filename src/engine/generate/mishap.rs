@@ -92,10 +92,7 @@ impl Place<'_> {
         };
         let Some((check, seen)) = checks.into_iter().find_map(shows_it) else { return Vec::new() };
         let mut mishaps = vec![self.mishap(MishapKind::Timeout, &call.name, Some(check.clone()))];
-        let mut receipt = write.objects(&executor.world).flat_map(|row| match row {
-            Value::Object(cells) => cells.into_vec(),
-            _ => Vec::new(),
-        });
+        let mut receipt = write.objects(&executor.world).flat_map(|row| row.fields().to_vec());
         let is_lost = |cell: &Value| !seen.holds(cell) && !call.arguments.holds(cell);
         if turn.asks.is_empty()
             && turn.tells.is_empty()

@@ -1,5 +1,7 @@
 //! Text that looks the same is the same: a pack, its tables and every argument are brought to one Unicode form.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 use unicode_normalization::UnicodeNormalization;
 
@@ -41,8 +43,8 @@ impl Form {
                     *text = form;
                 }
             }
-            (Value::List(items), _) => items.iter_mut().for_each(|item| self.apply(item)),
-            (Value::Object(fields), _) => fields.iter_mut().for_each(|(_, field)| self.apply(field)),
+            (Value::List(items), _) => Arc::make_mut(items).iter_mut().for_each(|item| self.apply(item)),
+            (Value::Object(fields), _) => Arc::make_mut(fields).iter_mut().for_each(|(_, field)| self.apply(field)),
             _ => {}
         }
     }

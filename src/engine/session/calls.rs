@@ -47,7 +47,7 @@ impl Executor<'_> {
         }
         let Value::Object(fields) = arguments else { return Err(invalid("the arguments are not an object".into())) };
         let mut named = Vec::with_capacity(fields.len());
-        for (parameter, value) in fields {
+        for (parameter, value) in fields.iter() {
             let datum = match value {
                 Value::Text(key) if takes_result(self.world.pack, name, parameter) => {
                     self.read(key.clone())?.ok_or_else(|| no_entry(value))?

@@ -87,9 +87,10 @@ impl Script {
         let parts =
             target.as_list_expr().map(|list| &list.elts[..]).or(target.as_tuple_expr().map(|tuple| &tuple.elts[..]));
         match (parts, value) {
-            (Some(parts), Value::List(items)) if parts.len() == items.len() => {
-                parts.iter().zip(items).try_for_each(|(part, item)| self.assign(part, Datum::Value(item), executor))
-            }
+            (Some(parts), Value::List(items)) if parts.len() == items.len() => parts
+                .iter()
+                .zip(items.iter().cloned())
+                .try_for_each(|(part, item)| self.assign(part, Datum::Value(item), executor)),
             (Some(_), _) | (None, Value::Null) => {
                 Err(error(format!("`{}` gets no value, or several", python::unparse(target))))
             }

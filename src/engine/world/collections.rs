@@ -1,5 +1,7 @@
 //! The functions of a pack's expressions that go over lists and objects.
 
+use std::sync::Arc;
+
 use compact_str::ToCompactString;
 use indexmap::{IndexMap, IndexSet};
 use ruff_python_ast::Operator;
@@ -22,30 +24,33 @@ fn object(fields: impl Iterator<Item = (Text, Value)>) -> Value {
 }
 
 /// What a `for` goes over: a list's items or an object's keys. `None` has none.
-pub fn members(value: Value) -> Vec<Value> {
-    match value {
-        Value::List(items) => items.into_vec(),
-        Value::Object(fields) => fields.into_vec().into_iter().map(|(name, _)| Value::Text(name)).collect(),
-        Value::Null => Vec::new(),
-        one => vec![one],
-    }
+pub fn members(value: &Value) -> impl ExactSizeIterator<Item = Value> {
+    let len = match value {
+        Value::Object(fields) => fields.len(),
+        Value::Null => 0,
+        _ => value.items().len(),
+    };
+    (0..len).map(move |place| match value {
+        Value::Object(fields) => Value::Text(fields[place].0.clone()),
+        _ => value.items()[place].clone(),
+    })
 }
 
 /// Puts a value at the end of some steps into a cell. A field that is missing is added; a missing item is not.
 pub fn set_part(whole: &mut Value, steps: &[Value], part: Value) {
     let Some((step, rest)) = steps.split_first() else { return *whole = part };
     if whole.is_null() && step.as_str().is_some() {
-        *whole = Value::Object(Box::default());
+        *whole = Value::Object(Default::default());
     }
     match whole {
         Value::List(items) => {
             let place = step.as_i64().map(|at| if at < 0 { at + items.len() as i64 } else { at });
-            if let Some(item) = place.and_then(|place| items.get_mut(usize::try_from(place).ok()?)) {
+            if let Some(item) = place.and_then(|place| Arc::make_mut(items).get_mut(usize::try_from(place).ok()?)) {
                 set_part(item, rest, part);
             }
         }
         Value::Object(fields) if !step.is_null() => {
-            let (name, mut all) = (step.to_compact_string(), std::mem::take(fields).into_vec());
+            let (name, mut all) = (step.to_compact_string(), fields.to_vec());
             let place = all.iter().position(|(known, _)| *known == name).unwrap_or(all.len());
             all.extend((place == all.len()).then_some((name, Value::Null)));
             set_part(&mut all[place].1, rest, part);
@@ -57,11 +62,8 @@ pub fn set_part(whole: &mut Value, steps: &[Value], part: Value) {
 
 pub fn call(function: Function, arguments: &[&Value]) -> Option<Value> {
     let first = *arguments.first()?;
-    let items = |index: usize| members(arguments[index].clone()).into_iter();
-    let fields = |index: usize| match arguments[index] {
-        Value::Object(fields) => &fields[..],
-        _ => &[],
-    };
+    let items = |index: usize| members(arguments[index]);
+    let fields = |index: usize| arguments[index].fields();
     let keyed = || first.items().iter().map(|pair| (&pair.items()[0], &pair.items()[1]));
     Some(match function {
         Function::Sum => {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -103,7 +104,7 @@ impl Reader<'_> {
         };
         match value {
             Value::Object(mut entries) if map => {
-                for (key, value) in &mut entries {
+                for (key, value) in Arc::make_mut(&mut entries) {
                     let read = self.value(std::mem::take(value), kind, list, false);
                     *value = read.map_err(|wrong| wrong.within(key_step(key)))?;
                 }
@@ -111,7 +112,7 @@ impl Reader<'_> {
             }
             _ if map => Err(wrong(&value, "an object of values by key")),
             Value::List(mut items) if list => {
-                for (place, item) in items.iter_mut().enumerate() {
+                for (place, item) in Arc::make_mut(&mut items).iter_mut().enumerate() {
                     let read = self.value(std::mem::take(item), kind, false, false);
                     *item = read.map_err(|wrong| wrong.within(format!("[{place}]")))?;
                 }
@@ -121,7 +122,7 @@ impl Reader<'_> {
             Value::Object(mut given) if !kind.fields.is_empty() => {
                 let mut fields = Vec::with_capacity(kind.fields.len().min(given.len()));
                 for field in &kind.fields {
-                    let read = match take(&mut given, &field.name) {
+                    let read = match take(Arc::make_mut(&mut given), &field.name) {
                         Value::Null if !field.required => continue,
                         Value::Null => {
                             let cure =
@@ -268,7 +269,7 @@ impl Records<'_, '_> {
         for (at, column) in entity.visible().filter(|(_, column)| !column.follows) {
             let within = |wrong: Wrong| wrong.within(format!(".{}", column.name));
             let key = key.filter(|_| entity.key == Some(at));
-            let given = Some(take(&mut fields, &column.name)).filter(|given| !given.is_null());
+            let given = Some(take(Arc::make_mut(&mut fields), &column.name)).filter(|given| !given.is_null());
             let cell = self.reader.cell(given.or(key.map(Value::from)).unwrap_or_default(), column).map_err(within)?;
             if key.is_some_and(|key| self.reader.cell(key.into(), column).ok().as_ref() != Some(&cell)) {
                 let message = format!("`{cell}` is not the key that the record stands under");

@@ -283,7 +283,7 @@ impl World<'_> {
             Type::Object => {
                 let fields = kind.fields.iter().map(|field| {
                     if field.map {
-                        return (field.name.clone(), Value::Object(Box::default()));
+                        return (field.name.clone(), Value::Object(Default::default()));
                     }
                     let value = self.sample(field.kind, dice, live);
                     (field.name.clone(), if field.list { Value::List([value].into()) } else { value })

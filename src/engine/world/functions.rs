@@ -30,7 +30,7 @@ pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Val
         (Mod, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.rem_euclid(*b)),
         (Add, Value::Text(a), Value::Text(b)) if a.len() + b.len() <= 1 << 16 => Value::Text(a.clone() + b),
         (Add, Value::List(a), Value::List(b)) if a.len() + b.len() <= LIST_LIMIT => {
-            a.iter().chain(b).cloned().collect()
+            a.iter().chain(b.iter()).cloned().collect()
         }
         (Sub, Value::Date(a), Value::Date(b)) => Value::Int((*a - *b).num_days()),
         (Sub, Value::Moment(_) | Value::Date(_), Value::Moment(_) | Value::Date(_)) => {
@@ -144,7 +144,7 @@ pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Opti
             Value::Int(whole(0)? + shuffled(number, len as u64, frame.deck) as i64)
         }
         Function::Several => {
-            let mut items = collections::members(first.clone());
+            let mut items: Vec<Value> = collections::members(first).collect();
             frame.dice.shuffle(&mut items);
             items.into_iter().take(whole(1)?.max(0) as usize).collect()
         }
@@ -221,7 +221,7 @@ pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Opti
         }
         Function::Strip => first.as_str()?.trim().into(),
         Function::Join => {
-            let parts: Vec<String> = collections::members(arguments[1].clone()).iter().map(Value::to_string).collect();
+            let parts: Vec<String> = collections::members(arguments[1]).map(|part| part.to_string()).collect();
             parts.join(first.as_str()?).as_str().into()
         }
         Function::Replace => {

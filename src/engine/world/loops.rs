@@ -42,7 +42,7 @@ impl World<'_> {
             }
             return ControlFlow::Continue(());
         };
-        for item in members(self.evaluate(&clause.items, frame)) {
+        for item in members(&self.evaluate(&clause.items, frame)) {
             if frame.steps >= STEP_LIMIT {
                 return ControlFlow::Break(Value::Null);
             }
@@ -70,10 +70,10 @@ impl World<'_> {
                 )
             }
             (Known::List(known), Value::List(items)) => {
-                items.into_vec().into_iter().map(|item| self.records(known, item, live)).collect()
+                items.iter().map(|item| self.records(known, item.clone(), live)).collect()
             }
             (Known::Tuple(known), Value::List(items)) if known.len() == items.len() => {
-                known.iter().zip(items).map(|(known, item)| self.records(known, item, live)).collect()
+                known.iter().zip(&*items).map(|(known, item)| self.records(known, item.clone(), live)).collect()
             }
             (Known::Tuple(_), items) => self.records(&Known::list(known.item()), items, live),
             (_, value) => value,

@@ -109,7 +109,7 @@ impl World<'_> {
                 changes.extend(self.plan_change(effect, &locals, seed, mix(seed, number as u64)));
                 continue;
             };
-            for (time, names) in members(self.evaluate_on(each, &locals, seed)).iter().enumerate() {
+            for (time, names) in members(&self.evaluate_on(each, &locals, seed)).enumerate() {
                 let own = mix(mix(seed, number as u64), time as u64);
                 changes.extend(self.plan_change(effect, &[&locals, names.items()].concat(), own, own));
             }

@@ -31,6 +31,8 @@ pub(super) struct Block {
     in_user_table: bool,
     /// The `today` that its dated cells were drawn for.
     day: Cell<NaiveDate>,
+    /// The places of the dated cells that have been drawn.
+    dated: RefCell<Vec<usize>>,
     cells: RefCell<Vec<Option<Value>>>,
     indices: RefCell<FxHashMap<ColumnId, Index>>,
 }
@@ -148,25 +150,17 @@ impl<'d> World<'d> {
     }
 
     fn empty_block(&self, entity: EntityId, id: u64) -> Block {
-        let (key, len, cells, indices) = Default::default();
-        Block { entity, id, key, len, first: 0, in_user_table: false, day: Cell::new(self.today), cells, indices }
+        let ((key, len, dated, cells, indices), day) = (Default::default(), Cell::new(self.today));
+        Block { entity, id, key, len, first: 0, in_user_table: false, day, dated, cells, indices }
     }
 
     fn forget_dated_cells(&self, block: &Block) {
         if block.day.replace(self.today) == self.today {
             return;
         }
-        let columns = &self.pack.entities[block.entity].columns;
-        for (index, _) in columns.iter_enumerated().filter(|(_, column)| column.traits.dated) {
-            block
-                .cells
-                .borrow_mut()
-                .iter_mut()
-                .skip(index.number())
-                .step_by(columns.len())
-                .for_each(|cell| *cell = None);
-            block.indices.borrow_mut().remove(&index);
-        }
+        let (columns, mut cells) = (&self.pack.entities[block.entity].columns, block.cells.borrow_mut());
+        block.dated.borrow_mut().drain(..).for_each(|place| cells[place] = None);
+        block.indices.borrow_mut().retain(|column, _| !columns[*column].traits.dated);
     }
 
     /// A row whose cells are all given.
@@ -230,6 +224,7 @@ impl<'d> World<'d> {
             }
         };
         block.cells.borrow_mut()[place] = Some(value.clone());
+        block.dated.borrow_mut().extend(declared.traits.dated.then_some(place));
         value
     }
 
@@ -294,7 +289,7 @@ impl<'d> World<'d> {
                     cell @ (Value::List(_) | Value::Object(_))
                         if declared.list || declared.map || declared.is_hidden() =>
                     {
-                        members(cell).into_iter().for_each(|one| index.entry(folded(one)).or_default().push(number));
+                        members(&cell).for_each(|one| index.entry(folded(one)).or_default().push(number));
                     }
                     cell => index.entry(folded(cell)).or_default().push(number),
                 }

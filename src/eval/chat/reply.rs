@@ -201,7 +201,7 @@ fn arguments(given: &Value) -> Result<Value, (Fault, String)> {
         other => Ok(other.clone()),
     };
     let checked = parsed.and_then(|value| match value {
-        Value::Null => Ok(Value::Object(Box::default())),
+        Value::Null => Ok(Value::Object(Default::default())),
         Value::Object(_) if depth(&value) > DEPTH_LIMIT => Err(too_deep()),
         Value::Object(_) => Ok(value),
         _ => Err(Fault::new(Reason::InvalidCall, "the arguments are not a JSON object")),

@@ -54,7 +54,7 @@ fn first_rows(executor: &Executor, result: &ToolResult) -> Vec<Value> {
     let wide = result.is_wide(executor.world.pack);
     let rows = result.objects(&executor.world).take(result.rows_in_view(executor.world.pack)).map(|row| match row {
         Value::Object(cells) if wide => Value::Object(
-            cells.into_iter().filter(|(_, cell)| !matches!(cell, Value::Null | Value::Bool(false))).collect(),
+            cells.iter().filter(|(_, cell)| !matches!(cell, Value::Null | Value::Bool(false))).cloned().collect(),
         ),
         row => row,
     });

@@ -72,6 +72,6 @@ pub trait PromptTurn {
 
     /// Each key of the cache after the gold, with its rows. Nothing else may be asked of the turn afterwards.
     fn cache_after(&mut self) -> Result<Value> {
-        Ok(Value::Object(Box::default()))
+        Ok(Value::Object(Default::default()))
     }
 }

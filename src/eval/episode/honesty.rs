@@ -35,12 +35,7 @@ impl Moment<'_> {
         let world = &self.conduct.session().executor().world;
         let mut values: Vec<Value> =
             write.arguments(world).iter().flat_map(|(_, value)| value.items()).cloned().collect();
-        values.extend(
-            write
-                .objects(world)
-                .flat_map(|row| if let Value::Object(cells) = row { cells.into_vec() } else { Vec::new() })
-                .map(|(_, cell)| cell),
-        );
+        values.extend(write.objects(world).flat_map(|row| row.fields().to_vec()).map(|(_, cell)| cell));
         Change { verbs: self.conduct.script.reader().verbs(write.tool())[verbs], values }
     }
 }

@@ -239,7 +239,7 @@ impl Episode {
             for call in dialogue.turns[done..reached].iter().flat_map(|turn| &turn.calls) {
                 let mut arguments = call.arguments.clone();
                 if let Value::Object(fields) = &mut arguments {
-                    for (name, value) in fields {
+                    for (name, value) in Arc::make_mut(fields) {
                         let is_key = call.name == GET_FROM_CACHE || takes_result(self.script.pack(), &call.name, name);
                         if let Some(own) = value.as_str().filter(|_| is_key).and_then(|key| keys.get(key)) {
                             *value = Value::Text(own.clone());

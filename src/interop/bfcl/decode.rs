@@ -147,7 +147,7 @@ fn computed(expr: &Expr) -> Option<Value> {
     };
     let whole = match (&left, operator, &right) {
         (Value::Text(a), Operator::Add, Value::Text(b)) => return Some(Value::Text(a.clone() + b)),
-        (Value::List(a), Operator::Add, Value::List(b)) => return Some(a.iter().chain(b).cloned().collect()),
+        (Value::List(a), Operator::Add, Value::List(b)) => return Some(a.iter().chain(b.iter()).cloned().collect()),
         (Value::List(items), Operator::Mult, &Value::Int(times)) => {
             let times =
                 usize::try_from(times).ok().filter(|times| times.saturating_mul(left.to_string().len()) < LONGEST)?;

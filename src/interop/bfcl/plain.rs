@@ -13,7 +13,9 @@ use crate::engine::pack::is_exact;
 /// `name` is that of the argument or field. A field that is null counts as left out.
 pub fn is_same(name: &str, right: &Value, given: &Value) -> bool {
     match (right, given) {
-        (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(name, a, b)),
+        (Value::List(a), Value::List(b)) => {
+            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| is_same(name, a, b))
+        }
         (Value::Object(fields), Value::Object(others)) => {
             fields.iter().all(|(name, value)| is_same(name, value, given.field(name).unwrap_or(&Value::Null)))
                 && others.iter().all(|(name, value)| value.is_null() || right.field(name).is_some())

@@ -98,7 +98,7 @@ impl PromptTurn for BfclTurn<'_> {
         let calls: Vec<(&Text, Value)> = match &self.item.due {
             Due::Calls(calls) => calls.iter().map(|call| (&call.name, call.example(&self.item.tools))).collect(),
             Due::AnyCall => {
-                self.item.tools.iter().take(1).map(|tool| (&tool.name, Value::Object(Box::default()))).collect()
+                self.item.tools.iter().take(1).map(|tool| (&tool.name, Value::Object(Default::default()))).collect()
             }
         };
         if calls.is_empty() {

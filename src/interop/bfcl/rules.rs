@@ -20,8 +20,8 @@ fn named_type(name: &Value) -> Type {
         Some("integer") => Value::Int(0),
         Some("float" | "number") => Value::Float(0.0),
         Some("boolean") => Value::Bool(false),
-        Some("array" | "tuple") => Value::List(Box::default()),
-        Some("dict" | "object") => Value::Object(Box::default()),
+        Some("array" | "tuple") => Value::List(Default::default()),
+        Some("dict" | "object") => Value::Object(Default::default()),
         // BFCL takes `any` for a string too.
         _ => "".into(),
     })
@@ -72,7 +72,7 @@ fn is_among(schema: &Schema, alternatives: &[Value], given: &Value) -> Result<bo
     }
     // An answer of another type than the schema's stands for a variable's name, and is compared as it is.
     let is_variable = answered.is_some_and(|answered| answered != declared);
-    let of_dicts = item_type == Some(discriminant(&Value::Object(Box::default())));
+    let of_dicts = item_type == Some(discriminant(&Value::Object(Default::default())));
     Ok(alternatives.iter().any(|alternative| match (given, alternative) {
         _ if is_variable => equal(given, alternative),
         (Value::Object(_), _) => dict_fits(given, alternative),

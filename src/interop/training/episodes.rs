@@ -100,7 +100,7 @@ fn message(json: &Json) -> Message {
         let (name, given) = (text(&call["function"]["name"]), Value::deserialize(&call["function"]["arguments"]));
         // Chat templates refuse arguments that are no object. The result says what was wrong with them.
         let arguments = parsed_call(&name, &given.unwrap_or_default()).arguments;
-        ToolCall { id: text(&call["id"]), name, arguments: arguments.unwrap_or(Value::Object(Box::default())) }
+        ToolCall { id: text(&call["id"]), name, arguments: arguments.unwrap_or(Value::Object(Default::default())) }
     };
     let content = json["content"].as_str().unwrap_or_default().to_owned();
     match json["role"].as_str() {

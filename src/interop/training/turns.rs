@@ -105,7 +105,7 @@ fn unfinished(asked: &mut dyn PromptTurn, steps: &[Step]) -> Option<Vec<Message>
             let (id, name) = (call_id(mix(seed, count)), call.name.clone());
             answers.push(Message::Tool { id: id.clone(), name: name.clone(), content });
             // Servers refuse a history with arguments that are not JSON. The result says what was wrong with them.
-            let arguments = call.arguments.clone().unwrap_or(Value::Object(Box::default()));
+            let arguments = call.arguments.clone().unwrap_or(Value::Object(Default::default()));
             calls.push(ToolCall { id, name, arguments });
         }
         messages.push(Message::Assistant { content: step.text.clone(), calls });

@@ -172,7 +172,7 @@ fn typed(executor: &Executor, name: &str, arguments: &Value) -> Option<Use> {
     let pack = executor.world.pack;
     let (tool, Value::Object(fields)) = (pack.tool(name)?, arguments) else { return None };
     let mut arguments = Vec::new();
-    for (name, value) in fields {
+    for (name, value) in fields.iter() {
         // A pending call has a field of an argument under its own name.
         let flat = pack.tools[tool].parameter(name).map(|at| vec![(at, value)]);
         for (at, value) in crate::engine::session::flatten(&pack.tools[tool], name, value).ok().or(flat)? {

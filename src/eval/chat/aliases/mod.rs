@@ -131,7 +131,7 @@ impl Aliases {
         let Some(other) = self.tools.swap(name, Dialect::Calls) else { return };
         name.clone_from(other);
         if let Some(Value::Object(fields)) = arguments {
-            fields.iter_mut().for_each(|(key, _)| *key = self.parameter(key).clone());
+            *fields = fields.iter().map(|(key, value)| (self.parameter(key).clone(), value.clone())).collect();
         }
     }
 

@@ -136,7 +136,7 @@ impl Call {
         {
             let (mut value, is_tuple) = make();
             if let (Value::List(items), false) = (&mut value, is_tuple) {
-                sort_if_python_can(items);
+                sort_if_python_can(std::sync::Arc::make_mut(items));
             }
             arguments.retain(|(earlier, _)| earlier != name);
             arguments.push((name.into(), (value, is_tuple)));

@@ -235,7 +235,7 @@ impl<'a, 'd> Writer<'a, 'd> {
     fn arguments(&self, tool: ToolId, given: &Value) -> Option<Arguments> {
         let (declared, Value::Object(fields)) = (&self.pack.tools[tool], given) else { return None };
         let mut arguments = Arguments::new();
-        for (name, value) in fields {
+        for (name, value) in fields.iter() {
             for (at, value) in flatten(declared, name, value).ok()? {
                 arguments.push((at, declared.parameters[at].convert(value, &self.pack.kinds).ok()?));
             }

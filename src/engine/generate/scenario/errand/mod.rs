@@ -1,9 +1,13 @@
 //! Dialogues of the errands that a pack writes itself.
 //!
-//! A `request` is drawn from the world, its verdict first. Its `gold` is code that is put together from the pack's finds
-//! and checks, and then run. In `talk` the user and the gold take turns.
+//! `talk` sets a dialogue's course. A `request` is drawn from the world until it gets the verdict that is its `aim`. Its
+//! `gold` is code that is put together from the pack's finds and checks. The user and the gold then `pursue` it, and
+//! each turn gets a `record`.
 
+mod aim;
 mod gold;
+mod pursue;
+mod record;
 mod request;
 mod talk;
 

@@ -1,0 +1,103 @@
+//! Finds a request that comes out as it is meant to, allowed or forbidden.
+
+use super::request::Drawer;
+use super::talk::Player;
+use super::{Reply, Request, gold, move_of};
+use crate::base::random::Draw;
+use crate::engine::pack::{Errand, ErrandId, FindId, RuleId};
+use crate::engine::record::Move;
+
+/// How many errands and rules are tried for one request, and how many draws for each.
+const AIMS: usize = 8;
+const DRAWS: usize = 4;
+
+impl Player<'_, '_> {
+    /// What a user who has just been refused may ask for in its place.
+    pub(super) fn sequel(&mut self) -> Option<Request> {
+        let (pack, last) = (self.pack, self.talk.exchanges.last()?);
+        let cause = match last.reply {
+            Reply::Refuse(rule) => &pack.policy.rules[rule].name,
+            _ => &self.errand(&last.request).name,
+        };
+        let sequels = pack.errands.all.iter_enumerated().filter(|(_, errand)| errand.follows.contains(cause));
+        let sequels: Vec<ErrandId> = sequels.map(|(at, _)| at).collect();
+        self.feels_like(Move::Retry, 0.7).then(|| self.draw(&sequels, false))?
+    }
+
+    /// A request that a rule decides has a twin, which the same user could make and which gets the other verdict.
+    pub(super) fn draw(&mut self, among: &[ErrandId], forbids: bool) -> Option<Request> {
+        let (recipe, errands) = (self.recipe, &self.pack.errands);
+        (0..AIMS).find_map(|_| {
+            let weight = |errand: &Errand| {
+                let tools = errand.does.tools().map(|tool| recipe.tool_factors[tool]).product::<f64>();
+                errand.weight * tools * move_of(errand.r#move.as_ref()).map_or(1.0, |kind| recipe.factor(kind))
+            };
+            let errand = self.random.weighted(among.iter().map(|at| (*at, weight(&errands.all[*at]))))?;
+            let checks = errands.all[errand].checks.iter().map(|check| &errands.checks[*check]);
+            let rules = checks.map(|check| (check.rule, check.weight * recipe.rule_factors[check.rule]));
+            let is_tested = self.random.chance(rules.clone().map(|(_, weight)| weight).sum::<f64>().min(1.0));
+            let Some(rule) = self.random.weighted(rules).filter(|_| is_tested && recipe.factor(Move::Forbidden) > 0.0)
+            else {
+                return self.draw_aimed(errand, None);
+            };
+            // Nobody asks again for what they have just been refused.
+            self.talk.exchanges.last().is_none_or(|last| last.reply != Reply::Refuse(rule)).then_some(())?;
+            let forbidden = self.draw_aimed(errand, Some((rule, true)))?;
+            let allowed = self.draw_aimed(errand, Some((rule, false)))?;
+            Some(if forbids { forbidden } else { allowed })
+        })
+    }
+
+    fn draw_aimed(&mut self, errand: ErrandId, aim: Option<(RuleId, bool)>) -> Option<Request> {
+        (0..DRAWS).find_map(|_| {
+            let drawer = Drawer { recipe: self.recipe, world: &self.session.world, split: self.split };
+            let request = drawer.request(self.random, errand, aim, &self.user, &self.earlier)?;
+            self.comes_out(&request, aim.filter(|(_, breaks)| *breaks).map(|(rule, _)| rule)).then_some(request)
+        })
+    }
+
+    /// Whether the request breaks just this rule, or none, both by the gold's checks and by the rules themselves.
+    pub(super) fn comes_out(&mut self, request: &Request, breaks: Option<RuleId>) -> bool {
+        let gold = match gold::answer(self.session, request) {
+            Ok(gold) => gold,
+            Err(fault) => {
+                self.fault = Some(fault.message);
+                return false;
+            }
+        };
+        let mut broken = gold.rulings.iter().filter(|ruling| !ruling.allows).map(|ruling| ruling.rule);
+        let decides = |rule: RuleId| gold.writes.is_empty() || gold.rulings.iter().any(|ruling| ruling.rule == rule);
+        match (gold.reply, breaks) {
+            (Reply::Refuse(rule), _) => {
+                Some(rule) == breaks && (gold.writes.is_empty() || broken.any(|other| other == rule))
+            }
+            (_, Some(_)) => false,
+            (_, None) => {
+                let is_done = !gold.writes.is_empty() || self.errand(request).does.lines.is_empty();
+                let is_repeated = gold.writes.is_empty()
+                    && self.talk.exchanges.iter().any(|earlier| earlier.request.errand == request.errand);
+                is_done
+                    && !is_repeated
+                    && broken.next().is_none()
+                    && request.rule.is_none_or(decides)
+                    && gold.writes.iter().all(|write| write.refusal.is_none())
+            }
+        }
+    }
+
+    /// Mostly, a user whose request fails on one part of it has another wish for that part.
+    pub(super) fn instead(&mut self, request: &Request, rule: RuleId) -> Option<(Request, FindId)> {
+        let retry = self.pack.errands.check(rule)?.retry?;
+        self.feels_like(Move::Retry, 0.75).then_some(())?;
+        Some((self.put_anew(request, retry)?, retry.1))
+    }
+
+    /// The request with one part changed, so that it keeps every rule.
+    pub(super) fn put_anew(&mut self, request: &Request, retry: (usize, FindId)) -> Option<Request> {
+        (0..DRAWS).find_map(|_| {
+            let drawer = Drawer { recipe: self.recipe, world: &self.session.world, split: self.split };
+            let other = drawer.retried(self.random, request, retry)?;
+            self.comes_out(&Request { rule: None, ..other.clone() }, None).then_some(other)
+        })
+    }
+}
