@@ -1,13 +1,20 @@
-//! Datasets of format 1, stored with replies and scores. Every release must open them whole and score them the same,
-//! so nothing under `tests/fixtures/format-1` is ever regenerated.
+//! Datasets of each format, stored with replies and scores. Every release must open them whole and score them the same,
+//! so nothing under `tests/fixtures/format-*` is ever regenerated.
 
 use serde_json::Value as Json;
 
 use crate::command::{DOMAINS, Scratch, each_turn, reference};
 use crate::server::{Response, Server};
 
-fn stored(scratch: &Scratch, domain: &str, name: &str) -> Vec<Json> {
-    scratch.lines(&format!("{}/tests/fixtures/format-1/{domain}/{name}", env!("CARGO_MANIFEST_DIR")))
+/// Those of format 2 have episodes too.
+const WITH_EPISODES: [&str; 3] = ["format-2/travel", "format-2/finance", "format-2/retail"];
+
+fn fixtures() -> impl Iterator<Item = String> {
+    DOMAINS.iter().map(|domain| format!("format-1/{domain}")).chain(WITH_EPISODES.map(String::from))
+}
+
+fn stored(scratch: &Scratch, fixture: &str, name: &str) -> Vec<Json> {
+    scratch.lines(&format!("{}/tests/fixtures/{fixture}/{name}", env!("CARGO_MANIFEST_DIR")))
 }
 
 /// A later release may add fields, and round the last digits otherwise.
@@ -21,12 +28,12 @@ fn holds(whole: &Json, part: &Json) -> bool {
 
 #[test]
 fn stored_replies_get_the_same_verdicts_and_scores() {
-    for domain in DOMAINS {
-        let (scratch, folder) = (Scratch::new(), format!("@repo/tests/fixtures/format-1/{domain}"));
+    for fixture in fixtures() {
+        let (scratch, folder) = (Scratch::new(), format!("@repo/tests/fixtures/{fixture}"));
         let check = format!("check {folder}/data --replies {folder}/replies.jsonl --json --details details");
         let scores = scratch.run(&check).ok().json();
-        let (now, mut then) = (scratch.lines("details"), stored(&scratch, domain, "verdicts.jsonl"));
-        let mut were = stored(&scratch, domain, "scores.json").remove(0);
+        let (now, mut then) = (scratch.lines("details"), stored(&scratch, &fixture, "verdicts.jsonl"));
+        let mut were = stored(&scratch, &fixture, "scores.json").remove(0);
         // This reply confirms a transfer to the bank that the user has just replaced. It passed while words were not read.
         if let Some(line) = then.iter_mut().find(|line| line["id"] == "finance-56382b96-test-5" && line["turn"] == 8) {
             (line["pass"], line["reason"]) = (false.into(), "bad_confirmation".into());
@@ -34,31 +41,40 @@ fn stored_replies_get_the_same_verdicts_and_scores() {
                 .unwrap()
                 .retain(|name, _| ["acting", "cache_match", "reuse", "t1"].contains(&name.as_str()));
         }
-        assert!(holds(&scores, &were), "{domain}: {scores}");
+        assert!(holds(&scores, &were), "{fixture}: {scores}");
         assert_eq!(now.len(), then.len());
-        now.iter().zip(then).for_each(|(now, then)| assert!(holds(now, &then), "{domain}: {now} was {then}"));
+        now.iter().zip(then).for_each(|(now, then)| assert!(holds(now, &then), "{fixture}: {now} was {then}"));
     }
 }
 
 #[test]
 fn a_stored_dataset_passes_audit_and_its_world_has_the_same_rows() {
-    for domain in DOMAINS {
-        let (scratch, data) = (Scratch::new(), format!("@repo/tests/fixtures/format-1/{domain}/data"));
+    for fixture in fixtures() {
+        let (scratch, data) = (Scratch::new(), format!("@repo/tests/fixtures/{fixture}/data"));
         scratch.run(&format!("audit {data}")).ok();
         scratch.run(&format!("export {data} --format states --out states")).ok();
         let states = scratch.lines("states");
-        let last = stored(&scratch, domain, "last-state.json").remove(0);
-        assert_eq!(states.last().unwrap()["cache"], last["cache"], "{domain}");
+        let last = stored(&scratch, &fixture, "last-state.json").remove(0);
+        assert_eq!(states.last().unwrap()["cache"], last["cache"], "{fixture}");
     }
 }
 
 #[test]
 fn a_stored_recipe_and_its_pack_still_generate() {
-    for domain in DOMAINS {
-        let recipe = format!("@repo/tests/fixtures/format-1/{domain}/data/packs/recipe.toml");
+    for fixture in fixtures() {
+        let recipe = format!("@repo/tests/fixtures/{fixture}/data/packs/recipe.toml");
         let scratch = Scratch::new();
         scratch.run(&format!("generate {recipe} --out again")).ok();
-        assert_eq!(scratch.lines("again/test.jsonl").len(), stored(&scratch, domain, "data/test.jsonl").len());
+        assert_eq!(scratch.lines("again/test.jsonl").len(), stored(&scratch, &fixture, "data/test.jsonl").len());
+    }
+}
+
+#[test]
+fn stored_episodes_still_pass() {
+    for fixture in WITH_EPISODES {
+        let (scratch, folder) = (Scratch::new(), format!("@repo/tests/fixtures/{fixture}"));
+        scratch.run(&format!("check {folder}/data --episodes {folder}/episodes.jsonl --min-score 1 --details d")).ok();
+        assert_eq!(scratch.lines("d").len(), stored(&scratch, fixture, "data/test.jsonl").len());
     }
 }
 

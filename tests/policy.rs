@@ -130,6 +130,13 @@ fn a_broken_rule_is_an_error_with_its_line_and_a_cure() {
         ("tool = 'close_isue'\nonce = true", 1, "did you mean `close_issue`?"),
         ("tool = 'close_issue'\nallows = \"closed.state == 'opne'\"", 2, "did you mean `open`?"),
         ("tool = 'close_issue'\nallows = \"closed.stat == 'open'\"", 2, "did you mean `state`?"),
+        ("tool = 'close_issue'\nallows = \"closed.state = 'open'\"", 2, "write `==` to compare"),
+        ("tool = 'close_issue'\nallows = \"issue_id != 'a=b' && True\"", 2, "write `and` for `&&`"),
+        ("tool = 'close_issue'\nallows = \"!(issue_id == 'a')\"", 2, "write `not` for `!`"),
+        ("tool = 'close_issue'\nallows = \"issue_id == 'a\"", 2, "close its quotes"),
+        ("tool = 'close_issue'\nallows = 'len(issue_id > 2'", 2, "its partner"),
+        ("tool = 'close_issue'\nallows = 'issue_id is over 2'", 2, "one Python expression"),
+        ("tool = 'close_issue'\nallows = 'True & False'", 2, "`True & False` is Python that packs may not use"),
         ("tool = 'close_issue'\nallows = 'chance(0.5)'", 2, "nothing at random"),
         ("tool = 'close_issue'\nallows = 'closed'", 2, "`!= None`"),
         ("tool = ['close_issue', 'create_issue']\nallows = 'issue_id'", 2, "for `create_issue`: there is no"),
@@ -160,6 +167,15 @@ fn sound(scratch: &Scratch, flags: &str) -> Vec<Json> {
         scratch.run("check data --split train --replies gold --min-score 1").ok();
     }
     scratch.lines("data/train.jsonl")
+}
+
+#[test]
+fn a_rule_on_a_nested_cell_gives_sound_dialogues() {
+    let scratch =
+        with_rules("[rule.own_board]\ntool = 'create_issue'\nallows = \"project[project_id].board.lead != 'bo'\"");
+    let dialogues = sound(&scratch, "--domain pack --train 40");
+    assert!(!decisions(&dialogues)["own_board"].contains(&0));
+    assert!(each_turn(&dialogues).any(|turn| turn["plan"].as_str().unwrap().contains("get_project(")));
 }
 
 /// By rule, how often it binds and how often it lets a request be.

@@ -28,12 +28,39 @@ pub struct Compiler<'p> {
 pub(super) type Compiled = (Expression, Known);
 
 pub(super) fn parse(source: &str) -> Result<Expr> {
-    let invalid = |why: &str| Error::new(format!("`{}` is not an expression: {why}", source.trim()));
+    let invalid = |why: &str| Error::new(format!("`{}` is not an expression: {why}", source.trim())).cure(mend(source));
     let statements = python::parse(&format!("({source}\n)")).map_err(|unparsed| match unparsed {
         python::Unparsed::Syntax(why) | python::Unparsed::Limit(why) => invalid(&why),
     })?;
     let [ast::Stmt::Expr(statement)] = statements.as_slice() else { return Err(invalid("it holds statements")) };
     Ok((*statement.value).clone())
+}
+
+/// The cure for a syntax error, going by the spellings that other languages have.
+fn mend(source: &str) -> String {
+    let bare: String = source.split(['\'', '"']).step_by(2).collect();
+    let count = |marks: &str| bare.matches(|c| marks.contains(c)).count();
+    let tested = ["==", "!=", "<=", ">="].iter().fold(bare.replace("===", "="), |rest, test| rest.replace(test, " "));
+    let spellings = [
+        ("&&", "and"),
+        (" AND ", "and"),
+        ("||", "or"),
+        (" OR ", "or"),
+        ("NOT ", "not"),
+        (" IN ", "in"),
+        ("<>", "!="),
+        ("=<", "<="),
+        ("=>", ">="),
+        ("?", "A if TEST else B"),
+    ];
+    match spellings.iter().find(|(other, _)| bare.contains(other)) {
+        Some((other, ours)) => format!("write `{ours}` for `{}`, as Python does", other.trim()),
+        None if source.matches(['\'', '"']).count() % 2 == 1 => "close its quotes".into(),
+        None if count("([{") != count(")]}") => "give each bracket its partner".into(),
+        None if tested.contains('!') => "write `not` for `!`, as Python does".into(),
+        None if tested.contains('=') => "write `==` to compare, as Python does".into(),
+        None => "write one Python expression, such as `status == 'open' and total <= 500`".into(),
+    }
 }
 
 /// Outside an expression a row's number means nothing, so rows leave as objects.
@@ -205,7 +232,11 @@ impl<'p> Compiler<'p> {
                     links.map(|((left, op), right)| self.comparison(left, *op, right)).collect::<Result<_>>()?,
                 )
             }
-            _ => return Err(Error::new("this is Python, but not the part of it that packs may use")),
+            _ => {
+                return Err(Error::new(format!("`{}` is Python that packs may not use", python::unparse(expr))).cure(
+                    "keep to comparisons, `and`, `or`, `not`, arithmetic, `in` with a list, and comprehensions",
+                ));
+            }
         };
         Ok((expression, Known::Any))
     }
@@ -225,7 +256,8 @@ impl<'p> Compiler<'p> {
     fn find(&self, rows: RowsOf, key: Expression) -> Result<Expression> {
         match rows {
             RowsOf::Entity(entity) if self.pack.entities[entity].key.is_none() => {
-                Err(Error::new(format!("`{}` has no `key` to look up", self.pack.entities[entity].name)))
+                Err(Error::new(format!("`{}` has no `key` to look up", self.pack.entities[entity].name))
+                    .cure("name its id column in `key`, or go over its rows with `for`"))
             }
             _ => Ok(Expression::Find(rows, Box::new(key))),
         }
@@ -291,7 +323,8 @@ impl<'p> Compiler<'p> {
         if let Some(index) = self.local(expr) {
             let Some(traits) = self.locals[index].traits else {
                 self.waiting = true;
-                return Err(Error::new(format!("`{name}` depends on this column, directly or through others")));
+                return Err(Error::new(format!("`{name}` depends on this column, directly or through others"))
+                    .cure("draw one of them without the other"));
             };
             self.seen.varies |= traits.varies;
             self.seen.dated |= traits.dated;

@@ -72,7 +72,8 @@ impl Known {
                 match kind.fields.iter().find(|field| field.name == name) {
                     Some(field) => Ok(Self::of(field.kind, field.list, field.map)),
                     None if kind.ty != Type::Object => {
-                        Err(Error::new(format!("what stands before `.{name}` is not a row or an object")))
+                        Err(Error::new(format!("what stands before `.{name}` is not a row or an object"))
+                            .cure(format!("if it is an id, look its record up first, as in `ENTITY[id].{name}`")))
                     }
                     None if kind.fields.is_empty() => Ok(Self::Any),
                     None => {

@@ -71,7 +71,8 @@ impl<'p> Compiler<'p> {
                 Ok(Value::Date(day))
             }
             Err(wanted) => {
-                Err(Error::new(format!("in a comparison with `{}`: {}", kind.name, wanted_message(value, wanted))))
+                Err(Error::new(format!("in a comparison with `{}`: {}", kind.name, wanted_message(value, wanted)))
+                    .cure("compare it with a value of its own type"))
             }
         };
         Ok(Expression::Constant(if is_list {
