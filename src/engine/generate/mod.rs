@@ -12,7 +12,7 @@ use crate::base::random::{Draw, Random};
 use crate::base::value::{Text, Value};
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, split_of_words};
 use crate::engine::generate::scenario::acts::{AssistantAct, Hint};
-use crate::engine::generate::scenario::{Aim, DeadEnd, Pursued, RecipeContext, Scenario, factors, play};
+use crate::engine::generate::scenario::{Aim, DeadEnd, Pursued, RecipeContext, Scenario, factors, makes_rounds, play};
 use crate::engine::generate::wording::{Lexicon, Writer};
 use crate::engine::pack::{Mix, Pack, SEEK_INFORMATION};
 use crate::engine::recipe::{Holdouts, Settings, Weights};
@@ -58,13 +58,20 @@ pub struct Worker<'g> {
 }
 
 /// Each mix as often as its weight says, spread evenly.
-fn rotation<'d>(all: &'d [Mix], request: &Request) -> Result<Vec<&'d Mix>> {
+fn rotation<'d>(pack: &'d Pack, request: &Request) -> Result<Vec<&'d Mix>> {
+    let all = &pack.mixes;
     let names: Vec<&Text> = all.iter().map(|mix| &mix.name).collect();
     if let Some(unknown) = request.mixes.iter().find(|name| names.iter().all(|known| known != name)) {
         return Err(Error::unknown("mix", unknown, names));
     }
     let weighted = all.iter().zip(factors("mix", &request.weights.mixes, &names)?);
-    let is_chosen = |mix: &Mix| request.mixes.is_empty() || request.mixes.iter().any(|name| *name == mix.name);
+    // Under a policy, a round is made of the errands that change something, unless the recipe names others.
+    let changes = |mix: &Mix| !mix.errands.is_empty() || mix.intents.iter().any(|tool| pack.tools[*tool].writes());
+    let is_choosy = makes_rounds(request.settings) && !pack.policy.rules.is_empty() && all.iter().any(changes);
+    let is_chosen = |mix: &Mix| match request.mixes {
+        [] => !is_choosy || changes(mix) || !request.weights.mixes.is_empty(),
+        named => named.iter().any(|name| *name == mix.name),
+    };
     let weighted: Vec<(&Mix, f64)> = weighted.filter(|(mix, weight)| is_chosen(mix) && *weight > 0.0).collect();
     let Some(most) = weighted.iter().map(|(_, weight)| *weight).reduce(f64::max) else {
         return Err(Error::new("there is no mix to draw from").cure("give the pack a mix, with a weight above 0"));
@@ -86,7 +93,7 @@ impl<'d> Generator<'d> {
         Ok(Self {
             recipe: RecipeContext::new(domain, locale, request.settings, request.weights, request.holdouts)?,
             lexicon: Lexicon::new(&domain.pack, locale)?,
-            rotation: rotation(&domain.pack.mixes, request)?,
+            rotation: rotation(&domain.pack, request)?,
             world: id::world_digest(domain)?,
             mishaps: factors("mishap", &request.weights.mishaps, &MishapKind::ALL)?,
         })
@@ -182,7 +189,9 @@ impl Worker<'_> {
             .flatten();
         for attempt in 0..ATTEMPTS {
             let mut random = Random::new(recipe.domain.seed, split.name(), index, attempt);
-            match play(recipe, &mut self.session, &mut random, split, mix, aim.filter(|_| attempt < AIMED_ATTEMPTS)) {
+            let (mixes, is_aimed) = ((mix, &self.generator.rotation[..]), attempt < AIMED_ATTEMPTS);
+            match play(recipe, &mut self.session, &mut random, split, mixes, aim.filter(|_| is_aimed)) {
+                Ok(scenario) if scenario.is_one_sided && is_aimed => {}
                 Ok(scenario) => match self.word_into_split(scenario, mix, split, [index, attempt])? {
                     Some(dialogue) => return Ok(dialogue),
                     None => dead_ends.push(DeadEnd::Words),
@@ -215,15 +224,17 @@ impl Worker<'_> {
     }
 
     fn word(&self, scenario: Scenario, mix: &Mix, split: Split, [index, wording]: [u64; 2]) -> Result<Dialogue> {
-        let Generator { recipe, lexicon, .. } = self.generator;
-        let (pack, Scenario { turns: mut planned_turns, shape, context, offered, tasks }) = (recipe.pack, scenario);
+        let Generator { recipe, lexicon, rotation, .. } = self.generator;
+        let (pack, Scenario { turns: mut planned_turns, shape, context, offered, tasks, .. }) = (recipe.pack, scenario);
         let random = Random::new(recipe.domain.seed, "words", index, wording * Split::ALL.len() as u64 + split as u64);
         let mut writer = Writer::new(lexicon, recipe, &self.session.world, random, (split, mix));
         let mut turns = Vec::with_capacity(planned_turns.len());
         for at in 0..planned_turns.len() {
+            planned_turns[at].further.into_iter().for_each(|further| writer.take_up(rotation[further.mix]));
             let user = writer.user(&planned_turns[at], at.checked_sub(1).map(|last| &planned_turns[last]))?;
             let planned = &mut planned_turns[at];
             let (think, response) = (writer.think(planned, &user.mentions)?, writer.assistant(planned, &user.text)?);
+            writer.pass_names_as_said(planned);
             let mut questions = response.questions.into_iter();
             planned.plan.edit(&mut |_, term| match term {
                 Term::Call { name, positional, .. } if name == SEEK_INFORMATION => positional.extend(questions.next()),

@@ -426,6 +426,15 @@ pub struct Question {
     pub is_untaken: bool,
 }
 
+/// An errand of a round that is not its first.
+#[derive(Debug, Clone, Copy)]
+pub struct Further {
+    /// Its place among the mixes of the recipe's rotation.
+    pub mix: usize,
+    /// It is about the user's own record, which has come up already.
+    pub keeps_record: bool,
+}
+
 /// A turn without its words. The plan's questions are still empty, since they are sentences.
 #[derive(Debug, Clone, Default)]
 pub struct PlannedTurn {
@@ -436,6 +445,7 @@ pub struct PlannedTurn {
     pub cause: Option<Cause>,
     /// The user starts on the mix's errand.
     pub starts_errand: bool,
+    pub further: Option<Further>,
     /// The intents that it is about.
     pub intents: Vec<IntentId>,
     /// What the user wants by now of each that they speak of, with all of its arguments.

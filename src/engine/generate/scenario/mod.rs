@@ -25,6 +25,7 @@ mod turn_context;
 mod user;
 mod vocabulary;
 
+pub use goal::makes_rounds;
 pub use play::{DeadEnd, Pursued, Scenario, play};
 pub use policy::{Aim, Ruled};
 pub use recipe_context::{RecipeContext, factors};

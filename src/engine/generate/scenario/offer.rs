@@ -44,6 +44,8 @@ pub fn offered(
         _ => None,
     });
     let listed = [&dialogue.mix.intents, &dialogue.mix.similar, &dialogue.mix.decoys].into_iter().flatten().copied();
+    let further = turns.iter().filter_map(|planned| planned.further).map(|further| dialogue.mixes[further.mix]);
+    let listed = listed.chain(further.flat_map(|mix| mix.intents.iter().chain(&mix.similar)).copied());
     let always = pack.tools.keys().filter(|tool| pack.tools[*tool].always).take(4);
     let mut offered: BTreeSet<ToolId> = called.chain(untaken).chain(listed).chain(always).collect();
     for intent in &state.intents {

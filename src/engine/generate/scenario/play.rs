@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use chrono::{NaiveDate, NaiveTime, TimeDelta};
 
-use super::acts::{PlannedTurn, UserAct};
-use super::goal::Goal;
+use super::acts::{AssistantAct, PlannedTurn, UserAct};
+use super::goal::{Goal, LONG, makes_rounds};
 use super::gold::Gold;
 use super::policy::{Aim, Unfit, Vetter, hand_over_decision};
 use super::recipe_context::RecipeContext;
@@ -35,6 +35,8 @@ pub struct Scenario {
     /// The tools on offer, where that is not all of them.
     pub offered: Option<Vec<ToolId>>,
     pub tasks: Vec<Pursued>,
+    /// It is a round in which the rules allow everything, or nothing.
+    pub is_one_sided: bool,
 }
 
 /// One of the user's requests, as it stands in the end.
@@ -79,12 +81,13 @@ struct Player<'a, 'd> {
     aim: Option<Aim>,
 }
 
+/// `mixes` are those from which a round's further errands come.
 pub fn play(
     recipe: &RecipeContext,
     session: &mut Executor,
     random: &mut Random,
     split: Split,
-    mix: &Mix,
+    (mix, mixes): (&Mix, &[&Mix]),
     aim: Option<Aim>,
 ) -> Result<Scenario, DeadEnd> {
     let pack = recipe.pack;
@@ -98,6 +101,9 @@ pub fn play(
         recipe,
         split,
         mix,
+        mixes,
+        is_ruled: mix.intents.iter().any(|tool| pack.policy.about(*tool).next().is_some())
+            || !pack.policy.rules.is_empty() && (makes_rounds(&recipe.settings) || recipe.settings.turns[1] > LONG),
         context: context.collect::<Result<_, _>>()?,
         own_tables: mix.intents.iter().any(|&tool| recipe.domain.tables[pack.tools[tool].entity].is_some()),
         withheld: offer::withheld(recipe, random, mix),
@@ -105,6 +111,7 @@ pub fn play(
     session.context =
         Value::Object(pack.context.iter().map(|(name, _)| name.clone()).zip(dialogue.context.clone()).collect());
     let mut goal = Goal::draw(&dialogue, random);
+    let aim = aim.filter(|_| !goal.sweeps);
     if let Some(rule) = aim.filter(|aim| aim.binds).map(|aim| &pack.policy.rules[aim.rule])
         && matches!(rule.demand, Demand::Once { .. })
     {
@@ -116,13 +123,13 @@ pub fn play(
     if let Some(aim) = player.open_aim() {
         return Err(DeadEnd::Rule(aim.rule));
     }
-    let tasks = player.tasks();
+    let (tasks, is_one_sided) = (player.tasks(), player.user.goal.lacking_verdicts().next().is_some());
     let Player { turns, state, random, .. } = player;
     if turns.iter().all(|planned| planned.answers.is_empty() && planned.rules.is_empty()) {
         return Err(DeadEnd::Moves);
     }
     let offered = offer::offered(&dialogue, random, &turns, &state);
-    Ok(Scenario { turns, shape, context: dialogue.context, offered, tasks })
+    Ok(Scenario { turns, shape, context: dialogue.context, offered, tasks, is_one_sided })
 }
 
 /// A day in the recipe's range or the pack's; or, over a user's table with dates, one from which they can be asked for.
@@ -193,11 +200,13 @@ impl Player<'_, '_> {
         })
     }
 
-    /// The aim, while no turn has met it.
+    /// The aim, while no turn has met it, and no condition of the user's has kept them from asking.
     fn open_aim(&self) -> Option<Aim> {
+        let mut acts = self.turns.iter().flat_map(|planned| &planned.assistant_acts);
+        let aim = self.aim.filter(|_| !acts.any(|act| matches!(act, AssistantAct::Skipped(_))));
         let rules = &self.dialogue.recipe.pack.policy.rules;
         let mut decided = self.turns.iter().flat_map(|planned| &planned.rules);
-        self.aim.filter(|aim| !decided.any(|one| one.name == rules[aim.rule].name && one.allows != aim.binds))
+        aim.filter(|aim| !decided.any(|one| one.name == rules[aim.rule].name && one.allows != aim.binds))
     }
 
     /// What the user says next. Under rules it is drawn again until it gets the verdict that is wanted.
@@ -205,15 +214,16 @@ impl Player<'_, '_> {
         let (dialogue, goal, aim) = (self.dialogue, &Goal::default(), self.open_aim());
         let (recipe, pack, state) = (dialogue.recipe, dialogue.recipe.pack, &self.state);
         let heard = self.turns.last().map_or(&[][..], |last| &last.assistant_acts);
-        if !pack.policy.rules.is_empty() {
+        if dialogue.is_ruled {
             self.session.begin_turn(state.now, state.visit);
         }
         let (world, cache) = (&self.session.world, &self.session.cache);
         let turn = TurnContext { dialogue, recipe, pack, world, cache, state, goal, room: 0 };
-        if pack.policy.rules.is_empty() {
+        if !dialogue.is_ruled {
             return self.user.reply(&turn, heard, self.random);
         }
-        let (forbids, mut dead_end) = (self.random.chance(recipe.share(Move::Forbidden, 0.5)), DeadEnd::Moves);
+        let share = self.user.goal.forbidden_share(pack, recipe.share(Move::Forbidden, 0.5));
+        let (forbids, mut dead_end) = (self.random.chance(share), DeadEnd::Moves);
         for attempt in 0..VETTINGS {
             let mut user = self.user.clone();
             let Some(mut change) = user.reply(&turn, heard, self.random)? else { return Ok(None) };
@@ -223,7 +233,8 @@ impl Player<'_, '_> {
                 session: &*self.session,
                 aim,
                 forbids: Some(forbids).filter(|_| !may_yield),
-                is_informed: state.last_move == Some(Move::Inquire),
+                state,
+                goal: &self.user.goal,
             };
             match vetter.vet(self.random, &mut change, state.intents.len()) {
                 Err(Unfit(rule)) => dead_end = DeadEnd::Rule(rule),
@@ -241,7 +252,7 @@ impl Player<'_, '_> {
 
     /// Plays a turn, unless the user has left.
     fn turn(&mut self) -> Result<bool, DeadEnd> {
-        let (dialogue, goal) = (self.dialogue, &Goal::default());
+        let dialogue = self.dialogue;
         let (recipe, pack) = (dialogue.recipe, dialogue.recipe.pack);
         let Some(change) = self.vetted_reply()? else { return Ok(false) };
         let thread = self.state.intents.last().map(|last| last.thread);
@@ -255,6 +266,9 @@ impl Player<'_, '_> {
         if let Some(broken) = self.session.trace.rulings.iter().find(|ruling| !ruling.allows) {
             return Err(DeadEnd::Rule(broken.rule));
         }
+        if !change.moves.contains(&Move::Insist) {
+            self.user.goal.hear(pack, &planned.rules);
+        }
         planned.rules.extend(hand_over_decision(pack, &change));
         self.session.end_turn();
         planned.cache = self.session.cache.record(&self.session.world);
@@ -262,8 +276,9 @@ impl Player<'_, '_> {
         let wanted = change.edits.iter().filter(|edit| edit.want != Want::Nothing);
         planned.wants = wanted.map(|edit| (edit.intent.tool, edit.intent.every_argument(), edit.want)).collect();
         planned.starts_errand = thread != self.state.intents.last().map(|last| last.thread);
+        planned.further = self.user.goal.begun_in(self.turns.len());
 
-        let (world, cache, state) = (&self.session.world, &self.session.cache, &self.state);
+        let (world, cache, state, goal) = (&self.session.world, &self.session.cache, &self.state, &self.user.goal);
         let turn = TurnContext { dialogue, recipe, pack, world, cache, state, goal, room: 0 };
         present::present(&turn, self.random, &change, &mut planned.assistant_acts);
         self.state.hear(&planned.assistant_acts);

@@ -4,8 +4,9 @@
 use std::rc::Rc;
 
 use super::acts::{How, Revision, Stated, UserAct};
+use super::goal::Goal;
 use super::rule_test::{Remainder, RuleTest};
-use super::state::{Change, Intent, Status, Want, assign};
+use super::state::{Change, Gate, Intent, State, Status, Want, assign};
 use super::turn_context::DialogueContext;
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
@@ -88,8 +89,8 @@ pub struct Vetter<'a, 'd> {
     pub aim: Option<Aim>,
     /// Whether a request that the aim is not about is to be forbidden. With none, either will do.
     pub forbids: Option<bool>,
-    /// The user has just been told a fact, and would not claim another.
-    pub is_informed: bool,
+    pub state: &'a State,
+    pub goal: &'a Goal,
 }
 
 impl Vetter<'_, '_> {
@@ -101,8 +102,8 @@ impl Vetter<'_, '_> {
     pub fn vet(&self, random: &mut Random, change: &mut Change, opened: usize) -> Result<(), Unfit> {
         let policy = &self.dialogue.recipe.pack.policy;
         let is_ruled = |intent: &Intent| policy.about(intent.tool).next().is_some();
-        for edit in change.gate.iter().flat_map(|gate| [Some(&gate.then), gate.otherwise.as_ref()]).flatten() {
-            self.all_allowed(&edit.intent)?;
+        if let Some(gate) = change.gate.as_mut().filter(|gate| is_ruled(&gate.then.intent)) {
+            self.vet_branch(random, gate, opened)?;
         }
         for place in 0..change.edits.len() {
             let edit = change.edits[place].clone();
@@ -113,7 +114,14 @@ impl Vetter<'_, '_> {
             let is_plain = change.edits.len() == 1 && change.gate.is_none() && edit.intent.each.is_none();
             if !is_plain {
                 self.all_allowed(&edit.intent)?;
-                continue;
+                // Its gold has no place to test a record.
+                let mut rules = policy.about(edit.intent.tool).map(|(rule, _)| rule);
+                match rules
+                    .find(|rule| *self.demand(*rule) == Demand::Allows && self.reads_records(*rule, &edit.intent))
+                {
+                    Some(rule) => return Err(Unfit(rule)),
+                    None => continue,
+                }
             }
             let intent = self.with_amounts(&edit.intent, change)?;
             let is_request = edit.index.number() >= opened;
@@ -133,7 +141,7 @@ impl Vetter<'_, '_> {
             });
             let (aim, forbids) = if prepares { (None, Some(false)) } else { (aim, self.forbids) };
             match (aim, &broken[..]) {
-                (_, [rule, ..]) if !is_request || !is_whole => return Err(Unfit(*rule)),
+                (_, [rule, ..]) if !is_request || !is_whole || self.goal.has_learnt(*rule) => return Err(Unfit(*rule)),
                 (Some(Aim { rule, binds }), _) => {
                     let comes_out = rulings.iter().any(|ruling| ruling.rule == rule && ruling.binds == binds);
                     (comes_out && broken.iter().all(|other| *other == rule)).then_some(()).ok_or(Unfit(rule))?;
@@ -163,8 +171,8 @@ impl Vetter<'_, '_> {
                 ruled.decisions.extend(tested.filter(|_| is_request).map(|rule| (rule, broken.is_empty())));
                 let amounts = rulings.iter().filter(|ruling| ruling.due.is_some() && broken.is_empty());
                 ruled.decisions.extend(amounts.map(|ruling| (ruling.rule, !ruling.binds)));
-                let claim =
-                    tested.filter(|rule| is_request && !self.is_informed && self.dialogue.recipe.has_claims(*rule));
+                let claim = tested
+                    .filter(|rule| is_request && !self.is_informed(&ruled) && self.dialogue.recipe.has_claims(*rule));
                 let share = if self.defies(&ruled.intent, &broken) { DEFYING_SHARE } else { CLAIMING_SHARE };
                 if let Some(rule) = claim.filter(|_| random.chance(self.dialogue.recipe.share(Move::Claim, share))) {
                     change.user_acts.push(UserAct::Claim(rule));
@@ -192,6 +200,25 @@ impl Vetter<'_, '_> {
             change.ruled = Some(Rc::new(ruled));
         }
         Ok(())
+    }
+
+    /// A request that hangs on a condition is one that the rules allow, and its branch tests them as any request's does.
+    fn vet_branch(&self, random: &mut Random, gate: &mut Gate, opened: usize) -> Result<(), Unfit> {
+        self.all_allowed(&gate.then.intent)?;
+        let mut alone = Change { edits: vec![gate.then.clone()], ..Change::default() };
+        self.vet(random, &mut alone, opened)?;
+        gate.ruled = alone.ruled;
+        Ok(())
+    }
+
+    /// Nobody makes a claim about a record right after asking about it, or about a cell that was read out to them.
+    fn is_informed(&self, ruled: &Ruled) -> bool {
+        let is_told = |(row, columns): &(Row, Vec<ColumnId>)| {
+            let stated = &self.dialogue.recipe.vocabulary[row.entity()].stated;
+            let mut shown = self.state.shown.iter().filter(|shown| shown.rows().contains(row));
+            shown.any(|shown| columns.iter().any(|at| stated.contains(at) || shown.naming == Some(*at)))
+        };
+        self.state.last_move == Some(Move::Inquire) || ruled.facts.iter().any(is_told)
     }
 
     /// Whether a record has a say in what a rule makes of a request.

@@ -56,7 +56,9 @@ fn blame(change: &Change) -> Option<Hint> {
 
 fn next(turn: &TurnContext, found: &Found) -> Option<Hint> {
     let mut links = turn.pack.links.iter().filter(|link| link.takes && link.from == found.tool);
-    links.find(|link| turn.dialogue.mix.intents.contains(&link.to)).map(|link| Hint::Next(link.to))
+    links
+        .find(|link| turn.mix().intents.contains(&link.to) || turn.goal.tools.contains(&link.to))
+        .map(|link| Hint::Next(link.to))
 }
 
 /// It suggests a value only where a row in view has it.

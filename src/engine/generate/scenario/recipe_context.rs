@@ -238,6 +238,11 @@ impl<'d> RecipeContext<'d> {
         !self.locale.words.policy[self.pack.policy.rules[rule].name.as_str()].claims.is_empty()
     }
 
+    /// Whether users speak for themselves, as customers do, and not as staff who work on others' records.
+    pub fn serves_customers(&self) -> bool {
+        self.vocabulary.iter().any(|sayable| sayable.is_own)
+    }
+
     /// The recipe's factor for a move.
     pub fn factor(&self, kind: Move) -> f64 {
         self.move_factors[kind as usize]

@@ -138,6 +138,8 @@ pub struct Gate {
     pub cell: Option<(Reference, Bound)>,
     pub holds: bool,
     pub then: Edit,
+    /// What the pack's rules make of that.
+    pub ruled: Option<Rc<Ruled>>,
     pub otherwise: Option<Edit>,
 }
 

@@ -19,6 +19,10 @@ pub struct DialogueContext<'a> {
     pub recipe: &'a RecipeContext<'a>,
     pub split: Split,
     pub mix: &'a Mix,
+    /// The recipe's mixes, each as often as its weight says.
+    pub mixes: &'a [&'a Mix],
+    /// A rule may bear on what the user asks for.
+    pub is_ruled: bool,
     /// The value of each of the pack's context facts.
     pub context: Vec<Value>,
     /// An entity of the mix has a table of the user's.
@@ -42,6 +46,11 @@ pub struct TurnContext<'a> {
 impl<'a> TurnContext<'a> {
     pub fn today(&self) -> NaiveDate {
         self.state.now.date()
+    }
+
+    /// The mix of the errand at hand.
+    pub fn mix(&self) -> &'a Mix {
+        self.goal.errand().map_or(self.dialogue.mix, |further| self.dialogue.mixes[further.mix])
     }
 
     pub fn parameter(&self, tool: ToolId, parameter: ParameterId) -> &'a Parameter {

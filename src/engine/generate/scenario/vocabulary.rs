@@ -9,6 +9,10 @@ use crate::engine::pack::{ColumnId, Comparison, EntityId, Order, Pack, Type, kin
 pub const CELLS_READ_OUT: usize = 4;
 
 pub struct Sayable {
+    /// Users speak of its records as their own.
+    pub is_own: bool,
+    /// The columns that the assistant states whenever it names a row.
+    pub stated: Vec<ColumnId>,
     /// The columns that a user may ask about. The assistant does not state them unasked.
     pub askable: Vec<ColumnId>,
     /// The columns by which a user may say which row is meant, with their weights.
@@ -35,7 +39,7 @@ fn sayable(pack: &Pack, words: &Words, at: EntityId, written: &EntityWords) -> S
         let mut parameters = tools().flat_map(|tool| &tool.parameters);
         parameters.any(|known| known.comparison.column() == Some(column) && by(&known.comparison) && known.weight > 0.0)
     };
-    let (mut askable, mut naming) = (Vec::new(), Vec::new());
+    let (mut stated, mut askable, mut naming) = (Vec::new(), Vec::new(), Vec::new());
     for (place, (column, declared)) in entity.visible().enumerate().filter(|(_, (_, declared))| !declared.list) {
         let (fact, kind) = (written.facts.get(declared.name.as_str()), &pack.kinds[declared.kind]);
         let is_name = [entity.key, entity.label].contains(&Some(column));
@@ -50,6 +54,7 @@ fn sayable(pack: &Pack, words: &Words, at: EntityId, written: &EntityWords) -> S
                 written.facts.is_empty() && has_meaning && is_plain && declared.traits.varies
             }
         };
+        stated.extend(is_stated.then_some(column));
         askable.extend((can_ask && !is_stated).then_some(column));
         let weight = match fact {
             _ if is_name && entity.key == Some(column) => 0.15,
@@ -66,5 +71,6 @@ fn sayable(pack: &Pack, words: &Words, at: EntityId, written: &EntityWords) -> S
         let key = format!("{}{}", if order.ascending { "" } else { "-" }, entity.columns[order.column].name);
         written.order.get(&key).is_some_and(|words| !words.best.is_empty())
     };
-    Sayable { askable, naming, superlatives: entity.orders.iter().copied().filter(has_word).collect() }
+    let is_own = words.rule.get("list.own_records").is_some_and(|own| own.iter().any(|name| *name == entity.name));
+    Sayable { is_own, stated, askable, naming, superlatives: entity.orders.iter().copied().filter(has_word).collect() }
 }

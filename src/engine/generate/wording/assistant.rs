@@ -14,7 +14,7 @@ use crate::engine::generate::scenario::acts::{
 };
 use crate::engine::pack::{ColumnId, NOT_FOUND, ToolId};
 use crate::engine::record::Move;
-use crate::engine::session::{FIRST_ROWS, ReadCell, Term};
+use crate::engine::session::{FIRST_ROWS, ReadCell, Relation, Term};
 use crate::engine::world::{Origin, Refusal, Row, ToolResult, argument};
 
 pub struct Response {
@@ -93,7 +93,8 @@ impl Writer<'_> {
         let entity = &pack.entities[pack.tools[tool].entity];
         let name = chosen.as_ref().zip(entity.label.or(entity.key));
         let slots = scope!(|w|
-            "it" => name.is_some_and(|(row, at)| w.value(entity.columns[at].kind, &w.world.cell(row, at))),
+            // A person's bare name would lack their title.
+            "it" => !w.is_person(tool) && name.is_some_and(|(row, at)| w.value(entity.columns[at].kind, &w.world.cell(row, at))),
             "untaken" => matches!(planned.user_acts[..], [_, UserAct::Chat { .. }])
                 && pack.links.iter().any(|link| link.takes && link.from == tool && pack.tools[link.to].writes()),
         );
@@ -193,9 +194,7 @@ impl Writer<'_> {
                 self.say(name!("assistant.total"), slots)
             }
             AssistantAct::Forbidden(ruled) => self.forbidden(ruled, matches!(planned.user_acts[..], [UserAct::Insist])),
-            AssistantAct::Skipped(tool) => {
-                self.say(name!("assistant.skipped"), scope!(|w| "writes" => w.pack.tools[*tool].writes()))
-            }
+            AssistantAct::Skipped(tool) => self.skipped(planned, *tool),
             AssistantAct::Which(tool) => {
                 self.say(name!("assistant.which_one"), scope!(|w| "noun" => w.noun(*tool, Number::Singular)))
             }
@@ -231,6 +230,21 @@ impl Writer<'_> {
                 written
             }
         }
+    }
+
+    /// Says how the user's condition has come out, and what has therefore not been done.
+    fn skipped(&mut self, planned: &PlannedTurn, tool: ToolId) -> bool {
+        let Some(UserAct::Provided { cell, bound, .. }) = planned.user_acts.last() else { return false };
+        let entity = &self.pack.entities[self.pack.tools[cell.topic.need.tool].entity];
+        let (kind, relation) =
+            (entity.columns[cell.column.unwrap_or_default()].kind, bound.as_ref().map(|bound| bound.0));
+        let slots = scope!(|w|
+            "writes" => w.pack.tools[tool].writes(),
+            "limit" => bound.as_ref().is_some_and(|(_, limit)| w.value(kind, limit)),
+            "at_least" => relation == Some(Relation::AtLeast),
+            "at_most" => relation == Some(Relation::AtMost),
+        );
+        self.say(name!("assistant.skipped"), slots)
     }
 
     fn suggestion(&mut self, tool: ToolId, hint: &Hint) -> bool {
@@ -274,6 +288,7 @@ impl Writer<'_> {
         let blamed = refusal.parameter.and_then(|at| Some((at, argument(shown.arguments, at)?)));
         let slots = scope!(|w|
             "value" => blamed.is_some_and(|(at, value)| w.value(w.parameter(shown.tool, at).0.kind, value)),
+            "writes" => w.pack.tools[shown.tool].writes(),
             "reason" => w.verbatim(&in_words(&refusal.name)),
         );
         own.is_some_and(|(_, rule)| self.expand(rule, &|w, key| w.shown_slot(shown, key)))

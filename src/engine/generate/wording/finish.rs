@@ -33,7 +33,7 @@ pub fn finish(draft: &str, lower_case: bool) -> Finished {
                 chars = rest.chars();
             }
             ' ' => done.spaced = true,
-            '\n' => (done.spaced, done.stopped, _) = (false, false, done.text.push(c)),
+            '\n' => (done.spaced, done.stopped, _) = (true, true, done.text.push(c)),
             ',' | ';' | ':' | ')' => done.punctuate(c),
             STOP => {
                 chars.next().into_iter().for_each(|stop| done.punctuate(stop));

@@ -9,11 +9,12 @@ use crate::base::error::Error;
 use crate::engine::pack::Locale;
 
 /// The rules that the writer looks for although a grammar may lack them.
-const OPTIONAL: [&str; 12] = [
+const OPTIONAL: [&str; 13] = [
     "list.clause_endings",
     "list.days",
     "list.myriads",
     "list.ordinal_endings",
+    "list.own_records",
     "list.people",
     "list.relatives",
     "list.second_person",

@@ -35,6 +35,8 @@ pub struct Lexicon {
     rules: FxHashMap<Name, Rule>,
     pub(super) beyond: Rule,
     pub(super) asides: Rule,
+    /// The kinds whose values the gold passes as they were said.
+    pub(super) names: Vec<KindId>,
     pub(super) goals: FxHashMap<Text, GoalPhrases>,
     pub(super) kinds: TiVec<KindId, KindPhrases>,
     pub(super) entities: TiVec<EntityId, EntityPhrases>,
@@ -205,6 +207,7 @@ impl Lexicon {
         };
         Ok(Self {
             goals: words.goal.iter().map(goal).collect::<Result<_>>()?,
+            names: super::names::kinds(pack, locale),
             beyond: compiler.rule(&words.beyond, &["beyond"], &|_| false)?,
             asides: compiler.rule(&words.asides, &["asides"], &|slot| pack.kind(slot).is_some())?,
             kinds: pack.kinds.keys().map(|at| kind(pack, words, compiler, at)).collect::<Result<_>>()?,

@@ -15,6 +15,7 @@ mod goal;
 mod idle;
 mod lexicon;
 mod marks;
+mod names;
 mod phrases;
 mod pointers;
 mod policy;

@@ -174,7 +174,15 @@ impl<'a> Writer<'a> {
         );
         // Another listing of the same records has their ids in a plain column.
         let nouns = |entity: EntityId| &self.lexicon.entities[entity].nouns[0];
+        // A row that goes by the name of the record which it is about stands for that record.
+        let label = |entity: EntityId| {
+            let entity = &self.pack.entities[entity];
+            entity.label.map(|label| entity.columns[label].kind)
+        };
+        let is_named = matches!(&reference.pick, Some(Pick::Shown { naming: Naming::Cell(named, _), .. })
+            if entity.label == Some(*named) && owner.and_then(label) == label(source.entity));
         let is_own = column == entity.key
+            || is_named
             || owner.is_none() && column == entity.label
             || owner.is_some_and(|owner| nouns(owner) == nouns(source.entity));
         match column {

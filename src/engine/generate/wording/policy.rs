@@ -91,6 +91,7 @@ impl<'a> Writer<'a> {
             "sentence" => w.rule_sentence(rule),
             "sees" => allows.is_some(),
             "allows" => allows == Some(true),
+            "step" => matches!(demand, Demand::After { .. }),
             "amount" => matches!(demand, Demand::Amount(_)),
         );
         self.say(name!("think.rule"), slots)

@@ -359,6 +359,8 @@ impl<'a> Writer<'a> {
             "writes" => w.pack.tools[tool].writes(),
             "required" => only.is_some_and(|only| w.is_required(tool, only)),
             "date" => only.is_some_and(|only| w.pack.kinds[w.parameter(tool, only.parameter).0.kind].ty == Type::Date),
+            "past" => only.and_then(|only| only.value.items().first()?.as_date()).is_some_and(|date| date < w.today),
+            "own" => w.recipe.serves_customers(),
             "led" => w.is_led(),
             "bare" => asked.stated.is_empty(),
             "person" => w.is_person(tool),

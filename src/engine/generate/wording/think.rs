@@ -7,7 +7,7 @@ use super::writer::Writer;
 use crate::base::error::Result;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::acts::{Check, PlannedTurn, Revision, Step, Thought, UserAct};
-use crate::engine::pack::{Parameter, ParameterId, ToolId};
+use crate::engine::pack::{Parameter, ParameterId, Required, ToolId};
 use crate::engine::record::{Mention, MentionForm, Move, Role};
 use crate::engine::session::Relation;
 use crate::engine::world::Arguments;
@@ -66,6 +66,7 @@ impl Writer<'_> {
             match step {
                 Step::If { check: Check::LookAlikes(_), .. } => otherwise = Some(name!("think.if_one")),
                 Step::If { .. } => otherwise = Some(name!("think.otherwise")),
+                Step::Test { .. } => otherwise = None,
                 Step::Call { tool, is_lookup: false, .. } | Step::Ask { tool, .. } | Step::Confirm(tool) => {
                     tools.extend((!is_untaken).then_some(*tool));
                 }
@@ -149,6 +150,17 @@ impl Writer<'_> {
             }
             _ => name(self, at),
         }
+    }
+
+    /// A required parameter, or all of those of which one is required.
+    fn needed_name(&mut self, tool: ToolId, at: ParameterId) -> bool {
+        let parameters = &self.pack.tools[tool].parameters;
+        let need = parameters[at].need();
+        let serves = |other: &ParameterId| {
+            *other == at || !matches!(need, Required::Yes | Required::No) && parameters[*other].need() == need
+        };
+        let group: Vec<ParameterId> = parameters.keys().filter(serves).collect();
+        self.join(&group, name!("join.either"), |w, at| w.wire_name(tool, *at))
     }
 
     /// What the user's words come to, before any step is taken.
@@ -295,7 +307,7 @@ impl Writer<'_> {
             Step::HandOver(tool) => self.say(name!("think.hand_over"), scope!(|w| "tool" => tool_name(w, *tool))),
             Step::Ask { tool, missing } => self.say(
                 name!("think.ask"),
-                scope!(|w| "tool" => tool_name(w, *tool), "choice" => w.choice(*tool), "missing" => w.join(missing, name!("join.and"), |w, at| w.wire_name(*tool, *at))),
+                scope!(|w| "tool" => tool_name(w, *tool), "choice" => w.choice(*tool), "missing" => w.join(missing, name!("join.and"), |w, at| w.needed_name(*tool, *at))),
             ),
             Step::Confirm(tool) => self.say(name!("think.confirm"), scope!(|w| "tool" => tool_name(w, *tool), "choice" => w.choice(*tool))),
         }

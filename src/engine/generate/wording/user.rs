@@ -9,7 +9,7 @@ use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::Want;
 use crate::engine::generate::scenario::acts::{
-    AssistantAct, Cause, Hint, How, Naming, Pick, PlannedTurn, Revision, Stated, Topic, UserAct,
+    AssistantAct, Cause, Further, Hint, How, Naming, Pick, PlannedTurn, Revision, Stated, Topic, UserAct,
 };
 use crate::engine::pack::{Comparison, Demand, EntityId, ParameterId, ToolId, Type};
 use crate::engine::record::{Mention, MentionForm, Role};
@@ -41,8 +41,8 @@ struct Position {
     owner: Option<EntityId>,
 }
 
-/// How often a user says what their errand is about, where the pack has words for that.
-const EXPLAINING_SHARE: f64 = 0.25;
+/// How often a user says what their first errand is about, and a further one, where the pack has words for that.
+const EXPLAINING_SHARES: [f64; 2] = [0.25, 0.8];
 
 /// Whether a draft is one sentence, with no opening remark of its own.
 fn is_brief(draft: &str) -> bool {
@@ -57,9 +57,9 @@ impl<'a> Writer<'a> {
         self.mentions.clear();
         let earlier_frames = self.frames.len();
         let explains = planned.starts_errand
-            && last.is_none()
+            && (last.is_none() || planned.further.is_some())
             && self.goal.is_some_and(|goal| !goal.why.is_empty())
-            && self.random.chance(EXPLAINING_SHARE);
+            && self.random.chance(EXPLAINING_SHARES[usize::from(last.is_some())]);
         // A value that is only in passing could be taken for the one that is missing.
         let digresses = planned.asks.is_empty()
             && planned.starts_errand
@@ -91,11 +91,13 @@ impl<'a> Writer<'a> {
         let is_said_again = last.is_some_and(|last| last.user_acts.is_empty());
         let mut done = self.compose(planned.moves[0].name(), |w| {
             let said = w.capture(|w| {
-                let why = w.goal.filter(|_| explains).is_some_and(|goal| w.expand(&goal.why, &|_, _| None) && w.raw(" "));
                 let has_cause = planned.cause.is_some_and(|cause| w.attempt(|w| w.cause(cause, &planned.user_acts) && w.raw(" ")));
                 planned.user_acts.iter().enumerate().all(|(place, act)| {
                     let follows = place > 0 && matches!(planned.user_acts[place - 1..=place], [UserAct::Request { .. }, UserAct::Request { .. }]);
-                    let opens = (last.is_none() || why) && place == 0;
+                    let starts = place == usize::from(matches!(planned.user_acts[0], UserAct::Accept(_)));
+                    _ = starts && planned.further.is_some_and(|further| w.lead_on(further, last) && w.raw(" "));
+                    _ = starts && w.goal.filter(|_| explains).is_some_and(|goal| w.expand(&goal.why, &|_, _| None) && w.raw(" "));
+                    let opens = last.is_none() && place == 0;
                     w.raw(" ")
                         && (!follows || w.word(name!("turn.also")) && w.raw(" "))
                         && w.apart(|w| w.user_act(act, Position { opens, follows, asked, prompted, has_cause, compares, is_offered, owner }))
@@ -135,6 +137,19 @@ impl<'a> Writer<'a> {
                 .collect(),
             text: done.text,
         })
+    }
+
+    /// What leads from one errand of a round to the next.
+    fn lead_on(&mut self, further: Further, last: Option<&PlannedTurn>) -> bool {
+        let is_served = |act: &AssistantAct| matches!(act, AssistantAct::Result { .. });
+        let slots = scope!(|w|
+            "led" => w.is_led(),
+            "refused" => w.has_refused,
+            "served" => last.and_then(|last| last.assistant_acts.last()).is_some_and(is_served),
+            "own" => w.recipe.serves_customers(),
+            "same" => further.keeps_record,
+        );
+        self.raw(" ") && self.say(name!("turn.further"), slots)
     }
 
     /// A remark whose number or place is no argument.
@@ -179,6 +194,7 @@ impl<'a> Writer<'a> {
         let slots = scope!(|w|
             "writes" => tool.is_some_and(|tool| w.pack.tools[tool].writes()),
             "shopping" => tool.is_some_and(|tool| w.is_on_offer(tool)),
+            "own" => w.recipe.serves_customers(),
         );
         self.say(rule, slots)
     }
@@ -241,6 +257,7 @@ impl<'a> Writer<'a> {
                     "subject" => is_subject,
                     "offered" => is_subject && position.is_offered,
                     "person" => w.is_person(row.topic.need.tool),
+                    "own" => w.recipe.serves_customers(),
                 );
                 self.say(name!("user.accept"), slots)
             }
@@ -333,9 +350,9 @@ impl<'a> Writer<'a> {
                 written
             }
             UserAct::Claim(rule) => self.claim(*rule),
-            UserAct::Insist => self.word(name!("user.insist")),
+            UserAct::Insist => self.say(name!("user.insist"), scope!(|w| "own" => w.recipe.serves_customers())),
             UserAct::Confirm => self.word(name!("user.confirm")),
-            UserAct::Withdraw => self.word(name!("user.withdraw")),
+            UserAct::Withdraw => self.say(name!("user.withdraw"), scope!(|w| "own" => w.recipe.serves_customers())),
             UserAct::Chat { closing } => self.say(
                 if *closing { name!("user.close") } else { name!("user.chat") },
                 scope!(|w| "led" => w.is_led(), "refused" => w.has_refused),

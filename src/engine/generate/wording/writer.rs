@@ -163,6 +163,12 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// The user goes on to an errand of another mix, and says so, which sets it apart from all earlier requests.
+    pub fn take_up(&mut self, mix: &'a Mix) {
+        (self.mix, self.goal) = (mix, self.lexicon.goals.get(&mix.name));
+        self.requested.clear();
+    }
+
     pub fn is_casual(&self) -> bool {
         self.persona.register == name!("casual")
     }

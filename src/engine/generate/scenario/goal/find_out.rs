@@ -12,7 +12,9 @@ const SHARES: [f64; 2] = [0.9, 0.45];
 
 pub fn start(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Opening> {
     let (intent, shown) = (turn.intent(index), turn.shown(index)?);
-    (turn.room > 0 && random.chance(SHARES[usize::from(!turn.goal.tools.is_empty())])).then_some(())?;
+    let is_on_the_way = !turn.goal.tools.is_empty();
+    (turn.room > 0 && !(is_on_the_way && turn.goal.is_round) && random.chance(SHARES[usize::from(is_on_the_way)]))
+        .then_some(())?;
     let is_long = turn.pack.is_long_list(intent.rows.len());
     if is_long && let Some(opening) = shortlist::detour(turn, random, index) {
         return Some(opening);

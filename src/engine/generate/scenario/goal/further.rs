@@ -1,6 +1,6 @@
 //! What the user may still want once the mix's errand is done. It is also how a dialogue comes by its fewest turns.
 
-use super::{Goal, Task, errand, turns_for};
+use super::{Goal, Task, errand, round, turns_for};
 use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::state::Status;
 use crate::engine::generate::scenario::turn_context::TurnContext;
@@ -11,7 +11,9 @@ use crate::engine::record::Move;
 const LINKED_SHARE: f64 = 0.3;
 const BEYOND_SHARE: f64 = 0.045;
 /// After so many turns a mix may have no record left that the user has not asked about.
-const LONG: usize = 30;
+pub const LONG: usize = 30;
+/// How many whole errands a round tries before it makes do with less.
+const ROUND_TRIES: usize = 4;
 
 /// The mix of the user's next errand: the dialogue's own, for as long as that has anything new to ask for.
 fn next_mix<'a>(goal: &Goal, turn: &TurnContext<'a>, random: &mut Random, attempt: usize) -> &'a Mix {
@@ -26,7 +28,16 @@ fn next_mix<'a>(goal: &Goal, turn: &TurnContext<'a>, random: &mut Random, attemp
 
 /// Adds to the goal, or says that there is nothing more. `attempt` counts those since the user last spoke, from 1.
 pub fn add(goal: &mut Goal, turn: &TurnContext, random: &mut Random, attempt: usize) -> bool {
-    let (room, must) = (goal.view(turn).room, goal.falls_short(turn.pack));
+    let must = goal.falls_short(turn.pack);
+    let goes_on = goal.is_round && attempt <= ROUND_TRIES && (must || goal.lacking_verdicts().next().is_some());
+    if goes_on && round::add(goal, turn, random).is_some() {
+        return true;
+    }
+    (goal.span, goal.sweeps) = ([goal.played, usize::MAX], false);
+    if goal.is_round && !must {
+        return false;
+    }
+    let room = goal.view(turn).room;
     // What lies beyond an errand takes that errand for done.
     let has_failed =
         turn.state.intents.last().is_some_and(|last| matches!(last.status, Status::Withdrawn | Status::Forbidden));
@@ -46,7 +57,9 @@ pub fn add(goal: &mut Goal, turn: &TurnContext, random: &mut Random, attempt: us
         takers.map(|link| link.to).take(1).chain([tool]).collect()
     });
     // What is beyond one mix's tools may be another's errand, whose tools a long dialogue may come to have.
-    let may_decline = turn.may(Move::Decline) && (pack.offer == Offer::All || goal.turns[0] <= LONG);
+    let keeps_to_mix =
+        (pack.offer == Offer::All || goal.turns[0] <= LONG) && (!goal.is_round || turn.dialogue.mixes.len() == 1);
+    let may_decline = turn.may(Move::Decline) && keeps_to_mix;
     let searches = turn.state.intents.iter_enumerated().filter(|(_, intent)| turn.searches(intent.tool));
     let earlier = random.choose(searches.map(|(index, _)| index));
     if let Some(tools) =

@@ -7,16 +7,20 @@ mod choose;
 mod find_out;
 mod further;
 mod recognise;
+mod round;
 mod shortlist;
 
-use super::acts::Cause;
-use super::moves::{Item, chat, decline, nearest, recall, request, revise};
+pub use self::further::LONG;
+pub use self::round::{clashes, makes_rounds, own_record};
+use super::acts::{Cause, Further};
+use super::moves::{Item, chat, decline, each, nearest, recall, request, revise};
 use super::play::DeadEnd;
+use super::recipe_context::RecipeContext;
 use super::state::{Change, IntentId, Status, Want};
 use super::turn_context::{DialogueContext, TurnContext};
 use crate::base::random::{Draw, Random};
-use crate::engine::pack::{Mix, Pack, ToolId};
-use crate::engine::record::Move;
+use crate::engine::pack::{Demand, Mix, Pack, RuleId, ToolId};
+use crate::engine::record::{Decision, Move};
 use crate::engine::session::ROWS_IN_VIEW;
 use crate::engine::world::Row;
 
@@ -25,6 +29,10 @@ const SLACK: usize = 9;
 const RETURNING_SHARE: f64 = 0.03;
 /// How often a request is drawn before the dialogue is given up.
 const TRIES: usize = 8;
+/// How much likelier a round's next request is to be forbidden, for each one more that has been allowed.
+const LEANING: f64 = 0.3;
+/// Of so many verdicts the user remembers the rule.
+const REMEMBERED: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
 enum Task {
@@ -67,6 +75,18 @@ pub struct Goal {
     /// The tool that ends the dialogue, such as one that logs out.
     closer: Option<ToolId>,
     has_closed: bool,
+    /// The errand's last request is for every row of the list before it.
+    pub sweeps: bool,
+    /// The dialogue is a round of several errands.
+    pub is_round: bool,
+    /// Those of them that are not the first, each with the turns that came before it.
+    further: Vec<(usize, Further)>,
+    /// The turns before the errand at hand, and the most that are played by its end.
+    span: [usize; 2],
+    /// The rules are to allow one request of the round, and to forbid another.
+    is_tested: bool,
+    /// Each rule that has decided a request, and whether it allowed that.
+    verdicts: Vec<(RuleId, bool)>,
     played: usize,
     /// The fewest and the most turns.
     turns: [usize; 2],
@@ -93,14 +113,72 @@ impl Goal {
         let past_mix = pack.style.turns_past_mix.map(|past| needed.max(fewest) + past);
         let limit = past_mix.map_or(limit, |enough| limit.min(enough)).max(needed).min(most);
         let pairs = nearest::suits(pack, mix) && random.chance((0.25 * recipe.factor(Move::Nearest)).min(0.9));
-        Self {
-            tools: errand(pack, mix),
+        let is_round = makes_rounds(&recipe.settings) && dialogue.withheld.is_none();
+        let mut goal = Self {
+            is_round,
+            is_tested: is_round
+                && recipe.factor(Move::Forbidden) > 0.0
+                && dialogue.mixes.iter().any(|mix| round::is_decided(pack, &mix.intents)),
             starts_anew: true,
             pairs,
             withheld: dialogue.withheld,
             closer: mix.intents[1..].iter().copied().find(|tool| pack.tools[*tool].last && most > 1),
             turns: [fewest.max(limit.saturating_sub(SLACK)), limit],
             ..Self::default()
+        };
+        // A verdict that is lacking may take all the turns there are.
+        goal.turns[1] = if goal.is_tested { most } else { limit };
+        goal.begin(recipe, random, errand(pack, mix));
+        goal
+    }
+
+    /// Starts on an errand. In a round each has only a few turns to spare, most of them to choose among things on offer.
+    fn begin(&mut self, recipe: &RecipeContext, random: &mut Random, tools: Vec<ToolId>) {
+        let pack = recipe.pack;
+        let spare = |tool: &ToolId| match pack.goals.entities[pack.tools[*tool].entity].on_offer {
+            true => 3,
+            false => usize::from(!pack.tools[*tool].writes()),
+        };
+        let end = self.played + turns_for(pack, &tools) + 2 + tools.iter().map(spare).sum::<usize>();
+        let end = end.min(self.turns[1].saturating_sub(round::reserve(self, pack, &tools)));
+        self.span = [self.played, if self.is_round { end } else { usize::MAX }];
+        (self.sweeps, self.tools) = (each::is_wanted(recipe, random, &tools), tools);
+    }
+
+    /// The errand at hand, unless it is the first.
+    pub fn errand(&self) -> Option<Further> {
+        self.further.last().map(|(_, further)| *further)
+    }
+
+    /// The further errand that starts after so many turns.
+    pub fn begun_in(&self, turn: usize) -> Option<Further> {
+        self.further.last().filter(|(start, _)| *start == turn).map(|(_, further)| *further)
+    }
+
+    /// Takes in what the rules have made of a request.
+    pub fn hear(&mut self, pack: &Pack, decisions: &[Decision]) {
+        let rules = decisions.iter().filter_map(|decision| Some((pack.policy.rule(&decision.name)?, decision.allows)));
+        let decides = |rule: RuleId| matches!(pack.policy.rules[rule].demand, Demand::Allows | Demand::Once { .. });
+        self.verdicts.extend(rules.filter(|(rule, _)| decides(*rule)));
+    }
+
+    /// Whether the user has been refused under a rule, and so knows better than to go against it again.
+    pub fn has_learnt(&self, rule: RuleId) -> bool {
+        self.verdicts.iter().rev().take(REMEMBERED).any(|verdict| *verdict == (rule, false))
+    }
+
+    /// The verdicts that a round is yet to have, each as whether it allows.
+    pub fn lacking_verdicts(&self) -> impl Iterator<Item = bool> {
+        let lacks = |allows: &bool| self.is_tested && self.verdicts.iter().all(|(_, own)| own != allows);
+        [false, true].into_iter().filter(lacks)
+    }
+
+    /// How likely the next request is to be forbidden. A round leans towards the verdict that has been rarer.
+    pub fn forbidden_share(&self, pack: &Pack, usual: f64) -> f64 {
+        let lead: f64 = self.verdicts.iter().map(|(_, allows)| if *allows { 1.0 } else { -1.0 }).sum();
+        match self.lacking_verdicts().collect::<Vec<_>>()[..] {
+            [allows] if !self.falls_short(pack) => f64::from(!allows),
+            _ => (usual + f64::from(self.is_tested) * lead * LEANING).clamp(0.0, 1.0),
         }
     }
 
@@ -132,6 +210,10 @@ impl Goal {
         self.turned_down.contains(row)
     }
 
+    pub fn played(&self) -> usize {
+        self.played
+    }
+
     pub fn is_out_of_turns(&self) -> bool {
         self.played >= self.turns[1]
     }
@@ -139,7 +221,7 @@ impl Goal {
     /// The turn as one who has this goal sees it.
     pub fn view<'a>(&'a self, turn: &TurnContext<'a>) -> TurnContext<'a> {
         let owed = turns_for(turn.pack, self.tools.iter().chain(&self.closer)) + usize::from(self.withheld.is_some());
-        TurnContext { goal: self, room: self.turns[1].saturating_sub(self.played + owed), ..*turn }
+        TurnContext { goal: self, room: self.turns[1].min(self.span[1]).saturating_sub(self.played + owed), ..*turn }
     }
 
     /// Starts on the next task that has anything to say. With none, the goal is reached.
@@ -155,7 +237,11 @@ impl Goal {
             if let Some(&tool) = self.tools.last() {
                 match (0..TRIES).find_map(|_| request::say(&self.view(turn), random, tool)) {
                     Some(change) => return Ok(Some((change, Vec::new()))),
-                    None if self.is_extra => (self.tools, self.starts_anew) = (Vec::new(), false),
+                    // A round has no errand that is left half done.
+                    None if self.is_extra && (!self.is_round || self.span[0] == self.played) => {
+                        (self.tools, self.starts_anew) = (Vec::new(), false);
+                        self.further.pop_if(|(start, _)| *start == self.played);
+                    }
                     None => return Err(DeadEnd::Tool(tool)),
                 }
             }
@@ -203,7 +289,7 @@ impl Goal {
         let alone = |change: Option<Change>| change.map(|change| (change, Vec::new()));
         match task {
             Task::Rethink(index) => alone(revise::rethink(&before(index)?, random, index)),
-            Task::Return(_) if !turn.feels_like(random, Move::Recall, RETURNING_SHARE) => None,
+            Task::Return(_) if self.is_round || !turn.feels_like(random, Move::Recall, RETURNING_SHARE) => None,
             Task::Return(index) | Task::Recall(index) => {
                 // Nobody comes back for a list that they have nothing more to do with.
                 let intent = turn.intent(index);
@@ -258,6 +344,7 @@ impl Goal {
             let index = edit.index;
             match edit.want {
                 _ if turn.pack.tools[edit.intent.tool].writes() || self.has_closed => {}
+                _ if self.sweeps && self.tools.len() == 1 && each::suits(turn, &edit.intent, self.tools[0]) => {}
                 Want::Result => {
                     // A tool's weight is how much its users have to say about it.
                     let weight = turn.recipe.tool_factors[edit.intent.tool].min(8.0);

@@ -12,6 +12,8 @@ use crate::engine::world::Row;
 
 /// How many rows are tried as the witness.
 const TRIES: usize = 8;
+/// How often the user asks about the record before acting on it: in a single errand, and in a round.
+const INQUIRING_SHARES: [f64; 2] = [0.3, 0.08];
 
 /// The first of the goal's tools that takes the key of an intent's rows, with that parameter.
 pub fn taker(turn: &TurnContext, intent: &Intent) -> Option<(ToolId, ParameterId)> {
@@ -55,6 +57,7 @@ pub fn start(
     goal.set_witness(index, &witness);
     if !shown.rows().contains(&witness) {
         let is_next = turn.room > 0
+            && !turn.goal.is_round
             && shown.further(turn.pack).contains(&witness)
             && turn.feels_like(random, Move::Alternative, 0.6);
         let change = match is_next {
@@ -68,6 +71,7 @@ pub fn start(
         goal.set_witness(index, &suitable(random, shown.rows())?);
     }
     let is_new = turn.room > 0 && turn.state.last_move != Some(Move::Inquire);
-    let witness = goal.witness(index).filter(|_| is_new && turn.feels_like(random, Move::Inquire, 0.3))?;
+    let share = INQUIRING_SHARES[usize::from(turn.goal.is_round)];
+    let witness = goal.witness(index).filter(|_| is_new && turn.feels_like(random, Move::Inquire, share))?;
     Some((inquire::anything(turn, random, index, witness)?, Vec::new()))
 }

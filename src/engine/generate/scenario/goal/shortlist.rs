@@ -1,6 +1,6 @@
 //! The user brings a long list of things on offer down, by a wish that they had kept back.
 
-use super::{Opening, recognise};
+use super::Opening;
 use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::moves::{conditional, narrow, revert, select};
 use crate::engine::generate::scenario::state::{IntentId, Want};
@@ -33,14 +33,13 @@ pub fn start(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option
 /// Now and then a wish is one that the user can do without: it leaves nothing, has a fallback, or turns out badly.
 pub fn detour(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Opening> {
     let has_room = f64::from(turn.room > 1 && !turn.intent(index).rethought);
-    // Going back serves only one who has yet to choose a row, or to find the record that their next request is about.
-    let intent = turn.intent(index);
-    let seeks_one = f64::from(turn.is_on_offer(intent.tool) || recognise::taker(turn, intent).is_some());
-    let weight = |kind: Move, usual: f64| usual * turn.recipe.factor(kind);
+    // Only one who has a choice has a second best, or goes back.
+    let chooses = f64::from(turn.is_on_offer(turn.intent(index).tool));
+    let weight = |kind: Move, usual: f64| usual * turn.recipe.factor(kind) * f64::from(!turn.goal.is_round);
     let ways = [
         (Move::Relax, weight(Move::Relax, 0.3) * has_room),
-        (Move::Revert, weight(Move::Revert, 0.08 * seeks_one) * has_room),
-        (Move::Conditional, weight(Move::Conditional, 0.16)),
+        (Move::Revert, weight(Move::Revert, 0.08 * chooses) * has_room),
+        (Move::Conditional, weight(Move::Conditional, 0.16 * chooses)),
         (Move::Narrow, 0.64),
     ];
     match random.weighted(ways)? {

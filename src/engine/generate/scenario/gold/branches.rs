@@ -124,12 +124,8 @@ impl Gold<'_, '_> {
         self.think(Step::If { key: held.key, check, holds: gate.holds }, held.step);
         self.floor = held.step;
         let otherwise = gate.otherwise.as_ref().map(|edit| move |gold: &mut Self| gold.serve_one(edit));
-        self.either(
-            test,
-            gate.holds,
-            &|gold| gold.serve_one(&gate.then),
-            otherwise.as_ref().map(|write| write as Branch<Self>),
-        )
+        let then = Change { edits: vec![gate.then.clone()], ruled: gate.ruled.clone(), ..Change::default() };
+        self.either(test, gate.holds, &|gold| gold.serve(&then), otherwise.as_ref().map(|write| write as Branch<Self>))
     }
 
     /// Writes both branches from the same start.

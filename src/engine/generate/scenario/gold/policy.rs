@@ -3,12 +3,12 @@
 
 use std::rc::Rc;
 
-use super::Gold;
 use super::branches::Branch;
 use super::calls::{Held, Passed};
+use super::{Gold, tell};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Value, time};
-use crate::engine::generate::scenario::acts::{AssistantAct, How, Stated, Step};
+use crate::engine::generate::scenario::acts::{AssistantAct, Found, How, Stated, Step};
 use crate::engine::generate::scenario::policy::{Refusal, Ruled};
 use crate::engine::generate::scenario::rule_test::RuleTest;
 use crate::engine::generate::scenario::state::{Change, Edit, Want};
@@ -43,7 +43,13 @@ impl Gold<'_, '_> {
         }
         for (rule, tool, arguments) in &ruled.steps {
             self.think(Step::Before(*rule, *tool), 0);
-            self.floor = self.call_with(*tool, arguments, &at_hand)?.step;
+            let held = self.call_with(*tool, arguments, &at_hand)?;
+            self.floor = held.step;
+            // The step is there for what it finds, so the user hears that.
+            if let ([edit], [_]) = (&change.edits[..], &held.result.rows[..]) {
+                let found = Found { tool: *tool, arguments: arguments.clone(), ..tell::found(edit, &held) };
+                self.planned.assistant_acts.push(tell::listing(pack, found, None));
+            }
         }
         let hangs_on_facts = ruled.refusal.as_ref().map_or(!ruled.open.is_empty(), |by| ruled.open.contains(&by.rule));
         let mut tested = None;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Item, narrow, request};
+use super::{Item, inquire, narrow, request};
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{Bound, Reference, UserAct};
@@ -48,6 +48,7 @@ pub fn fallback(turn: &TurnContext, random: &mut Random, index: IntentId) -> Opt
         cell: None,
         holds: is_needed,
         then: Edit { index, intent: then.into(), want: Want::Result },
+        ruled: None,
         otherwise: None,
     };
     let mut change = Change::says(Move::Conditional, act).edits(index, tried, Want::Result);
@@ -108,7 +109,7 @@ fn provided(
         (change.moves, change.links) = (Vec::from_iter(order.map(|_| Move::Alternative)), Vec::new());
     }
     change.moves.insert(0, Move::Conditional);
-    Some(Change { gate: Some(Gate { cell: Some((cell, bound)), holds, then, otherwise }), ..change })
+    Some(Change { gate: Some(Gate { cell: Some((cell, bound)), holds, then, ruled: None, otherwise }), ..change })
 }
 
 /// The mix's condition, with a limit on either side of the cell, and whether that holds.
@@ -125,7 +126,10 @@ fn bound(turn: &TurnContext, random: &mut Random, condition: &Condition, row: &R
         let direction = if random.chance(0.5) { 1 } else { -1 };
         let near = cell.as_f64()? * (1.0 + direction as f64 * (0.02 + 0.15 * random.unit()));
         // The kind's range or step may take it far from any figure that the user could expect.
-        let is_near = |limit: &Value| limit.as_f64().is_some_and(|limit| (near / 2.0..=near * 2.0).contains(&limit));
+        let is_inside = |limit: f64| kind.range.is_none_or(|[least, most]| least < limit && limit < most);
+        let is_near = |limit: &Value| {
+            limit.as_f64().is_some_and(|limit| (near / 2.0..=near * 2.0).contains(&limit) && is_inside(limit))
+        };
         rounded(random, kind, &kind.number(near), direction).filter(is_near)
     });
     let limit = limit.filter(|limit| limit.as_f64().is_some_and(|limit| limit > 0.0) && *limit != cell)?;
@@ -135,19 +139,23 @@ fn bound(turn: &TurnContext, random: &mut Random, condition: &Condition, row: &R
 
 /// The mix's last request on its condition. `tool` is the last, or the one before it if that finds a single row.
 pub fn on_condition(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Change> {
-    let mix = turn.dialogue.mix;
+    let mix = turn.mix();
     let (condition, [.., look, last]) = (mix.condition.as_ref()?, &mix.intents[..]) else { return None };
     let is_list = turn.pack.tools[*look].kind == ToolKind::Search;
     let is_due = if is_list { turn.goal.tools == [*last] } else { turn.goal.tools == [*last, *look] };
     (is_due && turn.feels_like(random, Move::Conditional, SHARE)).then_some(())?;
     if is_list {
         let index = turn.state.focus.filter(|index| turn.intent(*index).tool == *look)?;
-        let row = turn.goal.witness(index).filter(|_| turn.state.inquired != Some((index, condition.column)))?;
+        // Nobody makes a condition of what they have been told.
+        let is_told = turn.state.inquired == Some((index, condition.column))
+            || turn.sayable(*look).stated.contains(&condition.column)
+            || inquire::is_tested(turn, turn.intent(index), condition.column);
+        let row = turn.goal.witness(index).filter(|_| !is_told)?;
         let (bound, holds) = bound(turn, random, condition, row)?;
         let cell = turn.cell_of(random, index, row, Some(condition.column))?;
         return provided(turn, random, row, (cell, bound), holds, None);
     }
-    let first = request::described(&TurnContext { room: 0, ..*turn }, random, tool)?;
+    let first = request::first_of_two(turn, random, [tool, *last])?;
     let (edit, mut state, mut goal) = (first.edits.first()?, turn.state.clone(), turn.goal.clone());
     let row = edit.intent.rows.first().filter(|_| edit.intent.status == Status::Done && edit.intent.rows.len() == 1)?;
     goal.note(turn, &first);

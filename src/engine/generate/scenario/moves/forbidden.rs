@@ -14,7 +14,13 @@ const ACCEPTING_SHARE: f64 = 0.75;
 
 /// With nothing, the user lets it go.
 pub fn react(turn: &TurnContext, random: &mut Random, ruled: &Ruled) -> Option<Change> {
-    let refusal = ruled.refusal.as_ref().filter(|refusal| refusal.hand_over.is_none() && turn.room > 0)?;
+    let refusal = ruled.refusal.as_ref().filter(|refusal| refusal.hand_over.is_none())?;
+    // A round does not end on an offer that nobody answers.
+    let is_last = turn.goal.is_round && turn.room < 2 && turn.goal.tools.is_empty() && !turn.goal.is_out_of_turns();
+    let taken = is_last.then(|| take_offer(turn, refusal)).flatten();
+    if taken.is_some() || turn.room == 0 {
+        return taken;
+    }
     if turn.state.last_move != Some(Move::Insist) && turn.feels_like(random, Move::Insist, INSISTING_SHARE) {
         let again = Ruled { facts: Vec::new(), decisions: vec![(refusal.rule, false)], ..ruled.clone() };
         let mut change = Change { ruled: Some(Rc::new(again)), ..Change::says(Move::Insist, UserAct::Insist) };

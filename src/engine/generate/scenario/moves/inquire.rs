@@ -6,26 +6,34 @@ use super::Item;
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{Pick, UserAct};
-use crate::engine::generate::scenario::state::{Change, IntentId, Want};
+use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{ColumnId, Comparison, Type};
 use crate::engine::record::Move;
 use crate::engine::world::Row;
 
-/// The columns that the user does not know yet, weighted as the parameters that test them are.
-pub fn columns(turn: &TurnContext, index: IntentId) -> Vec<(ColumnId, f64)> {
-    let (intent, shown) = (turn.intent(index), turn.shown(index));
-    let parameters = &turn.pack.tools[intent.tool].parameters;
-    let tests = |comparison: &Comparison, column: ColumnId| match comparison {
+fn tests(comparison: &Comparison, column: ColumnId) -> bool {
+    match comparison {
         Comparison::Any(columns) | Comparison::AtMostBy { columns, .. } => {
             columns.iter().any(|(_, own)| *own == column)
         }
         other => other.column() == Some(column),
-    };
+    }
+}
+
+/// Whether one of an intent's arguments tests a column.
+pub fn is_tested(turn: &TurnContext, intent: &Intent, column: ColumnId) -> bool {
+    intent.arguments.iter().any(|(at, _)| tests(&turn.parameter(intent.tool, *at).comparison, column))
+}
+
+/// The columns that the user does not know yet, weighted as the parameters that test them are.
+pub fn columns(turn: &TurnContext, index: IntentId) -> Vec<(ColumnId, f64)> {
+    let (intent, shown) = (turn.intent(index), turn.shown(index));
+    let parameters = &turn.pack.tools[intent.tool].parameters;
     let is_known = |column: ColumnId| {
         shown.is_some_and(|shown| {
             shown.naming == Some(column) || shown.order.is_some_and(|order| order.column == column)
-        }) || intent.arguments.iter().any(|(at, _)| tests(&parameters[*at].comparison, column))
+        }) || is_tested(turn, intent, column)
             || turn
                 .state
                 .suggested

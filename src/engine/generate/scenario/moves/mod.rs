@@ -8,7 +8,7 @@ pub mod clarify;
 pub mod conditional;
 pub mod confirm;
 pub mod decline;
-mod each;
+pub mod each;
 pub mod forbidden;
 mod indifferent;
 pub mod inquire;

@@ -19,7 +19,7 @@ pub fn say(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Chan
     let found = Some(turn.pack.tools[tool].entity).filter(|_| turn.searches(tool));
     let mut parameters = turn.pack.tools[next].parameters.iter().filter(|known| known.is_required());
     parameters.all(|known| found.is_none() || turn.pack.kinds[known.kind].owner != found).then_some(())?;
-    let mut change = request::described(&TurnContext { room: 0, ..*turn }, random, tool)?;
+    let mut change = request::first_of_two(turn, random, [tool, next])?;
     let (mut state, mut goal) = (turn.state.clone(), turn.goal.clone());
     goal.note(turn, &change);
     state.apply(&change);

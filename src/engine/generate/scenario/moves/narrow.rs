@@ -17,6 +17,9 @@ const PROMPTED_SHARE: f64 = 0.65;
 /// How often a wish that leaves nothing is brought up although all that the user can do is take it back.
 const FUTILE_SHARE: f64 = 0.1;
 
+/// How often a search for records comes with a detail that none of them has.
+const MISREMEMBERING_SHARE: f64 = 0.07;
+
 /// The parameters that the user was asked about, and so has said all that they have to say of.
 pub fn waived(turn: &TurnContext, index: IntentId) -> Vec<ParameterId> {
     turn.state.suggested.iter().filter(|(about, _)| *about == index).map(|(_, parameter)| *parameter).collect()
@@ -69,6 +72,27 @@ pub fn ask_too_much(turn: &TurnContext, random: &mut Random, index: IntentId) ->
     (random.chance(FUTILE_SHARE) || revise::loosened(turn, random, index, &emptied).is_some()).then_some(())?;
     let act = UserAct::Narrow { topic: turn.topic(index)?, stated: vec![stated], want: Want::Result };
     Some(Change::says(Move::Narrow, act).edits(index, Intent { rethought: true, ..emptied }, Want::Result))
+}
+
+/// Now and then, a new search for records with a detail that the user is wrong about. The next turn gives that up.
+pub fn misremembered(turn: &TurnContext, random: &mut Random, intent: &Intent) -> Option<Intent> {
+    let (tool, declared) = (intent.tool, &turn.pack.tools[intent.tool]);
+    let is_plain = declared.kind == ToolKind::Search
+        && intent.stated.iter().all(|stated| declared.parameters[stated.parameter].is_required());
+    let may_err = is_plain
+        && !intent.stated.is_empty()
+        && !turn.is_on_offer(tool)
+        && turn.pack.style.has_cache_tools
+        && turn.room > 1;
+    (may_err && turn.feels_like(random, Move::Relax, MISREMEMBERING_SHARE)).then_some(())?;
+    let is_listed = |(at, _): &(ParameterId, f64)| turn.pack.kinds[declared.parameters[*at].kind].listed;
+    (0..8).find_map(|_| {
+        let at = random.weighted(turn.optional(tool).filter(is_listed))?;
+        let wrong = Stated::plain(at, turn.free_value(random, tool, at, &intent.arguments)?);
+        let emptied = turn.rewritten(intent, turn.with(tool, &intent.arguments, &wrong))?;
+        let stated = intent.stated.iter().cloned().chain([wrong]).collect();
+        emptied.rows.is_empty().then_some(Intent { stated, rethought: true, first: None, ..emptied })
+    })
 }
 
 /// A constraint that some row meets, but none that meets the others too; and the intent with it.

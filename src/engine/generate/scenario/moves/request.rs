@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use super::{conditional, each, multi, retry, tally, underspecify};
+use super::{conditional, each, multi, narrow, retry, tally, underspecify};
 use crate::base::random::{Draw, Random};
-use crate::engine::generate::scenario::acts::{How, Naming, Need, Pick, Stated, UserAct};
+use crate::engine::generate::scenario::acts::{How, Naming, Need, Pick, Reference, Stated, UserAct};
 use crate::engine::generate::scenario::draw::Drawn;
 use crate::engine::generate::scenario::feed::Feed;
+use crate::engine::generate::scenario::goal::{clashes, own_record};
 use crate::engine::generate::scenario::state::{Change, Edit, Intent, IntentId, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{LinkId, ParameterId, Required, ToolId, ToolKind};
@@ -21,7 +22,7 @@ const REFUSED_SHARE: f64 = 0.1;
 
 /// The user asks for the goal's next tool.
 pub fn say(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Change> {
-    let special = conditional::on_condition(turn, random, tool).or_else(|| each::say(turn, random, tool));
+    let special = each::say(turn, random, tool).or_else(|| conditional::on_condition(turn, random, tool));
     special.or_else(|| multi::say(turn, random, tool)).or_else(|| alone(turn, random, tool))
 }
 
@@ -29,9 +30,13 @@ fn alone(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Change
     let described = described(turn, random, tool)?;
     let [Edit { intent, .. }] = &described.edits[..] else { return Some(described) };
     let mut intent = Intent::clone(intent);
+    // Nobody asks for more than they have just been told is possible, and a round has the rules to refuse it.
+    let may_slip = turn.room > 0 && !turn.goal.is_round && turn.state.last_move != Some(Move::Inquire);
     if turn.room > 0 && turn.feels_like(random, Move::Underspecify, UNDERSPECIFIED_SHARE) {
         intent = underspecify::leave_out(turn, random, intent.clone()).unwrap_or(intent);
-    } else if turn.room > 0 && turn.feels_like(random, Move::Retry, REFUSED_SHARE) {
+    } else if let Some(mistaken) = narrow::misremembered(turn, random, &intent) {
+        intent = mistaken;
+    } else if may_slip && turn.feels_like(random, Move::Retry, REFUSED_SHARE) {
         retry::plant_refusal(turn, random, &mut intent);
     }
     let gist = gist(turn, random, &intent);
@@ -62,6 +67,31 @@ fn gist(turn: &TurnContext, random: &mut Random, intent: &Intent) -> Option<(Mov
     Some((Move::Tally, tally::total(turn, random, intent).or(count)?))
 }
 
+/// The first of two requests in one turn. Its record is not described where a link may have the second say the id.
+pub fn first_of_two(turn: &TurnContext, random: &mut Random, [tool, next]: [ToolId; 2]) -> Option<Change> {
+    match turn.pack.links.iter().any(|link| (link.from, link.to) == (tool, next)) {
+        true => Some(announce(turn, open(turn, random, tool)?)),
+        false => described(&TurnContext { room: 0, ..*turn }, random, tool),
+    }
+}
+
+/// The user's own record, for a further errand about it.
+fn kept_record(turn: &TurnContext, tool: ToolId) -> Option<Feed> {
+    let (entity, id) = own_record(turn)?;
+    let at = turn.pack.tools[tool].parameters.position(|known| turn.pack.kinds[known.kind].owner == Some(entity))?;
+    let is_about_it = |index: &IntentId| {
+        let last = turn.intent(*index);
+        last.status == Status::Done && last.arguments.iter().any(|(_, value)| *value == id)
+    };
+    let topic = turn
+        .state
+        .focus
+        .filter(|index| turn.may_point(false) && is_about_it(index))
+        .and_then(|index| turn.topic(index));
+    let how = topic.map_or(How::Plain, |topic| How::Reference(Rc::new(Reference::to(topic, None, None))));
+    Some(Feed { stated: vec![turn.fed(tool, at, id, how)?], ..Feed::default() })
+}
+
 /// The request, in which the user may describe a record. Where that fits several, the lookup is an intent too.
 pub fn described(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Change> {
     let mut opened = open(turn, random, tool)?;
@@ -85,7 +115,12 @@ pub fn described(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Optio
 /// What the goal's earlier requests give to this one. Where they have something to give, it must be taken.
 fn feed(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Feed> {
     if turn.goal.starts_anew {
-        return Some(Feed::default());
+        let further = turn.goal.begun_in(turn.goal.played());
+        return if further.is_some_and(|further| further.keeps_record) {
+            kept_record(turn, tool)
+        } else {
+            Some(Feed::default())
+        };
     }
     // A link that takes a row takes it from the latest list.
     let weight = |(link, source): (LinkId, IntentId)| match (&turn.pack.links[link], turn.intent(source)) {
@@ -177,7 +212,7 @@ pub fn open(turn: &TurnContext, random: &mut Random, tool: ToolId) -> Option<Int
     if turn.state.intents.iter().any(is_twin) {
         return None;
     }
-    Some(Intent { parent, ..intent(turn, tool, drawn) })
+    Some(Intent { parent, ..intent(turn, tool, drawn) }).filter(|intent| !clashes(turn, intent))
 }
 
 /// Once an optional scope such as an account has been named, a request that left it out might or might not mean it.

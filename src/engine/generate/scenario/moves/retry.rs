@@ -29,10 +29,15 @@ pub fn plant_refusal(turn: &TurnContext, random: &mut Random, intent: &mut Inten
             let mut columns = turn.pack.entities[turn.pack.tools[other.tool].entity].visible();
             columns.any(|(at, _)| other.rows.iter().any(|row| turn.world.cell(row, at) == stated.value))
         };
-        is_id && turn.state.intents.iter().any(|other| given(other) || in_rows(other))
+        is_id
+            && turn
+                .state
+                .intents
+                .iter()
+                .any(|other| given(other) || !turn.pack.style.mistypes_ids_in_view && in_rows(other))
     };
     let weight = |stated: &Stated| match stated.parameter {
-        _ if !stated.is_plain() || !turn.pack.style.mistypes_ids_in_view && is_in_view(stated) => 0.0,
+        _ if !stated.is_plain() || is_in_view(stated) => 0.0,
         at if requires.iter().any(|required| required.wrong.as_ref().is_some_and(|wrong| wrong.0 == at)) => 4.0,
         at => f64::from(turn.pack.kinds[tool.parameters[at].kind].owner.is_some()),
     };

@@ -21,7 +21,6 @@ pub fn what_if(turn: &TurnContext, random: &mut Random, index: IntentId) -> Opti
         let rows = &tried.edits[0].intent.rows;
         let prices = turn.lowest_price(before.tool, rows).zip(turn.lowest_price(before.tool, &before.rows));
         let cause = match rows.len() {
-            _ if !turn.is_on_offer(before.tool) => Cause::NotThere,
             _ if prices.is_some_and(|(now, then)| now > then * DEARER) => Cause::TooDear,
             ..=3 => Cause::TooFew,
             _ => return None,

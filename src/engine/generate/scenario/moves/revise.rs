@@ -3,6 +3,7 @@
 use super::shift_date;
 use crate::base::random::{Draw, Random};
 use crate::engine::generate::scenario::acts::{Cause, Hint, How, Revision, Stated, UserAct};
+use crate::engine::generate::scenario::goal::clashes;
 use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Want, without};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{Comparison, ParameterId, Required, ToolId, Type};
@@ -211,5 +212,6 @@ fn revise(
     let is_twin = turn.rivals(index).any(|rival| rival.query == revised.query)
         || turn.pack.style.avoids_repeats && turn.is_cached(tool, &revised.query)
         || turn.moves_a_row(tool, &revised.query, &revised.rows);
-    (changes_rows && revised.query != intent.query && !is_twin).then_some((revision, revised))
+    (changes_rows && revised.query != intent.query && !is_twin && !clashes(turn, &revised))
+        .then_some((revision, revised))
 }

@@ -35,11 +35,12 @@ fn slip(turn: &TurnContext, random: &mut Random, tool: ToolId, stated: &Stated) 
     let parameter = turn.parameter(tool, stated.parameter);
     let (kind, right) = (&turn.pack.kinds[parameter.kind], &stated.value.items()[0]);
     match right {
-        _ if !parameter.choices.is_empty() || kind.free => None,
+        // A wrong id is deleted, and not left to stand.
+        _ if !parameter.choices.is_empty() || kind.free || kind.owner.is_some() => None,
         Value::Date(date) => {
             time::add_days(*date, if parameter.days[1] > 0 { 1 } else { -1 } * random.between(1, 2)).map(Value::Date)
         }
-        _ if kind.is_numeric() && kind.owner.is_none() => Some(
+        _ if kind.is_numeric() => Some(
             kind.number(right.as_f64().map(|right| right + (right / kind.step / 10.0).round().max(2.0) * kind.step)?),
         )
         .filter(|slip| kind.range.is_none_or(|[_, most]| slip.as_f64().is_some_and(|number| number <= most))),

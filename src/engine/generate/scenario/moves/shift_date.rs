@@ -4,6 +4,7 @@ use super::revise;
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Value, time};
 use crate::engine::generate::scenario::acts::{Cause, How, Stated, UserAct};
+use crate::engine::generate::scenario::goal::clashes;
 use crate::engine::generate::scenario::state::{Change, Intent, IntentId, Status, Want};
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::ParameterId;
@@ -87,6 +88,6 @@ fn shifted(turn: &TurnContext, intent: &Intent, only: Option<ParameterId>, days:
     }
     let moved = turn
         .rewritten(intent, arguments)
-        .filter(|moved| !moved.rows.is_empty() && !turn.is_cached(moved.tool, &moved.query))?;
+        .filter(|moved| !moved.rows.is_empty() && !turn.is_cached(moved.tool, &moved.query) && !clashes(turn, moved))?;
     Some(Intent { stated, rethought: true, first: None, ..moved })
 }
