@@ -1,6 +1,7 @@
 """GRPO over whole episodes, with TRL. It needs the extra `turnsmith[trl]`.
 
-TRL has no public way for a `rollout_func` to sample, so this uses the two methods of its own tool loop.
+TRL has no public way for a `rollout_func` to sample, so this uses the two methods of its own tool loop. They change
+between releases, which is why the extra names one.
 """
 
 import json
@@ -143,7 +144,7 @@ class Rollouts:
                 break
             # Processes may have to sample together, so one that has finished samples for nothing.
             contexts = [each.visits[-1].context for each in going] or [rollouts[0].visits[0].prompt]
-            sampled, logprobs, _ = trainer._generate_single_turn(contexts, None, {}, num_generations=1)
+            sampled, logprobs, _ = trainer._generate_single_turn(contexts, None, num_generations=1)
             for at, rollout in enumerate(going):
                 rollout.take(sampled[at], logprobs[at] if logprobs else None)
         # TRL takes one sequence for each rollout, and a visit must not see the one before it.

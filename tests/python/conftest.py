@@ -33,7 +33,7 @@ def visits(tmp_path_factory: pytest.TempPathFactory) -> turnsmith.Dataset:
     """Two short dialogues with few tools. In one at least, the user comes back on a later visit."""
     out = tmp_path_factory.mktemp("visits")
     for seed in range(100):
-        options: dict[str, Any] = {"domain": ROOT / "tests/packs/library", "turns": (3, 4), "seed": seed}
+        options: dict[str, Any] = {"domain": ROOT / "tests/packs/library", "turns": (4, 5), "seed": seed}
         dialogues = turnsmith.stream("memory", split="test", count=2, **options)
         if any(each.record["turns"][-1]["visit"] > 1 for each in dialogues):
             return turnsmith.generate("memory", out=out, train=0, validation=0, test=2, **options)

@@ -46,7 +46,8 @@ def means(log: Any) -> dict[str, float]:
 def test_the_gold_scores_1_and_sees_each_visit_alone(visits: Dataset, tmp_path: Path) -> None:
     log = evaluate(visits, scripted.gold(visits), tmp_path)
     assert means(log) == {"outcome": 1, "progress": 1}
-    for dialogue, sample in zip(visits.dialogues(), log.samples, strict=True):
+    # The log has its samples in the order of their ids.
+    for dialogue, sample in zip(sorted(visits.dialogues(), key=lambda each: each.id), log.samples, strict=True):
         whole = [message for visit in scripted.gold_visits(dialogue) for message in visit]
         assert [(message.role, message.text) for message in sample.messages] == scripted.said(whole)
         assert sample.store["episode"]["messages"] == whole
