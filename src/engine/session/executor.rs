@@ -5,6 +5,7 @@ use std::rc::Rc;
 use chrono::{NaiveDateTime, NaiveTime};
 
 use super::bind::Given;
+use super::script::Parsed;
 use super::{Datum, Host, ResultId, Ruling};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value, time};
@@ -37,6 +38,7 @@ pub struct Executor<'d> {
     pub context: Value,
     /// The visit's calls that rules may ask for.
     pub(super) history: Vec<Value>,
+    pub(super) parsed: Parsed,
     visit: u32,
 }
 
@@ -75,8 +77,8 @@ impl<'d> Executor<'d> {
     pub fn new(domain: &'d Domain) -> Self {
         let world = World::new(domain);
         let now = world.today.and_time(NaiveTime::MIN);
-        let (cache, due, trace, context, history) = Default::default();
-        Self { world, cache, now, offered: None, due, trace, context, history, visit: 1 }
+        let (cache, due, trace, context, history, parsed) = Default::default();
+        Self { world, cache, now, offered: None, due, trace, context, history, parsed, visit: 1 }
     }
 
     /// Starts a dialogue at the `now` of its first turn, with an empty cache and every tool on offer.

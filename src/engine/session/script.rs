@@ -1,12 +1,36 @@
 //! Runs the gold code of errands in process. Its statements are few, and its expressions are a pack's. Only gold is
 //! run so: a reply has Python's own errors, and goes to the sandbox.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use ruff_python_ast::{Expr, ExprCall, Stmt};
+use rustc_hash::FxHashMap;
 
 use super::{Datum, Executor, Host, ResultId};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value, python};
 use crate::engine::pack::expression::{Compiler, Known, Local};
+
+/// How many pieces of code stay parsed.
+const KEPT: usize = 1 << 11;
+
+/// The same lines are tried for every request, and only a few of them hold its values.
+#[derive(Default)]
+pub(super) struct Parsed(RefCell<FxHashMap<String, Rc<[Stmt]>>>);
+
+impl Parsed {
+    fn of(&self, code: &str) -> Result<Rc<[Stmt]>, Fault> {
+        let mut kept = self.0.borrow_mut();
+        if let Some(statements) = kept.get(code) {
+            return Ok(statements.clone());
+        }
+        if kept.len() >= KEPT {
+            kept.clear();
+        }
+        Ok(kept.entry(code.into()).or_insert(python::parse(code)?.into()).clone())
+    }
+}
 
 /// A script's variables.
 #[derive(Default)]
@@ -27,11 +51,11 @@ fn named(expr: &Expr) -> Result<&str, Fault> {
 
 impl Script {
     pub fn run(&mut self, code: &str, executor: &mut Executor) -> Result<(), Fault> {
-        self.block(&python::parse(code)?, executor)
+        self.block(&executor.parsed.of(code)?, executor)
     }
 
     pub fn evaluate(&self, source: &str, executor: &Executor) -> Result<Value, Fault> {
-        match &python::parse(&format!("({source}\n)"))?[..] {
+        match &executor.parsed.of(&format!("({source}\n)"))?[..] {
             [Stmt::Expr(statement)] => self.pure(&statement.value, executor),
             _ => Err(error(format!("`{source}` is not an expression"))),
         }

@@ -221,7 +221,9 @@ impl World<'_> {
                     }
                 }
             }
-            RowsOf::Entity(entity) if bounds.is_empty() && !live => (None, self.len(entity) as usize),
+            RowsOf::Entity(entity) if bounds.is_empty() && !(live && self.has_other_rows(entity)) => {
+                (None, self.len(entity) as usize)
+            }
             RowsOf::Entity(entity) => {
                 let single =
                     exact.filter(|(_, value, _)| !matches!(value, Value::List(_) | Value::Object(_) | Value::Null));

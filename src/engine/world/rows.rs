@@ -250,6 +250,12 @@ impl<'d> World<'d> {
         self.block(entity, &[]).len.get()
     }
 
+    /// Whether the dialogue has inserted or deleted a row of a finite entity.
+    pub(super) fn has_other_rows(&self, entity: EntityId) -> bool {
+        let mut written = self.overlay.rows.range((entity, 0)..=(entity, u32::MAX));
+        written.any(|((_, index), row)| row.is_none() || *index >= self.len(entity))
+    }
+
     /// The rows of a finite entity, in order: all, or at least those whose cell in one column is or holds one of some values.
     pub(super) fn candidates(&self, entity: EntityId, among: Option<(ColumnId, &[Value])>, live: bool) -> Vec<Row> {
         let block = self.block(entity, &[]);
