@@ -210,6 +210,25 @@ fn expert_users_put_rules_to_the_test_both_ways_so_that_no_constant_verdict_serv
 }
 
 #[test]
+fn each_round_of_errands_has_a_request_that_is_allowed_and_one_that_is_forbidden() {
+    for domain in ["travel", "legal"] {
+        let dialogues = sound(&Scratch::new(), &format!("expert --domain {domain} --train 8 --validation 0 --test 0"));
+        for dialogue in dialogues.chunks(1) {
+            let counts = decisions(dialogue);
+            assert!([0, 1].iter().all(|allows| counts.values().any(|both| both[*allows] > 0)), "{counts:?}");
+        }
+    }
+}
+
+#[test]
+fn a_korean_plan_passes_a_name_as_it_was_said() {
+    let dialogues = sound(&Scratch::new(), "--domain defense --locale ko --train 60 --validation 0 --test 0");
+    let plans = each_turn(&dialogues).map(|turn| turn["plan"].as_str().unwrap());
+    let names: Vec<&str> = plans.flat_map(|plan| plan.split("member_name=\"").skip(1)).collect();
+    assert!(!names.is_empty() && names.iter().all(|name| !name.as_bytes()[0].is_ascii()), "{names:?}");
+}
+
+#[test]
 fn korean_shoppers_mostly_name_no_order_and_their_words_for_products_are_in_the_prompt() {
     let scratch = Scratch::new();
     let dialogues = sound(&scratch, "--domain retail --locale ko --train 40 --test 1");

@@ -433,6 +433,8 @@ pub struct Further {
     pub mix: usize,
     /// It is about the user's own record, which has come up already.
     pub keeps_record: bool,
+    /// The user has had such an errand before, and has said what it is for.
+    pub is_repeated: bool,
 }
 
 /// A turn without its words. The plan's questions are still empty, since they are sentences.

@@ -57,7 +57,7 @@ impl<'a> Writer<'a> {
         self.mentions.clear();
         let earlier_frames = self.frames.len();
         let explains = planned.starts_errand
-            && (last.is_none() || planned.further.is_some())
+            && (last.is_none() || planned.further.is_some_and(|further| !further.is_repeated))
             && self.goal.is_some_and(|goal| !goal.why.is_empty())
             && self.random.chance(EXPLAINING_SHARES[usize::from(last.is_some())]);
         // A value that is only in passing could be taken for the one that is missing.

@@ -37,7 +37,8 @@ pub fn add(goal: &mut Goal, turn: &TurnContext, random: &mut Random) -> Option<(
     let left = goal.turns[1].saturating_sub(goal.played + turns_for(pack, &goal.closer));
     let record = own_record(&goal.view(turn));
     let fresh = turn.dialogue.mixes.iter().enumerate().filter(|(_, mix)| mix.errands.is_empty()).map(|(at, mix)| {
-        let further = Further { mix: at, keeps_record: record.is_some() && is_about_own(turn, mix) };
+        let is_repeated = mix.name == turn.dialogue.mix.name || goal.further.iter().any(|(_, other)| other.mix == at);
+        let further = Further { mix: at, keeps_record: record.is_some() && is_about_own(turn, mix), is_repeated };
         let mut tools = errand(pack, mix);
         tools.truncate(if further.keeps_record { 1 } else { tools.len() });
         ((Some(further), tools), weight(goal, turn, mix, further.keeps_record))

@@ -15,7 +15,7 @@ const ACCEPTING_SHARE: f64 = 0.75;
 /// With nothing, the user lets it go.
 pub fn react(turn: &TurnContext, random: &mut Random, ruled: &Ruled) -> Option<Change> {
     let refusal = ruled.refusal.as_ref().filter(|refusal| refusal.hand_over.is_none())?;
-    // A round does not end on an offer that nobody answers.
+    // In a round no offer goes unanswered, so the last turn is kept for that.
     let is_last = turn.goal.is_round && turn.room < 2 && turn.goal.tools.is_empty() && !turn.goal.is_out_of_turns();
     let taken = is_last.then(|| take_offer(turn, refusal)).flatten();
     if taken.is_some() || turn.room == 0 {
@@ -27,7 +27,9 @@ pub fn react(turn: &TurnContext, random: &mut Random, ruled: &Ruled) -> Option<C
         change.add_move(Move::Forbidden);
         return Some(change);
     }
-    turn.feels_like(random, Move::Retry, ACCEPTING_SHARE).then(|| take_offer(turn, refusal)).flatten()
+    (turn.goal.is_round || turn.feels_like(random, Move::Retry, ACCEPTING_SHARE))
+        .then(|| take_offer(turn, refusal))
+        .flatten()
 }
 
 /// The offer has stated the whole call, so taking it is the user's agreement too.

@@ -21,9 +21,15 @@ fn tests(comparison: &Comparison, column: ColumnId) -> bool {
     }
 }
 
-/// Whether one of an intent's arguments tests a column.
+/// Whether one of an intent's arguments tests a column, or is the id of the record whose name the column holds.
 pub fn is_tested(turn: &TurnContext, intent: &Intent, column: ColumnId) -> bool {
-    intent.arguments.iter().any(|(at, _)| tests(&turn.parameter(intent.tool, *at).comparison, column))
+    let pack = turn.pack;
+    let kind = pack.entities[pack.tools[intent.tool].entity].columns[column].kind;
+    intent.arguments.iter().map(|(at, _)| turn.parameter(intent.tool, *at)).any(|parameter| {
+        let owner = pack.kinds[parameter.kind].owner.map(|owner| &pack.entities[owner]);
+        let name = owner.and_then(|owner| Some(owner.columns[owner.label?].kind));
+        tests(&parameter.comparison, column) || name == Some(kind) && turn.searches(intent.tool)
+    })
 }
 
 /// The columns that the user does not know yet, weighted as the parameters that test them are.

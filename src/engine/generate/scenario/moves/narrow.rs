@@ -18,7 +18,7 @@ const PROMPTED_SHARE: f64 = 0.65;
 const FUTILE_SHARE: f64 = 0.1;
 
 /// How often a search for records comes with a detail that none of them has.
-const MISREMEMBERING_SHARE: f64 = 0.07;
+const MISREMEMBERING_SHARE: f64 = 0.12;
 
 /// The parameters that the user was asked about, and so has said all that they have to say of.
 pub fn waived(turn: &TurnContext, index: IntentId) -> Vec<ParameterId> {

@@ -22,6 +22,8 @@ const CHEAPER: f64 = 0.85;
 /// Now and then the user has cause to change a request that has just been answered.
 pub fn rethink(turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Change> {
     let intent = turn.at_hand(index).filter(|intent| !intent.rethought)?;
+    // In a round, a check that is run again for a slip would only be padding.
+    (!turn.goal.is_round || turn.searches(intent.tool)).then_some(())?;
     let share = REVISING_SHARES[usize::from(turn.is_on_offer(intent.tool))];
     let shifted =
         turn.feels_like(random, Move::ShiftDate, SHIFTING_SHARE).then(|| shift_date::say(turn, random, index));
@@ -162,6 +164,14 @@ fn revise(
             // So are another person's records.
             true if turn.searches(tool) && !turn.is_on_offer(tool) && is_name(turn, tool, old.parameter) => 0.0,
             true => 0.4,
+            // What an earlier request has checked is not swapped for something unchecked.
+            false
+                if declared.writes()
+                    && is_name(turn, tool, old.parameter)
+                    && is_tied(turn, index, intent, old.parameter) =>
+            {
+                0.0
+            }
             false => 1.0,
         };
         (old, weight)
