@@ -223,6 +223,55 @@ fn long_dialogues_identify_the_customer_once_and_name_each_tool_that_they_call()
 }
 
 #[test]
+fn the_gold_looks_nothing_up_twice_but_a_record_that_it_needs_and_a_write_has_changed() {
+    let scratch = Scratch::new();
+    scratch.run("generate expert --train 16 --validation 0 --test 0 --out data").ok();
+    let (mut partly_cached, mut stood_in) = (0, 0);
+    for dialogue in scratch.lines("data/train.jsonl") {
+        let mut made: Vec<&Json> = Vec::new();
+        for (before, turn) in [&Json::Null].into_iter().chain(list(&dialogue["turns"])).zip(list(&dialogue["turns"])) {
+            let is_fresh = |call: &Json| {
+                let mut cache = before["cache"].as_array().into_iter().flatten();
+                cache.any(|entry| entry["key"] == call["key"] && entry["stale"] != true)
+            };
+            for call in turn["calls"].as_array().into_iter().flatten() {
+                let mut same =
+                    made.iter().filter(|old| old["name"] == call["name"] && old["arguments"] == call["arguments"]);
+                assert!(!same.clone().any(|old| is_fresh(old)), "{call}");
+                if call["name"] == "get_order_details" && same.next().is_some() {
+                    let id = call["arguments"]["order_id"].as_str().unwrap();
+                    assert!(turn["assistant"].as_str().unwrap().contains(id), "{call}");
+                }
+                made.push(call);
+            }
+            let plan = turn["plan"].as_str().unwrap();
+            partly_cached += usize::from(plan.contains("not in fetched"));
+            stood_in += usize::from(plan.contains("get_results_from_cache(key=\"cancel_pending_order_1\")"));
+        }
+    }
+    assert!(partly_cached > 0 && stood_in > 0, "{partly_cached} {stood_in}");
+}
+
+#[test]
+fn comparisons_and_ranked_wishes_are_worked_out_as_python_does_and_a_hand_over_says_what_was_refused() {
+    let scratch = Scratch::new();
+    scratch.run("generate --domain retail --mix exchange --train 80 --validation 0 --test 0 --out data").ok();
+    scratch.run("export data --split train --format gold --dialect code --out gold").ok();
+    scratch.run("check data --split train --replies gold --details details").ok();
+    assert_eq!(scratch.lines("details").iter().find(|detail| detail["pass"] != true), None);
+    let dialogues = scratch.lines("data/train.jsonl");
+    let turns = || dialogues.iter().flat_map(|dialogue| list(&dialogue["turns"]));
+    for code in ["step * float(", "choices = [", "new_items.append(new_item)", "transfer_to_human_agents("] {
+        assert!(turns().any(|turn| turn["plan"].as_str().unwrap().contains(code)), "{code}");
+    }
+    for turn in turns() {
+        assert!(!turn["user"].as_str().unwrap().replace("@example", "").contains('@'), "{}", turn["user"]);
+        let summary = turn["calls"][0]["arguments"]["summary"].as_str();
+        assert!(summary.is_none_or(|summary| summary.contains(", but ")), "{summary:?}");
+    }
+}
+
+#[test]
 fn a_write_makes_the_customers_id_stale_only_if_it_changes_what_they_were_found_by() {
     let find = "users_1 = find_user_id_by_name_zip(first_name='Ann', last_name='Lee', zip='89501')\n\
         save_to_cache(key='users_1', value=users_1)";
@@ -246,6 +295,7 @@ fn a_broken_errand_is_an_error_with_its_line_and_the_nearest_name() {
     for (from, to, cause) in [
         ("follows = [\"pending_only\"", "follows = [\"pending_onyl\"", "did you mean `pending_only`?"),
         ("is = \"abs(extra)\"", "is = \"abs(extar)\"", "did you mean `extra`?"),
+        ("replaces = [\"swap\"]", "replaces = [\"swop\"]", "did you mean `swap`?"),
         ("gap = {", "paid = {", "give the note another name"),
     ] {
         let scratch = Scratch::new();

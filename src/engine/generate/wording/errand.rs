@@ -1,13 +1,17 @@
 //! The user's words in an errand, which the pack's own phrases make up, and the turn that holds them.
 
 use super::errand_phrases::{ErrandPhrases, FindPhrases, WITH_COMMAS};
-use super::template::{Key, Rule};
+use super::template::{Key, Name, Rule};
 use super::writer::{Said, Scope, Writer};
 use crate::base::error::Result;
 use crate::base::random::Draw;
+use crate::base::value::Value;
 use crate::engine::generate::scenario::errand::{Exchange, Reply, Request, Says, move_of};
-use crate::engine::pack::{FindId, Way};
+use crate::engine::pack::{FindId, KindId};
 use crate::engine::record::{Mention, MentionForm, Move, Role, Turn};
+
+/// A rule that a pack may have for its own users' reasons to call a change off.
+const WITHDRAWAL: &str = "withdrawal";
 
 /// Why a user puts a find in a sentence of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,7 +80,7 @@ impl<'a> Writer<'a> {
                     "first" => before.is_none() && !opens_with_name,
                 );
                 let mut questions = errand.tells.iter().filter(|_| request.is_curious);
-                before.is_none_or(|before| errand.after_refusal || !errand.follows.is_empty() || self.move_on(before))
+                before.is_none_or(|before| errand.after_refusal || errand.is_sequel() || self.move_on(before))
                     && (!opens_with_name || self.left_out(request, true))
                     && self.say(name!("user.errand"), frame)
                     && self.raw(" ")
@@ -86,11 +90,15 @@ impl<'a> Writer<'a> {
                     && self.left_out(request, true)
             }
             Says::Answer(find) => self.alone(request, *find, Occasion::Asked),
-            Says::Instead(find) => {
-                self.say(name!("user.instead"), scope!(|w| "wish" => w.alone(request, *find, Occasion::Instead)))
+            Says::Instead(finds) => {
+                self.say(name!("user.instead"), scope!(|w| "wish" => w.in_sentences(request, finds, Occasion::Instead)))
             }
-            Says::Rethink(find) => {
-                self.say(name!("user.rethink"), scope!(|w| "say" => w.alone(request, *find, Occasion::Instead)))
+            Says::Rethink(finds) => {
+                self.say(name!("user.rethink"), scope!(|w| "say" => w.in_sentences(request, finds, Occasion::Instead)))
+            }
+            Says::Forgo(less) => {
+                let slots: Scope = &|w, key| w.put_slot(less, key);
+                self.say(name!("user.instead"), scope!(|w| "wish" => w.expand(&phrases.drop, slots)))
             }
             Says::Add(more) => {
                 let slots: Scope = &|w, key| w.put_slot(more, key);
@@ -102,7 +110,7 @@ impl<'a> Writer<'a> {
             }
             Says::Insist => self.say(name!("user.insist"), scope!(|w| "errand" => true)),
             Says::Confirm => self.word(name!("user.confirm")),
-            Says::Withdraw => self.word(name!("user.withdraw")),
+            Says::Withdraw => self.word(Name::of(WITHDRAWAL)) || self.word(name!("user.withdraw")),
             Says::Close => {
                 let refused = before.is_some_and(|before| self.is_refusal(before));
                 self.say(name!("user.leave"), scope!(|w| "refused" => refused))
@@ -125,24 +133,44 @@ impl<'a> Writer<'a> {
             && self.raw(" ")
     }
 
-    /// What the request's own phrase has left out, each in a sentence of its own or as part of a later one.
+    /// What the request's own phrase has left out.
     fn left_out(&mut self, request: &Request, once: bool) -> bool {
-        let is_due = |(find, way): &(FindId, &Way)| {
-            let phrases = request.put[*find].as_ref().map(|put| &self.find_phrases(*find).ways[put.way]);
-            let is_worded = phrases.is_some_and(|own| !own.say.is_empty() || !own.alone.is_empty());
-            self.pack.errands.finds[*find].once == once && (is_worded || !way.says.is_empty())
+        let finds = request.ways(self.pack).into_iter().map(|(find, _)| find);
+        let finds: Vec<FindId> = finds.filter(|find| self.pack.errands.finds[*find].once == once).collect();
+        self.in_sentences(request, &finds, Occasion::Request)
+    }
+
+    /// Those of the finds that have words, each in a sentence of its own or as part of a later one.
+    fn in_sentences(&mut self, request: &Request, finds: &[FindId], occasion: Occasion) -> bool {
+        let is_due = |find: &FindId| {
+            request.put[*find].as_ref().zip(request.way(self.pack, *find)).is_some_and(|(put, way)| {
+                let own = &self.find_phrases(*find).ways[put.way];
+                let states = way.says.iter().any(|said| !said.name.starts_with('_'));
+                !own.say.is_empty() || !own.alone.is_empty() || states || way.parts.is_some()
+            })
         };
-        let due: Vec<FindId> = request.ways(self.pack).into_iter().filter(is_due).map(|(find, _)| find).collect();
+        let due: Vec<FindId> = finds.iter().copied().filter(is_due).collect();
         for find in &due {
             if !self.is_said(Said::Find(*find)) {
-                self.alone(request, *find, Occasion::Request);
+                self.alone(request, *find, occasion);
             }
         }
         due.iter().all(|find| self.is_said(Said::Find(*find)))
     }
 
+    fn has_parts(&self, request: &Request, find: FindId) -> bool {
+        request.way(self.pack, find).is_some_and(|way| way.parts.is_some())
+    }
+
     fn alone(&mut self, request: &Request, find: FindId, occasion: Occasion) -> bool {
         let Some(put) = &request.put[find] else { return false };
+        if self.has_parts(request, find) {
+            let finds = &self.pack.errands.finds;
+            let own: Vec<FindId> = finds.keys().filter(|find| finds[*find].part).collect();
+            let says_all =
+                |w: &mut Self| request.each_part().all(|part| w.apart(|w| w.in_sentences(&part, &own, occasion)));
+            return self.attempt(says_all) && self.note(Said::Find(find));
+        }
         let (shared, own) = (self.find_phrases(find), &self.find_phrases(find).ways[put.way]);
         let slots: Scope = scope!(|w, key|
             "value" => w.in_way(request, find, &own.say),
@@ -184,17 +212,22 @@ impl<'a> Writer<'a> {
             );
         }
         let form = value.as_str().is_none().then_some(MentionForm::Implied);
-        let written = match name == key.text {
-            true => self.value(said.kind, value),
-            false => self.join(value.items(), name!("join.comma"), |w, item| w.value(said.kind, item)),
-        };
-        Some(written && self.mention(start, &said.name, value, Role::Used, form))
+        Some(self.stated(said.kind, value, key) && self.mention(start, &said.name, value, Role::Used, form))
+    }
+
+    /// A slot's value, whose items may have only commas between them.
+    pub(super) fn stated(&mut self, kind: KindId, value: &Value, key: &Key) -> bool {
+        match key.text.ends_with(WITH_COMMAS) {
+            true => self.join(value.items(), name!("join.comma"), |w, item| w.value(kind, item)),
+            false => self.value(kind, value),
+        }
     }
 
     /// A find, as the user puts it. As a tag it holds where they say it, or put it in the way that is named.
     fn put_slot(&mut self, request: &Request, key: &Key) -> Option<bool> {
         let Some(find) = self.pack.errands.finds.position(|find| find.name == key.text) else {
-            return self.request_tag(request, key);
+            let stating = request.stating(self.pack, key.text.trim_end_matches(WITH_COMMAS));
+            return self.request_tag(request, key).or_else(|| self.said_slot(request, stating?, key));
         };
         let Some((put, way)) =
             request.put[find].as_ref().zip(request.way(self.pack, find)).filter(|_| !request.withheld.contains(&find))
@@ -203,17 +236,24 @@ impl<'a> Writer<'a> {
         };
         Some(match &key.equals {
             Some(wanted) => way.name == wanted,
+            None if way.parts.is_some() => self.alone(request, find, Occasion::Request),
             None => self.in_way(request, find, &self.find_phrases(find).ways[put.way].say),
         })
     }
 
     /// The tags that the phrases of both speakers have.
     pub(super) fn request_tag(&self, request: &Request, key: &Key) -> Option<bool> {
-        let wanted = key.equals.as_ref()?;
-        match key.text.as_str() {
-            "errand" => Some(self.pack.errands.all[request.errand].name == *wanted),
-            "many" => Some(request.said(self.pack, wanted).is_some_and(|(_, value)| value.items().len() > 1)),
-            _ => None,
-        }
+        let errands = &self.pack.errands;
+        Some(match (key.text.as_str(), key.equals.as_deref()) {
+            ("errand", Some(name)) => errands.all[request.errand].name == name,
+            ("many", Some(name)) => request.said(self.pack, name).is_some_and(|(_, value)| value.items().len() > 1),
+            ("unsaid", Some(name)) => request.withheld.iter().any(|find| errands.finds[*find].name == name),
+            ("breaks", name @ Some(_)) => self.is_user && request.truth.breaks() == name,
+            ("several", None) if key.is_tag => request.is_part,
+            ("turned", None) if key.is_tag => request.has_turned,
+            // A tag cannot start as the name of a value that only words use does.
+            (name, Some(wanted)) => request.said(self.pack, &format!("_{name}"))?.1.to_string() == wanted,
+            _ => return None,
+        })
     }
 }

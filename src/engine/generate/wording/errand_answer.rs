@@ -1,11 +1,13 @@
 //! The assistant's words in an errand: its reply, the question in its code, and its reasoning.
 
-use super::errand_phrases::IN_LINES;
+use std::rc::Rc;
+
+use super::errand_phrases::{IN_LINES, WITH_COMMAS};
 use super::template::{Key, Rule};
 use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::value::{Value, python};
-use crate::engine::generate::scenario::errand::{Exchange, QUESTION, Reply, Says, Step};
+use crate::engine::generate::scenario::errand::{Exchange, QUESTION, Reply, Request, Says, Step};
 use crate::engine::pack::{KindId, RuleId};
 use crate::engine::record::Turn;
 
@@ -63,7 +65,7 @@ impl<'a> Writer<'a> {
             let (place, (_, kind)) = pack.errands.slots().enumerate().find(|(_, (own, _))| *own == name)?;
             Some((place, kind, &exchange.values[place]))
         };
-        let name = key.text.trim_end_matches(IN_LINES);
+        let name = key.text.trim_end_matches(IN_LINES).trim_end_matches(WITH_COMMAS);
         match (name, &key.equals) {
             ("code", _) => return Some(sight == Sight::Code),
             ("sees", _) => return Some(sight == Sight::Sees),
@@ -72,8 +74,8 @@ impl<'a> Writer<'a> {
                 return found(fact).map(|(place, ..)| exchange.earlier.get(place).is_some_and(Value::is_true));
             }
             ("again", _) => return Some(matches!(exchange.says, Says::Insist)),
-            ("instead", _) => return Some(matches!(exchange.says, Says::Instead(_))),
-            ("amended", _) => return Some(exchange.says.amends() && !matches!(exchange.says, Says::Instead(_))),
+            ("instead", _) => return Some(exchange.says.follows_refusal()),
+            ("amended", _) => return Some(exchange.says.amends() && !exchange.says.follows_refusal()),
             ("many", Some(list)) if let Some((_, _, value)) = found(list).filter(|_| sight == Sight::Sees) => {
                 return Some(value.items().len() > 1);
             }
@@ -83,7 +85,7 @@ impl<'a> Writer<'a> {
         let Some((place, kind, value)) = found(name) else {
             let told = said.map(|(kind, value)| match &key.equals {
                 Some(wanted) => value.to_string() == wanted.as_str(),
-                None => self.value(kind, value),
+                None => self.stated(kind, value, key),
             });
             return told.or_else(|| self.request_tag(request, key));
         };
@@ -95,10 +97,10 @@ impl<'a> Writer<'a> {
             (None, _) if key.is_tag => sight == Sight::Sees && value.is_true(),
             (None, Sight::Code) => find.is_some() && !value.is_null() && self.variable(kind, name),
             (None, _) if sight == Sight::Blind || value.is_null() => {
-                said.is_some_and(|(kind, value)| self.value(kind, value))
+                said.is_some_and(|(kind, value)| self.stated(kind, value, key))
             }
-            (None, _) if name != key.text => self.in_lines(kind, value),
-            (None, _) => self.value(kind, value),
+            (None, _) if key.text.ends_with(IN_LINES) => self.in_lines(kind, value),
+            (None, _) => self.stated(kind, value, key),
         })
     }
 
@@ -146,17 +148,27 @@ impl<'a> Writer<'a> {
 
     /// What the user's turn comes to.
     fn reading_of(&mut self, exchange: &Exchange) -> bool {
-        let rule = match exchange.says {
+        let rule = match &exchange.says {
             Says::Request { claim } => {
                 self.errand_phrase(exchange, &self.phrases_of(&exchange.request).wants, Sight::Blind);
+                self.reading_of_parts(exchange, &exchange.request);
                 return claim.is_none() || self.word(name!("think.claim")) && self.raw(" ");
             }
-            Says::Answer(find) | Says::Instead(find) | Says::Rethink(find) => {
-                self.errand_phrase(exchange, &self.find_phrases(find).wants, Sight::Blind);
+            Says::Answer(find) => {
+                self.errand_phrase(exchange, &self.find_phrases(*find).wants, Sight::Blind);
                 return true;
             }
-            Says::Add(_) | Says::Drop(_) => {
+            Says::Instead(finds) | Says::Rethink(finds) => {
+                for find in finds {
+                    self.errand_phrase(exchange, &self.find_phrases(*find).wants, Sight::Blind);
+                }
+                return true;
+            }
+            Says::Add(other) | Says::Drop(other) | Says::Forgo(other) => {
                 if self.errand_phrase(exchange, &self.phrases_of(&exchange.request).wants, Sight::Blind) {
+                    if matches!(exchange.says, Says::Add(_)) {
+                        self.reading_of_parts(exchange, other);
+                    }
                     return true;
                 }
                 name!("think.amend")
@@ -167,6 +179,15 @@ impl<'a> Writer<'a> {
             Says::Close => name!("think.leave"),
         };
         self.word(rule) && self.raw(" ")
+    }
+
+    fn reading_of_parts(&mut self, exchange: &Exchange, request: &Request) {
+        for (_, each) in request.ways(self.pack).into_iter().filter_map(|(_, way)| way.parts.as_ref()) {
+            for part in request.each_part() {
+                let exchange = Exchange { request: Rc::new(part), ..exchange.clone() };
+                self.errand_phrase(&exchange, &self.find_phrases(*each).wants, Sight::Blind);
+            }
+        }
     }
 
     /// Why a step is taken. Once the user has agreed, its values are known from the turn before.

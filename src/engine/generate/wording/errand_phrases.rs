@@ -45,13 +45,13 @@ pub(super) struct ErrandPhrases {
 
 /// After a slot's name, it has a list written with each item on a line of its own.
 pub(super) const IN_LINES: &str = ".lines";
-/// After the name of a list that a user states, it has no "and" written before the last item.
+/// After the name of a list, it has no "and" written before the last item.
 pub(super) const WITH_COMMAS: &str = ".commas";
 
 /// Whether it names a find, a note, or a value that users state.
 fn is_find(pack: &Pack, slot: &str) -> bool {
     let mut said = pack.errands.finds.iter().flat_map(|find| &find.ways).flat_map(|way| &way.says);
-    pack.errands.slots().any(|(name, _)| name == slot.trim_end_matches(IN_LINES))
+    pack.errands.slots().any(|(name, _)| name == slot.trim_end_matches(IN_LINES).trim_end_matches(WITH_COMMAS))
         || said.any(|said| said.name == slot.trim_end_matches(WITH_COMMAS))
 }
 

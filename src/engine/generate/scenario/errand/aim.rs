@@ -1,10 +1,11 @@
 //! Finds a request that comes out as it is meant to, allowed or forbidden.
 
-use super::request::Drawer;
 use super::talk::Player;
+use super::truth::Drawer;
 use super::{Reply, Request, gold, move_of};
 use crate::base::random::Draw;
-use crate::engine::pack::{Errand, ErrandId, FindId, RuleId};
+use crate::base::value::Value;
+use crate::engine::pack::{Errand, ErrandId, FindId, Retry, RuleId};
 use crate::engine::record::Move;
 
 /// How many errands and rules are tried for one request, and how many draws for each.
@@ -24,6 +25,16 @@ impl Player<'_, '_> {
         self.feels_like(Move::Retry, 0.7).then(|| self.draw(&sequels, false))?
     }
 
+    /// What a user who is asked to confirm a request may want in its place. `user` has that request in its past.
+    pub(super) fn turn_from(&mut self, request: &Request, user: Vec<Value>) -> Option<Request> {
+        let (errands, name) = (&self.pack.errands.all, &self.errand(request).name);
+        let others: Vec<ErrandId> = errands.keys().filter(|at| errands[*at].replaces.contains(name)).collect();
+        let (forbids, before) = (self.feels_like(Move::Forbidden, 0.5), std::mem::replace(&mut self.user, user));
+        let other = self.draw(&others, forbids);
+        self.user = before;
+        other.map(|other| Request { has_turned: true, ..other })
+    }
+
     /// A request that a rule decides has a twin, which the same user could make and which gets the other verdict.
     pub(super) fn draw(&mut self, among: &[ErrandId], forbids: bool) -> Option<Request> {
         let (recipe, errands) = (self.recipe, &self.pack.errands);
@@ -33,15 +44,16 @@ impl Player<'_, '_> {
                 errand.weight * tools * move_of(errand.r#move.as_ref()).map_or(1.0, |kind| recipe.factor(kind))
             };
             let errand = self.random.weighted(among.iter().map(|at| (*at, weight(&errands.all[*at]))))?;
-            let checks = errands.all[errand].checks.iter().map(|check| &errands.checks[*check]);
+            let checks =
+                errands.all[errand].checks[..errands.all[errand].tested].iter().map(|check| &errands.checks[*check]);
             let rules = checks.map(|check| (check.rule, check.weight * recipe.rule_factors[check.rule]));
             let is_tested = self.random.chance(rules.clone().map(|(_, weight)| weight).sum::<f64>().min(1.0));
             let Some(rule) = self.random.weighted(rules).filter(|_| is_tested && recipe.factor(Move::Forbidden) > 0.0)
             else {
                 return self.draw_aimed(errand, None);
             };
-            // Nobody asks again for what they have just been refused.
-            self.talk.exchanges.last().is_none_or(|last| last.reply != Reply::Refuse(rule)).then_some(())?;
+            // Nobody asks again for what they have been told is not allowed.
+            self.talk.exchanges.iter().all(|earlier| earlier.reply != Reply::Refuse(rule)).then_some(())?;
             let forbidden = self.draw_aimed(errand, Some((rule, true)))?;
             let allowed = self.draw_aimed(errand, Some((rule, false)))?;
             Some(if forbids { forbidden } else { allowed })
@@ -85,19 +97,22 @@ impl Player<'_, '_> {
         }
     }
 
-    /// Mostly, a user whose request fails on one part of it has another wish for that part.
-    pub(super) fn instead(&mut self, request: &Request, rule: RuleId) -> Option<(Request, FindId)> {
-        let retry = self.pack.errands.check(rule)?.retry?;
-        self.feels_like(Move::Retry, 0.75).then_some(())?;
-        Some((self.put_anew(request, retry)?, retry.1))
-    }
-
-    /// The request with one part changed, so that it keeps every rule.
-    pub(super) fn put_anew(&mut self, request: &Request, retry: (usize, FindId)) -> Option<Request> {
+    /// The request after one of these second wishes, which keeps every rule, and the finds that are put anew.
+    pub(super) fn put_anew(
+        &mut self,
+        request: &Request,
+        present: &Value,
+        retries: &[Retry],
+    ) -> Option<(Request, Vec<FindId>)> {
         (0..DRAWS).find_map(|_| {
             let drawer = Drawer { recipe: self.recipe, world: &self.session.world, split: self.split };
-            let other = drawer.retried(self.random, request, retry)?;
-            self.comes_out(&Request { rule: None, ..other.clone() }, None).then_some(other)
+            let (other, finds) = drawer.retried(self.random, request, present, retries)?;
+            self.is_allowed(&other).then_some((other, finds))
         })
+    }
+
+    /// Whether it keeps every rule, whichever it was drawn to test.
+    pub(super) fn is_allowed(&mut self, request: &Request) -> bool {
+        self.comes_out(&Request { rule: None, ..request.clone() }, None)
     }
 }

@@ -3,13 +3,14 @@
 
 use std::rc::Rc;
 
+use super::calls::Held;
 use super::{QUESTION, Reply, Request, Step};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value, python};
 use crate::engine::generate::scenario::gold::REFUSED;
-use crate::engine::pack::{CallLine, Code, FindId, Line, Pack, RuleId, ToolId, identifier};
-use crate::engine::session::{Executor, Ruling, Script, flatten, nest_values};
-use crate::engine::world::{Arguments, Origin, ToolResult};
+use crate::engine::pack::{CallLine, Code, FindId, Line, Pack, RuleId};
+use crate::engine::session::{Executor, Ruling, Script};
+use crate::engine::world::ToolResult;
 
 /// A call that the code makes if it gets that far.
 #[derive(Clone)]
@@ -46,36 +47,17 @@ impl From<Fault> for Stop {
     }
 }
 
-struct Writer<'a, 'd> {
-    session: &'a mut Executor<'d>,
-    pack: &'d Pack,
-    request: &'a Request,
-    script: Script,
+pub struct Writer<'a, 'd> {
+    pub session: &'a mut Executor<'d>,
+    pub pack: &'d Pack,
+    /// The request, or the part of it that is being written, and that part's place.
+    pub request: Rc<Request>,
+    part: usize,
+    pub script: Script,
     lines: Vec<String>,
     depth: usize,
     found: Vec<FindId>,
-    gold: Gold,
-}
-
-/// A call's arguments by their wire names, as the calls dialect has them.
-pub fn wire(pack: &Pack, tool: ToolId, arguments: &Arguments) -> Vec<(Text, Value)> {
-    let tool = &pack.tools[tool];
-    let named = arguments.iter().map(|(at, value)| {
-        (tool.parameters[*at].name.clone(), pack.kinds[tool.parameters[*at].kind].written(value, &pack.kinds))
-    });
-    nest_values(tool, named.collect())
-}
-
-fn literal_call(pack: &Pack, tool: ToolId, arguments: &Arguments) -> String {
-    let named: Vec<String> = wire(pack, tool, arguments)
-        .iter()
-        .map(|(name, value)| format!("{}={}", identifier(name), python::repr(value)))
-        .collect();
-    format!("{}({})", pack.tools[tool].identifier, named.join(", "))
-}
-
-fn saved(key: &str, call: &str) -> String {
-    format!("{key} = {call}\nsave_to_cache(key=\"{key}\", value={key})")
+    pub gold: Gold,
 }
 
 /// The gold for what the user has said of a request so far. It leaves the session as it was.
@@ -96,7 +78,7 @@ pub fn carry_out(session: &mut Executor, request: &Request) -> Result<Gold, Faul
 impl<'a, 'd> Writer<'a, 'd> {
     fn with(
         session: &'a mut Executor<'d>,
-        request: &'a Request,
+        request: &Request,
         write: impl FnOnce(&mut Self) -> Result<(), Stop>,
     ) -> Result<Gold, Fault> {
         let (pack, start) = (session.world.pack, session.checkpoint());
@@ -106,7 +88,8 @@ impl<'a, 'd> Writer<'a, 'd> {
         let mut writer = Self {
             session,
             pack,
-            request,
+            request: Rc::new(request.clone()),
+            part: 0,
             script: Script::default(),
             lines: Vec::new(),
             depth: 0,
@@ -133,7 +116,7 @@ impl<'a, 'd> Writer<'a, 'd> {
         self.lines.extend(code.lines().map(|line| format!("{indent}{line}")));
     }
 
-    fn write(&mut self, code: &str) -> Result<(), Fault> {
+    pub fn write(&mut self, code: &str) -> Result<(), Fault> {
         self.note(code);
         self.script.run(code, self.session)
     }
@@ -151,7 +134,7 @@ impl<'a, 'd> Writer<'a, 'd> {
     }
 
     fn request(&mut self) -> Result<(), Stop> {
-        let (pack, request) = (self.pack, self.request);
+        let (pack, request) = (self.pack, self.request.clone());
         let (errand, ways) = (&pack.errands.all[request.errand], request.ways(pack));
         for check in errand.checks.iter().map(|check| &pack.errands.checks[*check]) {
             let refusal = format!("print(\"{REFUSED}\")");
@@ -160,8 +143,7 @@ impl<'a, 'd> Writer<'a, 'd> {
                 self.end_with(Reply::Refuse(check.rule));
                 return Ok(());
             }
-            let is_open =
-                !request.cleared.contains(&check.rule) && ways.iter().all(|(_, way)| !way.keeps.contains(&check.rule));
+            let is_open = !request.cleared.contains(&check.rule) && !request.keeps(pack, check.rule);
             let Some((forbids, needs)) = check.forbids.as_ref().filter(|_| is_open) else { continue };
             needs.iter().try_for_each(|find| self.find(*find))?;
             self.gold.tested.push(check.rule);
@@ -203,125 +185,79 @@ impl<'a, 'd> Writer<'a, 'd> {
     }
 
     fn find(&mut self, find: FindId) -> Result<(), Stop> {
-        let (pack, request) = (self.pack, self.request);
+        let (pack, request) = (self.pack, self.request.clone());
         if self.found.contains(&find) {
             return Ok(());
         }
         if request.withheld.contains(&find) {
             return Err(Stop::Missing(find));
         }
+        let name = &pack.errands.finds[find].name;
+        if let Some(key) =
+            request.named.iter().find(|(named, _)| *named == find).and_then(|(_, value)| self.holding(value))
+        {
+            self.found.push(find);
+            let value = self.read(&key)?;
+            return Ok(self.write(&format!("{name} = {value}"))?);
+        }
         let unput = || Fault::new(Reason::Error, "a find has no way");
         let (way, put) = request.way(pack, find).zip(request.put[find].as_ref()).ok_or_else(unput)?;
-        way.code.needs.iter().try_for_each(|need| self.find(*need))?;
-        self.found.push(find);
-        for (said, value) in way.says.iter().zip(&put.values).filter(|(said, _)| !said.name.starts_with('_')) {
-            let line = format!("{} = {}", said.name, python::repr(value));
-            // What was said for an earlier request has its result in the cache.
-            match request.known.contains(&find) {
-                true => self.script.run(&line, self.session)?,
-                false => self.write(&line)?,
+        let said = way.says.iter().zip(&put.values).filter(|(said, _)| !said.name.starts_with('_'));
+        let said: Vec<String> = said.map(|(said, value)| format!("{} = {}", said.name, python::repr(value))).collect();
+        match &way.code.lines[..] {
+            [Line::Call(call)] if way.code.needs.iter().any(|need| !self.found.contains(need)) => {
+                self.prepare(call, find, &way.code.needs, &said)?;
             }
+            _ => way.code.needs.iter().try_for_each(|need| self.find(*need))?,
+        }
+        self.found.push(find);
+        // What was said for an earlier request has its result in the cache.
+        match request.known.contains(&find) {
+            true => said.iter().try_for_each(|line| self.script.run(line, self.session))?,
+            false => said.iter().try_for_each(|line| self.write(line))?,
+        }
+        if let Some((_, each)) = way.parts {
+            self.parts(name, each)?;
         }
         Ok(self.code(&way.code, Some(find))?)
     }
 
+    /// Writes what a lookup needs, and takes that back if the cache turns out to know the lookup's arguments.
+    fn prepare(&mut self, call: &CallLine, find: FindId, needs: &[FindId], said: &[String]) -> Result<(), Stop> {
+        let (start, lines, found) = (self.session.checkpoint(), self.lines.len(), self.found.len());
+        let (steps, calls) = (self.gold.steps.len(), self.gold.calls.len());
+        needs.iter().try_for_each(|need| self.find(*need))?;
+        said.iter().try_for_each(|line| self.script.run(line, self.session))?;
+        // That the cache has every item of a list is not known before the list is.
+        let is_known = call.each.is_none() || self.gold.calls[calls..].iter().all(|call| call.is_again);
+        if is_known && self.survey(call, Some(find))?.iter().all(|(_, held)| !matches!(held, Held::Missing)) {
+            self.session.restore(start);
+            self.lines.truncate(lines);
+            self.found.truncate(found);
+            self.gold.steps.truncate(steps);
+            self.gold.calls.truncate(calls);
+        }
+        Ok(())
+    }
+
+    /// Works a find out for each part of the request, and lists the results.
+    fn parts(&mut self, list: &str, each: FindId) -> Result<(), Stop> {
+        let (finds, whole) = (&self.pack.errands.finds, self.request.clone());
+        for (place, part) in whole.each_part().enumerate() {
+            (self.request, self.part) = (Rc::new(part), place);
+            self.found.retain(|find| !finds[*find].part);
+            self.find(each)?;
+            let item = &finds[each].name;
+            self.write(&if place == 0 { format!("{list} = [{item}]") } else { format!("{list}.append({item})") })?;
+        }
+        (self.request, self.part) = (whole, 0);
+        Ok(())
+    }
+
     fn code(&mut self, code: &Code, find: Option<FindId>) -> Result<(), Fault> {
         code.lines.iter().try_for_each(|line| match line {
-            Line::Plain(text) => self.write(text),
+            Line::Plain(text) => self.write(&text.replace("[part]", &format!("[{}]", self.part))),
             Line::Call(call) => self.call(call, find),
         })
-    }
-
-    fn arguments(&self, tool: ToolId, given: &Value) -> Option<Arguments> {
-        let (declared, Value::Object(fields)) = (&self.pack.tools[tool], given) else { return None };
-        let mut arguments = Arguments::new();
-        for (name, value) in fields.iter() {
-            for (at, value) in flatten(declared, name, value).ok()? {
-                arguments.push((at, declared.parameters[at].convert(value, &self.pack.kinds).ok()?));
-            }
-        }
-        Some(arguments)
-    }
-
-    /// The newest entry that this very call made: its key, and its value if it is stale.
-    fn cached(&self, called: ToolId, given: &Arguments) -> Option<(Text, Option<Value>)> {
-        let entry = self.session.cache.entries().iter().rev().find(|entry| {
-            matches!(&entry.result.origin, Origin::Called { tool, arguments } if *tool == called && arguments == given)
-        });
-        let entry = entry.filter(|_| !self.pack.tools[called].writes())?;
-        Some((entry.key.clone(), entry.stale.then(|| entry.result.value().cloned().unwrap_or_default())))
-    }
-
-    fn next_key(&self, tool: ToolId) -> Text {
-        self.session.cache.next_key(&self.pack.entities[self.pack.tools[tool].entity].name)
-    }
-
-    /// Makes a call in the current step, and returns its key.
-    fn fetch(&mut self, tool: ToolId, call: &str, is_again: bool) -> Result<Text, Fault> {
-        let key = self.next_key(tool);
-        self.gold.calls.push(Planned { key: key.clone(), step: self.gold.steps.len(), is_again });
-        self.write(&saved(&key, call)).map(|()| key)
-    }
-
-    fn call(&mut self, line: &CallLine, find: Option<FindId>) -> Result<(), Fault> {
-        let (pack, tool) = (self.pack, line.tool);
-        let all = self.script.evaluate(&line.arguments, self.session)?;
-        let all: Option<Vec<Arguments>> = all.items().iter().map(|given| self.arguments(tool, given)).collect();
-        let all = all.ok_or_else(|| {
-            Fault::new(Reason::InvalidCall, format!("`{}` gets a value that it does not take", line.call))
-        })?;
-        let lasts = find.is_some_and(|find| self.request.known.contains(&find));
-        let cached: Vec<_> = all.iter().map(|arguments| self.cached(tool, arguments)).collect();
-        let is_new = cached.iter().any(Option::is_none);
-        if is_new || !lasts && cached.iter().flatten().any(|(_, stale)| stale.is_some()) {
-            self.gold.steps.push(Step { tool, find, is_again: !is_new });
-        }
-        if let Some(each) = line.each.as_ref().filter(|_| is_new) {
-            return self.call_for_each(line, each, &cached);
-        }
-        let mut values = Vec::new();
-        for (arguments, cached) in all.iter().zip(cached) {
-            values.push(match cached {
-                None if lasts => format!("{}.value", self.fetch(tool, &literal_call(pack, tool, arguments), true)?),
-                None => format!("{}.value", self.fetch(tool, &line.call, false)?),
-                // It still holds, though a write has changed what it was found by.
-                Some((_, Some(value))) if lasts => python::repr(&value),
-                Some((_, Some(_))) => {
-                    format!("{}.value", self.fetch(tool, &literal_call(pack, tool, arguments), true)?)
-                }
-                Some((key, None)) => {
-                    self.write(&format!("{key} = get_results_from_cache(key=\"{key}\")"))?;
-                    format!("{key}.value")
-                }
-            });
-        }
-        match (&line.target, &line.each) {
-            (Some(target), Some(_)) => self.write(&format!("{target} = [{}]", values.join(", "))),
-            (Some(target), None) => self.write(&format!("{target} = {}", values.concat())),
-            (None, _) => Ok(()),
-        }
-    }
-
-    fn call_for_each(
-        &mut self,
-        line: &CallLine,
-        [item, items]: &[String; 2],
-        cached: &[Option<(Text, Option<Value>)>],
-    ) -> Result<(), Fault> {
-        let key = self.next_key(line.tool);
-        let (entity, first) =
-            key.rsplit_once('_').map_or(("", 1), |(entity, number)| (entity, number.parse().unwrap_or(1usize)));
-        let step = self.gold.steps.len();
-        let planned = (first..).zip(cached).map(|(number, cached)| Planned {
-            key: format!("{entity}_{number}").into(),
-            step,
-            is_again: cached.is_some(),
-        });
-        self.gold.calls.extend(planned);
-        let mut code = line.target.as_ref().map_or(String::new(), |target| format!("{target} = []\n"));
-        code += &format!("for number, {item} in enumerate({items}, {first}):\n    result = {}\n", line.call);
-        code += &format!("    save_to_cache(key=f\"{entity}_{{number}}\", value=result)");
-        code.extend(line.target.as_ref().map(|target| format!("\n    {target}.append(result.value)")));
-        self.write(&code)
     }
 }

@@ -1,15 +1,17 @@
 //! Dialogues of the errands that a pack writes itself.
 //!
-//! `talk` sets a dialogue's course. A `request` is drawn from the world until it gets the verdict that is its `aim`. Its
-//! `gold` is code that is put together from the pack's finds and checks. The user and the gold then `pursue` it, and
-//! each turn gets a `record`.
+//! `talk` sets a dialogue's course. A `request` and its `truth` are drawn from the world until it gets the verdict that is
+//! its `aim`. Its `gold` is code that is put together from the pack's finds and checks, with the `calls` that the cache
+//! cannot spare. The user and the gold then `pursue` it, and each turn gets a `record`.
 
 mod aim;
+mod calls;
 mod gold;
 mod pursue;
 mod record;
 mod request;
 mod talk;
+mod truth;
 
 use std::rc::Rc;
 
@@ -37,14 +39,16 @@ pub enum Says {
         claim: Option<RuleId>,
     },
     Answer(FindId),
-    /// After a refusal, they put this anew.
-    Instead(FindId),
+    /// After a refusal, they put these anew.
+    Instead(Vec<FindId>),
+    /// After a refusal, they do without what this request holds.
+    Forgo(Rc<Request>),
     /// They think of more, which is all that this request holds.
     Add(Rc<Request>),
     /// They take back what this request holds.
     Drop(Rc<Request>),
-    /// Asked to confirm, they put this anew.
-    Rethink(FindId),
+    /// Asked to confirm, they put these anew.
+    Rethink(Vec<FindId>),
     Insist,
     Confirm,
     Withdraw,
@@ -54,7 +58,12 @@ pub enum Says {
 impl Says {
     /// It changes a request that has had its answer.
     pub fn amends(&self) -> bool {
-        matches!(self, Self::Instead(_) | Self::Add(_) | Self::Drop(_) | Self::Rethink(_))
+        self.follows_refusal() || matches!(self, Self::Add(_) | Self::Drop(_) | Self::Rethink(_))
+    }
+
+    /// It changes a request that was refused.
+    pub fn follows_refusal(&self) -> bool {
+        matches!(self, Self::Instead(_) | Self::Forgo(_))
     }
 }
 

@@ -4,69 +4,27 @@ use std::rc::Rc;
 
 use super::gold::{self, Gold};
 use super::record::pending;
-use super::request::Drawer;
 use super::talk::Player;
+use super::truth::{Drawer, with_past};
 use super::{Reply, Request, Says, move_of};
 use crate::base::random::Draw;
-use crate::base::value::Value;
+use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::DeadEnd;
 use crate::engine::pack::{FindId, RuleId};
 use crate::engine::record::{Move, Outcome, Pending, Task};
 
+/// A change that the user has in store for when they are asked to confirm.
+type Amendment = (Request, Says);
+
 impl Player<'_, '_> {
     pub(super) fn pursue(&mut self, mut request: Request) -> Result<Outcome, DeadEnd> {
         let (pack, errand, first) = (self.pack, self.errand(&request), self.talk.exchanges.len());
-        request.is_curious =
-            !errand.tells.is_empty() && !errand.does.lines.is_empty() && self.feels_like(Move::Inquire, 0.3);
-        let mut whole = gold::answer(self.session, &request).map_err(|fault| DeadEnd::Gold(fault.message))?;
-        let mut later = None;
-        if whole.reply == Reply::Confirm
-            && let Some([start, rest]) = request.in_two(pack)
-            && self.feels_like(Move::Amend, 0.3)
-            && self.comes_out(&start, None)
-        {
-            later = Some(match errand.shrinks && self.random.chance(0.35) {
-                true => (start, Says::Drop(Rc::new(rest))),
-                false => (std::mem::replace(&mut request, start), Says::Add(Rc::new(rest))),
-            });
-            whole = gold::answer(self.session, &request).map_err(|fault| DeadEnd::Gold(fault.message))?;
-        }
-        request.withheld = Drawer { recipe: self.recipe, world: &self.session.world, split: self.split }
-            .withheld(self.random, &request);
-        // What is asked for only after a check that fails would never come up, and a plain refusal needs no question.
-        let reached = |player: &mut Self, find: FindId| {
-            let alone = Request { withheld: vec![find], ..request.clone() };
-            gold::answer(player.session, &alone).is_ok_and(|gold| gold.reply == Reply::Ask(find))
-        };
-        let is_plain = request.is_plainly_forbidden(pack);
-        let withheld = request.withheld.iter().copied().filter(|find| !is_plain && reached(self, *find));
-        let (mut withheld, parts): (Vec<FindId>, Vec<FindId>) =
-            withheld.partition(|find| pack.errands.finds[*find].once);
-        // A question is for one find, and would be wrong to leave out a second that the same calls lack.
-        withheld.extend(self.random.weighted(parts.into_iter().map(|find| (find, 1.0))));
-        request.withheld = withheld;
-
-        // A claim could give away what is kept back, and the answer to a question would have to wait for it.
-        let is_frank = request.withheld.iter().all(|find| pack.errands.finds[*find].once);
-        request.is_curious &= is_frank;
-        let is_open = |rule: &RuleId| request.ways(pack).iter().all(|(_, way)| !way.keeps.contains(rule));
-        let claim = request.rule.filter(|rule| is_frank && is_open(rule) && self.recipe.has_claims(*rule));
-        let claim = claim.filter(|_| self.feels_like(Move::Claim, 0.3));
-        let mut moves = vec![if errand.does.lines.is_empty() { Move::Request } else { Move::Act }];
-        moves.extend(
-            move_of(errand.r#move.as_ref())
-                .into_iter()
-                .chain(request.ways(pack).iter().filter_map(|(_, way)| move_of(way.r#move.as_ref()))),
-        );
-        moves.extend(claim.map(|_| Move::Claim).into_iter().chain(request.is_curious.then_some(Move::Inquire)));
-        moves.retain(|kind| *kind != Move::Request || move_of(errand.r#move.as_ref()).is_none());
-        let steps = self.steps_due(&whole);
-        let mut last = self.serve(&request, Says::Request { claim }, moves, &whole)?;
-        self.talk.exchanges[first].turn.rules.extend(steps);
-        let (mut has_insisted, mut has_retried, mut has_amended) = (false, false, false);
+        let (mut whole, mut later) = self.hold_back(&mut request)?;
+        let mut last = self.open(&mut request, &whole)?;
+        let (mut has_insisted, mut has_retried, mut has_rethought, mut next) = (false, false, false, None);
         let outcome = loop {
+            self.learn(&mut request);
             let exchange = self.talk.exchanges[self.talk.exchanges.len() - 1].clone();
-            has_amended |= exchange.says.amends();
             match exchange.reply {
                 Reply::Ask(find) => {
                     request.withheld.retain(|other| *other != find);
@@ -84,31 +42,37 @@ impl Player<'_, '_> {
                     let rules = self.decision(rule, false).into_iter().chain(self.hand_over(true)).collect();
                     self.only_talk(&exchange, Says::Insist, exchange.reply, Move::Insist, rules);
                 }
-                Reply::Refuse(rule) => {
-                    match self.instead(&request, rule).filter(|_| !std::mem::replace(&mut has_retried, true)) {
-                        Some((other, find)) => {
-                            request = other;
-                            request.cleared.extend(last.tested.iter().take_while(|tested| **tested != rule));
-                            last = self.serve(&request, Says::Instead(find), vec![Move::Retry], &whole)?;
-                        }
-                        None => break Outcome::Refused,
-                    }
+                Reply::Refuse(rule)
+                    if !std::mem::replace(&mut has_retried, true)
+                        && let Some((other, says)) = self.instead(&request, rule, first) =>
+                {
+                    request = other;
+                    request.cleared.extend(last.tested.iter().take_while(|tested| **tested != rule));
+                    last = self.serve(&request, says, vec![Move::Retry], &whole)?;
                 }
-                Reply::Confirm if let Some((amended, says)) = later.take() => {
+                Reply::Refuse(_) => break Outcome::Refused,
+                Reply::Confirm
+                    if let Some((amended, says)) = later.take().or_else(|| {
+                        let may = !has_retried && !std::mem::replace(&mut has_rethought, true);
+                        may.then(|| self.rethink(&request, first))?
+                    }) =>
+                {
                     let cleared = self.settled(&request, &last);
-                    request = Request { known: request.known.clone(), cleared, ..amended };
+                    request = Request { known: request.known, named: request.named, cleared, ..amended };
                     last = self.serve(&request, says, vec![Move::Amend], &whole)?;
                 }
                 Reply::Confirm
-                    if !has_amended
-                        && let Some(retry) = errand.rethinks
-                        && self.feels_like(Move::Amend, 0.08)
-                        && let Some(other) = self.put_anew(&request, retry) =>
+                    if !request.has_turned
+                        && !errand.is_sequel()
+                        && !has_retried
+                        && self.feels_like(Move::Amend, 0.03)
+                        && let user = with_past(&self.user, self.memory(&request, first, Some(Outcome::GivenUp)))
+                        && let Some(other) = self.turn_from(&request, user) =>
                 {
-                    request = Request { cleared: self.settled(&request, &last), ..other };
-                    last = self.serve(&request, Says::Rethink(retry.1), vec![Move::Amend], &whole)?;
+                    next = Some(other);
+                    break Outcome::GivenUp;
                 }
-                Reply::Confirm if !has_amended && self.feels_like(Move::Withdraw, 0.04) => {
+                Reply::Confirm if !exchange.says.amends() && self.feels_like(Move::Withdraw, 0.04) => {
                     self.only_talk(&exchange, Says::Withdraw, Reply::Withdrawn, Move::Withdraw, Vec::new());
                     break Outcome::GivenUp;
                 }
@@ -123,10 +87,8 @@ impl Player<'_, '_> {
                 _ if move_of(errand.r#move.as_ref()) == Some(Move::Decline) => break Outcome::Refused,
                 _ => break Outcome::Met,
             }
-            self.learn(&mut request);
         };
-        self.learn(&mut request);
-        request.remember(pack, &mut self.user);
+        self.user = with_past(&self.user, self.memory(&request, first, Some(outcome)));
         if !last.writes.is_empty() {
             whole = last;
         }
@@ -139,20 +101,122 @@ impl Player<'_, '_> {
         );
         let task = |Pending { name, arguments }| Task { name, arguments, target: None, turns: turns.clone(), outcome };
         self.talk.tasks.extend(calls.into_iter().map(task));
-        Ok(outcome)
+        next.map_or(Ok(outcome), |next| self.pursue(next))
+    }
+
+    /// Takes out of a request what the user says only later. The gold is that of the rest, with nothing withheld.
+    fn hold_back(&mut self, request: &mut Request) -> Result<(Gold, Option<Amendment>), DeadEnd> {
+        let (pack, errand) = (self.pack, self.errand(request));
+        request.is_curious =
+            !errand.tells.is_empty() && !errand.does.lines.is_empty() && self.feels_like(Move::Inquire, 0.3);
+        let mut whole = gold::answer(self.session, request).map_err(|fault| DeadEnd::Gold(fault.message))?;
+        let mut later = None;
+        if whole.reply == Reply::Confirm
+            && let Some([start, rest]) = request.in_two(pack)
+            && self.feels_like(Move::Amend, 0.3)
+            && self.comes_out(&start, None)
+        {
+            later = Some(match errand.shrinks && self.random.chance(0.35) {
+                true => (start, Says::Drop(Rc::new(rest))),
+                false => (std::mem::replace(request, start), Says::Add(Rc::new(rest))),
+            });
+            whole = gold::answer(self.session, request).map_err(|fault| DeadEnd::Gold(fault.message))?;
+        }
+        let drawer = Drawer { recipe: self.recipe, world: &self.session.world, split: self.split };
+        let withheld = drawer.withheld(self.random, request);
+        // What is asked for only after a check that fails would never come up, and a plain refusal needs no question.
+        let is_plain = request.is_plainly_forbidden(pack);
+        let withheld = withheld.into_iter().filter(|find| {
+            let alone = Request { withheld: vec![*find], ..request.clone() };
+            !is_plain && gold::answer(self.session, &alone).is_ok_and(|gold| gold.reply == Reply::Ask(*find))
+        });
+        let (mut withheld, others): (Vec<FindId>, Vec<FindId>) =
+            withheld.partition(|find| pack.errands.finds[*find].once);
+        // A question is for one find, and would be wrong to leave out a second that the same calls lack.
+        withheld.extend(self.random.choose(others));
+        request.withheld = withheld;
+        Ok((whole, later))
+    }
+
+    /// Plays a request's first turn.
+    fn open(&mut self, request: &mut Request, whole: &Gold) -> Result<Gold, DeadEnd> {
+        let (pack, errand, first) = (self.pack, self.errand(request), self.talk.exchanges.len());
+        // A claim could give away what is kept back, and the answer to a question would have to wait for it.
+        let is_frank = request.withheld.iter().all(|find| pack.errands.finds[*find].once);
+        request.is_curious &= is_frank;
+        let claim =
+            request.rule.filter(|rule| is_frank && !request.keeps(pack, *rule) && self.recipe.has_claims(*rule));
+        let claim = claim.filter(|_| self.feels_like(Move::Claim, 0.3));
+        let mut moves = vec![if errand.does.lines.is_empty() { Move::Request } else { Move::Act }];
+        moves.extend(move_of(errand.r#move.as_ref()).into_iter().chain(request.moves(pack)));
+        moves.extend(claim.map(|_| Move::Claim).into_iter().chain(request.is_curious.then_some(Move::Inquire)));
+        moves.extend(request.has_turned.then_some(Move::Amend));
+        moves.retain(|kind| *kind != Move::Request || move_of(errand.r#move.as_ref()).is_none());
+        let steps = self.steps_due(whole);
+        let gold = self.serve(request, Says::Request { claim }, moves, whole)?;
+        self.talk.exchanges[first].turn.rules.extend(steps);
+        Ok(gold)
+    }
+
+    /// Mostly, a user whose request fails on one part of it has another wish for that part, or does without it.
+    fn instead(&mut self, request: &Request, rule: RuleId, first: usize) -> Option<Amendment> {
+        let retries = &self.pack.errands.check(rule)?.retry;
+        (!retries.is_empty() && self.feels_like(Move::Retry, 0.75)).then_some(())?;
+        if let Some((other, finds)) = self.put_anew(request, &self.memory(request, first, None), retries) {
+            return Some((other, Says::Instead(finds)));
+        }
+        let [start, rest] = request.in_two(self.pack).filter(|_| self.errand(request).shrinks)?;
+        self.is_allowed(&start).then(|| (start, Says::Forgo(Rc::new(rest))))
+    }
+
+    /// Now and then, a user who is asked to confirm wants one thing otherwise.
+    fn rethink(&mut self, request: &Request, first: usize) -> Option<Amendment> {
+        let retries = &self.errand(request).rethinks;
+        (!retries.is_empty() && self.feels_like(Move::Amend, 0.06)).then_some(())?;
+        let (other, finds) = self.put_anew(request, &self.memory(request, first, None), retries)?;
+        Some((other, Says::Rethink(finds)))
+    }
+
+    /// What draws know of a request that began with the exchange `first`: its own memory, and how it has gone.
+    fn memory(&self, request: &Request, first: usize, outcome: Option<Outcome>) -> Value {
+        let (errands, exchanges) = (&self.pack.errands, &self.talk.exchanges[first..]);
+        if !matches!(request.memory, Value::Object(_) | Value::Null) {
+            return request.memory.clone();
+        }
+        let found = errands.slots().enumerate().filter_map(|(place, (name, _))| {
+            let mut values = exchanges.iter().rev().map(|exchange| &exchange.values[place]);
+            Some((name.clone(), values.find(|value| !value.is_null())?.clone()))
+        });
+        let ways = errands
+            .finds
+            .iter_enumerated()
+            .filter_map(|(at, find)| Some((find.name.clone(), Value::Text(request.way(self.pack, at)?.name.clone()))));
+        let outcome = outcome.map_or(Value::Null, |outcome| match outcome {
+            Outcome::Met => "met".into(),
+            Outcome::Refused => "refused".into(),
+            Outcome::GivenUp => "given_up".into(),
+        });
+        let gone =
+            [("outcome", outcome), ("found", Value::Object(found.collect())), ("ways", Value::Object(ways.collect()))];
+        let own = request.memory.fields().iter().cloned();
+        Value::Object(own.chain(gone.map(|(name, value)| (Text::const_new(name), value))).collect())
     }
 
     /// The rules that a request has been found to keep, and that no other wish for a part of it could break.
     fn settled(&self, request: &Request, last: &Gold) -> Vec<RuleId> {
-        let fixed = self.pack.errands.checks.iter().filter(|check| check.retry.is_none()).map(|check| check.rule);
+        let fixed = self.pack.errands.checks.iter().filter(|check| check.retry.is_empty()).map(|check| check.rule);
         fixed.filter(|rule| request.cleared.contains(rule) || last.tested.contains(rule)).collect()
     }
 
-    /// Notes what the assistant now knows for the rest of the dialogue.
+    /// Notes what the assistant now knows for the rest of the request, and of the dialogue.
     fn learn(&mut self, request: &mut Request) {
         let Some(last) = self.talk.exchanges.last() else { return };
         for (at, find) in self.pack.errands.finds.iter_enumerated() {
-            let is_news = find.once && !last.values[at.number()].is_null() && !request.known.contains(&at);
+            let value = &last.values[at.number()];
+            if find.named && !value.is_null() && request.named.iter().all(|(named, _)| *named != at) {
+                request.named.push((at, value.clone()));
+            }
+            let is_news = find.once && !value.is_null() && !request.known.contains(&at);
             if let Some(put) = request.put[at].clone().filter(|_| is_news) {
                 request.known.push(at);
                 self.earlier.push((at, put));

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use chrono::TimeDelta;
 
-use super::gold::{self, Gold, wire};
+use super::calls::wire;
+use super::gold::{self, Gold};
 use super::talk::Player;
 use super::{Exchange, QUESTION, Reply, Request, Says, move_of};
 use crate::base::random::Draw;
@@ -136,6 +137,10 @@ impl Player<'_, '_> {
             let (result, Origin::Called { tool, arguments }) = (&obtained.result, &obtained.result.origin) else {
                 continue;
             };
+            // An earlier write's result only stands in for a lookup.
+            if obtained.read.is_some() && pack.tools[*tool].writes() {
+                continue;
+            }
             let (key, in_view, find) = match (&obtained.read, obtained.read.is_none().then(|| planned.next()).flatten())
             {
                 (Some(key), _) => (key.clone(), true, None),

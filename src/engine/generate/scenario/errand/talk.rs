@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use chrono::{NaiveDateTime, NaiveTime, TimeDelta};
 
-use super::request::{Drawer, Put};
+use super::request::Put;
+use super::truth::Drawer;
 use super::{Exchange, Reply, Request, Says};
 use crate::base::random::{Draw, Random};
 use crate::base::value::{Text, Value};
@@ -154,7 +155,7 @@ impl<'a> Player<'a, '_> {
     fn play(&mut self, course: &mut Course, mix: &Mix, saved: &mut Vec<Saved>) -> Result<(), DeadEnd> {
         let (errands, [fewest, most]) = (&self.pack.errands.all, self.recipe.settings.turns);
         let of = |after_refusal: bool| -> Vec<ErrandId> {
-            let fits = |errand: &Errand| errand.after_refusal == after_refusal && errand.follows.is_empty();
+            let fits = |errand: &Errand| errand.after_refusal == after_refusal && !errand.is_sequel();
             errands.keys().filter(|at| fits(&errands[*at])).collect()
         };
         let share = self.recipe.share(Move::Forbidden, 0.5);
