@@ -75,6 +75,7 @@ const TYPE_ERRORS: &[&str] = &[
     "'type' object is not subscriptable",
     "for |: 'type'",
     "for %: 'str'",
+    "between instances of 'set' and 'set'",
     "for *: 'datetime.timedelta' and 'float'",
 ];
 

@@ -41,12 +41,15 @@ def _or_in_place(left: Any, right: Any) -> Any:
     return left | right
 
 
-def _is_subset(left: Any, right: Any) -> bool:
-    return not [item for item in left if item not in right]
+def _is_set(value: Any) -> bool:
+    return type(value).__name__ in ("set", "frozenset", "dict_keys", "dict_items")
 
 
-def _is_superset(left: Any, right: Any) -> bool:
-    return not [item for item in right if item not in left]
+def _compare(left: Any, right: Any, relation: Any) -> Any:
+    if not (_is_set(left) and _is_set(right)):
+        return relation(left, right)
+    only_left, only_right = len(set(left) - set(right)), len(set(right) - set(left))
+    return 0 in (only_left, only_right) and relation(only_left, only_right)
 
 
 def _merged(*parts: Any) -> Any:

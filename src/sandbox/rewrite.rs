@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ruff_python_ast::helpers::any_over_body;
 use ruff_python_ast::visitor::source_order::{self, SourceOrderVisitor};
 use ruff_python_ast::{Alias, Arguments, CmpOp, Expr, ExprAttribute, ExprGenerator, Operator, Stmt, StmtImportFrom};
 use ruff_text_size::{Ranged, TextRange, TextSize};
@@ -21,7 +22,8 @@ pub struct Program {
 
 pub fn rewrite(code: &str) -> Result<Program, Fault> {
     let statements = python::parse(code)?;
-    let mut rewriter = Rewriter { code, has_durations: code.contains("datetime"), ..Rewriter::default() };
+    let (has_durations, has_sets) = (code.contains("datetime"), any_over_body(&statements, makes_set));
+    let mut rewriter = Rewriter { code, has_durations, has_sets, ..Rewriter::default() };
     rewriter.visit_body(&statements);
     if rewriter.returns_outside {
         return Err(Fault::new(Reason::Syntax, "`return` outside a function"));
@@ -54,6 +56,7 @@ struct Rewriter<'a> {
     /// The attributes that are passed as functions.
     callbacks: Vec<TextRange>,
     has_durations: bool,
+    has_sets: bool,
     /// How many function definitions are open.
     functions: usize,
     returns_outside: bool,
@@ -276,15 +279,17 @@ impl<'a> SourceOrderVisitor<'a> for Rewriter<'a> {
                 self.insert(expr.end(), ")");
             }
             Expr::Compare(test)
-                if let ([operator], [right]) = (&test.ops[..], &test.comparators[..])
-                    && let Some(function) = of_sets(*operator)
-                    && (is_set(&test.left) || is_set(right)) =>
+                if let ([operator @ (CmpOp::Lt | CmpOp::LtE | CmpOp::Gt | CmpOp::GtE)], [right]) =
+                    (&test.ops[..], &test.comparators[..])
+                    && self.has_sets
+                    && !test.left.is_literal_expr()
+                    && !right.is_literal_expr() =>
             {
-                self.open(TextRange::empty(expr.start()), function, "");
+                self.open(TextRange::empty(expr.start()), "_compare", "");
                 self.visit_expr(&test.left);
                 self.replace(self.find(operator.as_str(), test.left.end()), ",");
                 self.visit_expr(right);
-                self.insert(expr.end(), ")");
+                self.insert(expr.end(), &format!(", lambda _left, _right: _left {} _right)", operator.as_str()));
             }
             Expr::Attribute(method) if method.value.as_name_expr().is_some_and(|name| name.id == "str") => {
                 self.replace(method.range, &format!("(lambda _text, *_rest: _text.{}(*_rest))", method.attr));
@@ -353,17 +358,11 @@ impl<'a> SourceOrderVisitor<'a> for Rewriter<'a> {
     }
 }
 
-/// The function that compares two sets in an operator's place.
-fn of_sets(operator: CmpOp) -> Option<&'static str> {
-    match operator {
-        CmpOp::LtE => Some("_is_subset"),
-        CmpOp::GtE => Some("_is_superset"),
-        _ => None,
+/// Whether an expression may make a set. Code with no such expression compares none.
+fn makes_set(expr: &Expr) -> bool {
+    match expr {
+        Expr::Name(name) => matches!(name.id.as_str(), "set" | "frozenset"),
+        Expr::Attribute(method) => matches!(method.attr.as_str(), "keys" | "items"),
+        _ => matches!(expr, Expr::Set(_) | Expr::SetComp(_)),
     }
-}
-
-/// Whether an expression is a set by its very form.
-fn is_set(expr: &Expr) -> bool {
-    let called = expr.as_call_expr().and_then(|call| call.func.as_name_expr());
-    matches!(expr, Expr::Set(_) | Expr::SetComp(_)) || called.is_some_and(|name| name.id == "set")
 }

@@ -165,6 +165,7 @@ fn what_the_prompt_lists_as_lacking_is_unsupported() {
         "from pathlib import Path",
         "import heapq\nheapq.heapify([])",
         "(1).bit_length()",
+        "{1} < {1, 2} < {1, 2, 3}",
         "import math\nmath.dist",
     ];
     let uses: Vec<String> = uses.chain(others.map(String::from)).collect();
