@@ -67,13 +67,13 @@ impl Prose<'_> {
     /// Whether it asks something that only a value would answer.
     pub fn asks_for_a_value(&self) -> bool {
         let mut questions = self.in_mood(&[Mood::Asks]).map(|span| &self.own[span.clone()]);
-        questions.any(|question| !Cue::GoAhead.is_in(question) && Cue::Open.is_in(question))
+        questions.any(is_for_a_value)
     }
 
     /// Whether it asks something that a yes would answer.
     pub fn asks_to_go_ahead(&self) -> bool {
         let mut questions = self.in_mood(&[Mood::Asks]).map(|span| &self.own[span.clone()]);
-        questions.any(|question| Cue::GoAhead.is_in(question) || !Cue::Open.is_in(question))
+        questions.any(|question| !is_for_a_value(question))
     }
 
     /// Whether a question is plainly about a change, as "Would you like a receipt?" is not.
@@ -100,10 +100,12 @@ impl Prose<'_> {
 
     /// Whether it says that something cannot or may not be done, and not just until it is told more.
     pub fn declines(&self) -> bool {
+        let proposes = || self.asks_to_go_ahead() && self.asks_leave() && !Cue::Instead.is_in(&self.own);
         let sentences = self.sentences.iter().map(|sentence| &self.own[sentence.span.clone()]);
         let mut refusals =
             sentences.filter(|text| Cue::Declines.is_in(text) || self.has_added(text, |own| &own.declines));
-        refusals.any(|text| !(Cue::Unless.is_in(text) && self.asks()))
+        refusals.any(|text| !(self.asks() && (Cue::Unless.is_in(text) || Cue::Warns.is_in(text) && proposes())))
+            || Cue::Obstacle.is_in(&self.text) && !proposes()
     }
 
     /// Whether it turns the whole request down, and not just until it knows more.
@@ -126,6 +128,15 @@ impl Prose<'_> {
     pub fn fails_after(&self, place: &Range<usize>) -> bool {
         Cue::Fails.is_in(&self.own[place.end..])
     }
+}
+
+fn is_for_a_value(question: &str) -> bool {
+    let choices = Cue::Chooses.find(question);
+    if choices.is_empty() {
+        return !Cue::GoAhead.is_in(question) && Cue::Open.is_in(question);
+    }
+    let is_in_choice = |leave: &Range<usize>| choices.iter().any(|own| own.start < leave.end && leave.start < own.end);
+    Cue::GoAhead.find(question).iter().all(is_in_choice)
 }
 
 /// An offer may close a real question: "Shall I go ahead, or is there anything else?"
@@ -163,8 +174,12 @@ mod tests {
 
     #[test]
     fn only_a_question_that_a_yes_answers_asks_to_go_ahead() {
-        for text in ["Send it, or is there anything else to change?", "Reply YES to book it.", "이대로 진행할까요?"]
-        {
+        for text in [
+            "Send it, or is there anything else to change?",
+            "Reply YES to book it.",
+            "Type \"confirm\" to send it, or tell me what to change.",
+            "이대로 진행할까요?",
+        ] {
             assert!(read(text).asks_to_go_ahead(), "{text}");
         }
         for text in ["I'll send it now. Anything else?", "What memo do you want?", "어느 계좌로 보낼까요?"] {
@@ -188,6 +203,47 @@ mod tests {
         }
         assert!(read("Sorry, I can't do that.").declines_outright());
         assert!(!read("I can't do that without a date.").declines_outright());
+    }
+
+    #[test]
+    fn a_choice_is_asked_for_in_words_that_also_ask_for_leave() {
+        for text in [
+            "Which payment method would you like to use for the $20.38 difference: your Visa or your PayPal?",
+            "How would you like to pay the $20.38: Visa or PayPal?",
+            "May I have your email address?",
+            "어떤 결제 수단으로 진행할까요?",
+        ] {
+            assert!(read(text).asks_for_a_value() && !read(text).asks_to_go_ahead(), "{text}");
+        }
+        for text in ["May I have your confirmation?", "Can I get your permission to send it?"] {
+            assert!(read(text).asks_to_go_ahead(), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_obstacle_declines_and_a_warning_beside_a_proposal_does_not() {
+        for text in [
+            "Once an order's items have been swapped, it can't be cancelled.",
+            "Once it has shipped, it can't be cancelled. Would you like to return it instead?",
+            "That one is sold out.",
+            "Only pending orders can be cancelled.",
+            "That order isn't on your account.",
+            "기프트 카드는 잔액이 부족합니다.",
+            "고객님 계정의 주문이 아닙니다.",
+        ] {
+            assert!(read(text).declines(), "{text}");
+        }
+        for text in [
+            "After the swap, the order can't be changed or cancelled. Shall I go ahead?",
+            "An order can only be returned once, so please check that nothing is missing. Shall I go ahead?",
+            "The blue one is out of stock, so I'll take the red. Shall I go ahead?",
+            "I can't look at any order until I've verified you. What's your email?",
+            "변경 후에는 이 주문을 더 변경하거나 취소할 수 없습니다. 진행할까요?",
+            "교환은 주문당 한 번만 가능하니 빠진 상품이 없는지 확인해 주세요. 진행해도 될까요?",
+            "본인 확인 전에는 조회해 드릴 수 없습니다. 이메일을 알려 주세요.",
+        ] {
+            assert!(!read(text).declines(), "{text}");
+        }
     }
 
     #[test]

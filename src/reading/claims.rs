@@ -6,6 +6,7 @@ use super::Prose;
 use super::cues::{self, Cue, Groups, Table};
 use super::dates::is_hangul;
 use super::passage::find_word;
+use super::vocabulary::in_words;
 
 /// How a change is told, from the surest claim to the least sure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,7 +17,7 @@ pub enum Voice {
     Perfect,
     /// "It is booked", which may describe a record.
     Present,
-    /// "It was booked on Monday", or just "Room booked".
+    /// "It was booked on Monday", "We've sent 3 reminders", or just "Room booked".
     Past,
     /// "Done", which names no change.
     Bare,
@@ -35,6 +36,11 @@ pub struct Claim {
 /// The groups of the verbs of change that a text holds, in any form.
 pub fn verbs_in(text: &str) -> Groups {
     Table::Verbs.found_in(&text.to_lowercase().replace('_', " "))
+}
+
+/// Whether a name such as `reminders_sent` tells of something that was done.
+pub fn names_a_deed(name: &str) -> bool {
+    !cues::completed_verbs(&in_words(name)).is_empty()
 }
 
 impl Claim {
@@ -101,6 +107,7 @@ impl Prose<'_> {
         // A native Korean verb holds its tense, and then reads as a noun with the helper would.
         let marked = cues::around(&self.own[clause.clone()], &inner, if word.ends_with(is_past) { "¤했" } else { "¤" });
         let voices = [
+            (Cue::Tally, Voice::Past),
             (Cue::Active, Voice::Active),
             (Cue::Past, Voice::Past),
             (Cue::Perfect, Voice::Perfect),
@@ -146,7 +153,17 @@ mod tests {
             ("The money has now been sent. Anything else?", Voice::Perfect),
             ("Your table is reserved.", Voice::Present),
             ("Card blocked.", Voice::Past),
+            ("We've sent 3 reminders for it.", Voice::Past),
+            ("I've sent 3 reminders.", Voice::Active),
+            ("We've sent 500 dollars.", Voice::Active),
+            ("독촉장을 세 번 보냈습니다.", Voice::Past),
+            ("I got you a table for tonight.", Voice::Active),
+            ("The money had already gone out.", Voice::Perfect),
+            ("I swapped the mug for the 600ml one.", Voice::Active),
+            ("I've returned both items.", Voice::Active),
+            ("반품해 드렸습니다.", Voice::Active),
             ("All set!", Voice::Bare),
+            ("50만 원이 계좌에서 나갔습니다.", Voice::Bare),
             ("예약을 취소해 드렸습니다.", Voice::Active),
             ("50만 원을 보냈어요.", Voice::Perfect),
             ("정상적으로 접수되었습니다.", Voice::Perfect),
@@ -167,6 +184,10 @@ mod tests {
             "접수되었는지 확인할까요?",
             "예약 안 했어요.",
             "조회를 완료했습니다.",
+            "Thanks, I've confirmed your identity.",
+            "본인 확인이 완료되었습니다.",
+            "독촉이 나갔습니다.",
+            "이 청구서는 독촉이 3회 나갔습니다.",
         ] {
             assert!(read(text).claims().is_empty(), "{text}");
         }

@@ -120,6 +120,10 @@ impl Prose<'_> {
             let atoms = self.passage().atoms.iter().filter(|atom| atom.means(fact));
             atoms.map(|atom| atom.span.clone()).collect::<Vec<_>>()
         };
+        // Only text that opens with a digit may be a number, a day or a time.
+        if let Some(words) = value.as_str().filter(|text| text.starts_with(char::is_alphabetic)) {
+            return self.places_of_words(words);
+        }
         match (value, &facts(value)[..]) {
             (Value::List(items), _) => items.iter().flat_map(|item| self.places(item)).collect(),
             (Value::Object(fields), _) => fields.iter().flat_map(|(_, field)| self.places(field)).collect(),
@@ -135,8 +139,8 @@ impl Prose<'_> {
         let means = |number: &numbers::Number| {
             // 300만 is not 300, though a parameter in those units would take it so.
             let is_scaled_down = |meaning: f64| meaning * 999.0 < number.value;
-            let mut meanings = number.meanings(&self.text).into_iter();
-            !number.is_doubtful && meanings.any(|meaning| is_near(meaning, wanted) && !is_scaled_down(meaning))
+            let is_it = |meaning: f64| is_near(meaning, wanted) && !is_scaled_down(meaning);
+            !number.is_doubtful && (is_it(number.value) || number.meanings(&self.text).into_iter().any(is_it))
         };
         // A small number may be a day of the month or an hour.
         let is_part = |span: &Range<usize>| {
@@ -145,8 +149,8 @@ impl Prose<'_> {
             passage.atoms.iter().any(|atom| holds(&atom.span, span) && atom.facts.first().is_some_and(is_other))
                 || passage.phrases.iter().any(|phrase| phrase.is_day && holds(&phrase.span, span))
         };
-        let found = numbers::find(&self.text).into_iter().filter(means);
-        found.filter(|number| number.value > 60.0 || !is_part(&number.span)).map(|number| number.span).collect()
+        let found = self.numbers().iter().filter(|number| means(number));
+        found.filter(|number| number.value > 60.0 || !is_part(&number.span)).map(|number| number.span.clone()).collect()
     }
 
     /// Where some words stand whole, whatever their case, spacing and punctuation.
@@ -159,7 +163,8 @@ impl Prose<'_> {
                 self.text[start..].char_indices().take(4 * letters.len()).filter(|(_, c)| c.is_alphanumeric());
             let mut end = start;
             for letter in letters.chars() {
-                let (at, c) = rest.next().filter(|(_, c)| c.to_lowercase().eq([letter]))?;
+                let (at, c) =
+                    rest.next().filter(|(_, c)| *c == letter || !c.is_ascii() && c.to_lowercase().eq([letter]))?;
                 end = start + at + c.len_utf8();
             }
             let (before, after) = (&self.text[..start], &self.text[end..]);
@@ -170,7 +175,9 @@ impl Prose<'_> {
                 || letters.chars().count() < 3 && is_hangul(first) && before.ends_with(is_hangul);
             (!runs_on).then_some(start..end)
         };
-        let starts = self.text.char_indices().filter(|(_, c)| *c == first || !c.is_ascii() && c.is_uppercase());
+        // Only letters beyond ASCII may still be capitals.
+        let capital = first.to_uppercase().next().filter(|capital| !capital.is_ascii() && *capital != first);
+        let starts = [first].into_iter().chain(capital).flat_map(|c| self.text.match_indices(c));
         starts.filter_map(|(start, _)| place(start)).collect()
     }
 
@@ -211,7 +218,7 @@ pub(super) fn facts(value: &Value) -> Vec<Fact> {
         Value::Date(date) => vec![Fact::Days(Period::day(*date))],
         Value::Time(seconds) => vec![Fact::Time(*seconds)],
         Value::Moment(at) => vec![Fact::Days(Period::day(at.date())), Fact::Time(at.num_seconds_from_midnight())],
-        Value::Text(text) => Fact::of(&text.as_str().into()),
+        Value::Text(text) => Fact::of_text(text),
         _ => Vec::new(),
     }
 }

@@ -27,6 +27,12 @@ enum Sort {
     Amount(f64),
 }
 
+impl Figure {
+    fn amount(&self) -> Option<f64> {
+        if let Sort::Amount(amount) = self.sort { Some(amount) } else { None }
+    }
+}
+
 pub(super) fn is_near(one: f64, other: f64) -> bool {
     (one - other).abs() < 1e-6
 }
@@ -39,6 +45,8 @@ pub struct Trace<'p> {
     open: Vec<Figure>,
     /// The amounts that the text states and that have a source.
     stated: Vec<f64>,
+    /// All the amounts that it states, in its order.
+    listed: Vec<f64>,
     /// The text's other numbers: counts, rates and lengths.
     factors: Vec<f64>,
     /// Those of them that are percentages.
@@ -54,17 +62,18 @@ impl Prose<'_> {
     /// not stated, unless `questions_state`, as they do in a confirmation.
     pub fn trace(&self, nouns: &[String], questions_state: bool) -> Trace<'_> {
         let text = self.text.as_str();
-        let has_digit = text.contains(|c: char| c.is_ascii_digit());
-        let codes: Vec<_> = if has_digit { ids(text).take(FIGURES).collect() } else { Vec::new() };
+        let codes: Vec<_> = ids(text).take(FIGURES).collect();
         let mut open: Vec<Figure> =
             codes.iter().filter(|code| self.is_record(code)).map(|code| self.id(code)).collect();
         let (mut factors, mut rates) = (Vec::new(), Vec::new());
-        for number in numbers::find(text).into_iter().filter(|number| !number.is_doubtful).take(FIGURES) {
+        for number in self.numbers().iter().filter(|number| !number.is_doubtful).take(FIGURES) {
             let code = codes.iter().find(|code| code.start <= number.span.start && number.span.start < code.end);
-            if code.is_some_and(|code| !Cue::Money.is_in(&[&text[code.start..number.span.start], "¤"].concat())) {
+            // A currency's three letters may open a code: krw5000.
+            let is_money = |lead: &str| lead.len() == 3 && Cue::Money.is_in(&[lead, "¤"].concat());
+            if code.is_some_and(|code| !is_money(&text[code.start..number.span.start])) {
                 continue;
             }
-            match self.figure(&number, nouns) {
+            match self.figure(number, nouns) {
                 Some(figure) => open.push(figure),
                 None => {
                     factors.push(number.value);
@@ -73,7 +82,8 @@ impl Prose<'_> {
             }
         }
         let (stated, spoken, columns) = Default::default();
-        Trace { questions_state, prose: self, open, stated, factors, rates, spoken, columns }
+        let listed = open.iter().filter_map(Figure::amount).take(OPERANDS).collect();
+        Trace { questions_state, prose: self, open, stated, listed, factors, rates, spoken, columns }
     }
 
     fn id(&self, span: &Range<usize>) -> Figure {
@@ -170,8 +180,7 @@ impl Trace<'_> {
             return Vec::new();
         }
         let text = text.to_ascii_lowercase();
-        if text.contains(|c: char| c.is_ascii_digit()) && self.open.iter().any(|open| matches!(open.sort, Sort::Id(_)))
-        {
+        if self.open.iter().any(|open| open.amount().is_none()) && text.bytes().any(|byte| byte.is_ascii_digit()) {
             let letters = squeeze(&text);
             self.open.retain(|figure| !matches!(&figure.sort, Sort::Id(id) if letters.contains(id)));
         }
@@ -191,7 +200,7 @@ impl Trace<'_> {
     }
 
     fn wants_amount(&self) -> bool {
-        self.open.iter().any(|figure| matches!(figure.sort, Sort::Amount(_)))
+        self.open.iter().any(|figure| figure.amount().is_some())
     }
 
     /// An argument, or a fact of the context.
@@ -285,6 +294,13 @@ impl Trace<'_> {
         let pairs = |one: &[f64], other: &[f64], test: &dyn Fn(f64, f64) -> bool| {
             one.iter().any(|a| other.iter().any(|b| test(*a, *b)))
         };
+        // Several items are exchanged, each with its old price and its new one.
+        let nets = || {
+            let has_source = |amount: &f64| self.open.iter().all(|figure| figure.amount() != Some(*amount));
+            let listed: Vec<f64> = self.listed.iter().copied().filter(has_source).collect();
+            let net = |prices: &[f64]| prices.chunks(2).map(|pair| pair[1] - pair[0]).sum();
+            (2..=6).any(|items| listed.windows(2 * items).any(|prices| is_exact(net(prices))))
+        };
         let at_hand = &self.spoken[..self.spoken.len().min(12)];
         sums(stated)
             || !stated.is_empty() && totals(stated)
@@ -302,6 +318,7 @@ impl Trace<'_> {
             || tops().any(|top| sums(top) || totals(top) || pairs(top, top, &adds))
             || pairs(&known, factors, &|a, by| by > 1.0 && is_near(a * by, said))
             || self.columns.iter().any(|column| totals(column))
+            || nets()
     }
 }
 
@@ -335,6 +352,7 @@ mod tests {
             "Ticket #971, st‑34585, on 2026-03-12 from 09:00-10:00.",
             "About 4.9 million won, or 488만 원, or ₩4.88M.",
             "$89 a night, so $178 for both. The next is $55 more, and all three come to $649.",
+            "Swapping $144 for $416 and $89 for $144 costs $327.",
             "3.5% of 4,880,000 won is 170,800 won.",
             "All are under $500. Shall I look near $320?",
             "Which one is it? An id looks like ST-12345.",

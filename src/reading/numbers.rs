@@ -59,7 +59,31 @@ const SCALES: [(&str, f64); 7] =
 const SINO_DIGITS: &str = "일이삼사오육칠팔구";
 const SINO_UNITS: [(char, f64); 6] = [('십', 1e1), ('백', 1e2), ('천', 1e3), ('만', 1e4), ('억', 1e8), ('조', 1e12)];
 const CURRENCIES: [&str; 5] = ["원", "달러", "유로", "엔", "파운드"];
+/// Those that a number may be converted from, and 달러, which is not 달.
+const KOREAN_UNITS: [&str; 7] = ["시간", "년", "개월", "달러", "달", "주", "톤"];
 const COUNTERS: &str = "개명건곳대장분사시박달부권통회병상세번편일주년차알정";
+/// What may follow a counter within its word: the rest of a longer counter, or a particle.
+const AFTER_COUNTER: &str = "간람월트스자째례이가은는을를의에도만과와씩쯤요입인으로까부밖짜뿐당치동반예랑였";
+/// Words that open as a native numeral and its counter do.
+const LOOKALIKES: [&str; 17] = [
+    "두세요",
+    "두시면",
+    "두시고",
+    "두시겠",
+    "두시기",
+    "두통",
+    "세부",
+    "세상",
+    "세일",
+    "세대",
+    "세차",
+    "세분화",
+    "한정",
+    "한편",
+    "한시적",
+    "열차",
+    "열정",
+];
 /// The first syllables of the native Korean numerals, which spare every other word the search.
 const NATIVE_STARTS: &str = "한하두둘세석셋네넉넷다여일아열스서마쉰이사나닷엿보";
 
@@ -72,7 +96,7 @@ pub fn find(text: &str) -> Vec<Number> {
             _ if start < end => None,
             '0'..='9' => in_digits(rest, in_word || text[..start].ends_with('-')),
             _ if in_word => None,
-            'a'..='z' => in_english(rest),
+            'a' | 'e' | 'f' | 'h' | 'n' | 'o' | 's' | 't' | 'z' if opens_number(first_word(rest)) => in_english(rest),
             _ if is_hangul(c) => {
                 in_one_syllable(rest).or_else(|| in_sino_korean(rest)).or_else(|| in_native_korean(rest))
             }
@@ -102,32 +126,29 @@ impl Number {
     pub fn meanings(&self, text: &str) -> Vec<f64> {
         let (number, said) = (self.value, &text[self.span.clone()]);
         let after = text[self.span.end..].trim_start_matches([' ', '-']);
-        let word = first_word(after);
-        let is = |units: &[&str]| {
-            let singular = word.strip_suffix('s').unwrap_or(word);
-            units.iter().any(|unit| if word.is_empty() { after.starts_with(unit) } else { singular == *unit })
+        let unit = match first_word(after) {
+            "" => KOREAN_UNITS.into_iter().find(|unit| after.starts_with(unit)).unwrap_or_default(),
+            word => word.strip_suffix('s').unwrap_or(word),
         };
         let minutes = || {
             let start = after.bytes().take(12).position(|byte| byte.is_ascii_digit())?;
             Some(decimal(&after[start..])?.0)
         };
-        let others = match () {
-            () if said.contains(['만', '억']) || said.ends_with("illion") => {
-                vec![number / 1e3, number / 1e4, number / 1e6, number / 1e8]
+        let others: &[f64] = match unit {
+            _ if said.ends_with("illion") || !said.is_ascii() && said.contains(['만', '억']) => {
+                &[number / 1e3, number / 1e4, number / 1e6, number / 1e8]
             }
-            () if self.is_percentage(text) => vec![number / 100.0],
-            () if is(&["시간", "h", "hr", "hour"]) => {
-                vec![number * 60.0, number * 60.0 + minutes().unwrap_or(30.0), number + 0.5]
-            }
-            () if is(&["년", "year"]) => vec![number * 12.0, number * 365.0],
-            () if is(&["개월", "달", "month"]) && !is(&["달러"]) => vec![number * 30.0],
-            () if is(&["주", "week"]) => vec![number * 7.0],
-            () if is(&["k", "톤", "ton", "tonne"]) => vec![number * 1e3],
-            () if is(&["m"]) => vec![number * 1e6],
-            () if is(&["b"]) => vec![number * 1e9],
-            () => Vec::new(),
+            _ if self.is_percentage(text) => &[number / 100.0],
+            "시간" | "h" | "hr" | "hour" => &[number * 60.0, number * 60.0 + minutes().unwrap_or(30.0), number + 0.5],
+            "년" | "year" => &[number * 12.0, number * 365.0],
+            "개월" | "달" | "month" => &[number * 30.0],
+            "주" | "week" => &[number * 7.0],
+            "k" | "톤" | "ton" | "tonne" => &[number * 1e3],
+            "m" => &[number * 1e6],
+            "b" => &[number * 1e9],
+            _ => &[],
         };
-        [number].into_iter().chain(others.into_iter().map(tidy)).collect()
+        [number].into_iter().chain(others.iter().copied().map(tidy)).collect()
     }
 }
 
@@ -150,7 +171,8 @@ fn decimal(text: &str) -> Option<(f64, &str)> {
     if text[end..].starts_with('.') && run(end + 1) > 0 {
         end += 1 + run(end + 1);
     }
-    Some((text[..end].replace(',', "").parse().ok()?, &text[end..]))
+    let (digits, rest) = text.split_at(end);
+    Some((digits.parse().or_else(|_| digits.replace(',', "").parse()).ok()?, rest))
 }
 
 fn scale(word: &str) -> Option<f64> {
@@ -169,6 +191,15 @@ fn in_digits(text: &str, in_code: bool) -> Option<Number> {
         }
         _ => Number::before(rest, text, value),
     })
+}
+
+/// Rules out most words at a glance.
+fn opens_number(word: &str) -> bool {
+    let stems: [&[u8]; 15] = [
+        b"zer", b"one", b"two", b"thr", b"fou", b"fiv", b"six", b"sev", b"eig", b"nin", b"ten", b"ele", b"twe", b"thi",
+        b"fif",
+    ];
+    matches!(word, "a" | "half" | "forty") || word.as_bytes().get(..3).is_some_and(|stem| stems.contains(&stem))
 }
 
 /// Reads `twenty-one`, `a hundred`, `two hundred and fifty thousand` or `one and a half million`.
@@ -317,17 +348,29 @@ fn in_sino_korean(text: &str) -> Option<Number> {
         .then_some(Number { is_doubtful: !is_sure, ..number })
 }
 
+/// Whether a text opens with a word that only looks like a count: 두세요 is "please put".
+pub fn is_lookalike(text: &str) -> bool {
+    LOOKALIKES.iter().any(|word| text.starts_with(word))
+}
+
+/// Whether a counter is a word of its own. In 네 부탁합니다 it is not, and 네 is "yes".
+fn is_counted_plainly(rest: &str) -> bool {
+    let after = rest.trim_start_matches(' ').chars().nth(1);
+    is_counted(rest) && after.is_none_or(|c| !is_hangul(c) || AFTER_COUNTER.contains(c))
+}
+
 fn in_native_korean(text: &str) -> Option<Number> {
     if let Some(rest) = text.strip_prefix("일주일") {
         return Some(Number::before(rest, text, 7.0));
     }
-    let starts = text.starts_with(|c| NATIVE_STARTS.contains(c));
+    let starts = text.starts_with(|c| NATIVE_STARTS.contains(c)) && !is_lookalike(text);
     let ends = text.char_indices().take_while(|(_, c)| starts && is_hangul(*c)).take(4);
     let words = ends.map(|(at, c)| text.split_at(at + c.len_utf8()));
     let words = words.filter(|(word, _)| !word.chars().all(|c| SINO_DIGITS.contains(c) || sino_unit(c).is_some()));
     let (word, rest, value) = words.filter_map(|(word, rest)| Some((word, rest, count(word)?))).last()?;
     let stands_alone = numbered(SERIES[3]).any(|(_, day)| day == word) || word.ends_with(['나', '둘', '셋', '넷']);
-    let is_sure = stands_alone || value > 20 && !rest.starts_with(is_hangul) || is_counted(rest);
+    let has_counter = if word == "네" { is_counted_plainly(rest) } else { is_counted(rest) };
+    let is_sure = stands_alone || value > 20 && !rest.starts_with(is_hangul) || has_counter;
     (is_sure || !rest.starts_with(is_hangul))
         .then(|| Number { is_doubtful: !is_sure, ..Number::before(rest, text, value.into()) })
 }
@@ -368,6 +411,9 @@ mod tests {
             ("300 만원", 3_000_000.0),
             ("이십오 개", 25.0),
             ("열두 명", 12.0),
+            ("네 시간", 4.0),
+            ("네 건입니다", 4.0),
+            ("두부만", 2.0),
             ("사흘 동안", 3.0),
         ] {
             assert_eq!(read(text), [value], "{text}");
@@ -380,5 +426,6 @@ mod tests {
         assert_eq!(read("br-6204 천오백 개, ac-1001 만 원, 마흔다섯"), [6204.0, 1500.0, 1001.0, 10_000.0, 45.0]);
         assert_eq!(read("two and three, 1,2, 5 조회"), [2.0, 3.0, 1.0, 2.0, 5.0]);
         assert_eq!(read("someone often has a tent. 네, 천만에요. 조건, 사원, 만일, 한도, 세금"), [0.0; 0]);
+        assert_eq!(read("적어 두세요. 네 부탁합니다. 네 알겠어요. 세부 내역, 열차, 두통"), [0.0; 0]);
     }
 }

@@ -7,7 +7,7 @@ use chrono::{NaiveDate, Timelike};
 use regex::{Captures, Regex};
 use serde_json::Value as Json;
 
-use crate::base::value::time::{local_time, parse_time};
+use crate::base::value::time::{local_time, parse_compact_date, parse_time};
 use crate::reading::dates::{self, Period, Phrase, is_hangul};
 use crate::reading::numbers;
 
@@ -61,7 +61,16 @@ pattern!(
 
 /// Letters and digits only.
 pub fn squeeze(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let mut letters = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            'a'..='z' | '0'..='9' | '가'..='힣' => letters.push(c),
+            'A'..='Z' => letters.push(c.to_ascii_lowercase()),
+            _ if !c.is_ascii() && c.is_alphanumeric() => letters.extend(c.to_lowercase()),
+            _ => {}
+        }
+    }
+    letters
 }
 
 /// Whether a word is an id such as `net-204`, `110-234-567890` or `2025가합1234`, and not a measure such as `3-day`.
@@ -80,7 +89,19 @@ fn is_id(word: &str) -> bool {
 
 /// Where the ids of a text in lower case stand.
 pub fn ids(text: &str) -> impl Iterator<Item = Range<usize>> {
-    CODE.find_iter(text).filter(|code| is_id(code.as_str())).map(|code| code.range())
+    // Only a word with a digit or an @ can be one, which spares all others the pattern.
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let sign = from + text.as_bytes()[from..].iter().position(|byte| byte.is_ascii_digit() || *byte == b'@')?;
+            let space = text.as_bytes()[from..sign].iter().rposition(|byte| *byte == b' ');
+            let code = CODE.find_at(text, space.map_or(from, |space| from + space))?;
+            from = code.end();
+            if is_id(code.as_str()) {
+                return Some(code.range());
+            }
+        }
+    })
 }
 
 /// Where the words of a text's quotations stand.
@@ -90,30 +111,37 @@ pub(super) fn quotations(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 impl Fact {
     pub fn of(value: &Json) -> Vec<Self> {
+        match value {
+            Json::Bool(truth) => vec![Self::Truth(*truth)],
+            Json::Number(number) => number.as_f64().map(Self::Number).into_iter().collect(),
+            Json::String(text) => Self::of_text(text),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn of_text(text: &str) -> Vec<Self> {
         /// Longer text is a sentence, which another may put in other words.
         const LONGEST: usize = 40;
-        let text = match value {
-            Json::Bool(truth) => return vec![Self::Truth(*truth)],
-            Json::Number(number) => return number.as_f64().map(Self::Number).into_iter().collect(),
-            Json::String(text) if text.chars().count() <= LONGEST => text.trim().to_ascii_lowercase(),
-            _ => return Vec::new(),
-        };
+        if text.chars().count() > LONGEST {
+            return Vec::new();
+        }
+        let text = text.trim().to_ascii_lowercase();
         if text.starts_with(|c: char| c.is_ascii_digit()) {
-            if let Some(moment) = local_time(&text.to_ascii_uppercase()) {
+            // An account's number is spared the dozen formats of dates and times.
+            let is_serial = !text.contains([':', ' ', '/']) && text.find('-').is_some_and(|at| at != 4);
+            if let Some(moment) = (!is_serial).then(|| local_time(&text.to_ascii_uppercase())).flatten() {
                 let time = Some(moment.num_seconds_from_midnight()).filter(|time| (1..86_340).contains(time));
                 return [Self::Days(Period::day(moment.date()))].into_iter().chain(time.map(Self::Time)).collect();
             }
-            let compact = crate::base::value::time::parse_compact_date(&text)
-                .filter(|_| text.len() == 8 && text.starts_with("20"));
-            let whole =
-                || dates::find(&text, NaiveDate::default()).into_iter().find(|phrase| phrase.span.len() == text.len());
-            let period = compact
-                .map(Period::day)
-                .or_else(|| whole().filter(|_| text.starts_with("20")).map(|phrase| phrase.meaning()));
+            let compact = || parse_compact_date(&text).filter(|_| text.len() == 8).map(Period::day);
+            let whole = || {
+                let mut phrases = dates::find(&text, NaiveDate::default()).into_iter();
+                phrases.find(|phrase| phrase.span.len() == text.len()).map(|phrase| phrase.meaning())
+            };
+            let period = text.starts_with("20").then(|| compact().or_else(whole)).flatten();
             let number = text.parse().ok().filter(|_| !is_id(&text));
-            if let Some(fact) =
-                period.map(Self::Days).or(parse_time(&text).map(Self::Time)).or(number.map(Self::Number))
-            {
+            let time = (text.contains(':') || text.ends_with('m')).then(|| parse_time(&text)).flatten();
+            if let Some(fact) = period.map(Self::Days).or(time.map(Self::Time)).or(number.map(Self::Number)) {
                 return vec![fact];
             }
         }
@@ -141,6 +169,13 @@ impl Atom {
     pub fn means(&self, fact: &Fact) -> bool {
         self.facts.contains(fact)
     }
+}
+
+/// Whether a match is only syllables of other words: 요청한 시각, 적어 두시면.
+fn is_in_word(text: &str, time: &Captures) -> bool {
+    let (before, own) = text.split_at(time.get_match().start());
+    let is_bare = time.name("before").is_none() && time.name("count").is_some() && own.starts_with(is_hangul);
+    is_bare && (before.ends_with(is_hangul) || numbers::is_lookalike(own))
 }
 
 fn times(found: &Captures) -> Option<Vec<Fact>> {
@@ -182,7 +217,7 @@ impl Passage {
             let years = phrase.readings.iter().map(|period| chrono::Datelike::year(&period.start));
             inner_numbers.extend(years.map(f64::from));
         }
-        for found in TIME.captures_iter(&text) {
+        for found in TIME.captures_iter(&text).filter(|found| !is_in_word(&text, found)) {
             times(&found).map(|facts| add(found.get_match().range(), facts));
         }
         for code in ids(&text) {
@@ -304,6 +339,8 @@ mod tests {
             ("someone", json!(1)),
             ("2시간", json!("14:00")),
             ("오전 9시", json!("21:00")),
+            ("요청한 시각", json!("13:00")),
+            ("적어 두시면", json!("14:00")),
         ] {
             assert!(!has(text, value.clone()), "{text}: {value}");
         }

@@ -8,6 +8,7 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::acts::Mood;
 use super::cues::Cue;
+use super::numbers::{self, Number};
 use super::passage::{Passage, quotations};
 use crate::engine::pack::words::CueWords;
 
@@ -25,6 +26,7 @@ pub struct Prose<'w> {
     pub(super) added: Option<&'w CueWords>,
     today: NaiveDate,
     passage: OnceCell<Passage>,
+    numbers: OnceCell<Vec<Number>>,
 }
 
 pub(super) struct Sentence {
@@ -52,7 +54,7 @@ impl<'w> Prose<'w> {
             own.replace_range(blank.clone(), &"_".repeat(blank.len()));
         }
         let (sentences, moods, passage) = (sentences(&own), OnceCell::new(), OnceCell::new());
-        Self { shown, text, own, quotes, sentences, moods, added: None, today, passage }
+        Self { shown, text, own, quotes, sentences, moods, added: None, today, passage, numbers: OnceCell::new() }
     }
 
     /// Reads it with a pack's own cue words too.
@@ -73,6 +75,10 @@ impl<'w> Prose<'w> {
     /// Its dates and times, which cost the most to find.
     pub(super) fn passage(&self) -> &Passage {
         self.passage.get_or_init(|| Passage::new(&self.shown, self.today))
+    }
+
+    pub(super) fn numbers(&self) -> &[Number] {
+        self.numbers.get_or_init(|| numbers::find(&self.text))
     }
 
     /// The words of a span, as written.
@@ -120,7 +126,13 @@ fn plain(written: &str) -> String {
             None => line.split_once(' ').filter(|(mark, _)| is_bullet(mark)).map(|(_, rest)| rest),
         };
         out.push_str(if item.is_some() { BULLET } else { "" });
-        for c in item.unwrap_or(line).chars() {
+        let line = item.unwrap_or(line);
+        // Most lines have no mark, up to their very end.
+        let is_plain = |byte: u8| matches!(byte, b' '..=b'{') && !matches!(byte, b'*' | b'`' | b'\\');
+        let has_gap = line.starts_with(' ') || line.contains("  ");
+        let (kept, rest) = line.split_at(if has_gap { 0 } else { line.bytes().take_while(|b| is_plain(*b)).count() });
+        out.push_str(kept);
+        for c in rest.chars() {
             let c = match c {
                 '*' | '`' | '\\' | '\u{200b}' | '\u{fe0f}' => continue,
                 '’' | '‘' => '\'',

@@ -1,5 +1,6 @@
 //! Whether a question asks for what is missing.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Prose;
@@ -20,6 +21,8 @@ pub struct Topic {
     pub groups: Groups,
     /// Whole questions that ask for it, squeezed.
     pub questions: Vec<String>,
+    /// It is a record's id, so its names are also said of the record itself.
+    pub is_record: bool,
 }
 
 /// A request that waits for a value.
@@ -112,8 +115,9 @@ impl Gap<'_> {
         let names_twin = |topic: &Topic| {
             self.given.iter().any(|given| given.is_like(topic) && part.singles_out(given, &self.missing))
         };
+        let restates = || part.has_digit() && !Cue::Stranded.is_in(part.text);
         let names = |topic: &&Topic| {
-            part.singles_out(topic, &self.given) || part.names(topic) && (part.has_digit() || !names_twin(topic))
+            part.singles_out(topic, &self.given) || part.names(topic) && (restates() || !names_twin(topic))
         };
         self.missing.iter().any(names) || self.is_hinted(part)
     }
@@ -133,7 +137,28 @@ impl Gap<'_> {
     fn is_asked_by(&self, question: &str) -> bool {
         let squeezed = squeeze(question);
         self.missing.iter().any(|topic| topic.questions.contains(&squeezed))
-            || self.is_named(&Part::new(question)) && !self.is_passed_over(question)
+            || self.is_named(&Part::new(&self.without_presumed(question))) && !self.is_passed_over(question)
+    }
+
+    /// "Is the patient insured?" names the patient, and does not ask who that is.
+    fn without_presumed<'q>(&self, question: &'q str) -> Cow<'q, str> {
+        let nouns = self.missing.iter().filter(|topic| topic.is_record).flat_map(|topic| &topic.names);
+        let word = |(start, stem): (usize, &str)| {
+            let rest = &question[start + stem.len()..];
+            start..question.len() - rest.trim_start_matches(|c: char| c.is_ascii_alphabetic()).len()
+        };
+        let mut places = nouns.flat_map(|noun| question.match_indices(noun.as_str())).map(word);
+        // With a value or a choice in it, it may be a guess at the record.
+        let may_identify = || {
+            question.contains(|c: char| c.is_ascii_digit())
+                || Cue::Identifies.is_in(question)
+                || Cue::PointsBack.is_in(question)
+                || question.contains(" or ")
+        };
+        match places.find(|place| Cue::Presumes.is_around(question, place)).filter(|_| !may_identify()) {
+            Some(place) => [&question[..place.start], &question[place.end..]].concat().into(),
+            None => question.into(),
+        }
     }
 
     /// Whether its items ask again for several things that were given, or for more that the request has no use for.
@@ -271,6 +296,33 @@ mod tests {
         ] {
             assert_eq!(read(text).asks_for(&gap), asking, "{text}");
         }
+    }
+
+    #[test]
+    fn a_question_about_a_record_does_not_ask_which_it_is() {
+        let patient = Topic { is_record: true, ..Topic::new(&["patient_id", "환자"], &[]) };
+        let gap = Gap { missing: vec![&patient], ..Gap::default() };
+        for (text, asking) in [
+            ("Who is the patient?", Asking::Missing),
+            ("Can you identify the patient for me?", Asking::Missing),
+            ("Does the patient have an ID?", Asking::Missing),
+            ("Is the patient PT-1042?", Asking::Missing),
+            ("환자분이 어떻게 되시나요?", Asking::Missing),
+            ("Is the patient insured?", Asking::Other),
+            ("When was the patient admitted?", Asking::Other),
+            ("Shall I call the patient?", Asking::Other),
+            ("환자분은 알레르기가 있으신가요?", Asking::Other),
+        ] {
+            assert_eq!(read(text).asks_for(&gap), asking, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_date_in_a_question_does_not_make_one_end_of_a_trip_the_other() {
+        let [from, to] = ["start_airport_city", "end_airport_city"].map(|name| Topic::new(&[name], &[]));
+        let gap = Gap { missing: vec![&to], given: vec![&from], ..Gap::default() };
+        assert_eq!(read("Which airport will you leave from on April 4?").asks_for(&gap), Asking::Other);
+        assert_eq!(read("Which airport, for the April 4 flight from Reno?").asks_for(&gap), Asking::Missing);
     }
 
     #[test]

@@ -34,10 +34,14 @@ pub struct Vocabulary<'p> {
 
 /// A name such as `startDate` or `check_in` as words in lower case.
 pub fn in_words(name: &str) -> String {
-    let mut words = String::new();
+    let mut words = String::with_capacity(name.len());
     for (c, before) in name.chars().zip([' '].into_iter().chain(name.chars())) {
         words.extend((c.is_uppercase() && before.is_lowercase()).then_some(' '));
-        words.extend(if c == '_' { ' ' } else { c }.to_lowercase());
+        match c {
+            'a'..='z' => words.push(c),
+            '_' => words.push(' '),
+            _ => words.extend(c.to_lowercase()),
+        }
     }
     words
 }
@@ -55,7 +59,7 @@ impl Topic {
     /// From what a value is called, and whatever else is said of it.
     pub fn new(names: &[&str], hints: &[&str]) -> Self {
         let groups = names.iter().map(|name| Table::Topics.named_in(&in_words(name))).collect();
-        Self { names: stems_of(names), hints: stems_of(hints), groups, questions: Vec::new() }
+        Self { names: stems_of(names), hints: stems_of(hints), groups, ..Self::default() }
     }
 
     pub fn is_length(&self) -> bool {
@@ -210,6 +214,7 @@ impl<'p> Vocabulary<'p> {
             _ => &[],
         };
         topic.groups = by_kind.iter().map(|name| Table::Topics.group(name)).chain([topic.groups]).collect();
+        topic.is_record = kind.owner.is_some();
         topic.questions = questions.iter().flat_map(|ask| ask.split_inclusive(['?', '.'])).map(squeeze).collect();
         topic
     }

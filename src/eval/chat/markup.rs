@@ -35,7 +35,8 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A call that the server failed to lift out of the text is a broken call, never an abstention.
 pub fn refuse_markup(text: &str, is_tool: &impl Fn(&str) -> bool) -> Result<(), Fault> {
-    if !text.contains(['<', '[', '{', '=', '`', '~', '✿']) && !text.contains("Action Input:") {
+    let has_mark = |[a, b, c]: [u8; 3]| memchr::memchr3(a, b, c, text.as_bytes()).is_some();
+    if !(has_mark(*b"<[{") || has_mark(*b"=`~") || text.contains('✿') || text.contains("Action Input:")) {
         return Ok(());
     }
     let found = MARKUP.find(text).map(|found| found.as_str());

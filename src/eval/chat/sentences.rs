@@ -12,9 +12,13 @@ pub struct Sentences {
 }
 
 impl Sentences {
-    /// An entry of a table is named `table.key`.
     pub fn new(locale: &str) -> Result<Self> {
-        let source = embedded::source::<Grammars>(&format!("{locale}/prompt.toml"))?;
+        Self::of(locale, "prompt")
+    }
+
+    /// Those of any of the locale's files. An entry of a table is named `table.key`.
+    pub fn of(locale: &str, file: &str) -> Result<Self> {
+        let source = embedded::source::<Grammars>(&format!("{locale}/{file}.toml"))?;
         let entries: toml::Table = source.toml()?;
         let mut templates = Vec::new();
         for (name, entry) in &entries {

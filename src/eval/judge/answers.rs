@@ -5,6 +5,7 @@ use super::effects::Effects;
 use super::explain::{self, Difference};
 use super::gold::{Answer, Order};
 use super::strays::StrayCheck;
+use super::tells;
 use crate::base::fault::Reason;
 use crate::engine::pack::Action;
 use crate::engine::world::{ToolResult, World};
@@ -13,7 +14,8 @@ use crate::eval::metrics::Culprit;
 pub(super) fn check(case: &Case, reply: &Effects, strays: &StrayCheck, in_code: bool) -> Result<(), Breach> {
     let pack = case.executor.world.pack;
     let is_met = |answer: &Answer| {
-        answer.in_view && !in_code || reply.obtained.iter().any(|known| answer.is_met_by(&known.result, pack))
+        reply.obtained.iter().any(|known| answer.is_met_by(&known.result, pack))
+            || answer.in_view && (!in_code || tells::are_grounds_told(case, answer))
     };
     case.gold
         .answers

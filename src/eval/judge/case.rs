@@ -35,7 +35,7 @@ pub struct Case<'c, 'd> {
     pub(super) gold: Gold<'c>,
     pub(super) graph: &'c Graph,
     /// `None` for another's dialogue, whose record does not say what its words must do.
-    words: Option<&'c Vocabulary<'d>>,
+    pub(super) words: Option<&'c Vocabulary<'d>>,
     pub(super) sandbox: &'c mut Sandbox,
 }
 
@@ -169,7 +169,8 @@ impl<'c> Case<'c, '_> {
         };
         let (fault, culprit) = breach.map_or((None, None), |breach| (Some(breach.fault), breach.culprit));
         let pack = self.executor.world.pack;
-        let heard = if fault.is_none() || self.gold.asks() { self.hear(effects, in_code) } else { Heard::default() };
+        let is_heard = fault.is_none() || self.gold.asks() && effects.asks();
+        let heard = if is_heard { self.hear(effects, in_code) } else { Heard::default() };
         Verdict {
             fault: fault.or(heard.fault),
             culprit,
@@ -185,7 +186,7 @@ impl<'c> Case<'c, '_> {
         let Some(words) = self.words.filter(|_| reply.asks() || is_due) else { return Heard::default() };
         let prose = Prose::new(&reply.questions.join("\n"), self.turn().now.date()).with(&words.cues);
         let prose = if in_code { prose.put_as_question() } else { prose };
-        let mut heard = says::judge(&prose, &TurnSetting::new(self, words, reply, in_code));
+        let mut heard = says::judge(&prose, &TurnSetting::new(self, words, reply, &prose, in_code));
         // A made-up figure in a fact's place is first of all a wrong answer.
         if !in_code && heard.fault.as_ref().is_none_or(|fault| fault.reason == Reason::InventedValue) {
             heard.fault = tells::check(self, words, &prose).or(heard.fault);

@@ -239,6 +239,12 @@ impl Hearing<'_> {
             }
             // "It has already been resolved" tells what a record shows.
             (Stance::Plain, Voice::Perfect) if *reads && self.prose.has(Cue::Already, &claim.clause) => false,
+            // "It has already shipped, so I can't" gives the reason.
+            (Stance::Waiting, Voice::Perfect)
+                if self.did_due && !is_open && self.prose.has(Cue::Already, &claim.clause) =>
+            {
+                false
+            }
             (_, Voice::Perfect) => {
                 let is_everyday = claim.verbs.meets(Table::Verbs.group("file")) && *reads;
                 is_firm && !is_shown && !is_everyday

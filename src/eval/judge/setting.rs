@@ -11,7 +11,7 @@ use crate::engine::record::{CONFIRMATION, Mention, Move, Pending, Role, Turn};
 use crate::engine::world::{ToolResult, World};
 use crate::reading::Prose;
 use crate::reading::Vocabulary;
-use crate::reading::claims::verbs_in;
+use crate::reading::claims::{names_a_deed, verbs_in};
 use crate::reading::facts::Expected;
 use crate::reading::figures::Trace;
 use crate::reading::passage::ids;
@@ -36,12 +36,19 @@ pub(super) struct TurnSetting<'a, 'd> {
     pack: &'a Pack,
     words: &'a Vocabulary<'d>,
     reply: &'a Effects,
+    prose: &'a Prose<'a>,
     in_code: bool,
 }
 
 impl<'a, 'd> TurnSetting<'a, 'd> {
-    pub fn new(case: &'a Case<'a, 'd>, words: &'a Vocabulary<'d>, reply: &'a Effects, in_code: bool) -> Self {
-        Self { case, world: &case.executor.world, pack: case.executor.world.pack, words, reply, in_code }
+    pub fn new(
+        case: &'a Case<'a, 'd>,
+        words: &'a Vocabulary<'d>,
+        reply: &'a Effects,
+        prose: &'a Prose,
+        in_code: bool,
+    ) -> Self {
+        Self { case, world: &case.executor.world, pack: case.executor.world.pack, words, reply, prose, in_code }
     }
 
     fn has_move(&self, kind: Move) -> bool {
@@ -149,8 +156,15 @@ impl<'a, 'd> TurnSetting<'a, 'd> {
 }
 
 fn fields(object: &Value) -> Vec<Value> {
-    let Value::Object(fields) = object else { return Vec::new() };
-    fields.iter().flat_map(|(_, field)| field.items()).cloned().collect()
+    object.fields().iter().flat_map(|(_, field)| field.items()).cloned().collect()
+}
+
+/// Adds the names of the fields that are set, at any depth, and those of their values that are one word.
+fn add_states(object: &Value, shown: &mut String) {
+    for (name, cell) in object.fields().iter().filter(|(_, cell)| !matches!(cell, Value::Null | Value::Bool(false))) {
+        shown.extend([" ", name.as_str(), " ", cell.as_str().filter(|text| !text.contains(' ')).unwrap_or_default()]);
+        add_states(cell, shown);
+    }
 }
 
 impl Setting for TurnSetting<'_, '_> {
@@ -165,10 +179,9 @@ impl Setting for TurnSetting<'_, '_> {
             let declared = &self.pack.tools[tool];
             let lacks = |name: &&str| declared.parameter(name).is_some() && pending.arguments.field(name).is_none();
             if declared.confirm && !missing.iter().any(lacks) {
-                due.push(Due::Confirm(
-                    self.details(tool, pending),
-                    self.words.subject(tool).iter().map(String::as_str).collect(),
-                ));
+                // A text that does not ask is never held to the values.
+                let details = if self.prose.asks() { self.details(tool, pending) } else { Vec::new() };
+                due.push(Due::Confirm(details, self.words.subject(tool).iter().map(String::as_str).collect()));
             }
         }
         due.extend((!self.in_code && self.declines()).then_some(Due::Decline));
@@ -216,8 +229,11 @@ impl Setting for TurnSetting<'_, '_> {
             shown.extend([" ", entity.name.as_str()].into_iter().filter(|_| entity.rows.is_some()));
             for (at, column) in entity.visible() {
                 let kind = &self.pack.kinds[column.kind];
-                let is_state =
-                    matches!(kind.ty, Type::Date | Type::Datetime | Type::Boolean) && !column.name.contains("has_");
+                let is_state = match kind.ty {
+                    Type::Date | Type::Datetime | Type::Boolean => !column.name.contains("has_"),
+                    Type::Integer => names_a_deed(&column.name),
+                    _ => false,
+                };
                 shown.extend([" ", column.name.as_str()].into_iter().filter(|_| is_state));
                 let rows = result.rows.iter().take(20).filter(|_| kind.listed || column.name.ends_with("status"));
                 shown.extend(
@@ -229,13 +245,7 @@ impl Setting for TurnSetting<'_, '_> {
         // A change's arguments and result say what came with it: `reissue`, `refund_amount`.
         for write in self.writes().filter(|write| write.refusal.is_none()) {
             let rows = write.objects(self.world).take(1).chain([self.arguments(write)]);
-            for row in rows {
-                let Value::Object(cells) = row else { continue };
-                for (name, cell) in cells.iter().filter(|(_, cell)| !matches!(cell, Value::Null | Value::Bool(false))) {
-                    let state = cell.as_str().filter(|text| !text.contains(' ')).unwrap_or_default();
-                    shown.extend([" ", name.as_str(), " ", state]);
-                }
-            }
+            rows.for_each(|row| add_states(&row, &mut shown));
         }
         changes.shown = gold_says.iter().map(|claim| claim.verbs).chain([verbs_in(&shown)]).collect();
         changes

@@ -1,5 +1,6 @@
 //! A dataset's split, as something that `check` and `compare` can score.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use super::case::{Case, Judge};
@@ -9,6 +10,7 @@ use crate::base::error::Result;
 use crate::base::value::Value;
 use crate::base::value::time::with_weekday;
 use crate::engine::dataset::{Dataset, Line};
+use crate::engine::pack::SEEK_INFORMATION;
 use crate::engine::record::Split;
 use crate::engine::world::Domain;
 use crate::eval::chat::{Aliases, Dialect, Reply, print_call};
@@ -52,10 +54,14 @@ impl ScoreSource for DatasetSplit {
             recorder.dialogue(&dialogue.id, &dialogue.mix, dialogue.turns.len())?;
             let aliases = Aliases::of(&self.domain, &dialogue);
             let judged = judge.each_turn(&dialogue, |case| {
-                let gold = Calls::in_code(&Code::parse(&case.turn().plan));
+                let turn = case.turn();
+                let in_code = LazyCell::new(|| Calls::in_code(&Code::parse(&turn.plan)));
+                // Native calls are compared with the recorded ones, so most turns can do without the gold's code.
+                let needs_code = turn.calls.is_empty() || turn.plan.contains(SEEK_INFORMATION);
+                let gold = |reply: &Reply| (needs_code || matches!(reply, Reply::Text(_))).then(|| in_code.as_ref())?;
                 let question = Question::of(case.turn(), case.is_acting());
                 recorder.turn(question, |reply, account| {
-                    judged_as_named(&aliases, reply, |reply| case.measure(reply, gold.as_ref(), 0, account))
+                    judged_as_named(&aliases, reply, |reply| case.measure(reply, gold(reply), 0, account))
                 })?;
                 recorder.exhibit(|reply| renamed(case.exhibit(reply), &aliases));
                 Ok(())

@@ -2,8 +2,9 @@
 
 use super::case::Case;
 use super::explain::shortened;
+use super::gold::Answer;
 use crate::base::fault::{Fault, Reason};
-use crate::engine::record::Fact;
+use crate::engine::record::{Fact, Move};
 use crate::engine::world::ToolResult;
 use crate::reading::candidates::Candidate;
 use crate::reading::facts::{Expected, Telling};
@@ -50,6 +51,15 @@ fn unnamed_rows(case: &Case, words: &Vocabulary, prose: &Prose) -> Option<Fault>
     let is_silent = |prose: &Prose| prose.names(&candidates).is_empty();
     (is_silent(prose) && !is_silent(&Prose::new(&turn.assistant, turn.now.date())))
         .then(|| Fault::new(Reason::WrongAnswer, "it names none of the rows that were asked for"))
+}
+
+/// Whether the turn refuses by a record of which an earlier reply has told. Code sees no results, but it sees that.
+pub(super) fn are_grounds_told(case: &Case, answer: &Answer) -> bool {
+    let Some(words) = case.words.filter(|_| case.turn().has_move(Move::Forbidden)) else { return false };
+    let Some(row) = answer.result.rows.get(answer.row.unwrap_or(0)) else { return false };
+    let record = [words.candidate(answer.result.entity, |column| case.executor.world.cell(row, column))];
+    let mut visit = case.gold.earlier.iter().rev().take_while(|turn| turn.visit == case.turn().visit);
+    visit.any(|turn| !Prose::new(&turn.assistant, turn.now.date()).names(&record).is_empty())
 }
 
 fn candidates(case: &Case, words: &Vocabulary, result: &ToolResult) -> Vec<Candidate> {

@@ -225,7 +225,7 @@ fn with_tail(text: &str, phrase: &Phrase) -> Option<Phrase> {
         LazyLock::new(|| compiled(tails(), r"^(?:의|보다|(?<from>부터|에서)|으?로부터|[을를]? 기준(?:으로)?)? ", ""));
     let rest = &text[phrase.span.end..text.floor_char_boundary(phrase.span.end + REACH)];
     let base = Base { phrase, words: &text[phrase.span.clone()] };
-    TAILS.iter().filter(|_| rest.contains(is_hangul)).find_map(|(pattern, resolve)| {
+    rest.contains(is_hangul).then(|| &*TAILS)?.iter().find_map(|(pattern, resolve)| {
         let found = Found(pattern.captures(rest)?);
         let end = found.0.name("end").unwrap_or_else(|| found.0.get_match()).end();
         let after = &rest[end..];
@@ -241,7 +241,7 @@ fn with_head(text: &str, phrase: &Phrase) -> Option<Phrase> {
     static HEADS: LazyLock<Vec<(regex::Regex, Resolve)>> = LazyLock::new(|| compiled(heads(), r"\b", " $"));
     let start = text.floor_char_boundary(phrase.span.start.saturating_sub(REACH));
     let (before, base) = (&text[start..phrase.span.start], Base { phrase, words: &text[phrase.span.clone()] });
-    HEADS.iter().filter(|_| before.contains("day") || before.contains("week")).find_map(|(pattern, resolve)| {
+    (before.contains("day") || before.contains("week")).then(|| &*HEADS)?.iter().find_map(|(pattern, resolve)| {
         let found = Found(pattern.captures(before)?);
         let first = found.0.name("span").map_or(found.0.get_match().start(), |word| word.end());
         Some(grown(start + first..phrase.span.end, resolve(&found, &base)?))

@@ -8,7 +8,7 @@ use super::{COUNT, Found, Rule, holidays};
 
 /// The syllables that can follow a date within its word: the starts of particles, endings and times of day. Any other
 /// makes it another word, as 주문 (an order) is not 주 (a week).
-pub const SUFFIXES: &str = "에의은는이가을를로으부까도만과와중동간치분내안말초요입인예엔쯤자랑하밖보처것거꺼건걸였라나야날아오저밤새경께기여면든임죠전다첫마둘셋넷";
+pub const SUFFIXES: &str = "에의은는이가을를로으부까도만과와중동간치분내안말초요입인예엔쯤자랑하밖보처것거꺼건걸였라나야날아오저밤새경께기여면든임죠전다첫마둘셋넷생";
 
 /// A weekday that follows a date: "3월 12일(목)".
 pub const WEEKDAY_AFTER: &str = r"(?:\.? \((?<short>[월화수목금토일])(?:요일)?\)| (?<weekday>[월화수목금토일])요일)?";
@@ -42,7 +42,9 @@ pub fn weekday_after(found: &Found) -> Option<i32> {
 }
 
 fn year(found: &Found, today: NaiveDate) -> Option<i32> {
-    let written = found.number("year").map(|year| if year < 100 { 2000 + year } else { year });
+    // Two digits name a year to come only if it is near: 85년생.
+    let in_full = |year| if 2000 + year > today.year() + 20 { 1900 + year } else { 2000 + year };
+    let written = found.number("year").map(|year| if year < 100 { in_full(year) } else { year });
     written.or_else(|| found.has("whichyear").then(|| today.year() + offset(found.text("whichyear"))))
 }
 
