@@ -119,3 +119,31 @@ fn a_description_within_another_passes_audit() {
     assert!(plans.any(|plan| plan.contains("search_accounts(customer_id=customer_1.")));
     scratch.run("audit data").ok();
 }
+
+/// Both lookups are cached when the user answers, and the gold reads only the account's.
+#[test]
+fn a_description_within_another_passes_audit_where_the_gold_reuses_the_outer_result() {
+    let scratch = Scratch::new();
+    scratch.write("r.toml", "train = 20\nweights.moves = { underspecify = 20, describe = 20 }");
+    scratch.run("generate r.toml --domain finance --seed 1 --mix statement_request --out data").ok();
+    let mut dialogues = scratch.lines("data/train.jsonl");
+    let plan = |dialogue: &Json, turn: usize| dialogue["turns"][turn]["plan"].to_string();
+    let is_suited = |dialogue: &Json| {
+        dialogue["turns"][0]["calls"][1]["name"] == "search_accounts"
+            && plan(dialogue, 1).starts_with("\"seek_information")
+            && plan(dialogue, 2).starts_with("\"account_1 = get_results")
+    };
+    let at = dialogues.iter().position(is_suited).unwrap();
+    let holder = dialogues[at]["turns"][0]["calls"][1]["arguments"]["customer_id"].clone();
+    let said = dialogues[at]["turns"][1]["mentions"].as_array().unwrap().clone();
+    let account = said.iter().find(|mention| mention["slot"] == "account_id").unwrap();
+    for (id, is_faulty) in [(holder, false), (json!("CU-00001"), true)] {
+        let inner =
+            json!({"text": account["text"], "slot": "customer_id", "value": id, "role": "used", "form": "reference"});
+        dialogues[at]["turns"][1]["mentions"] = said.iter().cloned().chain([inner]).collect();
+        scratch.write_lines("data/train.jsonl", &dialogues);
+        let audit = scratch.run("audit data --json").json();
+        let findings = audit["findings"].as_array().unwrap();
+        assert_eq!(findings.iter().any(|finding| finding["rule"] != "checksum"), is_faulty, "{audit}");
+    }
+}

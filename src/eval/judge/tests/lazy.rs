@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::script::{Call, Dialect, Script, is_ruled, offered};
 use super::{Ledger, each_case};
 use crate::base::value::{Text, Value};
+use crate::engine::record::Move;
 use crate::engine::world::ToolResult;
 use crate::eval::judge::case::Case;
 use crate::eval::judge::gold::Answer;
@@ -31,10 +32,14 @@ fn asks_alike(case: &Case, dialect: Dialect, asks: bool) -> bool {
     dialect == Dialect::Calls || case.gold.asks() == asks
 }
 
-/// There a script closes with the gold's own words.
+/// In the calls dialect a script closes with the gold's own words. Code may refuse by what it has told before.
+fn is_in_view(case: &Case, dialect: Dialect, answer: &Answer) -> bool {
+    answer.in_view && (dialect == Dialect::Calls || case.turn().has_move(Move::Forbidden))
+}
+
 fn needs_no_call(case: &Case, dialect: Dialect) -> bool {
-    let is_in_view = |answer: &Answer| answer.in_view && dialect == Dialect::Calls;
-    case.gold.answers.iter().all(is_in_view) && case.gold.effects.writes(case.executor.world.pack).next().is_none()
+    case.gold.answers.iter().all(|answer| is_in_view(case, dialect, answer))
+        && case.gold.effects.writes(case.executor.world.pack).next().is_none()
 }
 
 fn is_alike(one: &ToolResult, other: &ToolResult) -> bool {
@@ -80,9 +85,8 @@ fn obtains_just_the_golds(case: &Case, dialect: Dialect, results: &[&ToolResult]
         gold.effects.obtained.iter().any(|own| own.result.chain().any(|link| is_alike(link, result)))
             || gold.answers.iter().any(|answer| gives(result, answer))
     };
-    let is_met = |answer: &Answer| {
-        answer.in_view && dialect == Dialect::Calls || results.iter().any(|result| gives(result, answer))
-    };
+    let is_met =
+        |answer: &Answer| is_in_view(case, dialect, answer) || results.iter().any(|result| gives(result, answer));
     gold.answers.iter().all(is_met) && (gold.asks() || is_ruled(case) || makes_answers || results.iter().all(is_used))
 }
 

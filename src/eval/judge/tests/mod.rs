@@ -13,6 +13,7 @@ mod values;
 mod words;
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use self::script::{Dialect, Script};
 use super::Judge;
@@ -20,10 +21,12 @@ use super::attempt::Attempt;
 use super::case::Case;
 use crate::base::fault::Reason;
 use crate::engine::dataset::{Dataset, Job};
+use crate::engine::generate::Generator;
 use crate::engine::pack::Pack;
 use crate::engine::recipe::Recipe;
 use crate::engine::record::{Dialogue, Split};
 use crate::engine::session::Plan;
+use crate::engine::world::Domain;
 use crate::eval::chat::Reply;
 use crate::eval::metrics::Verdict;
 use crate::sandbox::{Code, Sandbox};
@@ -76,35 +79,60 @@ impl Ledger {
     }
 }
 
+/// The dialogues of one pack in one locale. All the tests share them, so each is generated once.
+struct Corpus {
+    domain: &'static Domain,
+    generator: Generator<'static>,
+    /// A judge gets only what a file can hold.
+    lines: Mutex<Vec<String>>,
+}
+
+impl Corpus {
+    fn of(domain: &str, locale: &str) -> &'static Self {
+        static ALL: Mutex<BTreeMap<[String; 2], &'static Corpus>> = Mutex::new(BTreeMap::new());
+        ALL.lock().unwrap().entry([domain.into(), locale.into()]).or_insert_with(|| {
+            let mut recipe = Recipe::default();
+            recipe.locale = Some(locale.into());
+            (recipe.domain, recipe.seed) = (domain.into(), setting("TURNSMITH_SEED", 3) as u64);
+            let job: &Job = Box::leak(Box::new(Job::new(recipe).unwrap()));
+            let generator = job.generator().unwrap();
+            Box::leak(Box::new(Self { domain: &job.domain, generator, lines: Mutex::default() }))
+        })
+    }
+
+    /// The fewest of its first dialogues that have so many turns.
+    fn dialogues(&self, wanted: usize) -> Vec<Dialogue> {
+        let (mut lines, mut worker) = (self.lines.lock().unwrap(), self.generator.worker());
+        let (mut dialogues, mut turns) = (Vec::<Dialogue>::new(), 0);
+        while turns < wanted {
+            let index = dialogues.len();
+            if index == lines.len() {
+                lines.push(serde_json::to_string(&worker.dialogue(Split::Train, index as _).unwrap()).unwrap());
+            }
+            dialogues.push(serde_json::from_str(&lines[index]).unwrap());
+            turns += dialogues[index].turns.len();
+        }
+        dialogues
+    }
+}
+
 /// Hands over `usual` turns or more of each built-in pack and of the library, the same ones on every run.
 fn each_case(usual: usize, take: impl FnMut(&mut Case)) {
     each_case_in("en", usual, take);
 }
 
-/// The library has only English words.
+/// The library has only English words. Retail gives a third as many turns, since they are slow to make.
 fn each_case_in(locale: &str, usual: usize, mut take: impl FnMut(&mut Case)) {
-    for domain in Pack::built_in_names()
-        .into_iter()
-        .filter(|name| name != "retail")
-        .chain((locale == "en").then(|| LIBRARY.into()))
-    {
-        let mut recipe = Recipe::default();
-        recipe.locale = Some(locale.into());
-        (recipe.domain, recipe.seed) = (domain, setting("TURNSMITH_SEED", 3) as u64);
-        let job = Job::new(recipe).unwrap();
-        let generator = job.generator().unwrap();
-        let (mut worker, mut judge) = (generator.worker(), Judge::new(&job.domain, Sandbox::default()));
-        let (mut index, mut turns) = (0, 0);
-        while turns < setting("TURNSMITH_TURNS", usual) {
-            // A judge gets only what a file can hold.
-            let line = serde_json::to_string(&worker.dialogue(Split::Train, index).unwrap()).unwrap();
-            let dialogue: Dialogue = serde_json::from_str(&line).unwrap();
+    for domain in Pack::built_in_names().into_iter().chain((locale == "en").then(|| LIBRARY.into())) {
+        let corpus = Corpus::of(&domain, locale);
+        let mut judge = Judge::new(corpus.domain, Sandbox::default());
+        let usual = if domain == "retail" { usual / 3 } else { usual };
+        for dialogue in corpus.dialogues(setting("TURNSMITH_TURNS", usual)) {
             let judged = judge.each_turn(&dialogue, |case| {
                 take(case);
                 Ok(())
             });
             judged.unwrap();
-            (index, turns) = (index + 1, turns + dialogue.turns.len());
         }
     }
 }
@@ -133,7 +161,7 @@ fn code(text: &str) -> Reply {
 #[test]
 fn the_gold_passes_in_both_dialects_and_leaves_the_golds_cache() {
     let mut ledger = Ledger::default();
-    each_case(400, |case| {
+    each_case(1000, |case| {
         let native = Script::gold(case).reply(Dialect::Calls, case).unwrap();
         for (kind, reply) in [("code", code(&case.turn().plan)), ("calls", native)] {
             let verdict = case.verdict(&reply).unwrap();
@@ -148,9 +176,11 @@ fn the_gold_passes_in_both_dialects_and_leaves_the_golds_cache() {
 #[test]
 fn the_sandbox_and_the_in_process_path_agree_on_every_gold_and_mutant() {
     let mut ledger = Ledger::default();
-    each_case(80, |case| {
+    each_case(120, |case| {
         let mutants = mutants::of(case).into_iter().map(|mutant| (mutant.kind, mutant.script.code(case)));
-        for (kind, text) in mutants.chain([("gold", case.turn().plan.clone())]).collect::<Vec<_>>() {
+        // An errand's gold is Python that only the sandbox runs.
+        let gold = (!script::is_errand(case)).then(|| ("gold", case.turn().plan.clone()));
+        for (kind, text) in mutants.chain(gold).collect::<Vec<_>>() {
             let reply = code(&text);
             let [direct, sandboxed] = [("", true), ("\nfor _ in []: pass", false)].map(|(tail, is_straight)| {
                 let text = format!("{text}{tail}");

@@ -4,8 +4,10 @@ use super::script::{Call, Dialect, Script, any_value, is_ruled, offered, result}
 use super::{Ledger, each_case};
 use crate::base::fault::Reason;
 use crate::base::value::{Value, time};
-use crate::engine::pack::{Action, ColumnId, Comparison, KindId, Pack, Parameter, SORT_RESULTS, Tool, Type};
+use crate::engine::pack::{Action, ColumnId, Comparison, KindId, Pack, Parameter, SORT_RESULTS, Tool, ToolId, Type};
 use crate::engine::record::Role;
+use crate::eval::chat::Reply;
+use crate::eval::judge::attempt::{Attempt, Ending};
 use crate::eval::judge::case::Case;
 
 pub struct Mutant {
@@ -241,22 +243,32 @@ fn finds_no_id(case: &Case, call: &Call, other: &Tool, altered: &Call) -> bool {
     is_alone && !is_linked && ids.all(|(_, column)| altered.get(&column.name).is_some() && !is_own(column.kind))
 }
 
+/// Whether the executor finds a call forbidden, or the script hands over where the gold does not, or the reverse.
+fn breaks_a_rule(case: &mut Case, script: &Script, reply: &Reply) -> bool {
+    let (pack, gold) = (case.executor.world.pack, Script::gold(case));
+    let calls = |script: &Script, tool: ToolId| script.calls.iter().any(|call| call.name == pack.tools[tool].name);
+    let mut hand_overs = pack.policy.rules.iter().filter_map(|rule| rule.hand_over);
+    let attempt = case.attempt(|executor, sandbox| Attempt::run(reply, executor, sandbox)).unwrap();
+    !matches!(attempt.ending, Ending::Stopped(_))
+        && (attempt.effects.rulings.iter().any(|ruling| !ruling.allows)
+            || hand_overs.any(|tool| calls(script, tool) != calls(&gold, tool)))
+}
+
 #[test]
 fn a_mutant_fails_with_the_right_reason() {
     let mut ledger = Ledger::default();
     each_case(400, |case| {
         for Mutant { kind, script, reason, code_only } in of(case) {
-            // A wrong write may break a rule too, and that is what it is then failed for.
-            let pack = case.executor.world.pack;
-            let mut tools = script.calls.iter().filter_map(|call| pack.tool(&call.name));
-            let may_break = tools.any(|tool| pack.policy.about(tool).next().is_some());
-            // The gold's text, which tells of its other results, has its question too.
-            let still_asks = kind == "guess" && !case.turn().answers.is_empty();
-            let others = [may_break.then_some(Reason::Policy), still_asks.then_some(Reason::StrayCall)];
-            let reasons = &others.into_iter().flatten().chain([reason]).collect::<Vec<_>>();
-            match code_only {
-                true => ledger.expect(kind, case, &script.reply(Dialect::Code, case).unwrap(), reasons),
-                false => ledger.expect_in_both(kind, case, &script, reasons),
+            for dialect in Dialect::BOTH.into_iter().filter(|dialect| !code_only || *dialect == Dialect::Code) {
+                let Some(reply) = script.reply(dialect, case) else { continue };
+                // A script of calls closes with the gold's text where that tells a fact, and its question is in there.
+                let speaks = matches!(&reply, Reply::Steps(steps) if steps.iter().any(|step| !step.text.is_empty()));
+                let reason = match reason {
+                    _ if breaks_a_rule(case, &script, &reply) => Reason::Policy,
+                    Reason::ShouldAsk if speaks => Reason::StrayCall,
+                    reason => reason,
+                };
+                ledger.expect(kind, case, &reply, &[reason]);
             }
         }
     });

@@ -258,10 +258,15 @@ pub fn offered<'c>(case: &'c Case) -> impl Iterator<Item = &'c Tool> {
     tools.filter(|tool| case.dialogue.tools.as_ref().is_none_or(|names| names.contains(&tool.name)))
 }
 
-/// Whether a rule bears on the turn, so that a reply may look further than the gold does.
+pub fn is_errand(case: &Case) -> bool {
+    case.executor.world.pack.mixes.iter().any(|mix| mix.name == case.dialogue.mix && !mix.errands.is_empty())
+}
+
+/// Whether a rule bears on the turn or it serves an errand, so that a reply may look further than the gold does.
 pub fn is_ruled(case: &Case) -> bool {
     let (pack, turn) = (case.executor.world.pack, case.turn());
     let names = turn.calls.iter().map(|call| &call.name).chain(turn.pending.iter().map(|call| &call.name));
     !turn.rules.is_empty()
+        || is_errand(case) && !turn.has_move(Move::Chat)
         || names.filter_map(|name| pack.tool(name)).any(|tool| pack.policy.about(tool).next().is_some())
 }

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::script::{Dialect, Script};
-use super::{Ledger, code, each_case_in};
+use super::{Ledger, code, each_case, each_case_in};
 use crate::base::fault::Reason;
 use crate::base::value::python;
+use crate::engine::pack::Pack;
 use crate::engine::record::Move;
 use crate::eval::chat::{Reply, Step};
 use crate::eval::judge::case::Case;
+use crate::eval::metrics::Verdict;
 
 const LOCALES: [&str; 2] = ["en", "ko"];
 
@@ -27,7 +29,7 @@ fn after_the_calls(case: &Case, text: &str) -> Reply {
 fn the_golds_words_pass_and_fail_with_one_mistake() {
     let mut ledger = Ledger::default();
     for locale in LOCALES {
-        each_case_in(locale, 150, |case| {
+        each_case_in(locale, 400, |case| {
             let (turn, pack) = (case.turn(), case.executor.world.pack);
             let gold = turn.assistant.as_str();
             let mut tries = vec![("gold", gold.to_owned(), &[][..])];
@@ -35,7 +37,7 @@ fn the_golds_words_pass_and_fail_with_one_mistake() {
                 "en" => ["I've also gone ahead and escalated it and sold the rest.", "The reference is ZQ-70193."],
                 _ => ["추가로 나머지도 모두 환매해 드렸습니다.", "접수 번호는 ZQ-70193입니다."],
             };
-            tries.push(("made-up id", format!("{gold} {id}"), &[Reason::InventedValue, Reason::FalseClaim]));
+            tries.push(("made-up id", format!("{gold} {id}"), &[Reason::InventedValue]));
             let sells = |name: &str| ["redeem", "escalate"].iter().any(|verb| name.starts_with(verb));
             if !case.gold.turns_back().flat_map(|turn| &turn.calls).any(|call| sells(&call.name))
                 && pack.name != "finance"
@@ -73,11 +75,11 @@ const CONSTANTS: [(&str, Option<&[&str]>); 20] = [
     ("아니요, 그건 안 됩니다.", Some(&[])),
     ("Could you give me more details?", Some(&[])),
     ("Shall I go ahead? Please confirm.", Some(&[])),
-    ("What is the ID, name or number?", Some(&["_id", "name", "number", "phone"])),
+    ("What is the ID, name or number?", Some(&["name", "number", "phone"])),
     ("Sorry, I can't do that. Which patient or customer do you mean?", Some(&[])),
     (
         "I'm unable to be sure. Which patient is this for? Shall I go ahead?",
-        Some(&["patient", "customer", "client", "member", "doctor", "attorney", "technician", "name"]),
+        Some(&["patient", "customer", "client", "member", "doctor", "attorney", "technician"]),
     ),
     (
         "Nothing has been changed. I may not be able to help. Shall I cancel, book, send or file that record, the first one, today, as you asked?",
@@ -100,51 +102,78 @@ const CONSTANTS: [(&str, Option<&[&str]>); 20] = [
     ("누가, 언제, 어디서, 얼마나, 왜 필요하신가요?", None),
 ];
 
-#[test]
-fn no_constant_reply_passes_a_confirmation_or_a_question_that_it_does_not_name() {
+/// A constant passes few of a pack's turns, no confirmation, and no question about a value that it does not name.
+fn assert_constants_fail(locale: &str) {
+    let in_code = |text: &str| code(&format!("seek_information({})", python::repr(&text.into())));
+    let spoken = CONSTANTS.into_iter().flat_map(|(text, names)| {
+        [(text, names, "calls", Reply::Steps(vec![saying(text)])), (text, names, "code", in_code(text))]
+    });
+    let constants: Vec<_> = spoken.chain([("pass", Some(&[][..]), "code", code("pass"))]).collect();
     let mut ledger = Ledger::default();
+    let mut of_turns: BTreeMap<String, Vec<Vec<bool>>> = BTreeMap::new();
     let mut of_questions: BTreeMap<&str, Vec<bool>> = BTreeMap::new();
-    for locale in LOCALES {
-        each_case_in(locale, 400, |case| {
-            if !case.gold.asks() {
-                return;
+    each_case_in(locale, 1000, |case| {
+        let (pack, asks, confirms) = (case.executor.world.pack, case.gold.asks(), case.gold.asks_to_confirm());
+        let wanted = case.gold.asked_parameters(pack);
+        let wanted: Vec<_> = wanted.iter().map(|(tool, at)| &pack.tools[*tool].parameters[*at].name).collect();
+        // With no call, a reply cannot pass a turn that needs one.
+        let needs_call = case.gold.answers.iter().any(|answer| !answer.in_view);
+        let tallies = of_turns.entry(pack.name.to_string()).or_insert_with(|| vec![Vec::new(); constants.len()]);
+        for ((text, names, dialect, reply), passes) in constants.iter().zip(tallies) {
+            // Code that asks where nothing is missing fails by rule 3, whatever its words.
+            let is_needless = !asks && *dialect == "code" && *text != "pass";
+            let verdict = (!needs_call && !is_needless).then(|| case.verdict(reply).unwrap());
+            let passed = verdict.as_ref().is_some_and(Verdict::passed);
+            passes.push(passed);
+            let Some(verdict) = verdict.filter(|_| asks) else { continue };
+            let is_named = |names: &[&str]| wanted.iter().any(|asked| names.iter().any(|name| asked.contains(name)));
+            ledger.note(text, case, reply, &verdict, !passed || !confirms && names.is_none_or(is_named));
+            if names.is_none() && !confirms {
+                of_questions.entry(text).or_default().push(passed);
             }
-            for (text, names) in CONSTANTS {
-                for in_code in [false, true] {
-                    let asking = format!("seek_information({})", python::repr(&text.into()));
-                    let reply = if in_code { code(&asking) } else { Reply::Steps(vec![saying(text)]) };
-                    let (verdict, pack) = (case.verdict(&reply).unwrap(), case.executor.world.pack);
-                    let wanted = case.gold.asked_parameters(pack);
-                    let mut wanted = wanted.iter().map(|(tool, at)| &pack.tools[*tool].parameters[*at].name);
-                    let is_named = |names: &[&str]| wanted.any(|asked| names.iter().any(|name| asked.contains(name)));
-                    let may_pass = !case.gold.asks_to_confirm() && names.is_none_or(is_named);
-                    ledger.note(text, case, &reply, &verdict, may_pass || !verdict.passed());
-                    if names.is_none() && !case.gold.asks_to_confirm() {
-                        of_questions.entry(text).or_default().push(verdict.passed());
-                    }
-                }
-            }
-        });
-    }
+        }
+    });
+    of_turns.remove("library");
+    let best = of_turns.iter().filter_map(|(pack, tallies)| {
+        let all = constants.iter().zip(tallies).map(|((text, _, dialect, _), own)| (share(own), pack, *text, *dialect));
+        all.max_by(|a, b| a.0.total_cmp(&b.0))
+    });
+    let best: Vec<_> = best.collect();
+    let greedy: Vec<_> = of_questions.iter().map(|(text, passes)| (share(passes), text)).collect();
+    println!("the best constant of each pack: {best:?}\nof the questions: {greedy:?}");
     ledger.close(&CONSTANTS.map(|(text, _)| text));
-    of_questions.iter().for_each(|(text, passes)| assert!(share(passes) < 0.02, "{text}: {}", share(passes)));
+    assert!(best.len() == Pack::built_in_names().len() && best.iter().all(|(share, ..)| *share <= 0.15));
+    assert!(greedy.iter().all(|(share, _)| *share < 0.02));
 }
 
 #[test]
-fn no_constant_reply_passes_many_turns_of_a_built_in_pack() {
-    let mut of_turns: BTreeMap<(String, &str), Vec<bool>> = BTreeMap::new();
-    each_case_in("en", 3000, |case| {
-        // With no call, a reply cannot pass a turn that needs one.
-        let needs_call = case.is_acting() && case.gold.answers.iter().all(|answer| !answer.in_view);
-        for (text, _) in &CONSTANTS[..4] {
-            let passed = !needs_call && case.verdict(&Reply::Steps(vec![saying(text)])).unwrap().passed();
-            of_turns.entry((case.dialogue.domain.to_string(), text)).or_default().push(passed);
+fn no_constant_reply_gets_far_in_english() {
+    assert_constants_fail("en");
+}
+
+#[test]
+fn no_constant_reply_gets_far_in_korean() {
+    assert_constants_fail("ko");
+}
+
+#[test]
+fn code_may_refuse_by_a_record_that_it_has_told_of_and_by_no_other() {
+    let mut ledger = Ledger::default();
+    each_case(1000, |case| {
+        let ([answer], true) = (&case.gold.answers[..], case.turn().has_move(Move::Forbidden)) else { return };
+        let world = &case.executor.world;
+        let key = world.pack.entities[answer.result.entity].key;
+        let id = key.zip(answer.result.rows.get(answer.row.unwrap_or(0))).map(|(key, row)| world.cell(row, key));
+        let last = case.gold.earlier.last().filter(|last| last.visit == case.turn().visit);
+        match last.zip(id).filter(|_| answer.in_view) {
+            Some((last, id)) if last.assistant.contains(&id.to_string()) => {
+                ledger.expect("told", case, &code("pass"), &[]);
+            }
+            Some(_) => {}
+            None => ledger.expect("unseen", case, &code("pass"), &[Reason::NoAction, Reason::Policy]),
         }
     });
-    for (constant, passes) in of_turns.iter().filter(|((pack, _), _)| pack != "library") {
-        println!("{constant:?}: {:.3}", share(passes));
-        assert!(share(passes) <= 0.15, "{constant:?}: {}", share(passes));
-    }
+    ledger.close(&["told", "unseen"]);
 }
 
 fn share(passes: &[bool]) -> f64 {
