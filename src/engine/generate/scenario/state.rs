@@ -95,6 +95,8 @@ pub struct State {
     pub hint: Option<(IntentId, Hint)>,
     /// The parameters that it has ever suggested. Those that the user did not take up are no wishes of theirs.
     pub suggested: Vec<(IntentId, ParameterId)>,
+    /// The parameters that the user has stated and then given up.
+    pub dropped: Vec<(IntentId, ParameterId)>,
     /// The last fact that the user has asked for.
     pub inquired: Option<(IntentId, ColumnId)>,
     pub last_move: Option<Move>,
@@ -256,6 +258,8 @@ impl State {
         }
         for Edit { index, intent, .. } in change.taken() {
             if let Some(earlier) = self.intents.get_mut(*index) {
+                let is_gone = |at: &ParameterId| intent.arguments.iter().all(|(kept, _)| kept != at);
+                self.dropped.extend(earlier.arguments.iter().map(|(at, _)| *at).filter(is_gone).map(|at| (*index, at)));
                 *earlier = intent.clone();
             } else {
                 self.thread = self.thread.max(intent.thread);

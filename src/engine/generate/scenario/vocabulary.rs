@@ -56,7 +56,16 @@ fn sayable(pack: &Pack, words: &Words, at: EntityId, written: &EntityWords) -> S
         };
         stated.extend(is_stated.then_some(column));
         askable.extend((can_ask && !is_stated).then_some(column));
+        let is_taken = || pack.tools.iter().flat_map(|tool| &tool.parameters).any(|known| known.kind == declared.kind);
         let weight = match fact {
+            // An id that no tool takes and no phrase shows is the system's own.
+            _ if is_name
+                && entity.label.is_some_and(|label| label != column)
+                && !phrases.iter().any(|phrase| is_in(phrase, &declared.name))
+                && !is_taken() =>
+            {
+                continue;
+            }
             _ if is_name && entity.key == Some(column) => 0.15,
             _ if is_name => 2.0,
             Some(fact) if !fact.which.is_empty() => 1.0,

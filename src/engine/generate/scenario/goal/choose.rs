@@ -9,6 +9,7 @@ use crate::engine::generate::scenario::state::IntentId;
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{ColumnId, Order};
 use crate::engine::record::Move;
+use crate::engine::session::FIRST_ROWS;
 use crate::engine::world::Row;
 
 const RANKING_SHARE: f64 = 0.72;
@@ -23,8 +24,9 @@ pub fn start(goal: &mut Goal, turn: &TurnContext, random: &mut Random, index: In
     let turn = &TurnContext { room: turn.room.saturating_sub(usize::from(turn.goal.tools.is_empty())), ..*turn };
     let (intent, shown) = (turn.intent(index), turn.shown(index)?);
     let is_ranked = shown.order.is_some() && shown.named == 1 && intent.rows.len() > 1;
-    // Of rows that were all read out, anyone can see which is the cheapest.
-    let is_open = shown.order.is_none() && intent.rows.len() > shown.named;
+    // Of three rows anyone can see which is the cheapest, and a round spends no turn on any list that was read out whole.
+    let is_open =
+        shown.order.is_none() && intent.rows.len() > if turn.goal.is_round { shown.named } else { FIRST_ROWS };
     let ranks = is_ranked || is_open && turn.room > 0 && turn.feels_like(random, Move::Select, RANKING_SHARE);
     let orders = turn.superlatives(intent).filter(|order| ranks && shown.order.is_none_or(|known| known == *order));
     // Nobody asks for the earliest of a list that starts with it.

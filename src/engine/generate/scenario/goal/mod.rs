@@ -336,6 +336,9 @@ impl Goal {
             let seen = change.edits.iter().filter_map(|edit| turn.state.shown(edit.index));
             self.turned_down.extend(seen.flat_map(|shown| shown.rows()).cloned());
         }
+        if self.is_round && !turn.recipe.serves_customers() {
+            self.turned_down.extend(change.taken().flat_map(|edit| round::dealt_with(turn, &edit.intent)));
+        }
         let is_new = |index: IntentId| index.number() >= turn.state.intents.len();
         let mut tasks = Vec::new();
         for edit in change.taken().filter(|edit| is_new(edit.index)) {

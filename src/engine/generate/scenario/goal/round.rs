@@ -8,6 +8,7 @@ use crate::engine::generate::scenario::state::Intent;
 use crate::engine::generate::scenario::turn_context::TurnContext;
 use crate::engine::pack::{Demand, EntityId, Mix, Pack, ToolId};
 use crate::engine::recipe::Settings;
+use crate::engine::world::Row;
 
 /// A recipe whose dialogues all have so many turns makes rounds.
 const FEWEST_TURNS: usize = 12;
@@ -53,6 +54,21 @@ pub fn add(goal: &mut Goal, turn: &TurnContext, random: &mut Random) -> Option<(
     (goal.starts_anew, goal.is_extra) = (further.is_some(), true);
     goal.begin(turn.recipe, random, tools);
     Some(())
+}
+
+/// The rows of a list that an earlier errand has made or changed. Staff do not undo their own work.
+pub fn dealt_with(turn: &TurnContext, list: &Intent) -> Vec<Row> {
+    let pack = turn.pack;
+    let key = pack.entities[pack.tools[list.tool].entity].key;
+    let Some(key) = key.filter(|_| turn.searches(list.tool) && !turn.is_on_offer(list.tool)) else { return Vec::new() };
+    let mut ids = Vec::new();
+    for write in turn.state.intents.iter().filter(|own| own.thread != list.thread && pack.tools[own.tool].writes()) {
+        ids.extend(write.arguments.iter().map(|(_, value)| value.clone()));
+        for row in &write.rows {
+            ids.extend(pack.entities[row.entity()].visible().map(|(at, _)| turn.world.cell(row, at)));
+        }
+    }
+    list.rows.iter().filter(|row| !ids.is_empty() && ids.contains(&turn.world.cell(row, key))).cloned().collect()
 }
 
 fn is_own(turn: &TurnContext, entity: Option<EntityId>) -> bool {

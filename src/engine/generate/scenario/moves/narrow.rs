@@ -20,9 +20,10 @@ const FUTILE_SHARE: f64 = 0.1;
 /// How often a search for records comes with a detail that none of them has.
 const MISREMEMBERING_SHARE: f64 = 0.12;
 
-/// The parameters that the user was asked about, and so has said all that they have to say of.
+/// The parameters that the user was asked about or has given up, and so has said all that they have to say of.
 pub fn waived(turn: &TurnContext, index: IntentId) -> Vec<ParameterId> {
-    turn.state.suggested.iter().filter(|(about, _)| *about == index).map(|(_, parameter)| *parameter).collect()
+    let spent = turn.state.suggested.iter().chain(&turn.state.dropped);
+    spent.filter(|(about, _)| *about == index).map(|(_, parameter)| *parameter).collect()
 }
 
 /// With a `witness`, the user says what they know of that row, and as much as it takes to get a short list.
