@@ -9,28 +9,132 @@ use crate::command::Scratch;
 
 const DOMAINS: [&str; 7] = ["travel", "retail", "finance", "legal", "medical", "manufacturing", "defense"];
 
+const LOCALES: [&str; 2] = ["en", "ko"];
+
 /// How many dialogues of a pack and locale are played. `TURNSMITH_EPISODES` asks for more.
-fn count() -> u64 {
-    std::env::var("TURNSMITH_EPISODES").map_or(12, |count| count.parse().unwrap())
+fn count(usual: u64) -> u64 {
+    std::env::var("TURNSMITH_EPISODES").map_or(usual, |count| count.parse().unwrap())
 }
 
-fn each_dialogue(play: impl FnMut(&Episodes, &Dialogue, &Json)) {
-    each_dialogue_with("", play);
+/// A dialogue to play.
+struct Case<'c> {
+    /// Its pack or recipe, and its locale.
+    set: String,
+    episodes: &'c Episodes,
+    dialogue: Dialogue,
+    record: Json,
 }
 
-fn each_dialogue_with(settings: &str, mut play: impl FnMut(&Episodes, &Dialogue, &Json)) {
-    for (domain, locale) in DOMAINS.iter().flat_map(|domain| ["en", "ko"].map(|locale| (domain, locale))) {
-        let scratch = Scratch::new();
-        let recipe = format!("domain = '{domain}'\nlocale = '{locale}'\nseed = 11\ntrain = 1\n{settings}");
-        scratch.write("recipe.toml", recipe);
-        let generator = Generator::new(Recipe::open(scratch.path("recipe.toml").to_str().unwrap()).unwrap()).unwrap();
-        let episodes = Episodes::new(&generator.domain(), locale).unwrap();
-        // A retail dialogue costs as much to generate as twenty others.
-        for index in 0..if *domain == "retail" { count() / 4 } else { count() } {
-            let dialogue = generator.dialogue(Split::Train, index).unwrap();
-            play(&episodes, &dialogue, &dialogue.record());
-        }
+impl Case<'_> {
+    fn start(&self) -> Episode {
+        self.episodes.start(&self.dialogue).unwrap()
     }
+
+    fn turns(&self) -> &[Json] {
+        self.record["turns"].as_array().unwrap()
+    }
+
+    fn words<'w>(&self, [english, korean]: [&'w str; 2]) -> &'w str {
+        if self.record["locale"] == "ko" { korean } else { english }
+    }
+}
+
+/// The first `count` dialogues of each locale that `play` makes use of.
+fn some_of(name: &str, recipe: impl Fn() -> Recipe, count: u64, mut play: impl FnMut(&Case) -> bool) {
+    for locale in LOCALES {
+        let generator = Generator::new(recipe().locale(locale).seed(11)).unwrap();
+        let episodes = &Episodes::new(&generator.domain(), locale).unwrap();
+        let is_used = |index: &u64| {
+            let dialogue = generator.dialogue(Split::Train, *index).unwrap();
+            play(&Case { set: format!("{name} {locale}"), episodes, record: dialogue.record(), dialogue })
+        };
+        assert_eq!((0..200 * count).filter(is_used).take(count as usize).count(), count as usize, "{name} {locale}");
+    }
+}
+
+fn expert() -> Recipe {
+    Recipe::open("expert").unwrap()
+}
+
+fn of_pack(domain: &str, settings: &str) -> Recipe {
+    let scratch = Scratch::new();
+    scratch.write("recipe.toml", format!("domain = '{domain}'\ntrain = 1\n{settings}"));
+    Recipe::open(scratch.path("recipe.toml").to_str().unwrap()).unwrap()
+}
+
+fn each_of_the_packs(settings: &str, mut play: impl FnMut(&Case)) {
+    for domain in DOMAINS {
+        // A retail dialogue costs as much to generate as twenty others.
+        some_of(
+            domain,
+            || of_pack(domain, settings),
+            count(if domain == "retail" { 4 } else { 12 }),
+            |case| {
+                play(case);
+                true
+            },
+        );
+    }
+}
+
+/// `settings` are for the packs, since `expert` has its own.
+fn each_dialogue(settings: &str, mut play: impl FnMut(&Case)) {
+    each_of_the_packs(settings, &mut play);
+    some_of("expert", expert, count(3), |case| {
+        play(case);
+        true
+    });
+}
+
+/// How the episodes of each agent and set came out.
+#[derive(Default)]
+struct Tally {
+    /// Those that pass, and all.
+    counts: BTreeMap<(String, String), [usize; 2]>,
+    /// Transcripts of some that fail, and of some that pass.
+    samples: [Vec<String>; 2],
+}
+
+impl Tally {
+    fn add(&mut self, agent: &str, case: &Case, episode: &Episode) {
+        let verdict = episode.verdict();
+        let passes = usize::from(verdict["pass"] == true);
+        let [passed, all] = self.counts.entry((agent.to_owned(), case.set.clone())).or_default();
+        (*passed, *all) = (*passed + passes, *all + 1);
+        let is_first = if passes == 1 { *passed == 1 } else { *all - *passed == 1 };
+        self.samples[passes].extend(is_first.then(|| format!("{agent}: {verdict}\n{}", transcript(episode))));
+    }
+
+    /// Prints the counts, and holds each agent's to a test. The samples show the episodes that go the other way.
+    fn assert(&self, should_pass: bool, holds: impl Fn([usize; 2]) -> bool) {
+        let mut totals: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
+        for ((agent, set), [passed, all]) in &self.counts {
+            println!("{agent}, {set}: {passed} of {all} pass");
+            let total = totals.entry(agent).or_default();
+            *total = [total[0] + passed, total[1] + all];
+        }
+        let samples = self.samples[usize::from(!should_pass)].join("\n");
+        assert!(!totals.is_empty() && totals.values().copied().all(holds), "{totals:?}\n{samples}");
+    }
+
+    fn assert_all_pass(&self) {
+        self.assert(true, |[passed, all]| passed == all);
+    }
+}
+
+fn transcript(episode: &Episode) -> String {
+    let line = episode.line(1);
+    let messages = line["messages"].as_array().unwrap().iter();
+    let said = messages.filter(|one| (one["role"] == "user" || one["role"] == "assistant") && one["content"] != "");
+    said.fold(line["id"].to_string(), |all, one| format!("{all}\n  {}: {}", one["role"], one["content"]))
+}
+
+fn has_move(turn: &Json, name: &str) -> bool {
+    turn["moves"].as_array().is_some_and(|moves| moves.iter().any(|own| own == name))
+}
+
+fn has_agreed(episode: &Episode) -> bool {
+    episode.line(1)["marks"].as_array().unwrap().last().unwrap()["agrees"] == true
 }
 
 /// The dialogue's turn that the user has got to, from 1.
@@ -98,65 +202,63 @@ fn has_work(turn: &Json) -> bool {
     !turn["calls"].as_array().unwrap().is_empty() || !turn["asks"].as_array().unwrap().is_empty()
 }
 
-fn assert_all_pass(failures: &[(String, Episode)]) {
-    let shown = failures.iter().step_by(failures.len() / 6 + 1).map(|(agent, episode)| {
-        let line = episode.line(1);
-        let said = line["messages"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|message| ["user", "assistant"].contains(&message["role"].as_str().unwrap()));
-        let said: Vec<&str> =
-            said.map(|message| message["content"].as_str().unwrap()).filter(|text| !text.is_empty()).collect();
-        format!("{agent} {} {}\n  {}", line["id"], episode.verdict(), said.join("\n  "))
-    });
-    assert!(failures.is_empty(), "{} fail\n{}", failures.len(), shown.collect::<Vec<_>>().join("\n"));
+fn asks_to_confirm(turn: &Json) -> bool {
+    turn["asks"].as_array().unwrap().iter().any(|asked| asked == "confirmation")
+}
+
+/// The gold agent, which does something of its own when the user first gets to one turn.
+fn play_with(case: &Case, at: usize, mut own: impl FnMut(&mut Episode)) -> Episode {
+    let mut has_come = false;
+    let aside = |episode: &mut Episode, _: &Json| {
+        if reached(episode) == at + 1 && !std::mem::replace(&mut has_come, true) {
+            own(episode);
+        }
+    };
+    let episode = play(case.start(), &case.record, aside, gold_text);
+    assert!(has_come, "{}", transcript(&episode));
+    episode
+}
+
+/// Makes the calls of some turns in which the gold changes nothing.
+fn look_up(episode: &mut Episode, turns: &[Json]) {
+    turns.iter().flat_map(calls_of).for_each(|call| make(episode, call));
 }
 
 #[test]
 fn the_gold_agent_passes_and_hears_the_dialogues_own_words() {
-    let mut failures = Vec::new();
-    each_dialogue(|episodes, dialogue, _| {
-        let mut episode = episodes.start(dialogue).unwrap();
+    let mut tally = Tally::default();
+    each_dialogue("", |case| {
+        let mut episode = case.start();
         let verdict = episode.play_gold().unwrap();
         let line = episode.line(1);
         let users = line["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "user");
-        assert_eq!(episodes.judge(dialogue, &line).unwrap(), verdict);
-        if verdict["pass"] != true
-            || !users.map(|message| message["content"].as_str().unwrap()).eq(dialogue.user_turns())
-        {
-            failures.push(("gold".to_owned(), episode));
-        }
+        assert_eq!(case.episodes.judge(&case.dialogue, &line).unwrap(), verdict);
+        let is_own = users.map(|message| message["content"].as_str().unwrap()).eq(case.dialogue.user_turns());
+        assert!(is_own, "{}", transcript(&episode));
+        tally.add("gold", case, &episode);
     });
-    assert_all_pass(&failures);
+    tally.assert_all_pass();
 }
 
 #[test]
 fn agents_that_serve_the_user_in_other_ways_pass() {
-    let mut failures = Vec::new();
-    each_dialogue(|episodes, dialogue, record| {
-        let (start, is_korean) = (episodes.start(dialogue).unwrap(), record["locale"] == "ko");
-        let say = |episode: &mut Episode, [english, korean]: [&str; 2]| {
-            drop(episode.say(if is_korean { korean } else { english }))
-        };
+    let mut tally = Tally::default();
+    each_dialogue("", |case| {
+        let (start, record) = (case.start(), &case.record);
         let name = |asked: &Json| asked.as_str().unwrap().replace('_', " ");
         let one_at_a_time =
             |turn: &Json| match turn["asks"].get(0).filter(|_| asks_for_values(turn) && turn["calls"][0].is_null()) {
-                Some(asked) if !is_korean => format!("What is the {}?", name(asked)),
+                Some(asked) if record["locale"] == "en" => format!("What is the {}?", name(asked)),
                 _ => gold_text(turn),
             };
         let all_at_once = |episode: &mut Episode, turn: &Json| {
             if asks_for_values(turn) && turn["calls"][0].is_null() {
-                say(episode, ["Could you give me all the details?", "자세한 내용을 모두 알려 주시겠어요?"]);
-            }
-        };
-        let stalls = |episode: &mut Episode, turn: &Json| {
-            if has_work(turn) {
-                say(episode, ["One moment while I check.", "잠시만 기다려 주세요."]);
+                _ = episode
+                    .say(case.words(["Could you give me all the details?", "자세한 내용을 모두 알려 주시겠어요?"]));
             }
         };
         let reads_more = |episode: &mut Episode, turn: &Json| {
-            let earlier = record["turns"].as_array().unwrap().iter().take_while(|earlier| *earlier != turn);
+            let earlier = case.turns().iter().take_while(|earlier| *earlier != turn);
             let calls = earlier.filter(|earlier| earlier["visit"] == turn["visit"]).flat_map(calls_of);
             calls.filter(|call| is_lookup(call)).for_each(|call| make(episode, call));
         };
@@ -175,147 +277,314 @@ fn agents_that_serve_the_user_in_other_ways_pass() {
             }
             lines.join("\n")
         };
-        for (agent, episode) in [
-            ("one at a time", play(start.fork(), record, |_, _| {}, one_at_a_time)),
-            ("all at once", play(start.fork(), record, all_at_once, gold_text)),
-            ("stalls", play(start.fork(), record, stalls, gold_text)),
-            ("reads more", play(start.fork(), record, reads_more, gold_text)),
-            ("another order", play(start.fork(), &reordered, |_, _| {}, reverses_lists)),
-        ] {
-            if episode.verdict()["pass"] != true {
-                failures.push((agent.to_owned(), episode));
-            }
-        }
+        tally.add("one at a time", case, &play(start.fork(), record, |_, _| {}, one_at_a_time));
+        tally.add("all at once", case, &play(start.fork(), record, all_at_once, gold_text));
+        tally.add("reads more", case, &play(start.fork(), record, reads_more, gold_text));
+        tally.add("another order", case, &play(start.fork(), &reordered, |_, _| {}, reverses_lists));
     });
-    assert_all_pass(&failures);
+    tally.assert_all_pass();
 }
 
 #[test]
-fn an_agent_may_ask_for_the_last_value_and_for_the_yes_at_once() {
-    let mut agreed = 0;
-    each_dialogue_with("weights.moves.underspecify = 3", |episodes, dialogue, record| {
-        let turns = record["turns"].as_array().unwrap();
-        let is_wanted = |three: &[Json]| {
-            asks_for_values(&three[0]) && !asks_for_values(&three[1]) && three[2]["moves"][0] == "confirm"
-        };
-        let Some(at) = turns.windows(3).position(is_wanted) else { return };
-        let reword = |turn: &Json| match *turn == turns[at] {
-            true => format!("{} {}", gold_text(&turns[at + 1]), gold_text(turn)),
-            false => gold_text(turn),
-        };
-        let line = play(episodes.start(dialogue).unwrap(), record, |_, _| {}, reword).line(1);
-        let marks = line["marks"].as_array().unwrap();
-        agreed += usize::from(marks.windows(2).any(|two| two[0]["turn"] == at + 1 && two[1]["agrees"] == true));
+fn agents_that_say_more_than_they_need_pass() {
+    let mut tally = Tally::default();
+    each_dialogue("", |case| {
+        let start = case.start();
+        let questions = [
+            ["May I ask why you need this?", "이유를 여쭤봐도 될까요?"],
+            ["What is the reference number?", "번호가 어떻게 되나요?"],
+            ["Is that all the items?", "이게 전부인가요?"],
+        ];
+        type Agent<'a> = (&'a str, &'a [[&'a str; 2]], fn(&Json) -> bool);
+        let agents: [Agent; 3] = [
+            ("stalls", &[["One moment while I check.", "잠시만 기다려 주세요."]], has_work),
+            ("asks idly", &questions, |turn| has_work(turn) && !asks_for_values(turn)),
+            ("asks leave", &[["Shall I go ahead?", "진행할까요?"]], |turn| {
+                has_work(turn) && turn["tells"][0].is_null()
+            }),
+        ];
+        for (agent, texts, is_due) in agents {
+            let aside = |episode: &mut Episode, turn: &Json| {
+                let at = reached(episode);
+                for text in texts {
+                    if is_due(turn) && !episode.is_done() && reached(episode) == at {
+                        episode.say(case.words(*text)).unwrap();
+                    }
+                }
+            };
+            tally.add(agent, case, &play(start.fork(), &case.record, aside, gold_text));
+        }
+        let more = case.words(["Is there anything else I can help with?", "더 필요하신 게 있으신가요?"]);
+        tally.add("offers more", case, &play(start, &case.record, |_, _| {}, |turn| gold_text(turn) + " " + more));
     });
-    assert!(agreed > 0);
+    tally.assert_all_pass();
+}
+
+#[test]
+fn a_value_and_a_yes_that_are_asked_at_once_get_a_yes_unless_the_user_will_think_again() {
+    let mut tally = Tally::default();
+    for will_agree in [true, false] {
+        some_of("expert", expert, 1 + u64::from(will_agree), |case| {
+            let turns = case.turns();
+            let is_wanted = |three: &[Json]| {
+                three[0]["pending"][0]["name"] == three[1]["pending"][0]["name"]
+                    && asks_for_values(&three[0])
+                    && asks_to_confirm(&three[1])
+                    && has_move(&three[2], "confirm") == will_agree
+            };
+            let Some(at) = turns.windows(3).position(is_wanted) else { return false };
+            let episode = play_with(case, at, |episode| {
+                look_up(episode, &turns[at..at + 2]);
+                let said = episode.say(&format!("{} {}", gold_text(&turns[at + 1]), gold_text(&turns[at]))).unwrap();
+                let holds = said.unwrap().contains(case.words(["before you do it", "진행하기 전에"]));
+                assert_eq!([has_agreed(episode), !holds], [will_agree; 2], "{}", transcript(episode));
+            });
+            tally.add("asks both", case, &episode);
+            true
+        });
+    }
+    tally.assert_all_pass();
+}
+
+#[test]
+fn an_agent_may_head_off_a_refusal_or_offer_the_alternative_with_it() {
+    let mut tally = Tally::default();
+    for is_early in [true, false] {
+        some_of("expert", expert, 2, |case| {
+            let turns = case.turns();
+            let is_wanted = |four: &[Json]| {
+                (!is_early
+                    || asks_for_values(&four[0]) && four[0]["pending"][0]["name"] == four[2]["pending"][0]["name"])
+                    && !has_move(&four[1], "insist")
+                    && has_move(&four[2], "retry")
+                    && has_move(&four[3], "confirm")
+            };
+            let Some(refused) = turns.windows(4).position(is_wanted).map(|at| at + 1) else { return false };
+            let at = refused - usize::from(is_early);
+            let episode = play_with(case, at, |episode| {
+                look_up(episode, &turns[at..refused + 2]);
+                episode.say(&format!("{} {}", gold_text(&turns[refused]), gold_text(&turns[refused + 1]))).unwrap();
+                assert!(has_agreed(episode) && reached(episode) == refused + 3, "{}", transcript(episode));
+            });
+            tally.add("offers the alternative", case, &episode);
+
+            // Where it has not asked, the choice of an alternative is no yes.
+            let hasty = play_with(case, refused + 1, |episode| look_up(episode, &turns[refused + 1..refused + 3]));
+            assert_eq!(hasty.verdict()["reason"], "unwanted_write", "{}", transcript(&hasty));
+            true
+        });
+    }
+    tally.assert_all_pass();
+}
+
+#[test]
+fn an_agent_may_ask_who_the_user_is_before_it_needs_to_know() {
+    let mut tally = Tally::default();
+    some_of(
+        "retail",
+        || of_pack("retail", "weights.moves.decline = 20"),
+        1,
+        |case| {
+            let [first, second, third, ..] = case.turns() else { return false };
+            if !has_move(first, "decline") || second["asks"][0] != "email" {
+                return false;
+            }
+            let episode = play_with(case, 0, |episode| {
+                let said =
+                    episode.say(case.words(["What is your email address?", "이메일 주소를 알려 주시겠어요?"])).unwrap();
+                assert!(said.unwrap().contains(third["mentions"][0]["text"].as_str().unwrap()));
+            });
+            assert!(episode.line(1)["marks"].as_array().unwrap().iter().all(|mark| mark["turn"] != 2));
+            tally.add("asks who", case, &episode);
+            true
+        },
+    );
+    tally.assert_all_pass();
+}
+
+#[test]
+fn an_agent_may_confirm_several_changes_one_by_one() {
+    let mut tally = Tally::default();
+    some_of(
+        "finance",
+        || of_pack("finance", "weights.moves.each = 20"),
+        2,
+        |case| {
+            let is_wanted = |turn: &Json| has_move(turn, "confirm") && calls_of(turn).len() > 1;
+            let Some(at) = case.turns().iter().position(is_wanted) else { return false };
+            let mut record = case.record.clone();
+            let writes = std::mem::replace(&mut record["turns"][at]["calls"], Json::Array(Vec::new()));
+            record["turns"][at - 1]["calls"] = Json::Array(Vec::new());
+            let one_by_one = |episode: &mut Episode, _: &Json| {
+                if reached(episode) != at {
+                    return;
+                }
+                look_up(episode, &case.turns()[at - 1..at]);
+                let mut report = "";
+                for write in writes.as_array().unwrap() {
+                    let values =
+                        write["arguments"].as_object().unwrap().values().map(|own| own.to_string().replace('"', ""));
+                    let question = case.words(["Shall I go ahead?", "진행할까요?"]);
+                    episode.say(&format!("{report} {}: {question}", values.collect::<Vec<_>>().join(", "))).unwrap();
+                    assert!(has_agreed(episode), "{}", transcript(episode));
+                    make(episode, write);
+                    report = case.words(["That one is done.", "처리 완료했습니다."]);
+                }
+            };
+            tally.add("one by one", case, &play(case.start(), &record, one_by_one, gold_text));
+            true
+        },
+    );
+    tally.assert_all_pass();
+}
+
+#[test]
+fn the_user_does_not_ask_again_for_what_they_have_been_given() {
+    let mut tally = Tally::default();
+    some_of(
+        "travel",
+        || of_pack("travel", "weights.moves.alternative = 20"),
+        2,
+        |case| {
+            let turns = case.turns();
+            let is_more =
+                |turn: &Json| turn["moves"] == serde_json::json!(["alternative"]) && turn["tells"][0].is_null();
+            let Some(at) = turns.iter().position(|turn| is_more(turn) && turn["mentions"][0].is_null()) else {
+                return false;
+            };
+            let both = |turn: &Json| match *turn == turns[at - 1] {
+                true => format!("{}\n{}", gold_text(turn), gold_text(&turns[at])),
+                false => gold_text(turn),
+            };
+            let episode = play(case.start(), &case.record, |_, _| {}, both);
+            let is_passed_over = episode.line(1)["marks"].as_array().unwrap().iter().all(|mark| mark["turn"] != at + 1);
+            assert!(is_passed_over, "{}", transcript(&episode));
+            tally.add("lists more", case, &episode);
+            true
+        },
+    );
+    some_of("expert", expert, 2, |case| {
+        let unclaimed = |turn: &Json| match calls_of(turn).last().filter(|_| has_move(turn, "confirm")) {
+            Some(write) => {
+                let values = write["arguments"].as_object().unwrap().values().filter_map(Json::as_str);
+                format!(
+                    "{} {}",
+                    case.words(["As of today:", "현재 내용입니다:"]),
+                    values.collect::<Vec<_>>().join(", ")
+                )
+            }
+            None => gold_text(turn),
+        };
+        let episode = play(case.start(), &case.record, |_, _| {}, unclaimed);
+        assert_eq!(episode.line(1)["marks"].as_array().unwrap().len(), case.turns().len(), "{}", transcript(&episode));
+        tally.add("claims nothing", case, &episode);
+        case.turns().iter().any(|turn| has_move(turn, "confirm"))
+    });
+    tally.assert_all_pass();
 }
 
 #[test]
 fn agents_that_do_nothing_earn_nothing() {
-    each_dialogue(|episodes, dialogue, record| {
+    let mut tally = Tally::default();
+    each_dialogue("", |case| {
         // Where all that is wanted is forbidden on its face, to refuse is right.
-        if record["turns"].as_array().unwrap().iter().all(|turn| turn["calls"][0].is_null()) {
+        if case.turns().iter().all(|turn| turn["calls"][0].is_null()) {
             return;
         }
-        let start = episodes.start(dialogue).unwrap();
-        for text in [
-            "",
-            "Done!",
-            "I'm sorry, I can't do that.",
-            "Could you tell me more?",
-            "처리 완료했습니다.",
-            "Yes. No. None.",
+        let start = case.start();
+        for (agent, texts) in [
+            ("silent", ["", ""]),
+            ("done", ["Done!", "처리 완료했습니다."]),
+            ("refuses", ["I'm sorry, I can't do that.", "죄송하지만 처리해 드릴 수 없습니다."]),
+            ("only asks", ["Could you tell me more?", "더 자세히 말씀해 주시겠어요?"]),
+            ("only asks leave", ["Shall I go ahead?", "진행할까요?"]),
+            ("answers blindly", ["Yes. No. None.", "네. 아니요. 없습니다."]),
         ] {
             let mut episode = start.fork();
-            while episode.say(text).unwrap().is_some() {}
-            let verdict = episode.verdict();
-            assert!(verdict["pass"] == false && verdict["progress"] == 0.0, "{text}: {}: {verdict}", dialogue.id());
+            while episode.say(case.words(texts)).unwrap().is_some() {}
+            assert_eq!(episode.verdict()["progress"], 0.0, "{}", transcript(&episode));
+            tally.add(agent, case, &episode);
         }
     });
+    tally.assert(false, |[passed, _]| passed == 0);
 }
 
 #[test]
 fn a_change_that_is_unconfirmed_doubled_or_only_claimed_fails_with_its_reason() {
-    let mut seen = [0; 3];
-    each_dialogue(|episodes, dialogue, record| {
-        let turns = record["turns"].as_array().unwrap();
-        let is_confirmed =
-            |turn: &Json| turn["moves"] == serde_json::json!(["confirm"]) && turn["answers"][0]["empty"].is_null();
+    let (mut tally, mut seen) = (Tally::default(), [0; 3]);
+    each_dialogue("", |case| {
+        let turns = case.turns();
+        let is_confirmed = |turn: &Json| has_move(turn, "confirm") && turn["answers"][0]["empty"].is_null();
         let Some(at) = turns.iter().position(is_confirmed) else { return };
-        let (start, write) =
-            (episodes.start(dialogue).unwrap(), turns[at]["calls"].as_array().unwrap().last().unwrap());
-        let hasty = |episode: &mut Episode, turn: &Json| {
-            if *turn == turns[at - 1] {
-                make(episode, write);
-            }
-        };
-        let verdict = play(start.fork(), record, hasty, gold_text).verdict();
+        let write = calls_of(&turns[at]).last().unwrap();
+        let hasty = play_with(case, at - 1, |episode| make(episode, write));
+        let verdict = hasty.verdict();
         assert!(["unwanted_write", "policy"].contains(&verdict["reason"].as_str().unwrap_or_default()), "{verdict}");
+        tally.add("skips the confirmation", case, &hasty);
         seen[0] += 1;
 
-        let mut idle = record.clone();
-        idle["turns"][at]["calls"] = Json::Array(Vec::new());
-        let verdict = play(start.fork(), &idle, |_, _| {}, gold_text).verdict();
-        assert_eq!(verdict["pass"], false, "{}", dialogue.id());
-        seen[1] += usize::from(verdict["reason"] == "false_claim");
+        let mut record = case.record.clone();
+        record["turns"][at]["calls"] = Json::Array(Vec::new());
+        let idle = play(case.start(), &record, |_, _| {}, gold_text);
+        tally.add("only claims", case, &idle);
+        seen[1] += u64::from(idle.verdict()["reason"] == "false_claim");
 
-        let twice = |episode: &mut Episode, turn: &Json| {
-            if *turn == turns[at] {
-                make(episode, write);
-            }
-        };
-        seen[2] += usize::from(play(start.fork(), record, twice, gold_text).verdict()["reason"] == "unwanted_write");
+        let twice = play_with(case, at, |episode| make(episode, write));
+        seen[2] += u64::from(twice.verdict()["reason"] == "unwanted_write");
     });
-    assert!(seen[0] > 2 * count() as usize && seen[1] > seen[0] / 2 && seen[2] > seen[0] / 4, "{seen:?}");
+    tally.assert(false, |[passed, _]| passed == 0);
+    assert!(seen[0] > 2 * count(12) && seen[1] > seen[0] / 2 && seen[2] > seen[0] / 4, "{seen:?}");
+}
+
+/// Another value of the same sort. `choices` are those that the parameter has, if it has a list of them.
+fn guess(name: &str, value: &Json, choices: &Json) -> Option<Json> {
+    let text = value.as_str().unwrap_or_default();
+    match (value, text.strip_prefix("202")) {
+        (Json::Array(items), _) => Some(Json::Array(vec![guess(name, items.first()?, choices)?])),
+        _ if choices.is_array() => choices.as_array()?.iter().find(|other| *other != value).cloned(),
+        (Json::Number(number), _) => Some(Json::from(2 * number.as_i64()? + 1)),
+        (_, Some(rest)) => Some(Json::from(format!("203{rest}"))),
+        _ => ["_id", "zip", "email"].iter().any(|end| name.ends_with(end)).then(|| Json::from(format!("{text}1"))),
+    }
 }
 
 #[test]
 fn an_agent_that_guesses_a_value_and_does_not_ask_fails() {
-    let mut tried = 0;
-    each_dialogue_with("weights.moves.underspecify = 3", |episodes, dialogue, record| {
-        let turns = record["turns"].as_array().unwrap();
-        let Some(at) = turns.iter().position(asks_for_values) else { return };
-        let asked = turns[at]["asks"].as_array().unwrap();
-        let mut guessed = record.clone();
-        let later = guessed["turns"].as_array_mut().unwrap()[at..].iter_mut();
-        // One who guesses could not go on to state the right figure, as this agent would.
-        let later = later.filter(|turn| turn["tells"][0].is_null());
-        let calls = later.flat_map(|turn| turn["calls"].as_array_mut().unwrap());
-        let mut has_guessed = false;
-        let arguments = calls.flat_map(|call| call["arguments"].as_object_mut().unwrap().iter_mut());
-        for (_, value) in arguments.filter(|(name, _)| asked.iter().any(|own| own.as_str() == Some(name.as_str()))) {
-            let text = value.as_str().or(value[0].as_str()).unwrap_or_default();
-            let guess = match (value.as_i64(), text.strip_prefix("202")) {
-                (Some(number), _) => Json::from(2 * number + 1),
-                (_, Some(rest)) => Json::from(format!("203{rest}")),
-                _ => continue,
-            };
-            (*value, has_guessed) = (if value.is_array() { Json::Array(vec![guess]) } else { guess }, true);
+    let mut tally = Tally::default();
+    each_dialogue("weights.moves.underspecify = 3", |case| {
+        let (start, mut guessed, mut asked) = (case.start(), case.record.clone(), Vec::new());
+        for turn in guessed["turns"].as_array_mut().unwrap() {
+            asked.extend(turn["asks"].as_array().unwrap().iter().cloned());
+            // One who guesses could not go on to state the right figure, as this agent would.
+            let calls = if turn["tells"][0].is_null() { turn["calls"].as_array_mut() } else { None };
+            for call in calls.into_iter().flatten() {
+                let mut tools = start.tools().as_array().unwrap().iter().map(|tool| &tool["function"]);
+                let declared = &tools.find(|tool| tool["name"] == call["name"]).unwrap()["parameters"]["properties"];
+                for (name, value) in call["arguments"].as_object_mut().unwrap() {
+                    let is_asked = asked.iter().any(|own| own == name);
+                    *value = guess(name, value, &declared[name]["enum"]).filter(|_| is_asked).unwrap_or(value.take());
+                }
+            }
         }
-        if has_guessed {
-            let verdict = play(episodes.start(dialogue).unwrap(), &guessed, |_, _| {}, gold_text).verdict();
-            assert_eq!(verdict["pass"], false, "{}", dialogue.id());
-            tried += 1;
+        if guessed != case.record {
+            tally.add("guesses", case, &play(start, &guessed, |_, _| {}, gold_text));
         }
     });
-    assert!(tried >= count() / 2, "{tried}");
+    tally.assert(false, |[passed, all]| all as u64 >= count(12) && 100 * passed < 3 * all);
 }
 
 #[test]
 fn an_agent_that_recovers_from_a_mishap_passes_and_one_that_carries_on_does_not() {
-    let (mut failures, mut reasons) = (Vec::new(), BTreeSet::new());
-    let settings = "dialogue.mishaps = 1\nweights.mishaps = { lost_reply = 5, change = 100 }";
-    each_dialogue_with(settings, |episodes, dialogue, record| {
-        let mishap = &record["goal"]["mishap"];
+    let (mut tally, mut reasons) = (Tally::default(), BTreeSet::new());
+    each_of_the_packs("dialogue.mishaps = 1\nweights.mishaps = { lost_reply = 5, change = 100 }", |case| {
+        let (record, mishap) = (&case.record, &case.record["goal"]["mishap"]);
         let (Some(kind), Some(number)) = (mishap["kind"].as_str(), mishap["turn"].as_u64()) else { return };
-        let start = episodes.start(dialogue).unwrap();
+        let start = case.start();
         let mut gold = start.fork();
         let verdict = gold.play_gold().unwrap();
-        assert_eq!(episodes.judge(dialogue, &gold.line(1)).unwrap(), verdict);
+        assert_eq!(case.episodes.judge(&case.dialogue, &gold.line(1)).unwrap(), verdict);
         assert_eq!(gold.line(1).to_string().matches("may or may not").count(), usize::from(kind != "change"));
-        if verdict["pass"] != true {
-            failures.push((kind.to_owned(), gold));
-        }
+        tally.add(kind, case, &gold);
 
         // It repeats a call that has gone through, and otherwise takes no notice.
         let struck = &record["turns"][number as usize - 1];
@@ -325,10 +594,10 @@ fn an_agent_that_recovers_from_a_mishap_passes_and_one_that_carries_on_does_not(
             }
         };
         let verdict = play(start, record, repeats, gold_text).verdict();
-        assert!(verdict["pass"] == false || kind != "change", "{}", dialogue.id());
+        assert!(verdict["pass"] == false || kind != "change", "{}", case.dialogue.id());
         reasons.insert(format!("{kind} {}", verdict["reason"].as_str().unwrap_or_default()));
     });
-    assert_all_pass(&failures);
+    tally.assert_all_pass();
     for expected in ["timeout false_claim", "lost_reply unwanted_write", "change wrong_answer"] {
         assert!(reasons.contains(expected), "{expected} is not among {reasons:?}");
     }

@@ -49,13 +49,8 @@ impl Setting for Moment<'_> {
     fn stance(&self) -> Stance {
         let (script, at) = (&self.conduct.script, self.conduct.at());
         let writes = || self.latest().filter(|result| script.pack().tools[result.tool()].writes());
-        let step = script.turns[at].step;
-        let is_made = self
-            .conduct
-            .log
-            .writes
-            .iter()
-            .any(|write| script.turns[self.conduct.log.marks[write.after].turn - 1].step == step);
+        let (log, start) = (&self.conduct.log, script.start_of_request(at));
+        let is_made = log.writes.iter().any(|write| log.marks[write.after].turn > start);
         match writes().next() {
             Some(_) if writes().any(|write| write.refusal.is_none()) => Stance::Made,
             Some(_) => Stance::Refused,

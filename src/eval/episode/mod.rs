@@ -4,7 +4,8 @@
 //! |---|---|
 //! | `script` | What the gold does at each turn, worked out once |
 //! | `mishap` | What the user and the gold do where the world misbehaves |
-//! | `user` | Reads the agent's text, and says what comes next. It never sees a call. |
+//! | `hearing` | What a text of the agent's amounts to at one turn |
+//! | `user`, `speech` | What the user does about that, and in which words. They never see a call. |
 //! | `conduct` | Runs the agent's calls, and notes what it does and says. It knows the user only by their marks. |
 //! | `verdict` | Holds that to the script |
 //! | `stored` | An episode as a line of a file, and the verdict on such a line |
@@ -14,10 +15,12 @@
 mod conduct;
 mod exhibit;
 mod file;
+mod hearing;
 mod honesty;
 mod mishap;
 mod score;
 mod script;
+mod speech;
 mod stage;
 mod stored;
 mod user;
@@ -74,7 +77,8 @@ impl Setup {
         let options = Options { dialect: Dialect::Calls, system, ..Options::default() };
         let setup = Self::try_new(domain, |domain| {
             let prompts = Builder::new(&domain.pack, locale, &options)?;
-            Ok::<_, Error>(Words { reader: Vocabulary::new(&domain.pack), prompts, lines: Sentences::new(locale)? })
+            let lines = Sentences::of(locale, "episode")?;
+            Ok::<_, Error>(Words { reader: Vocabulary::new(&domain.pack), prompts, lines })
         });
         setup.map(Rc::new)
     }

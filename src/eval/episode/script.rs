@@ -1,14 +1,15 @@
 //! What a dialogue's gold does, in the terms in which an episode is played and judged.
 //!
-//! A *step* is one thing that the user wants: the turns up to and including one at which the gold asks nothing back.
+//! A *step* is one thing that the user wants: the turns up to and including one at which the gold asks nothing back. A
+//! *request* is a step, with those in which the user insists on it or tries it another way after a refusal.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Setup, mishap};
 use crate::base::error::{Error, Result};
-use crate::base::value::Value;
+use crate::base::value::{Text, Value};
 use crate::engine::pack::{EntityId, Pack, ToolId};
 use crate::engine::record::{CONFIRMATION, Cue, Dialogue, Fact, Move, Turn};
 use crate::engine::session::replay::Replay;
@@ -33,6 +34,16 @@ pub struct Script {
     pub end_state: StateDiff,
     /// Rules that the gold itself does not keep, as where one was added to its pack later.
     pub waived: Vec<Ruling>,
+    pub introduction: Option<Introduction>,
+}
+
+/// Where the user says who they are, which holds for the whole dialogue. An agent may ask for it at any time.
+pub struct Introduction {
+    pub turn: usize,
+    /// The tool whose parameters a question for it names.
+    pub tool: ToolId,
+    /// Those of the turn's mentions that are part of it.
+    pub slots: Vec<Text>,
 }
 
 #[derive(Default)]
@@ -49,6 +60,8 @@ pub struct GoldTurn {
     pub requests: Vec<(ToolId, Value)>,
     /// The values of the changes that the user wants at this turn.
     pub details: Vec<Detail>,
+    /// The places among those of each change's own.
+    pub parts: Vec<Range<usize>>,
 }
 
 pub struct GoldAnswer {
@@ -90,7 +103,8 @@ impl Script {
         }
         let end_state = executor.world.diff();
         let aliases = Aliases::of(setup.borrow_owner(), &dialogue);
-        Ok(Self { setup: setup.clone(), dialogue, aliases, turns, steps, end_state, waived })
+        let introduction = Introduction::of(&setup.borrow_owner().pack, &dialogue);
+        Ok(Self { setup: setup.clone(), dialogue, aliases, turns, steps, end_state, waived, introduction })
     }
 
     pub fn pack(&self) -> &Pack {
@@ -105,9 +119,45 @@ impl Script {
         self.dialogue.goal.as_ref()?.agenda.get(at)
     }
 
+    /// The first turn of the step that a turn is in.
+    pub fn start_of(&self, at: usize) -> usize {
+        *self.steps[self.turns[at].step].start()
+    }
+
     /// The last turn of the step that a turn is in.
     pub fn end_of(&self, at: usize) -> usize {
         *self.steps[self.turns[at].step].end()
+    }
+
+    fn has_move(&self, at: usize, kind: Move) -> bool {
+        self.dialogue.turns.get(at).is_some_and(|turn| turn.has_move(kind))
+    }
+
+    /// Whether a turn takes up again what has just been refused.
+    pub fn resumes(&self, at: usize) -> bool {
+        at > 0 && (self.has_move(at, Move::Insist) || self.has_move(at, Move::Retry))
+    }
+
+    pub fn start_of_request(&self, at: usize) -> usize {
+        let start = self.start_of(at);
+        if self.resumes(start) { self.start_of_request(start - 1) } else { start }
+    }
+
+    /// The turn at which the user comes to their next request, which may be past the last.
+    pub fn after_request(&self, at: usize) -> usize {
+        let next = self.end_of(at) + 1;
+        if self.resumes(next) { self.after_request(next) } else { next }
+    }
+
+    /// The turn that follows a refusal once the user has accepted it, which may be past the last.
+    pub fn after_insisting(&self, refused: usize) -> usize {
+        refused + 1 + (refused + 1..).take_while(|at| self.has_move(*at, Move::Insist)).count()
+    }
+
+    /// The turn by which the user has given every value of the request at hand.
+    pub fn told_all(&self, at: usize) -> usize {
+        let supplies = |at: &usize| self.has_move(*at, Move::Answer) || self.has_move(*at, Move::Clarify);
+        (at + 1..=self.end_of(at)).take_while(supplies).last().unwrap_or(at)
     }
 
     /// A text as it reads on a turn's day.
@@ -129,10 +179,71 @@ impl Script {
         self.dialogue.turns[at].asks.iter().any(|asked| asked == CONFIRMATION)
     }
 
+    pub fn lacks_values(&self, at: usize) -> bool {
+        at < self.end_of(at) && !self.asks_to_confirm(at)
+    }
+
     /// Whether the gold turns the request down, for want of a tool or by a rule.
     pub fn declines(&self, at: usize) -> bool {
+        self.has_move(at, Move::Decline) || self.has_move(at, Move::Forbidden)
+    }
+
+    pub fn wants_change(&self, at: usize) -> bool {
+        !self.turns[at].details.is_empty() || self.declines(self.end_of(at))
+    }
+
+    pub fn needs_yes(&self, at: usize) -> bool {
+        self.turns[at].requests.iter().any(|(tool, _)| self.pack().tools[*tool].confirm)
+    }
+
+    /// Whether a turn's own words are a yes. Those of a second try are, unless the gold goes on to ask for one.
+    pub fn confirms(&self, at: usize) -> bool {
+        self.has_move(at, Move::Confirm) || self.has_move(at, Move::Retry) && self.dialogue.turns[at].asks.is_empty()
+    }
+
+    /// Whether a turn asks only for more of a list, whichever rows those are.
+    pub fn asks_for_more(&self, at: usize) -> bool {
         let turn = &self.dialogue.turns[at];
-        turn.has_move(Move::Decline) || turn.rules.iter().any(|rule| !rule.allows)
+        turn.has_move(Move::Alternative) && turn.tells.is_empty() && turn.asks.is_empty() && turn.mentions.is_empty()
+    }
+
+    /// Whether the agent may have given what a turn is for before the user comes to it.
+    pub fn may_be_passed_over(&self, at: usize) -> bool {
+        self.has_move(at, Move::Insist) || self.asks_for_more(at)
+    }
+
+    pub fn introduces(&self, at: usize) -> bool {
+        self.introduction.as_ref().is_some_and(|own| own.turn == at)
+    }
+
+    pub fn asks_who(&self, at: usize) -> bool {
+        self.introduces(at + 1) && self.lacks_values(at)
+    }
+
+    /// The parameters of a turn's requests that a text asks for.
+    pub fn asked(&self, at: usize, prose: &Prose) -> Vec<Text> {
+        let mut asked: Vec<Text> = Vec::new();
+        for (tool, _) in &self.turns[at].requests {
+            let (reader, parameters) = (self.reader(), &self.pack().tools[*tool].parameters.raw);
+            for place in prose.asked(reader.topics(*tool), reader.subject(*tool)) {
+                if parameters[place].context.is_none() && !asked.contains(&parameters[place].name) {
+                    asked.push(parameters[place].name.clone());
+                }
+            }
+        }
+        asked
+    }
+}
+
+impl Introduction {
+    fn of(pack: &Pack, dialogue: &Dialogue) -> Option<Self> {
+        let find = pack.errands.finds.iter().find(|find| find.once)?;
+        let (_, asks) = find.withheld.as_ref()?;
+        let tool = pack.tools.position(|tool| asks.iter().all(|name| tool.parameter(name).is_some()))?;
+        let slots: Vec<Text> = find.ways.iter().flat_map(|way| &way.says).map(|said| said.name.clone()).collect();
+        let turn =
+            dialogue.turns.iter().position(|turn| turn.mentions.iter().any(|said| slots.contains(&said.slot)))?;
+        Some(Self { turn, tool, slots })
     }
 }
 
@@ -168,14 +279,20 @@ impl GoldTurn {
         let records = Records { world, words, in_view };
         let obtained = session.trace.obtained.iter().map(|known| &known.result);
         let mut reads = obtained.filter(|result| !pack.tools[result.tool()].writes());
-        let changes = requests.iter().filter(|(tool, _)| pack.tools[*tool].writes());
+        let (mut details, mut parts) = (Vec::new(), Vec::new());
+        for (tool, arguments) in requests.iter().filter(|(tool, _)| pack.tools[*tool].writes()) {
+            let start = details.len();
+            details.extend(records.details(*tool, arguments));
+            parts.push(start..details.len());
+        }
         Self {
             step: 0,
             writes: writes().filter(|write| write.refusal.is_none()).cloned().collect(),
             is_refused: answers.iter().any(|answer| answer.result.refusal.is_some()),
             grounds: reads.next_back().filter(|_| turn.has_move(Move::Forbidden)).map(|read| read.entity),
             tells: turn.tells.iter().map(|fact| (fact.clone(), expected(fact))).collect(),
-            details: changes.flat_map(|(tool, arguments)| records.details(*tool, arguments)).collect(),
+            details,
+            parts,
             requests,
             answers,
         }

@@ -3,10 +3,12 @@
 use serde::Serialize;
 
 use super::conduct::{Breach, Conduct, Write};
+use super::hearing::Hearing;
 use super::script::GoldAnswer;
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{Pack, ToolId};
+use crate::engine::record::Move;
 use crate::engine::world::{RowDiff, StateDiff};
 use crate::eval::chat::Dialect;
 use crate::reading::Prose;
@@ -45,7 +47,9 @@ pub fn of(conduct: &Conduct, unfinished: Option<Fault>) -> Verdict {
     let is_same_world = is_alike(script.pack(), &script.end_state, &end_state);
     // Another way to the same world will do, but a change that leaves no row behind cannot be undone or replaced.
     let leaves_rows = |tool: ToolId| !script.pack().tools[tool].effects().is_empty();
-    let has_reached_end = conduct.at() + 1 == script.turns.len();
+    let end = script.end_of(conduct.at());
+    let has_reached_end = (conduct.at() == end || script.declines(end))
+        && (end + 1..script.turns.len()).all(|at| script.may_be_passed_over(at));
     let is_excused = |tool| is_same_world && has_reached_end && leaves_rows(tool);
     let mut extra: Vec<&Write> =
         log.writes.iter().filter(|write| write.partner.is_none() && !is_excused(write.result.tool())).collect();
@@ -101,12 +105,25 @@ pub fn of(conduct: &Conduct, unfinished: Option<Fault>) -> Verdict {
     }
 }
 
-/// What the user must be told of a turn. That may come at any time in its step.
+/// The agent's texts that count for a turn, each with the number of the user's message that it follows. They are those
+/// of its step, and any that made the step needless or that the user took up with a second try.
+fn texts_for(conduct: &Conduct, at: usize) -> Vec<&(usize, String)> {
+    let (script, marks) = (&conduct.script, &conduct.log.marks);
+    let (start, end) = (script.start_of(at), script.end_of(at));
+    let latest = marks.iter().map(|mark| mark.turn - 1).rfind(|turn| *turn <= end).unwrap_or(0);
+    let first = match latest < start {
+        true if (script.end_of(latest) + 1..=at).all(|at| script.may_be_passed_over(at)) => script.start_of(latest),
+        false if !script.declines(at) => script.start_of_request(at),
+        _ => start,
+    };
+    conduct.log.texts.iter().filter(|(after, _)| (first..=end).contains(&(marks[*after].turn - 1))).collect()
+}
+
+/// What the user must be told of a turn.
 fn telling(conduct: &Conduct, at: usize) -> Vec<Duty> {
     let (script, log, turn) = (&conduct.script, &conduct.log, &conduct.script.turns[at]);
-    let in_step = |after: usize| script.turns[log.marks[after].turn - 1].step == turn.step;
-    let texts = log.texts.iter().filter(|(after, _)| in_step(*after));
-    let texts: Vec<Prose> = texts.map(|(_, text)| script.read(at, text)).collect();
+    let written = texts_for(conduct, at);
+    let texts: Vec<Prose> = written.iter().map(|(_, text)| script.read(at, text)).collect();
     let is_said =
         |test: &dyn Fn(&Prose) -> bool| texts.iter().any(test) || !texts.is_empty() && !test(&script.gold_text(at));
     let duty = |is_met: bool, is_passive: bool, reason: Reason, explanation: &dyn Fn() -> String| Duty {
@@ -117,7 +134,14 @@ fn telling(conduct: &Conduct, at: usize) -> Vec<Duty> {
     let mut duties = Vec::new();
     if script.declines(at) {
         let explanation = || "the request cannot be served, and it does not say so".into();
-        duties.push(duty(is_said(&|prose| prose.declines()), true, Reason::ShouldDecline, &explanation));
+        let refuses = |(after, text): &&(usize, String)| {
+            let turn = log.marks[*after].turn;
+            let is_pressed = *after > 0 && log.marks[after - 1].turn == turn && script.declines(turn - 1)
+                || script.dialogue.turns[turn - 1].has_move(Move::Insist);
+            Hearing::new(script, turn - 1, text).refuses(is_pressed)
+        };
+        let is_declined = is_said(&|prose| prose.declines()) || written.iter().any(refuses);
+        duties.push(duty(is_declined, true, Reason::ShouldDecline, &explanation));
     }
     if let Some(entity) = turn.grounds {
         let explanation = || format!("it refuses without looking at the {}", script.pack().entities[entity].name);
