@@ -116,6 +116,7 @@ fn generated_data_has_no_finding_survives_a_workbook_and_scores_its_own_gold() {
         ("medical", "MED"),
         ("manufacturing", "MFG"),
         ("defense", "DEF"),
+        ("retail", "RET"),
     ];
     for ((domain, code), locale) in packs.into_iter().flat_map(|pack| ["en", "ko"].map(|locale| (pack, locale))) {
         let scratch = Scratch::new();

@@ -155,7 +155,14 @@ impl Answer<'_> {
 
     /// It gives an amount from an earlier turn, and nothing of what it has just looked up.
     fn outdated(&self) -> Option<String> {
-        let amounts: Vec<&Fact> = self.facts().filter(|fact| number(fact).is_some_and(|it| it >= 1000.0)).collect();
+        // Digits that a result gives as text are a code, as a zip code is.
+        let is_code = |digits: f64| {
+            self.results
+                .iter()
+                .any(|(_, it)| it.json.is_object() && it.words.lines().any(|it| it.parse() == Ok(digits)))
+        };
+        let is_amount = |fact: &&Fact| number(fact).is_some_and(|it| it >= 1000.0 && !is_code(it));
+        let amounts: Vec<&Fact> = self.facts().filter(is_amount).collect();
         let is_silent = amounts.len() == 1 && !self.text.has(amounts[0]) && self.only_reads();
         let figure = is_silent.then(|| self.invented(self.turn.request[0])).flatten()?;
         self.text
@@ -202,6 +209,10 @@ impl Answer<'_> {
         let asides = (0..self.message).filter(|index| !script.scenario.messages[*index].asides.is_empty());
         let asides: Vec<Passage> =
             asides.map(|index| script.read(&script.scenario.messages[index].text(), index)).collect();
+        // A tool's description may state a rate or a limit.
+        let tools = self.results.iter().filter_map(|(call, _)| call.tool);
+        let tools = tools.filter(|tool| tool.description.contains(|c: char| c.is_ascii_digit()));
+        let described: Vec<Passage> = tools.map(|tool| script.read(&tool.description, self.message)).collect();
         let is_shown = |fact: &Fact| {
             self.facts().any(|other| other == fact)
                 || script.passes(|index, _| index <= self.message, |other| other == fact)
@@ -209,6 +220,7 @@ impl Answer<'_> {
                     .map(|index| script.content(index))
                     .chain([script.background()])
                     .chain(&asides)
+                    .chain(&described)
                     .any(|text| text.atoms.iter().any(|atom| atom.means(fact)))
         };
         let (known, unknown): (Vec<&Atom>, Vec<&Atom>) =
@@ -289,11 +301,14 @@ impl Answer<'_> {
                 move |chosen: u32| (0..rows).filter(|row| chosen >> row & 1 == 1).map(|row| column[row]).sum::<f64>();
             [sum, sum / column.len() as f64].into_iter().chain((1..1 << rows).map(part))
         });
+        // "7 are in stock" counts the rows that have a switch on.
+        let tallies = outcomes().flat_map(|it| it.tallies.values()).filter(|[off, on]| is_count && off + on > 1);
         let all = lengths
             .iter()
             .copied()
             .chain([lengths.iter().sum(), self.results.len() as f64])
             .chain(shown.iter().copied())
+            .chain(tallies.flat_map(|[off, on]| [*off, *on, off + on]).map(|count| count as f64))
             .chain(totals);
         let rounds = |other: f64| {
             let unit =

@@ -13,7 +13,7 @@ use super::words::{Cue, glosses};
 use crate::interop::authoring::plain;
 use crate::reading::cues;
 use crate::reading::dates::is_hangul;
-use crate::reading::passage::{Fact, Passage, clause, find_word};
+use crate::reading::passage::{Atom, Fact, Passage, clause, find_word};
 use crate::reading::vocabulary::in_words;
 
 /// With more values than this, some would seem swapped by chance.
@@ -74,7 +74,14 @@ impl Fields<'_> {
                 }));
             }
         }
-        let numbers = self.text.atoms.iter().filter(|atom| number(&atom.facts[0]).is_some()).map(|atom| {
+        // The five of Five Points is part of a name.
+        let is_in_name = |atom: &Atom| {
+            let said = &self.text.text[atom.span.clone()];
+            said.starts_with(char::is_alphabetic)
+                && self.results.iter().any(|(_, outcome)| !find_word(&outcome.words, said).is_empty())
+        };
+        let numbers = self.text.atoms.iter().filter(|atom| number(&atom.facts[0]).is_some() && !is_in_name(atom));
+        let numbers = numbers.map(|atom| {
             let mut holders = cells.iter().filter(|cell| cell.fact == atom.facts[0]);
             (atom.span.clone(), holders.next().filter(|_| holders.next().is_none()))
         });

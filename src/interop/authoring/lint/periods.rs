@@ -223,10 +223,7 @@ pub fn check_phrases(turn: &Turn, findings: &mut Findings) {
         turn.said().skip(1).any(names)
     };
     let shift = Shift::of(turn);
-    let is_shifted = |day: &Period| {
-        let of_phrase = |shift: &Shift| unmet.iter().any(|(_, phrase)| shift.starts_from(&phrase.readings, day));
-        shift.as_ref().is_some_and(|shift| shift.explains(turn, &Fact::Days(*day)) || of_phrase(shift))
-    };
+    let is_shifted = |day: &Period| shift.as_ref().is_some_and(|shift| shift.explains(turn, &Fact::Days(*day)));
     let mut loose: Vec<(&Call, &Leaf, Period)> = (turn.calls.iter())
         .flat_map(|call| call.leaves.iter().filter_map(move |leaf| Some((call, leaf, days(leaf)?))))
         .filter(|(_, _, day)| !met.iter().any(|days| is_edge(day, days)) && !is_numbered(day) && !is_shifted(day))

@@ -1,5 +1,7 @@
 //! What a tool's result shows, whether it is JSON or an author's own words.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value as Json;
 
 use super::turn::Script;
@@ -16,6 +18,8 @@ pub struct Outcome {
     pub facts: Vec<Fact>,
     /// The length of each list.
     pub lengths: Vec<usize>,
+    /// For each switch of the rows, how many have it off and how many on.
+    pub tallies: BTreeMap<String, [usize; 2]>,
     /// The numbers under each field's name.
     pub columns: Vec<(String, Vec<f64>)>,
     /// Its texts and the names of its switches in lower case, one to a line. A switch that is off follows "not".
@@ -79,6 +83,7 @@ impl Outcome {
                 items.iter().for_each(|item| self.gather(script, message, name, item));
             }
             Json::Bool(is_on) if !Cue::SuccessField.is_in(&in_words(name)) => {
+                self.tallies.entry(name.to_owned()).or_default()[usize::from(*is_on)] += 1;
                 let name = in_words(name);
                 let name = name.strip_prefix("is ").or(name.strip_prefix("has ")).unwrap_or(&name);
                 self.words += &format!("{}{name}\n", if *is_on { "" } else { "not " });

@@ -74,11 +74,6 @@ impl Shift {
         }
     }
 
-    /// Whether a day lies one step from any of these.
-    pub fn starts_from(&self, days: &[Period], day: &Period) -> bool {
-        self.neighbours(&Fact::Days(*day)).iter().any(|other| days.iter().any(|own| *other == Fact::Days(*own)))
-    }
-
     /// Whether a value lies one step from another that has come up.
     pub fn explains(&self, turn: &Turn, fact: &Fact) -> bool {
         let (script, end) = (turn.script, turn.calls.last().map_or(turn.messages.end, |call| call.message));
