@@ -1,7 +1,7 @@
 """Builds turnsmith and measures it beside other tools. docs/performance.md has the figures.
 
 pip install chatette "setuptools<80" reasoning-gym && pip install --no-deps bfcl-eval
-python benches/run.py [--t1 FOLDER] [PART]...
+python benches/run.py [--t1 FOLDER] [--tau2 FILE] [PART]...
 """
 
 import argparse
@@ -39,12 +39,16 @@ def main() -> None:
         "repeat": lambda folder: generation.repeat(turnsmith, folder),
         "tenfold": lambda folder: scaling.tenfold(turnsmith, folder),
         "table": lambda folder: scaling.table(turnsmith, folder),
+        "database": lambda folder: (
+            scaling.database(turnsmith, options.tau2, folder) if options.tau2 else print("Needs --tau2")
+        ),
         "catalog": lambda folder: catalog.main(turnsmith, folder),
         "memory": lambda folder: scaling.memory(turnsmith, options.dialogues, options.turns, folder),
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)} (default: all)")
     parser.add_argument("--t1", type=Path, help="a folder in T1's layout, with a model's replies")
+    parser.add_argument("--tau2", type=Path, help="the db.json of tau2-bench's retail domain")
     parser.add_argument("--dialogues", type=int, default=1_000_000, help="how many the part `memory` generates")
     parser.add_argument("--turns", metavar="MIN..MAX", help="how long those are (default: the recipe's)")
     options = parser.parse_args()

@@ -1,4 +1,4 @@
-"""How time and memory grow with the dialogues, and with a user's table."""
+"""How time and memory grow with the dialogues, and with a user's table or database."""
 
 import csv
 import io
@@ -13,6 +13,7 @@ from measure import ROUNDS, Cost, measure
 FEW = 3_000
 FIRST_DAY = date(2026, 3, 1)
 TABLE_BYTES = 1_000_000_000
+DATABASE_BYTES = 300_000_000
 AIRPORTS = Path(__file__).parent.parent / "domain-data/travel/airports.csv"
 
 
@@ -76,3 +77,24 @@ def table(turnsmith: Path, folder: Path) -> None:
         found = sum(len(json.loads(line)["cache"]["f"]) for line in cost.output.splitlines())
         what = f"{len(rows) * days:,} flights, {len(searches):,} searches that find {found:,}"
         print(f"{what}: {cost.cpu:.1f} CPU seconds, {cost.megabytes:.0f} MB")
+
+
+def database(turnsmith: Path, source: Path, folder: Path) -> None:
+    """The database repeats tau2-bench's users and orders under new ids, with no white space."""
+    tables, path, calls = json.loads(source.read_bytes()), folder / "db.json", folder / "calls.jsonl"
+    texts = {name: json.dumps(records, separators=(",", ":"))[1:-1] for name, records in tables.items()}
+    copies = DATABASE_BYTES // (len(texts["users"]) + len(texts["orders"])) + 1
+    ids = re.compile(r'"(#W\d+|[a-z]+_[a-z]+_\d{4}|(?:gift_card|credit_card|paypal)_\d+)"')
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f'{{"products":{{{texts["products"]}}}')
+        for name in ("users", "orders"):
+            file.write(f',"{name}":{{')
+            file.writelines("," * bool(copy) + ids.sub(rf'"\g<1>{copy}"', texts[name]) for copy in range(copies))
+            file.write("}")
+        file.write("}")
+    call = {"name": "get_order_details", "arguments": {"order_id": f"{next(iter(tables['orders']))}{copies - 1}"}}
+    calls.write_text(json.dumps({"id": 0, "calls": [call]}), encoding="utf-8")
+    cost = measure(turnsmith, "exec", calls, "--domain=retail", "--data", path)
+    assert "value" in json.loads(cost.output)["results"][0]
+    what = f"{path.stat().st_size / 1e6:.0f} MB with {len(tables['orders']) * copies:,} orders"
+    print(f"{what}: {cost.cpu:.1f} CPU seconds, {cost.megabytes:.0f} MB")

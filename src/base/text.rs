@@ -15,7 +15,11 @@ use crate::base::error::{Error, InFile, Place, Result};
 
 /// Turns bytes into UTF-8, going by the byte order mark.
 pub fn decode<R: Read>(bytes: R) -> impl BufRead {
-    BufReader::with_capacity(1 << 16, encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes))
+    BufReader::with_capacity(1 << 16, decoder(bytes))
+}
+
+fn decoder(bytes: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes)
 }
 
 /// A line without the byte order marks that it starts with. Files that were joined with `cat` keep theirs.
@@ -75,7 +79,7 @@ impl Source {
 
     pub fn decode(name: String, bytes: impl Read) -> Result<Self> {
         let mut text = String::new();
-        match decode(bytes).read_to_string(&mut text) {
+        match decoder(bytes).read_to_string(&mut text) {
             Ok(_) => Ok(Self { name, text }),
             Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
                 Err(Error::new("the file is not UTF-8 text").cure("save it as UTF-8").at(Place::file(name)))

@@ -20,18 +20,20 @@ impl Worker<'_> {
             // An outline that no attempt can fill is given up, in the end.
             let outline =
                 Random::new(recipe.domain.seed, "outline", index, attempt / (ATTEMPTS / 4) * 3 + split as u64);
+            let is_scarce = attempt >= ATTEMPTS / 4;
             let fits = |talk: &Talk| {
                 // One that has been long enough stays so, or the rarer splits would fill with short dialogues.
                 has_been_long = (has_been_long || is_long(talk)) && attempt < ATTEMPTS / 2;
                 if is_long(talk) { split_of(&talk.shape().name()) == split } else { !has_been_long }
             };
-            let talk = match play_errands(recipe, &mut self.session, (&mut random, outline), (split, mix), fits) {
-                Ok(talk) => talk,
-                Err(dead_end) => {
-                    dead_ends.push(dead_end);
-                    continue;
-                }
-            };
+            let talk =
+                match play_errands(recipe, &mut self.session, (&mut random, outline), (split, mix), is_scarce, fits) {
+                    Ok(talk) => talk,
+                    Err(dead_end) => {
+                        dead_ends.push(dead_end);
+                        continue;
+                    }
+                };
             for wording in attempt * WORDINGS..(attempt + 1) * WORDINGS {
                 let dialogue = self.word_errands(&talk, mix, split, [index, wording])?;
                 if is_long(&talk) || split_of_words(&dialogue) == split {

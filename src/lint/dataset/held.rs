@@ -108,6 +108,8 @@ impl<'d> Pools<'d> {
         }
         for (kind, value) in values {
             let kind = &pack.kinds[kind];
+            // A name may be passed in the script in which it was said.
+            let value = &kind.convert_scalar(value).unwrap_or_else(|_| value.clone());
             let home = if self.is_undivided(kind) { split } else { split_of_value(value) };
             add(Family::Entities, &kind.name, value, value.digest(hash(3, &kind.name)), home);
         }

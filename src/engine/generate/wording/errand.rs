@@ -10,9 +10,6 @@ use crate::engine::generate::scenario::errand::{Exchange, Reply, Request, Says, 
 use crate::engine::pack::{FindId, KindId};
 use crate::engine::record::{Mention, MentionForm, Move, Role, Turn};
 
-/// A rule that a pack may have for its own users' reasons to call a change off.
-const WITHDRAWAL: &str = "withdrawal";
-
 /// Why a user puts a find in a sentence of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Occasion {
@@ -110,7 +107,7 @@ impl<'a> Writer<'a> {
             }
             Says::Insist => self.say(name!("user.insist"), scope!(|w| "errand" => true)),
             Says::Confirm => self.word(name!("user.confirm")),
-            Says::Withdraw => self.word(Name::of(WITHDRAWAL)) || self.word(name!("user.withdraw")),
+            Says::Withdraw => self.word(name!("turn.withdrawal")) || self.word(name!("user.withdraw")),
             Says::Close => {
                 let refused = before.is_some_and(|before| self.is_refusal(before));
                 self.say(name!("user.leave"), scope!(|w| "refused" => refused))

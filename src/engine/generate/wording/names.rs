@@ -52,8 +52,7 @@ impl Writer<'_> {
         for call in &mut planned.calls {
             let Value::Object(given) = &call.arguments else { continue };
             let given = given.iter().map(|(parameter, value)| {
-                // The audit finds a held-out name's split from the spelling that a call has.
-                let kind = self.name_kind(&call.name, parameter).filter(|kind| !self.pack.kinds[*kind].holdout);
+                let kind = self.name_kind(&call.name, parameter);
                 (parameter.clone(), kind.map_or_else(|| value.clone(), |kind| self.as_said(kind, value)))
             });
             call.arguments = Value::Object(given.collect());

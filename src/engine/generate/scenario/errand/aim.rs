@@ -38,7 +38,7 @@ impl Player<'_, '_> {
     /// A request that a rule decides has a twin, which the same user could make and which gets the other verdict.
     pub(super) fn draw(&mut self, among: &[ErrandId], forbids: bool) -> Option<Request> {
         let (recipe, errands) = (self.recipe, &self.pack.errands);
-        (0..AIMS).find_map(|_| {
+        (0..AIMS).find_map(|aim| {
             let weight = |errand: &Errand| {
                 let tools = errand.does.tools().map(|tool| recipe.tool_factors[tool]).product::<f64>();
                 errand.weight * tools * move_of(errand.r#move.as_ref()).map_or(1.0, |kind| recipe.factor(kind))
@@ -47,7 +47,8 @@ impl Player<'_, '_> {
             let checks =
                 errands.all[errand].checks[..errands.all[errand].tested].iter().map(|check| &errands.checks[*check]);
             let rules = checks.map(|check| (check.rule, check.weight * recipe.rule_factors[check.rule]));
-            let is_tested = self.random.chance(rules.clone().map(|(_, weight)| weight).sum::<f64>().min(1.0));
+            let is_tested = self.random.chance(rules.clone().map(|(_, weight)| weight).sum::<f64>().min(1.0))
+                && !(self.is_scarce && aim >= AIMS / 2);
             let Some(rule) = self.random.weighted(rules).filter(|_| is_tested && recipe.factor(Move::Forbidden) > 0.0)
             else {
                 return self.draw_aimed(errand, None);

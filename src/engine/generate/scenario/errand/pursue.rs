@@ -37,7 +37,7 @@ impl Player<'_, '_> {
                 Reply::Refuse(rule)
                     if !std::mem::replace(&mut has_insisted, true)
                         && pack.errands.check(rule).is_none_or(|check| !check.futile)
-                        && self.feels_like(Move::Insist, 0.25) =>
+                        && self.feels_like(Move::Insist, 0.18) =>
                 {
                     let rules = self.decision(rule, false).into_iter().chain(self.hand_over(true)).collect();
                     self.only_talk(&exchange, Says::Insist, exchange.reply, Move::Insist, rules);

@@ -21,6 +21,8 @@ const REQUESTS: [f64; 3] = [0.55, 0.33, 0.12];
 const LONG: usize = 10;
 /// How far each verdict moves the odds towards the other one, so that a long dialogue has both.
 const EVENING_OUT: f64 = 0.5;
+/// How often a user says goodbye, when served and when refused. Any reply passes such a turn, so there are few.
+const PARTING: [f64; 2] = [0.1, 0.3];
 /// How often the last requests are played again, before the dialogue is begun anew.
 const REPLAYS: usize = 24;
 
@@ -43,6 +45,8 @@ pub(super) struct Player<'a, 'd> {
     pub talk: Talk,
     /// Why the last draw was of no use, if its code failed.
     pub fault: Option<String>,
+    /// Many attempts have failed, so a request for which this user has no twin may put no rule to the test.
+    pub is_scarce: bool,
 }
 
 /// How far the user has got with what they came for.
@@ -83,6 +87,7 @@ pub fn play_errands(
     session: &mut Executor,
     (random, mut outline): (&mut Random, Random),
     (split, mix): (Split, &Mix),
+    is_scarce: bool,
     fits: impl FnMut(&Talk) -> bool,
 ) -> Result<Talk, DeadEnd> {
     let (pack, [first, last]) = (recipe.pack, recipe.now.unwrap_or(recipe.pack.now));
@@ -96,7 +101,8 @@ pub fn play_errands(
     session.context = context.clone();
     let user = Drawer { recipe, world: &session.world, split }.user(random);
     let talk = Talk { exchanges: Vec::new(), context, tasks: Vec::new() };
-    let mut player = Player { recipe, pack, session, random, split, user, earlier: Vec::new(), now, talk, fault: None };
+    let mut player =
+        Player { recipe, pack, session, random, split, user, earlier: Vec::new(), now, talk, fault: None, is_scarce };
     let wanted = 1 + outline.weighted(REQUESTS.into_iter().enumerate()).unwrap_or(0);
     player.play_into_split(Course { outline, wanted, made: 0, owed: 0.0, verdicts: [false; 2] }, mix, fits)?;
     Ok(player.talk)
@@ -161,7 +167,9 @@ impl<'a> Player<'a, '_> {
         let share = self.recipe.share(Move::Forbidden, 0.5);
         loop {
             let played = self.talk.exchanges.len();
-            if course.made > 0 && played + 1 >= fewest && (course.made >= course.wanted || played + 3 > most) {
+            if course.made > 0
+                && (course.made >= course.wanted && played >= fewest || played + 1 >= fewest && played + 3 > most)
+            {
                 break;
             }
             saved.push(self.save(course));
@@ -197,8 +205,7 @@ impl<'a> Player<'a, '_> {
         }
         let (played, last) = (self.talk.exchanges.len(), self.talk.exchanges.last().cloned().ok_or(DeadEnd::Moves)?);
         let has_left = self.errand(&last.request).does.tools().any(|tool| self.pack.tools[tool].last);
-        // Few leave a refusal unanswered.
-        let parting = if matches!(last.reply, Reply::Refuse(_)) { 0.9 } else { 0.25 };
+        let parting = PARTING[usize::from(matches!(last.reply, Reply::Refuse(_)))];
         if played < fewest || !has_left && played < most && self.feels_like(Move::Chat, parting) {
             self.only_talk(&last, Says::Close, Reply::Close, Move::Chat, Vec::new());
         }

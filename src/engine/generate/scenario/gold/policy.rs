@@ -12,7 +12,7 @@ use crate::engine::generate::scenario::acts::{AssistantAct, Found, How, Stated, 
 use crate::engine::generate::scenario::policy::{Refusal, Ruled};
 use crate::engine::generate::scenario::rule_test::RuleTest;
 use crate::engine::generate::scenario::state::{Change, Edit, Want};
-use crate::engine::pack::{Action, ColumnId, Comparison, ParameterId, RuleId, ToolId, ToolKind};
+use crate::engine::pack::{Action, ColumnId, Comparison, ParameterId, Required, RuleId, ToolId, ToolKind};
 use crate::engine::record::{Answer, Decision, Move};
 use crate::engine::session::{Relation, Term};
 use crate::engine::world::{Arguments, Row};
@@ -173,10 +173,11 @@ impl Gold<'_, '_> {
             let key: ParameterId = declared
                 .parameters
                 .position(|known| Some(&known.comparison) == entity.key.map(Comparison::Equal).as_ref())?;
-            let others = declared
-                .parameters
-                .iter_enumerated()
-                .filter(|(at, known)| *at != key && (known.is_required() || known.context.is_some()));
+            // Of a group of which one is required, the key may be that one.
+            let group = Some(&declared.parameters[key].required).filter(|group| **group != Required::Yes);
+            let others = declared.parameters.iter_enumerated().filter(|(at, known)| {
+                *at != key && (known.is_required() && Some(&known.required) != group || known.context.is_some())
+            });
             let others = others
                 .map(|(at, known)| Some((at, self.session.context.field(&pack.context[known.context?].0)?.clone())));
             let own = if declared.parameters[key].list { [id.clone()].into_iter().collect() } else { id.clone() };

@@ -12,6 +12,9 @@ use crate::engine::pack::{ColumnId, Comparison, Type};
 use crate::engine::record::Move;
 use crate::engine::world::Row;
 
+/// A guess answers half of such questions, so they are made rarer.
+const YES_OR_NO: f64 = 0.12;
+
 fn tests(comparison: &Comparison, column: ColumnId) -> bool {
     match comparison {
         Comparison::Any(columns) | Comparison::AtMostBy { columns, .. } => {
@@ -46,17 +49,19 @@ pub fn columns(turn: &TurnContext, index: IntentId) -> Vec<(ColumnId, f64)> {
                 .iter()
                 .any(|(about, at)| *about == index && tests(&parameters[*at].comparison, column))
     };
+    let entity = &turn.pack.entities[turn.pack.tools[intent.tool].entity];
+    let ty = |column: ColumnId| turn.pack.kinds[entity.columns[column].kind].ty;
     // A text that all rows have follows from the request, as an airport does from its code.
     let is_shared = |column: ColumnId| {
-        let kind = turn.pack.entities[turn.pack.tools[intent.tool].entity].columns[column].kind;
         let mut cells = intent.rows.iter().map(|row| turn.world.cell(row, column));
-        turn.pack.kinds[kind].ty == Type::Text
+        ty(column) == Type::Text
             && intent.rows.len() > 1
             && cells.next().is_some_and(|first| cells.all(|cell| cell == first))
     };
     let weight = |column: ColumnId| {
         let tested = parameters.position(|known| known.comparison.column() == Some(column));
-        tested.map_or(1.0, |at| turn.recipe.parameter_weights[intent.tool][at].clamp(0.3, 3.0))
+        let weight = tested.map_or(1.0, |at| turn.recipe.parameter_weights[intent.tool][at].clamp(0.3, 3.0));
+        if ty(column) == Type::Boolean { weight * YES_OR_NO } else { weight }
     };
     let open = turn
         .sayable(intent.tool)
