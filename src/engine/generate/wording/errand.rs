@@ -1,7 +1,7 @@
 //! The user's words in an errand, which the pack's own phrases make up, and the turn that holds them.
 
 use super::errand_phrases::{ErrandPhrases, FindPhrases, WITH_COMMAS};
-use super::template::{Key, Name, Rule};
+use super::template::{Key, Rule};
 use super::writer::{Said, Scope, Writer};
 use crate::base::error::Result;
 use crate::base::random::Draw;
