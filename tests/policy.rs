@@ -327,3 +327,23 @@ fn a_rule_that_never_holds_is_a_fault_of_the_pack() {
 fn a_rule_that_never_applies_is_a_fault_of_the_pack() {
     assert_complaint("when = 'weeks > 9'\nallows = 'weeks < 3'", "never applies");
 }
+
+#[test]
+fn a_step_is_made_before_the_user_is_asked_to_confirm() {
+    let scratch = Scratch::new();
+    scratch.write("recipe.toml", "domain = 'finance'\nweights.mixes.quick_wire = 200");
+    let dialogues = sound(&scratch, "recipe.toml --train 20");
+    let is_step = |turn: &&Json| {
+        turn["rules"].as_array().is_some_and(|all| all.contains(&json!({"name": "payee_before_wire", "allows": false})))
+    };
+    let steps: Vec<&Json> = each_turn(&dialogues).filter(is_step).collect();
+    assert!(!steps.is_empty() && steps.iter().all(|turn| turn["asks"] == json!(["confirmation"])), "{steps:?}");
+}
+
+#[test]
+fn a_fee_is_told_before_the_user_is_asked_to_confirm() {
+    let dialogues = sound(&Scratch::new(), "--domain travel --mix baggage --train 20");
+    let asked: Vec<&Json> = each_turn(&dialogues).filter(|turn| turn["asks"] == json!(["confirmation"])).collect();
+    let tells_fee = |turn: &&Json| turn["assistant"].as_str().unwrap().contains("Each added bag costs $");
+    assert!(!asked.is_empty() && asked.iter().all(tells_fee), "{asked:?}");
+}

@@ -188,6 +188,7 @@ pub struct ToolWords {
     pub say: Phrases,
     pub done: Phrases,
     pub offer: Phrases,
+    pub preview: Phrases,
     pub refusals: Map<Phrases>,
     pub parameters: Map<ParameterWords>,
 }

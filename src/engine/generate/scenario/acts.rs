@@ -241,7 +241,11 @@ pub enum Step {
         arguments: Arguments,
         from: Text,
     },
-    Reuse(Text),
+    Reuse {
+        key: Text,
+        /// The tool that found it, where only a record's id is wanted of it.
+        lookup: Option<ToolId>,
+    },
     Fetch(Text),
     Sort {
         key: Text,
@@ -456,6 +460,8 @@ pub struct PlannedTurn {
     pub thoughts: Vec<Thought>,
     /// The cells that the gold reads.
     pub cells: Vec<ReadCell>,
+    /// The one record that the rules have had the gold read, and the tool that shows it.
+    pub record: Option<(ToolId, Row)>,
     pub assistant_acts: Vec<AssistantAct>,
     pub plan: Plan,
     /// In the order in which the plan has them.

@@ -35,6 +35,9 @@ impl<'a> TurnContext<'a> {
         // A row of an earlier list goes by its name, since another list may have a row like it.
         let naming = shown.naming.filter(|column| is_name(*column) || in_focus);
         let naming = naming.or(entity.label.filter(|label| self.tells_apart(shown.rows(), *label)));
+        // What told look-alikes apart names nobody once the talk has moved on.
+        let is_settled = !in_focus && self.is_namesake(shown);
+        let naming = naming.or(entity.key.filter(|_| is_settled));
         let naming = naming.or(shown.naming.filter(|_| self.rivals(index).next().is_none()));
         let name = naming.or(entity.key).map(|column| (column, self.world.cell(row, column)));
         let naming = match naming {
@@ -46,6 +49,15 @@ impl<'a> TurnContext<'a> {
             naming => cell(naming?),
         };
         Some(Pick::Shown { key: shown.found.key.clone(), place, naming, name })
+    }
+
+    /// Whether several rows go by one name, and each was read out with its id.
+    fn is_namesake(&self, shown: &Shown) -> bool {
+        let (rows, entity) = (shown.rows(), &self.pack.entities[shown.found.result.entity]);
+        let is_shared = |label| rows.iter().all(|row| self.world.cell(row, label) == self.world.cell(&rows[0], label));
+        rows.len() > 1
+            && entity.label.is_some_and(is_shared)
+            && entity.key.is_some_and(|key| self.sayable(shown.found.tool).stated.contains(&key))
     }
 
     /// Whether no two of the rows have the same cell, and none has an empty one.

@@ -49,7 +49,7 @@ pub struct Refusal {
     pub rule: RuleId,
     pub instead: Option<Arguments>,
     pub hand_over: Option<(ToolId, Arguments)>,
-    /// The user's words are all that it takes, so nothing is looked up for it.
+    /// The user's words and the rows in view are all that it takes, so nothing is looked up for it.
     pub is_outright: bool,
 }
 
@@ -196,6 +196,10 @@ impl Vetter<'_, '_> {
             if !needs_facts {
                 ruled.facts.clear();
             }
+            if let Some(refusal) = &mut ruled.refusal {
+                let ends_there = refusal.instead.is_none() && refusal.hand_over.is_none();
+                refusal.is_outright |= ends_there && self.describes_in_vain(&ruled.intent, &ruled.facts);
+            }
             self.add_branch(random, &mut ruled);
             change.ruled = Some(Rc::new(ruled));
         }
@@ -219,6 +223,23 @@ impl Vetter<'_, '_> {
             shown.any(|shown| columns.iter().any(|at| stated.contains(at) || shown.naming == Some(*at)))
         };
         self.state.last_move == Some(Move::Inquire) || ruled.facts.iter().any(is_told)
+    }
+
+    /// Whether the facts are in view already, and the request describes some other record.
+    fn describes_in_vain(&self, intent: &Intent, facts: &[(Row, Vec<ColumnId>)]) -> bool {
+        let tools = &self.dialogue.recipe.pack.tools;
+        let is_in_view = |(row, columns): &(Row, Vec<ColumnId>)| {
+            self.state.shown.iter().any(|shown| {
+                shown.rows().contains(row)
+                    && columns.iter().all(|at| tools[shown.found.tool].shows(*at))
+                    && self.session.cache.get(&shown.found.key).is_some_and(|entry| !entry.stale)
+            })
+        };
+        let is_other = |stated: &Stated| {
+            matches!(&stated.how, How::Described(lookup)
+                if facts.iter().all(|(row, _)| row.entity() != tools[lookup.0.tool].entity))
+        };
+        !facts.is_empty() && facts.iter().all(is_in_view) && intent.stated.iter().any(is_other)
     }
 
     /// Whether a record has a say in what a rule makes of a request.
@@ -323,13 +344,17 @@ impl Vetter<'_, '_> {
         self.session.world.refusal(tool, &arguments).is_none().then_some(arguments)
     }
 
-    /// The gold makes a step that is due in the turn of the call itself, if the request has all that the step needs.
+    /// The gold makes a step that is due before it asks to go ahead, or else in the turn of the call itself, if the
+    /// request has all that the step needs.
     fn add_steps(&self, rulings: &[Ruling], ruled: &mut Ruled) -> Result<(), Unfit> {
         let pack = self.dialogue.recipe.pack;
         let is_made = matches!(ruled.intent.status, Status::Done | Status::Refused);
+        // Nobody asks to go ahead with what the step has just shown to be impossible.
+        let is_due =
+            is_made || ruled.intent.status == Status::AwaitingConfirmation && ruled.intent.correction.is_none();
         for ruling in rulings {
             let Demand::After { steps, .. } = self.demand(ruling.rule) else { continue };
-            ruled.decisions.extend(is_made.then_some((ruling.rule, ruling.allows)));
+            ruled.decisions.extend((is_made || is_due && !ruling.allows).then_some((ruling.rule, ruling.allows)));
             if ruling.allows {
                 continue;
             }
@@ -342,7 +367,7 @@ impl Vetter<'_, '_> {
                 Some((ruling.rule, step, self.borrowed(&mut random, step, &ruled.intent, self.dialogue.split)?))
             });
             let step = step.ok_or(Unfit(ruling.rule))?;
-            ruled.steps.extend(is_made.then_some(step));
+            ruled.steps.extend(is_due.then_some(step));
         }
         Ok(())
     }

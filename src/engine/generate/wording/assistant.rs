@@ -32,6 +32,11 @@ fn adds_news(draft: &str) -> bool {
     }
 }
 
+fn append(text: &mut String, sentences: &str) {
+    text.extend((!text.is_empty() && !sentences.is_empty() && !text.ends_with('\n')).then_some(' '));
+    text.push_str(sentences);
+}
+
 impl Writer<'_> {
     /// `said` is the user's text.
     pub fn assistant(&mut self, planned: &PlannedTurn, said: &str) -> Result<Response> {
@@ -71,19 +76,37 @@ impl Writer<'_> {
                     _ => all(w, &mut results, &[]),
                 }
         })?;
+        let preview = self.compose("the assistant's preview", |w| w.attempt(|w| w.preview(planned)) || w.raw(""))?;
         let (mut text, mut questions) = (told.text, Vec::new());
+        append(&mut text, &preview.text);
         for Question { acts, cells, is_untaken } in &planned.questions {
             let question = self.compose("the assistant's question", |w| all(w, &mut acts.iter(), cells))?.text;
             if !is_untaken {
-                text.extend(
-                    (!text.is_empty() && !text.ends_with('\n')).then_some(' ').into_iter().chain(question.chars()),
-                );
+                append(&mut text, &question);
             }
             questions.push(Term::sentence(&question, cells));
         }
         text.truncate(text.trim_end().len());
         self.heard.push_str(&text);
         Ok(Response { text, questions })
+    }
+
+    /// What the user should know of a record before they agree to change it. It is no part of the plan's question,
+    /// which is written before the record is seen.
+    fn preview(&mut self, planned: &PlannedTurn) -> bool {
+        let (Some((shown_by, row)), Some(AssistantAct::Confirmation { tool, .. })) =
+            (&planned.record, planned.assistant_acts.last())
+        else {
+            return false;
+        };
+        let id = self.pack.entities[row.entity()].key.map(|key| self.world.cell(row, key));
+        let is_unheard = self.read_out.iter().all(|(_, own, _)| Some(own) != id.as_ref());
+        let shown = Shown { tool: *shown_by, arguments: &Vec::new(), row: Some(row) };
+        let slots = scope!(|w, key|
+            "unheard" => is_unheard,
+            "told" => planned.assistant_acts.len() > 1
+            ; else w.shown_slot(shown, key));
+        self.expand(&self.lexicon.tools[*tool].preview, slots)
     }
 
     /// It names the row that the user has chosen. One who leaves with that is not to think that it has been taken.

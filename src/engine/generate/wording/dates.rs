@@ -31,7 +31,8 @@ impl Writer<'_> {
             "weeks" => w.count(days / 7),
             "weeks_word" => w.number_word(days / 7),
             "one_week" => days == 7,
-            "far" => days > YEARLESS_DAYS,
+            "far" => w.gives_years || days > YEARLESS_DAYS,
+            "pointing" => w.is_muted,
             // No month has this number, so digits alone cannot be misread.
             "late" => day > 12,
             "day_first" => w.is_user && (w.persona.habits / 8).is_multiple_of(10),
@@ -46,7 +47,24 @@ impl Writer<'_> {
     }
 
     pub(super) fn spelled_date(&mut self, date: NaiveDate) -> bool {
+        self.has_needed_year |= (date - self.today).num_days().abs() > YEARLESS_DAYS;
+        // Nobody moves "the May 8 one" to "the 14th of next month".
+        self.spelled_dates |= self.is_muted;
         self.habitually(name!("date.absolute"), &|w, key| w.date_slot(date, key))
+    }
+
+    /// Writes all dates with their years if one needs it, since the others would seem to lie in another.
+    pub(super) fn with_years_alike(&mut self, write: impl Fn(&mut Self) -> bool) -> bool {
+        let start = self.draft.len();
+        self.has_needed_year = false;
+        let mut written = write(self);
+        if written && self.has_needed_year {
+            self.draft.truncate(start);
+            self.gives_years = true;
+            written = write(self);
+            self.gives_years = false;
+        }
+        written
     }
 
     /// A way to name a date that suits the recipe and the rest of the turn.

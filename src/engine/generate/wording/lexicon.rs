@@ -97,6 +97,7 @@ pub(super) struct ToolPhrases {
     pub say: Rule,
     pub done: Rule,
     pub offer: Rule,
+    pub preview: Rule,
     pub refusals: Vec<(String, Rule)>,
     pub parameters: TiVec<ParameterId, ParameterPhrases>,
 }
@@ -361,6 +362,10 @@ fn tool(
         tool.parameter(slot).or_else(|| tool.parameter(slot.strip_prefix("on_")?)).is_some() || slot == "details"
     };
     let is_cell = |slot: &str| is_parameter(slot) || entities[tool.entity].columns.contains_key(&Name::of(slot));
+    let is_of_record = |slot: &str| {
+        let mut owners = tool.parameters.iter().filter_map(|parameter| pack.kinds[parameter.kind].owner);
+        owners.any(|owner| entities[owner].columns.contains_key(&Name::of(slot)))
+    };
     let rule = |phrases: &[String], key, has_slot: &dyn Fn(&str) -> bool| {
         compiler.rule(phrases, &["tool", &tool.name, key], has_slot)
     };
@@ -375,6 +380,7 @@ fn tool(
         say: rule(&written.say.iter().map(|sentence| as_clause(sentence)).collect::<Vec<_>>(), "say", &is_parameter)?,
         done: rule(&written.done, "done", &is_cell)?,
         offer: rule(&written.offer, "offer", &|_| false)?,
+        preview: rule(&written.preview, "preview", &is_of_record)?,
         refusals: refusals.collect::<Result<_>>()?,
         parameters: spoken.map(|place| parameter(pack, words, compiler, at, place)).collect::<Result<_>>()?,
     })

@@ -72,8 +72,11 @@ impl Writer<'_> {
     pub(super) fn row(&mut self, shown: Shown, order: Option<Order>, cares: &[ColumnId]) -> bool {
         let (tool, entity) = (&self.pack.tools[shown.tool], self.pack.tools[shown.tool].entity);
         let (phrases, declared) = (&self.lexicon.entities[entity], &self.pack.entities[entity]);
-        let (habit, slots): (_, Scope) = (self.persona.habits, &|w, key| w.shown_slot(shown, key));
         let Some(row) = shown.row else { return false };
+        let name = declared.label.map(|label| self.world.cell(row, label));
+        let is_sought = shown.arguments.iter().any(|(_, value)| Some(value) == name.as_ref());
+        let slots: Scope = scope!(|w, key| "sought_by_name" => is_sought; else w.shown_slot(shown, key));
+        let habit = self.persona.habits;
         // A limit that chooses among columns shows the one that it has chosen.
         let shows = |phrase: &Alternative, column: ColumnId| {
             let chooses = |at: &ParameterId| matches!(&tool.parameters[*at].comparison, Comparison::AtMostBy { columns, .. } if columns.iter().any(|(_, own)| *own == column));
@@ -281,7 +284,7 @@ impl Writer<'_> {
             "summed" => planned.assistant_acts.iter().any(|act| matches!(act, AssistantAct::Total { .. })),
             "row" => row(w, 0),
             "other" => row(w, 1),
-            "list" => listed.clone().all(|place| item(w, place)),
+            "list" => w.with_years_alike(|w| listed.clone().all(|place| item(w, place))),
             "by" => order.is_some_and(|order| w.order(tool, order, false)),
             "all_listed" => count == listed.end,
             "full_page" => page == Some(count),

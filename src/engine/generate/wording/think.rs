@@ -263,7 +263,10 @@ impl Writer<'_> {
                 name!("think.filter"),
                 scope!(|w| "tool" => tool_name(w, *tool), "names" => w.wire_names(*tool, arguments, |_| true), "key" => w.verbatim(from)),
             ),
-            Step::Reuse(key) => self.say(name!("think.reuse"), scope!(|w| "key" => w.verbatim(key))),
+            Step::Reuse { key, lookup } => self.say(
+                name!("think.reuse"),
+                scope!(|w| "key" => w.verbatim(key), "noun" => lookup.is_some_and(|tool| w.noun(tool, Number::Singular))),
+            ),
             Step::Fetch(key) => self.say(name!("think.read"), scope!(|w| "key" => w.verbatim(key))),
             Step::Sort { key, column, ascending } => self.say(
                 name!("think.sort"),

@@ -117,6 +117,9 @@ impl Writer<'_> {
         let known = &self.recipe.locale.spoken[kind];
         let Some(forms) = (!known.is_empty()).then(|| known.get(value)).flatten() else { return false };
         let form = &forms[if self.is_user { self.random.below(forms.len()) } else { 0 }];
+        // The prompt has a name passed as it is said, so the user says the one that the gold passes.
+        let is_name = self.is_user && !self.pack.kinds[kind].listed;
+        let form = forms.iter().find(|own| is_name && value.as_str() == Some(own.as_str())).unwrap_or(form);
         // A plain word may start a sentence, and takes its capital there.
         if form.bytes().all(|byte| byte.is_ascii_lowercase() || b" -'".contains(&byte)) {
             self.raw(form)

@@ -96,6 +96,9 @@ pub struct Writer<'a> {
     pub(super) mix: &'a Mix,
     /// The turn has spelled a date out, and keeps to that.
     pub(super) spelled_dates: bool,
+    /// Every date comes with its year; and some date has needed its year.
+    pub(super) gives_years: bool,
+    pub(super) has_needed_year: bool,
     /// The tools that the user has asked for so far, and whether they have made an aside.
     pub(super) requested: Vec<ToolId>,
     pub(super) has_digressed: bool,
@@ -150,6 +153,8 @@ impl<'a> Writer<'a> {
             called: Vec::new(),
             mix,
             spelled_dates: false,
+            gives_years: false,
+            has_needed_year: false,
             requested: Vec::new(),
             has_digressed: false,
             draft: String::with_capacity(512),

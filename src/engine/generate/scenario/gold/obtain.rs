@@ -53,7 +53,7 @@ impl Gold<'_, '_> {
         let mut passed = self.pass(tool, arguments, stated)?;
         if self.pack.style.has_cache_tools && !self.pack.tools[tool].writes() {
             if let Some(key) = self.cached(tool, query, false) {
-                self.think(Step::Reuse(key.clone()), 0);
+                self.think(Step::Reuse { key: key.clone(), lookup: (self.lookups > 0).then_some(tool) }, 0);
                 return self.read(key);
             }
             if let Some((filter, from, rest)) = self.cover(tool, arguments, query) {

@@ -11,7 +11,7 @@ use crate::base::value::{Value, time};
 use crate::engine::generate::scenario::acts::{AssistantAct, Found, How, Stated, Step};
 use crate::engine::generate::scenario::policy::{Refusal, Ruled};
 use crate::engine::generate::scenario::rule_test::RuleTest;
-use crate::engine::generate::scenario::state::{Change, Edit, Want};
+use crate::engine::generate::scenario::state::{Change, Edit, Status, Want};
 use crate::engine::pack::{Action, ColumnId, Comparison, ParameterId, Required, RuleId, ToolId, ToolKind};
 use crate::engine::record::{Answer, Decision, Move};
 use crate::engine::session::{Relation, Term};
@@ -45,8 +45,9 @@ impl Gold<'_, '_> {
             self.think(Step::Before(*rule, *tool), 0);
             let held = self.call_with(*tool, arguments, &at_hand)?;
             self.floor = held.step;
-            // The step is there for what it finds, so the user hears that.
-            if let ([edit], [_]) = (&change.edits[..], &held.result.rows[..]) {
+            // The step is there for what it finds, so the user hears that, unless what they have agreed to outdates it.
+            let is_outdated = pack.tools[intent.tool].confirm && intent.status == Status::Done;
+            if let ([edit], [_], false) = (&change.edits[..], &held.result.rows[..], is_outdated) {
                 let found = Found { tool: *tool, arguments: arguments.clone(), ..tell::found(edit, &held) };
                 self.planned.assistant_acts.push(tell::listing(pack, found, None));
             }
@@ -65,6 +66,7 @@ impl Gold<'_, '_> {
                     row: Some(place),
                 });
             }
+            self.planned.record = (ruled.facts.len() == 1).then(|| (held.result.tool(), row.clone()));
             self.floor = self.floor.max(held.step);
             for (at, column) in
                 pack.entities[row.entity()].visible().filter(|(at, _)| pack.tools[held.result.tool()].shows(*at))
@@ -103,7 +105,10 @@ impl Gold<'_, '_> {
             gold.refuse(ruled, refusal, &at_hand)
         };
         let go_on = |gold: &mut Self| match ruled.refusal {
-            Some(_) => gold.serve_one(&Edit { intent: intent.clone(), want: Want::Result, ..change.edits[0] }),
+            Some(_) => {
+                let edit = Edit { intent: intent.clone(), want: Want::Result, ..change.edits[0] };
+                gold.answer(&Change { edits: vec![edit], ..Change::default() })
+            }
             None => gold.carry_out(change),
         };
         let [hit, miss]: [Branch<Self>; 2] = if test.allows { [&go_on, &refuse] } else { [&refuse, &go_on] };

@@ -59,6 +59,8 @@ fn cause(turn: &TurnContext, intent: &Intent, revision: &Revision, revised: &Int
         return Some(if is_slip { Cause::Mistaken } else { Cause::Comparing });
     }
     if !turn.is_on_offer(intent.tool) || !turn.pack.style.has_cache_tools {
+        // In a round, to swap one kind of record for another would only be padding.
+        (!turn.goal.is_round || replaced.is_none()).then_some(())?;
         let seeks_one = is_short
             && !turn.goal.tools.is_empty()
             && replaced.is_none_or(|at| !turn.parameter(intent.tool, at).is_required());
