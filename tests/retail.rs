@@ -252,6 +252,53 @@ fn the_gold_looks_nothing_up_twice_but_a_record_that_it_needs_and_a_write_has_ch
     assert!(partly_cached > 0 && stood_in > 0, "{partly_cached} {stood_in}");
 }
 
+/// Each turn that this rule refuses, but for those in which the user only insists, with the turns before it.
+fn refusals<'a>(dialogues: &'a [Json], rule: &str) -> Vec<(&'a Json, &'a [Json])> {
+    let turns = dialogues.iter().map(|dialogue| list(&dialogue["turns"]));
+    let turns = turns.flat_map(|turns| turns.iter().enumerate().map(|(at, turn)| (turn, &turns[..at])));
+    let refused = json!({"name": rule, "allows": false});
+    turns
+        .filter(|(turn, _)| turn["rules"].as_array().is_some_and(|rules| rules.contains(&refused)))
+        .filter(|(turn, _)| !list(&turn["moves"]).contains(&json!("insist")))
+        .collect()
+}
+
+fn calls_of(turn: &Json) -> impl Iterator<Item = &Json> {
+    turn["calls"].as_array().into_iter().flatten()
+}
+
+#[test]
+fn a_refusal_that_no_lookup_could_change_plans_none() {
+    let scratch = Scratch::new();
+    let recipe = "domain = 'retail'\n[dialogue]\nturns = [5, 9]\n[weights.rules]\nsame_product = 12\nitems_once = 3\n";
+    scratch.write("recipe.toml", recipe);
+    scratch.run("generate recipe.toml --mix exchange --train 40 --validation 0 --test 0 --out data").ok();
+    let dialogues = scratch.lines("data/train.jsonl");
+    let text = |turn: &Json, field: &str| turn[field].as_str().unwrap().to_owned();
+    let mut after_own_change = 0;
+    for (turn, earlier) in refusals(&dialogues, "items_once") {
+        let (plan, think) = (text(turn, "plan"), text(turn, "think"));
+        let changes = earlier.iter().flat_map(calls_of).filter(|call| text(call, "name").ends_with("_order_items"));
+        let mut changed = changes.map(|call| text(&call["arguments"], "order_id"));
+        match changed.find(|id| text(turn, "assistant").contains(id)) {
+            Some(id) => {
+                assert!(plan.starts_with("print(") && plan.lines().count() == 1, "{plan}");
+                assert!(think.contains(&format!("{id} already has")) && !think.contains("get_"), "{think}");
+                after_own_change += 1;
+            }
+            None => assert!(plan.contains("if \"requested\" in status:"), "{plan}"),
+        }
+    }
+    let plain = refusals(&dialogues, "same_product");
+    assert!(after_own_change > 0 && plain.iter().any(|(_, earlier)| earlier.is_empty()), "{after_own_change}");
+    for (turn, earlier) in plain {
+        let identifies = calls_of(turn).map(|call| text(call, "name").starts_with("find_user_id"));
+        let is_known = earlier.iter().flat_map(calls_of).any(|call| text(call, "name").starts_with("find_user_id"));
+        assert_eq!(identifies.collect::<Vec<_>>(), vec![true; usize::from(!is_known)], "{}", turn["plan"]);
+        assert!(!text(turn, "think").contains("get_"), "{}", turn["think"]);
+    }
+}
+
 #[test]
 fn comparisons_and_ranked_wishes_are_worked_out_as_python_does_and_a_hand_over_says_what_was_refused() {
     let scratch = Scratch::new();

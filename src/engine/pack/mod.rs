@@ -39,7 +39,7 @@ pub use self::convention::is_exact;
 pub use self::csv_file::{CsvFile, plain as plain_name};
 pub use self::effect::Effect;
 pub use self::entity::{Column, Entity, Order, ROW_LIMIT};
-pub use self::errand::{AIM, Draw, Errand, Errands, Retry, Way};
+pub use self::errand::{AIM, Check, Draw, Errand, Errands, Retry, Way};
 pub use self::form::Form;
 pub use self::goals::{Condition, Goals};
 pub(crate) use self::ids::index_type;

@@ -44,13 +44,25 @@ impl<'a> Writer<'a> {
             });
             turn.thoughts.push(thought?.text);
         }
-        let whole = self.compose(&what, |w| {
-            w.reading_of(exchange)
-                && (0..exchange.steps.len()).all(|step| w.step_purpose(exchange, step))
-                && w.conditions(exchange)
-                && w.conclusion(exchange, exchange.innermost, Sight::Blind)
-        });
+        let whole = self.compose(&what, |w| w.reading_of(exchange) && w.course_of_code(exchange));
         Ok(Turn { think: whole?.text, ..turn })
+    }
+
+    /// What the code will do, in its own order.
+    fn course_of_code(&mut self, exchange: &Exchange) -> bool {
+        let (first, later) = exchange.tested.split_at(if exchange.steps.is_empty() { 0 } else { exchange.at_hand });
+        let has_checked = self.conditions(exchange, first, true);
+        if !(0..exchange.steps.len()).all(|step| self.step_purpose(exchange, step)) {
+            return false;
+        }
+        let has_checked = self.conditions(exchange, later, false) || has_checked;
+        if !has_checked && !exchange.tested.is_empty() {
+            let unchecked = Exchange { tested: Vec::new(), ..exchange.clone() };
+            return self.conclusion(&unchecked, exchange.innermost, Sight::Blind);
+        }
+        // A refusal that waits for no result rests on what has been said.
+        let is_settled = matches!(exchange.innermost, Reply::Refuse(_)) && exchange.steps.is_empty();
+        self.conclusion(exchange, exchange.innermost, if is_settled { Sight::Sees } else { Sight::Blind })
     }
 
     /// Writes one of the pack's phrases, and a space.
@@ -72,6 +84,9 @@ impl<'a> Writer<'a> {
             ("checked", _) => return Some(sight == Sight::Blind && !exchange.tested.is_empty()),
             ("known", Some(fact)) => {
                 return found(fact).map(|(place, ..)| exchange.earlier.get(place).is_some_and(Value::is_true));
+            }
+            ("same", Some(fact)) => {
+                return found(fact).map(|(place, _, value)| exchange.earlier.get(place) == Some(value));
             }
             ("again", _) => return Some(matches!(exchange.says, Says::Insist)),
             ("instead", _) => return Some(exchange.says.follows_refusal()),
@@ -209,19 +224,21 @@ impl<'a> Writer<'a> {
         written && self.raw(" ")
     }
 
-    /// What the code tests before it goes on.
-    fn conditions(&mut self, exchange: &Exchange) -> bool {
+    /// Names what the code tests before it goes on, and says whether there was anything to name.
+    fn conditions(&mut self, exchange: &Exchange, rules: &[RuleId], are_first: bool) -> bool {
         let clause = |w: &mut Self, rule: &RuleId| {
             let slots: Scope = &|w, key| w.found_slot(exchange, key, Sight::Blind);
             w.capture(|w| w.expand(&w.lexicon.policy[*rule].condition, slots))
         };
-        let clauses: Vec<String> = exchange.tested.iter().filter_map(|rule| clause(self, rule)).collect();
+        let clauses: Vec<String> = rules.iter().filter_map(|rule| clause(self, rule)).collect();
         let is_worded = |rule: &RuleId| !self.lexicon.policy[*rule].condition.is_empty();
-        if clauses.is_empty() && (exchange.tested.is_empty() || exchange.tested.iter().any(is_worded)) {
-            return true;
+        if clauses.is_empty() && (rules.is_empty() || rules.iter().any(is_worded)) {
+            return false;
         }
-        let slots = scope!(|w| "conditions" => w.join(&clauses, name!("join.conditions"), |w, clause| w.raw(clause)));
-        self.say(name!("think.checks"), slots) && self.raw(" ")
+        let slots: Scope =
+            scope!(|w| "conditions" => w.join(&clauses, name!("join.conditions"), |w, clause| w.raw(clause)));
+        (are_first && self.say(name!("think.checks_first"), slots) || self.say(name!("think.checks"), slots))
+            && self.raw(" ")
     }
 
     fn conclusion(&mut self, exchange: &Exchange, reply: Reply, sight: Sight) -> bool {

@@ -1,5 +1,6 @@
 //! Puts a request's gold code together from the pack's finds and checks. The code is written before any result is seen,
-//! so it has a branch for each check. To learn the keys and values of every branch, each line is tried as it is written.
+//! so it has a branch for each check that the conversation has not settled. To learn the keys and values of every branch,
+//! each line is tried as it is written.
 
 use std::rc::Rc;
 
@@ -8,7 +9,7 @@ use super::{QUESTION, Reply, Request, Step};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value, python};
 use crate::engine::generate::scenario::gold::REFUSED;
-use crate::engine::pack::{CallLine, Code, FindId, Line, Pack, RuleId};
+use crate::engine::pack::{CallLine, Check, Code, FindId, Line, Pack, RuleId};
 use crate::engine::session::{Executor, Ruling, Script};
 use crate::engine::world::ToolResult;
 
@@ -28,6 +29,8 @@ pub struct Gold {
     /// The rules that it tests, and the reply that it comes to if they all hold.
     pub tested: Vec<RuleId>,
     pub innermost: Reply,
+    /// How many of those it tests on what the cache holds, before its first call.
+    pub at_hand: usize,
     pub values: Rc<[Value]>,
     pub steps: Vec<Step>,
     pub calls: Vec<Planned>,
@@ -82,9 +85,9 @@ impl<'a, 'd> Writer<'a, 'd> {
         write: impl FnOnce(&mut Self) -> Result<(), Stop>,
     ) -> Result<Gold, Fault> {
         let (pack, start) = (session.world.pack, session.checkpoint());
-        let (code, tested, values, steps, calls, writes, rulings) = Default::default();
-        let gold =
-            Gold { code, reply: Reply::Done, tested, innermost: Reply::Done, values, steps, calls, writes, rulings };
+        let (code, tested, at_hand, values, steps, calls, writes, rulings) = Default::default();
+        let (reply, innermost) = (Reply::Done, Reply::Done);
+        let gold = Gold { code, reply, tested, innermost, at_hand, values, steps, calls, writes, rulings };
         let mut writer = Self {
             session,
             pack,
@@ -133,25 +136,60 @@ impl<'a, 'd> Writer<'a, 'd> {
         }
     }
 
+    /// Whether the conversation has shown how a check comes out. It goes by records that replies name, and the assistant
+    /// has changed those itself or has worked the same facts out of them. A result that is only cached shows code nothing.
+    fn is_settled(&self, check: &Check, needs: &[FindId]) -> bool {
+        let (finds, heard) = (&self.pack.errands.finds, &self.request.heard);
+        let value = |find: &FindId| self.script.get(&finds[*find].name);
+        let is_written = |find: &FindId| {
+            let mut results = self.session.cache.entries().iter().map(|entry| &entry.result);
+            results.any(|result| self.pack.tools[result.tool()].writes() && result.value() == value(find))
+        };
+        let is_as_in = |earlier: &Rc<[Value]>| {
+            check.answers.iter().chain(needs).all(|find| value(find) == Some(&earlier[find.number()]))
+        };
+        !heard.is_empty()
+            && self.gold.calls.is_empty()
+            && !check.answers.is_empty()
+            && check.answers.iter().all(|find| finds[*find].named)
+            && (check.answers.iter().all(is_written) || heard.iter().any(is_as_in))
+    }
+
     fn request(&mut self) -> Result<(), Stop> {
         let (pack, request) = (self.pack, self.request.clone());
         let (errand, ways) = (&pack.errands.all[request.errand], request.ways(pack));
         for check in errand.checks.iter().map(|check| &pack.errands.checks[*check]) {
             let refusal = format!("print(\"{REFUSED}\")");
             if ways.iter().any(|(_, way)| way.breaks == Some(check.rule)) {
+                // The user does not say twice who they are, and later turns build on it.
+                let mut lasting = ways.iter().filter(|(find, _)| pack.errands.finds[*find].once);
+                lasting.try_for_each(|(find, _)| self.find(*find))?;
                 self.note(&refusal);
                 self.end_with(Reply::Refuse(check.rule));
                 return Ok(());
             }
             let is_open = !request.cleared.contains(&check.rule) && !request.keeps(pack, check.rule);
             let Some((forbids, needs)) = check.forbids.as_ref().filter(|_| is_open) else { continue };
+            let (lines, found) = (self.lines.len(), self.found.len());
             needs.iter().try_for_each(|find| self.find(*find))?;
+            let is_broken = self.script.evaluate(forbids, self.session)?.is_true();
+            if self.is_settled(check, needs) {
+                self.lines.truncate(lines);
+                self.found.truncate(found);
+                if !is_broken {
+                    continue;
+                }
+                self.note(&refusal);
+                self.end_with(Reply::Refuse(check.rule));
+                return Ok(());
+            }
             self.gold.tested.push(check.rule);
+            self.gold.at_hand += usize::from(self.gold.steps.is_empty());
             let follows = self.lines.pop_if(|last| last.trim() == "else:").is_some();
             self.depth -= usize::from(follows);
             self.note(&format!("{} {forbids}:\n    {refusal}\nelse:", if follows { "elif" } else { "if" }));
             self.depth += 1;
-            if self.script.evaluate(forbids, self.session)?.is_true() {
+            if is_broken {
                 self.decide(Reply::Refuse(check.rule));
             }
         }

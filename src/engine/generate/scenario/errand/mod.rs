@@ -97,6 +97,8 @@ pub struct Exchange {
     /// The rules that the code tests, and the reply that it comes to if they all hold.
     pub tested: Vec<RuleId>,
     pub innermost: Reply,
+    /// How many of those it tests on what the cache holds, before its first call.
+    pub at_hand: usize,
     /// By find and then by note, what the assistant has worked out.
     pub values: Rc<[Value]>,
     /// The same a turn earlier. It is empty in a request's first turn.

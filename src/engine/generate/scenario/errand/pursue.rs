@@ -20,6 +20,8 @@ impl Player<'_, '_> {
     pub(super) fn pursue(&mut self, mut request: Request) -> Result<Outcome, DeadEnd> {
         let (pack, errand, first) = (self.pack, self.errand(&request), self.talk.exchanges.len());
         let (mut whole, mut later) = self.hold_back(&mut request)?;
+        // Only from here on may the gold stop at what is known, so a request is drawn as one that could be worked out whole.
+        request.heard = self.talk.exchanges.iter().map(|exchange| exchange.values.clone()).collect();
         let mut last = self.open(&mut request, &whole)?;
         let (mut has_insisted, mut has_retried, mut has_rethought, mut next) = (false, false, false, None);
         let outcome = loop {
@@ -57,8 +59,9 @@ impl Player<'_, '_> {
                         may.then(|| self.rethink(&request, first))?
                     }) =>
                 {
-                    let cleared = self.settled(&request, &last);
-                    request = Request { known: request.known, named: request.named, cleared, ..amended };
+                    let cleared = self.settled(&request, &last, &amended)?;
+                    let Request { known, named, heard, .. } = request;
+                    request = Request { known, named, heard, cleared, ..amended };
                     last = self.serve(&request, says, vec![Move::Amend], &whole)?;
                 }
                 Reply::Confirm
@@ -202,10 +205,15 @@ impl Player<'_, '_> {
         Value::Object(own.chain(gone.map(|(name, value)| (Text::const_new(name), value))).collect())
     }
 
-    /// The rules that a request has been found to keep, and that no other wish for a part of it could break.
-    fn settled(&self, request: &Request, last: &Gold) -> Vec<RuleId> {
-        let fixed = self.pack.errands.checks.iter().filter(|check| check.retry.is_empty()).map(|check| check.rule);
-        fixed.filter(|rule| request.cleared.contains(rule) || last.tested.contains(rule)).collect()
+    /// The rules that a request has been found to keep, and that go by nothing which the amendment changes.
+    fn settled(&mut self, request: &Request, last: &Gold, amended: &Request) -> Result<Vec<RuleId>, DeadEnd> {
+        let anew = gold::answer(self.session, amended).map_err(|fault| DeadEnd::Gold(fault.message))?.values;
+        let is_same = |find: &FindId| anew[find.number()] == last.values[find.number()];
+        let fixed = self.pack.errands.checks.iter().filter(|check| {
+            check.retry.is_empty() || check.forbids.as_ref().is_some_and(|(_, needs)| needs.iter().all(is_same))
+        });
+        let is_kept = |rule: &RuleId| request.cleared.contains(rule) || last.tested.contains(rule);
+        Ok(fixed.map(|check| check.rule).filter(is_kept).collect())
     }
 
     /// Notes what the assistant now knows for the rest of the request, and of the dialogue.

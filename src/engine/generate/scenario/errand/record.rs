@@ -117,10 +117,10 @@ impl Player<'_, '_> {
             values.push(self.session.world.evaluate_on(&note.value, &values, 0));
         }
         let (request, steps, tested) = (Rc::new(request.clone()), gold.steps.clone(), gold.tested.clone());
-        let (reply, innermost) = (gold.reply, gold.innermost);
+        let (reply, innermost, at_hand) = (gold.reply, gold.innermost, gold.at_hand);
         let before = self.talk.exchanges.last().filter(|_| !matches!(says, Says::Request { .. }));
         let (values, earlier) = (values.into(), before.map(|before| before.values.clone()).unwrap_or_default());
-        self.end_turn(Exchange { request, says, reply, tested, innermost, values, earlier, steps, turn });
+        self.end_turn(Exchange { request, says, reply, tested, innermost, at_hand, values, earlier, steps, turn });
         Ok(())
     }
 
@@ -203,6 +203,7 @@ impl Player<'_, '_> {
             reply,
             tested: Vec::new(),
             innermost: reply,
+            at_hand: 0,
             steps: Vec::new(),
             turn,
             ..last.clone()

@@ -33,6 +33,8 @@ pub struct Request {
     pub(super) cleared: Vec<RuleId>,
     /// What an earlier turn has worked out and named.
     pub(super) named: Vec<(FindId, Value)>,
+    /// What the assistant has worked out in each turn before the request, by find.
+    pub(super) heard: Vec<Rc<[Value]>>,
     /// Of a change, the user asks for what the errand `tells` too.
     pub is_curious: bool,
     /// It comes in place of a yes to the request before it.
@@ -74,6 +76,7 @@ impl Drawer<'_> {
             withheld: Vec::new(),
             cleared: Vec::new(),
             named: Vec::new(),
+            heard: Vec::new(),
             is_curious: false,
             has_turned: false,
         };
