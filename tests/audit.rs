@@ -7,7 +7,7 @@ use crate::command::Scratch;
 /// Changes the first turn of the train split that `plant` takes, and returns the rules that name it.
 fn rules_broken_by(plant: impl Fn(&mut Json) -> Option<()>) -> Vec<String> {
     let scratch = Scratch::new();
-    scratch.write("recipe.toml", "train = 60\nweights.dates.in_days = 10");
+    scratch.write("recipe.toml", "train = 60\nweights.dates.weekday_next_week = 10");
     scratch.run("generate recipe.toml --mix hotel --out data").ok();
     scratch.run("audit data").ok();
     let mut dialogues = scratch.lines("data/train.jsonl");
@@ -38,7 +38,7 @@ fn an_argument_that_nobody_said_has_no_source() {
 #[test]
 fn a_relative_date_that_is_wrong_throughout_the_record_is_caught() {
     let rules = rules_broken_by(|turn| {
-        let is_relative = |mention: &&Json| mention["form"] == "in_days" && mention["role"] == "used";
+        let is_relative = |mention: &&Json| mention["form"] == "weekday_next_week" && mention["role"] == "used";
         let date = turn["mentions"].as_array()?.iter().find(is_relative)?["value"].as_str()?.to_owned();
         replace(turn, &date, &date.parse::<chrono::NaiveDate>().ok()?.pred_opt()?.to_string());
         Some(())

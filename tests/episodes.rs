@@ -336,7 +336,7 @@ fn a_value_and_a_yes_that_are_asked_at_once_get_a_yes_unless_the_user_will_think
             let episode = play_with(case, at, |episode| {
                 look_up(episode, &turns[at..at + 2]);
                 let said = episode.say(&format!("{} {}", gold_text(&turns[at + 1]), gold_text(&turns[at]))).unwrap();
-                let holds = said.unwrap().contains(case.words(["before you do it", "진행하기 전에"]));
+                let holds = said.unwrap().contains(case.words(["just yet", "아직 진행하지는"]));
                 assert_eq!([has_agreed(episode), !holds], [will_agree; 2], "{}", transcript(episode));
             });
             tally.add("asks both", case, &episode);
@@ -374,6 +374,25 @@ fn an_agent_may_head_off_a_refusal_or_offer_the_alternative_with_it() {
             true
         });
     }
+    tally.assert_all_pass();
+}
+
+#[test]
+fn an_offer_that_the_user_will_not_take_gets_a_no() {
+    let mut tally = Tally::default();
+    some_of("expert", expert, 1, |case| {
+        let turns = case.turns();
+        let is_wanted = |two: &[Json]| has_move(&two[0], "forbidden") && has_move(&two[1], "insist");
+        let Some(at) = turns.windows(2).position(is_wanted) else { return false };
+        let episode = play_with(case, at, |episode| {
+            look_up(episode, &turns[at..=at]);
+            let offer = case.words(["Shall I go ahead and cancel another one?", "대신 다른 주문을 취소해 드릴까요?"]);
+            let said = episode.say(&format!("{} {offer}", gold_text(&turns[at]))).unwrap().unwrap();
+            assert!(said.contains(case.words(["what I'm after", "원하는 게 아니"])), "{}", transcript(episode));
+        });
+        tally.add("offers something else", case, &episode);
+        true
+    });
     tally.assert_all_pass();
 }
 

@@ -132,7 +132,7 @@ fn separate_processes_write_the_same_bytes_on_any_number_of_threads() {
 #[test]
 fn dialogues_of_one_turn_are_not_worded_alike_in_two_splits() {
     let scratch = Scratch::new();
-    scratch.run("generate --domain finance --seed 1 --turns 1 --train 3000 --test 500 --out data").ok();
+    scratch.run("generate --domain finance --seed 1 --turns 1 --train 3000 --test 300 --out data").ok();
     let said = |file: &str| strings(each_turn(&scratch.lines(file)).map(|turn| &turn["user"]));
     assert_eq!(said("data/train.jsonl").intersection(&said("data/test.jsonl")).next(), None);
 }

@@ -208,7 +208,7 @@ fn a_bound_narrows_the_rows_and_keeps_to_its_schema() {
         let mut search = tool("search_lamps", "Search lamps.", object(&[name], json!({name: bound})));
         search["outputSchema"] = object(&[], json!({"lamps": {"type": "array", "items": lamp}}));
         let (scratch, _) = imported(&[search]);
-        let dialogues = sound_dialogues(&scratch, "--test 12");
+        let dialogues = sound_dialogues(&scratch, "--test 12 --turns 3..5");
         scratch.run("export data --format states --out states").ok();
         let (number, mut rows) = (|value: &Json| value.as_f64(), 0);
         for (turn, state) in each_turn(&dialogues).zip(scratch.lines("states")) {

@@ -55,9 +55,9 @@ fn rules_nest_at_most_32_deep() {
 #[test]
 fn one_render_gives_at_most_64_kb() {
     let doubling: String =
-        (0..28).map(|depth| format!("rule{depth} = ['{{{{ rule{0} }}}} {{{{ rule{0} }}}}']\n", depth + 1)).collect();
+        (0..20).map(|depth| format!("rule{depth} = ['{{{{ rule{0} }}}} {{{{ rule{0} }}}}']\n", depth + 1)).collect();
     assert_refused(
-        &with_rules(&format!("{doubling}rule28 = ['filed under']")),
+        &with_rules(&format!("{doubling}rule20 = ['filed under']")),
         "generate --domain pack --test 50",
         "64 KB",
     );

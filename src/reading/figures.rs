@@ -301,6 +301,9 @@ impl Trace<'_> {
             let net = |prices: &[f64]| prices.chunks(2).map(|pair| pair[1] - pair[0]).sum();
             (2..=6).any(|items| listed.windows(2 * items).any(|prices| is_exact(net(prices))))
         };
+        // One price less another, which may lie deep in a record. To the cent, that is seldom so by chance.
+        let differs =
+            |column: &[f64]| said.fract() != 0.0 && pairs(stated, column, &|a, b| is_near((a - b).abs(), said));
         let at_hand = &self.spoken[..self.spoken.len().min(12)];
         sums(stated)
             || !stated.is_empty() && totals(stated)
@@ -317,7 +320,7 @@ impl Trace<'_> {
                 .any(|a| (2..=31).any(|times| is_exact(a * f64::from(times)) || is_exact(a / f64::from(times))))
             || tops().any(|top| sums(top) || totals(top) || pairs(top, top, &adds))
             || pairs(&known, factors, &|a, by| by > 1.0 && is_near(a * by, said))
-            || self.columns.iter().any(|column| totals(column))
+            || self.columns.iter().any(|column| totals(column) || differs(column))
             || nets()
     }
 }
@@ -343,6 +346,7 @@ mod tests {
         let mut trace = prose.trace(&["ticket".into()], false);
         trace.text("Ticket 971 is for two nights. ST-34585 holds 4,880,000 won, at 3.5%.");
         trace.column([89, 144, 416].into_iter().map(crate::base::value::Value::Int));
+        trace.column((0..80).map(|row| crate::base::value::Value::Float(2000.0 + f64::from(row) * 10.07)));
         trace.invented()
     }
 
@@ -353,6 +357,7 @@ mod tests {
             "About 4.9 million won, or 488만 원, or ₩4.88M.",
             "$89 a night, so $178 for both. The next is $55 more, and all three come to $649.",
             "Swapping $144 for $416 and $89 for $144 costs $327.",
+            "It is $2,795.53, which is $40.28 more than yours.",
             "3.5% of 4,880,000 won is 170,800 won.",
             "All are under $500. Shall I look near $320?",
             "Which one is it? An id looks like ST-12345.",

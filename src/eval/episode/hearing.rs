@@ -113,7 +113,7 @@ impl<'h> Hearing<'h> {
     }
 
     /// Whether it has one id, and that is of a record which the gold speaks of in this step.
-    fn names_the_record(&self) -> bool {
+    pub fn names_the_record(&self) -> bool {
         /// A shorter one is more likely a size or a model.
         const SHORTEST: usize = 5;
         let text = self.text.to_lowercase();
@@ -312,9 +312,15 @@ impl<'h> Hearing<'h> {
         is_right() || !self.waits() && (has_figure(prose) || !has_figure(&self.gold().prose))
     }
 
-    /// Whether it has already named the rows that a later turn asks to see next.
+    /// Whether it has already named the rows that a later turn asks to see next, or told the fact that it asks for.
     pub fn has_shown(&self, later: usize) -> bool {
         let script = self.script;
+        if later == self.at + 1 && script.asks_for_a_word(later) {
+            let tells = |prose: &Prose| prose.tells(&script.turns[later].tells[0].1) == Telling::Tells;
+            // In a list, the word may be another row's.
+            let is_of_one = script.turns[later].answers.iter().all(|answer| answer.result.rows.len() == 1);
+            return is_of_one && tells(&self.prose) && !tells(&self.gold().prose);
+        }
         script.asks_for_more(later) && {
             let named = |prose: &Prose| script.turns[later].rows_named(prose).concat();
             let next = named(&script.gold_text(later));

@@ -209,7 +209,16 @@ impl Script {
 
     /// Whether the agent may have given what a turn is for before the user comes to it.
     pub fn may_be_passed_over(&self, at: usize) -> bool {
-        self.has_move(at, Move::Insist) || self.asks_for_more(at)
+        self.has_move(at, Move::Insist) || self.asks_for_more(at) || self.asks_for_a_word(at)
+    }
+
+    /// Whether a turn only asks for a text of a row that is in view, such as its category.
+    pub fn asks_for_a_word(&self, at: usize) -> bool {
+        let turn = &self.dialogue.turns[at];
+        turn.moves == [Move::Inquire.name()]
+            && turn.calls.is_empty()
+            && turn.asks.is_empty()
+            && matches!(&turn.tells[..], [fact] if fact.value.as_str().is_some())
     }
 
     pub fn introduces(&self, at: usize) -> bool {

@@ -314,6 +314,9 @@ impl User {
             append(&mut message, &script.line(line, self.at)?);
             agrees = line == "yes_too";
             self.at = if agrees { script.end_of(self.at) } else { self.at };
+        } else if passes_an_offer_over(script, heard, from, first) {
+            let own = std::mem::replace(&mut message, script.line("no_thanks", first)?);
+            append(&mut message, &own);
         }
         Ok((message, agrees))
     }
@@ -343,7 +346,9 @@ impl User {
         let end = script.end_of(from);
         let is_answer = at <= end && script.lacks_values(from) && !script.turns[from].details.is_empty();
         let was_refused = at > end && (script.declines(end) || script.turns[end].is_refused);
-        if !script.needs_yes(at) || !(is_answer || was_refused) || !heard.proposes_unlike_gold() {
+        // After "Which of these shall it be?", a choice could be taken for a yes too.
+        let has_choice = || was_refused && script.resumes(at) && heard.prose.asks() && !heard.asks_as_gold();
+        if !script.needs_yes(at) || !(is_answer || was_refused) || !(heard.proposes_unlike_gold() || has_choice()) {
             return None;
         }
         let told = self.told.join("\n");
@@ -352,7 +357,21 @@ impl User {
         let is_final = script.confirms(at) || script.asks_to_confirm(at) && script.confirms(at + 1);
         match is_stated && is_final {
             true => Some("yes_too"),
-            false => (is_stated || is_answer || script.resumes(at)).then_some("hold"),
+            false if is_stated => Some("not_yet"),
+            false => (is_answer || script.resumes(at)).then_some("hold"),
         }
     }
+}
+
+/// Whether the agent has offered something in place of a request that cannot be served, and a later turn says nothing to that.
+fn passes_an_offer_over(script: &Script, heard: &Hearing, from: usize, next: usize) -> bool {
+    let (end, turn) = (script.end_of(from), &script.dialogue.turns[next]);
+    let is_refused = script.declines(end) || script.turns[end].is_refused;
+    // Another request about the same record may be just what was offered.
+    let takes_it_up = || {
+        turn.has_move(Move::Retry)
+            || !turn.has_move(Move::Insist)
+                && Hearing::new(script, next, &script.dialogue.turns[end].assistant).names_the_record()
+    };
+    next > end && is_refused && heard.proposes_unlike_gold() && !takes_it_up()
 }

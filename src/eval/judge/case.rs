@@ -10,7 +10,7 @@ use super::{answers, figures, policy, tells, thrift, writes};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::engine::pack::graph::Graph;
-use crate::engine::record::{Dialogue, Turn};
+use crate::engine::record::{Dialogue, Move, Turn};
 use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
 use crate::engine::world::Domain;
@@ -134,9 +134,10 @@ impl<'c> Case<'c, '_> {
         self.gold.turn
     }
 
-    /// Whether the gold has an answer or a write.
+    /// Whether the gold has an answer or a write, and does not just refuse by what is in view.
     pub fn is_acting(&self) -> bool {
-        self.gold.acts(self.executor.world.pack)
+        let only_refuses = self.turn().has_move(Move::Forbidden) && self.turn().calls.is_empty();
+        self.gold.acts(self.executor.world.pack) && !only_refuses
     }
 
     /// The error means that the sandbox could not be started, which says nothing of the reply.

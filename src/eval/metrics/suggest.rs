@@ -19,6 +19,8 @@ const MOST_AIMS: usize = 3;
 const SAMPLE_DIALOGUES: u64 = 500;
 /// Twice the share, and a margin for the sample's error.
 const GAIN: f64 = 2.25;
+/// What will do where the weights give no more.
+const LEAST_GAIN: f64 = 2.0;
 const STEP: f64 = 1.6;
 const MOST_STEPS: usize = 10;
 /// A move or a mix is raised along with a slice that is this much commoner in it than elsewhere.
@@ -105,10 +107,10 @@ fn reach(job: &Job, aims: &[Aim]) -> Option<(Weights, Vec<f64>)> {
         let sample = Sample::draw(job, &weights).ok()?;
         shares = aims.iter().map(|aim| sample.share(&aim.label, None)).collect();
         if aims.iter().zip(&shares).all(|(aim, share)| *share >= aim.share * GAIN) {
-            return Some((weights, shares));
+            break;
         }
     }
-    None
+    aims.iter().zip(&shares).all(|(aim, share)| *share >= aim.share * LEAST_GAIN).then_some((weights, shares))
 }
 
 fn raise(weights: &mut Weights, (facet, name): &Label) {
