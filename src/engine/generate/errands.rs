@@ -15,7 +15,12 @@ impl Worker<'_> {
         let recipe = &self.generator.recipe;
         let (mut dead_ends, mut has_been_long) = (Vec::new(), false);
         let is_long = |talk: &Talk| recipe.holdouts.shapes && talk.exchanges.len() >= SHORTEST_HELD_SHAPE;
+        let has_own_data = recipe.domain.tables.iter().any(Option::is_some);
+        let others: Vec<&Mix> = self.generator.rotation.iter().copied().filter(|mix| !mix.errands.is_empty()).collect();
         for attempt in 0..ATTEMPTS {
+            // One split of the user's records may have nobody who could come for this mix.
+            let gives_way = has_own_data && attempt >= ATTEMPTS / 2;
+            let mix = if gives_way { others[attempt as usize % others.len()] } else { mix };
             let mut random = Random::new(recipe.domain.seed, split.name(), index, attempt);
             // An outline that no attempt can fill is given up, in the end.
             let outline =

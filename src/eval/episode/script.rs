@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::{Setup, mishap};
 use crate::base::error::{Error, Result};
 use crate::base::value::{Text, Value};
-use crate::engine::pack::{EntityId, Pack, ToolId};
+use crate::engine::pack::{Demand, EntityId, Pack, ToolId};
 use crate::engine::record::{CONFIRMATION, Cue, Dialogue, Fact, Move, Turn};
 use crate::engine::session::replay::Replay;
 use crate::engine::session::{Executor, Ruling};
@@ -287,7 +287,12 @@ impl GoldTurn {
         let in_view = session.cache.entries().iter().rev().map(|entry| entry.result.as_ref()).collect();
         let records = Records { world, words, in_view };
         let obtained = session.trace.obtained.iter().map(|known| &known.result);
-        let mut reads = obtained.filter(|result| !pack.tools[result.tool()].writes());
+        // Finding out who the user is gives no ground for a refusal.
+        let identifies = |tool: ToolId| {
+            let mut demands = pack.policy.rules.iter().map(|rule| &rule.demand);
+            demands.any(|one| matches!(one, Demand::After { steps, same } if same.is_empty() && steps.contains(&tool)))
+        };
+        let mut reads = obtained.filter(|result| !pack.tools[result.tool()].writes() && !identifies(result.tool()));
         let (mut details, mut parts) = (Vec::new(), Vec::new());
         for (tool, arguments) in requests.iter().filter(|(tool, _)| pack.tools[*tool].writes()) {
             let start = details.len();

@@ -92,9 +92,7 @@ impl Writer<'_, '_> {
         let all = all.ok_or_else(|| {
             Fault::new(Reason::InvalidCall, format!("`{}` gets a value that it does not take", line.call))
         })?;
-        // A reply to a question must have the very result that answers it.
-        let is_answer = find.is_some_and(|find| self.pack.errands.all[self.request.errand].answers.contains(&find));
-        let may_stand_in = !is_answer && !self.lasts(find);
+        let may_stand_in = !self.lasts(find);
         let held: Vec<Held> = all.iter().map(|arguments| self.held(line.tool, arguments, may_stand_in)).collect();
         Ok(all.into_iter().zip(held).collect())
     }
