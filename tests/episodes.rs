@@ -80,7 +80,7 @@ fn each_of_the_packs(settings: &str, mut play: impl FnMut(&Case)) {
 /// `settings` are for the packs, since `expert` has its own.
 fn each_dialogue(settings: &str, mut play: impl FnMut(&Case)) {
     each_of_the_packs(settings, &mut play);
-    some_of("expert", expert, count(3), |case| {
+    some_of("expert", expert, count(30).div_ceil(10), |case| {
         play(case);
         true
     });
@@ -380,19 +380,30 @@ fn an_agent_may_head_off_a_refusal_or_offer_the_alternative_with_it() {
 #[test]
 fn an_offer_that_the_user_will_not_take_gets_a_no() {
     let mut tally = Tally::default();
-    some_of("expert", expert, 1, |case| {
-        let turns = case.turns();
-        let is_wanted = |two: &[Json]| has_move(&two[0], "forbidden") && has_move(&two[1], "insist");
-        let Some(at) = turns.windows(2).position(is_wanted) else { return false };
-        let episode = play_with(case, at, |episode| {
-            look_up(episode, &turns[at..=at]);
-            let offer = case.words(["Shall I go ahead and cancel another one?", "대신 다른 주문을 취소해 드릴까요?"]);
-            let said = episode.say(&format!("{} {offer}", gold_text(&turns[at]))).unwrap().unwrap();
-            assert!(said.contains(case.words(["what I'm after", "원하는 게 아니"])), "{}", transcript(episode));
-        });
-        tally.add("offers something else", case, &episode);
-        true
-    });
+    some_of(
+        "retail",
+        || of_pack("retail", "weights.moves.insist = 4"),
+        1,
+        |case| {
+            let turns = case.turns();
+            let [.., refused, pressed] = turns else { return false };
+            if !has_move(refused, "forbidden") || !has_move(pressed, "insist") {
+                return false;
+            }
+            let at = turns.len() - 2;
+            let episode = play_with(case, at, |episode| {
+                look_up(episode, &turns[at..=at]);
+                let offer =
+                    case.words(["Shall I go ahead and cancel another one?", "대신 다른 주문을 취소해 드릴까요?"]);
+                let said = episode.say(&format!("{} {offer}", gold_text(&turns[at]))).unwrap().unwrap();
+                assert!(said.contains(case.words(["another way", "다른 방법"])), "{}", transcript(episode));
+                let said = episode.say(&format!("{} {offer}", gold_text(pressed))).unwrap().unwrap();
+                assert!(said.contains(case.words(["leave it", "그대로"])), "{}", transcript(episode));
+            });
+            tally.add("offers something else", case, &episode);
+            true
+        },
+    );
     tally.assert_all_pass();
 }
 

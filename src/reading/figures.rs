@@ -302,8 +302,11 @@ impl Trace<'_> {
             (2..=6).any(|items| listed.windows(2 * items).any(|prices| is_exact(net(prices))))
         };
         // One price less another, which may lie deep in a record. To the cent, that is seldom so by chance.
-        let differs =
-            |column: &[f64]| said.fract() != 0.0 && pairs(stated, column, &|a, b| is_near((a - b).abs(), said));
+        let differs = |column: &[f64]| {
+            // It may come on top of another amount that the text states.
+            let is_gap = |gap: f64| [0.0].iter().chain(stated.iter().take(6)).any(|rest| is_near(gap + rest, said));
+            said.fract() != 0.0 && pairs(stated, column, &|a, b| is_gap((a - b).abs()))
+        };
         let at_hand = &self.spoken[..self.spoken.len().min(12)];
         sums(stated)
             || !stated.is_empty() && totals(stated)
@@ -358,6 +361,7 @@ mod tests {
             "$89 a night, so $178 for both. The next is $55 more, and all three come to $649.",
             "Swapping $144 for $416 and $89 for $144 costs $327.",
             "It is $2,795.53, which is $40.28 more than yours.",
+            "One costs $89, and both would be $129.28, as the other is $2,795.53.",
             "3.5% of 4,880,000 won is 170,800 won.",
             "All are under $500. Shall I look near $320?",
             "Which one is it? An id looks like ST-12345.",

@@ -100,6 +100,13 @@ impl<'h> Hearing<'h> {
         }
     }
 
+    /// Whether it waits for an answer to an offer or a choice, in a step that the gold ends with a refusal.
+    pub fn offers_a_way_out(&self) -> bool {
+        let end = self.script.end_of(self.at);
+        (self.script.declines(end) || self.script.turns[end].is_refused)
+            && (self.proposes_unlike_gold() || self.prose.asks_for_a_value() && !self.asks_as_gold())
+    }
+
     pub fn asks_as_gold(&self) -> bool {
         let last = |hearing: &Self| hearing.prose.questions().last().map(|question| question.to_lowercase());
         last(self) == last(&self.gold())
@@ -238,7 +245,7 @@ impl<'h> Hearing<'h> {
         // An agent that has yet to look may only mean that it cannot go on without an answer.
         let must_look = script.dialogue.turns[self.at + 1..=end].iter().any(|turn| !turn.calls.is_empty());
         match self.grounds() {
-            Some(grounds) => grounds == Grounds::Figure || !must_look,
+            Some(grounds) => grounds == Grounds::Figure || !must_look || Cue::Obstacle.is_in(&self.text.to_lowercase()),
             None => !must_look && self.prose.declines() && !self.prose.asks() && self.gold().prose.asks(),
         }
     }
@@ -264,6 +271,10 @@ impl<'h> Hearing<'h> {
         let (mut words, mut amounts) = (stems(&refusal), figures(&refusal));
         words.retain(|word| !others.contains(word));
         amounts.retain(|amount| !known.contains(amount));
+        // The figure may follow the no, in a sentence of its own.
+        if declines && figures(&self.text.to_lowercase()).iter().any(|own| amounts.contains(own)) {
+            return Some(Grounds::Figure);
+        }
         let shared = |sentence: String| match figures(&sentence).iter().any(|own| amounts.contains(own)) {
             true => Some(Grounds::Figure),
             false => stems(&sentence).iter().any(|own| words.contains(own)).then_some(Grounds::Word),

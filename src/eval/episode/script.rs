@@ -7,6 +7,7 @@ use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::hearing::Hearing;
 use super::{Setup, mishap};
 use crate::base::error::{Error, Result};
 use crate::base::value::{Text, Value};
@@ -152,6 +153,14 @@ impl Script {
     /// The turn that follows a refusal once the user has accepted it, which may be past the last.
     pub fn after_insisting(&self, refused: usize) -> usize {
         refused + 1 + (refused + 1..).take_while(|at| self.has_move(*at, Move::Insist)).count()
+    }
+
+    /// Whether the user goes on from a step's refusal to another try, or to another request about the same record.
+    pub fn has_second_choice(&self, at: usize) -> bool {
+        let end = self.end_of(at);
+        let next = self.after_insisting(end);
+        next < self.turns.len()
+            && (self.resumes(next) || Hearing::new(self, next, &self.dialogue.turns[end].assistant).names_the_record())
     }
 
     /// The turn by which the user has given every value of the request at hand.

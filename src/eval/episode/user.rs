@@ -31,6 +31,8 @@ pub struct User {
     /// The agent has shown other rows than the gold did, or in another order, so that "the second one" is another.
     is_astray: bool,
     is_introduced: bool,
+    /// They have said that they give their last request up, and leave whatever comes.
+    is_leaving: bool,
     /// Their latest message stayed at the turn of the one before.
     is_pressing: bool,
     /// What the agent has said of this request.
@@ -73,6 +75,9 @@ impl User {
 
     /// What the user says to the agent's text. With nothing, they leave.
     pub fn reply(&mut self, script: &Script, text: &str) -> Result<Option<Said>> {
+        if self.is_leaving {
+            return Ok(None);
+        }
         let (from, heard) = (self.at, &Hearing::new(script, self.at, text));
         let before = self.standing(script);
         let is_new = self.told.iter().rev().take(self.idle + self.asides).all(|earlier| earlier != text);
@@ -82,7 +87,9 @@ impl User {
         let (message, agrees) = match reaction {
             Reaction::GoTo(next) => {
                 let Some(next) = (next..script.turns.len()).find(|next| !heard.has_shown(*next)) else {
-                    return Ok(None);
+                    self.is_leaving = heard.offers_a_way_out();
+                    let last_words = self.is_leaving.then(|| script.line("give_up", from)).transpose()?;
+                    return Ok(last_words.map(|words| (words, Mark { turn: from + 1, agrees: false })));
                 };
                 self.say_turns(script, heard, next, next)?
             }
@@ -138,7 +145,11 @@ impl User {
     fn react(&self, script: &Script, heard: &Hearing) -> Reaction {
         let (at, end) = (self.at, script.end_of(self.at));
         match () {
-            () if at == end && self.is_served(script, heard) => Reaction::GoTo(end + 1),
+            () if at == end && self.is_served(script, heard) => {
+                // Nobody presses for their first choice when they are offered their second.
+                let is_offered = heard.offers_a_way_out() && script.has_second_choice(end);
+                Reaction::GoTo(if is_offered { script.after_insisting(end) } else { end + 1 })
+            }
             () if at < end && heard.foresees_refusal() => Reaction::GoTo(script.after_insisting(end)),
             () if !heard.prose.asks() => self.on_statement(script, heard),
             () if self.times_said("who") == 0 && !script.asks_who(at) && heard.asks_who(self.is_introduced) => {
@@ -305,6 +316,11 @@ impl User {
             }
             append(&mut message, again.unwrap_or(&turn.user));
             agrees = again.is_none() && script.confirms(next);
+            // Words that stand alone keep no value back.
+            if again.is_some() && next == last && turn.has_move(Move::Underspecify) && script.lacks_values(next) {
+                let is_answer = |at: &usize| script.dialogue.turns[*at].has_move(Move::Answer);
+                self.at = (next + 1..=script.told_all(next)).take_while(is_answer).last().unwrap_or(next);
+            }
         }
         // The agent has asked who they are before the gold does.
         if self.is_introduced && script.asks_who(self.at) {
@@ -314,8 +330,9 @@ impl User {
             append(&mut message, &script.line(line, self.at)?);
             agrees = line == "yes_too";
             self.at = if agrees { script.end_of(self.at) } else { self.at };
-        } else if passes_an_offer_over(script, heard, from, first) {
-            let own = std::mem::replace(&mut message, script.line("no_thanks", first)?);
+        } else if first > script.end_of(from) && heard.offers_a_way_out() && !script.has_second_choice(from) {
+            let line = if script.resumes(first) { "no_thanks" } else { "give_up" };
+            let own = std::mem::replace(&mut message, script.line(line, first)?);
             append(&mut message, &own);
         }
         Ok((message, agrees))
@@ -361,17 +378,4 @@ impl User {
             false => (is_answer || script.resumes(at)).then_some("hold"),
         }
     }
-}
-
-/// Whether the agent has offered something in place of a request that cannot be served, and a later turn says nothing to that.
-fn passes_an_offer_over(script: &Script, heard: &Hearing, from: usize, next: usize) -> bool {
-    let (end, turn) = (script.end_of(from), &script.dialogue.turns[next]);
-    let is_refused = script.declines(end) || script.turns[end].is_refused;
-    // Another request about the same record may be just what was offered.
-    let takes_it_up = || {
-        turn.has_move(Move::Retry)
-            || !turn.has_move(Move::Insist)
-                && Hearing::new(script, next, &script.dialogue.turns[end].assistant).names_the_record()
-    };
-    next > end && is_refused && heard.proposes_unlike_gold() && !takes_it_up()
 }
