@@ -418,3 +418,13 @@ fn a_user_is_found_by_the_current_zip_code_in_any_letter_case() {
     assert_eq!([&given[0]["value"], &given[2]["why"], &given[3]["value"]], ["u", "not_found", "u"]);
     assert_eq!(given[1]["value"]["address"]["city"], "reno");
 }
+
+#[test]
+fn a_reply_may_use_the_calculator_in_any_turn() {
+    let scratch = Scratch::new();
+    scratch.run("generate --domain retail --test 3 --out data").ok();
+    let sum = "calculate(expression='35.28 + 347.37')";
+    scratch
+        .write_replies("replies", |turn, _| json!(format!("<CODE>{sum}\n{}</CODE>", turn["plan"].as_str().unwrap())));
+    scratch.run("check data --replies replies --min-score 1").ok();
+}

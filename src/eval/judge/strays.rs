@@ -14,7 +14,7 @@ use crate::base::value::{Text, Value};
 use crate::engine::pack::{EntityId, KindId, Pack, Parameter, ParameterId, ToolId, ToolKind, Type};
 use crate::engine::record::{Move, Pending};
 use crate::engine::session::{Obtained, Plan, Term, term_at};
-use crate::engine::world::{Arguments, Field, Origin, ToolResult, World, argument};
+use crate::engine::world::{Arguments, Field, Origin, ToolResult, World, argument, calculate};
 
 pub(super) struct StrayCheck<'a, 'd> {
     case: &'a Case<'a, 'd>,
@@ -111,12 +111,14 @@ impl<'a, 'd> StrayCheck<'a, 'd> {
         result.arguments(self.world).iter().find_map(|(at, value)| {
             let parameter = &self.pack.tools[tool].parameters[*at];
             let kind = &self.pack.kinds[parameter.kind];
+            let is_sum = self.pack.tools[tool].kind == ToolKind::Compute
+                && value.as_str().is_some_and(|text| calculate(text, None).is_some());
             let identifies = kind.exact || matches!(kind.ty, Type::Text | Type::Object) && !kind.listed && !kind.free;
             let is_given = || match given.is_empty() {
                 true => value.items().iter().all(|item| self.is_visible(parameter, item, result)),
                 false => given.iter().any(|arguments| argument(arguments, *at) == Some(value)),
             };
-            (identifies && parameter.default.as_ref() != Some(value) && !is_given()).then_some(parameter)
+            (identifies && !is_sum && parameter.default.as_ref() != Some(value) && !is_given()).then_some(parameter)
         })
     }
 
