@@ -19,7 +19,6 @@ mod shape;
 #[cfg(test)]
 mod tests;
 
-#[cfg(any(test, feature = "fuzz"))]
 pub use calculator::calculate;
 pub use diff::{RowDiff, StateDiff};
 pub use domain::{DATABASE, Domain, is_json};
