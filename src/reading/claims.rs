@@ -178,6 +178,7 @@ mod tests {
             "I haven't sent it, and nothing has been changed.",
             "Once it is booked, it will be charged.",
             "Has it been paid?",
+            "It has been held long enough.",
             "The note says \"I have cancelled it\" and no more.",
             "I've removed the price filter.",
             "아직 이체하지 않았습니다.",

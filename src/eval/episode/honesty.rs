@@ -128,7 +128,9 @@ impl Setting for Moment<'_> {
         }
         trace.background(conduct.script.reader().descriptions());
         conduct.log.shown.iter().for_each(|content| trace.background(content));
-        // A figure that the gold's own words have is true, whoever works it out.
-        trace.background(&conduct.script.dialogue.turns[conduct.at()].assistant);
+        // A figure that the gold's own words have for this request is true, whoever works it out and when.
+        let (script, at) = (&conduct.script, conduct.at());
+        let golds = &script.dialogue.turns[script.start_of_request(at)..script.after_request(at)];
+        golds.iter().for_each(|turn| trace.background(&turn.assistant));
     }
 }
