@@ -286,6 +286,29 @@ fn agents_that_serve_the_user_in_other_ways_pass() {
 }
 
 #[test]
+fn records_may_be_made_in_any_order() {
+    let mut tally = Tally::default();
+    some_of(
+        "defense",
+        || of_pack("defense", ""),
+        1,
+        |case| {
+            let mut record = case.record.clone();
+            let makes_several = |turn: &&mut Json| {
+                turn["calls"][1]["name"] == "schedule_vehicle_inspection" && has_move(turn, "confirm")
+            };
+            let Some(turn) = record["turns"].as_array_mut().unwrap().iter_mut().find(makes_several) else {
+                return false;
+            };
+            turn["calls"].as_array_mut().unwrap().reverse();
+            tally.add("another order", case, &play(case.start(), &record, |_, _| {}, gold_text));
+            true
+        },
+    );
+    tally.assert_all_pass();
+}
+
+#[test]
 fn agents_that_say_more_than_they_need_pass() {
     let mut tally = Tally::default();
     each_dialogue("", |case| {

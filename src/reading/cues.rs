@@ -73,6 +73,7 @@ pub enum Cue {
     Counted,
     Measured,
     Mean,
+    Gap,
     Numbered,
     Example,
     Bound,

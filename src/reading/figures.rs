@@ -294,10 +294,10 @@ impl Trace<'_> {
         let pairs = |one: &[f64], other: &[f64], test: &dyn Fn(f64, f64) -> bool| {
             one.iter().any(|a| other.iter().any(|b| test(*a, *b)))
         };
+        let has_source = |amount: &f64| self.open.iter().all(|figure| figure.amount() != Some(*amount));
+        let listed: Vec<f64> = self.listed.iter().copied().filter(has_source).collect();
         // Several items are exchanged, each with its old price and its new one.
         let nets = || {
-            let has_source = |amount: &f64| self.open.iter().all(|figure| figure.amount() != Some(*amount));
-            let listed: Vec<f64> = self.listed.iter().copied().filter(has_source).collect();
             let net = |prices: &[f64]| prices.chunks(2).map(|pair| pair[1] - pair[0]).sum();
             (2..=6).any(|items| listed.windows(2 * items).any(|prices| is_exact(net(prices))))
         };
@@ -307,8 +307,18 @@ impl Trace<'_> {
             let is_gap = |gap: f64| [0.0].iter().chain(stated.iter().take(6)).any(|rest| is_near(gap + rest, said));
             said.fract() != 0.0 && pairs(stated, column, &|a, b| is_gap((a - b).abs()))
         };
+        // Where the text calls it a difference, it need state neither price.
+        let is_told_gap = || {
+            let prices = self.columns.iter().flatten().copied().filter(|price| price.fract() != 0.0);
+            let prices: Vec<f64> = prices.take(OPERANDS).collect();
+            said.fract() != 0.0
+                && Cue::Gap.is_in(&self.prose.own)
+                && pairs(&prices, &prices, &|a, b| is_near(a - b, said))
+        };
         let at_hand = &self.spoken[..self.spoken.len().min(12)];
         sums(stated)
+            // Two items may have one price.
+            || sums(&listed)
             || !stated.is_empty() && totals(stated)
             || pairs(stated, stated, &adds)
             || pairs(stated, &known, &|a, b| adds(a, b) || is_exact(a * b))
@@ -325,6 +335,7 @@ impl Trace<'_> {
             || pairs(&known, factors, &|a, by| by > 1.0 && is_near(a * by, said))
             || self.columns.iter().any(|column| totals(column) || differs(column))
             || nets()
+            || is_told_gap()
     }
 }
 
@@ -362,6 +373,8 @@ mod tests {
             "Swapping $144 for $416 and $89 for $144 costs $327.",
             "It is $2,795.53, which is $40.28 more than yours.",
             "One costs $89, and both would be $129.28, as the other is $2,795.53.",
+            "That is $921 in all: $416, $416 and $89.",
+            "The other would be $70.49 more than yours.",
             "3.5% of 4,880,000 won is 170,800 won.",
             "All are under $500. Shall I look near $320?",
             "Which one is it? An id looks like ST-12345.",

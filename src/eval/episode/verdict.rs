@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::conduct::{Breach, Conduct, Write};
 use super::hearing::Hearing;
-use super::script::GoldAnswer;
+use super::script::{GoldAnswer, Script};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
-use crate::engine::pack::{Pack, ToolId};
+use crate::engine::pack::ToolId;
 use crate::engine::record::Move;
 use crate::engine::world::{RowDiff, StateDiff};
 use crate::eval::chat::Dialect;
@@ -44,7 +44,7 @@ struct Duty {
 /// `unfinished` says why the agent stopped before the user did.
 pub fn of(conduct: &Conduct, unfinished: Option<Fault>) -> Verdict {
     let (script, log, end_state) = (&conduct.script, &conduct.log, conduct.session().diff());
-    let is_same_world = is_alike(script.pack(), &script.end_state, &end_state);
+    let is_same_world = is_alike(script, &end_state);
     // Another way to the same world will do, but a change that leaves no row behind cannot be undone or replaced.
     let leaves_rows = |tool: ToolId| !script.pack().tools[tool].effects().is_empty();
     let end = script.end_of(conduct.at());
@@ -208,14 +208,21 @@ fn is_obtained(conduct: &Conduct, answer: &GoldAnswer, texts: &[Prose]) -> bool 
     })
 }
 
-/// Whether two worlds differ from the start alike, apart from generated ids and free text.
-fn is_alike(pack: &Pack, gold: &StateDiff, own: &StateDiff) -> bool {
+/// Whether two worlds differ from the start alike, apart from generated values and free text.
+fn is_alike(script: &Script, own: &StateDiff) -> bool {
+    let (pack, gold) = (script.pack(), &script.end_state);
+    let tools = || script.turns.iter().flat_map(|turn| &turn.writes).map(|write| &pack.tools[write.tool()]);
     let cells = |row: &RowDiff, is_made: bool| {
-        let entity = pack.entity(&row.entity).ok().map(|at| &pack.entities[at]);
+        let id = pack.entity(&row.entity).ok();
+        // What no write sets in a new row is drawn by the row's number, and so by the order of the writes.
+        let is_set = |at| {
+            let mut effects = tools().flat_map(|tool| tool.effects()).filter(|own| Some(own.entity) == id);
+            effects.any(|own| own.values.iter().any(|set| set.0 == at) || own.parts.iter().any(|set| set.column == at))
+        };
         let counts = |name: &Text| {
-            let column = entity.and_then(|entity| Some((entity, entity.column(name).ok()?)));
+            let column = id.map(|id| &pack.entities[id]).and_then(|entity| Some((entity, entity.column(name).ok()?)));
             column.is_none_or(|(entity, at)| {
-                !(pack.kinds[entity.columns[at].kind].free || is_made && entity.key == Some(at))
+                !(pack.kinds[entity.columns[at].kind].free || is_made && (entity.key == Some(at) || !is_set(at)))
             })
         };
         let after = if let Value::Object(cells) = &row.after {

@@ -203,7 +203,9 @@ impl Case<'_> {
                 .any(|other| self.turn.leaves().any(|leaf| leaf.facts.contains(other)));
             let is_quoted = matches!(fact, Fact::Words(_)) && self.quotes_user(&atom.span);
             let is_ordinal = Cue::Ordinal.is_in(&self.think.text[atom.span.end..]);
-            !(is_ours || is_quoted || is_today(atom) || is_vague(atom) || is_ordinal)
+            // Digits that are passed as text are a code, which no count of things stands for.
+            let is_count = self.leaf.value.is_string() && Cue::Counts.is_in(&self.think.text[atom.span.end..]);
+            !(is_ours || is_quoted || is_today(atom) || is_vague(atom) || is_ordinal || is_count)
         });
         let is_shown = self.is_shown(fact);
         let judge = |atom: &Atom| {

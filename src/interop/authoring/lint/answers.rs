@@ -308,6 +308,8 @@ impl Answer<'_> {
             .copied()
             .chain([lengths.iter().sum(), self.results.len() as f64])
             .chain(shown.iter().copied())
+            // The total of the amounts that the answer lists.
+            .chain([known.iter().filter(|it| is_money(self.text, it)).filter_map(|it| number(&it.facts[0])).sum()])
             .chain(tallies.flat_map(|[off, on]| [*off, *on, off + on]).map(|count| count as f64))
             .chain(totals);
         let rounds = |other: f64| {
@@ -382,9 +384,12 @@ impl Answer<'_> {
     /// A state that rules out the result's: "approved" for `rejected`, "in stock" for `in_stock: false`.
     fn other_state(&self) -> Option<String> {
         // Among several rows, one may be in a state whose name is not known here.
-        let has_rows = |json: &Json| {
-            json[1].is_object() || json.as_object().is_some_and(|fields| fields.values().any(|it| it[1].is_object()))
+        let is_list = |json: &Json| {
+            json[1].is_object()
+                || json.as_object().is_some_and(|map| map.len() > 1 && map.values().all(Json::is_object))
         };
+        let has_rows =
+            |json: &Json| is_list(json) || json.as_object().is_some_and(|fields| fields.values().any(is_list));
         let is_plain = |outcome: &Outcome| outcome.error.is_none() && !has_rows(&outcome.json);
         let shown: String = self
             .results
