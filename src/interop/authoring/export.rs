@@ -10,7 +10,7 @@ use crate::base::value::{Text, Value};
 use crate::base::{parallel, progress};
 use crate::engine::dataset::{Dataset, Line};
 use crate::engine::pack::{Action, Pack, Tool, ToolId};
-use crate::engine::record::{CONFIRMATION, Dialogue, MentionForm, Role, Split, Turn};
+use crate::engine::record::{CONFIRMATION, Dialogue, Mention, MentionForm, Role, Split, Turn};
 use crate::engine::session::Executor;
 use crate::eval::chat::{ALL_TURNS, Builder, Dialect, Message, Options, PromptTurn, ToolSchema, mended, tool_schemas};
 use crate::interop::authoring::{Object, alternatives, places_of, workbook};
@@ -194,10 +194,17 @@ fn asides<'t>(turn: &'t Turn, answering: Option<&Turn>) -> Vec<&'t str> {
     let goes_on = !turn.calls.is_empty() && turn.asks.iter().all(|asked| asked != CONFIRMATION);
     let waiting = turn.pending.iter().filter(|_| goes_on).map(|call| &call.arguments);
     let passed: Vec<_> = made.chain(waiting).collect();
-    let is_passed = |slot: &str| passed.iter().any(|arguments| arguments.field(slot).is_some());
-    let (meant, others): (Vec<_>, Vec<_>) = turn.mentions.iter().partition(|mention| {
-        mention.role == Role::Used && !mention.has_form(MentionForm::Topic) && is_passed(&mention.slot)
-    });
+    // An errand may have its own name for what a parameter takes.
+    let is_passed = |mention: &Mention| {
+        passed.iter().any(|arguments| {
+            let has_text = mention.value.as_str().is_some() && arguments.holds(&mention.value);
+            has_text || arguments.field(&mention.slot).is_some()
+        })
+    };
+    let (meant, others): (Vec<_>, Vec<_>) = turn
+        .mentions
+        .iter()
+        .partition(|mention| mention.role == Role::Used && !mention.has_form(MentionForm::Topic) && is_passed(mention));
     let phrases = dates::find(&turn.user, turn.now.date()).into_iter().map(|phrase| &turn.user[phrase.span]);
     let mut asides: Vec<&str> = Vec::new();
     for words in others.iter().map(|mention| mention.text.as_str()).chain(phrases) {

@@ -72,11 +72,9 @@ pub fn check(turn: &Turn, findings: &mut Findings) {
                 Fact::Words(_) => case.renamed().or_else(|| case.amended()).or_else(|| case.swapped()),
                 _ => case.replaced().or_else(|| case.swapped()),
             };
-            // Digits that are passed as text are a code, which nobody raises or lowers.
-            let is_code = leaf.value.is_string() && matches!(leaf.facts[..], [Fact::Number(_)]);
             // One correction is of one argument.
             let fault = fault
-                .or_else(|| case.unshifted().filter(|_| !is_code))
+                .or_else(|| case.unshifted())
                 .filter(|(_, message, said)| !["replaced", "differs"].contains(message) || told.insert(said.clone()));
             if let Some((severity, message, said)) = fault {
                 let finding = findings.add(severity, Rule::UnstatedValue, message, &leaf.spot);
