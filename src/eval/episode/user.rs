@@ -248,7 +248,7 @@ impl User {
                 self.yes(script, "yes")
             }
             () if heard.checks_the_record() => Reaction::Say(vec!["found", "only"]),
-            () if !asked.is_empty() && !(heard.is_closed() && script.wants_change(at)) => Reaction::Give(asked),
+            () if !(asked.is_empty() || heard.is_closed() && script.wants_change(at)) => Reaction::Give(asked),
             () if proposes => Reaction::Say(vec!["provided"]),
             () if heard.is_closed() => Reaction::Say(vec!["only"]),
             () => Reaction::Say(vec!["unsure"]),
