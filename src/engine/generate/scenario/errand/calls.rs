@@ -154,7 +154,8 @@ impl Writer<'_, '_> {
         let key = self.next_key(line.tool);
         let (entity, first) =
             key.rsplit_once('_').map_or(("", 1), |(entity, number)| (entity, number.parse().unwrap_or(1usize)));
-        let is_plain = all.iter().all(|(arguments, _)| matches!(&arguments[..], [(_, Value::Text(_))]));
+        let is_plain = !self.pack.tools[line.tool].nests
+            && all.iter().all(|(arguments, _)| matches!(&arguments[..], [(_, Value::Text(_))]));
         let (step, label) =
             (self.gold.steps.len(), if is_plain { given(line) } else { format!("str([{}])", given(line)) });
         let labels = self.script.evaluate(&format!("[{label} for {item} in {items}]"), self.session)?;

@@ -208,6 +208,7 @@ impl<'a, 'd> Writer<'a, 'd> {
             self.gold.steps.len(),
             self.session.trace.obtained.len(),
             self.session.trace.rulings.len(),
+            self.gold.calls.len(),
         ];
         self.code(&errand.does, None)?;
         let trace = &self.session.trace;
@@ -216,6 +217,7 @@ impl<'a, 'd> Writer<'a, 'd> {
         if errand.does.tools().any(|tool| pack.tools[tool].confirm) {
             self.lines.truncate(before[0]);
             self.gold.steps.truncate(before[1]);
+            self.gold.calls.truncate(before[4]);
             self.note(QUESTION);
             self.end_with(Reply::Confirm);
         }
