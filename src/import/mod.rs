@@ -56,6 +56,8 @@ use self::evidence::calls::Log;
 use self::folder::Folder;
 use self::keys::Owner;
 use self::lexicon::{Deed, Language};
+#[cfg(any(test, feature = "fuzz"))]
+pub use self::notes::model::sections_in;
 use self::notes::questions::Question;
 use self::notes::{NOTES_FILE, Notes};
 use self::parameters::Parameter;

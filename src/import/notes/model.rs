@@ -133,6 +133,15 @@ fn ask(client: &Client, messages: &[Json]) -> Result<Answer> {
     let content = &completion.message["content"];
     let parts = content.as_array().into_iter().flatten().filter_map(|part| part["text"].as_str());
     let said: String = content.as_str().into_iter().chain(parts).collect();
+    Ok(match sections_in(&said) {
+        Some(sections) => Ok(sections),
+        None if completion.ending == Ending::Truncated => Err((said, "its answer was cut off")),
+        None => Err((said, "its answer is not one JSON object of notes")),
+    })
+}
+
+/// The notes in a model's words, as TOML or JSON, after any reasoning.
+pub fn sections_in(said: &str) -> Option<Map<String, Json>> {
     let answer = said.rsplit("</think>").next().unwrap_or_default();
     let fenced = pattern!(r"(?s)```\w*\n(.*?)```")
         .captures(answer)
@@ -140,14 +149,8 @@ fn ask(client: &Client, messages: &[Json]) -> Result<Answer> {
         .map_or(answer, |code| code.as_str());
     let braced = fenced.find('{').zip(fenced.rfind('}')).and_then(|(start, end)| fenced.get(start..=end));
     let parsed = toml::from_str(fenced).ok().map(|table| super::text::json(toml::Value::Table(table)));
-    let parsed = parsed.or_else(|| text::parse_json::<Json>(braced?).ok());
-    Ok(match parsed {
-        Some(Json::Object(sections)) if SECTIONS.iter().any(|section| sections.contains_key(section.as_ref())) => {
-            Ok(sections)
-        }
-        _ if completion.ending == Ending::Truncated => Err((said, "its answer was cut off")),
-        _ => Err((said, "its answer is not one JSON object of notes")),
-    })
+    let Json::Object(sections) = parsed.or_else(|| text::parse_json(braced?).ok())? else { return None };
+    SECTIONS.iter().any(|section| sections.contains_key(section.as_ref())).then_some(sections)
 }
 
 /// Whether a text of the model's is fit to be shown to a person, and to stand in a dialogue.
