@@ -216,7 +216,7 @@ impl Watch {
         if self.seen.len() as u64 + self.repeats < self.watched && !self.seen.insert(said) {
             self.repeats += 1;
         }
-        if self.repeats * 100 <= self.watched {
+        if self.repeats <= holdout::allowed_duplicates(self.watched) {
             return Ok(());
         }
         let (split, distinct) = (self.split.name(), self.seen.len() as u64);
@@ -247,6 +247,12 @@ mod tests {
     fn one_repeat_in_a_hundred_passes_and_one_more_fails() {
         assert_eq!(stops_at(1000, |index| index % 990), None);
         assert_eq!(stops_at(1000, |index| index % 989), Some(999));
+    }
+
+    #[test]
+    fn a_small_split_may_have_one_repeat_and_no_more() {
+        assert_eq!(stops_at(40, |index| index % 39), None);
+        assert_eq!(stops_at(40, |index| index % 38), Some(39));
     }
 
     #[test]

@@ -41,7 +41,7 @@ impl Worker<'_> {
                 };
             for wording in attempt * WORDINGS..(attempt + 1) * WORDINGS {
                 let dialogue = self.word_errands(&talk, mix, split, [index, wording])?;
-                if is_long(&talk) || split_of_words(&dialogue) == split {
+                if is_long(&talk) || split_of_words(dialogue.turns.iter().map(|turn| &turn.user)) == split {
                     return Ok(dialogue);
                 }
             }

@@ -29,11 +29,17 @@ pub fn split_of_value(value: &Value) -> Split {
 
 /// A digest of all that the user says in a dialogue. Two dialogues with the same one are duplicates.
 pub fn said(dialogue: &Dialogue) -> u64 {
-    dialogue.turns.iter().fold(0, |digest, turn| hash(digest, &turn.user))
+    dialogue.turns.iter().map(|turn| &turn.user).fold(0, hash)
 }
 
-pub fn split_of_words(dialogue: &Dialogue) -> Split {
-    split_of(&said(dialogue).to_compact_string())
+/// How many of a split's dialogues may repeat an earlier one: 1%, and in a small split one, which chance may bring.
+pub fn allowed_duplicates(dialogues: u64) -> u64 {
+    (dialogues / 100).max(1)
+}
+
+/// The split of a dialogue in which the user says these things.
+pub fn split_of_words<'a>(said: impl Iterator<Item = &'a String>) -> Split {
+    split_of(&said.fold(0, hash).to_compact_string())
 }
 
 /// The name of a dialogue's sequence of moves and tools, built turn by turn.

@@ -26,6 +26,8 @@ const ATTEMPTS: u64 = 400;
 const AIMED_ATTEMPTS: u64 = 24;
 /// How often a scenario is worded, to reach words of the right split.
 const WORDINGS: u64 = 32;
+/// How often its last turn is, each time.
+const LAST_WORDS: usize = 20;
 /// The most turns that a mix has in one rotation.
 const ROTATION_SHARE: f64 = 100.0;
 
@@ -212,26 +214,38 @@ impl Worker<'_> {
         [index, attempt]: [u64; 2],
     ) -> Result<Option<Dialogue>> {
         if self.generator.recipe.holdouts.shapes && scenario.turns.len() >= SHORTEST_HELD_SHAPE {
-            return self.word(scenario, mix, split, [index, 0]).map(Some);
+            return self.word(scenario, mix, split, [index, 0], false);
         }
-        for wording in attempt * WORDINGS..(attempt + 1) * WORDINGS {
-            let dialogue = self.word(scenario.clone(), mix, split, [index, wording])?;
-            if split_of_words(&dialogue) == split {
-                return Ok(Some(dialogue));
-            }
-        }
-        Ok(None)
+        let wordings = attempt * WORDINGS..(attempt + 1) * WORDINGS;
+        let mut worded = wordings.map(|wording| self.word(scenario.clone(), mix, split, [index, wording], true));
+        worded.find_map(Result::transpose).transpose()
     }
 
-    fn word(&self, scenario: Scenario, mix: &Mix, split: Split, [index, wording]: [u64; 2]) -> Result<Dialogue> {
+    /// Where the words `are_held`, the user's last turn is put again until they belong to the split.
+    fn word(
+        &self,
+        scenario: Scenario,
+        mix: &Mix,
+        split: Split,
+        [index, wording]: [u64; 2],
+        are_held: bool,
+    ) -> Result<Option<Dialogue>> {
         let Generator { recipe, lexicon, rotation, .. } = self.generator;
         let (pack, Scenario { turns: mut planned_turns, shape, context, offered, tasks, .. }) = (recipe.pack, scenario);
         let random = Random::new(recipe.domain.seed, "words", index, wording * Split::ALL.len() as u64 + split as u64);
         let mut writer = Writer::new(lexicon, recipe, &self.session.world, random, (split, mix));
-        let mut turns = Vec::with_capacity(planned_turns.len());
+        let mut turns: Vec<Turn> = Vec::with_capacity(planned_turns.len());
         for at in 0..planned_turns.len() {
             planned_turns[at].further.into_iter().for_each(|further| writer.take_up(rotation[further.mix]));
-            let user = writer.user(&planned_turns[at], at.checked_sub(1).map(|last| &planned_turns[last]))?;
+            let say = |writer: &mut Writer| writer.user(&planned_turns[at], planned_turns[..at].last());
+            let user = if are_held && at + 1 == planned_turns.len() {
+                let belongs =
+                    |last: &String| split_of_words(turns.iter().map(|turn| &turn.user).chain([last])) == split;
+                let Some(user) = writer.until(LAST_WORDS, say, |user| belongs(&user.text))? else { return Ok(None) };
+                user
+            } else {
+                say(&mut writer)?
+            };
             let planned = &mut planned_turns[at];
             let (think, response) = (writer.think(planned, &user.mentions)?, writer.assistant(planned, &user.text)?);
             writer.pass_names_as_said(planned);
@@ -271,7 +285,7 @@ impl Worker<'_> {
             ));
         }
         let goal = Goal { casual: writer.is_casual(), agenda, ..goal(pack, writer.summary(&tasks)?, tasks) };
-        Ok(Dialogue {
+        Ok(Some(Dialogue {
             format: FORMAT,
             id: String::new(),
             domain: pack.name.clone(),
@@ -283,7 +297,7 @@ impl Worker<'_> {
             tools: offered.map(|tools| tools.into_iter().map(|tool| pack.tools[tool].name.clone()).collect()),
             goal: Some(goal),
             turns,
-        })
+        }))
     }
 }
 

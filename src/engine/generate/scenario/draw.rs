@@ -2,6 +2,7 @@
 
 use super::acts::Stated;
 use super::state::{Intent, assign};
+use super::tried::{Tried, digest};
 use super::turn_context::TurnContext;
 use crate::base::random::{Draw, Random};
 use crate::base::value::Value;
@@ -89,13 +90,28 @@ impl TurnContext<'_> {
         let mut drawn = if self.searches(tool) {
             (0..4).find_map(|_| self.draw_search(random, tool, start.clone(), extras))
         } else {
-            (0..24).find_map(|_| self.draw_made(random, tool, start.clone(), extras))
+            self.draw_made(random, tool, &start, extras)
         }?;
         drawn.stated.sort_by_key(|stated| stated.parameter);
         Some(drawn)
     }
 
-    fn draw_made(&self, random: &mut Random, tool: ToolId, mut drawn: Drawn, extras: usize) -> Option<Drawn> {
+    fn draw_made(&self, random: &mut Random, tool: ToolId, start: &Drawn, extras: usize) -> Option<Drawn> {
+        let mut tried = Tried::default();
+        for _ in 0..24 {
+            let Some(drawn) = self.fill(random, tool, start.clone(), extras) else { continue };
+            let probed = tried.add(digest(0, &drawn.arguments)).then(|| self.probe(tool, &drawn.arguments));
+            match probed.flatten() {
+                Some((query, rows)) if !rows.is_empty() => return Some(Drawn { query, rows, ..drawn }),
+                _ if tried.is_spent() => break,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// Adds the arguments that no row constrains.
+    fn fill(&self, random: &mut Random, tool: ToolId, mut drawn: Drawn, extras: usize) -> Option<Drawn> {
         let needed = self.needed(random, tool, &drawn.arguments);
         let mut wanted = needed.clone();
         wanted.extend((0..extras).filter_map(|_| random.weighted(self.optional(tool))));
@@ -110,7 +126,6 @@ impl TurnContext<'_> {
                 None => {}
             }
         }
-        (drawn.query, drawn.rows) = self.probe(tool, &drawn.arguments).filter(|(_, rows)| !rows.is_empty())?;
         Some(drawn)
     }
 

@@ -21,6 +21,7 @@ mod present;
 mod recipe_context;
 mod rule_test;
 mod state;
+mod tried;
 mod turn_context;
 mod user;
 mod vocabulary;

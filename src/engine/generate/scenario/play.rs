@@ -10,6 +10,7 @@ use super::gold::Gold;
 use super::policy::{Aim, Unfit, Vetter, hand_over_decision};
 use super::recipe_context::RecipeContext;
 use super::state::{Change, Intent, IntentId, State, Status, Want};
+use super::tried::{Tried, digest};
 use super::turn_context::{DialogueContext, TurnContext};
 use super::user::User;
 use super::{offer, present};
@@ -21,10 +22,10 @@ use crate::engine::record::{Move, Outcome, Split};
 use crate::engine::session::{Checkpoint, Executor};
 use crate::engine::world::Arguments;
 
-/// How often the last turns may be played again, to reach a shape of the right split.
+/// How many endings are played, to reach a shape of the right split.
 const REPLAYS: usize = 48;
 /// How often what the user says is drawn, to get a verdict.
-const VETTINGS: usize = 16;
+const VETTINGS: usize = 8;
 
 #[derive(Clone)]
 pub struct Scenario {
@@ -69,6 +70,20 @@ pub enum DeadEnd {
     Errand,
     /// The gold raised.
     Gold(String),
+}
+
+/// The dialogue as it stood before a turn, and the courses that the user has taken from there.
+struct Fork {
+    state: State,
+    user: User,
+    checkpoint: Checkpoint,
+    tried: Tried,
+}
+
+enum Played {
+    Turn,
+    Repeat,
+    End,
 }
 
 struct Player<'a, 'd> {
@@ -120,9 +135,6 @@ pub fn play(
     let (user, state) = (User::new(goal), State { visit: 1, now, ..State::default() });
     let mut player = Player { dialogue: &dialogue, session, random, state, user, turns: Vec::new(), aim };
     let shape = player.play_into_split()?;
-    if let Some(aim) = player.open_aim() {
-        return Err(DeadEnd::Rule(aim.rule));
-    }
     let (tasks, is_one_sided) = (player.tasks(), player.user.goal.lacking_verdicts().next().is_some());
     let Player { turns, state, random, .. } = player;
     if turns.iter().all(|planned| planned.answers.is_empty() && planned.rules.is_empty()) {
@@ -159,38 +171,55 @@ fn first_day(recipe: &RecipeContext, random: &mut Random, mix: &Mix) -> NaiveDat
 }
 
 impl Player<'_, '_> {
-    /// Plays to the end, and plays more and more of the last turns again until the whole has a shape of this split.
+    /// Plays to the end. Until the whole has a shape of this split, it goes back to the last turn at which the user
+    /// might have said something else, and plays on from there.
     fn play_into_split(&mut self) -> Result<Shape, DeadEnd> {
         let (mut is_held, mut replays, mut setbacks) = (false, 0, 0);
-        let mut saved: Vec<(State, User, Checkpoint)> = Vec::new();
+        let mut forks = vec![self.fork()];
         loop {
-            saved.push((self.state.clone(), self.user.clone(), self.session.checkpoint()));
-            let back = match self.turn() {
-                Ok(true) => continue,
-                // The longer the dialogue so far, the more it is worth another try.
-                Err(dead_end) if setbacks >= self.turns.len().min(REPLAYS * 4) => return Err(dead_end),
-                Err(_) => {
-                    setbacks += 1;
-                    1 + setbacks % 4
+            let at = self.turns.len();
+            match self.turn(&mut forks[at].tried) {
+                Ok(Played::Turn) => {
+                    forks.push(self.fork());
+                    continue;
                 }
-                Ok(false) => {
-                    let (shape, is_long) = (self.shape(), self.turns.len() >= SHORTEST_HELD_SHAPE);
+                Ok(Played::Repeat) => {}
+                Ok(Played::End) => {
+                    let (shape, is_long) = (self.shape(), at >= SHORTEST_HELD_SHAPE);
                     // One that has been long enough stays so, or the rarer splits would fill with short dialogues.
                     is_held |= is_long && self.dialogue.recipe.holdouts.shapes;
                     if !is_held || is_long && split_of(&shape.name()) == self.dialogue.split {
                         return Ok(shape);
                     }
                     (replays, setbacks) = (replays + 1, 0);
-                    (replays < REPLAYS).then_some(1 + (replays - 1) / 2 % 6).ok_or(DeadEnd::Shape)?
+                    (replays < REPLAYS).then_some(()).ok_or(DeadEnd::Shape)?;
                 }
-            };
-            let kept = self.turns.len().saturating_sub(back);
-            saved.truncate(kept + 1);
-            let (state, user, checkpoint) = saved.pop().ok_or(DeadEnd::Shape)?;
-            self.session.restore(checkpoint);
+                // The longer the dialogue so far, the more it is worth another try.
+                Err(dead_end) if setbacks >= at.min(REPLAYS * 4) => return Err(dead_end),
+                Err(_) => {
+                    setbacks += 1;
+                    let kept = at.saturating_sub(1 + setbacks % 4);
+                    // The same moves may well succeed with other values.
+                    forks[kept].tried = Tried::default();
+                    forks.truncate(kept + 1);
+                }
+            }
+            let open = forks.iter().rposition(|fork| !fork.tried.is_spent());
+            let kept = open.unwrap_or_else(|| {
+                forks[0].tried = Tried::default();
+                0
+            });
+            forks.truncate(kept + 1);
             self.turns.truncate(kept);
-            (self.state, self.user) = (state, user);
+            let Fork { state, user, checkpoint, .. } = &forks[kept];
+            (self.state, self.user) = (state.clone(), user.clone());
+            self.session.restore(checkpoint.clone());
         }
+    }
+
+    fn fork(&self) -> Fork {
+        let (state, user) = (self.state.clone(), self.user.clone());
+        Fork { state, user, checkpoint: self.session.checkpoint(), tried: Tried::default() }
     }
 
     fn shape(&self) -> Shape {
@@ -223,38 +252,44 @@ impl Player<'_, '_> {
             return self.user.reply(&turn, heard, self.random);
         }
         let share = self.user.goal.forbidden_share(pack, recipe.share(Move::Forbidden, 0.5));
-        let (forbids, mut dead_end) = (self.random.chance(share), DeadEnd::Moves);
-        for attempt in 0..VETTINGS {
-            let mut user = self.user.clone();
-            let Some(mut change) = user.reply(&turn, heard, self.random)? else { return Ok(None) };
-            let may_yield = attempt >= VETTINGS / 2 && recipe.factor(Move::Forbidden) > 0.0;
-            let vetter = Vetter {
-                dialogue,
-                session: &*self.session,
-                aim,
-                forbids: Some(forbids).filter(|_| !may_yield),
-                state,
-                goal: &self.user.goal,
-            };
-            match vetter.vet(self.random, &mut change, state.intents.len()) {
-                Err(Unfit(rule)) => dead_end = DeadEnd::Rule(rule),
-                Ok(()) => {
+        let (forbids, mut dead_end) = (Some(self.random.chance(share)), DeadEnd::Moves);
+        // Failing that, either verdict will do.
+        for forbids in [forbids, forbids.filter(|_| recipe.factor(Move::Forbidden) == 0.0)] {
+            let vetter = Vetter { dialogue, session: &*self.session, aim, forbids, state, goal: &self.user.goal };
+            let mut tried = Tried::default();
+            for _ in 0..VETTINGS {
+                let mut user = self.user.clone();
+                let Some(mut change) = user.reply(&turn, heard, self.random)? else { return Ok(None) };
+                let Err(Unfit(rule)) = vetter.vet(self.random, &mut change, state.intents.len()) else {
                     if change.moves.contains(&Move::Forbidden) {
                         user.goal.drop_errand();
                     }
                     self.user = user;
                     return Ok(Some(change));
+                };
+                dead_end = DeadEnd::Rule(rule);
+                tried.add(change.taken().fold(user.course(&change), |seed, edit| digest(seed, &edit.intent.arguments)));
+                match tried.is_spent() {
+                    true if aim.is_some_and(|aim| aim.rule == rule) => return Err(dead_end),
+                    true => break,
+                    false => {}
                 }
             }
         }
         Err(dead_end)
     }
 
-    /// Plays a turn, unless the user has left.
-    fn turn(&mut self) -> Result<bool, DeadEnd> {
+    /// Plays a turn, unless the user has left, or sets out on a course that has been `tried`.
+    fn turn(&mut self, tried: &mut Tried) -> Result<Played, DeadEnd> {
         let dialogue = self.dialogue;
         let (recipe, pack) = (dialogue.recipe, dialogue.recipe.pack);
-        let Some(change) = self.vetted_reply()? else { return Ok(false) };
+        let change = self.vetted_reply()?;
+        if !tried.add(change.as_ref().map_or(0, |change| self.user.course(change))) {
+            return Ok(Played::Repeat);
+        }
+        let Some(change) = change else {
+            return self.open_aim().map_or(Ok(Played::End), |aim| Err(DeadEnd::Rule(aim.rule)));
+        };
         let thread = self.state.intents.last().map(|last| last.thread);
         self.state.apply(&change);
         let (now, visit) = (self.state.now, self.state.visit);
@@ -286,7 +321,7 @@ impl Player<'_, '_> {
         self.state.now += TimeDelta::seconds(self.random.between(20, 75));
         let Change { moves, user_acts, links, .. } = change;
         self.turns.push(PlannedTurn { moves, user_acts, links, ..planned });
-        Ok(true)
+        Ok(Played::Turn)
     }
 
     /// What the gold has used is a literal from now on, and after a write every search has its current rows.

@@ -82,7 +82,9 @@ fn narrowing(turn: &TurnContext, random: &mut Random, found: &Found) -> Option<H
     let wanted = Narrowing { least: 2, is_later: true, witness, only: None, never: &never };
     let stated = turn.narrowed(random, found.tool, &Drawn::of(turn.intent(found.intent)), wanted)?.stated.pop()?;
     let parameter = turn.parameter(found.tool, stated.parameter);
-    let is_yes_or_no = turn.pack.kinds[parameter.kind].ty == Type::Boolean
-        || !parameter.choices.is_empty() && parameter.list && !parameter.is_range() && random.chance(0.6);
+    let ty = turn.pack.kinds[parameter.kind].ty;
+    let has_alternatives = ty == Type::Text || !parameter.choices.is_empty();
+    let is_yes_or_no =
+        ty == Type::Boolean || has_alternatives && parameter.list && !parameter.is_range() && random.chance(0.6);
     Some(if is_yes_or_no { Hint::Only(stated) } else { Hint::Narrow(stated.parameter) })
 }

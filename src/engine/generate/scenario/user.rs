@@ -9,7 +9,7 @@ use super::moves::{self, Item, accept, answer, clarify, confirm, forbidden, retr
 use super::play::DeadEnd;
 use super::state::Change;
 use super::turn_context::TurnContext;
-use crate::base::random::Random;
+use crate::base::random::{Random, mix};
 
 #[derive(Clone)]
 pub struct User {
@@ -21,6 +21,12 @@ pub struct User {
 impl User {
     pub fn new(goal: Goal) -> Self {
         Self { goal, agenda: VecDeque::new() }
+    }
+
+    /// A digest of the moves and tools that the user is set on, having just said this.
+    pub fn course(&self, change: &Change) -> u64 {
+        let moves = change.moves.iter().map(|kind| *kind as u64);
+        moves.chain(change.taken().map(|edit| edit.intent.tool.number() as u64)).fold(self.agenda.len() as u64, mix)
     }
 
     /// What the user says on hearing these acts. With nothing, they leave.

@@ -26,6 +26,7 @@ const STEP_LIMIT: u32 = 200_000;
 pub(super) type Scope<'s, 'a> = &'s dyn Fn(&mut Writer<'a>, &Key) -> Option<bool>;
 
 /// How the user of one dialogue writes.
+#[derive(Clone)]
 pub(super) struct Persona {
     register: Name,
     length: Option<Name>,
@@ -58,6 +59,7 @@ impl From<&Topic> for Said {
 }
 
 /// Words one dialogue.
+#[derive(Clone)]
 pub struct Writer<'a> {
     pub(super) lexicon: &'a Lexicon,
     pub(super) recipe: &'a RecipeContext<'a>,
@@ -116,6 +118,25 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    /// Writes something again and again, until it `suits`. The tries before leave no trace.
+    pub fn until<T>(
+        &mut self,
+        tries: usize,
+        write: impl Fn(&mut Self) -> Result<T>,
+        suits: impl Fn(&T) -> bool,
+    ) -> Result<Option<T>> {
+        for _ in 0..tries {
+            let mut trial = self.clone();
+            let written = write(&mut trial)?;
+            if suits(&written) {
+                *self = trial;
+                return Ok(Some(written));
+            }
+            self.random = trial.random;
+        }
+        Ok(None)
+    }
+
     pub fn new(
         lexicon: &'a Lexicon,
         recipe: &'a RecipeContext<'a>,
