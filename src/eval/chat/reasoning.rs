@@ -109,9 +109,11 @@ fn after_bare_analysis(text: &str) -> &str {
     }
 }
 
-/// Where a tag could start. `0xE2` is the first byte of `◁`.
+/// Where a tag could start. `0xE2` is the first byte of `◁`. Code is full of `["` and `[0`, which start none.
 fn tag_starts(text: &str) -> impl Iterator<Item = usize> {
-    memchr::memchr3_iter(b'<', b'[', 0xE2, text.as_bytes())
+    let bytes = text.as_bytes();
+    memchr::memchr3_iter(b'<', b'[', 0xE2, bytes)
+        .filter(move |at| !matches!(bytes.get(at + 1), Some(b'"' | b'\'' | b'0'..=b'9')))
 }
 
 fn starts_with(text: &str, tag: &str) -> bool {

@@ -113,7 +113,8 @@ impl Card<'_> {
              from datasets import load_dataset\nfrom trl import {method}Config, {method}Trainer\n\n\
              rows = load_dataset(\".\", split=\"{split}\")\nsettings = {method}Config(max_length=None{loss})\n\
              {method}Trainer(MODEL, args=settings, train_dataset=rows).train()\n```\n\n\
-             `max_length=None` cuts nothing. TRL's default of 1,024 tokens would cut off the replies.\n"
+             `max_length=None` cuts nothing. TRL's default of 1,024 tokens would cut off the replies.\n\
+             On a machine without a GPU, add `use_cpu=True, bf16=False` to the settings.\n"
         );
         if !self.has_pairs {
             text.push_str("The loss is on the assistant's messages alone.\n");
