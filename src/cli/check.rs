@@ -69,7 +69,7 @@ impl Scoring for Arguments {
     fn run(&self, source: &impl ScoreSource) -> Result<Status> {
         let replies = match &self.replies {
             Some(path) => Replies::open(path)?,
-            None => source.own_replies()?.ok_or_else(|| {
+            None => source.own_replies().map(Replies::own).ok_or_else(|| {
                 Error::new("there are no replies to score").cure("name their file with `--replies FILE`")
             })?,
         };

@@ -7,17 +7,25 @@ use super::Sandbox;
 use crate::base::error::Result;
 use crate::base::fault::Fault;
 use crate::base::value::python::{self, Unparsed};
-use crate::engine::session::{Executor, Plan};
+use crate::engine::session::{Executor, Plan, plain};
 
 pub struct Code {
     pub text: String,
-    pub statements: Result<Vec<Stmt>, Unparsed>,
+    pub syntax: Syntax,
+}
+
+pub enum Syntax {
+    /// See [`plain::plan`].
+    Plain(Plan),
+    Tree(Vec<Stmt>),
+    Broken(Unparsed),
 }
 
 impl Code {
     pub fn parse(text: impl Into<String>) -> Self {
         let text = text.into();
-        Self { statements: if text.is_empty() { Ok(Vec::new()) } else { python::parse(&text) }, text }
+        let by_tree = || python::parse(&text).map_or_else(Syntax::Broken, Syntax::Tree);
+        Self { syntax: plain::plan(&text).map_or_else(by_tree, Syntax::Plain), text }
     }
 
     /// Only code that is not a straight-line plan goes to the sandbox. The rest is as for [`Sandbox::run`].
@@ -27,10 +35,11 @@ impl Code {
         executor: &mut Executor,
         sandbox: &mut Sandbox,
     ) -> Result<Result<(), Fault>> {
-        match self.statements.as_ref().map(|statements| Plan::of_statements(statements, executor)) {
-            Ok(Some(plan)) => Ok(plan.run(executor)),
-            Ok(None) => sandbox.run(&self.text, now, executor),
-            Err(unparsed) => Ok(Err(unparsed.clone().into())),
+        match &self.syntax {
+            Syntax::Plain(plan) if plan.suits(executor) => Ok(plan.run(executor)),
+            Syntax::Tree(tree) if let Some(plan) = Plan::of_statements(tree, executor) => Ok(plan.run(executor)),
+            Syntax::Broken(unparsed) => Ok(Err(unparsed.clone().into())),
+            _ => sandbox.run(&self.text, now, executor),
         }
     }
 }

@@ -23,7 +23,7 @@ use std::sync::OnceLock;
 
 use chrono::NaiveDateTime;
 
-pub use self::code::Code;
+pub use self::code::{Code, Syntax};
 pub use self::gaps::{LACKS, MODULES};
 use self::protocol::{FromWorker, Pipe, READY, ToWorker};
 pub use self::worker::serve;

@@ -8,6 +8,7 @@ mod host;
 mod nest;
 mod owned;
 mod parse;
+pub mod plain;
 mod plan;
 pub mod replay;
 mod rulings;

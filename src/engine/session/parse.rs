@@ -3,7 +3,7 @@
 use ruff_python_ast::{CmpOp, ConversionFlag, DictItem, Expr, ExprCall, InterpolatedStringElement, Stmt, StmtFor};
 
 use super::plan::LOOP_ROW;
-use super::{Host, LOOP_NUMBER, Plan, Relation, Statement, Term};
+use super::{Host, LOOP_NUMBER, Plan, Relation, Statement, Term, plain};
 use crate::base::fault::Fault;
 use crate::base::value::{Text, Value, python};
 
@@ -15,7 +15,19 @@ const RESERVED: [&str; 5] = ["print", "len", "sum", "enumerate", LOOP_ROW];
 impl Plan {
     /// `None` is valid Python that needs the sandbox.
     pub fn parse(code: &str, host: &impl Host) -> Result<Option<Self>, Fault> {
-        Ok(Self::of_statements(&python::parse(code)?, host))
+        match plain::plan(code) {
+            Some(plan) => Ok(plan.suits(host).then_some(plan)),
+            None => Ok(Self::of_statements(&python::parse(code)?, host)),
+        }
+    }
+
+    /// Whether a [plain](plain::plan) plan means by each name what the types do, and so needs no sandbox.
+    pub fn suits(&self, host: &impl Host) -> bool {
+        let mut parser = Parser { host, assigned: Vec::new(), in_loop: false };
+        self.0.iter().all(|statement| {
+            matches!(statement, Statement::Do { target, term }
+                if parser.knows(term) && target.as_ref().is_none_or(|name| parser.assign(name)))
+        })
     }
 
     pub fn of_statements(statements: &[Stmt], host: &impl Host) -> Option<Self> {
@@ -57,8 +69,7 @@ impl<H: Host> Parser<'_, H> {
             Stmt::Assign(assign) => {
                 let [Expr::Name(name)] = &assign.targets[..] else { return None };
                 let term = self.term(&assign.value)?;
-                (!self.host.has_tool(&name.id) && !RESERVED.contains(&name.id.as_str())).then_some(())?;
-                self.assigned.push(name.id.as_str().into());
+                self.assign(&name.id).then_some(())?;
                 Statement::Do { target: Some(name.id.as_str().into()), term }
             }
             Stmt::If(branch) => {
@@ -86,6 +97,31 @@ impl<H: Host> Parser<'_, H> {
         let body = self.block(&each.body, depth + 1)?;
         self.in_loop = false;
         Some(Statement::For { result, first, body })
+    }
+
+    /// Says whether the name is free to be assigned.
+    fn assign(&mut self, name: &str) -> bool {
+        self.assigned.push(name.into());
+        !self.host.has_tool(name) && !RESERVED.contains(&name)
+    }
+
+    fn may_call(&self, name: &str, has_keywords: bool) -> bool {
+        // Python's own functions have no underscore inside, so such a name is a tool or nothing.
+        name.trim_matches('_').contains('_') && !self.assigns(name)
+            || name == "print" && !has_keywords
+            || self.host.has_tool(name)
+    }
+
+    fn knows(&self, term: &Term) -> bool {
+        match term {
+            Term::Variable(name) => self.assigns(name),
+            Term::Cell { result, .. } => self.knows(result),
+            Term::Call { name, positional, named } => {
+                self.may_call(name, !named.is_empty())
+                    && positional.iter().chain(named.iter().map(|(_, term)| term)).all(|term| self.knows(term))
+            }
+            other => matches!(other, Term::Literal(_)),
+        }
     }
 
     fn assigns(&self, name: &str) -> bool {
@@ -171,9 +207,7 @@ impl<H: Host> Parser<'_, H> {
 
     fn call(&self, call: &ExprCall) -> Option<Term> {
         let name = call.func.as_name_expr()?.id.as_str();
-        // Python's own functions have no underscore inside, so such a name is a tool or nothing.
-        let is_ours = self.host.has_tool(name) || name.trim_matches('_').contains('_') && !self.assigns(name);
-        (is_ours || name == "print" && call.arguments.keywords.is_empty()).then_some(())?;
+        self.may_call(name, !call.arguments.keywords.is_empty()).then_some(())?;
         let named = call.arguments.keywords.iter();
         let named = named.map(|given| Some((given.arg.as_ref()?.as_str().into(), self.term(&given.value)?)));
         let positional = self.terms(&call.arguments.args)?;

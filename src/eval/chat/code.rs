@@ -6,6 +6,13 @@ use super::reasoning::{find_tag, without_reasoning};
 use crate::base::fault::{Fault, Reason};
 use crate::base::text::composed;
 
+pub const CODE_TAGS: [&str; 2] = ["<CODE>", "</CODE>"];
+
+/// As `split_once`, which takes longer to set up than this does to search a reply.
+pub fn split_at_tag<'t>(text: &'t str, tag: &str) -> Option<(&'t str, &'t str)> {
+    memchr::memchr_iter(b'<', text.as_bytes()).find_map(|at| Some((&text[..at], text[at..].strip_prefix(tag)?)))
+}
+
 /// The code of a reply in the code dialect. It is empty where the reply is prose.
 pub fn extract_code(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<String, Fault> {
     let text = composed(text);
@@ -13,8 +20,10 @@ pub fn extract_code(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<String
     if text.trim().is_empty() {
         return Err(empty());
     }
-    let tagged = tagged(&text)?;
-    let mut blocks = if tagged.is_empty() { fences(&text) } else { tagged.into_iter().flat_map(unfenced).collect() };
+    let mut blocks = tagged(&text)?;
+    if blocks.is_empty() {
+        blocks = fences(&text);
+    }
     if blocks.is_empty() {
         blocks = html_blocks(&text);
     }
@@ -24,14 +33,15 @@ pub fn extract_code(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<String
         return Ok(dedent(&format!("\n{}", unticked(&text))));
     }
     // In code that calls a tool, what looks like markup is an argument. Elsewhere a JSON call could pass as a dict.
+    let refuse = |part: &str| if CODE_TAGS.contains(&part.trim()) { Ok(()) } else { refuse_markup(part, &is_tool) };
     let mut checked = 0;
     for block in blocks.iter().filter(|block| calls(block)) {
         let start = block.as_ptr().addr() - text.as_ptr().addr();
-        refuse_markup(&text[checked..start], &is_tool)?;
+        refuse(&text[checked..start])?;
         checked = start + block.len();
     }
-    refuse_markup(&text[checked..], &is_tool)?;
-    Ok(blocks.into_iter().map(dedent).collect::<Vec<_>>().join("\n"))
+    refuse(&text[checked..])?;
+    Ok(blocks.into_iter().map(dedent).reduce(|code, more| code + "\n" + &more).unwrap_or_default())
 }
 
 /// What a reply in the calls dialect says to the user, which may be nothing if it makes a call.
@@ -41,7 +51,7 @@ pub fn spoken_text(steps: &[Step], is_tool: impl Fn(&str) -> bool) -> Result<Str
         let text = composed(&step.text);
         let text = without_reasoning(&text)?;
         refuse_markup(&text, &is_tool)?;
-        if text.contains("<CODE>") {
+        if split_at_tag(&text, CODE_TAGS[0]).is_some() {
             return Err(syntax("a chat message holds `<CODE>`, but code is read only from a reply that is a string"));
         }
         let is_call = |part: &str| first_call(part.trim_start_matches(['[', '`', ' ', '\n']), &is_tool) == Some(0);
@@ -72,9 +82,21 @@ fn syntax(message: impl Into<String>) -> Fault {
     Fault::new(Reason::Syntax, message)
 }
 
-fn tagged(text: &str) -> Result<Vec<&str>, Fault> {
-    let blocks = text.split("<CODE>").skip(1).map(|rest| Some(rest.split_once("</CODE>")?.0));
-    blocks.collect::<Option<_>>().ok_or_else(|| syntax("`<CODE>` is never closed"))
+fn tagged(mut text: &str) -> Result<Vec<&str>, Fault> {
+    let ([open, close], mut blocks) = (CODE_TAGS, Vec::new());
+    while let Some((_, rest)) = split_at_tag(text, open) {
+        let closed = split_at_tag(rest, close).filter(|(block, _)| split_at_tag(block, open).is_none());
+        let (block, after) = closed.ok_or_else(|| syntax("`<CODE>` is never closed"))?;
+        // Models often put a fence inside the tag.
+        let fenced = if fence_start(block.trim_start()) == Some(0) { fences(block) } else { Vec::new() };
+        if fenced.is_empty() {
+            blocks.push(block)
+        } else {
+            blocks.extend(fenced)
+        }
+        text = after;
+    }
+    Ok(blocks)
 }
 
 /// The blocks between `<code>` tags that call something. In prose the same tags mark an id or a name.
@@ -116,12 +138,6 @@ fn fences(mut text: &str) -> Vec<&str> {
     blocks
 }
 
-/// Models often put a fence inside the tag.
-fn unfenced(block: &str) -> Vec<&str> {
-    let fenced = if fence_start(block.trim_start()) == Some(0) { fences(block) } else { Vec::new() };
-    if fenced.is_empty() { vec![block] } else { fenced }
-}
-
 fn unticked(text: &str) -> &str {
     let inline = text.trim().strip_prefix('`').and_then(|text| text.strip_suffix('`'));
     inline.filter(|code| !code.contains('`')).unwrap_or(text)
@@ -159,7 +175,7 @@ fn first_call(text: &str, is_tool: impl Fn(&str) -> bool) -> Option<usize> {
             let in_name = |letter: char| letter.is_alphanumeric() || letter == '_' || (dots && letter == '.');
             text[..end].trim_end_matches(in_name).len()
         };
-        [stem(true), stem(false)].into_iter().find(|&start| start < end && is_tool(&text[start..end]))
+        [true, false].into_iter().map(stem).find(|&start| start < end && is_tool(&text[start..end]))
     })
 }
 

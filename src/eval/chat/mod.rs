@@ -30,7 +30,7 @@ mod walk;
 
 pub use aliases::Aliases;
 pub use builder::{Builder, Situation};
-pub use code::{extract_code, spoken_text};
+pub use code::{CODE_TAGS, extract_code, split_at_tag, spoken_text};
 pub use cut::{Cut, Retold};
 pub use learnt::{learnt, misstates, sentences};
 pub use markup::{refuse_markup, written_calls};

@@ -37,6 +37,7 @@ impl Reply {
     /// Reads the JSON of a line's `reply`. The inner error is the model's, and the outer one the file's.
     pub fn parse(json: &str) -> Result<Result<Self, Fault>> {
         match parse_json(json) {
+            Ok(Value::Text(text)) => Ok(Self::Text(text.into_string()).within_limit()),
             Ok(value) => Ok(Self::from_value(&value)?.within_limit()),
             Err(fault) => Ok(Err(fault)),
         }

@@ -91,7 +91,11 @@ impl Driver {
                 judged.map(|()| marks)
             }
         };
-        let batches = parallel::batches(benchmark.dialogues(), BATCH);
+        let dialogues: Box<dyn Iterator<Item = _> + Send> = match runs {
+            [replies] if replies.is_own() => Box::new(benchmark.answered_dialogues()),
+            _ => Box::new(benchmark.dialogues()),
+        };
+        let batches = parallel::batches(dialogues, BATCH);
         parallel::map_with_stack(self.threads, STACK, batches, start, |(marked, more): (Vec<Marked>, B::Extra)| {
             extra.merge(more);
             bar.inc(marked.len() as u64);

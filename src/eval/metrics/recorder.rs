@@ -14,6 +14,8 @@ pub struct Recorder<'a, E> {
     runs: Vec<Run<'a>>,
     constants: &'a [Constant],
     mix: Text,
+    /// The next turn's reply, where it came with the dialogue.
+    answer: Option<String>,
     gate: Option<Gate<'a>>,
     /// The last turn's failed replies that the report wants, each with its place among the attempts.
     wanted: Vec<(usize, Reply)>,
@@ -62,6 +64,7 @@ impl<'a, E: Default> Recorder<'a, E> {
             runs: runs.iter().map(|replies| Run { replies, window: Window::default(), entries: &[] }).collect(),
             constants,
             mix: Text::default(),
+            answer: None,
             gate: quota.map(Gate::new),
             wanted: Vec::new(),
             marked: Vec::new(),
@@ -77,6 +80,11 @@ impl<'a, E: Default> Recorder<'a, E> {
         self.mix = mix.into();
         self.marked.push(Marked { id: id.to_owned(), turns: Vec::with_capacity(turns) });
         Ok(())
+    }
+
+    /// Gives the next turn's reply, where the benchmark's own files hold it.
+    pub fn answer(&mut self, reply: Option<String>) {
+        self.answer = reply;
     }
 
     /// Judges the next turn. `judge` is called once for each trial, and without an account for constant replies. It
@@ -100,7 +108,8 @@ impl<'a, E: Default> Recorder<'a, E> {
         let mut attempts = Vec::with_capacity(self.runs.iter().map(|run| run.replies.trials().len()).sum());
         for run in &mut self.runs {
             for &trial in run.replies.trials() {
-                let Found { reply, fault } = run.next(number, trial)?;
+                let Found { reply, fault } =
+                    self.answer.take().map_or_else(|| run.next(number, trial), |text| Ok(Found::text(text)))?;
                 let spoilt = fault.as_ref().map(|fault| fault.reason);
                 let mut verdict = judge(&reply, Some(Account { figures: &mut self.extra, spoilt }))?;
                 if spoilt.is_some() {

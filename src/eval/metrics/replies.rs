@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -27,9 +27,10 @@ pub const TRIAL_LIMIT: usize = 1_000;
 const EXAMPLE: &str = r#"write one object a line, such as {"id": "…", "turn": 1, "reply": "…"}"#;
 
 /// One run of a model over a benchmark.
+#[derive(Default)]
 pub struct Replies {
     name: String,
-    file: Mutex<File>,
+    file: Option<Mutex<File>>,
     ids: IndexSet<Box<str>, rustc_hash::FxBuildHasher>,
     /// Sorted by dialogue, turn and trial.
     entries: Vec<Entry>,
@@ -69,6 +70,10 @@ pub(super) struct Found {
 impl Found {
     pub fn nothing() -> Self {
         Self::unread(Fault::new(Reason::Missing, "the file has no reply for this turn"))
+    }
+
+    pub fn text(text: String) -> Self {
+        Reply::Text(text).within_limit().map_or_else(Self::unread, |reply| Self { reply, fault: None })
     }
 
     fn unread(fault: Fault) -> Self {
@@ -116,28 +121,19 @@ impl Replies {
         Self::index(name.to_owned(), decoded(name, bytes)?)
     }
 
-    /// Replies in the code dialect that came from elsewhere: each an id, a turn counted from 1, and the text.
-    pub fn from_texts<I: AsRef<str>, T: AsRef<str>>(
-        name: &str,
-        texts: impl IntoIterator<Item = Result<(I, usize, T)>>,
-    ) -> Result<Self> {
-        let mut copy = BufWriter::new(temporary_file()?);
-        for text in texts {
-            let (id, turn, text) = text?;
-            serde_json::to_writer(
-                &mut copy,
-                &serde_json::json!({"id": id.as_ref(), "turn": turn, "reply": text.as_ref()}),
-            )?;
-            copy.write_all(b"\n")?;
-        }
-        Self::index(name.to_owned(), copy.into_inner().map_err(|error| error.into_error())?)
+    /// Stands for the replies that come with a benchmark's dialogues: one trial, in the code dialect.
+    pub fn own(name: &str) -> Self {
+        Self { name: name.to_owned(), trials: vec![1], ..Self::default() }
+    }
+
+    pub(super) fn is_own(&self) -> bool {
+        self.file.is_none()
     }
 
     fn index(name: String, mut file: File) -> Result<Self> {
         file.rewind().in_file(&name)?;
         let mut reader = BufReader::with_capacity(1 << 16, file.try_clone().in_file(&name)?);
-        let (ids, entries, claimed, trials) = Default::default();
-        let mut replies = Self { name, file: Mutex::new(file), ids, entries, claimed, trials, lead_of_messages: 0 };
+        let mut replies = Self { name, file: Some(Mutex::new(file)), ..Self::default() };
         let (mut bytes, mut offset) = (Vec::new(), 0);
         for line in 1.. {
             bytes.clear();
@@ -307,12 +303,14 @@ impl Replies {
     }
 
     fn json<'w>(&self, span: &Range<u64>, window: &'w mut Window) -> Result<&'w str> {
-        if span.start < window.start || span.end > window.start + window.bytes.len() as u64 {
+        if let Some(file) = &self.file
+            && (span.start < window.start || span.end > window.start + window.bytes.len() as u64)
+        {
             let wanted = (span.end - span.start).max(16 << 10);
             window.start = span.start;
             window.bytes.clear();
             window.bytes.reserve(wanted as usize);
-            let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
             file.seek(SeekFrom::Start(span.start))?;
             (&*file).take(wanted).read_to_end(&mut window.bytes)?;
         }
@@ -337,7 +335,7 @@ pub fn seekable(path: &Path) -> Result<(String, File)> {
 }
 
 fn decoded(name: &str, bytes: impl Read) -> Result<File> {
-    let mut copy = temporary_file()?;
+    let mut copy = tempfile::tempfile().in_file(std::env::temp_dir())?;
     std::io::copy(&mut text::decode(bytes), &mut copy).in_file(name)?;
     Ok(copy)
 }
@@ -347,10 +345,6 @@ fn first_byte(file: &mut File) -> std::io::Result<u8> {
     let read = file.read(&mut byte)?;
     file.rewind()?;
     Ok(if read == 0 { b'{' } else { byte[0] })
-}
-
-fn temporary_file() -> Result<File> {
-    tempfile::tempfile().in_file(std::env::temp_dir())
 }
 
 fn parse_line(bytes: &[u8]) -> Result<Option<Line<'_>>> {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
-use super::{Recorder, Replies};
+use super::Recorder;
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value};
@@ -25,9 +25,14 @@ pub trait ScoreSource: Sync {
     /// [`Recorder::dialogue`], and then [`Recorder::turn`] and [`Recorder::exhibit`] for each user turn in order.
     fn judge(&self) -> impl FnMut(Self::Dialogue, &mut Recorder<'_, Self::Extra>) -> Result<()>;
 
-    /// The replies that the files themselves hold, for when the user names none. See [`Replies::from_texts`].
-    fn own_replies(&self) -> Result<Option<Replies>> {
-        Ok(None)
+    /// The name of the replies that the files themselves hold, for when the user names none.
+    fn own_replies(&self) -> Option<&str> {
+        None
+    }
+
+    /// The dialogues with those replies, each of which the judge hands to [`Recorder::answer`].
+    fn answered_dialogues(&self) -> impl Iterator<Item = Result<Self::Dialogue>> + Send {
+        self.dialogues()
     }
 
     /// The language of its dialogues.
@@ -60,8 +65,12 @@ impl<B: ScoreSource> ScoreSource for First<'_, B> {
         self.0.judge()
     }
 
-    fn own_replies(&self) -> Result<Option<Replies>> {
+    fn own_replies(&self) -> Option<&str> {
         self.0.own_replies()
+    }
+
+    fn answered_dialogues(&self) -> impl Iterator<Item = Result<B::Dialogue>> + Send {
+        self.0.answered_dialogues().take(self.1)
     }
 
     fn locale(&self) -> &str {

@@ -130,9 +130,10 @@ impl Tally {
         self.dialogues += 1;
         self.turns += dialogue.turns.len() as u64;
         for (number, turn) in (1..).zip(&dialogue.turns) {
-            for verdict in turn.attempts.iter().map(|attempt| &attempt.verdict) {
+            let verdicts = || turn.attempts.iter().map(|attempt| &attempt.verdict);
+            turn.question.labels.iter().for_each(|label| self.count_in_slice(verdicts(), label));
+            for verdict in verdicts() {
                 self.count(verdict, turn.question.acting);
-                turn.question.labels.iter().for_each(|label| self.count_in_slice(verdict, label));
                 if let Some(fault) = &verdict.fault {
                     let first = || Cause {
                         reason: fault.reason,
@@ -168,16 +169,18 @@ impl Tally {
         }
     }
 
-    fn count_in_slice(&mut self, verdict: &Verdict, label: &(Facet, Text)) {
+    fn count_in_slice<'v>(&mut self, verdicts: impl Iterator<Item = &'v Verdict>, label: &(Facet, Text)) {
         let known = self.slices.get_index_of(label);
         let index = known.unwrap_or_else(|| self.slices.insert_full(label.clone(), SliceTally::default()).0);
         let slice = &mut self.slices[index];
         if slice.outcome.tries == 0 {
             self.open.push(index);
         }
-        slice.outcome.count(Some(verdict.passed()));
-        if let Some(reason) = verdict.reason() {
-            *slice.reasons.entry(reason).or_default() += 1;
+        for verdict in verdicts {
+            slice.outcome.count(Some(verdict.passed()));
+            if let Some(reason) = verdict.reason() {
+                *slice.reasons.entry(reason).or_default() += 1;
+            }
         }
     }
 

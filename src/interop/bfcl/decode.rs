@@ -6,6 +6,7 @@ use super::matcher::{Given, Made};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::python::{self, literal, unparse};
 use crate::base::value::{Text, Value};
+use crate::engine::session::{Term, plain};
 use crate::eval::chat::{without_reasoning, written_calls};
 
 /// The special tokens that Llama and LFM put around calls in Python.
@@ -20,10 +21,16 @@ pub fn decode_raw(reply: &str, is_tool: &impl Fn(&str) -> bool) -> Result<Vec<Ma
     if plain.as_ref().is_ok_and(|made| !made.is_empty()) || starts_as_python(reply) {
         return plain;
     }
-    let text = without_reasoning(reply)?;
-    let text = PYTHON_TOKENS.iter().fold(text.into_owned(), |text, token| text.replace(token, ""));
+    let mut text = without_reasoning(reply)?;
+    if text.contains('|') {
+        text = PYTHON_TOKENS.iter().fold(text.into_owned(), |text, token| text.replace(token, "")).into();
+    }
     let written = if starts_as_python(&text) { Vec::new() } else { written_calls(&text, is_tool) };
-    if written.is_empty() { as_python(text.trim()) } else { written.iter().map(Made::native).collect() }
+    match written[..] {
+        [] if text.trim() == reply => plain,
+        [] => as_python(text.trim()),
+        _ => written.iter().map(Made::native).collect(),
+    }
 }
 
 /// Whether it opens with a call, or a list of them. Such a reply is read by BFCL's rules alone.
@@ -36,7 +43,24 @@ pub fn starts_as_python(text: &str) -> bool {
 pub fn decode(reply: &str) -> Result<Vec<Made>, Fault> {
     let text = reply.trim_matches(['`', '\n', ' ']);
     let (open, close) = (if text.starts_with('[') { "" } else { "[" }, if text.ends_with(']') { "" } else { "]" });
-    let statements = python::parse_like_ast(&[open, text, close].concat())?;
+    let code = [open, text, close].concat();
+    plain::call_list(&code)
+        .and_then(|calls| calls.into_iter().map(of_plain).collect())
+        .map_or_else(|| of_tree(&code), Ok)
+}
+
+fn of_plain(call: Term) -> Option<Made> {
+    let Term::Call { name, named, .. } = call else { return None };
+    let arguments = named.into_iter().map(|(name, term)| match term {
+        Term::Literal(value) => Some((name, Given::Value(value))),
+        Term::Variable(word) => Some((name, Given::Value(Value::Text(word)))),
+        _ => None,
+    });
+    Some(Made { name, arguments: arguments.collect::<Option<_>>()?, native: false })
+}
+
+fn of_tree(code: &str) -> Result<Vec<Made>, Fault> {
+    let statements = python::parse_like_ast(code)?;
     let not_calls = || Fault::new(Reason::Syntax, "the reply is not a list of calls, such as [f(a=1)]");
     let [Stmt::Expr(statement)] = &statements[..] else { return Err(not_calls()) };
     let list = statement.value.as_list_expr().ok_or_else(not_calls)?;
@@ -189,6 +213,14 @@ mod tests {
             assert_eq!(decode(reply), decode("[a.b(x=1)]"), "{reply}");
         }
         assert_eq!(decode("a.b()").unwrap()[0].name, "a.b");
+    }
+
+    #[test]
+    fn plain_calls_are_read_as_their_tree_is() {
+        for code in ["[]", "[a . b(7, x=-1.50, y=word,\n z={'k': [None, \"\"]}), match(type=True),]"] {
+            assert!(plain::call_list(code).is_some(), "{code}");
+            assert_eq!(decode(code), of_tree(code));
+        }
     }
 
     #[test]

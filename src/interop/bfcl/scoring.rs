@@ -95,8 +95,8 @@ impl Item<'_> {
         // A call in markup that cannot be decoded is a call all the same.
         if let Reply::Text(text) = reply
             && !made.as_ref().is_ok_and(|made| !made.is_empty())
-            && let Ok(Err(fault)) = without_reasoning(text).map(|text| refuse_markup(&text, &is_tool))
             && !starts_as_python(text)
+            && let Ok(Err(fault)) = without_reasoning(text).map(|text| refuse_markup(&text, &is_tool))
         {
             return fault.into();
         }

@@ -10,10 +10,12 @@ use crate::base::value::Text;
 use crate::engine::pack::{CsvFile, Pack, TABLE_LIMIT};
 use crate::engine::record::Split;
 use crate::engine::world::Domain;
-use crate::eval::metrics::{Replies, Speaker};
+use crate::eval::metrics::Speaker;
 
 /// Those of a dialogue file: the dialogue, an utterance, and its gold.
 pub const COLUMNS: [&str; 3] = ["ID", "Filled_Template", "Filled_Plan"];
+/// The further column that holds a model's replies.
+pub const REPLIES: &str = "generated_plan";
 pub const ENTITIES: [&str; 4] = ["flight", "hotel", "restaurant", "attraction"];
 const TABLES: &str = "ontology/single-domain";
 
@@ -75,6 +77,7 @@ pub struct Utterance {
     pub text: String,
     /// The gold, which is empty where there is nothing to do.
     pub plan: String,
+    pub reply: Option<String>,
 }
 
 impl T1 {
@@ -107,27 +110,20 @@ impl T1 {
 
     /// Reads one file at a time.
     pub fn read(&self) -> impl Iterator<Item = Result<Dialogue>> {
-        self.read_with(COLUMNS[2])
+        self.read_with(None)
     }
 
-    /// The `generated_plan` column.
-    pub fn replies(&self) -> Result<Replies> {
-        let mut texts = Vec::new();
-        for dialogue in self.read_with("generated_plan") {
-            let Dialogue { id, utterances, .. } = dialogue.map_err(|error| match error.to_string() {
-                message if message.contains("no column `generated_plan`") => {
-                    error.cure("name the replies with `--replies FILE`")
-                }
-                _ => error,
-            })?;
-            let replies = utterances.into_iter().filter(|utterance| utterance.speaker == Speaker::User);
-            texts.extend((1..).zip(replies).map(|(turn, reply)| Ok((id.clone(), turn, reply.plan))));
-        }
-        Replies::from_texts("generated_plan", texts)
+    /// With each utterance's `reply`.
+    pub fn read_answered(&self) -> impl Iterator<Item = Result<Dialogue>> {
+        let cured = |error: Error| match error.to_string().contains(&format!("no column `{REPLIES}`")) {
+            true => error.cure("name the replies with `--replies FILE`"),
+            false => error,
+        };
+        self.read_with(Some(REPLIES)).map(move |dialogue| dialogue.map_err(cured))
     }
 
-    fn read_with(&self, plans: &'static str) -> impl Iterator<Item = Result<Dialogue>> {
-        self.files.iter().enumerate().flat_map(move |(number, file)| match file.read(number, plans) {
+    fn read_with(&self, replies: Option<&'static str>) -> impl Iterator<Item = Result<Dialogue>> {
+        self.files.iter().enumerate().flat_map(move |(number, file)| match file.read(number, replies) {
             Ok(dialogues) => dialogues.into_iter().map(Ok).collect(),
             Err(error) => vec![Err(error)],
         })
@@ -146,13 +142,14 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl DialogueFile {
-    fn read(&self, number: usize, plans: &str) -> Result<Vec<Dialogue>> {
+    fn read(&self, number: usize, replies: Option<&str>) -> Result<Vec<Dialogue>> {
         text::check_size(&self.path, TABLE_LIMIT)?;
-        let columns = [COLUMNS[0], COLUMNS[1], plans];
-        let csv = CsvFile::read(&self.path.display().to_string(), text::open(&self.path)?, &columns)?;
+        let columns = [COLUMNS[0], COLUMNS[1], COLUMNS[2], replies.unwrap_or(COLUMNS[2])];
+        let expected = &columns[..COLUMNS.len() + usize::from(replies.is_some())];
+        let csv = CsvFile::read(&self.path.display().to_string(), text::open(&self.path)?, expected)?;
         let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
         let mut dialogues: IndexMap<&str, Dialogue> = IndexMap::new();
-        for (row, [id, said, plan]) in csv.rows(columns).filter(|(_, [_, said, _])| !said.is_empty()) {
+        for (row, [id, said, plan, reply]) in csv.rows(columns).filter(|(_, [_, said, ..])| !said.is_empty()) {
             let refused = |column, why: &str| {
                 Error::new(why).at(Place::part(&self.path, format!("row {row}, column `{column}`")))
             };
@@ -174,7 +171,8 @@ impl DialogueFile {
                 file: number,
                 utterances: Vec::new(),
             });
-            dialogue.utterances.push(Utterance { speaker, text: text.into(), plan: plan.into() });
+            let reply = replies.map(|_| reply.into());
+            dialogue.utterances.push(Utterance { speaker, text: text.into(), plan: plan.into(), reply });
         }
         Ok(dialogues
             .into_values()

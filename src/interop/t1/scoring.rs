@@ -2,13 +2,13 @@
 
 use chrono::NaiveDateTime;
 
-use super::files::{Dialogue, T1};
+use super::files::{Dialogue, REPLIES, T1};
 use crate::base::error::Result;
 use crate::base::value::Value;
 use crate::engine::record::{self, Turn};
 use crate::eval::judge::Judge;
 use crate::eval::judge::t1::{Calls, Metrics};
-use crate::eval::metrics::{Exhibit, Facet, Question, Recorder, Replies, ScoreSource, Speaker};
+use crate::eval::metrics::{Exhibit, Facet, Question, Recorder, ScoreSource, Speaker};
 use crate::sandbox::{Code, Sandbox};
 
 impl ScoreSource for T1 {
@@ -25,19 +25,22 @@ impl ScoreSource for T1 {
 
     fn judge(&self) -> impl FnMut(Dialogue, &mut Recorder<'_, Metrics>) -> Result<()> {
         let mut judge = Judge::new(&self.domain, Sandbox::default());
-        move |dialogue: Dialogue, recorder: &mut Recorder<'_, Metrics>| {
+        move |mut dialogue: Dialogue, recorder: &mut Recorder<'_, Metrics>| {
+            let turns = dialogue.utterances.iter_mut().filter(|said| said.speaker == Speaker::User);
+            let mut replies = turns.map(|said| said.reply.take()).collect::<Vec<_>>().into_iter();
             let file = dialogue.file;
             let (record, plans, golds) = self.record(dialogue);
             recorder.dialogue(&record.id, &record.mix, record.turns.len())?;
             let mut golds = golds.iter().map(Option::as_ref);
             judge.each_plan(&record, &plans, |case| {
                 let gold = golds.next().flatten();
-                let mut labels = Vec::new();
+                let mut labels = Vec::with_capacity(8);
                 for (tool, parameters) in gold.into_iter().flat_map(Calls::compared) {
                     labels.push((Facet::Tool, tool.clone()));
                     labels.extend(parameters.map(|name| (Facet::Parameter, name.clone())));
                 }
                 let question = Question { acting: case.is_acting(), in_view: false, labels };
+                recorder.answer(replies.next().flatten());
                 recorder.turn(question, |reply, account| case.measure(reply, gold, file, account))?;
                 recorder.exhibit(|reply| Exhibit {
                     setting: String::new(),
@@ -49,8 +52,12 @@ impl ScoreSource for T1 {
         }
     }
 
-    fn own_replies(&self) -> Result<Option<Replies>> {
-        self.replies().map(Some)
+    fn own_replies(&self) -> Option<&str> {
+        Some(REPLIES)
+    }
+
+    fn answered_dialogues(&self) -> impl Iterator<Item = Result<Dialogue>> + Send {
+        self.read_answered()
     }
 }
 

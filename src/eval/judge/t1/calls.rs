@@ -6,7 +6,9 @@ use ruff_python_ast::{Expr, ExprCall, Stmt};
 use crate::base::value::python::{self, literal, unparse};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::SEEK_INFORMATION;
-use crate::sandbox::Code;
+use crate::engine::session::{Plan, Statement, Term};
+use crate::eval::chat::{CODE_TAGS, split_at_tag};
+use crate::sandbox::{Code, Syntax};
 
 const IGNORED_ARGUMENTS: [&str; 7] =
     ["key", "value", "hotels", "restaurants", "attractions", "prior_results", "results"];
@@ -15,7 +17,8 @@ const IGNORED_TOOLS: [&str; 3] = ["seek_information", "save_to_cache", "get_resu
 /// The code of a reply: all its `<CODE>` blocks, and nothing else.
 pub fn code_blocks(mut reply: &str) -> String {
     let mut blocks = Vec::new();
-    while let Some((block, rest)) = reply.split_once("<CODE>").and_then(|(_, rest)| rest.split_once("</CODE>")) {
+    let [open, close] = CODE_TAGS;
+    while let Some((block, rest)) = split_at_tag(reply, open).and_then(|(_, rest)| split_at_tag(rest, close)) {
         blocks.push(block.trim());
         reply = rest;
     }
@@ -62,20 +65,42 @@ impl Calls {
                     (value(&keyword.value), keyword.value.is_tuple_expr())
                 })
             });
-            calls.calls.push(Call::new(name, arguments));
-            if let (SEEK_INFORMATION, Some(first)) = (name, call.arguments.args.first()) {
-                let text = value(first).items().first().map(Value::to_string).unwrap_or_default();
-                calls.question = Some(calls.question.map_or_else(|| text.clone(), |earlier| earlier + " " + &text));
-            }
+            calls.add(Call::new(name, arguments), || call.arguments.args.first().map(value));
         }
         Some(calls)
     }
 
+    /// Each of its statements is one call, with none inside.
+    fn of_plain(Plan(statements): &Plan) -> Option<Self> {
+        let mut calls = Self::default();
+        for statement in statements {
+            if let Statement::Do { term: Term::Call { name, positional, named }, .. } = statement
+                && name != "print"
+            {
+                let arguments = named.iter().map(|(name, term)| (name.as_str(), || (plain_value(term), false)));
+                calls.add(Call::new(name, arguments), || positional.first().map(plain_value));
+            }
+        }
+        (statements.len() > 1 || !calls.is_empty()).then_some(calls)
+    }
+
+    fn add(&mut self, call: Call, first_positional: impl FnOnce() -> Option<Value>) {
+        if let Some(first) = (call.name == SEEK_INFORMATION).then(first_positional).flatten() {
+            let text = first.items().first().map(Value::to_string).unwrap_or_default();
+            self.question = Some(match self.question.take() {
+                Some(earlier) => earlier + " " + &text,
+                None => text,
+            });
+        }
+        self.calls.push(call);
+    }
+
     /// Code that does not parse has no calls.
     pub fn in_code(code: &Code) -> Option<Self> {
-        match &code.statements {
-            Ok(statements) => Self::of(statements),
-            Err(_) => Self::of(&python::parse_like_ast(&code.text).ok()?),
+        match &code.syntax {
+            Syntax::Plain(plan) => Self::of_plain(plan),
+            Syntax::Tree(statements) => Self::of(statements),
+            Syntax::Broken(_) => Self::of(&python::parse_like_ast(&code.text).ok()?),
         }
     }
 
@@ -131,11 +156,12 @@ impl Call {
     /// A value is made only if its argument counts.
     fn new<'a>(tool: &str, given: impl Iterator<Item = (&'a str, impl FnOnce() -> (Value, bool))>) -> Self {
         let mut arguments: Vec<(Text, _)> = Vec::new();
-        for (name, make) in
-            given.filter(|(name, _)| !IGNORED_TOOLS.contains(&tool) && !IGNORED_ARGUMENTS.contains(name))
-        {
+        let counts = !IGNORED_TOOLS.contains(&tool);
+        for (name, make) in given.filter(|(name, _)| counts && !IGNORED_ARGUMENTS.contains(name)) {
             let (mut value, is_tuple) = make();
-            if let (Value::List(items), false) = (&mut value, is_tuple) {
+            if let (Value::List(items), false) = (&mut value, is_tuple)
+                && !items.is_sorted()
+            {
                 sort_if_python_can(std::sync::Arc::make_mut(items));
             }
             arguments.retain(|(earlier, _)| earlier != name);
@@ -154,6 +180,17 @@ impl Call {
 
 fn value(expr: &Expr) -> Value {
     literal(expr).unwrap_or_else(|| unparse(expr).as_str().into())
+}
+
+fn plain_value(term: &Term) -> Value {
+    match term {
+        Term::Literal(value) => value.clone(),
+        Term::Variable(name) => Value::Text(name.clone()),
+        Term::Cell { result, row, column } => {
+            format!("{}.search_results[{row}]['{column}']", plain_value(result)).as_str().into()
+        }
+        _ => Value::Null,
+    }
 }
 
 fn sort_if_python_can(items: &mut [Value]) {
@@ -236,6 +273,14 @@ mod tests {
         let gold = "save_to_cache(key='a', value=f(a=['x', 'y'], b=[day], c=r[0][\"d\"], d=1, e=[1], results=r))";
         let reply = "print(f(7, a=[\"y\", \"x\"], b=[ day ], c=r[0]['d'], d=1.0, e=(1,), g=len(r)))";
         assert_eq!(overlaps(gold, reply), [[1, 2, 2], [4, 5, 6]]);
+    }
+
+    #[test]
+    fn plain_code_has_the_calls_of_its_tree() {
+        let code = "r = f(a=['y', 'x'], b=day, c=r.search_results[0][\"d\"])\nprint(r)\nseek_information('When?', 1)";
+        assert!(matches!(Code::parse(code).syntax, Syntax::Plain(_)));
+        let by_tree = Calls::of(&python::parse(code).unwrap());
+        assert_eq!(format!("{:?}", Calls::in_code(&Code::parse(code))), format!("{by_tree:?}"));
     }
 
     #[test]
