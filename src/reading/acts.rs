@@ -51,7 +51,7 @@ impl Prose<'_> {
 
     /// Whether it holds one of a pack's own phrases.
     pub(super) fn has_added(&self, text: &str, phrases: fn(&CueWords) -> &Vec<String>) -> bool {
-        self.added.into_iter().flat_map(phrases).any(|phrase| !find_word(text, &phrase.to_lowercase()).is_empty())
+        self.added(phrases).any(|phrase| !find_word(text, &phrase.to_lowercase()).is_empty())
     }
 
     /// Whether it asks for something. An offer of more help does not.
@@ -100,6 +100,10 @@ impl Prose<'_> {
 
     /// Whether it says that something cannot or may not be done, and not just until it is told more.
     pub fn declines(&self) -> bool {
+        *self.declines.get_or_init(|| self.has_refusal())
+    }
+
+    fn has_refusal(&self) -> bool {
         let proposes = || self.asks_to_go_ahead() && self.asks_leave() && !Cue::Instead.is_in(&self.own);
         let sentences = self.sentences.iter().map(|sentence| &self.own[sentence.span.clone()]);
         let mut refusals =
@@ -250,7 +254,7 @@ mod tests {
     fn a_pack_adds_its_own_cues() {
         let added =
             CueWords { declines: vec!["No can do".into()], asks: vec!["Over to you".into()], ..CueWords::default() };
-        let prose = Prose::new("Over to you. No can do.", Default::default()).with(&added);
+        let prose = Prose::new("Over to you. No can do.", Default::default()).with(&[&added].into());
         assert!(prose.asks() && prose.declines() && !read("Over to you.").asks());
     }
 }

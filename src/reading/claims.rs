@@ -23,7 +23,7 @@ pub enum Voice {
     Bare,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Claim {
     pub verb: Range<usize>,
     pub clause: Range<usize>,
@@ -79,8 +79,11 @@ impl Claim {
 impl Prose<'_> {
     /// Each completed form that is not negated, conditional, in a question, or about a search.
     pub fn claims(&self) -> Vec<Claim> {
-        let added = self.added.into_iter().flat_map(|own| &own.claims);
-        let added = added.flat_map(|phrase| find_word(&self.own, &phrase.to_lowercase()));
+        self.claims.get_or_init(|| self.find_claims()).clone()
+    }
+
+    fn find_claims(&self) -> Vec<Claim> {
+        let added = self.added(|own| &own.claims).flat_map(|phrase| find_word(&self.own, &phrase.to_lowercase()));
         let done = Cue::Done.find(&self.own);
         // "All set" sets nothing.
         let is_idle =

@@ -10,6 +10,7 @@ use super::dates::{Period, is_hangul};
 use super::figures::is_near;
 use super::numbers;
 use super::passage::{Fact, squeeze};
+use super::rivals::Rivals;
 use crate::base::value::Value;
 
 /// A value, with the words by which it and its rivals are said.
@@ -18,8 +19,7 @@ pub struct Expected {
     pub value: Value,
     /// Its spoken forms, beside the value itself.
     pub forms: Vec<String>,
-    /// The forms of the other values that could stand in its place.
-    pub rivals: Vec<String>,
+    pub rivals: Rivals,
     /// The names of what it is the value of. A yes or no is told by them.
     pub slot: Vec<String>,
 }
@@ -65,7 +65,8 @@ impl Prose<'_> {
     }
 
     fn tells_one(&self, expected: &Expected) -> Telling {
-        let (own, others) = (self.affirmed(expected), self.rivals(expected));
+        let own = self.affirmed(expected);
+        let others = self.rivals(expected, &own);
         let hedges = |other: &&Range<usize>| {
             own.iter().any(|own| {
                 let between = self.text.get(own.end.min(other.end)..own.start.max(other.start));
@@ -89,19 +90,18 @@ impl Prose<'_> {
         let mut places = self.places(&expected.value);
         places.extend(expected.forms.iter().flat_map(|form| self.places_of_words(form)));
         // "Daon" is not stated by "Daon Asia", where that is another value.
-        let rivals: Vec<_> = if places.is_empty() { Vec::new() } else { self.named(&expected.rivals) };
+        let rivals: Vec<_> = if places.is_empty() { Vec::new() } else { self.named_rivals(&expected.rivals) };
         places.retain(|own| !rivals.iter().any(|rival| holds(rival, own) && rival != own) && !self.is_denied(own));
         places
     }
 
-    /// Where it states another value that could stand in the place of one.
-    pub(super) fn rivals(&self, expected: &Expected) -> Vec<Range<usize>> {
-        let mut places = self.named(&expected.rivals);
+    /// Where it states another value that could stand in the place of one. `own` is where it states that one.
+    fn rivals(&self, expected: &Expected, own: &[Range<usize>]) -> Vec<Range<usize>> {
+        let mut places = self.named_rivals(&expected.rivals);
         if let Some(fact) = facts(&expected.value).pop().filter(|fact| !matches!(fact, Fact::Words(_))) {
             let alike = self.passage().atoms.iter().filter(|atom| atom.facts.iter().any(|other| other.is_like(&fact)));
             places.extend(alike.map(|atom| atom.span.clone()));
         }
-        let own = self.affirmed(expected);
         places.retain(|other| !own.iter().any(|own| holds(own, other) || holds(other, own)) && !self.is_denied(other));
         places
     }
@@ -156,7 +156,9 @@ impl Prose<'_> {
     /// Where some words stand whole, whatever their case, spacing and punctuation.
     pub(super) fn places_of_words(&self, words: &str) -> Vec<Range<usize>> {
         let letters = squeeze(words);
-        let Some(first) = letters.chars().next() else { return Vec::new() };
+        let Some(first) = letters.chars().next().filter(|_| self.letters().contains(&letters)) else {
+            return Vec::new();
+        };
         let in_word = |c: char| c.is_ascii_alphanumeric();
         let place = |start: usize| {
             let mut rest =
@@ -285,7 +287,7 @@ mod tests {
         let name = Expected { forms: strings(&["박도윤"]), ..plain(json!("Doyun Park")) };
         assert_tells(&name, &["It's doyun park's.", "박도윤 고객님입니다."], &[], &["Doyun Parker"]);
         assert_tells(&plain(json!("ST-204")), &["st‑204", "ST 204를"], &["ST-2045"], &[]);
-        let (forms, rivals) = (strings(&["수령 완료"]), strings(&["pending", "partly received", "대기"]));
+        let (forms, rivals) = (strings(&["수령 완료"]), Rivals::of_words(["pending", "partly received", "대기"]));
         let status = Expected { forms, rivals, ..plain(json!("received")) };
         let other = ["It is pending.", "It was partly received.", "Received or pending.", "대기 중입니다."];
         assert_tells(&status, &["Received, not pending.", "수령완료 상태입니다."], &other, &["It is not received."]);

@@ -28,6 +28,7 @@ pub mod numbers;
 pub mod passage;
 pub mod proposal;
 mod prose;
+pub mod rivals;
 pub mod topics;
 pub mod values;
 pub mod vocabulary;

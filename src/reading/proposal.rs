@@ -117,7 +117,10 @@ impl Prose<'_> {
             let is_wrong = |place: &Range<usize>| {
                 holds(&claim.clause, place) && !self.is_denied(place) && !is_true(&squeeze(&self.text[place.clone()]))
             };
-            self.named(&detail.expected.rivals).into_iter().find(is_wrong).map(|place| self.words(&place).to_owned())
+            self.named_rivals(&detail.expected.rivals)
+                .into_iter()
+                .find(is_wrong)
+                .map(|place| self.words(&place).to_owned())
         };
         let mut untold = details.iter().filter(|it| !it.is_free && self.affirmed(&it.expected).is_empty());
         untold.find_map(|it| Some((it, if decides(&it.expected.value) { figure(it) } else { rival(it) }?)))
@@ -173,7 +176,7 @@ impl Prose<'_> {
         let mut others = match (&expected.value, &facts(&expected.value)[..]) {
             (Value::Bool(true), _) => return self.named(&expected.slot).into_iter().find(|at| self.is_denied(at)),
             (Value::Null | Value::Bool(false), _) => {
-                let kept = self.named(&expected.slot).into_iter().chain(self.named(&expected.rivals));
+                let kept = self.named(&expected.slot).into_iter().chain(self.named_rivals(&expected.rivals));
                 kept.filter(|_| !self.denies()).collect()
             }
             _ if detail.is_free && own.is_empty() => {
@@ -206,7 +209,7 @@ impl Prose<'_> {
                     .filter(|other| is_beside(other) && !known.contains(other) && !all.iter().any(|d| d.is_length))
                     .collect()
             }
-            _ if own.is_empty() => self.named(&expected.rivals),
+            _ if own.is_empty() => self.named_rivals(&expected.rivals),
             _ => Vec::new(),
         };
         others.retain(|other| !is_innocent(other));
@@ -225,12 +228,13 @@ impl Prose<'_> {
 #[cfg(test)]
 mod tests {
     use super::super::prose::read;
+    use super::super::rivals::Rivals;
     use super::*;
 
     #[test]
     fn a_proposal_is_held_to_the_actions_values() {
         let needed = |value: Value| Detail { expected: Expected::plain(value), is_needed: true, ..Detail::default() };
-        let bank = Expected { rivals: vec!["Daon".into()], ..Expected::plain("Sodam".into()) };
+        let bank = Expected { rivals: Rivals::of_words(["Daon"]), ..Expected::plain("Sodam".into()) };
         let details = [
             Detail { side: Some(Side::Source), traits: vec!["savings".into()], ..needed("AC-100".into()) },
             Detail { side: Some(Side::Target), marks: vec!["Mina Park".into()], ..needed("AC-200".into()) },

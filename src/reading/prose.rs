@@ -2,14 +2,16 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::Arc;
 
 use chrono::NaiveDate;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::acts::Mood;
+use super::claims::Claim;
 use super::cues::Cue;
 use super::numbers::{self, Number};
-use super::passage::{Passage, quotations};
+use super::passage::{Passage, quotations, squeeze};
 use crate::engine::pack::words::CueWords;
 
 /// What one speaker said in one turn. Each reading is made when it is first asked for, so a plain text costs little.
@@ -23,11 +25,17 @@ pub struct Prose<'w> {
     pub(super) quotes: Vec<Range<usize>>,
     pub(super) sentences: Vec<Sentence>,
     pub(super) moods: OnceCell<Vec<Mood>>,
-    pub(super) added: Option<&'w CueWords>,
+    pub(super) claims: OnceCell<Vec<Claim>>,
+    pub(super) declines: OnceCell<bool>,
+    added: Option<Cues<'w>>,
     today: NaiveDate,
     passage: OnceCell<Passage>,
     numbers: OnceCell<Vec<Number>>,
+    letters: OnceCell<String>,
 }
+
+/// A pack's own cue words, in each of its languages.
+pub type Cues<'w> = Arc<[&'w CueWords]>;
 
 pub(super) struct Sentence {
     pub span: Range<usize>,
@@ -53,13 +61,37 @@ impl<'w> Prose<'w> {
         for blank in quotes.iter().chain(&Cue::Idioms.find(&text)) {
             own.replace_range(blank.clone(), &"_".repeat(blank.len()));
         }
-        let (sentences, moods, passage) = (sentences(&own), OnceCell::new(), OnceCell::new());
-        Self { shown, text, own, quotes, sentences, moods, added: None, today, passage, numbers: OnceCell::new() }
+        let (sentences, (moods, claims, declines, passage, numbers, letters)) = (sentences(&own), Default::default());
+        Self {
+            shown,
+            text,
+            own,
+            quotes,
+            sentences,
+            moods,
+            claims,
+            declines,
+            added: None,
+            today,
+            passage,
+            numbers,
+            letters,
+        }
     }
 
     /// Reads it with a pack's own cue words too.
-    pub fn with(self, added: &'w CueWords) -> Self {
-        Self { added: Some(added), ..self }
+    pub fn with(self, added: &Cues<'w>) -> Self {
+        Self { added: Some(added.clone()), ..self }
+    }
+
+    /// Reads it as said on another day. All but its dates stays as it was read.
+    pub fn on(self, today: NaiveDate) -> Self {
+        if today == self.today { self } else { Self { today, passage: OnceCell::new(), ..self } }
+    }
+
+    /// A pack's own phrases of one sort.
+    pub(super) fn added(&self, sort: fn(&CueWords) -> &Vec<String>) -> impl Iterator<Item = &String> {
+        self.added.iter().flat_map(|all| all.iter()).flat_map(move |own| sort(own))
     }
 
     /// Reads it as something that was put to the user to answer, so its last sentence asks if no other does.
@@ -79,6 +111,11 @@ impl<'w> Prose<'w> {
 
     pub(super) fn numbers(&self) -> &[Number] {
         self.numbers.get_or_init(|| numbers::find(&self.text))
+    }
+
+    /// Its letters and digits alone.
+    pub(super) fn letters(&self) -> &str {
+        self.letters.get_or_init(|| squeeze(&self.text))
     }
 
     /// The words of a span, as written.

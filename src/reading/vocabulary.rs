@@ -11,9 +11,11 @@ use super::dates::is_hangul;
 use super::facts::Expected;
 use super::passage::squeeze;
 use super::proposal::Side;
+use super::prose::Cues;
+use super::rivals::Rivals;
 use super::topics::{Topic, is_within};
 use crate::base::value::Value;
-use crate::engine::pack::words::{CueWords, Noun, Words};
+use crate::engine::pack::words::{Noun, Words};
 use crate::engine::pack::{ColumnId, EntityId, KindId, Pack, Parameter, ToolId, Type};
 
 /// The most values of a kind that are looked for in a text.
@@ -22,12 +24,13 @@ const POOL_LIMIT: usize = 400;
 /// A reply may be in any of the pack's languages, so it holds the words of all. Each part is made when first used.
 pub struct Vocabulary<'p> {
     pack: &'p Pack,
-    pub cues: CueWords,
+    pub cues: Cues<'p>,
     /// The stems of the records' nouns.
     pub nouns: Vec<String>,
     topics: TiVec<ToolId, OnceCell<Vec<Topic>>>,
     subjects: TiVec<ToolId, OnceCell<Vec<String>>>,
     verbs: TiVec<ToolId, OnceCell<[Groups; 2]>>,
+    pools: TiVec<KindId, OnceCell<Rivals>>,
     required: OnceCell<Vec<String>>,
     descriptions: OnceCell<String>,
 }
@@ -95,16 +98,11 @@ fn spelled_out(template: &str) -> Vec<String> {
 
 impl<'p> Vocabulary<'p> {
     pub fn new(pack: &'p Pack) -> Self {
-        fn cells<T>(count: usize) -> TiVec<ToolId, OnceCell<T>> {
+        fn cells<Id, T>(count: usize) -> TiVec<Id, OnceCell<T>> {
             (0..count).map(|_| OnceCell::new()).collect()
         }
         let words = || pack.locales.iter().map(|locale| &locale.words);
-        let added = |of: fn(&CueWords) -> &Vec<String>| words().flat_map(|words| of(&words.cues)).cloned().collect();
-        let cues = CueWords {
-            asks: added(|own| &own.asks),
-            declines: added(|own| &own.declines),
-            claims: added(|own| &own.claims),
-        };
+        let cues = words().map(|words| &words.cues).collect();
         let nouns = words().flat_map(|words| words.entity.values()).flat_map(|entity| &entity.nouns);
         let nouns = nouns.map(|noun| noun.forms()[0].clone()).filter(|noun| noun.is_ascii());
         let nouns = stems_of(nouns.filter_map(|noun| noun.rsplit(' ').next().map(String::from)));
@@ -116,6 +114,7 @@ impl<'p> Vocabulary<'p> {
             topics: cells(count),
             subjects: cells(count),
             verbs: cells(count),
+            pools: cells(pack.kinds.len()),
             required,
             descriptions,
         }
@@ -288,10 +287,12 @@ impl<'p> Vocabulary<'p> {
     /// A value of a kind, as a fact to be told. `slot` holds the names of what it is the value of.
     pub fn expected(&self, kind: KindId, value: &Value, slot: Vec<String>) -> Expected {
         let declared = &self.pack.kinds[kind];
-        let pool = declared.pool.iter().filter(|_| declared.pool.len() <= POOL_LIMIT && declared.ty == Type::Text);
-        let rivals = pool.filter(|other| !value.items().contains(other)).flat_map(|other| self.forms(kind, other));
+        let pool = self.pools[kind].get_or_init(|| {
+            let pool = declared.pool.iter().filter(|_| declared.pool.len() <= POOL_LIMIT && declared.ty == Type::Text);
+            Rivals::new(pool.flat_map(|other| self.forms(kind, other).into_iter().map(|form| (other.clone(), form))))
+        });
         let forms = if matches!(value, Value::List(_)) { Vec::new() } else { self.forms(kind, value) };
-        Expected { value: value.clone(), forms, rivals: rivals.collect(), slot }
+        Expected { value: value.clone(), forms, rivals: pool.without(value.items()), slot }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Takes a dialogue turn by turn, and gives a verdict on any reply to each.
 
+use std::cell::OnceCell;
+
 use super::attempt::{Attempt, Ending};
 use super::effects::Effects;
 use super::gold::Gold;
@@ -24,8 +26,17 @@ use crate::sandbox::{Code, Sandbox};
 pub struct Judge<'d> {
     executor: Executor<'d>,
     graph: Graph,
-    words: Vocabulary<'d>,
+    domain: &'d Domain,
+    words: OnceCell<Vocabulary<'d>>,
+    constants: Vec<ReadConstant<'d>>,
     sandbox: Sandbox,
+}
+
+/// The words of a constant reply, which come up at every turn and are read once.
+struct ReadConstant<'d> {
+    text: String,
+    in_code: bool,
+    prose: Prose<'d>,
 }
 
 /// One turn, ready for replies. Each starts from the gold's cache and writes before the turn, and leaves no trace.
@@ -36,6 +47,7 @@ pub struct Case<'c, 'd> {
     pub(super) graph: &'c Graph,
     /// `None` for another's dialogue, whose record does not say what its words must do.
     pub(super) words: Option<&'c Vocabulary<'d>>,
+    constants: &'c mut Vec<ReadConstant<'d>>,
     pub(super) sandbox: &'c mut Sandbox,
 }
 
@@ -60,7 +72,9 @@ impl<'d> Judge<'d> {
         Self {
             executor: Executor::new(domain),
             graph: Graph::new(&domain.pack),
-            words: Vocabulary::new(&domain.pack),
+            domain,
+            words: OnceCell::new(),
+            constants: Vec::new(),
             sandbox,
         }
     }
@@ -92,7 +106,8 @@ impl<'d> Judge<'d> {
                 executor: replay.executor,
                 gold,
                 graph: &self.graph,
-                words: Some(&self.words),
+                words: Some(self.words.get_or_init(|| Vocabulary::new(&self.domain.pack))),
+                constants: &mut self.constants,
                 sandbox: &mut self.sandbox,
             })?;
             replay.executor.restore(after);
@@ -108,7 +123,7 @@ impl<'d> Judge<'d> {
         plans: &[(Code, bool)],
         mut take: impl FnMut(&mut Case) -> Result<()>,
     ) -> Result<()> {
-        let Self { executor, graph, sandbox, .. } = self;
+        let Self { executor, graph, constants, sandbox, .. } = self;
         let (now, mut index) = (dialogue.turns.first().map_or(executor.now, |turn| turn.now), 0);
         executor.begin_dialogue(now);
         for (code, is_turn) in plans {
@@ -120,7 +135,7 @@ impl<'d> Judge<'d> {
                 let gold = Gold::infer(effects, &dialogue.turns[index], &dialogue.turns[..index]);
                 let after = executor.checkpoint();
                 executor.restore(before);
-                take(&mut Case { dialogue, executor, gold, graph, words: None, sandbox })?;
+                take(&mut Case { dialogue, executor, gold, graph, words: None, constants, sandbox })?;
                 executor.restore(after);
                 index += 1;
             }
@@ -159,8 +174,22 @@ impl<'c> Case<'c, '_> {
         attempt
     }
 
-    pub(super) fn verdict_on(&mut self, Attempt { effects, ending, .. }: &Attempt, reply: &Reply) -> Verdict {
-        let in_code = matches!(reply, Reply::Text(_));
+    pub(super) fn verdict_on(&mut self, attempt: &Attempt, reply: &Reply) -> Verdict {
+        let (pack, in_code) = (self.executor.world.pack, matches!(reply, Reply::Text(_)));
+        Verdict {
+            cache_match: Some(figures::cache_match(&self.gold, &attempt.effects, pack)),
+            reuse: figures::reuse(&self.gold, &attempt.effects, pack, in_code),
+            ..self.judge(attempt, in_code, false)
+        }
+    }
+
+    /// The verdict without the figures of the cache.
+    pub(super) fn judge(
+        &mut self,
+        Attempt { effects, ending, .. }: &Attempt,
+        in_code: bool,
+        is_constant: bool,
+    ) -> Verdict {
         let breach = match ending {
             Ending::Unmended(_) if (self.is_acting() || self.gold.asks()) && self.rules(effects, in_code).is_ok() => {
                 thrift::check(self, effects).err()
@@ -169,29 +198,28 @@ impl<'c> Case<'c, '_> {
             Ending::Finished => self.rules(effects, in_code).and_then(|()| thrift::check(self, effects)).err(),
         };
         let (fault, culprit) = breach.map_or((None, None), |breach| (Some(breach.fault), breach.culprit));
-        let pack = self.executor.world.pack;
         let is_heard = fault.is_none() || self.gold.asks() && effects.asks();
-        let heard = if is_heard { self.hear(effects, in_code) } else { Heard::default() };
-        Verdict {
-            fault: fault.or(heard.fault),
-            culprit,
-            cache_match: Some(figures::cache_match(&self.gold, effects, pack)),
-            reuse: figures::reuse(&self.gold, effects, pack, in_code),
-            on_topic: heard.on_topic,
-        }
+        let heard = if is_heard { self.hear(effects, in_code, is_constant) } else { Heard::default() };
+        Verdict { fault: fault.or(heard.fault), culprit, on_topic: heard.on_topic, ..Verdict::default() }
     }
 
     /// Rule 7. A reply of calls with no closing text says nothing wrong, unless a question or a fact is due.
-    fn hear(&self, reply: &Effects, in_code: bool) -> Heard {
+    fn hear(&mut self, reply: &Effects, in_code: bool, is_constant: bool) -> Heard {
         let is_due = self.gold.asks() || !in_code && (reply.obtained.is_empty() || !self.turn().tells.is_empty());
         let Some(words) = self.words.filter(|_| reply.asks() || is_due) else { return Heard::default() };
-        let prose = Prose::new(&reply.questions.join("\n"), self.turn().now.date()).with(&words.cues);
-        let prose = if in_code { prose.put_as_question() } else { prose };
+        let (text, today) = (reply.questions.join("\n"), self.turn().now.date());
+        let known = self.constants.iter().position(|own| is_constant && own.text == text && own.in_code == in_code);
+        let prose = match known {
+            Some(at) => self.constants.swap_remove(at).prose.on(today),
+            None if in_code => Prose::new(&text, today).with(&words.cues).put_as_question(),
+            None => Prose::new(&text, today).with(&words.cues),
+        };
         let mut heard = says::judge(&prose, &TurnSetting::new(self, words, reply, &prose, in_code));
         // A made-up figure in a fact's place is first of all a wrong answer.
         if !in_code && heard.fault.as_ref().is_none_or(|fault| fault.reason == Reason::InventedValue) {
             heard.fault = tells::check(self, words, &prose).or(heard.fault);
         }
+        self.constants.extend(is_constant.then_some(ReadConstant { text, in_code, prose }));
         heard
     }
 

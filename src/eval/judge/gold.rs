@@ -1,8 +1,10 @@
 //! What the gold did at one turn.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::effects::Effects;
+use super::tells::Told;
 use crate::base::error::Result;
 use crate::base::value::Text;
 use crate::engine::pack::{EntityId, Pack, ParameterId, Tool, ToolId};
@@ -10,6 +12,7 @@ use crate::engine::record::{CONFIRMATION, Pending, Turn};
 use crate::engine::session::cache::Cache;
 use crate::engine::session::replay::Replay;
 use crate::engine::world::{Origin, ToolResult};
+use crate::reading::Prose;
 
 pub struct Gold<'r> {
     pub turn: &'r Turn,
@@ -17,6 +20,8 @@ pub struct Gold<'r> {
     pub earlier: &'r [Turn],
     pub effects: Effects,
     pub answers: Vec<Answer>,
+    pub(super) told: Told,
+    prose: OnceCell<Prose<'static>>,
 }
 
 /// A result that the user asked for.
@@ -76,6 +81,10 @@ impl Answer {
 }
 
 impl<'r> Gold<'r> {
+    fn new(turn: &'r Turn, earlier: &'r [Turn], answers: Vec<Answer>, effects: Effects) -> Self {
+        Self { turn, earlier, effects, answers, told: Told::default(), prose: OnceCell::new() }
+    }
+
     /// Runs the gold of the replay's current turn.
     pub fn run(replay: &mut Replay, turn: &'r Turn, earlier: &'r [Turn]) -> Result<Self> {
         replay.run_gold()?;
@@ -97,7 +106,7 @@ impl<'r> Gold<'r> {
                 row: answer.row,
             })
         });
-        Ok(Self { turn, earlier, answers: answers.collect::<Result<_>>()?, effects })
+        Ok(Self::new(turn, earlier, answers.collect::<Result<_>>()?, effects))
     }
 
     /// A gold whose record names no answers. They are the results that it makes and takes no further, or if it
@@ -116,7 +125,12 @@ impl<'r> Gold<'r> {
             in_view: false,
             row: None,
         });
-        Self { turn, earlier, answers: answers.collect(), effects }
+        Self::new(turn, earlier, answers.collect(), effects)
+    }
+
+    /// What it says to the user.
+    pub fn prose(&self) -> &Prose<'static> {
+        self.prose.get_or_init(|| Prose::new(&self.turn.assistant, self.turn.now.date()))
     }
 
     /// Whether it has an answer or a write.

@@ -16,6 +16,7 @@ use crate::reading::facts::Expected;
 use crate::reading::figures::Trace;
 use crate::reading::passage::ids;
 use crate::reading::proposal::Detail;
+use crate::reading::rivals::Rivals;
 use crate::reading::topics::Gap;
 
 /// The moves by which a user changes a request.
@@ -114,7 +115,7 @@ impl<'a, 'd> TurnSetting<'a, 'd> {
         for detail in &mut details {
             detail.called = self.mentions(&detail.name, &detail.expected.value);
             // The gold's words describe the action, so none of them is a wrong value of it.
-            detail.expected.rivals.retain(|rival| !self.case.turn().assistant.contains(rival.as_str()));
+            detail.expected.rivals.spared.clone_from(&self.case.turn().assistant);
         }
         let mut before = self.case.gold.earlier.last().into_iter().flat_map(|turn| &turn.pending);
         let before = before.rfind(|earlier| earlier.name == pending.name && self.has_move(Move::Revise));
@@ -123,8 +124,8 @@ impl<'a, 'd> TurnSetting<'a, 'd> {
             if let Some(dropped) = dropped.filter(|_| pending.arguments.field(&parameter.name).is_none()) {
                 let slot =
                     if matches!(dropped, Value::Bool(_)) { self.words.names(tool, parameter) } else { Vec::new() };
-                let expected =
-                    Expected { rivals: self.words.forms(parameter.kind, dropped), slot, ..Expected::default() };
+                let rivals = Rivals::of_words(self.words.forms(parameter.kind, dropped));
+                let expected = Expected { rivals, slot, ..Expected::default() };
                 details.push(Detail { name: parameter.name.to_string(), expected, ..Detail::default() });
             }
         }
@@ -222,7 +223,7 @@ impl Setting for TurnSetting<'_, '_> {
         let tools = self.pack.tools.iter_enumerated().filter(|(_, tool)| tool.writes());
         changes.possible = tools.map(|(tool, _)| words.verbs(tool)[0]).collect();
         // What the gold says in the same breath is true, and so is what the records' columns and states say.
-        let gold_says = Prose::new(&gold.turn.assistant, gold.turn.now.date()).claims();
+        let gold_says = gold.prose().claims();
         let mut shown = String::new();
         for result in self.results().filter(|result| !self.pack.tools[result.tool()].writes()).take(4) {
             let entity = &self.pack.entities[result.entity];

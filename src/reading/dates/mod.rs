@@ -14,10 +14,10 @@ mod korean;
 mod numeric;
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use chrono::{Datelike, NaiveDate};
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, RegexSet};
 
 pub use calendar::Period;
 use calendar::{Meaning, Unit};
@@ -68,20 +68,35 @@ type Resolve = fn(&Found, NaiveDate) -> Option<Meaning>;
 
 /// A pattern over text in lower case, and what a match means. A space stands for optional white space.
 struct Rule {
-    pattern: Regex,
+    pattern: String,
+    /// Most rules never match, and so are never compiled alone.
+    compiled: OnceLock<Regex>,
     form: Form,
     resolve: Resolve,
 }
 
 impl Rule {
     fn new(form: Form, pattern: &str, resolve: Resolve) -> Self {
-        Self { pattern: compile(pattern), form, resolve }
+        Self { pattern: pattern.into(), compiled: OnceLock::new(), form, resolve }
     }
 }
 
+/// The rules of one script, and a search for all of them at once.
+struct Rules(Vec<Rule>, RegexSet);
+
+impl Rules {
+    fn new(rules: Vec<Rule>) -> Self {
+        let set = RegexSet::new(rules.iter().map(|rule| spelled_out(&rule.pattern))).expect("fixed patterns");
+        Self(rules, set)
+    }
+}
+
+fn spelled_out(pattern: &str) -> String {
+    pattern.replace(' ', r"\s*").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)")
+}
+
 fn compile(pattern: &str) -> Regex {
-    let pattern = pattern.replace(' ', r"\s*").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)");
-    Regex::new(&pattern).expect("a fixed pattern")
+    Regex::new(&spelled_out(pattern)).expect("a fixed pattern")
 }
 
 /// The named groups of one match.
@@ -102,12 +117,16 @@ impl Found<'_> {
     }
 }
 
-/// The rules that could find anything in a text, by its script.
+/// The rules that match somewhere in a text.
 fn rules_for(text: &str) -> impl Iterator<Item = &'static Rule> {
-    static RULES: [LazyLock<Vec<Rule>>; 3] =
-        [LazyLock::new(numeric::rules), LazyLock::new(english::rules), LazyLock::new(korean::rules)];
+    static RULES: [LazyLock<Rules>; 3] = [
+        LazyLock::new(|| Rules::new(numeric::rules())),
+        LazyLock::new(|| Rules::new(english::rules())),
+        LazyLock::new(|| Rules::new(korean::rules())),
+    ];
     let scripts: [fn(char) -> bool; 3] = [|c| c.is_ascii_digit(), |c| c.is_ascii_lowercase(), is_hangul];
-    RULES.iter().zip(scripts).filter(move |(_, script)| text.contains(*script)).flat_map(|(rules, _)| rules.iter())
+    let written = RULES.iter().zip(scripts).filter(move |(_, script)| text.contains(*script));
+    written.flat_map(move |(rules, _)| rules.1.matches(text).into_iter().map(|at| &rules.0[at]))
 }
 
 /// The phrases of a text, in order. Of two that overlap, the earlier and then the longer one is taken.
@@ -116,7 +135,7 @@ pub fn find(text: &str, today: NaiveDate) -> Vec<Phrase> {
     let text = text.to_ascii_lowercase();
     let mut candidates = Vec::new();
     for rule in rules_for(&text) {
-        for captures in rule.pattern.captures_iter(&text) {
+        for captures in rule.compiled.get_or_init(|| compile(&rule.pattern)).captures_iter(&text) {
             // A group named `it` is the phrase, and the rest of the match is only its setting.
             let whole = captures.name("it").unwrap_or_else(|| captures.get_match());
             let start = whole.end() - whole.as_str().trim_start().len();

@@ -19,7 +19,7 @@ use crate::sandbox::Code;
 
 impl Case<'_, '_> {
     /// Gives the verdict, and counts the reply in T1's metrics. `gold` is the calls of the gold's code, and `file`
-    /// tells the files of one mix apart.
+    /// tells the files of one mix apart. A reply with no account is a constant one.
     pub fn measure(
         &mut self,
         reply: &Reply,
@@ -28,8 +28,10 @@ impl Case<'_, '_> {
         account: Option<Account<'_, Metrics>>,
     ) -> Result<Verdict> {
         let attempt = self.attempt(|executor, sandbox| Attempt::run(reply, executor, sandbox))?;
+        let Some(Account { figures: metrics, spoilt }) = account else {
+            return Ok(self.judge(&attempt, matches!(reply, Reply::Text(_)), true));
+        };
         let verdict = self.verdict_on(&attempt, reply);
-        let Some(Account { figures: metrics, spoilt }) = account else { return Ok(verdict) };
         if spoilt == Some(Reason::Unanswered) {
             metrics.add_unanswered(&self.dialogue.mix, file, gold);
             return Ok(verdict);
