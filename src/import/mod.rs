@@ -44,6 +44,7 @@ mod references;
 mod request;
 mod results;
 mod reword;
+mod schema;
 mod shape;
 mod stock;
 mod summary;

@@ -5,7 +5,8 @@ use serde_json::{Map, Value as Json, json};
 use super::english;
 use super::lexicon::LEXICON;
 use super::read::{Catalog, Definition};
-use super::shape::{self, Shape};
+use super::schema;
+use super::shape::Shape;
 use crate::base::error::Result;
 use crate::base::random::hash;
 use crate::engine::pack::Original;
@@ -66,7 +67,7 @@ fn tool_name(operation: &str) -> String {
 fn follow<'j>(document: &'j Json, mut json: &'j Json) -> Option<&'j Json> {
     for _ in 0..16 {
         let Some(reference) = json["$ref"].as_str() else { return Some(json) };
-        json = shape::target(document, reference)?;
+        json = schema::target(document, reference)?;
     }
     None
 }
@@ -160,7 +161,7 @@ fn input(document: &Json, item: &Json, operation: &Json) -> Result<Json, &'stati
         schema["required"] = required.into();
     }
     gather_definitions(document, &mut schema);
-    shape::standardise(&mut schema);
+    schema::standardise(&mut schema);
     Ok(schema)
 }
 
@@ -176,7 +177,7 @@ impl Body {
     fn gather(&mut self, document: &Json, schema: &Json, depth: usize) -> Option<()> {
         (depth < PART_DEPTH && schema.get("oneOf").or(schema.get("anyOf")).is_none()).then_some(())?;
         if let Some(reference) = schema["$ref"].as_str() {
-            self.gather(document, shape::target(document, reference)?, depth + 1)?;
+            self.gather(document, schema::target(document, reference)?, depth + 1)?;
         }
         let parts = schema["allOf"].as_array().into_iter().flatten();
         parts.take(PARTS).try_for_each(|part| self.gather(document, part, depth + 1))?;
@@ -193,7 +194,7 @@ impl Body {
 
 /// Whether only the server writes a property, going by any of the schemas that it is made of.
 fn is_read_only(document: &Json, schema: &Json, depth: usize) -> bool {
-    let target = schema["$ref"].as_str().and_then(|reference| shape::target(document, reference));
+    let target = schema["$ref"].as_str().and_then(|reference| schema::target(document, reference));
     let mut parts = schema["allOf"].as_array().into_iter().flatten().take(PARTS).chain(target);
     schema["readOnly"] == true || depth < PART_DEPTH && parts.any(|part| is_read_only(document, part, depth + 1))
 }
@@ -226,11 +227,11 @@ fn keep_to_requests(document: &Json, object: &mut Map<String, Json>) {
 fn gather_definitions(document: &Json, schema: &mut Json) {
     let (mut names, mut definitions) = (indexmap::IndexMap::<String, String>::new(), Map::new());
     let relink = |schema: &mut Json, names: &mut indexmap::IndexMap<String, String>| {
-        shape::each_schema(schema, &mut |object| {
+        schema::each_schema(schema, &mut |object| {
             keep_to_requests(document, object);
             object.retain(|key, _| key != "xml" && key != "discriminator" && !key.starts_with("x-"));
             let Some(Json::String(reference)) = object.get_mut("$ref") else { return };
-            if shape::target(document, reference).is_some() {
+            if schema::target(document, reference).is_some() {
                 let last = tool_name(reference.rsplit('/').next().unwrap_or_default());
                 let is_component =
                     reference.starts_with("#/components/schemas/") && reference.matches('/').count() == 3;
@@ -242,7 +243,7 @@ fn gather_definitions(document: &Json, schema: &mut Json) {
     };
     relink(schema, &mut names);
     while let Some((reference, name)) = names.get_index(definitions.len()) {
-        let (name, mut definition) = (name.clone(), shape::target(document, reference).cloned().unwrap_or_default());
+        let (name, mut definition) = (name.clone(), schema::target(document, reference).cloned().unwrap_or_default());
         relink(&mut definition, &mut names);
         definitions.insert(name, definition);
     }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
-use super::shape::{self, Shape, Ty};
+use super::schema;
+use super::shape::{Shape, Ty};
 use super::{Skipped, openapi, references};
 use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::text::Source;
@@ -149,7 +150,7 @@ impl Catalog {
             self.skip(name, "its parameters are not a JSON Schema");
             return Ok(());
         }
-        shape::standardise(&mut parameters);
+        schema::standardise(&mut parameters);
         let description = tool["description"].as_str().unwrap_or_default().to_owned();
         let title = tool["title"].as_str().or(tool["annotations"]["title"].as_str()).unwrap_or_default();
         self.add(Definition {

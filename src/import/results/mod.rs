@@ -2,8 +2,10 @@
 
 mod blank;
 mod cells;
+mod columns;
 mod drawing;
 mod effects;
+mod inner;
 mod template;
 
 use indexmap::IndexMap;

@@ -1,12 +1,10 @@
 //! A result's schema as an expression over the records, so that what a model is shown has the tool's own shape.
-//!
-//! A scalar is a column. An object is more columns of the same row, or the record that it has the id of. A list inside
-//! a record is the rows of another entity that lie in it.
+//! A scalar is a column.
 
 use indexmap::IndexSet;
 
 use super::blank::blank;
-use super::{Fact, Outcome, Role, in_code, keys_in};
+use super::{Outcome, Role, in_code, keys_in};
 use crate::import::document::{Entry, quoted};
 use crate::import::keys::{Owner, noun_of};
 use crate::import::kinds::Kinds;
@@ -72,7 +70,7 @@ pub(super) struct Template<'a, 't, 'k> {
     /// Only records are learned of, and nothing is written.
     pub is_learning: bool,
     /// The essences of the tool's own row that it shows.
-    shown: IndexSet<String>,
+    pub shown: IndexSet<String>,
 }
 
 impl Template<'_, '_, '_> {
@@ -251,7 +249,7 @@ impl Template<'_, '_, '_> {
     }
 
     /// Also says whether any member is more than a blank.
-    fn object(&mut self, shape: &Shape, place: &Place) -> (String, bool) {
+    pub(super) fn object(&mut self, shape: &Shape, place: &Place) -> (String, bool) {
         let mut place = place.clone();
         if let Holder::Row(row) = &mut place.holder
             && row.id.is_none()
@@ -324,7 +322,7 @@ impl Template<'_, '_, '_> {
         Piece { code: written(code, &label, kind.ty(), shape), may_be_none }
     }
 
-    fn scalar(&mut self, name: &str, member: &Member, row: &Row, place: &Place) -> Option<Piece> {
+    pub(super) fn scalar(&mut self, name: &str, member: &Member, row: &Row, place: &Place) -> Option<Piece> {
         let (owner, label) = (Owner { noun: &place.noun, ..self.tool.owner() }, english::label(name));
         let typed = self.kinds.of(owner, name, &member.shape, None);
         let (leaf, kind) = (Leaf { name, shape: &member.shape, typed: &typed }, &self.kinds.all[&typed.kind]);
@@ -347,241 +345,6 @@ impl Template<'_, '_, '_> {
             None => self.returned(name, &member.shape, false, place),
         }
     }
-
-    fn inner_object(&mut self, member: &Member, place: &Place) -> Option<Piece> {
-        let (shape, noun) = (&member.shape, noun_of(&member.name, &member.shape, &place.noun));
-        let prefix = fields::prefix(&place.prefix, &member.name, &place.noun);
-        let mut inner = Place { prefix, depth: place.depth + 1, ..place.clone() };
-        let owner = Owner { noun: &noun, ..self.tool.owner() };
-        let record =
-            keys_in(owner, "", shape, self.kinds).into_iter().find(|key| self.kinds.keys.all[*key].noun == noun);
-        match (&place.holder, record.filter(|_| inner.prefix != place.prefix)) {
-            (Holder::Row(row), Some(record)) => {
-                let (name, typed) = (format!("{}_id", inner.prefix), self.kinds.of_key(record, "place"));
-                let id_shape = &self.kinds.keys.all[record].shape;
-                let essence = self.records.column_for(
-                    row.entity,
-                    &Leaf { name: &name, shape: id_shape, typed: &typed },
-                    !row.is_closed,
-                    self.kinds,
-                )?;
-                let id = self.cell(row, &essence, id_shape).code;
-                let code = format!("{}[{id}]", self.records.entities[record].name);
-                let holder =
-                    Holder::Row(Row { entity: record, code, id: Some(id), is_inner: true, is_closed: row.is_closed });
-                inner = Place { holder, prefix: String::new(), noun, depth: inner.depth };
-            }
-            _ if shape.nullable && place.depth > 0 => return None,
-            _ => {}
-        }
-        let (code, tells) = self.object(shape, &inner);
-        tells.then(|| code.into())
-    }
-
-    fn inner_list(&mut self, member: &Member, row: &Row, place: &Place) -> Option<Piece> {
-        let (shape, item) = (&member.shape, member.shape.element());
-        let noun = noun_of(&member.name, shape, &place.noun);
-        let (name, one) = (fields::joined(&place.prefix, &member.name), format!("one{}", place.depth + 2));
-        let keys = keys_in(Owner { noun: &noun, ..self.tool.owner() }, &name, item, self.kinds);
-        if item.is_scalar() {
-            return self.inner_scalars(&name, member, keys.first().copied(), row, place).filter(|_| !shape.is_map());
-        }
-        // A list of twos and threes must suit the schema.
-        let id = row.id.clone().filter(|_| {
-            !item.members.is_empty() && shape.shortest <= Some(2) && shape.longest.is_none_or(|most| most > 2)
-        })?;
-        let named = keys.iter().copied().find(|key| self.kinds.keys.all[*key].noun == noun);
-        let own = named.or(keys.iter().copied().find(|key| *key != row.entity)).filter(|key| *key != row.entity);
-        let child = own.filter(|own| self.lies_in(*own, row.entity));
-        let mut inner = Row { entity: 0, code: one.clone(), id: None, is_inner: true, is_closed: row.is_closed };
-        if self.is_learning {
-            inner.entity = child.or(named).filter(|key| *key != row.entity)?;
-            let record = Shape {
-                members: item.members.iter().filter(|own| !is_of_a_line(own)).cloned().collect(),
-                ..Shape::default()
-            };
-            self.object(
-                &record,
-                &Place { holder: Holder::Row(inner), prefix: String::new(), noun, depth: place.depth + 1 },
-            );
-            return None;
-        }
-        let known = self.records.entities[row.entity]
-            .parts
-            .contains_key(&fields::essence(&name, &self.records.entities[row.entity].noun));
-        let is_idle = (row.is_inner || !member.required) && place.depth > 0;
-        inner.entity = match child {
-            Some(child) => child,
-            None if !known && (row.is_closed || is_idle) => return None,
-            None => self.records.part(row.entity, &name, &noun, self.kinds),
-        };
-        inner.id = Some(format!("{one}.{}", self.records.entities[inner.entity].columns[KEY].name));
-        let noun = child.map_or(noun, |child| self.records.entities[child].noun.clone());
-        let at = Place { holder: Holder::Row(inner.clone()), prefix: String::new(), noun, depth: place.depth + 1 };
-        let (code, key) = self.inner_item(item, &inner, own.filter(|_| child.is_none()), &shape.keyed_by, &at);
-        let rows = self.records.rows_in(inner.entity, &id);
-        Some(match shape.is_map() {
-            true => format!("{{str({}): {code} for {one} in {rows}}}", key.or(inner.id)?).into(),
-            false => format!("[{code} for {one} in {rows}]").into(),
-        })
-    }
-
-    /// An item of a part, whose cells are those of the record that it names wherever that has them; and its key in a map.
-    fn inner_item(
-        &mut self,
-        item: &Shape,
-        row: &Row,
-        named: Option<usize>,
-        keyed_by: &str,
-        place: &Place,
-    ) -> (String, Option<String>) {
-        let through = named.and_then(|record| {
-            let (typed, key) = (self.kinds.of_key(record, "name"), &self.kinds.keys.all[record]);
-            let leaf = Leaf { name: &self.kinds.ids[record].kind.clone(), shape: &key.shape, typed: &typed };
-            let essence = self.records.column_for(row.entity, &leaf, !row.is_closed, self.kinds)?;
-            let (id, entity) = (self.cell(row, &essence, &key.shape).code, &self.records.entities[record]);
-            let row = Row {
-                entity: record,
-                code: format!("{}[{id}]", entity.name),
-                id: Some(id),
-                is_inner: true,
-                is_closed: true,
-            };
-            let noun = if entity.noun == place.noun || !keyed_by.is_empty() { &entity.noun } else { &place.noun };
-            Some(Place { holder: Holder::Row(row), noun: noun.clone(), ..place.clone() })
-        });
-        let (mut entries, mut key) = (Vec::new(), None);
-        for member in &item.members {
-            let of_record = through
-                .as_ref()
-                .filter(|_| !is_of_a_line(member))
-                .and_then(|through| self.member(member, item, through));
-            let piece = of_record.or_else(|| self.member(member, item, place));
-            key = key.or(piece.as_ref().filter(|_| member.name == keyed_by).map(|piece| piece.code.clone()));
-            entries.extend(entry(member, piece));
-        }
-        (format!("{{{}}}", entries.join(", ")), key)
-    }
-
-    /// Whether records of one kind lie in those of another. They do from now on if they hold its id, and lie in no other.
-    fn lies_in(&mut self, child: usize, whole: usize) -> bool {
-        let own = &mut self.records.entities[child];
-        if own.parent.is_none() && !self.is_learning {
-            own.parent = own.holder_of(whole).map(|essence| (essence.to_owned(), whole));
-        }
-        own.parent.as_ref().is_some_and(|(_, parent)| *parent == whole)
-    }
-
-    /// A list of ids is those of the rows that lie in the record. Any other list is a column.
-    fn inner_scalars(
-        &mut self,
-        name: &str,
-        member: &Member,
-        key: Option<usize>,
-        row: &Row,
-        place: &Place,
-    ) -> Option<Piece> {
-        let Some(key) = key.filter(|key| *key != row.entity && !self.is_learning) else {
-            return self.scalar(name, member, row, place).filter(|_| key.is_none() && member.shape.shortest < Some(2));
-        };
-        if let Some(echo) =
-            self.echo(name, &member.shape, Some(key)).filter(|_| self.tool.purpose.writes && !row.is_inner)
-        {
-            return Some(echo);
-        }
-        self.lies_in(key, row.entity);
-        let own = &self.records.entities[row.entity];
-        let outer =
-            own.parent.as_ref().map(|(essence, whole)| (*whole, format!("{}.{}", row.code, own.columns[essence].name)));
-        let holders = row.id.clone().map(|id| (row.entity, id)).into_iter().chain(outer.filter(|_| row.is_inner));
-        let held = holders.into_iter().find_map(|(whole, id)| {
-            let (inner, column) = self.records.held(whole, key)?;
-            Some(format!("[held.{} for held in {}]", column.name, self.records.rows_in(inner, &id)))
-        });
-        held.map(Piece::from).or_else(|| self.scalar(name, member, row, place))
-    }
-
-    /// Says which columns the tool has, and what they tell.
-    fn conclude(&mut self) {
-        let (role, outcome) = (self.outcome.role.clone(), &mut *self.outcome);
-        let ids = self.parameters.iter().filter(|known| known.is_certain() && known.is_spoken() && !known.typed.list);
-        let subject = ids.clone().find(|known| known.key().is_some() && known.key() == role.entity());
-        outcome.subject = subject.filter(|_| !matches!(role, Role::Lists(_) | Role::Makes(_))).map(in_code);
-        if let Some(entity) = role.entity().map(|at| &mut self.records.entities[at]) {
-            self.shown.extend(
-                (self.shown.is_empty() && matches!(role, Role::Lists(_) | Role::Finds(_)))
-                    .then(|| entity.columns.keys().next().cloned())
-                    .flatten(),
-            );
-            for (essence, column) in self
-                .shown
-                .iter()
-                .map(|essence| (essence, &entity.columns[essence]))
-                .filter(|(_, column)| !column.name.starts_with('_'))
-            {
-                let is_given = self.parameters.iter().any(|known| {
-                    let is_equal =
-                        !known.typed.list && known.entry.keys.get("test").is_some_and(|test| test == "equal");
-                    known.is_certain()
-                        && is_equal
-                        && known.entry.keys.get("column").is_some_and(|own| *own == column.name)
-                });
-                let is_argument = self.parameters.iter().any(|known| in_code(known) == column.name);
-                match &role {
-                    Role::Makes(_) if essence == KEY => outcome.made = outcome.returns.keys().next().cloned(),
-                    Role::Makes(_) | Role::ActsOn(..) | Role::Acts => continue,
-                    Role::Reads(..) if essence == KEY || is_argument => continue,
-                    Role::Reads(_, id) => {
-                        let entry =
-                            Entry::default().with("kind", column.typed.kind.as_str()).with("list", column.typed.list);
-                        let entry = entry
-                            .with("nullable", column.nullable)
-                            .with("draw", format!("{}[{id}].{}", entity.name, column.name));
-                        outcome.returns.insert(column.name.clone(), entry);
-                    }
-                    Role::Lists(_) | Role::Finds(_) => {}
-                }
-                outcome.shows.push(column.name.clone());
-                // The user has named each of the records that a filter keeps.
-                let is_among = self
-                    .parameters
-                    .iter()
-                    .any(|known| known.is_certain() && known.typed.list && known.key() == role.entity());
-                outcome.gives.extend(
-                    column.typed.key.filter(|_| !column.typed.list && !is_given && !is_among).map(|(key, _)| key),
-                );
-                outcome.news.extend((!is_given && !matches!(role, Role::Makes(_))).then(|| Fact::of(column)));
-            }
-            if let Role::Lists(_) = role {
-                entity.listed.get_or_insert_with(|| outcome.shows.clone()).retain(|name| outcome.shows.contains(name));
-            }
-            // An id that no result shows is no column for a user to point at.
-            if let (Role::Makes(_), None, Some((name, _))) = (&role, &outcome.made, outcome.returns.first())
-                && !name.starts_with('_')
-                && self.parameters.iter().all(|known| in_code(known) != *name)
-            {
-                let (name, entry) = outcome.returns.shift_remove_index(0).unwrap_or_default();
-                outcome.shape = outcome.shape.take().map(|shape| {
-                    shape
-                        .replace(&format!("[{name}]"), &format!("[_{name}]"))
-                        .replace(&format!("={name})"), &format!("=_{name})"))
-                });
-                outcome.returns.shift_insert(0, format!("_{name}"), entry);
-            }
-        }
-        if !matches!(role, Role::Lists(_) | Role::Finds(_)) && outcome.returns.keys().all(|name| name.starts_with('_'))
-        {
-            let name = if self.parameters.iter().any(|known| known.name() == "ok") { "succeeded" } else { "ok" };
-            outcome.returns.insert(name.into(), Entry::default().with("kind", "boolean").with("draw", "True"));
-        }
-        outcome.gives.sort_unstable();
-        outcome.gives.dedup();
-    }
-}
-
-/// Whether a member of an item tells of the line, and not of what the line is for.
-fn is_of_a_line(member: &Member) -> bool {
-    pattern!("quantity|amount|total|count$|discount|status|date|note").is_match(&english::label(&member.name))
 }
 
 /// A value as a leaf's schema writes it. `ty` is its kind's.
@@ -593,7 +356,7 @@ pub(super) fn written(code: String, label: &str, ty: &str, shape: &Shape) -> Str
 }
 
 /// One entry of an object, unless the member may be left out and nothing is known of it.
-fn entry(member: &Member, piece: Option<Piece>) -> Option<String> {
+pub(super) fn entry(member: &Member, piece: Option<Piece>) -> Option<String> {
     let (name, empty) = (quoted(&member.name), || blank(&member.name, &member.shape));
     Some(match piece {
         None if member.required => format!("{name}: {}", empty()),
