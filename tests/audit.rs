@@ -68,3 +68,16 @@ fn a_test_dialogue_copied_into_train_is_leakage_even_under_another_id() {
     assert_eq!((ran.status, &ran.json()["leakage"]["dialogues"]), (1, &json!(1)));
     assert_eq!(ran.json()["rules"]["checksum"], 1);
 }
+
+#[test]
+fn a_small_split_may_repeat_one_dialogue_and_no_more() {
+    let scratch = Scratch::new();
+    scratch.run("generate --test 5 --out data").ok();
+    let mut dialogues = scratch.lines("data/test.jsonl");
+    for (repeats, faults) in [(1, 0), (2, 1)] {
+        dialogues[repeats] = dialogues[0].clone();
+        scratch.write_lines("data/test.jsonl", &dialogues);
+        let report = scratch.run("audit data --json").json();
+        assert_eq!([&report["splits"]["test"]["duplicates"], &report["rules"]["duplicates"]], [repeats, faults]);
+    }
+}

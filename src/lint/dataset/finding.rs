@@ -37,7 +37,7 @@ pub enum Rule {
     Target,
     #[strum(message = "nothing held out is shared")]
     Leakage,
-    #[strum(message = "at most 1% of a split repeats")]
+    #[strum(message = "at most one dialogue, or 1% of a split, repeats")]
     Duplicates,
 }
 

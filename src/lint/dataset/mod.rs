@@ -29,14 +29,13 @@ use self::variety::{SAMPLE, Variety};
 use crate::base::error::{Place, Result};
 use crate::base::{parallel, progress};
 use crate::engine::dataset::{Dataset, Line};
+use crate::engine::generate::holdout::allowed_duplicates;
 use crate::engine::record::Split;
 use crate::engine::session::Executor;
 use crate::engine::world::Domain;
 
 /// How many bytes of dialogues a thread takes at a time.
 const BATCH_BYTES: usize = 256 << 10;
-/// The share of a split that may repeat, as in `generate`.
-const DUPLICATE_SHARE: f64 = 0.01;
 /// How many of the mentions that could not be read are shown.
 const UNREAD_KEPT: usize = 10;
 
@@ -222,7 +221,7 @@ impl Audit<'_> {
             }
         })?;
         for (split, SplitReport { duplicates, dialogues, .. }) in &report.splits {
-            if *duplicates as f64 > DUPLICATE_SHARE * *dialogues as f64 {
+            if *duplicates > allowed_duplicates(*dialogues) {
                 let message =
                     format!("{duplicates} of the {dialogues} {} dialogues repeat an earlier one", split.name());
                 report.findings.add(Finding::new(Rule::Duplicates, &Place::file(folder), message));
