@@ -71,15 +71,15 @@ fn a_suggested_recipe_at_least_doubles_what_the_model_is_worst_at() {
         |turn| turn["calls"].as_array().unwrap().iter().any(|call| call["name"] == "sort_results"),
         |turn| turn["calls"].as_array().unwrap().iter().any(|call| !call["arguments"]["cuisine"].is_null()),
     ];
+    let scratch = Scratch::new();
+    scratch.run("generate --test 400 --out data").ok();
     for (number, is_weak) in weak_spots.into_iter().enumerate() {
-        let scratch = Scratch::new();
-        scratch.run("generate --test 400 --out data").ok();
         let reply = |turn: &Json, _| {
             json!(format!("<CODE>{}</CODE>", if is_weak(turn) { "" } else { turn["plan"].as_str().unwrap() }))
         };
         scratch.write_replies("replies", reply);
-        scratch.run("check data --replies replies --suggest-recipe aimed.toml").ok();
-        scratch.run("generate aimed.toml --train 400 --out aimed").ok();
+        scratch.run("check data --replies replies --suggest-recipe aimed.toml --force").ok();
+        scratch.run("generate aimed.toml --train 400 --out aimed --force").ok();
         let [usual, aimed] = ["data/test.jsonl", "aimed/train.jsonl"].map(|file| {
             let dialogues = scratch.lines(file);
             each_turn(&dialogues).filter(|turn| is_weak(turn)).count() as f64 / each_turn(&dialogues).count() as f64
