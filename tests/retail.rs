@@ -172,6 +172,43 @@ fn a_reply_that_breaks_just_one_of_the_shops_rules_fails_with_its_name() {
 }
 
 #[test]
+fn a_mix_that_the_records_cannot_fill_gives_way_to_the_next_and_the_summary_says_so() {
+    let scratch = shop();
+    scratch.write("db.json", scratch.read("db.json").replace("delivered", "processed"));
+    let generate = "generate --domain retail --data db.json --turns 1..3 --train 2 --out data --mix";
+    let error = scratch.run(&format!("{generate} return")).refused();
+    assert!(error.contains("the mix `return` gives no train dialogue") && error.contains("more records"), "{error}");
+    let out = scratch.run(&format!("{generate} cancel,return")).ok().out;
+    assert!(out.contains("cannot fill the mix `return` in 1 train dialogue") && !out.contains("`cancel`"), "{out}");
+    assert!(scratch.lines("data/train.jsonl").iter().all(|dialogue| dialogue["mix"] == "cancel"));
+}
+
+#[test]
+fn a_question_on_stock_follows_only_a_question_and_a_refused_question_is_no_deed() {
+    let scratch = Scratch::new();
+    scratch.write("recipe.toml", "domain = 'retail'\n[dialogue]\nturns = [2, 4]\n[weights.rules]\nown_orders = 4\n");
+    scratch.run("generate recipe.toml --mix questions,cancel --train 120 --out data").ok();
+    let (mut on_stock, mut refused) = (0, 0);
+    for dialogue in scratch.lines("data/train.jsonl") {
+        let tasks = list(&dialogue["goal"]["tasks"]);
+        let is_among = |task: &Json, names: &[&str]| names.iter().any(|name| task["name"] == *name);
+        for (at, task) in tasks.iter().enumerate() {
+            if is_among(task, &["in_stock", "bargain"]) {
+                let is_answered = |one: &Json| one["outcome"] == "met" && one["arguments"] == json!({});
+                assert!(tasks[..at].iter().all(is_answered), "{}", dialogue["goal"]);
+                on_stock += 1;
+            } else if is_among(task, &["status", "tracking", "destination", "paid"]) && task["outcome"] == "refused" {
+                let last = list(&task["turns"]).last().unwrap().as_u64().unwrap() as usize;
+                let said = dialogue["turns"][last - 1]["assistant"].as_str().unwrap();
+                assert!(said.contains("can't share") || said.contains("can't give you"), "{said}");
+                refused += 1;
+            }
+        }
+    }
+    assert!(on_stock > 0 && refused > 0, "{on_stock} {refused}");
+}
+
+#[test]
 fn a_confirmation_names_items_and_cards_in_words_and_may_not_leave_them_out() {
     let scratch = Scratch::new();
     scratch.run("generate --domain retail --mix return --turns 2..4 --train 8 --validation 0 --test 0 --out data").ok();

@@ -111,6 +111,13 @@ fn summary(job: &Job, options: &Options, written: &Written) -> String {
     if !written.shared_pools.is_empty() {
         _ = writeln!(text, "Too small to hold out, so shared by the splits: {}", written.shared_pools.join(", "));
     }
+    for ((split, mix), count) in &written.unfilled {
+        let (split, count) = (split.name(), HumanCount(*count));
+        _ = writeln!(
+            text,
+            "Your records cannot fill the mix `{mix}` in {count} {split} dialogues, so those have another."
+        );
+    }
     if let Some(next) = written.missing.first() {
         _ = writeln!(text, "Parts still to write: {}, starting with part {next}.", written.missing.len());
         return text;

@@ -12,6 +12,7 @@ use super::job::{Job, RELEASE};
 use super::manifest::{CARD, Checksum, Manifest, PACKS, Part, RECIPE, split_file};
 use super::{card, read};
 use crate::base::error::{Error, Result};
+use crate::base::value::Text;
 use crate::base::{parallel, progress};
 use crate::engine::generate::{Generator, Worker, holdout};
 use crate::engine::pack::identifier;
@@ -36,6 +37,9 @@ pub struct Options {
     pub inputs: Vec<PathBuf>,
 }
 
+/// By split and mix, how many dialogues took another mix, since the user's records gave none of their own.
+type Unfilled = BTreeMap<(Split, Text), u64>;
+
 /// What a run wrote, or found already written.
 #[derive(Debug, Clone, Default)]
 pub struct Written {
@@ -43,6 +47,7 @@ pub struct Written {
     pub dialogues: [u64; 3],
     pub turns: [u64; 3],
     pub shared_pools: Vec<String>,
+    pub unfilled: Unfilled,
     /// The parts that an earlier run had finished.
     pub skipped: Vec<u32>,
     /// The parts that are still to be written.
@@ -60,7 +65,7 @@ pub fn write(job: &Job, generator: &Generator, options: &Options) -> Result<Writ
     let run = Run { job, options, generator, bar };
     let mut written = Written { shared_pools: generator.shared_pools(), ..Written::default() };
     for part in parts {
-        let (manifest, skipped) = run.part(part)?;
+        let (manifest, skipped) = run.part(part, &mut written.unfilled)?;
         written.skipped.extend(part.filter(|_| skipped).map(|part| part.number));
         manifest.counts.iter().for_each(|(split, count)| written.dialogues[*split as usize] += count);
         manifest.turns.iter().for_each(|(split, count)| written.turns[*split as usize] += count);
@@ -82,11 +87,12 @@ struct Batch {
     turns: u64,
     /// Per dialogue, a digest of what the user says.
     said: Vec<u64>,
+    unfilled: Vec<Text>,
 }
 
 impl Run<'_> {
     /// Returns the part's manifest, and whether an earlier run had finished it.
-    fn part(&self, part: Option<Part>) -> Result<(Manifest, bool)> {
+    fn part(&self, part: Option<Part>, unfilled: &mut Unfilled) -> Result<(Manifest, bool)> {
         let draft = Draft::begin(self.options, part)?;
         let mut manifest = self.write_inputs(&draft, part)?;
         let name = |split| split_file(split, part, self.options.compress);
@@ -98,8 +104,8 @@ impl Run<'_> {
         for split in Split::ALL {
             let (indices, mut turns) = (Part::indices(part, self.job.recipe.size(split)), 0);
             manifest.counts.insert(split, indices.end - indices.start);
-            let checksum =
-                draft.write(&name(split), |write| self.split(split, indices, write).map(|all| turns = all))?;
+            let checksum = draft
+                .write(&name(split), |write| self.split(split, indices, unfilled, write).map(|all| turns = all))?;
             manifest.files.insert(name(split), checksum);
             manifest.turns.insert(split, turns);
         }
@@ -152,7 +158,13 @@ impl Run<'_> {
     }
 
     /// Returns how many turns it wrote.
-    fn split(&self, split: Split, indices: Range<u64>, write: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<u64> {
+    fn split(
+        &self,
+        split: Split,
+        indices: Range<u64>,
+        unfilled: &mut Unfilled,
+        write: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<u64> {
         let (count, compress) = (indices.end - indices.start, self.options.compress);
         if count == 0 && compress {
             // A file of no bytes is not valid zstd.
@@ -178,6 +190,7 @@ impl Run<'_> {
         parallel::map(threads, batches, start, |batch: Batch| {
             batch.said.iter().try_for_each(|said| watch.see(*said))?;
             turns += batch.turns;
+            batch.unfilled.into_iter().for_each(|mix| *unfilled.entry((split, mix)).or_default() += 1);
             self.bar.inc(batch.said.len() as u64);
             write(&batch.bytes)
         })?;
@@ -187,12 +200,13 @@ impl Run<'_> {
 
 impl Batch {
     fn of(worker: &mut Worker, split: Split, indices: Range<u64>, room: usize) -> Result<Self> {
-        let mut batch = Self { bytes: Vec::with_capacity(room), turns: 0, said: Vec::new() };
+        let mut batch = Self { bytes: Vec::with_capacity(room), turns: 0, said: Vec::new(), unfilled: Vec::new() };
         for index in indices {
             let dialogue = worker.dialogue(split, index)?;
             serde_json::to_writer(&mut batch.bytes, &dialogue)?;
             batch.bytes.push(b'\n');
             batch.turns += dialogue.turns.len() as u64;
+            batch.unfilled.extend(worker.unfilled_mix(&dialogue, index));
             batch.said.push(holdout::said(&dialogue));
         }
         Ok(batch)

@@ -7,47 +7,78 @@ use super::wording::Writer;
 use super::{ATTEMPTS, Generator, WORDINGS, Worker};
 use crate::base::error::Result;
 use crate::base::random::Random;
+use crate::base::value::Text;
 use crate::engine::pack::Mix;
 use crate::engine::record::{Cue, Dialogue, FORMAT, Goal, Outcome, Split};
 
 impl Worker<'_> {
+    /// The mix that was due at this index, if the dialogue has another in its place.
+    pub fn unfilled_mix(&self, dialogue: &Dialogue, index: u64) -> Option<Text> {
+        let rotation = &self.generator.rotation;
+        Some(&rotation[(index % rotation.len() as u64) as usize].name).filter(|due| **due != dialogue.mix).cloned()
+    }
+
+    /// One split of the user's own records may have nobody who could come for this mix. The dialogue then has the next
+    /// mix for which somebody could.
     pub(super) fn errand_dialogue(&mut self, mix: &Mix, split: Split, index: u64) -> Result<Dialogue> {
+        let Generator { recipe, rotation, .. } = self.generator;
+        let mut dead_ends = Vec::new();
+        if let Some(dialogue) = self.attempt_errands(mix, split, index, &mut dead_ends)? {
+            return Ok(dialogue);
+        }
+        let error = self.generator.explain(mix, split, &dead_ends);
+        if recipe.domain.tables.iter().all(Option::is_none) {
+            return Err(error);
+        }
+        let (earlier, later) = rotation.split_at((index % rotation.len() as u64) as usize);
+        let mut tried = vec![&mix.name];
+        for other in later.iter().chain(earlier).filter(|other| !other.errands.is_empty()) {
+            if !tried.contains(&&other.name) {
+                if let Some(dialogue) = self.attempt_errands(other, split, index, &mut Vec::new())? {
+                    return Ok(dialogue);
+                }
+                tried.push(&other.name);
+            }
+        }
+        Err(error.cure("give it more records, or put no rule to the test: set `forbidden = 0` under [weights.moves]"))
+    }
+
+    fn attempt_errands(
+        &mut self,
+        mix: &Mix,
+        split: Split,
+        index: u64,
+        dead_ends: &mut Vec<DeadEnd>,
+    ) -> Result<Option<Dialogue>> {
         let recipe = &self.generator.recipe;
-        let (mut dead_ends, mut has_been_long) = (Vec::new(), false);
+        let mut has_been_long = false;
         let is_long = |talk: &Talk| recipe.holdouts.shapes && talk.exchanges.len() >= SHORTEST_HELD_SHAPE;
-        let has_own_data = recipe.domain.tables.iter().any(Option::is_some);
-        let others: Vec<&Mix> = self.generator.rotation.iter().copied().filter(|mix| !mix.errands.is_empty()).collect();
         for attempt in 0..ATTEMPTS {
-            // One split of the user's records may have nobody who could come for this mix.
-            let gives_way = has_own_data && attempt >= ATTEMPTS / 2;
-            let mix = if gives_way { others[attempt as usize % others.len()] } else { mix };
             let mut random = Random::new(recipe.domain.seed, split.name(), index, attempt);
             // An outline that no attempt can fill is given up, in the end.
             let outline =
                 Random::new(recipe.domain.seed, "outline", index, attempt / (ATTEMPTS / 4) * 3 + split as u64);
-            let is_scarce = attempt >= ATTEMPTS / 4;
             let fits = |talk: &Talk| {
                 // One that has been long enough stays so, or the rarer splits would fill with short dialogues.
                 has_been_long = (has_been_long || is_long(talk)) && attempt < ATTEMPTS / 2;
                 if is_long(talk) { split_of(&talk.shape().name()) == split } else { !has_been_long }
             };
-            let talk =
-                match play_errands(recipe, &mut self.session, (&mut random, outline), (split, mix), is_scarce, fits) {
-                    Ok(talk) => talk,
-                    Err(dead_end) => {
-                        dead_ends.push(dead_end);
-                        continue;
-                    }
-                };
+            let talk = match play_errands(recipe, &mut self.session, (&mut random, outline), (split, mix), fits) {
+                Ok(talk) => talk,
+                Err(dead_end) => {
+                    dead_ends.push(dead_end);
+                    continue;
+                }
+            };
             for wording in attempt * WORDINGS..(attempt + 1) * WORDINGS {
                 let dialogue = self.word_errands(&talk, mix, split, [index, wording])?;
                 if is_long(&talk) || split_of_words(dialogue.turns.iter().map(|turn| &turn.user)) == split {
-                    return Ok(dialogue);
+                    return Ok(Some(dialogue));
                 }
             }
             dead_ends.push(DeadEnd::Words);
         }
-        Err(self.generator.explain(mix, split, &dead_ends))
+        Ok(None)
     }
 
     fn word_errands(&self, talk: &Talk, mix: &Mix, split: Split, [index, wording]: [u64; 2]) -> Result<Dialogue> {

@@ -1,8 +1,9 @@
 //! Finds a request that comes out as it is meant to, allowed or forbidden.
 
+use super::gold::{self, Gold};
 use super::talk::Player;
 use super::truth::Drawer;
-use super::{Reply, Request, gold, move_of};
+use super::{Reply, Request, move_of};
 use crate::base::random::Draw;
 use crate::base::value::Value;
 use crate::engine::pack::{Errand, ErrandId, FindId, Retry, RuleId};
@@ -12,9 +13,15 @@ use crate::engine::record::Move;
 const AIMS: usize = 8;
 const DRAWS: usize = 4;
 
+/// A request, with its gold as it is when the user keeps nothing back.
+pub(super) struct Drawn {
+    pub request: Request,
+    pub whole: Gold,
+}
+
 impl Player<'_, '_> {
     /// What a user who has just been refused may ask for in its place.
-    pub(super) fn sequel(&mut self) -> Option<Request> {
+    pub(super) fn sequel(&mut self) -> Option<Drawn> {
         let (pack, last) = (self.pack, self.talk.exchanges.last()?);
         let cause = match last.reply {
             Reply::Refuse(rule) => &pack.policy.rules[rule].name,
@@ -26,19 +33,19 @@ impl Player<'_, '_> {
     }
 
     /// What a user who is asked to confirm a request may want in its place. `user` has that request in its past.
-    pub(super) fn turn_from(&mut self, request: &Request, user: Vec<Value>) -> Option<Request> {
+    pub(super) fn turn_from(&mut self, request: &Request, user: Vec<Value>) -> Option<Drawn> {
         let (errands, name) = (&self.pack.errands.all, &self.errand(request).name);
         let others: Vec<ErrandId> = errands.keys().filter(|at| errands[*at].replaces.contains(name)).collect();
         let (forbids, before) = (self.feels_like(Move::Forbidden, 0.5), std::mem::replace(&mut self.user, user));
         let other = self.draw(&others, forbids);
         self.user = before;
-        other.map(|other| Request { has_turned: true, ..other })
+        other.map(|Drawn { request, whole }| Drawn { request: Request { has_turned: true, ..request }, whole })
     }
 
     /// A request that a rule decides has a twin, which the same user could make and which gets the other verdict.
-    pub(super) fn draw(&mut self, among: &[ErrandId], forbids: bool) -> Option<Request> {
+    pub(super) fn draw(&mut self, among: &[ErrandId], forbids: bool) -> Option<Drawn> {
         let (recipe, errands) = (self.recipe, &self.pack.errands);
-        (0..AIMS).find_map(|aim| {
+        (0..AIMS).find_map(|_| {
             let weight = |errand: &Errand| {
                 let tools = errand.does.tools().map(|tool| recipe.tool_factors[tool]).product::<f64>();
                 errand.weight * tools * move_of(errand.r#move.as_ref()).map_or(1.0, |kind| recipe.factor(kind))
@@ -47,8 +54,7 @@ impl Player<'_, '_> {
             let checks =
                 errands.all[errand].checks[..errands.all[errand].tested].iter().map(|check| &errands.checks[*check]);
             let rules = checks.map(|check| (check.rule, check.weight * recipe.rule_factors[check.rule]));
-            let is_tested = self.random.chance(rules.clone().map(|(_, weight)| weight).sum::<f64>().min(1.0))
-                && !(self.is_scarce && aim >= AIMS / 2);
+            let is_tested = self.random.chance(rules.clone().map(|(_, weight)| weight).sum::<f64>().min(1.0));
             let Some(rule) = self.random.weighted(rules).filter(|_| is_tested && recipe.factor(Move::Forbidden) > 0.0)
             else {
                 return self.draw_aimed(errand, None);
@@ -61,26 +67,21 @@ impl Player<'_, '_> {
         })
     }
 
-    fn draw_aimed(&mut self, errand: ErrandId, aim: Option<(RuleId, bool)>) -> Option<Request> {
+    fn draw_aimed(&mut self, errand: ErrandId, aim: Option<(RuleId, bool)>) -> Option<Drawn> {
         (0..DRAWS).find_map(|_| {
             let drawer = Drawer { recipe: self.recipe, world: &self.session.world, split: self.split };
             let request = drawer.request(self.random, errand, aim, &self.user, &self.earlier)?;
-            self.comes_out(&request, aim.filter(|(_, breaks)| *breaks).map(|(rule, _)| rule)).then_some(request)
+            let whole = self.comes_out(&request, aim.filter(|(_, breaks)| *breaks).map(|(rule, _)| rule))?;
+            Some(Drawn { request, whole })
         })
     }
 
-    /// Whether the request breaks just this rule, or none, both by the gold's checks and by the rules themselves.
-    pub(super) fn comes_out(&mut self, request: &Request, breaks: Option<RuleId>) -> bool {
-        let gold = match gold::answer(self.session, request) {
-            Ok(gold) => gold,
-            Err(fault) => {
-                self.fault = Some(fault.message);
-                return false;
-            }
-        };
+    /// The request's gold, if it breaks just this rule, or none, both by the gold's checks and by the rules themselves.
+    pub(super) fn comes_out(&mut self, request: &Request, breaks: Option<RuleId>) -> Option<Gold> {
+        let gold = gold::answer(self.session, request).map_err(|fault| self.fault = Some(fault.message)).ok()?;
         let mut broken = gold.rulings.iter().filter(|ruling| !ruling.allows).map(|ruling| ruling.rule);
         let decides = |rule: RuleId| gold.writes.is_empty() || gold.rulings.iter().any(|ruling| ruling.rule == rule);
-        match (gold.reply, breaks) {
+        let is_as_meant = match (gold.reply, breaks) {
             (Reply::Refuse(rule), _) => {
                 Some(rule) == breaks && (gold.writes.is_empty() || broken.any(|other| other == rule))
             }
@@ -95,7 +96,8 @@ impl Player<'_, '_> {
                     && request.rule.is_none_or(decides)
                     && gold.writes.iter().all(|write| write.refusal.is_none())
             }
-        }
+        };
+        is_as_meant.then_some(gold)
     }
 
     /// The request after one of these second wishes, which keeps every rule, and the finds that are put anew.
@@ -114,6 +116,6 @@ impl Player<'_, '_> {
 
     /// Whether it keeps every rule, whichever it was drawn to test.
     pub(super) fn is_allowed(&mut self, request: &Request) -> bool {
-        self.comes_out(&Request { rule: None, ..request.clone() }, None)
+        self.comes_out(&Request { rule: None, ..request.clone() }, None).is_some()
     }
 }

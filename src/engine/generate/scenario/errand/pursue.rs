@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::aim::Drawn;
 use super::gold::{self, Gold};
 use super::record::pending;
 use super::talk::Player;
@@ -17,9 +18,9 @@ use crate::engine::record::{Move, Outcome, Pending, Task};
 type Amendment = (Request, Says);
 
 impl Player<'_, '_> {
-    pub(super) fn pursue(&mut self, mut request: Request) -> Result<Outcome, DeadEnd> {
+    pub(super) fn pursue(&mut self, Drawn { mut request, whole }: Drawn) -> Result<Outcome, DeadEnd> {
         let (pack, errand, first) = (self.pack, self.errand(&request), self.talk.exchanges.len());
-        let (mut whole, mut later) = self.hold_back(&mut request)?;
+        let (mut whole, mut later) = self.hold_back(&mut request, whole)?;
         // Only from here on may the gold stop at what is known, so a request is drawn as one that could be worked out whole.
         request.heard = self.talk.exchanges.iter().map(|exchange| exchange.values.clone()).collect();
         let mut last = self.open(&mut request, &whole)?;
@@ -108,22 +109,26 @@ impl Player<'_, '_> {
     }
 
     /// Takes out of a request what the user says only later. The gold is that of the rest, with nothing withheld.
-    fn hold_back(&mut self, request: &mut Request) -> Result<(Gold, Option<Amendment>), DeadEnd> {
+    fn hold_back(&mut self, request: &mut Request, mut whole: Gold) -> Result<(Gold, Option<Amendment>), DeadEnd> {
         let (pack, errand) = (self.pack, self.errand(request));
         request.is_curious =
             !errand.tells.is_empty() && !errand.does.lines.is_empty() && self.feels_like(Move::Inquire, 0.3);
-        let mut whole = gold::answer(self.session, request).map_err(|fault| DeadEnd::Gold(fault.message))?;
+        if request.is_curious {
+            whole = gold::answer(self.session, request).map_err(|fault| DeadEnd::Gold(fault.message))?;
+        }
         let mut later = None;
         if whole.reply == Reply::Confirm
             && let Some([start, rest]) = request.in_two(pack)
             && self.feels_like(Move::Amend, 0.3)
-            && self.comes_out(&start, None)
+            && let Some(of_start) = self.comes_out(&start, None)
         {
             later = Some(match errand.shrinks && self.random.chance(0.35) {
                 true => (start, Says::Drop(Rc::new(rest))),
-                false => (std::mem::replace(request, start), Says::Add(Rc::new(rest))),
+                false => {
+                    whole = of_start;
+                    (std::mem::replace(request, start), Says::Add(Rc::new(rest)))
+                }
             });
-            whole = gold::answer(self.session, request).map_err(|fault| DeadEnd::Gold(fault.message))?;
         }
         let drawer = Drawer { recipe: self.recipe, world: &self.session.world, split: self.split };
         let withheld = drawer.withheld(self.random, request);

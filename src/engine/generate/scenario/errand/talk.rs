@@ -45,8 +45,6 @@ pub(super) struct Player<'a, 'd> {
     pub talk: Talk,
     /// Why the last draw was of no use, if its code failed.
     pub fault: Option<String>,
-    /// Many attempts have failed, so a request for which this user has no twin may put no rule to the test.
-    pub is_scarce: bool,
 }
 
 /// How far the user has got with what they came for.
@@ -87,7 +85,6 @@ pub fn play_errands(
     session: &mut Executor,
     (random, mut outline): (&mut Random, Random),
     (split, mix): (Split, &Mix),
-    is_scarce: bool,
     fits: impl FnMut(&Talk) -> bool,
 ) -> Result<Talk, DeadEnd> {
     let (pack, [first, last]) = (recipe.pack, recipe.now.unwrap_or(recipe.pack.now));
@@ -101,8 +98,7 @@ pub fn play_errands(
     session.context = context.clone();
     let user = Drawer { recipe, world: &session.world, split }.user(random);
     let talk = Talk { exchanges: Vec::new(), context, tasks: Vec::new() };
-    let mut player =
-        Player { recipe, pack, session, random, split, user, earlier: Vec::new(), now, talk, fault: None, is_scarce };
+    let mut player = Player { recipe, pack, session, random, split, user, earlier: Vec::new(), now, talk, fault: None };
     let wanted = 1 + outline.weighted(REQUESTS.into_iter().enumerate()).unwrap_or(0);
     player.play_into_split(Course { outline, wanted, made: 0, owed: 0.0, verdicts: [false; 2] }, mix, fits)?;
     Ok(player.talk)
@@ -175,28 +171,28 @@ impl<'a> Player<'a, '_> {
             saved.push(self.save(course));
             let forbids = course.outline.chance((share + course.owed * EVENING_OUT).clamp(0.0, 1.0));
             let among = if course.made == 0 { mix.errands.clone() } else { of(false) };
-            let Some(request) = self.draw(&among, forbids) else {
+            let Some(drawn) = self.draw(&among, forbids) else {
                 return Err(self.fault.take().map_or(DeadEnd::Errand, DeadEnd::Gold));
             };
             course.made += 1;
-            if request.rule.is_some() {
+            if drawn.request.rule.is_some() {
                 course.owed += share - f64::from(u8::from(forbids));
                 course.verdicts[usize::from(forbids)] = true;
             }
-            let mut is_refused = self.pursue(request)? == Outcome::Refused;
+            let mut is_refused = self.pursue(drawn)? == Outcome::Refused;
             if is_refused
                 && self.talk.exchanges.len() + 3 <= most
-                && let Some(request) = self.sequel()
+                && let Some(drawn) = self.sequel()
             {
-                is_refused = self.pursue(request)? == Outcome::Refused;
+                is_refused = self.pursue(drawn)? == Outcome::Refused;
             }
             let may_end = self.talk.exchanges.len() + 1 >= fewest && course.made >= course.wanted;
             if is_refused
                 && may_end
                 && self.random.chance(0.25)
-                && let Some(request) = self.draw(&of(true), false)
+                && let Some(drawn) = self.draw(&of(true), false)
             {
-                self.pursue(request)?;
+                self.pursue(drawn)?;
                 break;
             }
         }
