@@ -1,12 +1,13 @@
 //! A turn's request once more, in words that need nothing of what the assistant has said. The live user falls back on them.
 
+use super::user::Setting;
 use super::writer::Writer;
 use crate::base::value::Value;
 use crate::engine::generate::scenario::Want;
 use crate::engine::generate::scenario::acts::{
     AssistantAct, Hint, How, Naming, Need, Pick, PlannedTurn, Reference, Stated, Topic, UserAct, restate,
 };
-use crate::engine::record::{CONFIRMATION, Cue, Move};
+use crate::engine::record::{Cue, Move};
 
 /// What the user has called records so far, and so knows them by.
 pub type Descriptions = Vec<(Value, How)>;
@@ -81,8 +82,9 @@ impl Writer<'_> {
             planned.wants.iter().map(|(tool, arguments, want)| {
                 let mut stated = restate(&pack.tools[*tool], arguments);
                 for stated in &mut stated {
-                    let described = known.iter().rfind(|(value, _)| *value == stated.value);
-                    stated.how = described.map_or(stated.how.clone(), |(_, how)| how.clone());
+                    if let Some((_, how)) = known.iter().rfind(|(value, _)| *value == stated.value) {
+                        stated.how = how.clone();
+                    }
                 }
                 let want = if matches!(want, Want::More) { Want::Result } else { *want };
                 UserAct::Request { need: Need { tool: *tool, stated, link: None }, want }
@@ -139,20 +141,12 @@ impl Writer<'_> {
             | UserAct::Alternative { .. } => whole().collect(),
             _ => return None,
         };
-        let before = PlannedTurn { visit: planned.visit, now: planned.now, ..PlannedTurn::default() };
-        // A turn that waits for an answer has no aside.
-        let alone = PlannedTurn {
-            moves: planned.moves.clone(),
-            user_acts: acts,
-            asks: vec![CONFIRMATION.into()],
-            ..before.clone()
-        };
         // Only a request that gives up a wish has to stand apart from the one that had it.
         let loosens = planned.moves.iter().any(|kind| matches!(kind, Move::Relax | Move::Revert | Move::Revise));
         let requested = if loosens { self.requested.clone() } else { std::mem::take(&mut self.requested) };
-        let said = self.user(&alone, Some(&before));
+        let said = self.speak(planned, &acts, &Setting::again());
         self.requested = requested;
-        said.ok().map(|said| said.text).filter(|text| !text.is_empty())
+        (said.is_ok() && !self.finished.text.is_empty()).then(|| self.finished.text.clone())
     }
 
     /// The next in an order, after a row that is named.
@@ -165,6 +159,6 @@ impl Writer<'_> {
             "best" => w.order(found.tool, *order, true),
         );
         self.is_user = true;
-        self.compose("a request", |w| w.say(name!("turn.next_after"), slots)).ok().map(|done| done.text)
+        self.compose("a request", |w| w.say(name!("turn.next_after"), slots)).ok().map(String::from)
     }
 }

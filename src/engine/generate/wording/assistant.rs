@@ -1,21 +1,20 @@
 //! What the assistant says: the real result, or the question that the gold asks.
 
-use super::finish::finish;
-use super::lexicon::in_words;
+use super::marks;
 use super::phrases::Place;
 use super::requests::{Asked, Number};
 use super::rows::Shown;
-use super::template::Rule;
+use super::template::Span;
 use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{
-    AssistantAct, Found, Hint, Need, PlannedTurn, Question, Reference, UserAct, restate,
+    AssistantAct, Hint, Need, PlannedTurn, Question, Reference, UserAct, restate,
 };
-use crate::engine::pack::{ColumnId, NOT_FOUND, ToolId};
+use crate::engine::pack::{ColumnId, ToolId};
 use crate::engine::record::Move;
 use crate::engine::session::{FIRST_ROWS, ReadCell, Relation, Term};
-use crate::engine::world::{Origin, Refusal, Row, ToolResult, argument};
+use crate::engine::world::Row;
 
 pub struct Response {
     pub text: String,
@@ -23,16 +22,8 @@ pub struct Response {
     pub questions: Vec<Term>,
 }
 
-/// Whether no brackets are within others, and none hold words that stand elsewhere too.
-fn adds_news(draft: &str) -> bool {
-    !draft.contains('(') || {
-        let text = finish(draft, false).text;
-        let mut insides = text.split('(').skip(1).map(|rest| rest.split_once(')'));
-        insides.all(|inside| inside.is_some_and(|(words, _)| text.matches(words).count() == 1))
-    }
-}
-
 fn append(text: &mut String, sentences: &str) {
+    text.reserve(sentences.len() + 1);
     text.extend((!text.is_empty() && !sentences.is_empty() && !text.ends_with('\n')).then_some(' '));
     text.push_str(sentences);
 }
@@ -42,13 +33,16 @@ impl Writer<'_> {
     pub fn assistant(&mut self, planned: &PlannedTurn, said: &str) -> Result<Response> {
         self.is_user = false;
         if self.visit != planned.visit {
-            (self.visit, self.heard) = (planned.visit, String::new());
+            self.visit = planned.visit;
+            self.heard.clear();
         }
         self.heard.push_str(said);
         // A write may have changed any record on file.
         let pack = self.pack;
-        if planned.calls.iter().filter_map(|call| pack.tool(&call.name)).any(|tool| pack.tools[tool].writes()) {
-            self.read_out.retain(|(entity, ..)| pack.goals.entities[*entity].on_offer);
+        let is_on_offer = |(row, _): &(Row, Span)| pack.goals.entities[row.entity()].on_offer;
+        let mut called = planned.calls.iter().filter_map(|call| pack.tool(&call.name));
+        if !self.read_out.iter().all(is_on_offer) && called.any(|tool| pack.tools[tool].writes()) {
+            self.read_out.retain(is_on_offer);
         }
         let all = |w: &mut Self, mut acts: &mut dyn Iterator<Item = &AssistantAct>, cells: &[ReadCell]| {
             Iterator::all(&mut acts, |act| w.assistant_act(planned, act, cells) && w.raw(" "))
@@ -63,8 +57,8 @@ impl Writer<'_> {
                     UserAct::Decline(need) => w.decline(need.as_ref()),
                     UserAct::Withdraw => w.word(name!("assistant.withdraw")),
                     UserAct::Chat { closing } => {
-                        let (said, cues) = (said.to_lowercase(), w.lexicon.rule(name!("list.thanks")));
-                        let is_thanked = cues.is_some_and(|cues| cues.texts().any(|cue| said.contains(cue)));
+                        let said = marks::lower_case(said);
+                        let is_thanked = w.lexicon.lists.thanks.iter().any(|cue| said.contains(cue));
                         let slots = scope!(|w| "thanked" => is_thanked, "accepted" => accepts);
                         w.say(if *closing { name!("assistant.close") } else { name!("assistant.chat") }, slots)
                     }
@@ -76,15 +70,18 @@ impl Writer<'_> {
                     _ => all(w, &mut results, &[]),
                 }
         })?;
-        let preview = self.compose("the assistant's preview", |w| w.attempt(|w| w.preview(planned)) || w.raw(""))?;
-        let (mut text, mut questions) = (told.text, Vec::new());
-        append(&mut text, &preview.text);
+        let (mut text, mut questions) = (told.to_owned(), Vec::with_capacity(planned.questions.len()));
+        if planned.record.is_some() {
+            let preview =
+                self.compose("the assistant's preview", |w| w.attempt(|w| w.preview(planned)) || w.raw(""))?;
+            append(&mut text, preview);
+        }
         for Question { acts, cells, is_untaken } in &planned.questions {
-            let question = self.compose("the assistant's question", |w| all(w, &mut acts.iter(), cells))?.text;
+            let question = self.compose("the assistant's question", |w| all(w, &mut acts.iter(), cells))?;
             if !is_untaken {
-                append(&mut text, &question);
+                append(&mut text, question);
             }
-            questions.push(Term::sentence(&question, cells));
+            questions.push(Term::sentence(question, cells));
         }
         text.truncate(text.trim_end().len());
         self.heard.push_str(&text);
@@ -100,7 +97,7 @@ impl Writer<'_> {
             return false;
         };
         let id = self.pack.entities[row.entity()].key.map(|key| self.world.cell(row, key));
-        let is_unheard = self.read_out.iter().all(|(_, own, _)| Some(own) != id.as_ref());
+        let is_unheard = id.is_none() || self.read_out.iter().all(|(own, _)| self.name_of(own) != id);
         let shown = Shown { tool: *shown_by, arguments: &Vec::new(), row: Some(row) };
         let slots = scope!(|w, key|
             "unheard" => is_unheard,
@@ -136,44 +133,10 @@ impl Writer<'_> {
 
     /// The user's words with "your" for "my".
     fn turned_round(&self, words: &str) -> String {
-        let list = |name| self.lexicon.rule(name).into_iter().flat_map(Rule::texts);
-        let pairs = || list(name!("list.first_person")).zip(list(name!("list.second_person")));
+        let lists = &self.lexicon.lists;
+        let pairs = || lists.first_person.iter().zip(lists.second_person.iter());
         let turned = words.split(' ').map(|word| pairs().find(|(own, _)| *own == word).map_or(word, |pair| pair.1));
         turned.collect::<Vec<_>>().join(" ")
-    }
-
-    /// Several writes that differ only in their record are told once, and the other records named.
-    fn all_alike(&mut self, planned: &PlannedTurn) -> bool {
-        let mut told = Vec::new();
-        for act in &planned.assistant_acts {
-            let AssistantAct::Result { found, .. } = act else { return false };
-            let at = self.pack.goals.tools[found.tool].each.filter(|_| self.pack.tools[found.tool].writes());
-            let Some((at, id)) = at.and_then(|at| Some((at, argument(&found.arguments, at)?))) else { return false };
-            let Some(result) = self.capture(|w| w.done(Shown::of(found, 0), true)) else { return false };
-            told.push((result, self.parameter(found.tool, at).0.kind, id));
-        }
-        let Some(((first, _, own), others)) = told.split_first() else { return false };
-        let slots = scope!(|w|
-            "result" => w.raw(first),
-            "others" => w.join(others, name!("join.and"), |w, (_, kind, id)| w.value(*kind, id)),
-        );
-        let own = own.to_string();
-        others.iter().all(|(result, _, id)| first.contains(&own) && result.replace(&id.to_string(), &own) == *first)
-            && self.say(name!("assistant.all_alike"), slots)
-    }
-
-    /// One result of several calls of one tool. It starts with its record, unless it names that anyway.
-    fn one_of_each(&mut self, planned: &PlannedTurn, found: &Found) -> bool {
-        let Some(result) = self.capture(|w| w.capitalised(|w| w.done(Shown::of(found, 0), true))) else { return false };
-        let id = self.pack.goals.tools[found.tool].each.and_then(|at| Some((at, argument(&found.arguments, at)?)));
-        let id = id.filter(|(_, id)| !result.contains(&id.to_string()));
-        let slots = scope!(|w|
-            "result" => w.raw(&result),
-            "record" => id.is_some_and(|(at, id)| w.capitalised(|w| w.value(w.parameter(found.tool, at).0.kind, id))),
-            "opens" => planned.answers.first().is_some_and(|first| first.key == found.key),
-            "writes" => w.pack.tools[found.tool].writes(),
-        );
-        self.say(name!("assistant.of_each"), slots)
     }
 
     fn assistant_act(&mut self, planned: &PlannedTurn, act: &AssistantAct, cells: &[ReadCell]) -> bool {
@@ -288,65 +251,5 @@ impl Writer<'_> {
             "shopping" => w.is_on_offer(tool),
         );
         self.say(rule, slots)
-    }
-
-    /// Results that stand side by side are put `alike`.
-    fn done(&mut self, shown: Shown, alike: bool) -> bool {
-        let slots = scope!(|w|
-            "row" => !w.lexicon.entities[w.pack.tools[shown.tool].entity].row.is_empty() && w.row(shown, None, &[]),
-            "cells" => shown.row.is_some_and(|row| w.cells(row)),
-            "writes" => w.pack.tools[shown.tool].writes(),
-        );
-        let own = |w: &mut Self| {
-            w.search(&w.lexicon.tools[shown.tool].done, alike.then_some(w.persona.habits), &|w, phrase| {
-                w.fill(phrase, &|w, key| w.shown_slot(shown, key))
-            })
-        };
-        let named = self.capture(|w| !alike && w.with_names(own)).filter(|draft| adds_news(draft));
-        named.is_some_and(|draft| self.raw(&draft)) || own(self) || self.say(name!("assistant.done"), slots)
-    }
-
-    fn refusal(&mut self, shown: Shown, refusal: &Refusal) -> bool {
-        let own = self.lexicon.tools[shown.tool].refusals.iter().find(|(name, _)| *name == refusal.name);
-        let blamed = refusal.parameter.and_then(|at| Some((at, argument(shown.arguments, at)?)));
-        let slots = scope!(|w|
-            "value" => blamed.is_some_and(|(at, value)| w.value(w.parameter(shown.tool, at).0.kind, value)),
-            "writes" => w.pack.tools[shown.tool].writes(),
-            "reason" => w.verbatim(&in_words(&refusal.name)),
-        );
-        own.is_some_and(|(_, rule)| self.expand(rule, &|w, key| w.shown_slot(shown, key)))
-            || self.say(
-                if refusal.name == NOT_FOUND { name!("assistant.not_found") } else { name!("assistant.refused") },
-                slots,
-            )
-    }
-
-    /// Tells of the pairs that a model is shown, which are those of the first row that they are grouped by.
-    fn pairs(&mut self, result: &ToolResult) -> bool {
-        if result.partners.is_empty() {
-            return self.word(name!("assistant.no_pairs"));
-        }
-        let is_swapped = matches!(result.origin, Origin::Paired { group: 1, .. });
-        let label = |w: &mut Self, row: &Row| {
-            let entity = &w.pack.entities[row.entity()];
-            entity.label.is_some_and(|label| w.value(entity.columns[label].kind, &w.world.cell(row, label)))
-        };
-        let pairs = result.rows.iter().zip(&result.partners).map(|(row, partner)| {
-            let [each, other] = if is_swapped { [&partner.row, row] } else { [row, &partner.row] };
-            (each, other, (partner.miles * 10.0).round().max(1.0) / 10.0)
-        });
-        let pairs: Vec<(&Row, &Row, f64)> = pairs.collect();
-        let own: Vec<_> = pairs.iter().take(FIRST_ROWS).take_while(|pair| pair.0 == pairs[0].0).collect();
-        let distant = |w: &mut Self, (_, other, miles): &&(&Row, &Row, f64)| {
-            let slots = scope!(|w| "second" => label(w, other), "miles" => w.verbatim(&format!("{miles:.1}")));
-            w.say(name!("assistant.distant"), slots)
-        };
-        let slots = scope!(|w|
-            "first" => label(w, pairs[0].0),
-            "nearest" => distant(w, &own[0]),
-            "further" => w.join(&own[1..], name!("join.and"), distant),
-            "several" => pairs.iter().any(|pair| pair.0 != pairs[0].0),
-        );
-        self.say(name!("assistant.pairs"), slots)
     }
 }

@@ -13,9 +13,14 @@ use crate::engine::record::{MentionForm, Role};
 /// A date without its year is the nearest such date, so one further off than this needs it.
 const YEARLESS_DAYS: i64 = 170;
 
+fn days_apart(date: NaiveDate, today: NaiveDate) -> i64 {
+    (date.num_days_from_ce() - today.num_days_from_ce()).abs().into()
+}
+
 impl Writer<'_> {
     fn date_slot(&mut self, date: NaiveDate, key: &Key) -> Option<bool> {
-        let (days, day) = ((date - self.today).num_days().abs(), i64::from(date.day()));
+        let (today, day) = (self.today, i64::from(date.day()));
+        let days = || days_apart(date, today);
         let slots = scope!(|w|
             "month" => w.nth(name!("list.months"), date.month0() as usize),
             "short_month" => w.nth(name!("list.short_months"), date.month0() as usize),
@@ -25,13 +30,13 @@ impl Writer<'_> {
             "weekday" => w.nth(name!("list.weekdays"), date.weekday().num_days_from_monday() as usize),
             "year" => w.count(date.year().into()),
             "iso" => w.verbatim(&time::iso_date(date)),
-            "days" => w.count(days),
-            "days_word" => w.number_word(days),
-            "day_count" => w.day_count(days),
-            "weeks" => w.count(days / 7),
-            "weeks_word" => w.number_word(days / 7),
-            "one_week" => days == 7,
-            "far" => w.gives_years || days > YEARLESS_DAYS,
+            "days" => w.count(days()),
+            "days_word" => w.number_word(days()),
+            "day_count" => w.day_count(days()),
+            "weeks" => w.count(days() / 7),
+            "weeks_word" => w.number_word(days() / 7),
+            "one_week" => days() == 7,
+            "far" => w.gives_years || days() > YEARLESS_DAYS,
             "pointing" => w.is_muted,
             // No month has this number, so digits alone cannot be misread.
             "late" => day > 12,
@@ -47,7 +52,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn spelled_date(&mut self, date: NaiveDate) -> bool {
-        self.has_needed_year |= (date - self.today).num_days().abs() > YEARLESS_DAYS;
+        self.has_needed_year |= days_apart(date, self.today) > YEARLESS_DAYS;
         // Nobody moves "the May 8 one" to "the 14th of next month".
         self.spelled_dates |= self.is_muted;
         self.habitually(name!("date.absolute"), &|w, key| w.date_slot(date, key))
@@ -69,7 +74,10 @@ impl Writer<'_> {
 
     /// A way to name a date that suits the recipe and the rest of the turn.
     fn day_phrase(&mut self, parameter: &Parameter, date: NaiveDate, on: bool) -> (DayPhrase, &'static str) {
-        let (today, spelled) = (self.today, !self.is_user || self.in_topic || self.spelled_dates);
+        let (today, (absolute, absolute_name, _)) = (self.today, DAY_PHRASES[0]);
+        if !self.is_user || self.in_topic || self.spelled_dates {
+            return (absolute, absolute_name);
+        }
         // Nobody stays "from 3 days from now" or "until 9 days from now".
         let suits = |phrase: DayPhrase| {
             on && parameter.after.is_none() || !matches!(phrase, DayPhrase::InDays | DayPhrase::InWeeks)
@@ -77,7 +85,7 @@ impl Writer<'_> {
         let open = DAY_PHRASES
             .iter()
             .zip(&self.recipe.day_weights)
-            .filter(|((phrase, ..), _)| !spelled && phrase.names(date, today) && suits(*phrase));
+            .filter(|((phrase, ..), _)| suits(*phrase) && phrase.names(date, today));
         // The date was drawn to suit a phrase, so one that fits is seldom passed over.
         let open = open.map(|(day, weight)| (day, if day.0 == DayPhrase::Absolute { weight / 12.0 } else { *weight }));
         let (phrase, name, _) = self.random.weighted(open).unwrap_or(&DAY_PHRASES[0]);
@@ -87,10 +95,9 @@ impl Writer<'_> {
     /// With `on`, the phrase comes with its preposition, if it takes one.
     fn with_preposition(&mut self, table: Name, phrase: &str, on: bool, write: &dyn Fn(&mut Self) -> bool) -> bool {
         let slots = scope!(|w| "value" => write(w));
-        if on && self.lexicon.rule(table.and(phrase)).is_some() {
-            self.say(table.and(phrase), slots)
-        } else {
-            write(self)
+        match on.then(|| self.lexicon.rule(table.and(phrase))).flatten() {
+            Some(rule) => self.expand(rule, slots),
+            None => write(self),
         }
     }
 

@@ -1,14 +1,15 @@
 //! The user's words in an errand, which the pack's own phrases make up, and the turn that holds them.
 
 use super::errand_phrases::{ErrandPhrases, FindPhrases, WITH_COMMAS};
-use super::template::{Key, Rule};
+use super::template::{Key, Name, Rule};
+use super::values::is_written;
 use super::writer::{Said, Scope, Writer};
 use crate::base::error::Result;
 use crate::base::random::Draw;
-use crate::base::value::Value;
+use crate::base::value::{Text, Value};
 use crate::engine::generate::scenario::errand::{Exchange, Reply, Request, Says, move_of};
-use crate::engine::pack::{FindId, KindId};
-use crate::engine::record::{Mention, MentionForm, Move, Role, Turn};
+use crate::engine::pack::{Column, FindId, KindId};
+use crate::engine::record::{MentionForm, Move, Role, Turn};
 
 /// Why a user puts a find in a sentence of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,20 +26,13 @@ impl<'a> Writer<'a> {
         self.mentions.clear();
         let earlier_frames = self.frames.len();
         let name = &self.pack.errands.all[exchange.request.errand].name;
-        let mut said = self.compose(&format!("the user of the errand `{name}`"), |w| {
+        self.compose(format_args!("the user of the errand `{name}`"), |w| {
             let Some(speech) = w.capture(|w| w.speech(exchange, before)) else { return false };
-            w.say(name!("turn.whole"), scope!(|w| "speech" => w.raw(&speech), "first" => before.is_none()))
+            w.say(name!("turn.whole"), scope!(|w| "speech" => w.put_back(speech), "first" => before.is_none()))
         })?;
-        if self.random.chance(self.recipe.settings.typos) {
-            said.mistype(&mut self.random);
-        }
-        let mentions = said.spans.into_iter().filter_map(|(number, span)| {
-            Some(Mention { text: said.text.get(span)?.into(), ..self.mentions.get(number)?.clone() })
-        });
-        turn.mentions = mentions.collect();
-        turn.frames =
-            self.frames[earlier_frames..].iter().copied().filter(|_| self.recipe.holdouts.wording).cloned().collect();
-        (turn.user, self.is_user) = (said.text, false);
+        self.mistype_at_times();
+        let said = self.utterance(earlier_frames);
+        (turn.user, turn.mentions, turn.frames, self.is_user) = (said.text, said.mentions, said.frames, false);
         self.errand_answer(exchange, turn)
     }
 
@@ -53,7 +47,7 @@ impl<'a> Writer<'a> {
                 .iter()
                 .all(|phrases| w.expand(&phrases.summary, &|_, _| None) && w.raw(" "))
         });
-        Ok(summary?.text)
+        Ok(summary?.into())
     }
 
     pub(super) fn phrases_of(&self, request: &Request) -> &'a ErrandPhrases {
@@ -198,15 +192,13 @@ impl<'a> Writer<'a> {
     /// A value that the user states in the way of this find, or else another find.
     fn said_slot(&mut self, request: &Request, find: FindId, key: &Key) -> Option<bool> {
         let (way, put) = (request.way(self.pack, find)?, request.put[find].as_ref()?);
-        let name = key.text.trim_end_matches(WITH_COMMAS);
+        let name = key.text.strip_suffix(WITH_COMMAS).unwrap_or(&key.text);
         let Some(place) = way.says.iter().position(|said| said.name == name) else {
             return self.put_slot(request, key);
         };
         let (said, value, start) = (&way.says[place], &put.values[place], self.draft.len());
         if key.is_tag {
-            return Some(
-                key.equals.as_ref().map_or(value.items().len() > 1, |wanted| value.to_string() == wanted.as_str()),
-            );
+            return Some(key.equals.as_ref().map_or(value.items().len() > 1, |wanted| is_written(value, wanted)));
         }
         let form = value.as_str().is_none().then_some(MentionForm::Implied);
         Some(self.stated(said.kind, value, key) && self.mention(start, &said.name, value, Role::Used, form))
@@ -222,9 +214,14 @@ impl<'a> Writer<'a> {
 
     /// A find, as the user puts it. As a tag it holds where they say it, or put it in the way that is named.
     fn put_slot(&mut self, request: &Request, key: &Key) -> Option<bool> {
-        let Some(find) = self.pack.errands.finds.position(|find| find.name == key.text) else {
-            let stating = request.stating(self.pack, key.text.trim_end_matches(WITH_COMMAS));
-            return self.request_tag(request, key).or_else(|| self.said_slot(request, stating?, key));
+        let names = &self.lexicon.errand_names;
+        let Some(find) = names.found.get(&key.name).and_then(|(place, _)| self.pack.errands.finds.keys().nth(*place))
+        else {
+            let name = key.text.strip_suffix(WITH_COMMAS).unwrap_or(&key.text);
+            return self.request_tag(request, key).or_else(|| {
+                let name = Some(name).filter(|name| names.stated.contains(&Name::of(name)))?;
+                self.said_slot(request, request.stating(self.pack, name)?, key)
+            });
         };
         let Some((put, way)) =
             request.put[find].as_ref().zip(request.way(self.pack, find)).filter(|_| !request.withheld.contains(&find))
@@ -238,18 +235,23 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// The value of this name, if the user has stated one.
+    pub(super) fn said_value<'r>(&self, request: &'r Request, name: &str) -> Option<(&'a Column, &'r Value)> {
+        self.lexicon.errand_names.stated.contains(&Name::of(name)).then(|| request.said(self.pack, name))?
+    }
+
     /// The tags that the phrases of both speakers have.
     pub(super) fn request_tag(&self, request: &Request, key: &Key) -> Option<bool> {
         let errands = &self.pack.errands;
         Some(match (key.text.as_str(), key.equals.as_deref()) {
             ("errand", Some(name)) => errands.all[request.errand].name == name,
-            ("many", Some(name)) => request.said(self.pack, name).is_some_and(|(_, value)| value.items().len() > 1),
+            ("many", Some(name)) => self.said_value(request, name).is_some_and(|(_, value)| value.items().len() > 1),
             ("unsaid", Some(name)) => request.withheld.iter().any(|find| errands.finds[*find].name == name),
             ("breaks", name @ Some(_)) => self.is_user && request.truth.breaks() == name,
             ("several", None) if key.is_tag => request.is_part,
             ("turned", None) if key.is_tag => request.has_turned,
             // A tag cannot start as the name of a value that only words use does.
-            (name, Some(wanted)) => request.said(self.pack, &format!("_{name}"))?.1.to_string() == wanted,
+            (name, Some(wanted)) => is_written(self.said_value(request, &(Text::const_new("_") + name))?.1, wanted),
             _ => return None,
         })
     }

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use super::errand_phrases::{IN_LINES, WITH_COMMAS};
-use super::template::{Key, Rule};
+use super::errand_phrases::{IN_LINES, stem};
+use super::template::{Key, Name, Rule, Span};
+use super::values::is_written;
 use super::writer::{Scope, Writer};
 use crate::base::error::Result;
 use crate::base::value::{Value, python};
@@ -23,29 +24,30 @@ enum Sight {
 
 impl<'a> Writer<'a> {
     pub(super) fn errand_answer(&mut self, exchange: &Exchange, mut turn: Turn) -> Result<Turn> {
-        let what = format!("the assistant in the errand `{}`", self.pack.errands.all[exchange.request.errand].name);
-        turn.assistant = self.compose(&what, |w| w.errand_reply(exchange, exchange.reply, Sight::Sees))?.text;
-        turn.assistant.truncate(turn.assistant.trim_end().len());
+        let name = &self.pack.errands.all[exchange.request.errand].name;
+        let what = format_args!("the assistant in the errand `{name}`");
+        turn.assistant =
+            self.compose(what, |w| w.errand_reply(exchange, exchange.reply, Sight::Sees))?.trim_end().into();
         if turn.plan.contains(QUESTION) {
             // Where a check fails, the question is in a branch that is not taken.
-            let question = self.compose(&what, |w| w.errand_reply(exchange, exchange.innermost, Sight::Code))?.text;
+            let question = self.compose(what, |w| w.errand_reply(exchange, exchange.innermost, Sight::Code))?;
             let prefix = if question.contains('{') { "f" } else { "" };
-            let call = format!("seek_information({prefix}{})", python::repr(&question.as_str().into()));
+            let call = format!("seek_information({prefix}{})", python::repr(&question.into()));
             turn.plan = turn.plan.replace(QUESTION, &call);
         }
         let steps = turn.calls.last().map_or(0, |call| call.step as usize);
         for step in 0..=steps {
-            let thought = self.compose(&what, |w| {
+            let thought = self.compose(what, |w| {
                 (step > 0 || w.reading_of(exchange))
                     && match step < steps {
                         true => w.step_purpose(exchange, step),
                         false => w.conclusion(exchange, exchange.reply, Sight::Sees),
                     }
             });
-            turn.thoughts.push(thought?.text);
+            turn.thoughts.push(thought?.into());
         }
-        let whole = self.compose(&what, |w| w.reading_of(exchange) && w.course_of_code(exchange));
-        Ok(Turn { think: whole?.text, ..turn })
+        let whole = self.compose(what, |w| w.reading_of(exchange) && w.course_of_code(exchange));
+        Ok(Turn { think: whole?.into(), ..turn })
     }
 
     /// What the code will do, in its own order.
@@ -72,12 +74,12 @@ impl<'a> Writer<'a> {
 
     /// A find or a note as the assistant has worked it out, or else a value as the user has stated it.
     fn found_slot(&mut self, exchange: &Exchange, key: &Key, sight: Sight) -> Option<bool> {
-        let (pack, request) = (self.pack, &exchange.request);
+        let (pack, request, names) = (self.pack, &exchange.request, &self.lexicon.errand_names);
         let found = |name: &str| {
-            let (place, (_, kind)) = pack.errands.slots().enumerate().find(|(_, (own, _))| *own == name)?;
+            let (place, kind) = *names.found.get(&Name::of(name))?;
             Some((place, kind, &exchange.values[place]))
         };
-        let name = key.text.trim_end_matches(IN_LINES).trim_end_matches(WITH_COMMAS);
+        let name = stem(&key.text);
         match (name, &key.equals) {
             ("code", _) => return Some(sight == Sight::Code),
             ("sees", _) => return Some(sight == Sight::Sees),
@@ -96,10 +98,13 @@ impl<'a> Writer<'a> {
             }
             _ => {}
         }
-        let said = request.said(pack, name).filter(|_| sight != Sight::Code).map(|(said, value)| (said.kind, value));
+        let said = |w: &Self| {
+            let (said, value) = (sight != Sight::Code).then(|| w.said_value(request, name))??;
+            Some((said.kind, value))
+        };
         let Some((place, kind, value)) = found(name) else {
-            let told = said.map(|(kind, value)| match &key.equals {
-                Some(wanted) => value.to_string() == wanted.as_str(),
+            let told = said(self).map(|(kind, value)| match &key.equals {
+                Some(wanted) => is_written(value, wanted),
                 None => self.stated(kind, value, key),
             });
             return told.or_else(|| self.request_tag(request, key));
@@ -108,11 +113,11 @@ impl<'a> Writer<'a> {
         let way = find.filter(|find| !request.withheld.contains(find)).and_then(|find| request.way(pack, find));
         Some(match (&key.equals, sight) {
             (Some(wanted), _) if way.is_some_and(|way| way.name == wanted) => true,
-            (Some(wanted), _) => sight == Sight::Sees && value.to_string() == wanted.as_str(),
+            (Some(wanted), _) => sight == Sight::Sees && is_written(value, wanted),
             (None, _) if key.is_tag => sight == Sight::Sees && value.is_true(),
             (None, Sight::Code) => find.is_some() && !value.is_null() && self.variable(kind, name),
             (None, _) if sight == Sight::Blind || value.is_null() => {
-                said.is_some_and(|(kind, value)| self.stated(kind, value, key))
+                said(self).is_some_and(|(kind, value)| self.stated(kind, value, key))
             }
             (None, _) if key.text.ends_with(IN_LINES) => self.in_lines(kind, value),
             (None, _) => self.stated(kind, value, key),
@@ -230,13 +235,13 @@ impl<'a> Writer<'a> {
             let slots: Scope = &|w, key| w.found_slot(exchange, key, Sight::Blind);
             w.capture(|w| w.expand(&w.lexicon.policy[*rule].condition, slots))
         };
-        let clauses: Vec<String> = rules.iter().filter_map(|rule| clause(self, rule)).collect();
+        let clauses: Vec<Span> = rules.iter().filter_map(|rule| clause(self, rule)).collect();
         let is_worded = |rule: &RuleId| !self.lexicon.policy[*rule].condition.is_empty();
         if clauses.is_empty() && (rules.is_empty() || rules.iter().any(is_worded)) {
             return false;
         }
         let slots: Scope =
-            scope!(|w| "conditions" => w.join(&clauses, name!("join.conditions"), |w, clause| w.raw(clause)));
+            scope!(|w| "conditions" => w.join(&clauses, name!("join.conditions"), |w, clause| w.put_back(*clause)));
         (are_first && self.say(name!("think.checks_first"), slots) || self.say(name!("think.checks"), slots))
             && self.raw(" ")
     }

@@ -1,12 +1,15 @@
 //! A pack's phrases for its rules, finds and errands, compiled.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::lexicon::Compiler;
-use super::template::Rule;
+use super::template::{Name, Rule};
 use crate::base::error::Result;
 use crate::engine::pack::words::{ErrandWords, FindWords, WayWords, Words};
-use crate::engine::pack::{ErrandId, FindId, Pack, RuleId};
+use crate::engine::pack::{ErrandId, FindId, KindId, Pack, RuleId};
 
 pub(super) struct RulePhrases {
+    pub sentence: String,
     pub refusal: Rule,
     pub claims: Rule,
     pub offer: Rule,
@@ -48,24 +51,57 @@ pub(super) const IN_LINES: &str = ".lines";
 /// After the name of a list, it has no "and" written before the last item.
 pub(super) const WITH_COMMAS: &str = ".commas";
 
-/// Whether it names a find, a note, or a value that users state.
-fn is_find(pack: &Pack, slot: &str) -> bool {
-    let mut said = pack.errands.finds.iter().flat_map(|find| &find.ways).flat_map(|way| &way.says);
-    pack.errands.slots().any(|(name, _)| name == slot.trim_end_matches(IN_LINES).trim_end_matches(WITH_COMMAS))
-        || said.any(|said| said.name == slot.trim_end_matches(WITH_COMMAS))
+/// A slot's name without what says how its list is written.
+pub(super) fn stem(slot: &str) -> &str {
+    let slot = slot.strip_suffix(IN_LINES).unwrap_or(slot);
+    slot.strip_suffix(WITH_COMMAS).unwrap_or(slot)
 }
 
-/// The reason for a call can name its tool too.
-fn is_in_why(pack: &Pack, slot: &str) -> bool {
-    slot == "tool" || is_find(pack, slot)
+/// The slots of the phrases for errands.
+pub(super) struct ErrandNames {
+    /// The finds and then the notes, each with its place and kind.
+    pub found: FxHashMap<Name, (usize, KindId)>,
+    /// The values that users state.
+    pub stated: FxHashSet<Name>,
 }
 
-pub(super) fn rule_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at: RuleId) -> Result<RulePhrases> {
+impl ErrandNames {
+    pub fn new(pack: &Pack) -> Self {
+        let mut found = FxHashMap::default();
+        for (place, (name, kind)) in pack.errands.slots().enumerate() {
+            found.entry(Name::of(name)).or_insert((place, kind));
+        }
+        let stated = pack.errands.finds.iter().flat_map(|find| &find.ways).flat_map(|way| &way.says);
+        Self { found, stated: stated.map(|said| Name::of(&said.name)).collect() }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Name> {
+        self.found.keys().chain(&self.stated).copied()
+    }
+
+    fn has(&self, slot: &str) -> bool {
+        let name = Name::of(stem(slot));
+        self.found.contains_key(&name) || !slot.ends_with(IN_LINES) && self.stated.contains(&name)
+    }
+
+    /// The reason for a call can name its tool too.
+    fn has_in_why(&self, slot: &str) -> bool {
+        slot == "tool" || self.has(slot)
+    }
+}
+
+pub(super) fn rule_phrases(
+    pack: &Pack,
+    words: &Words,
+    (compiler, names): (&Compiler, &ErrandNames),
+    at: RuleId,
+) -> Result<RulePhrases> {
     let rule = &pack.policy.rules[at];
     let (name, written) = (rule.name.as_str(), &words.policy[rule.name.as_str()]);
     let has_slot =
-        |slot: &str| is_find(pack, slot) || rule.tools.iter().any(|own| pack.tools[own.tool].parameter(slot).is_some());
+        |slot: &str| names.has(slot) || rule.tools.iter().any(|own| pack.tools[own.tool].parameter(slot).is_some());
     Ok(RulePhrases {
+        sentence: written.sentence.trim().to_owned(),
         refusal: compiler.rule(&written.refusal, &["policy", name, "refusal"], &has_slot)?,
         claims: compiler.rule(&written.claims, &["policy", name, "claims"], &|_| false)?,
         offer: compiler.rule(&written.offer, &["policy", name, "offer"], &has_slot)?,
@@ -74,38 +110,47 @@ pub(super) fn rule_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at: 
     })
 }
 
-pub(super) fn find_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at: FindId) -> Result<FindPhrases> {
+pub(super) fn find_phrases(
+    pack: &Pack,
+    words: &Words,
+    (compiler, names): (&Compiler, &ErrandNames),
+    at: FindId,
+) -> Result<FindPhrases> {
     let (find, unwritten, no_way) = (&pack.errands.finds[at], FindWords::default(), WayWords::default());
     let (name, written) = (find.name.as_str(), words.find.get(find.name.as_str()).unwrap_or(&unwritten));
     let mut ways = Vec::new();
     for way in &find.ways {
         let own = written.way.get(way.name.as_str()).unwrap_or(&no_way);
-        let has_slot = |slot: &str| slot == "value" || is_find(pack, slot);
+        let has_slot = |slot: &str| slot == "value" || names.has(slot);
         let rule = |phrases: &[String], key: &str| {
             compiler.rule(phrases, &["find", name, "way", way.name.as_str(), key], &has_slot)
         };
         ways.push(WayPhrases { say: rule(&own.say, "say")?, alone: rule(&own.alone, "alone")? });
     }
     let rule = |phrases: &[String], key: &str| {
-        compiler.rule(phrases, &["find", name, key], &|slot| slot == "value" || is_find(pack, slot))
+        compiler.rule(phrases, &["find", name, key], &|slot| slot == "value" || names.has(slot))
     };
     Ok(FindPhrases {
         alone: rule(&written.alone, "alone")?,
         ask: rule(&written.ask, "ask")?,
         question: rule(&written.question, "question")?,
         tell: rule(&written.tell, "tell")?,
-        why: compiler.rule(&written.why, &["find", name, "why"], &|slot| is_in_why(pack, slot))?,
+        why: compiler.rule(&written.why, &["find", name, "why"], &|slot| names.has_in_why(slot))?,
         lacks: rule(&written.lacks, "lacks")?,
         wants: rule(&written.wants, "wants")?,
         ways,
     })
 }
 
-pub(super) fn errand_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at: ErrandId) -> Result<ErrandPhrases> {
+pub(super) fn errand_phrases(
+    pack: &Pack,
+    words: &Words,
+    (compiler, names): (&Compiler, &ErrandNames),
+    at: ErrandId,
+) -> Result<ErrandPhrases> {
     let (name, unwritten) = (pack.errands.all[at].name.as_str(), ErrandWords::default());
     let written = words.errand.get(name).unwrap_or(&unwritten);
-    let rule =
-        |phrases: &[String], key: &str| compiler.rule(phrases, &["errand", name, key], &|slot| is_find(pack, slot));
+    let rule = |phrases: &[String], key: &str| compiler.rule(phrases, &["errand", name, key], &|slot| names.has(slot));
     Ok(ErrandPhrases {
         summary: rule(&written.summary, "summary")?,
         verbs: rule(&written.r#do, "do")?,
@@ -113,7 +158,7 @@ pub(super) fn errand_phrases(pack: &Pack, words: &Words, compiler: &Compiler, at
         add: rule(&written.add, "add")?,
         drop: rule(&written.drop, "drop")?,
         wants: rule(&written.wants, "wants")?,
-        why: compiler.rule(&written.why, &["errand", name, "why"], &|slot| is_in_why(pack, slot))?,
+        why: compiler.rule(&written.why, &["errand", name, "why"], &|slot| names.has_in_why(slot))?,
         confirm: rule(&written.confirm, "confirm")?,
         done: rule(&written.done, "done")?,
         think: rule(&written.think, "think")?,

@@ -1,8 +1,10 @@
 //! One column of a row in words: asked about, told, or held against a limit.
 
-use super::lexicon::{FactPhrases, in_words};
+use super::entity_phrases::FactPhrases;
+use super::lexicon::in_words;
 use super::requests::Number;
 use super::template::{Key, Rule};
+use super::values::with_wire;
 use super::writer::{Scope, Writer};
 use crate::base::random::Draw;
 use crate::base::value::Value;
@@ -40,7 +42,7 @@ impl<'a> Writer<'a> {
             "name" => !is_flag && w.column_name(tool, column),
             "thing" => w.own_fact(tool, column, |fact| &fact.thing, &|_, _| None),
             "value" => match &key.equals {
-                Some(wanted) => value.to_string().eq_ignore_ascii_case(wanted),
+                Some(wanted) => with_wire(value, |wire| wire.eq_ignore_ascii_case(wanted)),
                 None => w.value(kind, value),
             },
             "noun" => w.noun(tool, Number::Singular),

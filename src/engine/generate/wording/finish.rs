@@ -20,59 +20,100 @@ pub struct Finished {
     unstarted: usize,
 }
 
-/// With `lower_case`, sentences start without a capital, as some people type.
-pub fn finish(draft: &str, lower_case: bool) -> Finished {
-    let mut done = Finished { text: String::with_capacity(draft.len()), lower_case, ..Finished::default() };
-    let (mut chars, mut one) = (draft.chars(), false);
-    while let Some(c) = chars.next() {
-        match c {
-            'a'..='z' => {
-                done.letter(c);
-                let (words, rest) = chars.as_str().split_at(plain_words(chars.as_str().as_bytes()));
-                done.text.push_str(words);
-                chars = rest.chars();
-            }
-            ' ' => done.spaced = true,
-            '\n' => (done.spaced, done.stopped, _) = (true, true, done.text.push(c)),
-            ',' | ';' | ':' | ')' => done.punctuate(c),
-            STOP => {
-                chars.next().into_iter().for_each(|stop| done.punctuate(stop));
-                done.stopped = true;
-            }
-            VERBATIM => {
-                let (text, rest) = chars.as_str().split_once(VERBATIM).unwrap_or((chars.as_str(), ""));
-                done.begin_word();
-                done.text.push_str(text);
-                chars = rest.chars();
-            }
-            OPEN => done.open(chars.next().and_then(marks::number).unwrap_or(usize::MAX)),
-            CLOSE => done.close(),
-            ONE | MANY => one = c == ONE,
-            PLURAL => done.text.extend((!one).then_some('s')),
-            ARTICLE => marks::article(chars.as_str()).chars().for_each(|c| done.letter(c)),
-            _ if marks::is_mark(c) => done.text.push_str(marks::particle(c, &done.text)),
-            'I' if lower_case && done.spaced && chars.as_str().starts_with([' ', '\'']) => done.letter('i'),
-            'A'..='Z' if chars.as_str().starts_with(|next: char| next.is_ascii_uppercase()) => {
-                done.begin_word();
-                done.text.push(c);
-            }
-            _ => done.letter(c),
-        }
-    }
-    done
+/// A draft's text, as the assistant would say it.
+pub fn finish(draft: &str) -> String {
+    let mut done = Finished::default();
+    done.start_over(draft, false);
+    done.text
 }
 
-/// How many bytes at the start are lower-case letters and the single spaces before them, which need no tidying.
-fn plain_words(bytes: &[u8]) -> usize {
-    let is_plain = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_lowercase);
-    (0..bytes.len()).find(|&at| !(is_plain(at) || bytes[at] == b' ' && is_plain(at + 1))).unwrap_or(bytes.len())
-}
+/// Kinds of bytes, as bits.
+const MARK: u8 = 1;
+const SPACE: u8 = 2;
+const PUNCTUATION: u8 = 4;
+const PRONOUN: u8 = 8;
+
+/// For each byte, its own kind, and the kinds that need tidying after it.
+const BYTES: [(u8, u8); 256] = {
+    let mut bytes = [(0, MARK); 256];
+    bytes[marks::FIRST_BYTE as usize] = (MARK, MARK);
+    bytes[b'\n' as usize] = (MARK, MARK | SPACE);
+    bytes[b' ' as usize] = (SPACE, MARK | SPACE | PUNCTUATION | PRONOUN);
+    bytes[b'(' as usize] = (0, MARK | SPACE);
+    bytes[b',' as usize] = (PUNCTUATION, MARK | PUNCTUATION);
+    bytes[b';' as usize] = (PUNCTUATION, MARK);
+    bytes[b':' as usize] = (PUNCTUATION, MARK);
+    bytes[b')' as usize] = (PUNCTUATION, MARK);
+    bytes[b'I' as usize] = (PRONOUN, MARK);
+    bytes
+};
 
 impl Finished {
+    /// Finishes a draft in place of the last one. With `lower_case`, sentences start without a capital, as some people
+    /// type.
+    pub fn start_over(&mut self, draft: &str, lower_case: bool) {
+        self.text.clear();
+        self.text.reserve(draft.len());
+        self.spans.clear();
+        self.open.clear();
+        (self.spaced, self.stopped, self.lower_case, self.unstarted) = (false, false, lower_case, 0);
+        let (mut chars, mut one) = (draft.chars(), false);
+        while let Some(c) = chars.next() {
+            match c {
+                ' ' => self.spaced = true,
+                '\n' => (self.spaced, self.stopped, _) = (true, true, self.text.push(c)),
+                ',' | ';' | ':' | ')' => self.punctuate(c),
+                STOP => {
+                    chars.next().into_iter().for_each(|stop| self.punctuate(stop));
+                    self.stopped = true;
+                }
+                VERBATIM => {
+                    let rest = chars.as_str();
+                    let (text, rest) = rest.split_at(marks::places(rest, VERBATIM).next().unwrap_or(rest.len()));
+                    self.begin_word();
+                    self.text.push_str(text);
+                    chars = rest.chars();
+                    chars.next();
+                }
+                OPEN => self.open(chars.next().and_then(marks::number).unwrap_or(usize::MAX)),
+                CLOSE => self.close(),
+                ONE | MANY => one = c == ONE,
+                PLURAL => self.text.extend((!one).then_some('s')),
+                ARTICLE => marks::article(chars.as_str()).chars().for_each(|c| self.letter(c)),
+                _ if marks::is_mark(c) => self.text.push_str(marks::particle(c, &self.text)),
+                'I' if lower_case && self.spaced && chars.as_str().starts_with([' ', '\'']) => self.letter('i'),
+                'A'..='Z' if lower_case && chars.as_str().starts_with(|next: char| next.is_ascii_uppercase()) => {
+                    self.begin_word();
+                    self.text.push(c);
+                }
+                _ => self.letter(c),
+            }
+            if !self.spaced && !self.stopped && self.unstarted == 0 {
+                chars = self.copy_tidy(chars.as_str()).chars();
+            }
+        }
+    }
+
+    /// Within a sentence, copies as much as needs no tidying, and returns the rest.
+    fn copy_tidy<'d>(&mut self, draft: &'d str) -> &'d str {
+        let Some(last) = self.text.bytes().next_back() else { return draft };
+        let (heeded, mut untidy) = (if self.lower_case { !0 } else { !PRONOUN }, BYTES[usize::from(last)].1);
+        let end = draft.bytes().position(|byte| {
+            let (kind, untidy_next) = BYTES[usize::from(byte)];
+            kind & heeded & std::mem::replace(&mut untidy, untidy_next) != 0
+        });
+        let (tidy, rest) = draft.split_at(end.unwrap_or(draft.len()));
+        if !tidy.is_empty() {
+            self.spaced = tidy.ends_with(' ');
+            self.text.push_str(&tidy[..tidy.len() - usize::from(self.spaced)]);
+        }
+        rest
+    }
+
     /// Writes the space that is due, and says whether a sentence starts here.
     fn begin_word(&mut self) -> bool {
         let starts = self.text.is_empty() || self.stopped && self.spaced;
-        if self.spaced && !self.text.is_empty() && !self.text.ends_with(['(', '\n']) {
+        if self.spaced && !matches!(self.text.as_bytes().last(), None | Some(b'(' | b'\n')) {
             self.text.push(' ');
         }
         let first = self.spans.len() - std::mem::take(&mut self.unstarted);
@@ -82,7 +123,8 @@ impl Finished {
     }
 
     fn letter(&mut self, c: char) {
-        match (self.begin_word(), self.lower_case) {
+        match (self.begin_word() && !marks::is_hangul(c), self.lower_case) {
+            (true, false) if c.is_ascii() => self.text.push(c.to_ascii_uppercase()),
             (true, false) => self.text.extend(c.to_uppercase()),
             (true, true) => self.text.extend(c.to_lowercase()),
             (false, _) => self.text.push(c),
@@ -91,8 +133,8 @@ impl Finished {
 
     /// Of two marks that meet, the stronger stays.
     fn punctuate(&mut self, c: char) {
-        let in_mention = self.spans.iter().any(|(_, span)| span.end == self.text.len());
-        if c != ')' && !in_mention && self.text.ends_with(',') {
+        let in_mention = || self.spans.iter().any(|(_, span)| span.end == self.text.len());
+        if c != ')' && self.text.ends_with(',') && !in_mention() {
             self.text.pop();
         }
         let is_spare = c != ')' && (self.text.is_empty() || self.stopped) || c == '.' && self.text.ends_with('.');
@@ -141,20 +183,20 @@ mod tests {
     use super::*;
 
     fn finished(template: &str) -> String {
-        finish(&marks::mark_agreement(template).replace('.', &format!("{STOP}.")), false).text
+        finish(&marks::mark_agreement(template).replace('.', &format!("{STOP}.")))
     }
 
     #[test]
     fn spaces_are_tidied_and_sentences_start_with_a_capital() {
         assert_eq!(finished(" , hi .  find  flights , , please ,. "), "Hi. Find flights, please.");
+        assert_eq!(finished("one ( two ) ,; three \n four "), "One (two); three\nFour");
     }
 
     #[test]
     fn someone_who_types_in_lower_case_leaves_acronyms_whole() {
-        assert_eq!(
-            finish(&format!("OK, I see{STOP}. MRI next{STOP}. Thanks"), true).text,
-            "OK, i see. MRI next. thanks"
-        );
+        let mut done = Finished::default();
+        done.start_over(&format!("OK, I see{STOP}. MRI next{STOP}. Thanks"), true);
+        assert_eq!(done.text, "OK, i see. MRI next. thanks");
     }
 
     #[test]
@@ -174,7 +216,8 @@ mod tests {
     #[test]
     fn a_value_is_never_tidied_or_capitalised() {
         let draft = format!("{OPEN}{} {VERBATIM}a , b{VERBATIM}{CLOSE} is it", marks::of_number(3));
-        let done = finish(&draft, false);
+        let mut done = Finished::default();
+        done.start_over(&draft, false);
         assert_eq!((done.text.as_str(), done.spans), ("a , b is it", vec![(3, 0..5)]));
     }
 }

@@ -22,6 +22,6 @@ impl Writer<'_> {
             w.say(name!("assistant.goal"), scope!(|w| "do" => w.attempt(|w| w.apart(|w| w.verb_phrase(asked, true))) || w.noun(task.tool, Number::Plural))) && w.raw(" ")
         };
         let named = &aims[aims.len().saturating_sub(NAMED_TASKS)..];
-        Ok(self.compose("the goal", |w| named.iter().all(|task| aim(w, task)))?.text)
+        Ok(self.compose("the goal", |w| named.iter().all(|task| aim(w, task)))?.into())
     }
 }

@@ -1,11 +1,19 @@
 //! A locale's grammar and a pack's words, compiled, with every name turned into an index.
 
-use compact_str::format_compact;
-use rustc_hash::FxHashMap;
-use typed_index_collections::{TiSlice, TiVec};
+use std::cell::RefCell;
 
-use super::errand_phrases::{ErrandPhrases, FindPhrases, RulePhrases, errand_phrases, find_phrases, rule_phrases};
-use super::template::{Alternative, Name, Rule};
+use rustc_hash::{FxHashMap, FxHashSet};
+use typed_index_collections::TiVec;
+
+use super::entity_phrases::{EntityPhrases, KindPhrases, entity, kind};
+use super::errand_phrases::{
+    ErrandNames, ErrandPhrases, FindPhrases, RulePhrases, errand_phrases, find_phrases, rule_phrases,
+};
+use super::lists::Lists;
+use super::names::{Names, names};
+use super::parse::Parser;
+use super::template::{Key, Name, Node, Rule, Templates};
+use super::tool_phrases::{LinkPhrases, ToolPhrases, link, rivals, tool};
 use crate::base::embedded::{self, Grammars};
 use crate::base::error::{Error, Result};
 use crate::base::random::hash;
@@ -13,31 +21,26 @@ use crate::base::text::Source;
 use crate::base::value::Text;
 use crate::engine::generate::holdout::split_of;
 use crate::engine::pack::schema::Map;
-use crate::engine::pack::words::{self, Noun, Phrases, Words};
-use crate::engine::pack::{
-    Action, ColumnId, EntityId, ErrandId, FindId, KindId, LinkId, Locale, Order, Pack, ParameterId, RuleId, ToolId,
-    ToolKind,
-};
+use crate::engine::pack::words::{Noun, Phrases};
+use crate::engine::pack::{Action, EntityId, ErrandId, FindId, KindId, LinkId, Locale, Pack, RuleId, ToolId};
 
 /// The files of a locale that hold its rules.
 const GRAMMAR_FILES: [&str; 4] = ["user", "assistant", "values", "policy"];
 /// The table of frames, which are held out.
 const FRAMES: &str = "user.";
-const NUMBER_SLOTS: [&str; 4] = ["value", "digits", "words", "compact"];
-const FACT_SLOTS: [&str; 6] = ["it", "value", "name", "thing", "noun", "limit"];
-const VALUE_SLOTS: [&str; 6] = ["value", "on", "low", "high", "from", "to"];
 
 /// The singular and the plural.
-pub type Nouns = Vec<[String; 2]>;
+pub type Nouns = Vec<[Text; 2]>;
 
-#[derive(Default)]
 pub struct Lexicon {
     rules: FxHashMap<Name, Rule>,
+    pub(super) templates: Templates,
+    pub(super) lists: Lists,
     pub(super) beyond: Rule,
     pub(super) asides: Rule,
-    /// The kinds whose values the gold passes as they were said.
-    pub(super) names: Vec<KindId>,
-    pub(super) goals: FxHashMap<Text, GoalPhrases>,
+    /// What the gold passes as it was said.
+    pub(super) names: Names,
+    pub(super) mixes: FxHashMap<Text, MixPhrases>,
     pub(super) kinds: TiVec<KindId, KindPhrases>,
     pub(super) entities: TiVec<EntityId, EntityPhrases>,
     pub(super) tools: TiVec<ToolId, ToolPhrases>,
@@ -45,115 +48,62 @@ pub struct Lexicon {
     pub(super) policy: TiVec<RuleId, RulePhrases>,
     pub(super) finds: TiVec<FindId, FindPhrases>,
     pub(super) errands: TiVec<ErrandId, ErrandPhrases>,
+    pub(super) errand_names: ErrandNames,
 }
 
-pub(super) struct KindPhrases {
-    pub say: Rule,
-    pub write: Rule,
-    /// What each field of an object is called.
-    pub fields: Vec<String>,
-    pub entries: Vec<EntryPhrases>,
-}
-
-pub(super) struct EntryPhrases {
-    pub keys: Vec<String>,
-    pub say: Rule,
-    pub write: Rule,
-}
-
-pub(super) struct EntityPhrases {
-    pub nouns: Nouns,
-    pub row: Rule,
-    pub columns: FxHashMap<Name, ColumnId>,
-    pub orders: Vec<(Order, OrderPhrases)>,
-    pub facts: FxHashMap<ColumnId, FactPhrases>,
-}
-
-pub(super) struct FactPhrases {
-    pub names: Vec<String>,
-    pub thing: Rule,
-    pub ask: Rule,
-    pub tell: Rule,
-    pub condition: Rule,
-    pub which: Rule,
-}
-
-pub(super) struct GoalPhrases {
+/// What the user says of a mix's errand, and what the reasoning says of its tools.
+#[derive(Default)]
+pub(super) struct MixPhrases {
     pub why: Rule,
     pub beyond: Rule,
-}
-
-pub(super) struct OrderPhrases {
-    pub best: Rule,
-    pub by: Rule,
-    pub row: Rule,
-}
-
-pub(super) struct ToolPhrases {
-    pub nouns: Nouns,
-    pub verbs: Rule,
-    /// A search is asked for by its verbs alone.
-    pub only_verbs: bool,
-    pub say: Rule,
-    pub done: Rule,
-    pub offer: Rule,
-    pub preview: Rule,
-    pub refusals: Vec<(String, Rule)>,
-    pub parameters: TiVec<ParameterId, ParameterPhrases>,
-}
-
-pub(super) struct ParameterPhrases {
-    /// Its slot, and the one with a preposition.
-    pub slots: [Name; 2],
-    pub names: Vec<String>,
-    pub places: Places,
-    pub ask: Rule,
-    pub drop: Rule,
-    pub span: Rule,
-    pub when: Vec<(String, Places)>,
-}
-
-/// A constraint's phrases, by where they stand.
-#[derive(Default)]
-pub(super) struct Places {
-    pub before: Rule,
-    pub after: Rule,
-    pub alone: Rule,
-}
-
-pub(super) struct LinkPhrases {
-    pub nouns: Nouns,
-    /// Per parameter that has any: its `after` and its `picked` phrases.
-    pub parameters: Vec<(ParameterId, [Rule; 2])>,
+    /// Its tools that have a look-alike, each with that.
+    pub rivals: Vec<(ToolId, ToolId)>,
 }
 
 /// A wire name as words.
-pub(super) fn in_words(name: &str) -> String {
-    name.replace(['_', '-'], " ")
+pub(super) fn in_words(name: &str) -> Text {
+    name.chars().map(|c| if matches!(c, '_' | '-') { ' ' } else { c }).collect()
 }
 
-fn nouns(written: &[Noun]) -> Nouns {
-    written.iter().map(Noun::forms).collect()
+pub(super) fn nouns(written: &[Noun]) -> Nouns {
+    written.iter().map(|noun| noun.forms().map(Text::from)).collect()
+}
+
+/// A frame's digest, as a dialogue lists it.
+pub(super) fn frame_name(digest: u32) -> Text {
+    (0..8).rev().filter_map(|place| char::from_digit((digest >> (4 * place)) & 15, 16)).collect()
+}
+
+/// All that a phrase may name as a slot, beside the generator's own slots.
+fn pack_names(pack: &Pack, errand_names: &ErrandNames) -> FxHashSet<Name> {
+    let kinds = pack.kinds.iter().flat_map(|kind| kind.fields.iter().map(|field| &field.name).chain([&kind.name]));
+    let columns = pack.entities.iter().flat_map(|entity| &entity.columns).map(|column| &column.name);
+    let parameters = pack.tools.iter().flat_map(|tool| &tool.parameters).map(|parameter| &parameter.name);
+    kinds.chain(columns).chain(parameters).map(|name| Name::of(name)).chain(errand_names.all()).collect()
 }
 
 /// Compiles one file's phrases, and points at the line of any fault.
 pub(super) struct Compiler<'c> {
-    file: &'c Source,
+    pub file: &'c Source,
     rules: &'c FxHashMap<Name, Rule>,
+    parser: &'c RefCell<Parser>,
 }
 
 impl Compiler<'_> {
     pub(super) fn rule(&self, phrases: &[String], path: &[&str], has_slot: &dyn Fn(&str) -> bool) -> Result<Rule> {
+        let mut parser = self.parser.borrow_mut();
         let compile = |(place, source): (usize, &String)| {
-            let checked = Alternative::parse(source).and_then(|alternative| {
-                match alternative.slot(&|key| !has_slot(&key.text) && !self.rules.contains_key(&key.name)) {
+            let checked = parser.parse(source).and_then(|alternative| {
+                let is_unknown = |key: &Key| !has_slot(&key.text) && !self.rules.contains_key(&key.name);
+                match parser.templates.slot(alternative, &is_unknown) {
                     Some(key) => Err(Error::new(format!("`{}` is no slot of this phrase, and no rule", key.text))),
                     None => Ok(alternative),
                 }
             });
             checked.map_err(|error| error.at(self.file.locate(&[path, &[&place.to_string()]].concat())))
         };
-        phrases.iter().enumerate().map(compile).collect::<Result<_>>().map(Rule)
+        let alternatives: Vec<Node> = phrases.iter().enumerate().map(compile).collect::<Result<_>>()?;
+        Ok(Rule(parser.templates.store(alternatives)))
     }
 }
 
@@ -185,70 +135,77 @@ pub(super) fn grammar_rules(file: &Source) -> Result<Vec<GrammarRule>> {
     Ok(rules)
 }
 
+/// The grammar's rules, with the alternatives that the pack adds. The first frame of a move serves every split, and
+/// each other belongs to one.
+fn compile_rules(locale: &Locale, parser: &RefCell<Parser>) -> Result<FxHashMap<Name, Rule>> {
+    let mut rules = FxHashMap::<Name, Rule>::default();
+    let mut add = |name: &str, phrases: &[String], file: &Source, path: &[&str]| {
+        let mut rule = Compiler { file, rules: &rules, parser }.rule(phrases, path, &|_| true)?;
+        let earlier = rules.get(&Name::of(name)).copied().unwrap_or_default();
+        if name.starts_with(FRAMES) || !earlier.is_empty() {
+            let templates = &mut parser.borrow_mut().templates;
+            let mut all = templates.alternatives(earlier).to_vec();
+            for (body, source) in rule.0.range().zip(phrases) {
+                let digest = (hash(0, source) >> 32) as u32;
+                all.push(match name.starts_with(FRAMES) && !all.is_empty() {
+                    true => Node::Held { split: split_of(&frame_name(digest)), digest, body: body as u32 },
+                    false => templates.nodes[body],
+                });
+            }
+            rule = Rule(templates.store(all));
+        }
+        rules.insert(Name::of(name), rule);
+        Ok::<_, Error>(())
+    };
+    for file in grammar_files(locale)? {
+        for GrammarRule { name, path: [table, key], phrases } in grammar_rules(&file)? {
+            add(&name, &phrases, &file, &[&table, &key])?;
+        }
+    }
+    for (name, phrases) in &locale.words.rule {
+        add(name, phrases, &locale.file, &["rule", name])?;
+    }
+    Ok(rules)
+}
+
+fn each<I: From<usize>, T>(keys: impl Iterator<Item = I>, compile: impl Fn(I) -> Result<T>) -> Result<TiVec<I, T>> {
+    keys.map(compile).collect()
+}
+
 impl Lexicon {
     pub fn new(pack: &Pack, locale: &Locale) -> Result<Self> {
-        let mut lexicon = Self::default();
-        for file in grammar_files(locale)? {
-            for GrammarRule { name, path: [table, key], phrases } in grammar_rules(&file)? {
-                lexicon.add_rule(&name, &phrases, &file, &[&table, &key])?;
-            }
+        let errand_names = ErrandNames::new(pack);
+        let parser = RefCell::new(Parser::new(pack_names(pack, &errand_names)));
+        let rules = compile_rules(locale, &parser)?;
+        let lists = Lists::new(&parser.borrow().templates, &rules);
+        let (words, compiler) = (&locale.words, &Compiler { file: &locale.file, rules: &rules, parser: &parser });
+        let entities = each(pack.entities.keys(), |at| entity(pack, words, compiler, at))?;
+        let mut mixes = FxHashMap::<Text, MixPhrases>::default();
+        for mix in &pack.mixes {
+            mixes.entry(mix.name.clone()).or_default().rivals = rivals(pack, words, mix);
         }
-        for (name, phrases) in &locale.words.rule {
-            lexicon.add_rule(name, phrases, &locale.file, &["rule", name])?;
+        for (name, written) in &words.goal {
+            let rule = |phrases, key| compiler.rule(phrases, &["goal", name, key], &|_| false);
+            let mix = mixes.entry(name.into()).or_default();
+            (mix.why, mix.beyond) = (rule(&written.why, "why")?, rule(&written.beyond, "beyond")?);
         }
-        let (words, compiler) = (&locale.words, &Compiler { file: &locale.file, rules: &lexicon.rules });
-        let entities =
-            pack.entities.keys().map(|at| entity(pack, words, compiler, at)).collect::<Result<TiVec<EntityId, _>>>()?;
-        let goal = |(mix, written): (&String, &words::GoalWords)| {
-            let rule = |phrases, key| compiler.rule(phrases, &["goal", mix, key], &|_| false);
-            Ok((
-                Text::from(mix),
-                GoalPhrases { why: rule(&written.why, "why")?, beyond: rule(&written.beyond, "beyond")? },
-            ))
-        };
         Ok(Self {
-            goals: words.goal.iter().map(goal).collect::<Result<_>>()?,
-            names: super::names::kinds(pack, locale),
+            mixes,
+            names: names(pack, locale),
             beyond: compiler.rule(&words.beyond, &["beyond"], &|_| false)?,
             asides: compiler.rule(&words.asides, &["asides"], &|slot| pack.kind(slot).is_some())?,
-            kinds: pack.kinds.keys().map(|at| kind(pack, words, compiler, at)).collect::<Result<_>>()?,
-            tools: pack.tools.keys().map(|at| tool(pack, words, compiler, at, &entities)).collect::<Result<_>>()?,
-            links: pack.links.keys().map(|at| link(pack, words, compiler, at)).collect::<Result<_>>()?,
-            policy: pack
-                .policy
-                .rules
-                .keys()
-                .map(|at| rule_phrases(pack, words, compiler, at))
-                .collect::<Result<_>>()?,
-            finds: pack
-                .errands
-                .finds
-                .keys()
-                .map(|at| find_phrases(pack, words, compiler, at))
-                .collect::<Result<_>>()?,
-            errands: pack
-                .errands
-                .all
-                .keys()
-                .map(|at| errand_phrases(pack, words, compiler, at))
-                .collect::<Result<_>>()?,
+            kinds: each(pack.kinds.keys(), |at| kind(pack, words, compiler, at))?,
+            tools: each(pack.tools.keys(), |at| tool(pack, words, compiler, at, (&entities, &lists)))?,
+            links: each(pack.links.keys(), |at| link(pack, words, compiler, at))?,
+            policy: each(pack.policy.rules.keys(), |at| rule_phrases(pack, words, (compiler, &errand_names), at))?,
+            finds: each(pack.errands.finds.keys(), |at| find_phrases(pack, words, (compiler, &errand_names), at))?,
+            errands: each(pack.errands.all.keys(), |at| errand_phrases(pack, words, (compiler, &errand_names), at))?,
+            templates: parser.take().link(&rules),
             entities,
-            rules: lexicon.rules,
+            errand_names,
+            lists,
+            rules,
         })
-    }
-
-    /// The first frame of a move serves every split, and each other belongs to one.
-    fn add_rule(&mut self, name: &str, phrases: &[String], file: &Source, path: &[&str]) -> Result<()> {
-        let compiled = Compiler { file, rules: &self.rules }.rule(phrases, path, &|_| true)?;
-        let rule = self.rules.entry(Name::of(name)).or_default();
-        for (mut alternative, source) in compiled.0.into_iter().zip(phrases) {
-            if name.starts_with(FRAMES) && !rule.is_empty() {
-                let digest: Text = format_compact!("{:08x}", hash(0, source) >> 32);
-                alternative.held = Some((split_of(&digest), digest));
-            }
-            rule.0.push(alternative);
-        }
-        Ok(())
     }
 
     pub(super) fn rule(&self, name: Name) -> Option<&Rule> {
@@ -283,180 +240,21 @@ impl Lexicon {
     }
 }
 
-fn kind(pack: &Pack, words: &Words, compiler: &Compiler, at: KindId) -> Result<KindPhrases> {
-    let (kind, unwritten) = (&pack.kinds[at], words::KindWords::default());
-    let written = words.kind.get(kind.name.as_str()).unwrap_or(&unwritten);
-    let rule = |phrases, key| {
-        compiler.rule(phrases, &["kind", &kind.name, key], &|slot| {
-            NUMBER_SLOTS.contains(&slot) || kind.fields.iter().any(|field| field.name == slot)
-        })
-    };
-    let write = if written.write.is_empty() { &written.say[..written.say.len().min(1)] } else { &written.write };
-    let called = |name: &Text| words.parameter.get(name.as_str())?.names.first().cloned();
-    let fields = kind.fields.iter().map(|field| called(&field.name).unwrap_or_else(|| in_words(&field.name)));
-    let entries = written.entries.iter().enumerate().map(|(place, own)| {
-        let rule = |phrases: &[String], key: &str| {
-            let path = ["kind", kind.name.as_str(), "entries", &place.to_string(), key];
-            compiler.rule(phrases, &path, &|slot| ["key", "value"].contains(&slot))
-        };
-        let write = if own.write.is_empty() { &own.say } else { &own.write };
-        Ok(EntryPhrases { keys: own.keys.clone(), say: rule(&own.say, "say")?, write: rule(write, "write")? })
-    });
-    let (fields, entries) = (fields.collect(), entries.collect::<Result<_>>()?);
-    Ok(KindPhrases { say: rule(&written.say, "say")?, write: rule(write, "write")?, fields, entries })
-}
-
-fn entity(pack: &Pack, words: &Words, compiler: &Compiler, at: EntityId) -> Result<EntityPhrases> {
-    let (entity, unwritten) = (&pack.entities[at], words::EntityWords::default());
-    let written = words.entity.get(entity.name.as_str()).unwrap_or(&unwritten);
-    let has_slot = |slot: &str| {
-        let searches = || pack.tools.iter().filter(|tool| tool.entity == at);
-        entity.columns.iter().any(|column| column.name == slot) || searches().any(|tool| tool.parameter(slot).is_some())
-    };
-    let order = |(key, written): (&String, &words::OrderWords)| {
-        let path = |last| ["entity", entity.name.as_str(), "order", key.as_str(), last];
-        let column = entity.column(key.trim_start_matches('-')).map_err(|e| e.at(compiler.file.locate(&path(""))))?;
-        let rule = |phrases, last| compiler.rule(phrases, &path(last), &has_slot);
-        let phrases = OrderPhrases {
-            best: rule(&written.best, "best")?,
-            by: rule(&written.by, "by")?,
-            row: rule(&written.row, "row")?,
-        };
-        Ok((Order { column, ascending: !key.starts_with('-') }, phrases))
-    };
-    let fact = |(name, written): (&String, &words::FactWords)| {
-        let rule = |phrases: &[String], key| {
-            let is_slot = |slot: &str| FACT_SLOTS.contains(&slot) || key == "tell" && has_slot(slot);
-            compiler.rule(phrases, &["entity", &entity.name, "facts", name, key], &is_slot)
-        };
-        let phrases = FactPhrases {
-            names: written.names.clone(),
-            thing: rule(&written.thing, "thing")?,
-            ask: rule(&written.ask.iter().map(|sentence| as_clause(sentence)).collect::<Vec<_>>(), "ask")?,
-            tell: rule(&written.tell, "tell")?,
-            condition: rule(&written.r#if, "if")?,
-            which: rule(&written.which, "which")?,
-        };
-        Ok((entity.column(name)?, phrases))
-    };
-    let own_name = [Noun::Regular(in_words(&entity.name) + "(s)")];
-    Ok(EntityPhrases {
-        nouns: nouns(if written.nouns.is_empty() { &own_name } else { &written.nouns }),
-        row: compiler.rule(&written.row, &["entity", &entity.name, "row"], &has_slot)?,
-        columns: entity.visible().map(|(at, column)| (Name::of(&column.name), at)).collect(),
-        orders: written.order.iter().map(order).collect::<Result<_>>()?,
-        facts: written.facts.iter().map(fact).collect::<Result<_>>()?,
-    })
-}
-
-fn tool(
-    pack: &Pack,
-    words: &Words,
-    compiler: &Compiler,
-    at: ToolId,
-    entities: &TiSlice<EntityId, EntityPhrases>,
-) -> Result<ToolPhrases> {
-    let (tool, unwritten) = (&pack.tools[at], words::ToolWords::default());
-    let written = words.tool.get(tool.name.as_str()).unwrap_or(&unwritten);
-    let is_parameter = |slot: &str| {
-        tool.parameter(slot).or_else(|| tool.parameter(slot.strip_prefix("on_")?)).is_some() || slot == "details"
-    };
-    let is_cell = |slot: &str| is_parameter(slot) || entities[tool.entity].columns.contains_key(&Name::of(slot));
-    let is_of_record = |slot: &str| {
-        let mut owners = tool.parameters.iter().filter_map(|parameter| pack.kinds[parameter.kind].owner);
-        owners.any(|owner| entities[owner].columns.contains_key(&Name::of(slot)))
-    };
-    let rule = |phrases: &[String], key, has_slot: &dyn Fn(&str) -> bool| {
-        compiler.rule(phrases, &["tool", &tool.name, key], has_slot)
-    };
-    let refusals =
-        written.refusals.iter().map(|(name, phrases)| Ok((name.clone(), rule(phrases, "refusals", &is_parameter)?)));
-    // A filter is never asked for by name, so it needs no phrases of its own.
-    let spoken = tool.parameters.keys().filter(|_| tool.kind != ToolKind::Filter);
-    Ok(ToolPhrases {
-        nouns: if written.nouns.is_empty() { entities[tool.entity].nouns.clone() } else { nouns(&written.nouns) },
-        verbs: rule(&written.r#do, "do", &is_parameter)?,
-        only_verbs: written.only_do && !written.r#do.is_empty(),
-        say: rule(&written.say.iter().map(|sentence| as_clause(sentence)).collect::<Vec<_>>(), "say", &is_parameter)?,
-        done: rule(&written.done, "done", &is_cell)?,
-        offer: rule(&written.offer, "offer", &|_| false)?,
-        preview: rule(&written.preview, "preview", &is_of_record)?,
-        refusals: refusals.collect::<Result<_>>()?,
-        parameters: spoken.map(|place| parameter(pack, words, compiler, at, place)).collect::<Result<_>>()?,
-    })
-}
-
 /// A sentence without the capitals that it may start with, so that it can follow "also,".
-fn as_clause(sentence: &str) -> String {
+pub(super) fn as_clause(sentence: &str) -> String {
     let (mut clause, mut depth, mut starts) = (String::new(), 0, true);
-    let mut leading = true;
     for (at, c) in sentence.char_indices() {
         let is_word =
             sentence[at + c.len_utf8()..].starts_with(|next: char| next.is_lowercase() || c == 'A' && next == ' ');
         clause.push(if starts && is_word { c.to_ascii_lowercase() } else { c });
         depth += i32::from(c == '[') - i32::from(c == ']');
         let in_tag = clause.rsplit(' ').nth(usize::from(c == ' ')).is_some_and(|word| word.starts_with('@'));
-        leading &= depth > 0 || in_tag;
-        starts = leading && (matches!(c, '[' | '|') || c == ' ' && in_tag);
+        if depth <= 0 && !in_tag {
+            return clause + &sentence[at + c.len_utf8()..];
+        }
+        starts = matches!(c, '[' | '|') || c == ' ' && in_tag;
     }
     clause
-}
-
-fn parameter(
-    pack: &Pack,
-    words: &Words,
-    compiler: &Compiler,
-    tool: ToolId,
-    at: ParameterId,
-) -> Result<ParameterPhrases> {
-    let (tool_name, name) = (pack.tools[tool].name.as_str(), pack.tools[tool].parameters[at].name.as_str());
-    let tables = words.of_parameter(pack, tool, name);
-    let compile = |table: &words::ParameterWords, phrases: &[String], keys: &[&str]| {
-        let shared = words.parameter.get(name).is_some_and(|shared| std::ptr::eq(shared, table));
-        let path = if shared { &["parameter", name][..] } else { &["tool", tool_name, "parameters", name] };
-        compiler.rule(phrases, &[path, keys].concat(), &|slot| VALUE_SLOTS.contains(&slot))
-    };
-    let rule = |key, of: fn(&words::ParameterWords) -> &Phrases| match tables.iter().find(|table| !of(table).is_empty())
-    {
-        Some(table) => compile(table, of(table), &[key]),
-        None => Ok(Rule::default()),
-    };
-    let when = tables.iter().find(|table| !table.when.is_empty()).into_iter().flat_map(|table| {
-        table.when.iter().map(|(value, written)| {
-            let rule = |phrases, key| compile(table, phrases, &["when", value, key]);
-            let (before, after) = (rule(&written.before, "before")?, rule(&written.after, "after")?);
-            Ok((value.clone(), Places { before, after, alone: rule(&written.alone, "alone")? }))
-        })
-    });
-    let names = tables.iter().map(|table| &table.names).find(|names| !names.is_empty());
-    Ok(ParameterPhrases {
-        slots: [Name::of(name), Name::of("on_").and(name)],
-        names: names.cloned().unwrap_or_else(|| vec![in_words(name)]),
-        places: Places {
-            before: rule("before", |table| &table.before)?,
-            after: rule("after", |table| &table.after)?,
-            alone: rule("alone", |table| &table.alone)?,
-        },
-        ask: rule("ask", |table| &table.ask)?,
-        drop: rule("drop", |table| &table.drop)?,
-        span: rule("span", |table| &table.span)?,
-        when: when.collect::<Result<_>>()?,
-    })
-}
-
-fn link(pack: &Pack, words: &Words, compiler: &Compiler, at: LinkId) -> Result<LinkPhrases> {
-    let (link, unwritten) = (&pack.links[at], words::LinkWords::default());
-    let (written, to) = (words.link.get(link.name.as_str()).unwrap_or(&unwritten), &pack.tools[link.to]);
-    let parameters = written.parameters.iter().map(|(name, written)| {
-        let path = |key| ["link", link.name.as_str(), "parameters", name.as_str(), key];
-        let parameter = to.parameter(name).ok_or_else(|| {
-            Error::unknown("parameter", name, to.parameters.iter().map(|known| &known.name))
-                .at(compiler.file.locate(&path("")))
-        })?;
-        let rule = |phrases, key| compiler.rule(phrases, &path(key), &|slot| slot == "source");
-        Ok((parameter, [rule(&written.after, "after")?, rule(&written.picked, "picked")?]))
-    });
-    Ok(LinkPhrases { nouns: nouns(&written.nouns), parameters: parameters.collect::<Result<_>>()? })
 }
 
 #[cfg(test)]

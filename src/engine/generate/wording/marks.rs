@@ -1,6 +1,10 @@
 //! Marks that stand in a draft until its last pass, and the agreement that they call for. They are Unicode's
 //! noncharacters, which are set aside for a program's own use.
 
+use std::borrow::Cow;
+
+use crate::base::value::Text;
+
 /// Opens and closes text that must stay exactly as it is.
 pub const VERBATIM: char = '\u{fdd0}';
 /// Opens a mention. The next character holds its number.
@@ -13,6 +17,11 @@ pub const ONE: char = '\u{fdd4}';
 pub const MANY: char = '\u{fdd5}';
 pub const PLURAL: char = '\u{fdd6}';
 pub const ARTICLE: char = '\u{fdd7}';
+/// In the values that a script is given: a variable is true; the next one starts.
+pub const TRUE: char = '\u{fdee}';
+pub const NEXT_VARIABLE: char = '\u{fdef}';
+/// The first of each mark's three bytes, which few other characters have.
+pub const FIRST_BYTE: u8 = 0xef;
 const FIRST_PARTICLE: u32 = 0xfdd8;
 const FIRST_NUMBER: u32 = 0xf_0000;
 
@@ -32,6 +41,41 @@ pub fn is_mark(c: char) -> bool {
     ('\u{fdd0}'..='\u{fdef}').contains(&c)
 }
 
+/// A text without any marks that it holds.
+pub fn unmarked(text: &str) -> Cow<'_, str> {
+    match text.is_ascii() || !text.as_bytes().contains(&FIRST_BYTE) {
+        true => Cow::Borrowed(text),
+        false => Cow::Owned(text.replace(is_mark, "")),
+    }
+}
+
+/// Where a mark stands in a draft.
+pub fn places(draft: &str, mark: char) -> impl Iterator<Item = usize> {
+    memchr::memchr_iter(FIRST_BYTE, draft.as_bytes()).filter(move |at| draft[*at..].starts_with(mark))
+}
+
+/// What stands between a draft's spaces. Words are too short to be worth the searcher that `split(' ')` sets up.
+pub fn words(draft: &str) -> impl Iterator<Item = &str> {
+    draft.split([' '])
+}
+
+pub fn is_hangul(c: char) -> bool {
+    ('가'..='힣').contains(&c)
+}
+
+/// Whether it is a letter or digit. Unicode's tables are slow to search, so what drafts are made of is told apart first.
+pub fn is_letter(c: char) -> bool {
+    is_hangul(c) || !is_mark(c) && c.is_alphanumeric()
+}
+
+/// A text in lower case, for searching. Hangul has no case, and is spared Unicode's tables.
+pub fn lower_case(text: &str) -> String {
+    match text.is_ascii() || text.chars().all(|c| c.is_ascii() || is_hangul(c) || !c.is_uppercase()) {
+        true => text.to_ascii_lowercase(),
+        false => text.to_lowercase(),
+    }
+}
+
 pub fn of_number(number: usize) -> char {
     char::from_u32(FIRST_NUMBER + number as u32).unwrap_or(char::MAX)
 }
@@ -41,12 +85,14 @@ pub fn number(mark: char) -> Option<usize> {
 }
 
 /// A template with marks in place of `a(n)`, `(s)` and the particles.
-pub fn mark_agreement(source: &str) -> String {
-    let mut marked = source.replace(is_mark, "");
+pub fn mark_agreement(source: &str) -> Cow<'_, str> {
+    let mut marked = unmarked(source);
     if marked.contains('(') {
         let particles = (FIRST_PARTICLE..).filter_map(char::from_u32).zip(PARTICLES.map(|forms| forms[0]));
         for (mark, written) in [(ARTICLE, "a(n)"), (ARTICLE, "A(n)"), (PLURAL, "(s)")].into_iter().chain(particles) {
-            marked = marked.replace(written, mark.encode_utf8(&mut [0; 4]));
+            if marked.contains(written) {
+                marked = marked.replace(written, mark.encode_utf8(&mut [0; 4])).into();
+            }
         }
     }
     marked
@@ -54,9 +100,10 @@ pub fn mark_agreement(source: &str) -> String {
 
 /// "a" or "an", by how the text that follows is spoken.
 pub fn article(following: &str) -> &'static str {
-    let word = following.chars().skip_while(|c| !c.is_alphanumeric());
-    let word: String = word.take_while(|c| c.is_alphanumeric()).take(12).collect();
-    let lower = word.to_lowercase();
+    let word = following.trim_start_matches(|c| !is_letter(c));
+    let end = word.char_indices().enumerate().find(|(place, (_, c))| *place == 12 || !is_letter(*c));
+    let word = end.map_or(word, |(_, (end, _))| &word[..end]);
+    let lower = Text::from_str_to_lowercase(word);
     let digits = word.bytes().take_while(u8::is_ascii_digit).count();
     let starts = |starts: &[&str]| starts.iter().any(|start| lower.starts_with(start));
     let vowel = if digits > 0 {
@@ -82,7 +129,7 @@ enum Ending {
 fn ending(text: &str) -> Ending {
     // A particle goes by the word before a bracket.
     let text = text.strip_suffix(')').and_then(|open| open.rsplit_once('(')).map_or(text, |(before, _)| before);
-    let text = text.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '%');
+    let text = text.trim_end_matches(|c: char| !is_letter(c) && c != '%');
     let ends = |ends: &[&str]| ends.iter().any(|end| text.ends_with(end));
     let after_vowel = || text.chars().rev().nth(1).is_some_and(|c| "aeiouc".contains(c));
     match text.chars().next_back() {

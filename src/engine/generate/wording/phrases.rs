@@ -1,9 +1,8 @@
 //! One constraint in words: its value, and the phrase that puts it before the noun, after it or alone.
 
-use std::fmt::Write;
-
-use super::lexicon::{ParameterPhrases, Places};
 use super::template::{Key, Rule};
+use super::tool_phrases::{ParameterPhrases, Places};
+use super::values::with_wire;
 use super::writer::{Scope, Writer};
 use crate::base::random::Draw;
 use crate::base::value::{Text, Value};
@@ -34,7 +33,10 @@ impl ParameterPhrases {
         self.when.first()?;
         let mut key = Text::default();
         for item in value.items() {
-            _ = write!(key, "{}{item}", if key.is_empty() { "" } else { "," });
+            if !key.is_empty() {
+                key.push(',');
+            }
+            with_wire(item, |item| key.push_str(item));
         }
         self.when.iter().find(|(known, _)| known.eq_ignore_ascii_case(&key)).map(|(_, places)| places)
     }
@@ -111,18 +113,19 @@ impl<'a> Writer<'a> {
 
     /// The slots and tags of a parameter's phrases.
     fn constraint_slot(&mut self, tool: ToolId, stated: &Stated, key: &Key) -> Option<bool> {
-        let (parameter, _) = self.parameter(tool, stated.parameter);
+        let (pack, (parameter, _)) = (self.pack, self.parameter(tool, stated.parameter));
         let open_ends = || {
             let (Comparison::Between(column), [low, high]) = (&parameter.comparison, stated.value.items()) else {
                 return None;
             };
-            let ends = self.pack.ends(self.pack.tools[tool].entity, *column);
+            let ends = pack.ends(pack.tools[tool].entity, *column);
             let open = ends.map_or([false; 2], |[least, most]| [*low == least && *high != most, *high == most]);
             (low != high).then_some(open)
         };
-        let open = open_ends();
         let end = |w: &mut Self, place: usize, wanted: [bool; 2]| {
-            open == Some(wanted) && w.item(parameter, &stated.value.items()[place], None, false) && w.note(stated)
+            open_ends() == Some(wanted)
+                && w.item(parameter, &stated.value.items()[place], None, false)
+                && w.note(stated)
         };
         let slots: Scope = scope!(|w|
             "value" => w.argument(tool, stated, false),
@@ -146,7 +149,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A phrase that holds no value stands for the whole argument.
-    fn phrase_from(&mut self, rule: &'a Rule, tool: ToolId, stated: &Stated) -> bool {
+    fn phrase_from(&mut self, rule: &Rule, tool: ToolId, stated: &Stated) -> bool {
         let start = self.draft.len();
         let slots: Scope = &|w, key| w.constraint_slot(tool, stated, key);
         // The first phrase is the plainest, and serves the assistant and topics.
@@ -182,8 +185,9 @@ impl<'a> Writer<'a> {
 
     /// A constraint in the pack's words, or else in the locale's.
     pub(super) fn any_phrase(&mut self, tool: ToolId, stated: &Stated, place: Place) -> bool {
-        let rule = self.lexicon.rule(if place == Place::Alone { name!("phrase.alone") } else { name!("phrase.after") });
-        self.phrase(tool, stated, place) || rule.is_some_and(|rule| self.phrase_from(rule, tool, stated))
+        let rule = if place == Place::Alone { name!("phrase.alone") } else { name!("phrase.after") };
+        self.phrase(tool, stated, place)
+            || self.lexicon.rule(rule).is_some_and(|rule| self.phrase_from(rule, tool, stated))
     }
 
     /// The value alone, where that and the parameter's name say all that there is to say.

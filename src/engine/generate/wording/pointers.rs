@@ -47,7 +47,7 @@ impl<'a> Writer<'a> {
     /// Nobody books a table "at it".
     fn ends_in_preposition(&self) -> bool {
         let last = self.draft.split_whitespace().next_back().unwrap_or_default();
-        self.lexicon.rule(name!("list.prepositions")).is_some_and(|rule| rule.texts().any(|word| word == last))
+        self.lexicon.lists.prepositions.has(last)
     }
 
     /// The row that a reference reads.

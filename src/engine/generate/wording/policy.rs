@@ -13,8 +13,7 @@ use crate::engine::world::argument;
 
 impl<'a> Writer<'a> {
     pub(super) fn rule_sentence(&mut self, rule: RuleId) -> bool {
-        let words = &self.recipe.locale.words.policy;
-        self.verbatim(words[self.pack.policy.rules[rule].name.as_str()].sentence.trim())
+        self.verbatim(&self.lexicon.policy[rule].sentence)
     }
 
     pub(super) fn claim(&mut self, rule: RuleId) -> bool {
@@ -67,7 +66,7 @@ impl<'a> Writer<'a> {
     ) -> bool {
         let column = &self.pack.entities[test.entity].columns[test.column];
         let words = self.capture(|w| value.as_date().is_some() && w.value(column.kind, value));
-        let is_told = is_old && words.is_some_and(|words| self.heard.contains(&finish(&words, false).text));
+        let is_told = is_old && words.is_some_and(|words| self.heard.contains(&finish(self.text_of(words))));
         let slots = scope!(|w|
             "sentence" => w.rule_sentence(test.rule),
             "key" => w.result_name(key),

@@ -2,10 +2,9 @@
 
 use super::lexicon::Nouns;
 use super::phrases::Place;
-use super::template::{Alternative, Key, Rule};
+use super::template::{Key, Node};
 use super::writer::{Scope, Writer};
 use crate::base::random::{Draw, mix};
-use crate::base::value::Text;
 use crate::engine::generate::scenario::acts::{How, Need, Stated};
 use crate::engine::pack::{Comparison, LinkId, Required, ToolId, ToolKind, Type};
 
@@ -43,8 +42,7 @@ impl<'a> Writer<'a> {
 
     /// Whether a tool's rows are people, whom nobody calls "it".
     pub(super) fn is_person(&self, tool: ToolId) -> bool {
-        let noun = self.lexicon.tools[tool].nouns[0][0].rsplit(' ').next();
-        self.lexicon.rule(name!("list.people")).is_some_and(|rule| rule.texts().any(|known| Some(known) == noun))
+        self.lexicon.tools[tool].has_people
     }
 
     /// Whether a tool searches records on file, of which people say in one breath which they want.
@@ -73,7 +71,7 @@ impl<'a> Writer<'a> {
     /// The carried values that the link's noun stands for, as "return flight" does for both cities.
     fn in_link_noun<'s>(&self, asked: Asked<'s>) -> Vec<&'s Stated> {
         let stands_for = |stated: &&Stated| matches!(stated.how, How::Reference(_)) && !self.needs_pointer(stated);
-        self.link_nouns(asked.link).into_iter().flat_map(|_| asked.stated.iter().filter(stands_for)).collect()
+        self.link_nouns(asked.link).map_or_else(Vec::new, |_| asked.stated.iter().filter(stands_for).collect())
     }
 
     /// Whether a date is one of two that belong together, as a stay's are.
@@ -82,7 +80,7 @@ impl<'a> Writer<'a> {
         after(stated).is_some() || asked.stated.iter().any(|other| after(other) == Some(stated.parameter))
     }
 
-    fn is_required(&self, tool: ToolId, stated: &Stated) -> bool {
+    pub(super) fn is_required(&self, tool: ToolId, stated: &Stated) -> bool {
         let parameter = self.parameter(tool, stated.parameter).0;
         parameter.is_required() || parameter.said != Required::No && self.pack.style.said_is_required
     }
@@ -101,143 +99,40 @@ impl<'a> Writer<'a> {
         unsaid
     }
 
-    /// Constraints as `after` phrases in a row. With `own_words`, only where the pack has phrases for them all.
-    fn details(&mut self, tool: ToolId, stated: &[&Stated], own_words: bool) -> bool {
-        if let Some(shared) = self.lexicon.rule(name!("list.shared_opening")) {
-            return self.gathered_details(tool, stated, own_words, shared);
-        }
-        let (mut optional, mut openings, mut after_pointer) = (0, Vec::<Text>::new(), false);
-        stated.iter().all(|stated| {
-            let write = |w: &mut Self| match own_words {
-                true => w.phrase(tool, stated, Place::After),
-                false => w.any_phrase(tool, stated, Place::After),
-            };
-            let start = self.draft.len();
-            // A phrase that opens as an earlier one does is drawn again.
-            let opening = |w: &Self| Text::from(w.draft[start..].split(' ').next().unwrap_or_default());
-            if !((0..3).any(|_| self.attempt(|w| write(w) && !openings.contains(&opening(w)))) || write(self)) {
-                return false;
-            }
-            let opening = opening(self);
-            let is_clause = |opening: &Text| {
-                self.lexicon
-                    .rule(name!("list.clause_endings"))
-                    .is_some_and(|rule| rule.texts().any(|end| opening.ends_with(end)))
-            };
-            let clashes = openings.contains(&opening) || is_clause(&opening) && openings.iter().any(is_clause);
-            optional += usize::from(!self.is_required(tool, stated));
-            // "And who" needs an earlier "who".
-            let is_relative = |opening: &Text| {
-                self.lexicon.rule(name!("list.relatives")).is_some_and(|rule| rule.texts().any(|word| word == opening))
-            };
-            let joint = match optional {
-                2.. if openings.len() == 1 && is_relative(&opening) != is_relative(&openings[0]) => {
-                    (after_pointer || !is_relative(&opening)).then_some(name!("join.aside"))
-                }
-                // A record's description may stand within a sentence, where one comma would call for another.
-                2.. if openings.len() == 1 && !self.lists_records(tool) => Some(name!("join.details")),
-                1.. if openings.len() > 1 => Some(name!("join.aside")),
-                _ => (clashes || after_pointer).then_some(name!("join.aside")),
-            };
-            let start = if openings.is_empty() { start } else { self.link_clauses(start) };
-            openings.push(opening);
-            after_pointer = !stated.is_plain() && self.draft[start..].matches(' ').count() > 2;
-            let joint = joint.and_then(|joint| self.capture(|w| w.word(joint)));
-            self.draft.insert_str(start, joint.as_deref().unwrap_or(" "));
-            true
-        })
-    }
-
-    /// Where two clauses that qualify a noun meet at `start`, gives the first the ending that links them, as 있는 becomes
-    /// 있고. Returns where the second starts then.
-    fn link_clauses(&mut self, start: usize) -> usize {
-        let list = |name| self.lexicon.rule(name).into_iter().flat_map(Rule::texts);
-        let ending = |draft: &str| {
-            let words = draft.trim_end_matches(|c: char| !c.is_alphanumeric());
-            let mut pairs = list(name!("list.last_endings")).zip(list(name!("list.linking_endings")));
-            pairs.find_map(|(last, linking)| Some((words.strip_suffix(last)?.len()..words.len(), linking)))
-        };
-        let Some((range, linking)) = ending(&self.draft[start..]).and_then(|_| ending(&self.draft[..start])) else {
-            return start;
-        };
-        let moved = start + linking.len() - range.len();
-        self.draft.replace_range(range, linking);
-        moved
-    }
-
-    /// The same as `details`, with the phrases that open with the same `shared` words made into one: "with A, B and C". It follows the
-    /// others, but for those that a comma sets apart.
-    fn gathered_details(&mut self, tool: ToolId, stated: &[&Stated], own_words: bool, shared: &Rule) -> bool {
-        let mut gathered: Vec<(&str, Vec<String>)> = shared.texts().map(|opening| (opening, Vec::new())).collect();
-        let (mut apart, mut openings) = (String::new(), Vec::new());
-        for stated in stated {
-            let Some(phrase) = self.capture(|w| {
-                w.phrase(tool, stated, Place::After) || !own_words && w.any_phrase(tool, stated, Place::After)
-            }) else {
-                return false;
-            };
-            let (marks, words) = phrase.split_at(phrase.find(|c: char| c.is_ascii()).unwrap_or(0));
-            let group = gathered.iter_mut().find_map(|(opening, group)| Some((words.strip_prefix(*opening)?, group)));
-            if let Some((rest, group)) = group.filter(|(rest, _)| rest.starts_with(' ')) {
-                group.push(format!("{marks}{}", rest.trim_start()));
-                continue;
-            }
-            match words.split_once(' ').unwrap_or((words, "")) {
-                (",", rest) => apart += &format!(", {marks}{rest}"),
-                (opening, _) => {
-                    let clashes = openings.iter().any(|known| known == opening);
-                    _ = (!clashes || self.word(name!("join.aside"))) && self.raw(" ") && self.raw(&phrase);
-                    openings.push(opening.to_owned());
-                }
-            }
-        }
-        for (opening, group) in gathered.iter().filter(|(_, group)| !group.is_empty()) {
-            let opening = format!(" {opening} ");
-            // In "the pet with the tag X with a quantity of 2", the second phrase would seem to go on with the first.
-            _ = (!self.draft.contains(&opening) || self.word(name!("join.aside"))) && self.raw(&opening);
-            self.join(group, name!("join.and"), |w, phrase| w.raw(phrase));
-        }
-        self.raw(&apart)
-    }
-
     /// Whether an optional constraint is kept for a sentence of its own, as is likelier the more have been said.
     fn keeps_apart(&mut self, tool: ToolId, stated: &Stated, said: usize) -> bool {
-        let mut stands_alone = false;
         let shares = self.pack.style.apart_shares;
         let is_bound = self.is_required(tool, stated) || said < 2 && self.lists_records(tool);
-        if !is_bound && self.random.chance(shares[said.min(2)]) {
-            self.attempt(|w| {
-                stands_alone = w.phrase(tool, stated, Place::Alone);
-                false
-            });
-        }
-        stands_alone
+        !is_bound && self.random.chance(shares[said.min(2)]) && self.rehearse(|w| w.phrase(tool, stated, Place::Alone))
     }
 
     /// The noun with its constraints before and after it. Unless `whole`, some may be left for later.
     pub(super) fn noun_phrase(&mut self, asked: Asked, number: Number, whole: bool) -> bool {
         let (tool, in_noun) = (asked.tool, self.in_link_noun(asked));
         let link_nouns = self.link_nouns(asked.link).filter(|_| !in_noun.is_empty() || self.random.chance(0.5));
-        let (mut before, mut after, mut optional) = (String::new(), Vec::new(), 0);
-        let mut adjectives = 0;
-        for stated in self.in_order(asked) {
+        let (mut before, mut after) = ([None; 2], self.in_order(asked));
+        let (mut placed, mut optional, mut adjectives) = (0, 0, 0);
+        after.retain(|stated| {
             if in_noun.iter().any(|known| known.parameter == stated.parameter)
-                || !whole && adjectives + after.len() > 0 && self.keeps_apart(tool, stated, optional)
+                || !whole && placed > 0 && self.keeps_apart(tool, stated, optional)
             {
-                continue;
+                return false;
             }
+            placed += 1;
             optional += usize::from(!self.is_required(tool, stated));
             let has_after = !self.parameter(tool, stated.parameter).1.places.after.is_empty();
             // Two adjectives for a record come in no natural order: "the debit active card".
             let has_room = adjectives == 0 || adjectives == 1 && (!has_after || !self.lists_records(tool));
             let fronted = has_room && (!has_after || self.random.chance(0.6));
-            match fronted.then(|| self.capture(|w| w.phrase(tool, stated, Place::Before))).flatten() {
-                Some(adjective) => (before, adjectives) = (before + " " + &adjective, adjectives + 1),
-                None => after.push(stated),
+            let adjective = fronted.then(|| self.capture(|w| w.phrase(tool, stated, Place::Before))).flatten();
+            if adjective.is_some() {
+                before[adjectives] = adjective;
+                adjectives += 1;
             }
-        }
+            adjective.is_none()
+        });
         let slots = scope!(|w|
-            "before" => w.raw(&before),
+            "before" => before.iter().flatten().all(|adjective| w.raw(" ") && w.put_back(*adjective)),
             "after" => w.details(tool, &after, false),
             "noun" => {
                 let start = w.draft.len();
@@ -250,21 +145,20 @@ impl<'a> Writer<'a> {
 
     /// A parameter's value in a tool's own sentence.
     fn parameter_slot(&mut self, asked: Asked, key: &Key) -> Option<bool> {
-        let parameters = &self.lexicon.tools[asked.tool].parameters;
-        let at = parameters.position(|known| known.slots.contains(&key.name))?;
+        let (at, on) = *self.lexicon.tools[asked.tool].slots.get(&key.name)?;
         let stated = asked.stated.iter().find(|stated| stated.parameter == at && !self.is_said(*stated));
-        Some(stated.is_some_and(|stated| self.argument(asked.tool, stated, parameters[at].slots[1] == key.name)))
+        Some(stated.is_some_and(|stated| self.argument(asked.tool, stated, on)))
     }
 
     /// One of a tool's `do` or `say` templates. `details` are those of `wanted` that it does not name.
-    fn own_sentence(&mut self, asked: Asked, template: &'a Alternative, wanted: &[&Stated]) -> bool {
+    fn own_sentence(&mut self, asked: Asked, template: Node, wanted: &[&Stated]) -> bool {
         let details = |w: &mut Self| {
             let is_named = |stated: &Stated| {
                 let slots = w.parameter(asked.tool, stated.parameter).1.slots;
-                template.slot(&|key| slots.contains(&key.name)).is_some()
+                w.templates.slot(template, &|key| slots.contains(&key.name)).is_some()
             };
             let rest: Vec<&Stated> =
-                wanted.iter().copied().filter(|stated| !is_named(stated) && !w.is_said(*stated)).collect();
+                wanted.iter().copied().filter(|stated| !w.is_said(*stated) && !is_named(stated)).collect();
             w.details(asked.tool, &rest, false)
         };
         self.fill(template, scope!(|w, key| "details" => details(w); else w.parameter_slot(asked, key)))
@@ -293,7 +187,7 @@ impl<'a> Writer<'a> {
         verb.is_some_and(|verb| {
             self.say(
                 name!("phrase.do"),
-                scope!(|w| "verb" => w.raw(&verb), "details" => w.details(tool, &wanted, false)),
+                scope!(|w| "verb" => w.put_back(verb), "details" => w.details(tool, &wanted, false)),
             )
         })
     }
@@ -312,7 +206,7 @@ impl<'a> Writer<'a> {
         let is_span = |stated: &Stated| matches!(stated.how, How::Span(_));
         !asked.stated.iter().any(|stated| is_carried(stated) || is_span(stated))
             && self.any_of(&self.lexicon.tools[asked.tool].say, &|w, template| {
-                w.own_sentence(asked, template, &wanted) && w.unsaid(asked.stated).len() <= most_left
+                w.own_sentence(asked, template, &wanted) && w.count_unsaid(asked.stated) <= most_left
             })
     }
 
@@ -325,7 +219,8 @@ impl<'a> Writer<'a> {
             ),
             false => 4.0,
         };
-        let unsaid: Vec<_> = self.unsaid(asked.stated).into_iter().map(|stated| (stated, weight(stated))).collect();
+        let unsaid = asked.stated.iter().filter(|stated| !self.is_said(*stated));
+        let unsaid: Vec<_> = unsaid.map(|stated| (stated, weight(stated))).collect();
         self.random.weighted(unsaid).is_some_and(|stated| self.phrase(asked.tool, stated, Place::Alone))
     }
 
@@ -347,7 +242,7 @@ impl<'a> Writer<'a> {
             "wish" => !w.lexicon.tools[tool].verbs.is_empty() && w.verb_phrase(asked, false),
             "say" => w.say_sentence(asked),
             "fact" => w.fact(asked),
-            "facts" => w.join(&w.unsaid(asked.stated), name!("join.clauses"), |w, stated| w.phrase(tool, stated, Place::Alone)),
+            "facts" => w.join(w.unsaid(asked.stated), name!("join.clauses"), |w, stated| w.phrase(tool, stated, Place::Alone)),
             "after" => !asked.stated.is_empty() && w.details(tool, &w.unsaid(asked.stated), true),
             "any_after" => !asked.stated.is_empty() && w.details(tool, &w.unsaid(asked.stated), false),
             "before" => only.is_some_and(|only| w.phrase(tool, only, Place::Before)),
@@ -372,7 +267,7 @@ impl<'a> Writer<'a> {
     /// Sentences for the constraints that are still unsaid, in their order.
     pub(super) fn rest(&mut self, asked: Asked) -> bool {
         let next = |w: &mut Self, place: Place| {
-            w.unsaid(asked.stated).first().is_some_and(|stated| match place {
+            w.first_unsaid(asked.stated).is_some_and(|stated| match place {
                 Place::Alone => w.any_phrase(asked.tool, stated, place),
                 _ => w.phrase(asked.tool, stated, place),
             })
@@ -380,15 +275,16 @@ impl<'a> Writer<'a> {
         let slots = scope!(|w|
             "fact" => next(w, Place::Alone),
             "after" => next(w, Place::After),
-            "search" => w.is_search(asked.tool) && w.unsaid(asked.stated).first().is_some_and(|stated| {
+            "search" => w.is_search(asked.tool) && w.first_unsaid(asked.stated).is_some_and(|stated| {
                 !w.pack.style.has_options || w.parameter(asked.tool, stated.parameter).0.comparison != Comparison::None
             }),
-            "required" => w.unsaid(asked.stated).first().is_some_and(|stated| w.is_required(asked.tool, stated)),
-            "last" => w.unsaid(asked.stated).len() == 1,
+            "required" => w.first_unsaid(asked.stated).is_some_and(|stated| w.is_required(asked.tool, stated)),
+            "last" => w.count_unsaid(asked.stated) == 1,
         );
-        let is_whole = |w: &Self| asked.stated.iter().all(|stated| w.is_said(stated));
-        asked.stated.iter().all(|_| is_whole(self) || self.raw(" ") && self.say(name!("turn.more"), slots))
-            && is_whole(self)
+        let is_whole = |w: &Self| w.first_unsaid(asked.stated).is_none();
+        is_whole(self)
+            || asked.stated.iter().all(|_| is_whole(self) || self.raw(" ") && self.say(name!("turn.more"), slots))
+                && is_whole(self)
     }
 
     /// The required constraints as `after` phrases.

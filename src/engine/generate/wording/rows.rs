@@ -1,18 +1,19 @@
 //! How the assistant reads out a row, and a list of them.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::finish::finish;
 use super::lexicon::in_words;
-use super::marks::VERBATIM;
+use super::marks::{self, VERBATIM};
 use super::requests::{Asked, Number};
-use super::template::{Alternative, Key, Name};
+use super::template::{Key, Name, Node, Span};
+use super::values::with_wire;
 use super::writer::{Scope, Writer};
 use crate::base::value::Value;
 use crate::engine::generate::scenario::acts::{AssistantAct, Found, PlannedTurn, Stated, Step, UserAct, restate};
 use crate::engine::generate::scenario::{CELLS_READ_OUT, Want};
-use crate::engine::pack::{ColumnId, Comparison, Entity, KindId, Order, ParameterId, ToolId};
+use crate::engine::pack::{ColumnId, Comparison, Entity, KindId, Order, ToolId};
 use crate::engine::world::{Arguments, Row, argument};
 
 /// A call, and a row of its result.
@@ -41,7 +42,7 @@ impl Writer<'_> {
         let (kind, value) = match column {
             Some(column) => cell(*column),
             None => {
-                let at = phrases.parameters.position(|known| known.slots.contains(&key.name))?;
+                let (at, on) = *phrases.slots.get(&key.name)?;
                 let parameter = &declared.parameters[at];
                 match (&parameter.comparison, argument(arguments, at).or(parameter.default.as_ref())) {
                     (Comparison::AtMostBy { by, columns }, _) if row.is_some() => {
@@ -49,7 +50,7 @@ impl Writer<'_> {
                         let cells = columns.iter().filter(|(name, _)| chosen(name)).map(|(_, column)| cell(*column));
                         cells.filter(|(_, value)| !value.is_null()).min().unwrap_or_default()
                     }
-                    (_, Some(Value::Date(date))) if phrases.parameters[at].slots[1] == key.name => {
+                    (_, Some(Value::Date(date))) if on => {
                         return Some(self.date(parameter, *date, None, true));
                     }
                     (_, value) => (parameter.kind, value.cloned().unwrap_or_default()),
@@ -61,7 +62,7 @@ impl Writer<'_> {
                 Some(other) => {
                     self.lexicon.entities[declared.entity].columns.get(&other).is_some_and(|at| cell(*at).1 == value)
                 }
-                None => value.to_string().eq_ignore_ascii_case(wanted),
+                None => with_wire(&value, |wire| wire.eq_ignore_ascii_case(wanted)),
             },
             None if key.is_tag => value.is_true(),
             None => self.value(kind, &value),
@@ -70,32 +71,38 @@ impl Writer<'_> {
 
     /// A noun phrase for one row, with the columns that the user `cares` about.
     pub(super) fn row(&mut self, shown: Shown, order: Option<Order>, cares: &[ColumnId]) -> bool {
-        let (tool, entity) = (&self.pack.tools[shown.tool], self.pack.tools[shown.tool].entity);
+        let (tool, entity) = (&self.lexicon.tools[shown.tool], self.pack.tools[shown.tool].entity);
         let (phrases, declared) = (&self.lexicon.entities[entity], &self.pack.entities[entity]);
         let Some(row) = shown.row else { return false };
-        let name = declared.label.map(|label| self.world.cell(row, label));
-        let is_sought = shown.arguments.iter().any(|(_, value)| Some(value) == name.as_ref());
-        let slots: Scope = scope!(|w, key| "sought_by_name" => is_sought; else w.shown_slot(shown, key));
-        let habit = self.persona.habits;
-        // A limit that chooses among columns shows the one that it has chosen.
-        let shows = |phrase: &Alternative, column: ColumnId| {
-            let chooses = |at: &ParameterId| matches!(&tool.parameters[*at].comparison, Comparison::AtMostBy { columns, .. } if columns.iter().any(|(_, own)| *own == column));
-            let limit = tool.parameters.keys().find(chooses).map(|at| Name::of(&tool.parameters[at].name));
-            let own = Name::of(&declared.columns[column].name);
-            phrase.slot(&|key| key.name == own || Some(key.name) == limit).is_some()
+        let is_sought = |w: &Self| {
+            let name = declared.label.map(|label| w.world.cell(row, label));
+            shown.arguments.iter().any(|(_, value)| Some(value) == name.as_ref())
         };
-        let (start, lacking) = (self.draft.len(), RefCell::new(cares.to_vec()));
+        let slots: Scope = scope!(|w, key| "sought_by_name" => is_sought(w); else w.shown_slot(shown, key));
+        let (habit, templates) = (self.persona.habits, self.templates);
+        // A limit that chooses among columns shows the one that it has chosen.
+        let shows = |phrase: Node, column: ColumnId| {
+            let limit = tool.limits.iter().find(|(own, _)| *own == column).map(|(_, slot)| *slot);
+            let own = Name::of(&declared.columns[column].name);
+            templates.slot(phrase, &|key| key.name == own || Some(key.name) == limit).is_some()
+        };
+        let (start, last_tried) = (self.draft.len(), Cell::new(None));
         let ordered = phrases.orders.iter().filter(|(known, _)| Some(*known) == order).map(|(_, own)| &own.row);
-        let rules: Vec<_> = ordered.chain([&phrases.row]).collect();
-        let written = [true, false].into_iter().any(|needs_all| {
-            rules.iter().any(|rule| {
+        let rules = ordered.chain([&phrases.row]);
+        let mut write = |needs_all: bool| {
+            rules.clone().any(|rule| {
                 self.search(rule, Some(habit), &|w, phrase| {
-                    *lacking.borrow_mut() = cares.iter().copied().filter(|column| !shows(phrase, *column)).collect();
-                    (!needs_all || lacking.borrow().is_empty()) && w.fill(phrase, slots)
+                    last_tried.set(Some(phrase));
+                    (!needs_all || cares.iter().all(|column| shows(phrase, *column))) && w.fill(phrase, slots)
                 })
             })
-        });
-        let mut lacking = if written { lacking.into_inner() } else { cares.to_vec() };
+        };
+        let has_all = write(true);
+        let written = has_all || write(false);
+        let mut lacking = if has_all { Vec::new() } else { cares.to_vec() };
+        if let Some(phrase) = last_tried.get().filter(|_| written) {
+            lacking.retain(|column| !shows(phrase, *column));
+        }
         lacking
             .retain(|column| (written || Some(*column) != declared.label) && !self.world.cell(row, *column).is_null());
         let named = written
@@ -104,10 +111,18 @@ impl Writer<'_> {
                 None => self.cells(row),
             };
         let written = named && self.further_cells(shown.tool, row, &lacking);
-        if let Some(name) = declared.key.or(declared.label).filter(|_| written && self.draft.ends_with(')')) {
-            self.read_out.push((entity, self.world.cell(row, name), self.draft[start..].to_owned()));
+        if written && self.draft.ends_with(')') && declared.key.or(declared.label).is_some() {
+            let first = self.row_phrases.len();
+            self.row_phrases.push_str(&self.draft[start..]);
+            self.read_out.push((row.clone(), Span::new(first..self.row_phrases.len())));
         }
         written
+    }
+
+    /// A row's id, or else its name.
+    pub(super) fn name_of(&self, row: &Row) -> Option<Value> {
+        let entity = &self.pack.entities[row.entity()];
+        entity.key.or(entity.label).map(|column| self.world.cell(row, column))
     }
 
     /// The row that has this id or name, as the conversation has had it.
@@ -116,15 +131,17 @@ impl Writer<'_> {
             return false;
         }
         let is_named = |entity: &Entity| entity.key.or(entity.label).is_some_and(|at| entity.columns[at].kind == kind);
-        let latest =
-            self.read_out.iter().rfind(|(entity, own, _)| own == name && is_named(&self.pack.entities[*entity]));
-        let is_heard = |phrase: &&String| {
-            let words = finish(phrase, false).text.to_lowercase();
-            words.contains(&name.to_string().to_lowercase()) && self.heard.to_lowercase().contains(&words)
+        let is_meant =
+            |row: &Row| is_named(&self.pack.entities[row.entity()]) && self.name_of(row).as_ref() == Some(name);
+        let latest = self.read_out.iter().rfind(|(row, _)| is_meant(row));
+        let is_heard = |phrase: &&str| {
+            let words = marks::lower_case(&finish(phrase));
+            words.contains(&with_wire(name, marks::lower_case)) && marks::lower_case(&self.heard).contains(&words)
         };
-        let Some(phrase) = latest.map(|(.., phrase)| phrase).filter(is_heard).cloned() else { return false };
+        let phrase = latest.map(|(_, phrase)| &self.row_phrases[phrase.range()]);
+        let Some(phrase) = phrase.filter(is_heard).map(String::from) else { return false };
         let head = phrase.split('(').next().unwrap_or_default().trim_end();
-        if head.contains(&name.to_string()) || head.matches(VERBATIM).count() % 2 == 1 {
+        if with_wire(name, |name| head.contains(name)) || marks::places(head, VERBATIM).count() % 2 == 1 {
             return self.raw(&phrase);
         }
         // "Cardiology on May 3" is no noun for a verb to take, so the id comes first.
@@ -156,13 +173,13 @@ impl Writer<'_> {
             );
             w.capture(|w| w.say(name!("assistant.also"), slots))
         };
-        let cells: Vec<String> = columns.iter().filter_map(|column| cell(self, *column)).collect();
+        let cells: Vec<Span> = columns.iter().filter_map(|column| cell(self, *column)).collect();
         if cells.is_empty() {
             return true;
         }
         let is_bracketed = self.draft.ends_with(')') && self.draft.pop().is_some();
         self.word(if is_bracketed { name!("join.comma") } else { name!("join.bracket") })
-            && self.raw(&cells.join(", "))
+            && cells.iter().enumerate().all(|(place, cell)| (place == 0 || self.raw(", ")) && self.put_back(*cell))
             && self.raw(")")
     }
 
@@ -183,8 +200,8 @@ impl Writer<'_> {
         let outer = std::mem::replace(&mut self.without_nouns, true);
         let words = self.capture(|w| w.value(entity.columns[label].kind, &name));
         self.without_nouns = outer;
-        let words = words.filter(|words| self.heard.contains(&finish(words, false).text))?;
-        (self.word(name!("join.bracket")) && self.raw(&words) && self.raw(")")).then_some(())
+        let words = words.filter(|words| self.heard.contains(&finish(self.text_of(*words))))?;
+        (self.word(name!("join.bracket")) && self.put_back(words) && self.raw(")")).then_some(())
     }
 
     /// What the user has just asked for of a list, as a noun phrase.
@@ -196,12 +213,13 @@ impl Writer<'_> {
 
     /// A row's first cells, each with its column's name.
     pub(super) fn cells(&mut self, row: &Row) -> bool {
-        let cells = self.pack.entities[row.entity()].visible().map(|(at, column)| (column, self.world.cell(row, at)));
+        let world = self.world;
+        let cells = self.pack.entities[row.entity()].visible().map(|(at, column)| (column, world.cell(row, at)));
         let has_value = |value: &Value| !value.is_null() && !value.items().is_empty();
-        let cells: Vec<_> = cells.filter(|(_, value)| has_value(value)).take(CELLS_READ_OUT).collect();
-        self.join(&cells, name!("join.comma"), |w, (column, value)| {
+        let cells = cells.filter(|(_, value)| has_value(value)).take(CELLS_READ_OUT);
+        self.join(cells, name!("join.comma"), |w, (column, value)| {
             let slots =
-                scope!(|w| "name" => w.verbatim(&in_words(&column.name)), "value" => w.value(column.kind, value));
+                scope!(|w| "name" => w.verbatim(&in_words(&column.name)), "value" => w.value(column.kind, &value));
             w.say(name!("assistant.cell"), slots)
         })
     }
@@ -251,20 +269,22 @@ impl Writer<'_> {
             _ => None,
         });
         // A count that leaves a constraint unsaid would pass for that of all rows.
-        let stated = restate(&self.pack.tools[tool], shown.arguments);
+        let stated = if step.is_some() { restate(&self.pack.tools[tool], shown.arguments) } else { Vec::new() };
+        let asked = Asked { tool, stated: &stated, link: None };
         let is_filter = |stated: &&Stated| {
             let parameter = &self.pack.tools[tool].parameters[stated.parameter];
             !parameter.is_required() && parameter.comparison != Comparison::None
         };
         let filters = stated.iter().filter(is_filter).count();
         let sought = |w: &mut Self, number: Number| {
-            let asked = Asked { tool, stated: &stated, link: None };
             step.is_some() && filters == 1 && w.with_names(|w| w.in_own_voice(|w| w.noun_phrase(asked, number, true)))
         };
         let declared = &self.pack.tools[tool];
-        let limit = declared.parameters.iter_enumerated().find(|(_, parameter)| parameter.limits);
-        let limit = limit.and_then(|(at, parameter)| argument(shown.arguments, at).or(parameter.default.as_ref()));
-        let page = limit.and_then(Value::as_i64).map(|most| most as usize).or(declared.page_size);
+        let page = || {
+            let limit = declared.parameters.iter_enumerated().find(|(_, parameter)| parameter.limits);
+            let limit = limit.and_then(|(at, parameter)| argument(shown.arguments, at).or(parameter.default.as_ref()));
+            limit.and_then(Value::as_i64).map(|most| most as usize).or(declared.page_size)
+        };
         let row = |w: &mut Self, place: usize| w.row(Shown::of(found, place), order, &cares);
         let item = |w: &mut Self, place: usize| {
             let slots = scope!(|w| "number" => w.count(place as i64 + 1), "row" => w.capitalised(|w| row(w, place)), "last" => place + 1 == listed.end);
@@ -275,7 +295,7 @@ impl Writer<'_> {
             "count_word" => count < 10 && w.number_word(count as i64),
             "noun" => w.noun(tool, Number::Singular),
             "nouns" => w.noun(tool, Number::Plural),
-            "details" => step.is_some() && filters == 0 && w.echo(shown),
+            "details" => step.is_some() && filters == 0 && w.with_names(|w| w.in_own_voice(|w| w.required_details(asked))),
             "sought" => sought(w, Number::Plural),
             "sought_one" => sought(w, Number::Singular),
             "wished" => w.wished(tool, wish),
@@ -287,7 +307,7 @@ impl Writer<'_> {
             "list" => w.with_years_alike(|w| listed.clone().all(|place| item(w, place))),
             "by" => order.is_some_and(|order| w.order(tool, order, false)),
             "all_listed" => count == listed.end,
-            "full_page" => page == Some(count),
+            "full_page" => page() == Some(count),
             "numbered" => listed.end > 1,
             "shopping" => w.is_on_offer(tool),
             "narrowed" => matches!(said, UserAct::Narrow { .. } | UserAct::Agree(_, Some(_))) || matches!(said, UserAct::Fallback { .. }),
@@ -308,25 +328,16 @@ impl Writer<'_> {
             || self.say(rule, slots)
     }
 
-    /// A search's required values in the pack's phrases.
-    fn echo(&mut self, shown: Shown) -> bool {
-        let stated = restate(&self.pack.tools[shown.tool], shown.arguments);
-        self.with_names(|w| {
-            w.in_own_voice(|w| w.required_details(Asked { tool: shown.tool, stated: &stated, link: None }))
-        })
-    }
-
     /// Fails where the pack's phrases speak as the user.
     pub(super) fn in_own_voice(&mut self, write: impl FnOnce(&mut Self) -> bool) -> bool {
-        let (start, own_words) = (self.draft.len(), self.lexicon.rule(name!("list.first_person")));
-        let is_own = |word: &str| own_words.is_some_and(|rule| rule.texts().any(|own| own == word));
-        self.apart(write) && !self.draft[start..].split(' ').any(is_own)
+        let (start, own_words) = (self.draft.len(), &self.lexicon.lists.first_person);
+        self.apart(write) && !marks::words(&self.draft[start..]).any(|word| own_words.has(word))
     }
 
     /// Gives a list's item its capital, also where it starts with a value.
     pub(super) fn capitalised(&mut self, write: impl FnOnce(&mut Self) -> bool) -> bool {
         let (start, written) = (self.draft.len(), write(self));
-        if let Some(at) = self.draft[start..].find(char::is_alphanumeric).map(|at| start + at) {
+        if let Some(at) = self.draft[start..].find(marks::is_letter).map(|at| start + at) {
             let word =
                 self.draft[at..].split(|letter: char| letter == ' ' || !letter.is_ascii()).next().unwrap_or_default();
             if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') {

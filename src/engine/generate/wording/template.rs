@@ -1,12 +1,8 @@
-//! Compiles a phrase's alternatives. Plain slots and choices become segments; anything else is left to Tera.
+//! Compiled phrases. They lie side by side in a few arrays, since a dialogue reads hundreds of them from all over.
 
-use std::iter::Peekable;
-use std::str::Chars;
+use std::ops::Range;
 
-use tera::Tera;
-
-use super::marks;
-use crate::base::error::{Error, Result};
+use super::script::Script;
 use crate::base::value::Text;
 use crate::engine::record::Split;
 
@@ -54,186 +50,150 @@ macro_rules! scope {
     };
 }
 
+/// A set of the tags that say who is speaking.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Traits(u8);
+
+impl Traits {
+    pub const NONE: Self = Self(0);
+    pub const CASUAL: Self = Self(1);
+    pub const NEUTRAL: Self = Self(2);
+    pub const FORMAL: Self = Self(4);
+    pub const TERSE: Self = Self(8);
+    pub const CHATTY: Self = Self(16);
+    pub const ASSISTANT: Self = Self(32);
+
+    pub fn named(name: &str) -> Self {
+        match name {
+            "casual" => Self::CASUAL,
+            "neutral" => Self::NEUTRAL,
+            "formal" => Self::FORMAL,
+            "terse" => Self::TERSE,
+            "chatty" => Self::CHATTY,
+            "assistant" => Self::ASSISTANT,
+            _ => Self::NONE,
+        }
+    }
+
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn has(self, one: Self) -> bool {
+        self.0 & one.0 != 0
+    }
+}
+
 /// What a template asks of its scope.
 #[derive(Debug)]
 pub struct Key {
     pub name: Name,
     pub text: Text,
     pub is_tag: bool,
-    /// `@!tag`
-    pub negated: bool,
     /// `@tag=value`
     pub equals: Option<Text>,
+    /// The trait of this name, if there is one.
+    pub traits: Traits,
+    /// The rule of this name, which is empty if there is none.
+    pub rule: Rule,
+    /// No scope has a slot of this name.
+    pub is_only_rule: bool,
 }
 
-#[derive(Debug, Default)]
-pub struct Rule(pub Vec<Alternative>);
-
-#[derive(Debug, Default)]
-pub struct Alternative {
-    pub tags: Vec<Key>,
-    pub segments: Vec<Segment>,
-    /// For a frame that is held out: its split, and its digest.
-    pub held: Option<(Split, Text)>,
+/// A part of a text or an array.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Span {
+    start: u32,
+    end: u32,
 }
 
-#[derive(Debug)]
-pub enum Segment {
-    Text(Text),
-    Slot(Key),
-    Choice(Rule),
-    Script(Box<Script>),
-}
+impl Span {
+    pub fn new(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
 
-#[derive(Debug)]
-pub struct Script {
-    pub tera: Tera,
-    pub variables: Vec<Key>,
-}
-
-impl Script {
-    pub const NAME: &str = "phrase";
-
-    fn compile(source: &str) -> Result<Segment> {
-        let mut tera = Tera::new();
-        let failed = |error: tera::Error| Error::new(format!("bad template: {error}"));
-        tera.add_raw_template(Self::NAME, source).map_err(failed)?;
-        let mut names: Vec<&str> = tera.get_template_variables(Self::NAME).map_err(failed)?.into_iter().collect();
-        names.sort_unstable();
-        let variables = names.into_iter().map(Key::slot).collect();
-        Ok(Segment::Script(Box::new(Self { tera, variables })))
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
     }
 }
 
-impl Key {
-    fn slot(text: &str) -> Self {
-        Self { name: Name::of(text), text: text.into(), is_tag: false, negated: false, equals: None }
-    }
-
-    fn tag(text: &str) -> Self {
-        let (name, equals) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value.into())));
-        Self { is_tag: true, negated: name.starts_with('!'), equals, ..Self::slot(name.trim_start_matches('!')) }
-    }
-}
+/// The nodes that are a phrase's alternatives.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Rule(pub Span);
 
 impl Rule {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Its alternatives that are nothing but text.
-    pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.0
-            .iter()
-            .filter_map(|one| if let [Segment::Text(text)] = &one.segments[..] { Some(text.as_str()) } else { None })
+    pub fn is_empty(self) -> bool {
+        self.0.range().is_empty()
     }
 }
 
-impl Alternative {
-    pub fn parse(source: &str) -> Result<Self> {
-        let source = marks::mark_agreement(source);
-        let mut chars = source.chars().peekable();
-        if source.contains("{%") && !source.contains("\\{%") {
-            let tags = tags(&mut chars);
-            let mut body: String = chars.collect();
-            if body.ends_with(['.', '?', '!']) {
-                body.insert(body.len() - 1, marks::STOP);
-            }
-            return Ok(Self { tags, segments: vec![Script::compile(&body)?], held: None });
-        }
-        Self::read(&mut chars, 0)
+/// An alternative, or a part of one. Its numbers are places in the arrays of [`Templates`].
+#[derive(Debug, Clone, Copy)]
+pub enum Node {
+    Text(Span),
+    Slot(u32),
+    Tag {
+        key: u32,
+        negated: bool,
+    },
+    /// A tag that can only mean a trait.
+    Trait {
+        traits: Traits,
+        negated: bool,
+    },
+    Choice(Rule),
+    Script(u32),
+    Sequence(Span),
+    /// A frame that is held out.
+    Held {
+        split: Split,
+        digest: u32,
+        body: u32,
+    },
+}
+
+#[derive(Default)]
+pub struct Templates {
+    pub text: String,
+    pub nodes: Vec<Node>,
+    pub keys: Vec<Key>,
+    pub scripts: Vec<Script>,
+}
+
+impl Templates {
+    pub fn alternatives(&self, rule: Rule) -> &[Node] {
+        &self.nodes[rule.0.range()]
     }
 
-    /// Reads up to the end, or within a choice up to its next `|` or `]`.
-    fn read(chars: &mut Peekable<Chars>, depth: usize) -> Result<Self> {
-        if depth > DEPTH_LIMIT {
-            return Err(Error::new(format!("choices are nested over the limit of {DEPTH_LIMIT} deep")));
-        }
-        let mut alternative = Self { tags: tags(chars), ..Self::default() };
-        while let Some(c) = chars.next_if(|c| depth == 0 || !matches!(c, '|' | ']')) {
-            match c {
-                '\\' => alternative.push(chars.next().unwrap_or(c)),
-                '[' => alternative.segments.push(Segment::Choice(choice(chars, depth + 1)?)),
-                '{' if chars.next_if_eq(&'{').is_some() => alternative.segments.push(expression(chars)?),
-                '.' | '?' | '!' => [marks::STOP, c].into_iter().for_each(|c| alternative.push(c)),
-                _ => alternative.push(c),
-            }
-        }
-        Ok(alternative)
+    /// Adds nodes, side by side.
+    pub fn store(&mut self, nodes: impl IntoIterator<Item = Node>) -> Span {
+        let start = self.nodes.len();
+        self.nodes.extend(nodes);
+        Span::new(start..self.nodes.len())
     }
 
-    fn push(&mut self, c: char) {
-        match self.segments.last_mut() {
-            Some(Segment::Text(text)) => text.push(c),
-            _ => self.segments.push(Segment::Text([c].into_iter().collect())),
-        }
-    }
-
-    /// The first of its plain slots, those in its choices included, that `matches`.
-    pub fn slot(&self, matches: &dyn Fn(&Key) -> bool) -> Option<&Key> {
-        self.segments.iter().find_map(|segment| match segment {
-            Segment::Slot(key) => Some(key).filter(|key| matches(key)),
-            Segment::Choice(rule) => rule.0.iter().find_map(|inner| inner.slot(matches)),
-            Segment::Text(_) | Segment::Script(_) => None,
+    /// A rule's alternatives that are nothing but text, whatever their tags.
+    pub fn texts(&self, rule: Rule) -> impl Iterator<Item = &str> {
+        self.alternatives(rule).iter().filter_map(|alternative| {
+            let parts = match alternative {
+                Node::Sequence(parts) => &self.nodes[parts.range()],
+                only => std::slice::from_ref(only),
+            };
+            let (Node::Text(text), tags) = parts.split_last()? else { return None };
+            let is_tag = |part: &Node| matches!(part, Node::Tag { .. } | Node::Trait { .. });
+            tags.iter().all(is_tag).then(|| &self.text[text.range()])
         })
     }
-}
 
-fn tags(chars: &mut Peekable<Chars>) -> Vec<Key> {
-    let mut tags = Vec::new();
-    let starts_tag = |mut ahead: Peekable<Chars>| {
-        ahead.next() == Some('@') && ahead.next().is_some_and(|c| c.is_alphabetic() || c == '!')
-    };
-    while starts_tag(chars.clone()) {
-        let tag: String = std::iter::from_fn(|| chars.next_if(|c| !matches!(c, ' ' | '|' | ']'))).skip(1).collect();
-        chars.next_if_eq(&' ');
-        tags.push(Key::tag(&tag));
-    }
-    tags
-}
-
-fn choice(chars: &mut Peekable<Chars>, depth: usize) -> Result<Rule> {
-    let mut rule = Rule::default();
-    loop {
-        rule.0.push(Alternative::read(chars, depth)?);
-        match chars.next() {
-            Some(']') => return Ok(rule),
-            Some(_) => {}
-            None => return Err(Error::new("a `[` is never closed").cure("close it, or write `\\[` for a bracket")),
+    /// The first of a node's plain slots, those in its choices included, that `matches`.
+    pub fn slot(&self, node: Node, matches: &impl Fn(&Key) -> bool) -> Option<&Key> {
+        match node {
+            Node::Slot(key) => Some(&self.keys[key as usize]).filter(|key| matches(key)),
+            Node::Choice(Rule(inner)) | Node::Sequence(inner) => {
+                self.nodes[inner.range()].iter().find_map(|inner| self.slot(*inner, matches))
+            }
+            Node::Held { body, .. } => self.slot(self.nodes[body as usize], matches),
+            Node::Text(_) | Node::Tag { .. } | Node::Trait { .. } | Node::Script(_) => None,
         }
-    }
-}
-
-/// What follows `{{`.
-fn expression(chars: &mut Peekable<Chars>) -> Result<Segment> {
-    let mut text = String::new();
-    while !text.ends_with("}}") {
-        text.push(chars.next().ok_or_else(|| Error::new("a `{{` is never closed").cure("close it with `}}`"))?);
-    }
-    let name = text[..text.len() - 2].trim();
-    match !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_.-$".contains(c)) {
-        true => Ok(Segment::Slot(Key::slot(name))),
-        false => Script::compile(&format!("{{{{{text}")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_broken_template_is_refused_with_its_cause() {
-        let cause = |source: &str| Alternative::parse(source).unwrap_err().to_string();
-        assert!(cause("a [cheap|dear hotel").contains("never closed"));
-        assert!(cause("under {{ value").contains("never closed"));
-        assert!(cause("{{ value | }}").contains("bad template"));
-        assert!(cause(&"[".repeat(100_000)).contains("limit of 32"));
-    }
-
-    #[test]
-    fn escapes_and_a_lone_at_sign_are_text() {
-        let alternative = Alternative::parse(r"@ \[a\] \{\{ b }}").unwrap();
-        assert!(alternative.tags.is_empty());
-        assert!(matches!(alternative.segments.as_slice(), [Segment::Text(text)] if text == "@ [a] {{ b }}"));
     }
 }

@@ -1,8 +1,7 @@
 //! The reasoning before a turn's plan: which tool, which values, and why a result is reused or fetched again.
 
-use compact_str::ToCompactString;
-
 use super::requests::Number;
+use super::values::with_wire;
 use super::writer::Writer;
 use crate::base::error::Result;
 use crate::base::value::{Text, Value};
@@ -11,6 +10,10 @@ use crate::engine::pack::{Parameter, ParameterId, Required, ToolId};
 use crate::engine::record::{Mention, MentionForm, Move, Role};
 use crate::engine::session::Relation;
 use crate::engine::world::Arguments;
+
+/// Few turns' reasoning has more bytes.
+const USUAL_SIZE: usize = 448;
+const WHAT: &str = "the reasoning";
 
 /// A turn's reasoning in both dialects.
 pub struct Reasoning {
@@ -22,10 +25,16 @@ pub struct Reasoning {
 
 /// What has been said once is not said again.
 fn add(text: &mut String, sentences: &str) {
-    if text.contains(sentences) {
+    let Some(&first) = sentences.as_bytes().first() else { return };
+    let starts = &text.as_bytes()[..(text.len() + 1).saturating_sub(sentences.len())];
+    if memchr::memchr_iter(first, starts).any(|at| text[at..].starts_with(sentences)) {
         return;
     }
-    text.push_str(if text.is_empty() || sentences.is_empty() { "" } else { " " });
+    if text.is_empty() {
+        text.reserve(USUAL_SIZE);
+    } else {
+        text.push(' ');
+    }
     text.push_str(sentences);
 }
 
@@ -52,46 +61,43 @@ impl Writer<'_> {
 
     pub fn think(&mut self, planned: &PlannedTurn, mentions: &[Mention]) -> Result<Reasoning> {
         self.is_user = false;
-        let mut word = |write: &dyn Fn(&mut Self) -> bool| self.compose("the reasoning", write).map(|done| done.text);
         let steps = planned.calls.last().map_or(0, |call| call.step);
-        let mut whole = word(&|w| w.reading(planned, mentions))?;
-        let mut by_step = vec![String::new(); steps as usize + 1];
-        by_step[0].clone_from(&whole);
-        let (mut otherwise, mut tools) = (None, Vec::new());
+        let (mut whole, mut by_step) = (String::new(), vec![String::new(); steps as usize + 1]);
+        let reading = self.compose(WHAT, |w| w.reading(planned, mentions))?;
+        add(&mut whole, reading);
+        add(&mut by_step[0], reading);
+        let mut otherwise = None;
         for Thought { step, calls, after, is_untaken } in &planned.thoughts {
-            let unseen = match step {
-                Step::Otherwise => otherwise.take().map_or(Ok(String::new()), |rule| word(&|w| w.word(rule)))?,
-                _ => word(&|w| w.step(step, false))?,
-            };
+            let unseen = self.compose(WHAT, |w| match step {
+                Step::Otherwise => otherwise.is_none_or(|rule| w.word(rule)),
+                _ => w.step(step, false),
+            })?;
             match step {
                 Step::If { check: Check::LookAlikes(_), .. } => otherwise = Some(name!("think.if_one")),
                 Step::If { .. } => otherwise = Some(name!("think.otherwise")),
-                Step::Test { .. } => otherwise = None,
-                Step::Call { tool, is_lookup: false, .. } | Step::Ask { tool, .. } | Step::Confirm(tool) => {
-                    tools.extend((!is_untaken).then_some(*tool));
-                }
+                Step::Test { .. } | Step::Otherwise => otherwise = None,
                 _ => {}
             }
+            // Code has no need to fetch what it holds.
+            add(&mut whole, if matches!(step, Step::Fetch(_)) { "" } else { unseen });
             if !is_untaken {
                 let steps_before = planned.calls.get(*calls).map_or(steps, |next| next.step - 1).max(*after);
-                let seen = if reads_a_row(step) { &word(&|w| w.step(step, true))? } else { &unseen };
+                let seen = if reads_a_row(step) { self.compose(WHAT, |w| w.step(step, true))? } else { unseen };
                 add(&mut by_step[steps_before as usize], seen);
             }
-            // Code has no need to fetch what it holds.
-            add(&mut whole, if matches!(step, Step::Fetch(_)) { "" } else { &unseen });
         }
         self.has_refused = planned.moves.contains(&Move::Forbidden);
-        self.explained.extend(tools);
+        let taken = planned.thoughts.iter().filter(|thought| !thought.is_untaken);
+        self.explained.extend(taken.filter_map(|thought| match thought.step {
+            Step::Call { tool, is_lookup: false, .. } | Step::Ask { tool, .. } | Step::Confirm(tool) => Some(tool),
+            _ => None,
+        }));
         self.called.extend(planned.calls.iter().filter_map(|call| self.pack.tool(&call.name)));
         Ok(Reasoning { whole, by_step })
     }
 
     pub(super) fn wire(&mut self, value: &Value) -> bool {
-        match value.items() {
-            [Value::Text(text)] => self.verbatim(text),
-            [only] => self.verbatim(&only.to_compact_string()),
-            _ => self.verbatim(&value.to_compact_string()),
-        }
+        with_wire(if let [only] = value.items() { only } else { value }, |wire| self.verbatim(wire))
     }
 
     /// The names of some of a call's parameters, with a period as one.
@@ -101,36 +107,18 @@ impl Writer<'_> {
             let parameter = &declared.parameters[*at];
             wanted(parameter) && parameter.context.is_none() && declared.period.is_none_or(|[_, end]| end != *at)
         };
-        let named: Vec<ParameterId> = arguments.iter().map(|(at, _)| *at).filter(is_named).collect();
-        self.join(&named, name!("join.and"), |w, at| w.wire_name(tool, *at))
+        let named = arguments.iter().map(|(at, _)| *at).filter(is_named);
+        self.join(named, name!("join.and"), |w, at| w.wire_name(tool, at))
     }
 
     pub(super) fn purpose(&mut self, tool: ToolId) -> bool {
-        let words = self.recipe.locale.words.tool.get(self.pack.tools[tool].name.as_str());
-        words.is_some_and(|words| !words.purpose.is_empty() && self.verbatim(&words.purpose))
-    }
-
-    /// The look-alike of one of the mix's tools that is most like it. A verb alone, such as "search", makes no likeness.
-    fn rival(&self, tool: ToolId) -> Option<ToolId> {
-        let own = &self.pack.tools[tool];
-        let likeness = |other: &ToolId| {
-            let other = &self.pack.tools[*other];
-            let words = other.name.split('_').filter(|word| own.name.split('_').any(|own| own == *word)).count();
-            let verbs = usize::from(other.name.split('_').next() == own.name.split('_').next());
-            if other.writes() == own.writes() { words - verbs + usize::from(other.entity == own.entity) } else { 0 }
-        };
-        let rivals =
-            self.mix.similar.iter().copied().filter(|other| *other != tool && self.mix.intents.contains(&tool));
-        // Where the purposes read alike, they give no reason to prefer either.
-        let purpose = |tool: ToolId| {
-            self.recipe.locale.words.tool.get(self.pack.tools[tool].name.as_str()).map(|words| &words.purpose)
-        };
-        rivals.filter(|other| likeness(other) > 0 && purpose(*other) != purpose(tool)).max_by_key(likeness)
+        let purpose = &self.lexicon.tools[tool].purpose;
+        !purpose.is_empty() && self.verbatim(purpose)
     }
 
     /// Why it is this tool. That is said once in a dialogue.
     fn choice(&mut self, tool: ToolId) -> bool {
-        let rival = self.rival(tool);
+        let rival = self.mix.rivals.iter().find(|(own, _)| *own == tool).map(|(_, rival)| *rival);
         let slots = scope!(|w|
             "tool" => w.verbatim(&w.pack.tools[tool].name),
             "purpose" => w.purpose(tool),
@@ -159,8 +147,7 @@ impl Writer<'_> {
         let serves = |other: &ParameterId| {
             *other == at || !matches!(need, Required::Yes | Required::No) && parameters[*other].need() == need
         };
-        let group: Vec<ParameterId> = parameters.keys().filter(serves).collect();
-        self.join(&group, name!("join.either"), |w, at| w.wire_name(tool, *at))
+        self.join(parameters.keys().filter(serves), name!("join.either"), |w, at| w.wire_name(tool, at))
     }
 
     /// What the user's words come to, before any step is taken.

@@ -3,26 +3,64 @@
 use std::fmt::Write;
 
 use chrono::Timelike;
-use compact_str::{ToCompactString, format_compact};
+use compact_str::ToCompactString;
 
-use super::marks::{MANY, ONE};
-use super::template::{Alternative, Rule};
+use super::lists::List;
+use super::marks::{MANY, ONE, VERBATIM};
+use super::template::Node;
 use super::writer::{Scope, Writer};
 use crate::base::random::Draw;
-use crate::base::value::{Text, Value};
+use crate::base::value::{Text, Value, time};
 use crate::engine::pack::{KindId, Type};
 
-/// Digits with a comma between thousands.
-fn grouped(digits: &str) -> Text {
-    let (start, end) = (usize::from(digits.starts_with('-')), digits.find('.').unwrap_or(digits.len()));
-    let mut text = Text::default();
-    for (at, c) in digits.char_indices() {
-        if at > start && at < end && (end - at) % 3 == 0 {
-            text.push(',');
-        }
-        text.push(c);
+/// Gives `read` a value's wire form.
+pub(super) fn with_wire<T>(value: &Value, read: impl FnOnce(&str) -> T) -> T {
+    let written = match value {
+        Value::Text(text) => return read(text),
+        Value::Int(number) => number.to_compact_string(),
+        Value::Date(date) => time::iso_date(*date),
+        other => other.to_compact_string(),
+    };
+    read(&written)
+}
+
+/// Whether this is a value's wire form.
+pub(super) fn is_written(value: &Value, wanted: &str) -> bool {
+    with_wire(value, |wire| wire == wanted)
+}
+
+fn push_whole(draft: &mut String, number: i64) {
+    match u8::try_from(number) {
+        Ok(digit @ 0..10) => draft.push(char::from(b'0' + digit)),
+        _ => draft.push_str(&number.to_compact_string()),
     }
-    text
+}
+
+/// A number that is not whole. Money, which goes in steps below a tenth, has both of its decimals.
+fn push_fraction(draft: &mut String, number: f64, step: f64) {
+    let hundredths = (number.abs() * 100.0).round();
+    if hundredths / 100.0 != number.abs() || hundredths >= 1e15 {
+        _ = write!(draft, "{number:?}");
+        return;
+    }
+    let hundredths = hundredths as i64;
+    draft.extend((number < 0.0).then_some('-'));
+    push_whole(draft, hundredths / 100);
+    draft.push('.');
+    push_whole(draft, hundredths / 10 % 10);
+    if step < 0.1 || hundredths % 10 > 0 {
+        push_whole(draft, hundredths % 10);
+    }
+}
+
+/// Puts a comma between the thousands of the number that the draft ends in, and that starts at `start`.
+fn group(draft: &mut String, start: usize) {
+    let first = start + usize::from(draft[start..].starts_with('-'));
+    let mut end = first + draft[first..].bytes().take_while(u8::is_ascii_digit).count();
+    while end > first + 3 {
+        end -= 3;
+        draft.insert(end, ',');
+    }
 }
 
 impl Writer<'_> {
@@ -33,19 +71,19 @@ impl Writer<'_> {
         match value {
             Value::Null => false,
             Value::Text(_) if self.row_again(kind, value) => true,
-            Value::List(items) => self.join(items, name!("join.and"), |w, item| w.value(kind, item)),
+            Value::List(items) => self.join(items.iter(), name!("join.and"), |w, item| w.value(kind, item)),
             Value::Object(entries) if declared.ty != Type::Object => self.entries(kind, entries),
             Value::Object(fields) => {
                 let slots: Scope = scope!(|w, key|
-                "value" => w.join(fields, name!("join.and"), |w, field| w.field(kind, field))
+                "value" => w.join(fields.iter(), name!("join.and"), |w, field| w.field(kind, field))
                 ; else declared.fields.iter().find(|field| field.name == key.text).map(|field| {
                     value.field(&field.name).is_some_and(|held| w.field_value(field.kind, held))
                 }));
-                let says_all = |phrase: &Alternative| {
-                    let has = |name: &str| phrase.slot(&|key| key.text == name).is_some();
+                let says_all = |w: &Self, phrase: Node| {
+                    let has = |name: &str| w.templates.slot(phrase, &|key| key.text == name).is_some();
                     has("value") || fields.iter().all(|(name, _)| has(name))
                 };
-                self.any_of(rule, &|w, phrase| says_all(phrase) && w.fill(phrase, slots))
+                self.any_of(rule, &|w, phrase| says_all(w, phrase) && w.fill(phrase, slots))
                     || self.say(name!("value.object"), slots)
             }
             // In an imported pack only an id has a noun, and other text needs its quotation marks.
@@ -74,13 +112,13 @@ impl Writer<'_> {
     /// A map's entries, whose keys and values are both of its kind.
     fn entries(&mut self, kind: KindId, entries: &[(Text, Value)]) -> bool {
         let all = &self.lexicon.kinds[kind].entries;
-        let shared = self.lexicon.rule(name!("list.shared_opening")).into_iter().flat_map(Rule::texts);
+        let shared = self.lexicon.lists.shared_openings.iter().flat_map(List::iter);
         let (shared, mut before): (Vec<String>, _) = (shared.map(|word| format!("{word} ")).collect(), None);
         self.join(entries, name!("join.entries"), |w, (key, value)| {
             let slots: Scope = scope!(|w, asked|
                 "key" => w.spoken(kind, &Value::Text(key.clone())) || w.verbatim(key),
                 "value" => match &asked.equals {
-                    Some(wanted) => value.to_string() == wanted.as_str(),
+                    Some(wanted) => is_written(value, wanted),
                     None => w.value(kind, value),
                 }
                 ; else None);
@@ -89,7 +127,7 @@ impl Writer<'_> {
             let rules = fitting.map(|own| if w.is_user { &own.say } else { &own.write }).collect::<Vec<_>>();
             let words =
                 w.capture(|w| rules.iter().any(|rule| w.expand(rule, slots)) || w.say(name!("value.entry"), slots));
-            let Some(words) = words else { return false };
+            let Some(words) = words.map(|words| w.text_of(words).to_owned()) else { return false };
             let opening = shared.iter().find(|opening| words.starts_with(*opening));
             let repeated = std::mem::replace(&mut before, opening).filter(|before| Some(*before) == opening);
             w.raw(&words[repeated.map_or(0, String::len)..])
@@ -118,10 +156,10 @@ impl Writer<'_> {
         let Some(forms) = (!known.is_empty()).then(|| known.get(value)).flatten() else { return false };
         let form = &forms[if self.is_user { self.random.below(forms.len()) } else { 0 }];
         // The prompt has a name passed as it is said, so the user says the one that the gold passes.
-        let is_name = self.is_user && !self.pack.kinds[kind].listed;
-        let form = forms.iter().find(|own| is_name && value.as_str() == Some(own.as_str())).unwrap_or(form);
+        let name = value.as_str().filter(|_| self.is_user && !self.pack.kinds[kind].listed);
+        let form = name.and_then(|name| forms.iter().find(|own| *own == name)).unwrap_or(form);
         // A plain word may start a sentence, and takes its capital there.
-        if form.bytes().all(|byte| byte.is_ascii_lowercase() || b" -'".contains(&byte)) {
+        if form.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b' ' | b'-' | b'\'')) {
             self.raw(form)
         } else {
             self.verbatim(form)
@@ -156,16 +194,22 @@ impl Writer<'_> {
     }
 
     fn number(&mut self, value: &Value, step: f64, commas: bool) -> bool {
-        let digits = match (value.as_i64(), value.as_f64()) {
-            (Some(whole), _) => whole.to_compact_string(),
-            // Money has both of its decimals.
-            (_, Some(number)) if step < 0.1 && (number * 100.0).round() / 100.0 == number => {
-                format_compact!("{number:.2}")
-            }
-            (_, Some(number)) => format_compact!("{number:?}"),
-            _ => return false,
-        };
-        self.verbatim(&if commas { grouped(&digits) } else { digits }) && self.agree(value.as_i64() == Some(1))
+        self.digits(value, step, commas) && self.agree(value.as_i64() == Some(1))
+    }
+
+    fn digits(&mut self, value: &Value, step: f64, commas: bool) -> bool {
+        let Some(number) = value.as_f64() else { return false };
+        self.draft.push(VERBATIM);
+        let start = self.draft.len();
+        match value.as_i64() {
+            Some(whole) => push_whole(&mut self.draft, whole),
+            None => push_fraction(&mut self.draft, number, step),
+        }
+        if commas {
+            group(&mut self.draft, start);
+        }
+        self.draft.push(VERBATIM);
+        true
     }
 
     fn agree(&mut self, one: bool) -> bool {
@@ -175,7 +219,8 @@ impl Writer<'_> {
 
     /// A whole number in digits.
     pub(super) fn count(&mut self, number: i64) -> bool {
-        self.raw(&number.to_compact_string()) && self.agree(number == 1)
+        push_whole(&mut self.draft, number);
+        self.agree(number == 1)
     }
 
     pub(super) fn number_word(&mut self, number: i64) -> bool {
@@ -188,18 +233,23 @@ impl Writer<'_> {
         let groups: Vec<(u32, i64)> = groups.filter(|(_, group)| *group > 0).collect();
         (10_000..10_000i64.pow(4)).contains(&number)
             && groups.iter().enumerate().all(|(index, (place, group))| {
-                self.raw(if index > 0 { " " } else { "" })
-                    && self.verbatim(&grouped(&group.to_compact_string()))
-                    && self.nth(name!("list.myriads"), *place as usize)
+                self.raw(if index > 0 { " " } else { "" });
+                self.digits(&Value::Int(*group), 1.0, true);
+                self.nth(name!("list.myriads"), *place as usize)
             })
     }
 
     fn time(&mut self, seconds: u32) -> bool {
         let (hour, minute) = (i64::from(seconds / 3600), seconds / 60 % 60);
+        let two_digits = |w: &mut Self, number: i64| {
+            push_whole(&mut w.draft, number / 10);
+            push_whole(&mut w.draft, number % 10);
+            true
+        };
         let slots = scope!(|w|
             "hour" => w.count((hour + 11) % 12 + 1),
-            "hour24" => write!(w.draft, "{hour:02}").is_ok(),
-            "minute" => write!(w.draft, "{minute:02}").is_ok(),
+            "hour24" => two_digits(w, hour),
+            "minute" => two_digits(w, minute.into()),
             "minutes" => w.count(minute.into()),
             "am" => hour < 12,
             "afternoon" => (12..17).contains(&hour),
@@ -223,7 +273,24 @@ mod tests {
 
     #[test]
     fn commas_stand_between_thousands_only() {
-        let all = ["999", "1000", "-123456.789", "1234567"].map(|digits| grouped(digits).to_string());
-        assert_eq!(all, ["999", "1,000", "-123,456.789", "1,234,567"]);
+        let all = ["999", "1000", "-123456.789", "1234567"].map(|digits| {
+            let mut draft = format!("10 {digits}");
+            group(&mut draft, 3);
+            draft
+        });
+        assert_eq!(all, ["10 999", "10 1,000", "10 -123,456.789", "10 1,234,567"]);
+    }
+
+    #[test]
+    fn a_fraction_has_its_own_decimals_and_money_has_two() {
+        let written = |number: f64, step: f64| {
+            let mut draft = String::new();
+            push_fraction(&mut draft, number, step);
+            draft
+        };
+        for number in (-2_000..2_000).filter(|count| count % 1_000 != 0).map(|count| f64::from(count) / 1e3) {
+            assert_eq!(written(number, 1.0), format!("{number:?}"));
+        }
+        assert_eq!([written(-0.5, 0.01), written(12.05, 0.01), written(0.125, 0.01)], ["-0.50", "12.05", "0.125"]);
     }
 }
