@@ -16,7 +16,7 @@ impl Serialize for Value {
             Self::Int(number) => serializer.serialize_i64(*number),
             Self::Float(number) => serializer.serialize_f64(*number),
             Self::Text(text) => serializer.serialize_str(text),
-            Self::Date(_) | Self::Time(_) | Self::Moment(_) => serializer.collect_str(self),
+            Self::Date(_) | Self::Time(_) | Self::Moment(_) => serializer.serialize_str(&self.text()),
             Self::List(items) => serializer.collect_seq(items.iter()),
             Self::Object(fields) => serializer.collect_map(fields.iter().map(|(name, value)| (name, value))),
         }

@@ -10,6 +10,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime};
+use compact_str::{ToCompactString, format_compact};
 
 use crate::base::random::{hash, mix};
 
@@ -78,6 +79,7 @@ impl Value {
         if let Self::Object(fields) = self { fields } else { &[] }
     }
 
+    #[inline]
     pub fn field(&self, name: &str) -> Option<&Value> {
         self.fields().iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
@@ -93,6 +95,7 @@ impl Value {
     }
 
     /// Python's truth test.
+    #[inline]
     pub fn is_true(&self) -> bool {
         match self {
             Self::Null => false,
@@ -144,16 +147,24 @@ impl Ord for Value {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => a.cmp(b),
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
+            (Self::Date(a), Self::Date(b)) => a.cmp(b),
             _ => self.compare_rest(other),
         }
     }
 }
 
 impl Value {
+    fn equals_rest(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::List(a), Self::List(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Self::Object(a), Self::Object(b)) => Arc::ptr_eq(a, b) || a == b,
+            _ => self.cmp(other).is_eq(),
+        }
+    }
+
     fn compare_rest(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
-            (Self::Date(a), Self::Date(b)) => a.cmp(b),
             (Self::Time(a), Self::Time(b)) => a.cmp(b),
             (Self::Moment(a), Self::Moment(b)) => a.cmp(b),
             (Self::List(a), Self::List(b)) => a.cmp(b),
@@ -177,7 +188,8 @@ impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Text(a), Self::Text(b)) => a == b,
-            _ => self.cmp(other).is_eq(),
+            (Self::Int(a), Self::Int(b)) => a == b,
+            _ => self.equals_rest(other),
         }
     }
 }
@@ -190,20 +202,31 @@ impl Hash for Value {
     }
 }
 
-/// The wire form, without quotes. Lists and objects are written as Python writes them.
+impl Value {
+    /// The wire form, without quotes. Lists and objects are written as Python writes them.
+    pub fn text(&self) -> Text {
+        match self {
+            Self::Null => Text::const_new("None"),
+            Self::Bool(truth) => Text::const_new(if *truth { "True" } else { "False" }),
+            Self::Int(number) => number.to_compact_string(),
+            Self::Float(number) => format_compact!("{number:?}"),
+            Self::Text(text) => text.clone(),
+            Self::Date(date) => time::iso_date(*date),
+            Self::Time(seconds) => time::clock(*seconds, false),
+            Self::Moment(moment) => time::iso_moment(*moment),
+            Self::List(_) | Self::Object(_) => python::repr(self).into(),
+        }
+    }
+
+    /// Writes its `text`, for less than `write!` takes.
+    pub fn write(&self, out: &mut impl fmt::Write) -> fmt::Result {
+        if let Self::Text(text) = self { out.write_str(text) } else { out.write_str(&self.text()) }
+    }
+}
+
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Null => f.write_str("None"),
-            Self::Bool(truth) => f.write_str(if *truth { "True" } else { "False" }),
-            Self::Int(number) => write!(f, "{number}"),
-            Self::Float(number) => write!(f, "{number:?}"),
-            Self::Text(text) => f.write_str(text),
-            Self::Date(date) => f.write_str(&time::iso_date(*date)),
-            Self::Time(seconds) => f.write_str(&time::clock(*seconds, false)),
-            Self::Moment(moment) => f.write_str(&time::iso_moment(*moment)),
-            Self::List(_) | Self::Object(_) => f.write_str(&python::repr(self)),
-        }
+        self.write(f)
     }
 }
 

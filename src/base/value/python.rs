@@ -163,14 +163,14 @@ pub fn repr(value: &Value) -> String {
 pub fn write_literal(value: &Value, out: &mut String) {
     match value {
         Value::Text(text) => write_string(text, out),
-        Value::Date(_) | Value::Time(_) | Value::Moment(_) => _ = write!(out, "\"{value}\""),
+        Value::Date(_) | Value::Time(_) | Value::Moment(_) => write_string(&value.text(), out),
         Value::List(items) => write_joined(out, ['[', ']'], items.iter(), write_literal),
         Value::Object(fields) => write_joined(out, ['{', '}'], fields.iter(), |(name, value), out| {
             write_string(name, out);
             out.push_str(": ");
             write_literal(value, out);
         }),
-        _ => _ = write!(out, "{value}"),
+        _ => _ = value.write(out),
     }
 }
 
@@ -193,17 +193,24 @@ pub fn write_joined<T>(
 
 pub fn write_string(text: &str, out: &mut String) {
     out.push('"');
-    for letter in text.chars() {
-        match letter {
-            '"' => out.push_str("\\\""),
-            '\\' => out.push_str("\\\\"),
-            '\n' => out.push_str("\\n"),
-            // Text from a user's table must not close the tag or the fence that a plan stands in.
-            '<' | '`' | '\0'..' ' | '\x7f' => _ = write!(out, "\\x{:02x}", letter as u32),
-            _ => out.push(letter),
-        }
-    }
+    write_escaped(text, out);
     out.push('"');
+}
+
+/// Writes what stands between a string's quotes.
+pub fn write_escaped(mut text: &str, out: &mut String) {
+    // Text from a user's table must not close the tag or the fence that a plan stands in.
+    while let Some(at) = text.bytes().position(|byte| matches!(byte, b'"' | b'\\' | b'<' | b'`' | 0..b' ' | 0x7f)) {
+        out.push_str(&text[..at]);
+        match text.as_bytes()[at] {
+            b'"' => out.push_str("\\\""),
+            b'\\' => out.push_str("\\\\"),
+            b'\n' => out.push_str("\\n"),
+            byte => _ = write!(out, "\\x{byte:02x}"),
+        }
+        text = &text[at + 1..];
+    }
+    out.push_str(text);
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
+use chrono::{DateTime, Datelike, Days, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 use compact_str::ToCompactString;
 use regex::Regex;
 
@@ -13,37 +13,27 @@ pub const DAY: u32 = 86_400;
 
 /// The date some days later or earlier, unless that leaves the years 1 to 9999.
 pub fn add_days(date: NaiveDate, days: i64) -> Option<NaiveDate> {
-    date.checked_add_signed(TimeDelta::try_days(days)?).filter(|date| (1..=9999).contains(&date.year()))
+    let span = Days::new(days.unsigned_abs());
+    let moved = if days < 0 { date.checked_sub_days(span) } else { date.checked_add_days(span) };
+    moved.filter(|date| (1..=9999).contains(&date.year()))
 }
 
-fn push_digits(text: &mut Text, number: u32, width: u32) {
-    for place in (0..width).rev() {
-        text.push(char::from(b'0' + (number / 10u32.pow(place) % 10) as u8));
-    }
+fn two_digits(number: u32) -> [u8; 2] {
+    [number / 10 % 10, number % 10].map(|digit| b'0' + digit as u8)
 }
 
 /// `2026-03-12`. Written by hand because dates are printed several times in every turn.
 pub fn iso_date(date: NaiveDate) -> Text {
-    let mut text = Text::default();
-    push_digits(&mut text, date.year().unsigned_abs(), 4);
-    for part in [date.month(), date.day()] {
-        text.push('-');
-        push_digits(&mut text, part, 2);
-    }
-    text
+    let year = date.year().unsigned_abs();
+    let [[a, b], [c, d], [e, f], [g, h]] = [year / 100, year, date.month(), date.day()].map(two_digits);
+    Text::from_utf8([a, b, c, d, b'-', e, f, b'-', g, h]).unwrap_or_default()
 }
 
 /// `18:30`, or `18:30:00` when the seconds are wanted or are not zero.
 pub fn clock(seconds: u32, with_seconds: bool) -> Text {
-    let mut text = Text::default();
-    push_digits(&mut text, seconds / 3600, 2);
-    text.push(':');
-    push_digits(&mut text, seconds / 60 % 60, 2);
-    if with_seconds || !seconds.is_multiple_of(60) {
-        text.push(':');
-        push_digits(&mut text, seconds % 60, 2);
-    }
-    text
+    let [[a, b], [c, d], [e, f]] = [seconds / 3600, seconds / 60 % 60, seconds % 60].map(two_digits);
+    let len = if with_seconds || !seconds.is_multiple_of(60) { 8 } else { 5 };
+    Text::from_utf8(&[a, b, b':', c, d, b':', e, f][..len]).unwrap_or_default()
 }
 
 /// `2026-03-12T18:30:00`.

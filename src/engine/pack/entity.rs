@@ -5,7 +5,7 @@ use typed_index_collections::TiVec;
 use super::expression::{Compiler, Expression, Function, Known, Local, RowsOf, Traits};
 use super::kind::{self, wanted_message};
 use super::schema::{ColumnEntry, EntityEntry, Type};
-use super::{ColumnId, KindId, Pack, index_of};
+use super::{ColumnId, KindId, Pack, identifier, index_of};
 use crate::base::error::{Error, Result};
 use crate::base::text::Source;
 use crate::base::value::{Text, Value};
@@ -30,6 +30,8 @@ pub struct Entity {
 #[derive(Debug)]
 pub struct Column {
     pub name: Text,
+    /// How an expression names it as a field.
+    pub identifier: Text,
     pub kind: KindId,
     pub list: bool,
     /// The cell is an object with any keys, whose values are of the kind.
@@ -92,6 +94,7 @@ impl Column {
         let range = entry.range.as_ref().map(|[low, high]| Ok::<_, Error>([bound(low)?, bound(high)?])).transpose()?;
         Ok(Self {
             name: name.into(),
+            identifier: identifier(name),
             kind,
             list: entry.list,
             map: entry.map,

@@ -43,6 +43,7 @@ impl Form {
                     *text = form;
                 }
             }
+            (Value::List(items), _) if items.iter().all(|item| item.as_str().is_some_and(str::is_ascii)) => {}
             (Value::List(items), _) => Arc::make_mut(items).iter_mut().for_each(|item| self.apply(item)),
             (Value::Object(fields), _) => Arc::make_mut(fields).iter_mut().for_each(|(_, field)| self.apply(field)),
             _ => {}

@@ -5,16 +5,16 @@ macro_rules! index_type {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(usize);
+        pub struct $name(u32);
 
         impl $name {
             pub const fn new(number: usize) -> Self {
-                Self(number)
+                Self(number as u32)
             }
 
             /// How many items come before it.
             pub const fn number(self) -> usize {
-                self.0
+                self.0 as usize
             }
         }
 

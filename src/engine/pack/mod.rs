@@ -124,13 +124,20 @@ fn index_of<Id: Copy>(names: &Names<Id>, what: &str, name: &str) -> Result<Id> {
 
 /// The Python identifier that stands for a wire name.
 pub fn identifier(name: &str) -> Text {
-    const KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except \
-        finally for from global if import in is lambda nonlocal not or pass print raise return try while with yield";
-    let mut identifier: Text = name.chars().map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
+    #[rustfmt::skip]
+    const KEYWORDS: [&str; 36] = [
+        "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def", "del",
+        "elif", "else", "except", "finally", "for", "from", "global", "if", "import", "in", "is", "lambda", "nonlocal",
+        "not", "or", "pass", "print", "raise", "return", "try", "while", "with", "yield",
+    ];
+    let mut identifier: Text = match name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        true => name.into(),
+        false => name.chars().map(|c| if c.is_alphanumeric() { c } else { '_' }).collect(),
+    };
     if !identifier.starts_with(|c: char| c.is_alphabetic() || c == '_') {
         identifier.insert(0, '_');
     }
-    if KEYWORDS.split(' ').any(|keyword| keyword == name) {
+    if KEYWORDS.contains(&name) {
         identifier.push('_');
     }
     identifier

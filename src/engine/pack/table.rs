@@ -33,7 +33,8 @@ impl TableColumn {
 
 impl Table {
     pub fn len(&self) -> usize {
-        self.columns.iter().map(|column| column.codes.len()).max().unwrap_or(0)
+        // A column that the file did not have is empty.
+        self.columns.iter().map(|column| column.codes.len()).find(|len| *len > 0).unwrap_or(0)
     }
 
     /// The distinct values of each column.
@@ -43,13 +44,13 @@ impl Table {
 
     pub fn column(&self, name: &str) -> Result<ColumnId> {
         let names = || self.columns.iter().map(|column| &column.name);
-        let what = format!("column of `{}`", self.name);
         self.columns
             .position(|known| known.name.eq_ignore_ascii_case(name))
-            .ok_or_else(|| Error::unknown(&what, name, names()))
+            .ok_or_else(|| Error::unknown(&format!("column of `{}`", self.name), name, names()))
     }
 
     /// Null for a row or column that the file did not have.
+    #[inline]
     pub fn cell(&self, row: usize, column: ColumnId) -> &Value {
         let column = &self.columns[column];
         column.codes.get(row).map_or(&Value::Null, |&code| &column.values[code as usize])

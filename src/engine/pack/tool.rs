@@ -1,5 +1,6 @@
 //! Tools: what each kind does, resolved against the pack's entities.
 
+use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
 use super::effect::Effect;
@@ -29,6 +30,12 @@ pub struct Tool {
     /// The entity of its rows. A tool that makes or pairs rows has one of its own.
     pub entity: EntityId,
     pub parameters: TiVec<ParameterId, Parameter>,
+    /// Those that have a default, with it.
+    pub defaults: Vec<(ParameterId, Value)>,
+    /// A call must name one parameter of each of these groups.
+    pub required: Vec<Vec<ParameterId>>,
+    /// The parameters that it offers, by their names in both dialects.
+    named: FxHashMap<Text, ParameterId>,
     /// Some of its parameters stand inside another argument.
     pub nests: bool,
     /// Its `let`: values that its other expressions see after the arguments.
@@ -37,9 +44,13 @@ pub struct Tool {
     pub locals: Vec<Local>,
     /// The only columns of its entity that a search or lookup returns.
     pub columns: Option<Vec<ColumnId>>,
+    /// The visible columns that its rows have.
+    pub shown: Vec<ColumnId>,
     pub page_size: Option<usize>,
     /// What a model is shown in place of rows.
     pub shape: Option<Expression>,
+    /// Its `let` or its `shape` may draw something.
+    pub draws: bool,
     pub period: Option<[ParameterId; 2]>,
     pub fits: Option<Expression>,
     pub weight: f64,
@@ -97,7 +108,7 @@ pub struct Requirement {
 
 impl Tool {
     pub fn parameter(&self, name: &str) -> Option<ParameterId> {
-        self.parameters.position(|known| known.offered && (known.name == name || known.identifier == name))
+        self.named.get(name).copied()
     }
 
     /// A parameter, with the others of its group if one of a group is required.
@@ -148,6 +159,11 @@ impl Tool {
             columns: None,
             page_size: entry.page_size,
             shape: None,
+            draws: false,
+            defaults: Vec::new(),
+            required: Vec::new(),
+            named: FxHashMap::default(),
+            shown: Vec::new(),
             period: None,
             fits: None,
             weight: entry.weight.unwrap_or(1.0),
@@ -183,7 +199,8 @@ impl Tool {
         }
         for (written, source) in &entry.r#let {
             let at = |error: Error| error.at(file.locate(&["tool", name, "let", written]));
-            let (value, _, known) = Compiler::new(pack, &locals).compile(source).map_err(at)?;
+            let (value, traits, known) = Compiler::new(pack, &locals).compile(source).map_err(at)?;
+            tool.draws |= traits.varies;
             tool.lets.push(value);
             locals.push(Local::given(written, known));
         }
@@ -206,12 +223,26 @@ impl Tool {
         }
         if let Some(shape) = &entry.shape {
             let at = |error: Error| error.at(file.locate(&["tool", name, "shape"]));
-            tool.shape = Some(tool.resolve_shape(shape, pack).map_err(at)?);
+            tool.resolve_shape(shape, pack).map_err(at)?;
         }
+        tool.shown = pack.entities[tool.entity].visible().map(|(at, _)| at).filter(|at| tool.shows(*at)).collect();
+        tool.list_parameters();
         Ok(pack.tools.push_and_get_key(tool))
     }
 
-    fn resolve_shape(&self, source: &str, pack: &Pack) -> Result<Expression> {
+    /// Works out once what every call would otherwise look for among all parameters.
+    fn list_parameters(&mut self) {
+        let all = || self.parameters.iter_enumerated();
+        self.defaults = all().filter_map(|(at, known)| Some((at, known.default.clone()?))).collect();
+        self.required =
+            all().filter(|(_, known)| known.is_required()).map(|(at, _)| self.alternatives(at).collect()).collect();
+        self.required.dedup();
+        let offered = all().rev().filter(|(_, known)| known.offered);
+        self.named =
+            offered.flat_map(|(at, known)| [(known.name.clone(), at), (known.identifier.clone(), at)]).collect();
+    }
+
+    fn resolve_shape(&mut self, source: &str, pack: &Pack) -> Result<()> {
         let entity = &pack.entities[self.entity];
         let shown = entity.visible().filter(|(at, _)| self.shows(*at));
         let row = Known::Fields(shown.map(|(_, column)| (column.name.clone(), column.known.clone())).collect());
@@ -227,7 +258,10 @@ impl Tool {
             }
             _ => return Err(Error::new("a filter or a pairing returns rows, and has no `shape`")),
         }
-        compile(source, pack, &locals)
+        let mut compiler = Compiler::new(pack, &locals);
+        self.shape = Some(compiler.compile_value(source)?);
+        self.draws |= compiler.may_draw();
+        Ok(())
     }
 
     fn resolve_search(&mut self, entry: &ToolEntry, pack: &Pack) -> Result<()> {
@@ -271,6 +305,7 @@ impl Tool {
         }
         for name in &entry.without {
             let unknown = || Error::unknown("parameter", name, parameters.iter().map(|known| &known.name));
+            self.list_parameters();
             let index = self.parameter(name).ok_or_else(unknown)?;
             self.parameters[index].offered = false;
         }

@@ -98,10 +98,9 @@ impl<'n> Given<'n> {
                 (Datum::Result(_), None) => return Err(self.invalid(format!("there is no parameter `{name}`"))),
             }
         }
-        for index in tool.parameters.keys().filter(|&index| tool.parameters[index].is_required()) {
-            if tool.alternatives(index).all(|other| argument(&arguments, other).is_none()) {
-                let names: Vec<String> =
-                    tool.alternatives(index).map(|other| format!("`{}`", tool.parameters[other].place())).collect();
+        for group in &tool.required {
+            if group.iter().all(|at| argument(&arguments, *at).is_none()) {
+                let names: Vec<String> = group.iter().map(|at| format!("`{}`", tool.parameters[*at].place())).collect();
                 return Err(self.invalid(format!("{} is required", names.join(" or "))));
             }
         }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use chrono::NaiveDateTime;
-use compact_str::format_compact;
+use compact_str::ToCompactString;
 
 use crate::base::value::Text;
 use crate::engine::record::CacheEntry;
@@ -41,7 +41,7 @@ impl Cache {
 
     /// `<entity>_<n>`, with the next free number.
     pub fn next_key(&self, entity: &str) -> Text {
-        format_compact!("{entity}_{}", self.next_number(entity))
+        Text::from(entity) + "_" + &self.next_number(entity).to_compact_string()
     }
 
     pub fn next_number(&self, entity: &str) -> u64 {

@@ -1,6 +1,7 @@
 //! The one executor. Gold plans and models' replies call the same tools, on the same world and cache.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use chrono::{NaiveDateTime, NaiveTime};
 
@@ -37,7 +38,7 @@ pub struct Executor<'d> {
     /// The dialogue's context facts, as an object. Rules may read them.
     pub context: Value,
     /// The visit's calls that rules may ask for.
-    pub(super) history: Vec<Value>,
+    pub(super) history: Option<Arc<[Value]>>,
     pub(super) parsed: Parsed,
     visit: u32,
 }
@@ -68,7 +69,7 @@ pub struct Obtained {
 pub struct Checkpoint {
     cache: Cache,
     overlay: Overlay,
-    history: Vec<Value>,
+    history: Option<Arc<[Value]>>,
     now: NaiveDateTime,
     visit: u32,
 }
@@ -92,7 +93,7 @@ impl<'d> Executor<'d> {
     pub fn begin_turn(&mut self, now: NaiveDateTime, visit: u32) {
         if visit != self.visit {
             self.cache.expire(&self.world, now);
-            self.history.clear();
+            self.history = None;
         }
         (self.now, self.visit, self.trace) = (now, visit, Trace::default());
     }
@@ -208,9 +209,12 @@ impl<'d> Executor<'d> {
         let tool = &pack.tools[index];
         match &tool.action {
             Action::Search { .. } => {
-                let mut found = self.world.search(index, given.arguments(tool, pack)?)?;
-                self.rule_on(&found);
-                if let Some(locals) = self.world.shape_locals(&found) {
+                let arguments = given.arguments(tool, pack)?;
+                let has_expressions = tool.shape.is_some() || pack.policy.about(index).next().is_some();
+                let own = if has_expressions { self.world.locals(index, &arguments) } else { Vec::new() };
+                let mut found = self.world.search(index, arguments)?;
+                self.rule_on(&found, &own);
+                if let Some(locals) = self.world.shape_locals(&found, &own) {
                     self.world.shape(&mut found, &locals);
                 }
                 Ok(found)
@@ -223,11 +227,13 @@ impl<'d> Executor<'d> {
             }
             Action::Nearest(nearest) => self.pair(index, nearest, given),
             Action::Make { .. } => {
-                let mut made = self.world.make(index, given.arguments(tool, pack)?);
-                self.rule_on(&made);
-                let locals = self.world.shape_locals(&made);
+                let arguments = given.arguments(tool, pack)?;
+                let mut own = self.world.locals(index, &arguments);
+                let mut made = self.world.make_with(index, arguments, &mut own);
+                self.rule_on(&made, &own);
+                let locals = self.world.shape_locals(&made, &own);
                 if tool.writes() {
-                    let touched = self.world.write(&made);
+                    let touched = self.world.write_with(&made, own);
                     self.cache.outdate(&self.world, &touched);
                 }
                 if let Some(locals) = locals {
@@ -239,12 +245,12 @@ impl<'d> Executor<'d> {
     }
 
     /// Notes what the rules say of a call, before its effects. One for a record that is not there breaks none.
-    fn rule_on(&mut self, result: &ToolResult) {
+    fn rule_on(&mut self, result: &ToolResult, own: &[Value]) {
         if let Origin::Called { tool, arguments } = &result.origin
             && !self.world.pack.policy.rules.is_empty()
             && result.refusal.as_ref().is_none_or(|refusal| refusal.name != NOT_FOUND)
         {
-            let rulings = self.rulings(*tool, arguments);
+            let rulings = self.rulings_with(*tool, arguments, || own.iter().cloned());
             self.trace.rulings.extend(rulings);
             self.remember(result);
         }
@@ -308,7 +314,7 @@ impl Host for Executor<'_> {
 
     fn rows(&self, result: ResultId) -> Result<Vec<Value>, Fault> {
         let result = self.result(result);
-        if result.rows.len() * result.fields(self.world.pack).len() > CELLS_LIMIT {
+        if result.rows.len() * result.width(self.world.pack) > CELLS_LIMIT {
             let message = format!("the rows that the plan reads are over the limit of {CELLS_LIMIT} cells in a result");
             return Err(Fault::new(Reason::Limit, message));
         }

@@ -108,7 +108,10 @@ impl Plan {
 
     fn print_at(&self, depth: usize, out: &mut String) {
         let line = |text: &str, out: &mut String| {
-            out.extend((!out.is_empty()).then_some("\n").into_iter().chain(std::iter::repeat_n("    ", depth)));
+            if !out.is_empty() {
+                out.push('\n');
+            }
+            (0..depth).for_each(|_| out.push_str("    "));
             out.push_str(text);
         };
         if self.0.is_empty() && depth > 0 {
@@ -226,13 +229,18 @@ impl Term {
                 let named = named.iter().map(|(name, term)| (Some(name), term));
                 let all = positional.iter().map(|term| (None, term)).chain(named);
                 write_joined(out, ['(', ')'], all, |(name, term), out| {
-                    out.extend(name.into_iter().flat_map(|name| [name.as_str(), "="]));
+                    if let Some(name) = name {
+                        out.push_str(name);
+                        out.push('=');
+                    }
                     term.print(out);
                 });
             }
             Self::Cell { result, row, column: name } => {
                 result.print(out);
-                _ = write!(out, ".search_results[{row}]");
+                out.push_str(".search_results[");
+                write_literal(&Value::Int(*row), out);
+                out.push(']');
                 column(name, out);
             }
             Self::LoopCell(name) => {

@@ -1,10 +1,16 @@
 //! Which of a pack's rules decide a call, given the world, the clock and the visit's calls so far.
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
 use super::Executor;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::expression::Expression;
-use crate::engine::pack::{Adjustment, ColumnId, Demand, ParameterId, RuleId, ToolId, ToolRule, Type, identifier};
+use crate::engine::pack::{Adjustment, ColumnId, Demand, ParameterId, RuleId, ToolId, ToolRule, Type};
 use crate::engine::world::{Arguments, Origin, Row, ToolResult, argument};
+
+/// Enough for the locals of most rules.
+const ROOM: usize = 16;
 
 /// What one rule says of one call.
 #[derive(Debug, Clone, PartialEq)]
@@ -41,7 +47,12 @@ fn worked_out(steps: &[Step], mistaken: Option<RuleId>) -> f64 {
 impl Executor<'_> {
     /// What every rule sees: the calls so far, the clock, the context and the values of `[policy]`.
     pub fn policy_locals(&self) -> Vec<Value> {
-        let mut locals = vec![self.history.iter().cloned().collect(), Value::Moment(self.now), self.context.clone()];
+        let mut locals = Vec::with_capacity(ROOM);
+        locals.extend([
+            Value::List(self.history.clone().unwrap_or_else(|| [].into())),
+            Value::Moment(self.now),
+            self.context.clone(),
+        ]);
         for value in &self.world.pack.policy.shared {
             locals.push(self.value_of(value, &locals));
         }
@@ -52,12 +63,6 @@ impl Executor<'_> {
         self.world.evaluate_on(expression, locals, 0)
     }
 
-    fn call_locals(&self, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Vec<Value> {
-        let mut locals = self.policy_locals();
-        locals.append(&mut self.world.locals(tool, arguments));
-        locals
-    }
-
     fn push_lets(&self, rule: &ToolRule, locals: &mut Vec<Value>) {
         for value in &rule.lets {
             locals.push(self.value_of(value, locals));
@@ -66,13 +71,24 @@ impl Executor<'_> {
 
     /// The rules that decide a call if it is made now, in the pack's order, each with whether it allows the call.
     pub fn rulings(&self, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Vec<Ruling> {
+        self.rulings_with(tool, arguments, || self.world.locals(tool, arguments))
+    }
+
+    /// `own` gives the call's locals.
+    pub(super) fn rulings_with<Own: IntoIterator<Item = Value>>(
+        &self,
+        tool: ToolId,
+        arguments: &[(ParameterId, Value)],
+        own: impl FnOnce() -> Own,
+    ) -> Vec<Ruling> {
         let policy = &self.world.pack.policy;
         if policy.about(tool).next().is_none() {
             return Vec::new();
         }
-        let mut locals = self.call_locals(tool, arguments);
+        let mut locals = self.policy_locals();
+        locals.extend(own());
         let (shared, mut rulings) = (locals.len(), Vec::new());
-        let mut amounts: indexmap::IndexMap<ParameterId, Vec<Step>> = indexmap::IndexMap::new();
+        let mut amounts: IndexMap<ParameterId, Vec<Step>, FxBuildHasher> = IndexMap::default();
         for (rule, own) in policy.about(tool) {
             locals.truncate(shared);
             self.push_lets(own, &mut locals);
@@ -123,7 +139,8 @@ impl Executor<'_> {
     pub fn offered_instead(&self, rule: RuleId, tool: ToolId, arguments: &Arguments) -> Option<Arguments> {
         let pack = self.world.pack;
         let own = pack.policy.rules[rule].tools.iter().find(|own| own.tool == tool && !own.instead.is_empty())?;
-        let (mut locals, mut other) = (self.call_locals(tool, arguments), arguments.clone());
+        let (mut locals, mut other) = (self.policy_locals(), arguments.clone());
+        locals.extend(self.world.locals(tool, arguments));
         self.push_lets(own, &mut locals);
         for (at, value) in &own.instead {
             let value = pack.tools[tool].parameters[*at].convert(&self.value_of(value, &locals), &pack.kinds).ok()?;
@@ -146,8 +163,11 @@ impl Executor<'_> {
             (known.identifier.clone(), argument(arguments, at).or(known.default.as_ref()).cloned().unwrap_or_default())
         });
         let mut fields: Vec<(Text, Value)> = given.filter(|(_, value)| !value.is_null()).collect();
-        let row = result.rows.first().into_iter().flat_map(|_| result.fields(pack));
-        fields.extend(row.map(|(name, field)| (identifier(&name), result.cell(&self.world, 0, field))));
-        self.history.push(Value::List([Value::Int(tool.number() as i64), Value::Object(fields.into())].into()));
+        if let Some(row) = result.rows.first() {
+            let (columns, shown) = (&pack.entities[result.entity].columns, &pack.tools[*tool].shown);
+            fields.extend(shown.iter().map(|at| (columns[*at].identifier.clone(), self.world.cell(row, *at))));
+        }
+        let call = Value::List([Value::Int(tool.number() as i64), Value::Object(fields.into())].into());
+        self.history = Some(self.history.as_deref().unwrap_or_default().iter().cloned().chain([call]).collect());
     }
 }

@@ -5,37 +5,49 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use ruff_python_ast::{Expr, ExprCall, Stmt};
+use ruff_text_size::Ranged;
 use rustc_hash::FxHashMap;
 
 use super::{Datum, Executor, Host, ResultId};
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::{Text, Value, python};
-use crate::engine::pack::expression::{Compiler, Known, Local};
+use crate::engine::pack::expression::{Compiler, Expression};
 
-/// How many pieces of code stay parsed.
+/// How many pieces of code stay parsed, and how many expressions compiled.
 const KEPT: usize = 1 << 11;
 
-/// The same lines are tried for every request, and only a few of them hold its values.
-#[derive(Default)]
-pub(super) struct Parsed(RefCell<FxHashMap<String, Rc<[Stmt]>>>);
+/// What has been made of source texts. The same lines are tried for every request, and only a few hold its values.
+struct Kept<T: ?Sized>(RefCell<FxHashMap<String, Rc<T>>>);
 
-impl Parsed {
-    fn of(&self, code: &str) -> Result<Rc<[Stmt]>, Fault> {
+impl<T: ?Sized> Kept<T> {
+    fn of(&self, source: &str, make: impl FnOnce() -> Result<Rc<T>, Fault>) -> Result<Rc<T>, Fault> {
         let mut kept = self.0.borrow_mut();
-        if let Some(statements) = kept.get(code) {
-            return Ok(statements.clone());
+        if let Some(made) = kept.get(source) {
+            return Ok(made.clone());
         }
         if kept.len() >= KEPT {
             kept.clear();
         }
-        Ok(kept.entry(code.into()).or_insert(python::parse(code)?.into()).clone())
+        Ok(kept.entry(source.into()).or_insert(make()?).clone())
+    }
+}
+
+pub(super) struct Parsed {
+    statements: Kept<[Stmt]>,
+    /// Each with the names of its locals.
+    expressions: Kept<(Expression, Vec<Text>)>,
+}
+
+impl Default for Parsed {
+    fn default() -> Self {
+        Self { statements: Kept(RefCell::default()), expressions: Kept(RefCell::default()) }
     }
 }
 
 /// A script's variables.
 #[derive(Default)]
 pub struct Script {
-    names: Vec<Local>,
+    names: Vec<Text>,
     /// A result is an object with its `value`.
     values: Vec<Value>,
     results: Vec<Option<ResultId>>,
@@ -45,20 +57,27 @@ fn error(message: impl Into<String>) -> Fault {
     Fault::new(Reason::Error, message)
 }
 
+fn compile(expr: &Expr, executor: &Executor) -> Result<Rc<(Expression, Vec<Text>)>, Fault> {
+    Compiler::compile_code(executor.world.pack, expr).map(Rc::new).map_err(|wrong| error(wrong.message()))
+}
+
 fn named(expr: &Expr) -> Result<&str, Fault> {
     expr.as_name_expr().map(|name| name.id.as_str()).ok_or_else(|| error("only a name can stand here"))
 }
 
 impl Script {
     pub fn run(&mut self, code: &str, executor: &mut Executor) -> Result<(), Fault> {
-        self.block(&executor.parsed.of(code)?, executor)
+        let statements = executor.parsed.statements.of(code, || Ok(python::parse(code)?.into()))?;
+        self.block(&statements, code, executor)
     }
 
     pub fn evaluate(&self, source: &str, executor: &Executor) -> Result<Value, Fault> {
-        match &executor.parsed.of(&format!("({source}\n)"))?[..] {
-            [Stmt::Expr(statement)] => self.pure(&statement.value, executor),
-            _ => Err(error(format!("`{source}` is not an expression"))),
-        }
+        let compiled =
+            executor.parsed.expressions.of(source, || match &python::parse(&format!("({source}\n)"))?[..] {
+                [Stmt::Expr(statement)] => compile(&statement.value, executor),
+                _ => Err(error(format!("`{source}` is not an expression"))),
+            })?;
+        self.value_of(&compiled, executor)
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
@@ -66,34 +85,53 @@ impl Script {
     }
 
     fn place(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|local| local.name == name)
+        self.names.iter().rposition(|known| known == name)
     }
 
-    fn pure(&self, expr: &Expr, executor: &Executor) -> Result<Value, Fault> {
-        let compiled = Compiler::for_code(executor.world.pack, &self.names).compile_parsed(expr);
-        Ok(executor.world.evaluate_on(&compiled.map_err(|wrong| error(wrong.message()))?, &self.values, 0))
+    /// `expr` is a part of `code`.
+    fn pure(&self, expr: &Expr, code: &str, executor: &Executor) -> Result<Value, Fault> {
+        match python::literal(expr) {
+            Some(value) => Ok(value),
+            None => self
+                .value_of(&*executor.parsed.expressions.of(&code[expr.range()], || compile(expr, executor))?, executor),
+        }
     }
 
-    fn block(&mut self, statements: &[Stmt], executor: &mut Executor) -> Result<(), Fault> {
-        statements.iter().try_for_each(|statement| self.statement(statement, executor))
+    fn value_of(&self, (expression, names): &(Expression, Vec<Text>), executor: &Executor) -> Result<Value, Fault> {
+        let (world, mut locals) = (&executor.world, Vec::with_capacity(names.len()));
+        for name in names {
+            locals.push(match self.get(name) {
+                Some(value) => value.clone(),
+                // It may be one of the names that every expression has, such as `today`.
+                None => {
+                    let known = Compiler::for_code(world.pack, &[]).compile_value(name);
+                    world.evaluate_on(&known.map_err(|wrong| error(wrong.message()))?, &[], 0)
+                }
+            });
+        }
+        Ok(world.evaluate_on(expression, &locals, 0))
     }
 
-    fn statement(&mut self, statement: &Stmt, executor: &mut Executor) -> Result<(), Fault> {
+    fn block(&mut self, statements: &[Stmt], code: &str, executor: &mut Executor) -> Result<(), Fault> {
+        statements.iter().try_for_each(|statement| self.statement(statement, code, executor))
+    }
+
+    fn statement(&mut self, statement: &Stmt, code: &str, executor: &mut Executor) -> Result<(), Fault> {
         match statement {
-            Stmt::Expr(statement) => self.datum(&statement.value, executor).map(drop),
+            Stmt::Expr(statement) => self.datum(&statement.value, code, executor).map(drop),
             Stmt::Assign(assign) if assign.targets.len() == 1 => {
-                let datum = self.datum(&assign.value, executor)?;
+                let datum = self.datum(&assign.value, code, executor)?;
                 self.assign(&assign.targets[0], datum, executor)
             }
-            Stmt::For(each) => self.pure(&each.iter, executor)?.items().iter().try_for_each(|item| {
+            Stmt::For(each) => self.pure(&each.iter, code, executor)?.items().iter().try_for_each(|item| {
                 self.assign(&each.target, Datum::Value(item.clone()), executor)?;
-                self.block(&each.body, executor)
+                self.block(&each.body, code, executor)
             }),
             Stmt::If(branch) => {
                 let others = branch.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
                 for (test, body) in [(Some(&*branch.test), &branch.body[..])].into_iter().chain(others) {
-                    if test.map(|test| self.pure(test, executor)).transpose()?.is_none_or(|test| test.is_true()) {
-                        return self.block(body, executor);
+                    if test.map(|test| self.pure(test, code, executor)).transpose()?.is_none_or(|test| test.is_true()) {
+                        return self.block(body, code, executor);
                     }
                 }
                 Ok(())
@@ -122,7 +160,7 @@ impl Script {
                 let name = named(target)?;
                 let place = self.place(name).unwrap_or(self.names.len());
                 if place == self.names.len() {
-                    self.names.push(Local::given(name, Known::Any));
+                    self.names.push(name.into());
                     self.values.push(Value::Null);
                     self.results.push(None);
                 }
@@ -132,34 +170,34 @@ impl Script {
         }
     }
 
-    fn datum(&mut self, expr: &Expr, executor: &mut Executor) -> Result<Datum, Fault> {
+    fn datum(&mut self, expr: &Expr, code: &str, executor: &mut Executor) -> Result<Datum, Fault> {
         match expr {
             Expr::Name(name) if let Some(id) = self.place(&name.id).and_then(|place| self.results[place]) => {
                 Ok(Datum::Result(id))
             }
             Expr::Call(call) => match &*call.func {
                 Expr::Name(name) if name.id.as_str() == "print" => Ok(Datum::Value(Value::Null)),
-                Expr::Name(name) if executor.has_tool(&name.id) => self.call(&name.id, call, executor),
+                Expr::Name(name) if executor.has_tool(&name.id) => self.call(&name.id, call, code, executor),
                 Expr::Attribute(method) if method.attr.as_str() == "append" && call.arguments.args.len() == 1 => {
-                    let item = self.pure(&call.arguments.args[0], executor)?;
+                    let item = self.pure(&call.arguments.args[0], code, executor)?;
                     let place = self.place(named(&method.value)?).ok_or_else(|| error("there is no such list"))?;
                     self.values[place] = self.values[place].items().iter().cloned().chain([item]).collect();
                     Ok(Datum::Value(Value::Null))
                 }
-                _ => self.pure(expr, executor).map(Datum::Value),
+                _ => self.pure(expr, code, executor).map(Datum::Value),
             },
-            _ => self.pure(expr, executor).map(Datum::Value),
+            _ => self.pure(expr, code, executor).map(Datum::Value),
         }
     }
 
-    fn call(&mut self, tool: &str, call: &ExprCall, executor: &mut Executor) -> Result<Datum, Fault> {
+    fn call(&mut self, tool: &str, call: &ExprCall, code: &str, executor: &mut Executor) -> Result<Datum, Fault> {
         let (mut positional, mut keywords) = (Vec::new(), Vec::new());
         for argument in &call.arguments.args {
-            positional.push(self.datum(argument, executor)?);
+            positional.push(self.datum(argument, code, executor)?);
         }
         for keyword in &call.arguments.keywords {
             let name = Text::from(keyword.arg.as_ref().map_or("", |name| name.as_str()));
-            keywords.push((name, self.datum(&keyword.value, executor)?));
+            keywords.push((name, self.datum(&keyword.value, code, executor)?));
         }
         executor.call(tool, positional, keywords)
     }

@@ -3,7 +3,7 @@
 
 use super::Term;
 use crate::base::text::find_word;
-use crate::base::value::python::{repr, write_string};
+use crate::base::value::python::{repr, write_escaped};
 use crate::base::value::{Text, Value};
 use crate::engine::world::{Field, ToolResult, World};
 
@@ -38,7 +38,10 @@ impl ReadCell {
 
 /// Python's `str`.
 pub(super) fn formatted(value: &Value) -> Text {
-    value.as_str().map_or_else(|| repr(value).into(), Text::from)
+    match value {
+        Value::Date(_) | Value::Time(_) | Value::Moment(_) => repr(value).into(),
+        _ => value.text(),
+    }
 }
 
 impl Term {
@@ -65,14 +68,16 @@ impl Term {
 pub(super) fn print(parts: &[Term], out: &mut String) {
     out.push_str("f\"");
     for part in parts {
-        let mut printed = String::new();
         if let Term::Literal(value) = part {
-            write_string(&formatted(value).replace('{', "{{").replace('}', "}}"), &mut printed);
-            out.push_str(&printed[1..printed.len() - 1]);
+            match formatted(value) {
+                text if memchr::memchr2(b'{', b'}', text.as_bytes()).is_none() => write_escaped(&text, out),
+                text => write_escaped(&text.replace('{', "{{").replace('}', "}}"), out),
+            }
         } else {
+            let mut printed = String::with_capacity(64);
             part.print(&mut printed);
             // Before Python 3.12, an f-string cannot hold its own kind of quotation mark.
-            let has_plain_name = !printed.contains(['\'', '\\']);
+            let has_plain_name = memchr::memchr2(b'\'', b'\\', printed.as_bytes()).is_none();
             out.extend(["{", &if has_plain_name { printed.replace('"', "'") } else { printed }, "}"]);
         }
     }

@@ -19,7 +19,7 @@ impl Pack {
 
 impl ToolResult {
     pub fn is_wide(&self, pack: &Pack) -> bool {
-        self.fields(pack).len() > NARROW
+        self.width(pack) > NARROW
     }
 
     /// A long list of wide rows shows only those that are read out.

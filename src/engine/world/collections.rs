@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use compact_str::ToCompactString;
 use indexmap::{IndexMap, IndexSet};
 use ruff_python_ast::Operator;
 use rustc_hash::FxBuildHasher;
@@ -14,13 +13,21 @@ use crate::engine::pack::expression::Function;
 /// The most items that `range` or `+` may give.
 pub const LIST_LIMIT: usize = 1 << 16;
 
+/// So many items are compared with each other faster than they are hashed.
+const FEW: usize = 16;
+
 fn pair(first: Value, second: Value) -> Value {
     Value::List([first, second].into())
 }
 
 /// A later field replaces an earlier one of its name, and takes its place.
 fn object(fields: impl Iterator<Item = (Text, Value)>) -> Value {
-    Value::Object(fields.collect::<IndexMap<_, _, FxBuildHasher>>().into_iter().collect())
+    let fields: Vec<(Text, Value)> = fields.collect();
+    let is_new = |(place, (name, _)): (usize, &(Text, Value))| fields[..place].iter().all(|(other, _)| other != name);
+    if fields.len() <= FEW && fields.iter().enumerate().all(is_new) {
+        return Value::Object(fields.into());
+    }
+    Value::Object(IndexMap::<_, _, FxBuildHasher>::from_iter(fields).into_iter().collect())
 }
 
 /// What a `for` goes over: a list's items or an object's keys. `None` has none.
@@ -50,7 +57,7 @@ pub fn set_part(whole: &mut Value, steps: &[Value], part: Value) {
             }
         }
         Value::Object(fields) if !step.is_null() => {
-            let (name, mut all) = (step.to_compact_string(), fields.to_vec());
+            let (name, mut all) = (step.text(), fields.to_vec());
             let place = all.iter().position(|(known, _)| *known == name).unwrap_or(all.len());
             all.extend((place == all.len()).then_some((name, Value::Null)));
             set_part(&mut all[place].1, rest, part);
@@ -83,6 +90,13 @@ pub fn call(function: Function, arguments: &[&Value]) -> Option<Value> {
             let (start, end) = (if arguments.len() == 2 { first.as_i64()? } else { 0 }, arguments.last()?.as_i64()?);
             (end.checked_sub(start)? <= LIST_LIMIT as i64).then(|| (start..end).map(Value::Int).collect())?
         }
+        Function::Distinct
+            if let Value::List(all) = first
+                && all.len() <= FEW =>
+        {
+            let firsts = all.iter().enumerate().filter(|(place, item)| !all[..*place].contains(item));
+            firsts.map(|(_, item)| item.clone()).collect()
+        }
         Function::Distinct => items(0).collect::<IndexSet<_, FxBuildHasher>>().into_iter().collect(),
         Function::Slice => {
             let span = |len: usize| {
@@ -102,10 +116,11 @@ pub fn call(function: Function, arguments: &[&Value]) -> Option<Value> {
         }
         Function::Count => Value::Int(match (first, arguments[1]) {
             (Value::Text(text), Value::Text(part)) => text.matches(part.as_str()).count(),
+            (Value::List(all), wanted) => all.iter().filter(|item| *item == wanted).count(),
             (_, wanted) => items(0).filter(|item| item == wanted).count(),
         } as i64),
         Function::Index => Value::Int(items(0).position(|item| item == *arguments[1])? as i64),
-        Function::Get => first.field(&arguments[1].to_compact_string()).or(arguments.get(2).copied())?.clone(),
+        Function::Get => first.field(&arguments[1].text()).or(arguments.get(2).copied())?.clone(),
         Function::Keys => fields(0).iter().map(|(name, _)| Value::Text(name.clone())).collect(),
         Function::Values => fields(0).iter().map(|(_, value)| value.clone()).collect(),
         Function::Items => {
@@ -113,7 +128,7 @@ pub fn call(function: Function, arguments: &[&Value]) -> Option<Value> {
         }
         Function::Dict => match first {
             Value::List(pairs) => object(pairs.iter().filter_map(|pair| match pair.items() {
-                [name, value] => Some((name.to_compact_string(), value.clone())),
+                [name, value] => Some((name.text(), value.clone())),
                 _ => None,
             })),
             Value::Object(_) => first.clone(),

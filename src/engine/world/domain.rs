@@ -1,4 +1,4 @@
-//! What all threads share of a world: the pack, the seed, and the user's own tables.
+//! What all threads share of a world: the pack, the seed, the user's own tables, and the stock of drawn rows.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -8,8 +8,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use typed_index_collections::TiVec;
 
 use super::database;
+use super::stock::Stock;
 use crate::base::error::{Error, Place, Result};
-use crate::base::random::hash;
 use crate::base::text;
 use crate::base::value::Value;
 use crate::engine::pack::expression::RowsOf;
@@ -32,8 +32,7 @@ pub struct Domain {
     pub rename: f64,
     /// Per entity, the table that replaces its drawn rows.
     pub tables: TiVec<EntityId, Option<UserTable>>,
-    /// Per entity, the hash of each column's name.
-    pub(super) column_seeds: TiVec<EntityId, TiVec<ColumnId, u64>>,
+    pub(super) stocks: TiVec<EntityId, Stock>,
 }
 
 /// A table given with `--data`. Its columns stand in the entity's order.
@@ -88,8 +87,8 @@ impl Domain {
             }
         }
         pack.form.learn(tables.iter().flatten().flat_map(|own| own.table.values()));
-        let seeds = |entity: &Entity| entity.columns.iter().map(|column| hash(0, &column.name)).collect();
-        Ok(Self { column_seeds: pack.entities.iter().map(seeds).collect(), pack, seed, rename: 0.0, tables })
+        let stocks = pack.entities.iter().map(|entity| Stock::new(seed, entity)).collect();
+        Ok(Self { stocks, pack, seed, rename: 0.0, tables })
     }
 
     /// A digest of the pack and of the tables' cells.

@@ -1,5 +1,6 @@
 //! The operators and functions of a pack's expressions. Trigonometry is `libm`'s, so every platform draws alike.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Weekday};
@@ -9,6 +10,7 @@ use ruff_python_ast::{CmpOp, Operator};
 use super::calculator::calculate;
 use super::collections::{self, LIST_LIMIT};
 use super::evaluate::Frame;
+use super::query::lower;
 use crate::base::random::{Draw, mix};
 use crate::base::value::{Text, Value, time};
 use crate::engine::pack::expression::Function;
@@ -20,6 +22,7 @@ fn moment(value: &Value) -> Option<NaiveDateTime> {
     if let Value::Moment(moment) = value { Some(*moment) } else { Some(value.as_date()?.into()) }
 }
 
+#[inline]
 pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
     use Operator::{Add, Div, FloorDiv, Mod, Mult, Sub};
     Some(match (operator, left, right) {
@@ -28,6 +31,27 @@ pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Val
         (Mult, Value::Int(a), Value::Int(b)) => Value::Int(a.checked_mul(*b)?),
         (FloorDiv, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.div_euclid(*b)),
         (Mod, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.rem_euclid(*b)),
+        _ => {
+            let Some((a, b)) = left.as_f64().zip(right.as_f64()) else { return add_or_subtract(operator, left, right) };
+            let number = match operator {
+                Add => a + b,
+                Sub => a - b,
+                Mult => a * b,
+                Div => a / b,
+                FloorDiv => (a / b).floor(),
+                Mod => a - (a / b).floor() * b,
+                _ => libm::pow(a, b),
+            };
+            number.is_finite().then_some(Value::Float(number))?
+        }
+    })
+}
+
+/// Arithmetic on what is not two numbers.
+#[inline(never)]
+fn add_or_subtract(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
+    use Operator::{Add, Sub};
+    Some(match (operator, left, right) {
         (Add, Value::Text(a), Value::Text(b)) if a.len() + b.len() <= 1 << 16 => Value::Text(a.clone() + b),
         (Add, Value::List(a), Value::List(b)) if a.len() + b.len() <= LIST_LIMIT => {
             a.iter().chain(b.iter()).cloned().collect()
@@ -45,19 +69,7 @@ pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Val
             Value::Date(time::add_days(*date, days.as_f64()? as i64)?)
         }
         (Sub, Value::Date(date), days) => Value::Date(time::add_days(*date, -days.as_f64()? as i64)?),
-        _ => {
-            let (a, b) = (left.as_f64()?, right.as_f64()?);
-            let number = match operator {
-                Add => a + b,
-                Sub => a - b,
-                Mult => a * b,
-                Div => a / b,
-                FloorDiv => (a / b).floor(),
-                Mod => a - (a / b).floor() * b,
-                _ => libm::pow(a, b),
-            };
-            number.is_finite().then_some(Value::Float(number))?
-        }
+        _ => return None,
     })
 }
 
@@ -118,26 +130,47 @@ pub fn miles(from: [f64; 2], to: [f64; 2]) -> f64 {
     2.0 * EARTH_RADIUS_MILES * libm::asin(chord.min(1.0).sqrt())
 }
 
-pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Option<Value> {
-    let first = *arguments.first()?;
+fn rounded(value: &Value) -> Option<i64> {
+    Some(if let Value::Int(number) = value { *number as f64 } else { value.as_f64()?.round() } as i64)
+}
+
+/// An object's field, a list's item or a text's letter.
+#[inline]
+pub fn item<'v>(whole: &'v Value, step: &Value) -> Option<Cow<'v, Value>> {
+    Some(Cow::Borrowed(match (whole, step) {
+        (Value::Object(_), Value::Text(name)) => whole.field(name)?,
+        (Value::Object(_), key) => whole.field(&key.text())?,
+        (Value::List(items), _) => {
+            items.get(rounded(step).map(|at| if at < 0 { at + items.len() as i64 } else { at })? as usize)?
+        }
+        (Value::Text(text), _) => {
+            let letter = text.chars().nth(usize::try_from(rounded(step)?).ok()?)?;
+            return Some(Cow::Owned(Value::Text(letter.to_compact_string())));
+        }
+        _ => return None,
+    }))
+}
+
+pub fn call(function: Function, arguments: &[&Value], frame: &Frame) -> Option<Value> {
+    let (first, dice) = (*arguments.first()?, &mut *frame.dice.borrow_mut());
     let number = |index: usize| arguments.get(index)?.as_f64();
-    let whole = |index: usize| Some(number(index)?.round() as i64);
+    let whole = |index: usize| rounded(arguments.get(index)?);
     let list = || if let Value::List(items) = first { Some(&**items).filter(|items| !items.is_empty()) } else { None };
     Some(match function {
-        Function::Pick => frame.dice.pick(list()?)?.clone(),
+        Function::Pick => dice.pick(list()?)?.clone(),
         Function::Deal => list()?[dealt(list()?.len() as u64, frame) as usize].clone(),
         Function::Weighted => {
             let weights = || arguments[1].items().iter().map(|weight| weight.as_f64().unwrap_or(0.0).max(0.0));
-            let mut left = frame.dice.unit() * weights().sum::<f64>();
+            let mut left = dice.unit() * weights().sum::<f64>();
             let place = weights().position(|weight| {
                 left -= weight;
                 left < 0.0
             });
             list()?.get(place?)?.clone()
         }
-        Function::Between => Value::Int(frame.dice.between(whole(0)?, whole(1)?)),
-        Function::Uniform => Value::Float(number(0)? + frame.dice.unit() * (number(1)? - number(0)?)),
-        Function::Chance => Value::Bool(frame.dice.chance(number(0)?)),
+        Function::Between => Value::Int(dice.between(whole(0)?, whole(1)?)),
+        Function::Uniform => Value::Float(number(0)? + dice.unit() * (number(1)? - number(0)?)),
+        Function::Chance => Value::Bool(dice.chance(number(0)?)),
         Function::Serial => {
             let len = whole(1)?.checked_sub(whole(0)?).filter(|span| (0..1 << 60).contains(span))? + 1;
             let number = if arguments.len() == 3 { whole(2)?.unsigned_abs() } else { frame.row.into() };
@@ -145,7 +178,7 @@ pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Opti
         }
         Function::Several => {
             let mut items: Vec<Value> = collections::members(first).collect();
-            frame.dice.shuffle(&mut items);
+            dice.shuffle(&mut items);
             items.into_iter().take(whole(1)?.max(0) as usize).collect()
         }
         Function::Round => match whole(1) {
@@ -171,20 +204,10 @@ pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Opti
             Value::Object(fields) => fields.len(),
             _ => return None,
         } as i64),
-        Function::Str => Value::Text(first.to_compact_string()),
-        Function::Lower => first.as_str()?.to_lowercase().as_str().into(),
+        Function::Str => Value::Text(first.text()),
+        Function::Lower => Value::Text(lower(first.as_str()?)),
         Function::Upper => first.as_str()?.to_uppercase().as_str().into(),
         Function::Split => first.as_str()?.split(arguments[1].as_str()?).map(Value::from).collect(),
-        Function::Item => match (first, arguments[1]) {
-            (Value::Object(_), Value::Text(name)) => first.field(name)?.clone(),
-            (Value::Object(_), key) => first.field(&key.to_compact_string())?.clone(),
-            (Value::Text(text), _) => {
-                Value::Text(text.chars().nth(usize::try_from(whole(1)?).ok()?)?.to_compact_string())
-            }
-            _ => list()?
-                .get(whole(1).map(|at| if at < 0 { at + first.items().len() as i64 } else { at })? as usize)?
-                .clone(),
-        },
         Function::Date => Value::Date(NaiveDate::from_ymd_opt(whole(0)? as i32, whole(1)? as u32, whole(2)? as u32)?),
         Function::Year => Value::Int(first.as_date()?.year().into()),
         Function::Month => Value::Int(first.as_date()?.month().into()),
@@ -221,8 +244,12 @@ pub fn call(function: Function, arguments: &[&Value], frame: &mut Frame) -> Opti
         }
         Function::Strip => first.as_str()?.trim().into(),
         Function::Join => {
-            let parts: Vec<String> = collections::members(arguments[1]).map(|part| part.to_string()).collect();
-            parts.join(first.as_str()?).as_str().into()
+            let (joint, mut text) = (first.as_str()?, Text::default());
+            for (place, part) in collections::members(arguments[1]).enumerate() {
+                text.push_str(if place > 0 { joint } else { "" });
+                part.write(&mut text).ok()?;
+            }
+            Value::Text(text)
         }
         Function::Replace => {
             let (text, new) = (first.as_str()?, arguments[2].as_str()?);

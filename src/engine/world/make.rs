@@ -4,11 +4,11 @@ use typed_index_collections::{TiVec, ti_vec};
 
 use super::collections::{members, set_part};
 use super::query::Query;
-use super::result::{Arguments, Origin, Refusal, ToolResult, argument};
+use super::result::{Arguments, Origin, Refusal, ToolResult};
 use super::rows::{Row, World};
 use crate::base::random::{hash, mix};
 use crate::base::value::Value;
-use crate::engine::pack::{Action, ColumnId, Effect, KindId, NOT_FOUND, ParameterId, ToolId, ToolKind};
+use crate::engine::pack::{Action, ColumnId, Effect, KindId, NOT_FOUND, ParameterId, Tool, ToolId, ToolKind};
 use crate::engine::record::CellChange;
 
 /// One application of an effect, worked out and not yet made.
@@ -24,21 +24,27 @@ impl World<'_> {
     /// A call's arguments by parameter, with defaults, and then the tool's `let`: what its expressions see.
     pub fn locals(&self, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Vec<Value> {
         let tool = &self.pack.tools[tool];
-        let mut locals: Vec<Value> = (tool.parameters.iter_enumerated())
-            .map(|(index, known)| argument(arguments, index).or(known.default.as_ref()).cloned().unwrap_or_default())
-            .collect();
+        let mut locals = Vec::with_capacity(tool.locals.len() + 4);
+        locals.resize_with(tool.parameters.len(), Value::default);
+        for (at, value) in tool.defaults.iter().chain(arguments.iter().rev()) {
+            locals[at.number()] = value.clone();
+        }
         for value in &tool.lets {
-            let seed = locals.iter().fold(self.domain.seed, |seed, local| local.digest(seed));
-            locals.push(self.evaluate_on(value, &locals, seed));
+            locals.push(self.evaluate_on(value, &locals, self.seed_of(tool, &locals)));
         }
         locals
+    }
+
+    /// What a tool's `let` or `shape` draws with. Few draw at all, and records take long to digest.
+    pub(super) fn seed_of(&self, tool: &Tool, locals: &[Value]) -> u64 {
+        locals.iter().filter(|_| tool.draws).fold(self.domain.seed, |seed, local| local.digest(seed))
     }
 
     /// Whether a value of a kind holds, at any depth, a key that names no record.
     fn names_nothing(&self, kind: KindId, value: &Value) -> bool {
         let kind = &self.pack.kinds[kind];
         value.items().iter().any(|item| match kind.owner {
-            Some(entity) => self.find(entity, item, true).is_none(),
+            Some(entity) => self.number_of(entity, item, true).is_none(),
             None => kind
                 .fields
                 .iter()
@@ -57,31 +63,39 @@ impl World<'_> {
 
     /// Why the tool would refuse this call, if it would.
     pub fn refusal(&self, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Option<Refusal> {
+        self.refusal_with(tool, arguments, &self.locals(tool, arguments))
+    }
+
+    fn refusal_with(&self, tool: ToolId, arguments: &[(ParameterId, Value)], locals: &[Value]) -> Option<Refusal> {
         if let Some(parameter) = self.unknown_key(tool, arguments) {
             return Some(Refusal { name: NOT_FOUND.into(), parameter: Some(parameter) });
         }
         let Action::Make { requires, .. } = &self.pack.tools[tool].action else { return None };
-        let locals = self.locals(tool, arguments);
         let unmet =
-            requires.iter().find(|required| !self.evaluate_on(&required.that, &locals, self.domain.seed).is_true())?;
+            requires.iter().find(|required| !self.evaluate_on(&required.that, locals, self.domain.seed).is_true())?;
         Some(Refusal { name: unmet.refusal.clone(), parameter: unmet.wrong.as_ref().map(|wrong| wrong.0) })
     }
 
     /// What the call returns. It changes nothing: see `write`.
     pub fn make(&self, tool: ToolId, arguments: Arguments) -> ToolResult {
+        let mut locals = self.locals(tool, &arguments);
+        self.make_with(tool, arguments, &mut locals)
+    }
+
+    /// Like `make`, for a caller that has the call's `locals`. They end as they were.
+    pub fn make_with(&self, tool: ToolId, arguments: Arguments, locals: &mut Vec<Value>) -> ToolResult {
         let entity = self.pack.tools[tool].entity;
         let query = Query::of(self.domain, tool, &arguments);
-        let refusal = self.refusal(tool, &arguments);
+        let refusal = self.refusal_with(tool, &arguments, locals);
         let mut rows = Vec::new();
         if refusal.is_none() {
             let call = self.digest(tool, &query);
             let seed = mix(call, self.overlay.calls.iter().filter(|earlier| **earlier == call).count() as u64);
-            let mut locals = self.locals(tool, &arguments);
             let first = locals.len();
-            for (column, name) in self.pack.entities[entity].columns.iter().zip(&self.domain.column_seeds[entity]) {
-                locals.push(self.settle(self.evaluate_on(&column.draw, &locals, mix(seed, *name)), column));
+            for (column, stock) in self.pack.entities[entity].columns.iter().zip(&self.domain.stocks[entity].columns) {
+                locals.push(self.settle(self.evaluate_on(&column.draw, locals, mix(seed, stock.seed)), column));
             }
-            rows.push(self.made_row(entity, 0, locals.split_off(first)));
+            rows.push(self.made_row(entity, 0, locals.drain(first..)));
         }
         ToolResult { refusal, ..ToolResult::new(entity, rows, query, Origin::Called { tool, arguments }) }
     }
@@ -96,11 +110,16 @@ impl World<'_> {
 
     /// Applies the effects of a call that `make` did not refuse. Returns the rows that it touched, before and after.
     pub fn write(&mut self, made: &ToolResult) -> Vec<Row> {
-        let (Origin::Called { tool, arguments }, Some(returned)) = (&made.origin, made.rows.first()) else {
+        let Origin::Called { tool, arguments } = &made.origin else { return Vec::new() };
+        self.write_with(made, self.locals(*tool, arguments))
+    }
+
+    /// Like `write`, for a caller that has the call's `locals`.
+    pub fn write_with(&mut self, made: &ToolResult, mut locals: Vec<Value>) -> Vec<Row> {
+        let (Origin::Called { tool, .. }, Some(returned)) = (&made.origin, made.rows.first()) else {
             return Vec::new();
         };
         let seed = self.digest(*tool, &made.query);
-        let mut locals = self.locals(*tool, arguments);
         locals.extend(self.pack.entities[made.entity].columns.keys().map(|column| self.cell(returned, column)));
         // Every effect reads the world as it was before the call.
         let mut changes = Vec::new();
@@ -120,8 +139,8 @@ impl World<'_> {
             match &change.keys {
                 Some(keys) => keys.items().iter().for_each(|key| self.apply(&change, key, &mut touched)),
                 None => {
-                    let last = self.overlay.rows.range((effect.entity, 0)..=(effect.entity, u32::MAX)).next_back();
-                    let index = last.map_or(0, |((_, index), _)| index + 1).max(self.len(effect.entity));
+                    let last = self.writes(effect.entity, true).next_back();
+                    let index = last.map_or(0, |(index, _)| index + 1).max(self.len(effect.entity));
                     let row = self.inserted_row(effect.entity, index, change.cells);
                     self.overlay.rows.insert((effect.entity, index), Some(row.clone()));
                     touched.push(row);
@@ -140,7 +159,7 @@ impl World<'_> {
         }
         let columns = &self.pack.entities[effect.entity].columns;
         let drawn = |column: ColumnId, value| {
-            self.evaluate_on(value, locals, mix(own, self.domain.column_seeds[effect.entity][column]))
+            self.evaluate_on(value, locals, mix(own, self.domain.stocks[effect.entity].columns[column].seed))
         };
         // An optional argument that was left out changes nothing.
         let mut cells = ti_vec![None; columns.len()];
@@ -217,7 +236,9 @@ impl World<'_> {
     }
 
     fn shaped_like(&self, result: &ToolResult, mut again: ToolResult) -> ToolResult {
-        if let Some(locals) = self.shape_locals(&again).filter(|_| result.value.is_some()) {
+        if let (Origin::Called { tool, arguments }, Some(_)) = (&again.origin, &result.value)
+            && let Some(locals) = self.shape_locals(&again, &self.locals(*tool, arguments))
+        {
             self.shape(&mut again, &locals);
         }
         again

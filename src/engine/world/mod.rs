@@ -2,6 +2,7 @@
 //!
 //! How cells are drawn is part of the dataset format: scoring rebuilds the world from a dataset's copy of its pack.
 
+mod block;
 mod calculator;
 mod collections;
 mod database;
@@ -14,8 +15,12 @@ mod make;
 mod query;
 mod result;
 mod rows;
+mod sample;
 mod search;
+mod select;
+mod set;
 mod shape;
+mod stock;
 #[cfg(test)]
 mod tests;
 

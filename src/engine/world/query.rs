@@ -2,21 +2,22 @@
 
 use super::domain::Domain;
 use super::result::argument;
+use super::set::Set;
 use super::shape::skipped;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{Action, ColumnId, Comparison, EntityId, KindId, Parameter, ParameterId, ToolId};
 
-/// One thing that a row must meet. Sets are sorted and hold no repeats.
+/// One thing that a row must meet.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Test {
     /// One part of the partition key is among these places, however they were named.
     Place {
         key: usize,
-        places: Vec<Value>,
+        places: Set,
     },
     OneOf {
         column: ColumnId,
-        values: Vec<Value>,
+        values: Set,
     },
     /// Null is an open end.
     Range {
@@ -33,13 +34,13 @@ pub enum Test {
     /// The cell, in lower case, is among these.
     Caseless {
         column: ColumnId,
-        values: Vec<Value>,
+        values: Set,
     },
     /// The parameter is named, since a check-in and a check-out test the same columns and are not the same.
     Within {
         parameter: Text,
         columns: [ColumnId; 2],
-        values: Vec<Value>,
+        values: Set,
     },
     AnyTrue {
         columns: Vec<ColumnId>,
@@ -78,6 +79,16 @@ pub fn fold(text: &str) -> Text {
         .collect()
 }
 
+/// As `str::to_lowercase`, which would put even a short text on the heap.
+pub fn lower(text: &str) -> Text {
+    if !text.is_ascii() {
+        return text.to_lowercase().into();
+    }
+    let mut lower = Text::from(text);
+    lower.make_ascii_lowercase();
+    lower
+}
+
 fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items: Vec<T> = items.into_iter().collect();
     items.sort_unstable();
@@ -89,7 +100,7 @@ fn is_subset<T: Ord>(part: &[T], whole: &[T]) -> bool {
     part.iter().all(|item| whole.binary_search(item).is_ok())
 }
 
-fn intersect(own: &mut Vec<Value>, others: &[Value]) {
+fn intersect(own: &mut Set, others: &[Value]) {
     own.retain(|value| others.binary_search(value).is_ok());
 }
 
@@ -118,18 +129,18 @@ impl Test {
                 Self::Text { column, text: fold(text), whole: true }
             }
             (&Comparison::Equal(column), _) if kind.ignore_case => {
-                let lower = |value: &Value| Value::from(value.to_string().to_lowercase().as_str());
-                Self::Caseless { column, values: sorted(value.items().iter().map(lower)) }
+                let values = value.items().iter().map(|value| Value::Text(lower(&value.text())));
+                Self::Caseless { column, values: values.collect() }
             }
             (&Comparison::Equal(column), _) => Self::one_of(domain, entity, column, value),
             (&Comparison::AtMost(column), _) => range(column, &Value::Null, value),
             (&Comparison::AtLeast(column), _) => range(column, value, &Value::Null),
             (&Comparison::Between(column), _) => range(column, &value.items()[0], &value.items()[1]),
-            (&Comparison::Contains(column), _) => Self::Text { column, text: fold(&value.to_string()), whole: false },
+            (&Comparison::Contains(column), _) => Self::Text { column, text: fold(&value.text()), whole: false },
             (&Comparison::Within(from, to), _) => Self::Within {
                 parameter: parameter.name.clone(),
                 columns: [from, to],
-                values: sorted(value.items().to_vec()),
+                values: value.items().iter().cloned().collect(),
             },
             (Comparison::Any(columns), _) => Self::AnyTrue { columns: chosen(columns, Some(value)) },
             (Comparison::AtMostBy { by, columns }, _) => {
@@ -147,13 +158,14 @@ impl Test {
         match domain.alias(entity, column) {
             Some((key, table, column)) => {
                 let places = value.items().iter().flat_map(|value| table.rows_with(column, value));
-                Self::Place { key, places: sorted(places.map(|&place| Value::Int(place.into()))) }
+                Self::Place { key, places: places.map(|&place| Value::Int(place.into())).collect() }
             }
-            None => Self::OneOf { column, values: sorted(value.items().to_vec()) },
+            None => Self::OneOf { column, values: value.items().iter().cloned().collect() },
         }
     }
 
     /// Whether every row that meets this test meets `other`.
+    #[inline]
     pub fn implies(&self, other: &Self) -> bool {
         use Test::{AnyAtMost, AnyTrue, OneOf, Place, Range};
         match (self, other) {
@@ -172,7 +184,7 @@ impl Test {
             (AnyAtMost { columns: part, bound: a }, AnyAtMost { columns: whole, bound: b }) => {
                 a <= b && is_subset(part, whole)
             }
-            _ => self == other,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other) && self == other,
         }
     }
 
@@ -197,33 +209,33 @@ impl Test {
         true
     }
 
-    /// The test within its column's bounds, or nothing if no row can fail it.
-    fn simplify(self, domain: &Domain, entity: EntityId) -> Option<Self> {
+    /// Brings the test within its column's bounds, and says whether a row can still fail it.
+    fn simplify(&mut self, domain: &Domain, entity: EntityId) -> bool {
         let columns = &domain.pack.entities[entity].columns;
         match self {
-            Self::Range { column, mut low, mut high } => {
-                if let Some([least, most]) = &domain.pack.ends(entity, column) {
-                    low = if low <= *least { Value::Null } else { low };
-                    high = if high >= *most { Value::Null } else { high };
+            &mut Self::Range { column, ref mut low, ref mut high } => {
+                if let Some([least, most]) = domain.pack.ends(entity, column) {
+                    if *low <= least {
+                        *low = Value::Null;
+                    }
+                    if *high >= most {
+                        *high = Value::Null;
+                    }
                 }
-                (columns[column].nullable || !(low.is_null() && high.is_null())).then_some(Self::Range {
-                    column,
-                    low,
-                    high,
-                })
+                columns[column].nullable || !(low.is_null() && high.is_null())
             }
-            Self::OneOf { column, mut values } if !columns[column].list => {
+            &mut Self::OneOf { column, ref mut values } if !columns[column].list => {
                 let kind = &domain.pack.kinds[columns[column].kind];
                 let all = match &columns[column].range {
                     Some([low @ Value::Int(least), high @ Value::Int(most)]) => {
                         values.retain(|value| in_range(value, low, high));
                         values.len() as i64 > most.saturating_sub(*least)
                     }
-                    _ => kind.listed && domain.tables[entity].is_none() && is_subset(&kind.pool, &values),
+                    _ => kind.listed && domain.tables[entity].is_none() && is_subset(&kind.pool, values),
                 };
-                (!all || columns[column].nullable).then_some(Self::OneOf { column, values })
+                !all || columns[column].nullable
             }
-            other => Some(other),
+            _ => true,
         }
     }
 }
@@ -233,7 +245,7 @@ fn comparable(domain: &Domain, kind: KindId, value: &Value) -> Value {
     let declared = &domain.pack.kinds[kind];
     match value {
         Value::Text(text) if declared.free => Value::Text(fold(text)),
-        Value::Text(text) if declared.ignore_case => text.to_lowercase().as_str().into(),
+        Value::Text(text) if declared.ignore_case => Value::Text(lower(text)),
         Value::List(items) => {
             let mut items: Vec<Value> = items.iter().map(|item| comparable(domain, kind, item)).collect();
             items.sort_unstable();
@@ -261,10 +273,15 @@ impl Query {
     pub fn and(&self, domain: &Domain, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Self {
         let tool = &domain.pack.tools[tool];
         let Self { mut tests, mut scope, mut limit, mut skip } = self.clone();
-        let counts = |parameter: &Parameter| parameter.compared && parameter.paging.is_none();
-        for (index, parameter) in tool.parameters.iter_enumerated().filter(|(_, parameter)| counts(parameter)) {
-            let value = argument(arguments, index).or(parameter.default.as_ref());
-            let Some(value) = value.filter(|value| parameter.wildcard.as_ref() != Some(value)) else { continue };
+        // In the order of the parameters, of which a call names few.
+        let next = |least| {
+            arguments.iter().chain(&tool.defaults).filter(|(at, _)| at.number() >= least).min_by_key(|(at, _)| *at)
+        };
+        for (at, value) in std::iter::successors(next(0), |(at, _)| next(at.number() + 1)) {
+            let parameter = &tool.parameters[*at];
+            if !parameter.compared || parameter.paging.is_some() || parameter.wildcard.as_ref() == Some(value) {
+                continue;
+            }
             let test = Test::of(domain, tool.entity, parameter, value, arguments);
             match &test {
                 Test::Given { value, .. } if parameter.scope => scope = Some(value.digest(scope.unwrap_or(0))),
@@ -280,18 +297,25 @@ impl Query {
             tests.extend(fixed.iter().map(|(column, values)| Test::one_of(domain, tool.entity, *column, values)));
         }
         // Before they are merged, or the order of the calls would show in the result.
-        let mut tests: Vec<Test> = tests.into_iter().filter_map(|test| test.simplify(domain, tool.entity)).collect();
+        tests.retain_mut(|test| test.simplify(domain, tool.entity));
         // Sets sort before ranges, so that a set takes in a range on its column.
         tests.sort_unstable();
         let lists = |column: ColumnId| domain.pack.entities[tool.entity].columns[column].list;
-        let mut merged: Vec<Test> = Vec::with_capacity(tests.len());
-        for test in tests {
-            if !merged.iter_mut().any(|earlier| earlier.absorb(&test, lists) || earlier.implies(&test)) {
-                merged.retain(|earlier| !test.implies(earlier));
-                merged.push(test);
+        // The tests before `place` are merged.
+        let mut place = 1;
+        while place < tests.len() {
+            let (merged, rest) = tests.split_at_mut(place);
+            if merged.iter_mut().any(|earlier| earlier.absorb(&rest[0], lists) || earlier.implies(&rest[0])) {
+                tests.remove(place);
+                continue;
             }
+            while let Some(weaker) = tests[..place].iter().position(|earlier| tests[place].implies(earlier)) {
+                tests.remove(weaker);
+                place -= 1;
+            }
+            place += 1;
         }
-        Self { tests: merged, scope, limit, skip }
+        Self { tests, scope, limit, skip }
     }
 
     pub fn implies(&self, test: &Test) -> bool {
@@ -299,8 +323,8 @@ impl Query {
     }
 
     /// Like `implies`, for a test that is not yet in normal form.
-    pub fn ensures(&self, domain: &Domain, entity: EntityId, test: Test) -> bool {
-        test.simplify(domain, entity).is_none_or(|test| self.implies(&test))
+    pub fn ensures(&self, domain: &Domain, entity: EntityId, mut test: Test) -> bool {
+        !test.simplify(domain, entity) || self.implies(&test)
     }
 
     /// Whether its rows are sure to include all of `narrower`'s.

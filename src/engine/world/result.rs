@@ -8,7 +8,7 @@ use compact_str::format_compact;
 
 use super::query::{Query, Test};
 use super::rows::{Row, World};
-use crate::base::value::{Text, Value, time};
+use crate::base::value::{Text, Value, python, time};
 use crate::engine::pack::{Action, ColumnId, EntityId, NearestInput, Pack, ParameterId, ToolId};
 
 /// The column that a pairing adds.
@@ -146,11 +146,11 @@ impl ToolResult {
     /// Its columns, by name. In a pairing, a name that both sides have gets the name of its input.
     pub fn fields(&self, pack: &Pack) -> Vec<(Text, Field)> {
         let Some(sides) = self.pairing(pack) else {
-            let tool = &pack.tools[self.tool()];
-            return pack.entities[self.entity]
-                .visible()
-                .filter(|(at, _)| tool.shows(*at))
-                .map(|(at, column)| (column.name.clone(), Field::Own(at)))
+            let columns = &pack.entities[self.entity].columns;
+            return pack.tools[self.tool()]
+                .shown
+                .iter()
+                .map(|at| (columns[*at].name.clone(), Field::Own(*at)))
                 .collect();
         };
         let mut fields = Vec::new();
@@ -167,10 +167,16 @@ impl ToolResult {
         fields
     }
 
+    /// How many columns it has.
+    pub fn width(&self, pack: &Pack) -> usize {
+        if self.pairing(pack).is_some() { self.fields(pack).len() } else { pack.tools[self.tool()].shown.len() }
+    }
+
     pub fn field(&self, pack: &Pack, name: &str) -> Option<Field> {
-        let own = pack.entities[self.entity].visible().find(|(_, column)| column.name == name);
-        let own = own.filter(|(at, _)| pack.tools[self.tool()].shows(*at)).map(|(at, _)| Field::Own(at));
-        own.or_else(|| self.fields(pack).into_iter().find(|(known, _)| known == name).map(|(_, field)| field))
+        let columns = &pack.entities[self.entity].columns;
+        let own = pack.tools[self.tool()].shown.iter().find(|at| columns[**at].name == name);
+        own.map(|at| Field::Own(*at))
+            .or_else(|| self.fields(pack).into_iter().find(|(known, _)| known == name).map(|(_, field)| field))
     }
 
     pub fn cell(&self, world: &World, row: usize, field: Field) -> Value {
@@ -240,16 +246,22 @@ impl ToolResult {
             let [first, second] = [*group, 1 - group].map(|side| sides[side].1.summary(world));
             _ = write!(out, ": for each of ({first}), the nearest of ({second})");
         }
-        for (number, (parameter, value)) in self.arguments(world).iter().enumerate() {
+        let arguments = match &self.origin {
+            Origin::Called { arguments, .. } => arguments,
+            _ => &self.arguments(world),
+        };
+        for (number, (parameter, value)) in arguments.iter().enumerate() {
             out.push_str(if number == 0 { ": " } else { ", " });
             out.push_str(&tool.parameters[*parameter].name);
-            _ = match value.items() {
-                [one] if !one.as_str().is_some_and(|text| text.contains([',', '=', '\n'])) => write!(out, "={one}"),
-                _ => write!(out, "={}", crate::base::value::python::repr(value)),
-            };
+            out.push('=');
+            let has_marks = |text: &str| text.bytes().any(|byte| matches!(byte, b',' | b'=' | b'\n'));
+            match value.items() {
+                [one] if !one.as_str().is_some_and(has_marks) => _ = one.write(&mut out),
+                _ => python::write_literal(value, &mut out),
+            }
         }
         if let Some((column, ascending)) = self.order() {
-            _ = write!(out, "; sorted by {column}, {}", if ascending { "ascending" } else { "descending" });
+            out.extend(["; sorted by ", column, if ascending { ", ascending" } else { ", descending" }]);
         }
         if let Some(refusal) = &self.refusal {
             _ = write!(out, "; refused: {}", refusal.name);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::functions::miles;
-use super::query::{Query, Test, fold};
+use super::query::{Query, Test, fold, lower};
 use super::result::{Arguments, Origin, Partner, Refusal, ToolResult};
 use super::rows::{Row, World};
 use super::shape::{INVALID_CURSOR, skipped};
@@ -30,7 +30,7 @@ fn too_large() -> Fault {
 
 impl World<'_> {
     pub fn meets(&self, row: &Row, test: &Test) -> bool {
-        let cell = |column: &ColumnId| self.cell(row, *column);
+        let cell = |column: &ColumnId| self.peek(row, *column);
         match test {
             Test::Place { key, places } => places.binary_search(&self.key(row, *key)).is_ok(),
             Test::OneOf { column, values } => {
@@ -40,10 +40,10 @@ impl World<'_> {
                 .items()
                 .iter()
                 .filter_map(Value::as_str)
-                .any(|cell| values.binary_search(&cell.to_lowercase().as_str().into()).is_ok()),
+                .any(|cell| values.binary_search(&Value::Text(lower(cell))).is_ok()),
             Test::Range { column, low, high } => {
-                let cell = cell(column);
-                !cell.is_null() && cell >= *low && (high.is_null() || cell <= *high)
+                let cell = &*cell(column);
+                !cell.is_null() && cell >= low && (high.is_null() || cell <= high)
             }
             Test::Text { column, text, whole } => cell(column)
                 .items()
@@ -52,49 +52,63 @@ impl World<'_> {
                 .any(|cell| if *whole { fold(cell) == text } else { fold(cell).contains(text.as_str()) }),
             Test::Within { columns: [from, to], values, .. } => {
                 let (from, to) = (cell(from), cell(to));
-                !from.is_null() && values.iter().any(|value| from <= *value && *value <= to)
+                !from.is_null() && values.iter().any(|value| *from <= *value && *value <= *to)
             }
             Test::AnyTrue { columns } => columns.iter().any(|column| cell(column).is_true()),
             Test::AnyAtMost { columns, bound } => {
-                columns.iter().map(cell).any(|cell| !cell.is_null() && cell <= *bound)
+                columns.iter().map(cell).any(|cell| !cell.is_null() && *cell <= *bound)
             }
             Test::Given { .. } => true,
         }
     }
 
+    /// What the dialogue has written is in every scope, so that a new record can be found again.
+    fn is_in_scope(&self, row: &Row, scope: u64) -> bool {
+        mix(scope, row.index.into()).is_multiple_of(SCOPES) || self.overlay.rows.contains_key(&(row.entity, row.index))
+    }
+
     pub fn meets_all(&self, row: &Row, query: &Query) -> bool {
-        // What the dialogue has written is in every scope, so that a new record can be found again.
-        let in_scope = |scope: u64| {
-            mix(scope, row.index.into()).is_multiple_of(SCOPES)
-                || self.overlay.rows.contains_key(&(row.entity(), row.index))
-        };
-        query.scope.is_none_or(in_scope) && query.tests.iter().all(|test| self.meets(row, test))
+        query.scope.is_none_or(|scope| self.is_in_scope(row, scope))
+            && query.tests.iter().all(|test| self.meets(row, test))
+    }
+
+    /// Keeps the rows that meet a query, where all are known to meet the tests that are `met`.
+    fn sift(&self, rows: &mut Vec<Row>, query: &Query, met: impl Fn(&Test) -> bool) {
+        if let Some(scope) = query.scope {
+            rows.retain(|row| self.is_in_scope(row, scope));
+        }
+        for test in query.tests.iter().filter(|test| !met(test)) {
+            rows.retain(|row| self.meets(row, test));
+        }
+    }
+
+    /// The rows that meet a query, among those that an `earlier` one gave. Its tests are not made again.
+    pub fn narrow(&self, rows: &[Row], earlier: &Query, query: &Query) -> Vec<Row> {
+        let mut rows = rows.to_vec();
+        self.sift(&mut rows, query, |test| earlier.tests.contains(test));
+        rows
     }
 
     /// The values that a query allows one part of the partition key, unless it leaves that part open.
     pub fn key_values<'q>(&self, entity: EntityId, part: usize, query: &'q Query) -> Option<&'q [Value]> {
         query.tests.iter().find_map(|test| match test {
-            Test::Place { key, places } if *key == part => Some(places.as_slice()),
-            Test::OneOf { column, values } if *column == self.pack.entities[entity].partition[part] => Some(values),
+            Test::Place { key, places } if *key == part => Some(&places[..]),
+            Test::OneOf { column, values } if *column == self.pack.entities[entity].partition[part] => {
+                Some(&values[..])
+            }
             _ => None,
         })
     }
 
     /// The rows of one partition, in order.
     pub fn partition(&self, entity: EntityId, key: &[Value]) -> Vec<Row> {
+        let stocked = |index| Row { entity, index, block: None };
         match &self.domain.tables[entity] {
-            Some(own) => {
-                let block = self.block(entity, &[]);
-                own.partitions
-                    .get(key)
-                    .into_iter()
-                    .flatten()
-                    .map(|&index| Row { block: block.clone(), index })
-                    .collect()
-            }
+            Some(own) => own.partitions.get(key).map_or(&[][..], Vec::as_slice).iter().copied().map(stocked).collect(),
+            None if key.is_empty() => (0..self.len(entity)).map(stocked).collect(),
             None => {
                 let block = self.block(entity, key);
-                (0..block.len.get()).map(|index| Row { block: block.clone(), index }).collect()
+                (0..block.len).map(|index| Row { entity, index, block: Some(block.clone()) }).collect()
             }
         }
     }
@@ -109,15 +123,17 @@ impl World<'_> {
         let parts = self.pack.entities[entity].partition.len();
         let mut rows = if parts == 0 {
             let sets = query.tests.iter().filter_map(|test| match test {
-                Test::OneOf { column, values } | Test::Caseless { column, values } => {
-                    Some((*column, values.as_slice()))
-                }
+                Test::OneOf { column, values } => Some((*column, &values[..], false)),
+                Test::Caseless { column, values } => Some((*column, &values[..], true)),
                 _ => None,
             });
             // An id picks out the fewest rows.
             let is_id =
                 |column: ColumnId| self.pack.kinds[self.pack.entities[entity].columns[column].kind].owner.is_some();
-            self.candidates(entity, sets.min_by_key(|(column, _)| !is_id(*column)), true)
+            let numbers = self.candidates(entity, sets.min_by_key(|(column, ..)| !is_id(*column)), true);
+            let mut rows = Vec::with_capacity(numbers.len());
+            rows.extend(numbers.into_iter().filter_map(|number| self.row(entity, number, true)));
+            rows
         } else {
             let allowed: Vec<&[Value]> =
                 (0..parts).map(|part| self.key_values(entity, part, query).unwrap_or_default()).collect();
@@ -132,14 +148,17 @@ impl World<'_> {
                     key[part] = values[number % values.len()].clone();
                     number /= values.len();
                 }
-                rows.append(&mut self.partition(entity, &key));
+                match self.partition(entity, &key) {
+                    first if rows.is_empty() => rows = first,
+                    more => rows.extend(more),
+                }
             }
             if self.domain.tables[entity].is_some() {
                 rows.sort_unstable_by_key(|row| row.index);
             }
             rows
         };
-        rows.retain(|row| self.meets_all(row, query));
+        self.sift(&mut rows, query, |test| matches!(test, Test::Place { .. }));
         let total = rows.len();
         rows.drain(..query.skip.min(total));
         rows.truncate(query.limit.unwrap_or(usize::MAX));
@@ -177,7 +196,7 @@ impl World<'_> {
             return ToolResult { partners, narrowed: Some(sides), ..result };
         }
         let query = prior.query.and(self.domain, tool, &arguments);
-        let rows = prior.rows.iter().filter(|row| self.meets_all(row, &query)).cloned().collect();
+        let rows = self.narrow(&prior.rows, &prior.query, &query);
         ToolResult::new(prior.entity, rows, query, Origin::Filtered { tool, prior: prior.clone(), arguments })
     }
 

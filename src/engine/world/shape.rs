@@ -2,8 +2,8 @@
 
 use compact_str::format_compact;
 
-use super::result::{Origin, ToolResult, argument};
-use super::rows::{Row, World};
+use super::result::{ToolResult, argument};
+use super::rows::World;
 use crate::base::random::mix;
 use crate::base::value::{Text, Value};
 use crate::engine::pack::{Action, Paging, Parameter, ParameterId, Tool};
@@ -52,18 +52,13 @@ fn next_page(tool: &Tool, result: &ToolResult) -> Option<Value> {
 }
 
 impl World<'_> {
-    /// A row as an object of its visible columns.
-    pub fn record(&self, row: &Row) -> Value {
-        let columns = self.pack.entities[row.entity()].visible();
-        Value::Object(columns.map(|(at, column)| (column.name.clone(), self.cell(row, at))).collect())
-    }
-
     /// What the `shape` of a result's tool sees, in the order of `Tool::resolve_shape`. It is taken before a write's
-    /// effects. `None` if the result has no shape.
-    pub fn shape_locals(&self, result: &ToolResult) -> Option<Vec<Value>> {
-        let Origin::Called { tool, arguments } = &result.origin else { return None };
-        let declared = Some(&self.pack.tools[*tool]).filter(|tool| tool.shape.is_some() && result.refusal.is_none())?;
-        let mut locals = self.locals(*tool, arguments);
+    /// effects, and starts with the call's `own` locals. `None` if the result has no shape.
+    pub fn shape_locals(&self, result: &ToolResult, own: &[Value]) -> Option<Vec<Value>> {
+        let tool = &self.pack.tools[result.tool()];
+        let declared = Some(tool).filter(|tool| tool.shape.is_some() && result.refusal.is_none())?;
+        let mut locals = Vec::with_capacity(own.len() + 4);
+        locals.extend_from_slice(own);
         let rows: Vec<Value> = result.objects(self).collect();
         locals.push(rows.first().cloned().unwrap_or_default());
         if let Action::Make { .. } = declared.action {
@@ -78,7 +73,7 @@ impl World<'_> {
 
     /// Gives a result its shape, from the world as it is now.
     pub fn shape(&self, result: &mut ToolResult, locals: &[Value]) {
-        let seed = locals.iter().fold(self.domain.seed, |seed, local| local.digest(seed));
-        result.value = self.pack.tools[result.tool()].shape.as_ref().map(|shape| self.evaluate_on(shape, locals, seed));
+        let tool = &self.pack.tools[result.tool()];
+        result.value = tool.shape.as_ref().map(|shape| self.evaluate_on(shape, locals, self.seed_of(tool, locals)));
     }
 }

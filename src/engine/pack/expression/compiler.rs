@@ -21,6 +21,8 @@ pub struct Compiler<'p> {
     pub(super) is_rule: bool,
     /// It compiles an assistant's code, which sees no table or entity.
     is_code: bool,
+    /// Where any name is a local: those met so far.
+    free: Option<Vec<Text>>,
     /// The tools whose earlier calls it has asked for.
     pub watched: Vec<ToolId>,
 }
@@ -75,15 +77,33 @@ pub(super) fn plain((expression, known): Compiled) -> Compiled {
 impl<'p> Compiler<'p> {
     pub fn new(pack: &'p Pack, locals: &'p [Local]) -> Self {
         let (bound, seen, watched) = Default::default();
-        Self { pack, locals, bound, depth: 0, seen, waiting: false, is_rule: false, is_code: false, watched }
+        Self {
+            pack,
+            locals,
+            bound,
+            depth: 0,
+            seen,
+            waiting: false,
+            is_rule: false,
+            is_code: false,
+            free: None,
+            watched,
+        }
     }
 
     pub fn for_code(pack: &'p Pack, locals: &'p [Local]) -> Self {
         Self { is_code: true, ..Self::new(pack, locals) }
     }
 
-    pub fn compile_parsed(&mut self, expr: &Expr) -> Result<Expression> {
-        self.value(expr)
+    /// An expression of an assistant's code, whose locals are the names that it reads, in the order given with it.
+    pub fn compile_code(pack: &'p Pack, expr: &Expr) -> Result<(Expression, Vec<Text>)> {
+        let mut compiler = Self { free: Some(Vec::new()), ..Self::for_code(pack, &[]) };
+        Ok((compiler.value(expr)?, compiler.free.unwrap_or_default()))
+    }
+
+    /// Whether the value that it has compiled may depend on its seed.
+    pub fn may_draw(&self) -> bool {
+        self.seen.varies
     }
 
     /// An expression whose value other expressions read, and so may hold rows.
@@ -228,9 +248,9 @@ impl<'p> Compiler<'p> {
             Expr::Compare(chain) => {
                 let lefts = std::iter::once(&*chain.left).chain(&chain.comparators);
                 let links = lefts.zip(&chain.ops).zip(&chain.comparators);
-                Expression::All(
-                    links.map(|((left, op), right)| self.comparison(left, *op, right)).collect::<Result<_>>()?,
-                )
+                let mut links: Vec<Expression> =
+                    links.map(|((left, op), right)| self.comparison(left, *op, right)).collect::<Result<_>>()?;
+                if links.len() == 1 { links.remove(0) } else { Expression::All(links) }
             }
             _ => {
                 return Err(Error::new(format!("`{}` is Python that packs may not use", python::unparse(expr))).cure(
@@ -319,6 +339,11 @@ impl<'p> Compiler<'p> {
     fn name(&mut self, expr: &Expr, name: &str) -> Result<Compiled> {
         if let Some((_, compiled)) = self.bound.iter().rfind(|(bound, _)| bound == name) {
             return Ok(compiled.clone());
+        }
+        if let Some(free) = &mut self.free {
+            let index = free.iter().position(|known| known == name).unwrap_or(free.len());
+            free.extend((index == free.len()).then(|| Text::from(name)));
+            return Ok((Expression::Local(index), Known::Any));
         }
         if let Some(index) = self.local(expr) {
             let Some(traits) = self.locals[index].traits else {

@@ -108,7 +108,7 @@ pub enum Function {
 }
 
 /// The most arguments that a function takes.
-pub const ARITY: usize = 6;
+const ARITY: usize = 6;
 
 /// What an expression's value depends on.
 #[derive(Debug, Clone, Copy, Default)]
