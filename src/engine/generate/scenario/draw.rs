@@ -159,12 +159,12 @@ impl TurnContext<'_> {
         for at in others {
             let stated = self.constrain(random, tool, at, &drawn.arguments, &drawn.rows)?;
             self.add(tool, &mut drawn, stated);
-            drawn.query = Query::of(self.recipe.domain, tool, &drawn.arguments);
-            if self.reshuffles(tool, at, &drawn.query) {
-                drawn.rows = self.world.select(entity, &drawn.query).ok()?;
-            } else {
-                drawn.rows.retain(|row| self.world.meets_all(row, &drawn.query));
-            }
+            let query = Query::of(self.recipe.domain, tool, &drawn.arguments);
+            drawn.rows = match self.reshuffles(tool, at, &query) {
+                true => self.world.select(entity, &query).ok()?,
+                false => self.world.narrow(&drawn.rows, &drawn.query, &query),
+            };
+            drawn.query = query;
         }
         // A search that names nothing lists a whole table, which few people want.
         let extras =
@@ -250,16 +250,16 @@ impl TurnContext<'_> {
             stated.strict &= witness.is_none();
             let arguments = self.with(tool, &drawn.arguments, &stated);
             let query = Query::of(self.recipe.domain, tool, &arguments);
-            let reshuffles = self.reshuffles(tool, at, &query);
-            let rows: Vec<Row> = match reshuffles {
-                true => self.world.select(self.pack.tools[tool].entity, &query).ok()?,
-                false => drawn.rows.iter().filter(|row| self.world.meets_all(row, &query)).cloned().collect(),
+            let (rows, narrows) = if self.reshuffles(tool, at, &query) {
+                let rows = self.world.select(self.pack.tools[tool].entity, &query).ok()?;
+                let narrows = !filters || rows.len() >= least && rows != drawn.rows;
+                (rows, narrows)
+            } else {
+                (!filters || drawn.query.covers(&query)).then_some(())?;
+                let rows = self.world.narrow(&drawn.rows, &drawn.query, &query);
+                let narrows = !filters || (least..most).contains(&rows.len());
+                (rows, narrows)
             };
-            let narrows = !filters
-                || match reshuffles {
-                    true => rows.len() >= least && rows != drawn.rows,
-                    false => (least..most).contains(&rows.len()) && drawn.query.covers(&query),
-                };
             (narrows && !rows.is_empty() && witness.is_none_or(|row| rows.contains(row)) && self.fits(tool, &arguments))
                 .then(|| Drawn {
                     arguments,
