@@ -122,6 +122,33 @@ fn a_lean_listing_has_each_parameter_that_the_code_passes() {
 }
 
 #[test]
+fn varied_keys_change_nothing_else_and_the_code_reads_those_that_its_prompt_shows() {
+    let scratch = generated("--domain finance --test 12");
+    scratch.run("export data --format trl --split test --out plain").ok();
+    scratch.run("export data --format trl --split test --vary-keys --out varied").ok();
+    let words = |row: &Json| -> Vec<String> {
+        let text = row.to_string().replace("\\n", " ");
+        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(String::from).collect()
+    };
+    let mut changed = BTreeSet::new();
+    for (plain, varied) in scratch.lines("plain").iter().zip(scratch.lines("varied")) {
+        let [shown, code] = [&varied["prompt"][1], &varied["completion"][0]].map(|it| it["content"].as_str().unwrap());
+        for read in code.split("get_results_from_cache(key=\"").skip(1) {
+            assert!(shown.contains(&format!("- {} = ", read.split('"').next().unwrap())), "{shown}\n{code}");
+        }
+        let swaps: BTreeSet<_> = words(plain).into_iter().zip(words(&varied)).filter(|(a, b)| a != b).collect();
+        let (keys, others): (BTreeSet<_>, BTreeSet<_>) = swaps.iter().cloned().unzip();
+        assert!(keys.len() == swaps.len() && others.len() == swaps.len(), "{swaps:?}");
+        assert!(others.iter().all(|other| shown.contains(&format!("- {other} = "))), "{swaps:?}");
+        changed.insert(!swaps.is_empty());
+    }
+    assert_eq!(changed.len(), 2);
+    for flags in ["--format trl --dialect calls", "--format preference"] {
+        assert!(scratch.run(&format!("export data {flags} --vary-keys --out no")).refused().contains("code dialect"));
+    }
+}
+
+#[test]
 fn no_row_is_over_the_cap_in_the_models_own_template_and_a_long_visit_goes_on_in_another() {
     let scratch = generated("--test 18 --turns 6..10");
     add_model(&scratch, TEMPLATE);

@@ -190,6 +190,10 @@ fn write(arguments: &Arguments, ingredients: &[Ingredient], outputs: &Outputs, t
         sources.push(Source { ingredient, splits });
     }
     let mut shape = arguments.training.shape(trainer, &options)?;
+    if shape.varies_keys && (options.dialect == Dialect::Calls || *format == Format::Preference || layout.is_some()) {
+        let error = Error::new("`--vary-keys` is for a generated dataset's training rows in the code dialect");
+        return Err(error.cure("leave it out"));
+    }
     let mut only_split = arguments.split;
     if is_live {
         shape.offer = Offer::All;

@@ -30,6 +30,9 @@ pub struct TrainingFlags {
     /// Offer at most N of the pack's tools, or all that a row needs if those are more
     #[arg(long, value_name = "N")]
     max_tools: Option<NonZeroUsize>,
+    /// In the code dialect, give the cache other keys in half of the dialogues, so that a model must read them
+    #[arg(long)]
+    vary_keys: bool,
     /// Keep each row to this many characters: offer fewer tools, split visits, and then leave out turns
     #[arg(long, value_name = "N")]
     max_length: Option<NonZeroUsize>,
@@ -56,6 +59,7 @@ impl TrainingFlags {
         let flags = [
             (self.all_tools, "`--all-tools`"),
             (self.max_tools.is_some(), "`--max-tools`"),
+            (self.vary_keys, "`--vary-keys`"),
             (self.max_length.is_some(), "`--max-length`"),
             (self.max_tokens.is_some(), "`--max-tokens`"),
             (self.tokenizer.is_some(), "`--tokenizer`"),
@@ -71,7 +75,7 @@ impl TrainingFlags {
     pub fn shape(&self, trainer: Trainer, options: &Options) -> Result<Shape> {
         let open = |path: &PathBuf| Tokens::open(path, self.chat_template.as_deref(), options.dialect);
         let mut shape = Shape::new(options.dialect);
-        shape.trainer = trainer;
+        (shape.trainer, shape.varies_keys) = (trainer, self.vary_keys);
         shape.offer = match self.max_tools {
             Some(most) => Offer::AtMost(most.get()),
             None if self.all_tools => Offer::All,

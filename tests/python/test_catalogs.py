@@ -72,7 +72,7 @@ def test_every_gold_call_meets_the_original_schema(catalog: str, tmp_path: Path)
     path = Path(REFERENCE or "").resolve() / "catalogs" / catalog
     for arguments in (
         ["import", str(path), "--out", "pack"],
-        ["generate", "--domain", "pack", "--seed", "1", "--test", DIALOGUES, "--out", "data"],
+        ["generate", "--domain", "pack", "--test", DIALOGUES, "--out", "data"],
         ["export", "data", "--format", "gold", "--dialect", "calls", "--out", "gold.jsonl"],
     ):
         subprocess.run([*COMMAND, *arguments], cwd=tmp_path, check=True)

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{Cut, Dialect, Message, Prompt};
 use crate::base::error::Result;
-use crate::base::value::Value;
+use crate::base::value::{Text, Value};
 use crate::eval::chat::Step;
 
 /// Every turn of a dialogue, for [`PromptSource::reader`].
@@ -50,6 +50,11 @@ pub trait PromptTurn {
     /// Whether the gold answers, without a call, from a tool's message that came before the turn with that number.
     fn looks_back_past(&self, _turn: usize) -> bool {
         false
+    }
+
+    /// The keys under which the gold of earlier turns saved what is in the cache, where the source knows them.
+    fn cache_keys(&self) -> Vec<Text> {
+        Vec::new()
     }
 
     /// Takes out of a tool's message the columns that the dialogue has no use for.

@@ -197,6 +197,11 @@ impl PromptTurn for Walk<'_, '_> {
         self.number
     }
 
+    fn cache_keys(&self) -> Vec<Text> {
+        let before = self.dialogue.turns[..self.number - 1].last();
+        before.iter().flat_map(|turn| &turn.cache).map(|entry| entry.key.clone()).collect()
+    }
+
     fn prompt(&self, cut: Option<&Cut>) -> Result<Prompt> {
         let ((offered, hidden), start) = (self.offer(cut), cut.and_then(|cut| cut.start.as_ref()));
         let is_code = self.builder.dialect() == Dialect::Code;

@@ -4,6 +4,7 @@
 use serde_json::Value as Json;
 
 use super::example::Example;
+use super::keys::OtherKeys;
 use super::rows::{RowSink, Rows};
 use super::shape::Shape;
 use crate::base::error::Result;
@@ -78,9 +79,11 @@ impl<'s> Gatherer<'s> {
         if self.start.as_ref().is_some_and(|start| asked.looks_back_past(start.turn)) {
             return Ok(None);
         }
-        let (gold, cut) =
+        let (mut gold, cut) =
             (self.shape.reply(asked, asked.gold()?), Cut { start: self.start.clone(), ..self.shape.cut() });
-        let Some(prompt) = self.shape.fitted(asked, cut, fewest_spare_tools, &[&gold])? else { return Ok(None) };
+        let keys = if self.shape.varies_keys { OtherKeys::new(asked, &gold) } else { OtherKeys::default() };
+        gold.iter_mut().for_each(|message| keys.put_in(message));
+        let Some(prompt) = self.shape.fitted(asked, cut, fewest_spare_tools, &keys, &[&gold])? else { return Ok(None) };
         let example = Example { id: asked.id().into(), turn: asked.number(), prompt, gold };
         Ok(Some(example).filter(|example| !states_unseen(example, &self.unseen)))
     }

@@ -11,6 +11,7 @@ mod example;
 mod floats;
 mod gather;
 mod index;
+mod keys;
 mod lengths;
 mod pairs;
 mod parquet;

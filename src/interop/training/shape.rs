@@ -1,6 +1,7 @@
 //! How training rows are cut and measured.
 
 use super::example::{Example, Trainer};
+use super::keys::OtherKeys;
 use super::lengths::Size;
 use super::rows::Rows;
 use super::tokens::Tokens;
@@ -23,6 +24,8 @@ pub struct Shape {
     pub trainer: Trainer,
     pub dialect: Dialect,
     pub offer: Offer,
+    /// In the code dialect, whether a row's cache may have other keys than the gold gave it.
+    pub varies_keys: bool,
     pub most_characters: Option<usize>,
     /// With it, lengths are in tokens.
     pub tokens: Option<Tokens>,
@@ -50,6 +53,7 @@ impl Shape {
             trainer: Trainer::Trl,
             dialect,
             offer: Offer::Lean,
+            varies_keys: false,
             most_characters: None,
             tokens: None,
             most_tokens: None,
@@ -108,16 +112,22 @@ impl Shape {
         asked: &dyn PromptTurn,
         mut cut: Cut,
         fewest: usize,
+        keys: &OtherKeys,
         replies: &[&[Message]],
     ) -> Result<Option<Prompt>> {
-        let (whole, most) = (asked.prompt(Some(&cut))?, cut.spare_tools);
+        let prompt = |cut: &Cut| -> Result<Prompt> {
+            let mut prompt = asked.prompt(Some(cut))?;
+            prompt.messages.last_mut().into_iter().for_each(|message| keys.put_in(message));
+            Ok(prompt)
+        };
+        let (whole, most) = (prompt(&cut)?, cut.spare_tools);
         if self.fits(&whole, replies)? {
             return Ok(Some(whole));
         }
         let mut best = None;
         for spare_tools in fewest..most {
             cut.spare_tools = spare_tools;
-            let prompt = asked.prompt(Some(&cut))?;
+            let prompt = prompt(&cut)?;
             if !self.fits(&prompt, replies)? {
                 break;
             }

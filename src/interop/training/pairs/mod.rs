@@ -9,6 +9,7 @@ use serde_json::{Value as Json, json};
 use self::mistakes::Mistakes;
 use self::written::{Written, reply_of};
 use super::floats::unalterable;
+use super::keys::OtherKeys;
 use super::lengths::Size;
 use super::rows::{RowSink, Rows};
 use super::shape::Shape;
@@ -110,7 +111,7 @@ impl Pairs<'_> {
             rejected.truncate(shared + 1);
         }
         let cut = Cut { kept: names, ..shape.cut() };
-        let Some(mut prompt) = shape.fitted(asked, cut, 0, &[&chosen, &rejected])? else {
+        let Some(mut prompt) = shape.fitted(asked, cut, 0, &OtherKeys::default(), &[&chosen, &rejected])? else {
             rows.too_long += 1;
             return Ok(());
         };
