@@ -1,4 +1,4 @@
-"""Generating and scoring on a Ray cluster. It needs the extra `turnsmith[ray]`.
+"""Generating, scoring and playing live episodes on a Ray cluster. It needs the extra `turnsmith[ray]`.
 
 A dialogue is a function of its recipe and its number alone, so Ray may run a task again, anywhere, and get the same
 bytes. A recipe, pack, table or dataset that is given by its path must be at that path on every node.
@@ -6,22 +6,23 @@ bytes. A recipe, pack, table or dataset that is given by its path must be at tha
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import ray.data
 
 from ._dataset import BATCH, recipe_world
+from ._episode import Episode
 from ._native import Engine, Error
 from ._options import Dialect, Overrides, Path, Prompting, PromptOptions, RecipeOptions, Split, known
 from ._reward import Finder
-from ._world import World
+from ._world import Verdict, World
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["Scorer", "dialogues", "training_rows"]
+__all__ = ["Player", "Scorer", "dialogues", "training_rows"]
 
 # Enough to be worth scheduling, and little enough to redo.
 _DIALOGUES_PER_TASK = 2048
@@ -92,6 +93,14 @@ def training_rows(
     return _source(recipe, split, count, Overrides(**overrides), Prompting(dialect, **(prompt or {})))
 
 
+def _columns(verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    return {
+        "pass": [verdict.passed for verdict in verdicts],
+        "reason": [verdict.reason or "" for verdict in verdicts],
+        "explanation": [verdict.explanation or "" for verdict in verdicts],
+    }
+
+
 class Scorer:
     """For `map_batches`: adds `pass`, `reason` and `explanation` to rows with `id`, `turn` and `reply`.
 
@@ -103,10 +112,23 @@ class Scorer:
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
         replies = batch["reply"] if self._dialect == "code" else [json.loads(text or "null") for text in batch["reply"]]
-        verdicts = self._finder.verdicts(batch["id"], batch["turn"], replies)
-        return {
-            **batch,
-            "pass": [verdict.passed for verdict in verdicts],
-            "reason": [verdict.reason or "" for verdict in verdicts],
-            "explanation": [verdict.explanation or "" for verdict in verdicts],
-        }
+        return {**batch, **_columns(self._finder.verdicts(batch["id"], batch["turn"], replies))}
+
+
+class Player:
+    """For `map_batches`: has `agent` play the live episode of each row's `id`, which may have a `trial`.
+
+    It adds `pass`, `reason`, `explanation`, `progress`, and in `json` the line of an episodes file.
+    """
+
+    def __init__(self, dataset: Path, agent: Callable[[Episode], object]) -> None:
+        self._finder, self._agent = Finder(dataset), agent
+
+    def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
+        verdicts, lines = [], []
+        for wanted, trial in zip(batch["id"], batch.get("trial", [1] * len(batch["id"])), strict=True):
+            episode = self._finder.dialogue(str(wanted)).episode()
+            self._agent(episode)
+            verdicts.append(episode.verdict)
+            lines.append(json.dumps(episode.line(int(trial)), ensure_ascii=False))
+        return {**batch, **_columns(verdicts), "progress": [verdict.progress for verdict in verdicts], "json": lines}

@@ -11,7 +11,7 @@ import pytest
 from command import example, lines, run
 
 import turnsmith
-from turnsmith import Dataset
+from turnsmith import Dataset, Episode
 
 pytestmark = pytest.mark.slow
 
@@ -110,6 +110,32 @@ def test_the_scorer_gives_the_verdicts_of_check(travel: Dataset, tmp_path: Path,
     scored = source.map_batches(Scorer, fn_constructor_args=[travel, dialect]).take_all()
     assert {(row["id"], row["turn"]): (row["pass"], row["reason"]) for row in scored} == due
     assert {row["pass"] for row in scored} == {True, False}
+
+
+def test_the_player_gives_the_episodes_of_a_single_process(finance: Dataset, tmp_path: Path) -> None:
+    import ray.data
+
+    from turnsmith.ray import Player
+
+    def agent(episode: Episode) -> None:
+        if len(episode.user) % 2:
+            episode.play_gold()
+        while not episode.done:
+            episode.say("Done!")
+
+    due = {}
+    for dialogue in finance.dialogues():
+        agent(episode := dialogue.episode())
+        due.update({(dialogue.id, trial): episode.line(trial) for trial in (1, 2)})
+    source = ray.data.from_items([{"id": name, "trial": trial} for name, trial in due], override_num_blocks=4)
+    pool = ray.data.ActorPoolStrategy(size=2)
+    rows = source.map_batches(Player, fn_constructor_args=[finance, agent], compute=pool).take_all()
+    assert {(row["id"], row["trial"]): json.loads(row["json"]) for row in rows} == due
+    (tmp_path / "episodes").write_bytes(joined(rows))
+    run("check", finance.path, "--episodes", tmp_path / "episodes", "--details", tmp_path / "details")
+    checked = [(d["id"], d["pass"], d["reason"] or "", d["progress"]) for d in lines(tmp_path / "details")]
+    assert sorted((row["id"], row["pass"], row["reason"], row["progress"]) for row in rows) == sorted(checked)
+    assert {row["pass"] for row in rows} == {True, False}
 
 
 def test_the_example_writes_rows_and_scores_its_baseline(tmp_path: Path) -> None:
