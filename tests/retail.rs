@@ -179,7 +179,7 @@ fn a_mix_that_the_records_cannot_fill_gives_way_to_the_next_and_the_summary_says
     let error = scratch.run(&format!("{generate} return")).refused();
     assert!(error.contains("the mix `return` gives no train dialogue") && error.contains("more records"), "{error}");
     let out = scratch.run(&format!("{generate} cancel,return")).ok().out;
-    assert!(out.contains("cannot fill the mix `return` in 1 train dialogue") && !out.contains("`cancel`"), "{out}");
+    assert!(out.contains("cannot fill `return` in train: 1\n") && !out.contains("`cancel`"), "{out}");
     assert!(scratch.lines("data/train.jsonl").iter().all(|dialogue| dialogue["mix"] == "cancel"));
 }
 

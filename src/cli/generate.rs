@@ -113,10 +113,7 @@ fn summary(job: &Job, options: &Options, written: &Written) -> String {
     }
     for ((split, mix), count) in &written.unfilled {
         let (split, count) = (split.name(), HumanCount(*count));
-        _ = writeln!(
-            text,
-            "Your records cannot fill the mix `{mix}` in {count} {split} dialogues, so those have another."
-        );
+        _ = writeln!(text, "Dialogues that took another mix, as your records cannot fill `{mix}` in {split}: {count}");
     }
     if let Some(next) = written.missing.first() {
         _ = writeln!(text, "Parts still to write: {}, starting with part {next}.", written.missing.len());

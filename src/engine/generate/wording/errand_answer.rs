@@ -152,12 +152,11 @@ impl<'a> Writer<'a> {
             Reply::Done => self.errand_phrase(exchange, &phrases.done, sight),
             Reply::Refuse(rule) => {
                 let slots: Scope = &|w, key| w.found_slot(exchange, key, sight);
-                let refused = self.refuse(
-                    name!("assistant.forbidden_errand"),
-                    rule,
-                    matches!(exchange.says, Says::Insist),
-                    slots,
-                ) && self.raw(" ");
+                let frames = match self.pack.errands.all[request.errand].does.lines.is_empty() {
+                    true => name!("assistant.forbidden_question"),
+                    false => name!("assistant.forbidden_errand"),
+                };
+                let refused = self.refuse(frames, rule, matches!(exchange.says, Says::Insist), slots) && self.raw(" ");
                 self.errand_phrase(exchange, &self.lexicon.policy[rule].offer, sight);
                 refused
             }
