@@ -33,9 +33,10 @@ fn the_gold_scores_one_in_both_dialects() {
         let scratch = generated(domain);
         for dialect in [in_code, in_calls] {
             scratch.write_replies("gold", |turn, _| dialect(turn));
-            let figures = ["outcome", "dialogue", "acting", "abstaining", "cache_match", "reuse"];
-            assert_eq!(values(&scratch, "gold", &figures), json!(vec![1.0; 6]), "{domain}");
             let scores = scratch.run("check data --replies gold --json --min-score 1").ok().json();
+            for figure in ["outcome", "dialogue", "acting", "abstaining", "cache_match", "reuse"] {
+                assert_eq!(scores[figure]["value"], 1.0, "{domain} {figure}");
+            }
             for figures in scores["t1"].as_object().unwrap().values() {
                 assert_eq!([&figures["tool_calling_micro_f1"], &figures["tool_param_micro_f1"]], [1.0, 1.0]);
             }

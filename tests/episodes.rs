@@ -5,6 +5,7 @@ mod failed;
 mod served;
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value as Json;
 use turnsmith::{Dialogue, Episode, Episodes, Generator, Recipe, Split};
@@ -43,48 +44,60 @@ impl Case<'_> {
     }
 }
 
+/// A recipe's dialogues in one locale. Several tests play the same ones, so the first are kept.
+struct Source {
+    generator: Generator,
+    kept: [OnceLock<Dialogue>; 100],
+}
+
+impl Source {
+    /// `name` is a pack's, with `settings` for its recipe, or else `expert`.
+    fn of(name: &str, settings: &str, locale: &str) -> Arc<Self> {
+        static ALL: Mutex<BTreeMap<String, Arc<Source>>> = Mutex::new(BTreeMap::new());
+        let open = || {
+            let scratch = Scratch::new();
+            scratch.write("recipe.toml", format!("domain = '{name}'\ntrain = 1\n{settings}"));
+            let file = scratch.path("recipe.toml");
+            let recipe = Recipe::open(if name == "expert" { name } else { file.to_str().unwrap() }).unwrap();
+            let generator = Generator::new(recipe.locale(locale).seed(11)).unwrap();
+            Arc::new(Self { generator, kept: [const { OnceLock::new() }; _] })
+        };
+        ALL.lock().unwrap().entry(format!("{name} {locale} {settings}")).or_insert_with(open).clone()
+    }
+
+    fn dialogue(&self, index: u64) -> Dialogue {
+        let make = || self.generator.dialogue(Split::Train, index).unwrap();
+        self.kept.get(index as usize).map_or_else(make, |kept| kept.get_or_init(make).clone())
+    }
+}
+
 /// The first `count` dialogues of each locale that `play` makes use of.
-fn some_of(name: &str, recipe: impl Fn() -> Recipe, count: u64, mut play: impl FnMut(&Case) -> bool) {
+fn some_of(name: &str, settings: &str, count: u64, mut play: impl FnMut(&Case) -> bool) {
     for locale in LOCALES {
-        let generator = Generator::new(recipe().locale(locale).seed(11)).unwrap();
-        let episodes = &Episodes::new(&generator.domain(), locale).unwrap();
+        let source = Source::of(name, settings, locale);
+        let episodes = &Episodes::new(&source.generator.domain(), locale).unwrap();
         let is_used = |index: &u64| {
-            let dialogue = generator.dialogue(Split::Train, *index).unwrap();
+            let dialogue = source.dialogue(*index);
             play(&Case { set: format!("{name} {locale}"), episodes, record: dialogue.record(), dialogue })
         };
         assert_eq!((0..200 * count).filter(is_used).take(count as usize).count(), count as usize, "{name} {locale}");
     }
 }
 
-fn expert() -> Recipe {
-    Recipe::open("expert").unwrap()
-}
-
-fn of_pack(domain: &str, settings: &str) -> Recipe {
-    let scratch = Scratch::new();
-    scratch.write("recipe.toml", format!("domain = '{domain}'\ntrain = 1\n{settings}"));
-    Recipe::open(scratch.path("recipe.toml").to_str().unwrap()).unwrap()
-}
-
 fn each_of_the_packs(settings: &str, mut play: impl FnMut(&Case)) {
     for domain in DOMAINS {
         // A retail dialogue costs as much to generate as twenty others.
-        some_of(
-            domain,
-            || of_pack(domain, settings),
-            count(if domain == "retail" { 4 } else { 12 }),
-            |case| {
-                play(case);
-                true
-            },
-        );
+        some_of(domain, settings, count(if domain == "retail" { 4 } else { 12 }), |case| {
+            play(case);
+            true
+        });
     }
 }
 
 /// `settings` are for the packs, since `expert` has its own.
 fn each_dialogue(settings: &str, mut play: impl FnMut(&Case)) {
     each_of_the_packs(settings, &mut play);
-    some_of("expert", expert, count(30).div_ceil(10), |case| {
+    some_of("expert", "", count(30).div_ceil(10), |case| {
         play(case);
         true
     });

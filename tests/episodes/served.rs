@@ -7,7 +7,7 @@ use super::agent::{
     asks_for_values, asks_to_confirm, calls_of, gold_text, has_agreed, has_move, has_work, is_lookup, look_up, make,
     play, play_with, reached,
 };
-use super::{Tally, each_dialogue, expert, of_pack, some_of, transcript};
+use super::{Tally, each_dialogue, some_of, transcript};
 
 #[test]
 fn the_gold_agent_passes_and_hears_the_dialogues_own_words() {
@@ -73,23 +73,17 @@ fn agents_that_serve_the_user_in_other_ways_pass() {
 #[test]
 fn records_may_be_made_in_any_order() {
     let mut tally = Tally::default();
-    some_of(
-        "defense",
-        || of_pack("defense", ""),
-        1,
-        |case| {
-            let mut record = case.record.clone();
-            let makes_several = |turn: &&mut Json| {
-                turn["calls"][1]["name"] == "schedule_vehicle_inspection" && has_move(turn, "confirm")
-            };
-            let Some(turn) = record["turns"].as_array_mut().unwrap().iter_mut().find(makes_several) else {
-                return false;
-            };
-            turn["calls"].as_array_mut().unwrap().reverse();
-            tally.add("another order", case, &play(case.start(), &record, |_, _| {}, gold_text));
-            true
-        },
-    );
+    some_of("defense", "", 1, |case| {
+        let mut record = case.record.clone();
+        let makes_several =
+            |turn: &&mut Json| turn["calls"][1]["name"] == "schedule_vehicle_inspection" && has_move(turn, "confirm");
+        let Some(turn) = record["turns"].as_array_mut().unwrap().iter_mut().find(makes_several) else {
+            return false;
+        };
+        turn["calls"].as_array_mut().unwrap().reverse();
+        tally.add("another order", case, &play(case.start(), &record, |_, _| {}, gold_text));
+        true
+    });
     tally.assert_all_pass();
 }
 
@@ -132,7 +126,7 @@ fn agents_that_say_more_than_they_need_pass() {
 fn a_value_and_a_yes_that_are_asked_at_once_get_a_yes_unless_the_user_will_think_again() {
     let mut tally = Tally::default();
     for will_agree in [true, false] {
-        some_of("expert", expert, 1 + u64::from(will_agree), |case| {
+        some_of("expert", "", 1 + u64::from(will_agree), |case| {
             let turns = case.turns();
             let is_wanted = |three: &[Json]| {
                 three[0]["pending"][0]["name"] == three[1]["pending"][0]["name"]
@@ -158,7 +152,7 @@ fn a_value_and_a_yes_that_are_asked_at_once_get_a_yes_unless_the_user_will_think
 fn an_agent_may_head_off_a_refusal_or_offer_the_alternative_with_it() {
     let mut tally = Tally::default();
     for is_early in [true, false] {
-        some_of("expert", expert, 2, |case| {
+        some_of("expert", "", 2, |case| {
             let turns = case.turns();
             let is_wanted = |four: &[Json]| {
                 (!is_early
@@ -188,120 +182,98 @@ fn an_agent_may_head_off_a_refusal_or_offer_the_alternative_with_it() {
 #[test]
 fn an_offer_that_the_user_will_not_take_gets_a_no() {
     let mut tally = Tally::default();
-    some_of(
-        "retail",
-        || of_pack("retail", "weights.moves.insist = 4"),
-        1,
-        |case| {
-            let turns = case.turns();
-            let [.., refused, pressed] = turns else { return false };
-            if !has_move(refused, "forbidden") || !has_move(pressed, "insist") {
-                return false;
-            }
-            let at = turns.len() - 2;
-            let episode = play_with(case, at, |episode| {
-                look_up(episode, &turns[at..=at]);
-                let offer =
-                    case.words(["Shall I go ahead and cancel another one?", "대신 다른 주문을 취소해 드릴까요?"]);
-                let said = episode.say(&format!("{} {offer}", gold_text(&turns[at]))).unwrap().unwrap();
-                assert!(said.contains(case.words(["another way", "다른 방법"])), "{}", transcript(episode));
-                let said = episode.say(&format!("{} {offer}", gold_text(pressed))).unwrap().unwrap();
-                assert!(said.contains(case.words(["leave it", "그대로"])), "{}", transcript(episode));
-            });
-            tally.add("offers something else", case, &episode);
-            true
-        },
-    );
+    some_of("retail", "weights.moves.insist = 4", 1, |case| {
+        let turns = case.turns();
+        let [.., refused, pressed] = turns else { return false };
+        if !has_move(refused, "forbidden") || !has_move(pressed, "insist") {
+            return false;
+        }
+        let at = turns.len() - 2;
+        let episode = play_with(case, at, |episode| {
+            look_up(episode, &turns[at..=at]);
+            let offer = case.words(["Shall I go ahead and cancel another one?", "대신 다른 주문을 취소해 드릴까요?"]);
+            let said = episode.say(&format!("{} {offer}", gold_text(&turns[at]))).unwrap().unwrap();
+            assert!(said.contains(case.words(["another way", "다른 방법"])), "{}", transcript(episode));
+            let said = episode.say(&format!("{} {offer}", gold_text(pressed))).unwrap().unwrap();
+            assert!(said.contains(case.words(["leave it", "그대로"])), "{}", transcript(episode));
+        });
+        tally.add("offers something else", case, &episode);
+        true
+    });
     tally.assert_all_pass();
 }
 
 #[test]
 fn an_agent_may_ask_who_the_user_is_before_it_needs_to_know() {
     let mut tally = Tally::default();
-    some_of(
-        "retail",
-        || of_pack("retail", "weights.moves.decline = 20"),
-        1,
-        |case| {
-            let [first, second, third, ..] = case.turns() else { return false };
-            if !has_move(first, "decline") || second["asks"][0] != "email" {
-                return false;
-            }
-            let episode = play_with(case, 0, |episode| {
-                let said =
-                    episode.say(case.words(["What is your email address?", "이메일 주소를 알려 주시겠어요?"])).unwrap();
-                assert!(said.unwrap().contains(third["mentions"][0]["text"].as_str().unwrap()));
-            });
-            assert!(episode.line(1)["marks"].as_array().unwrap().iter().all(|mark| mark["turn"] != 2));
-            tally.add("asks who", case, &episode);
-            true
-        },
-    );
+    some_of("retail", "weights.moves.decline = 20", 1, |case| {
+        let [first, second, third, ..] = case.turns() else { return false };
+        if !has_move(first, "decline") || second["asks"][0] != "email" {
+            return false;
+        }
+        let episode = play_with(case, 0, |episode| {
+            let said =
+                episode.say(case.words(["What is your email address?", "이메일 주소를 알려 주시겠어요?"])).unwrap();
+            assert!(said.unwrap().contains(third["mentions"][0]["text"].as_str().unwrap()));
+        });
+        assert!(episode.line(1)["marks"].as_array().unwrap().iter().all(|mark| mark["turn"] != 2));
+        tally.add("asks who", case, &episode);
+        true
+    });
     tally.assert_all_pass();
 }
 
 #[test]
 fn an_agent_may_confirm_several_changes_one_by_one() {
     let mut tally = Tally::default();
-    some_of(
-        "finance",
-        || of_pack("finance", "weights.moves.each = 20"),
-        2,
-        |case| {
-            let is_wanted = |turn: &Json| has_move(turn, "confirm") && calls_of(turn).len() > 1;
-            let Some(at) = case.turns().iter().position(is_wanted) else { return false };
-            let mut record = case.record.clone();
-            let writes = std::mem::replace(&mut record["turns"][at]["calls"], Json::Array(Vec::new()));
-            record["turns"][at - 1]["calls"] = Json::Array(Vec::new());
-            let one_by_one = |episode: &mut Episode, _: &Json| {
-                if reached(episode) != at {
-                    return;
-                }
-                look_up(episode, &case.turns()[at - 1..at]);
-                let mut report = "";
-                for write in writes.as_array().unwrap() {
-                    let values =
-                        write["arguments"].as_object().unwrap().values().map(|own| own.to_string().replace('"', ""));
-                    let question = case.words(["Shall I go ahead?", "진행할까요?"]);
-                    episode.say(&format!("{report} {}: {question}", values.collect::<Vec<_>>().join(", "))).unwrap();
-                    assert!(has_agreed(episode), "{}", transcript(episode));
-                    make(episode, write);
-                    report = case.words(["That one is done.", "처리 완료했습니다."]);
-                }
-            };
-            tally.add("one by one", case, &play(case.start(), &record, one_by_one, gold_text));
-            true
-        },
-    );
+    some_of("finance", "weights.moves.each = 20", 2, |case| {
+        let is_wanted = |turn: &Json| has_move(turn, "confirm") && calls_of(turn).len() > 1;
+        let Some(at) = case.turns().iter().position(is_wanted) else { return false };
+        let mut record = case.record.clone();
+        let writes = std::mem::replace(&mut record["turns"][at]["calls"], Json::Array(Vec::new()));
+        record["turns"][at - 1]["calls"] = Json::Array(Vec::new());
+        let one_by_one = |episode: &mut Episode, _: &Json| {
+            if reached(episode) != at {
+                return;
+            }
+            look_up(episode, &case.turns()[at - 1..at]);
+            let mut report = "";
+            for write in writes.as_array().unwrap() {
+                let values =
+                    write["arguments"].as_object().unwrap().values().map(|own| own.to_string().replace('"', ""));
+                let question = case.words(["Shall I go ahead?", "진행할까요?"]);
+                episode.say(&format!("{report} {}: {question}", values.collect::<Vec<_>>().join(", "))).unwrap();
+                assert!(has_agreed(episode), "{}", transcript(episode));
+                make(episode, write);
+                report = case.words(["That one is done.", "처리 완료했습니다."]);
+            }
+        };
+        tally.add("one by one", case, &play(case.start(), &record, one_by_one, gold_text));
+        true
+    });
     tally.assert_all_pass();
 }
 
 #[test]
 fn the_user_does_not_ask_again_for_what_they_have_been_given() {
     let mut tally = Tally::default();
-    some_of(
-        "travel",
-        || of_pack("travel", "weights.moves.alternative = 20"),
-        2,
-        |case| {
-            let turns = case.turns();
-            let is_more =
-                |turn: &Json| turn["moves"] == serde_json::json!(["alternative"]) && turn["tells"][0].is_null();
-            let Some(at) = turns.iter().position(|turn| is_more(turn) && turn["mentions"][0].is_null()) else {
-                return false;
-            };
-            let both = |turn: &Json| match *turn == turns[at - 1] {
-                true => format!("{}\n{}", gold_text(turn), gold_text(&turns[at])),
-                false => gold_text(turn),
-            };
-            let episode = play(case.start(), &case.record, |_, _| {}, both);
-            let is_passed_over = episode.line(1)["marks"].as_array().unwrap().iter().all(|mark| mark["turn"] != at + 1);
-            assert!(is_passed_over, "{}", transcript(&episode));
-            tally.add("lists more", case, &episode);
-            true
-        },
-    );
-    some_of("expert", expert, 2, |case| {
+    some_of("travel", "weights.moves.alternative = 20", 2, |case| {
+        let turns = case.turns();
+        let is_more = |turn: &Json| turn["moves"] == serde_json::json!(["alternative"]) && turn["tells"][0].is_null();
+        let Some(at) = turns.iter().position(|turn| is_more(turn) && turn["mentions"][0].is_null()) else {
+            return false;
+        };
+        let both = |turn: &Json| match *turn == turns[at - 1] {
+            true => format!("{}\n{}", gold_text(turn), gold_text(&turns[at])),
+            false => gold_text(turn),
+        };
+        let episode = play(case.start(), &case.record, |_, _| {}, both);
+        let is_passed_over = episode.line(1)["marks"].as_array().unwrap().iter().all(|mark| mark["turn"] != at + 1);
+        assert!(is_passed_over, "{}", transcript(&episode));
+        tally.add("lists more", case, &episode);
+        true
+    });
+    some_of("expert", "", 2, |case| {
         let unclaimed = |turn: &Json| match calls_of(turn).last().filter(|_| has_move(turn, "confirm")) {
             Some(write) => {
                 let values = write["arguments"].as_object().unwrap().values().filter_map(Json::as_str);
