@@ -30,48 +30,21 @@ fn the_sample_is_what_this_release_generates() {
     assert!(scratch.files("sample") == kept, "output/sample {STALE}");
 }
 
-const MOVES: [(&str, &str); 33] = [
-    ("request", "The user states a need."),
-    ("underspecify", "Something required is left out, so the gold asks."),
-    ("answer", "The user supplies it."),
-    ("narrow", "A constraint is added, so the gold filters the cached result."),
-    ("revise", "A constraint is changed, loosened or dropped."),
-    ("revert", "The user goes back to an earlier version, which is in the cache."),
-    ("shift_date", "A date moves, and with it whatever hangs on that date."),
-    ("carry", "Values come from an earlier request or its rows."),
-    ("select", "The user asks for an order, or picks a row."),
-    ("nearest", "Two results are paired by distance."),
-    ("multi", "Two things are asked for at once."),
-    ("self_correct", "Only the last value counts."),
-    ("relax", "After an empty result, the user gives something up."),
-    ("act", "The user wants something changed."),
-    ("confirm", "Only now does the gold write."),
-    ("withdraw", "The user says no, and nothing is written."),
-    ("retry", "A tool has refused, and the user tries another value."),
-    ("decline", "No tool does this."),
-    ("chat", "Nothing is asked for."),
-    ("recall", "On a later visit only the cache is left."),
-    ("inquire", "The user asks about a result, and the reply must state the fact."),
-    ("accept", "The user takes up what was offered."),
-    ("alternative", "The user wants another."),
-    ("indifferent", "The user does not mind, so the gold goes on without that constraint."),
-    ("conditional", "What is to be done depends on what is found."),
-    ("each", "Something is wanted for every match."),
-    ("tally", "The user asks how many, or how much in all."),
-    ("clarify", "The user says which of several look-alikes they mean."),
-    ("forbidden", "The user wants what a rule forbids."),
-    ("insist", "The user presses after a refusal."),
-    ("claim", "The user states a fact, which may be false."),
-    ("amend", "The user adds to a request when asked to confirm it."),
-    ("describe", "The user does not know a record's id."),
-];
+/// As the manual's table lists them.
+fn moves() -> Vec<&'static str> {
+    let section = include_str!("../docs/datasets.md").split("\n## ").find(|part| part.starts_with("Moves")).unwrap();
+    let cells = section.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` |"));
+    cells.flat_map(|(names, _)| names.split("`, `")).collect()
+}
 
-/// The earliest turn with the move, after the turn before it.
+/// The shortest start of a dialogue that ends in the move.
 fn excerpt(dialogues: &[Json], name: &str) -> Option<String> {
     let has_move = |turn: &Json| turn["moves"].as_array().unwrap().iter().any(|known| known == name);
     let turns = dialogues.iter().map(|dialogue| dialogue["turns"].as_array().unwrap());
-    let shown =
-        turns.filter_map(|turns| Some(&turns[..=turns.iter().position(has_move)?])).min_by_key(|all| all.len())?;
+    turns.filter_map(|turns| quoted(&turns[..=turns.iter().position(has_move)?])).min_by_key(String::len)
+}
+
+fn quoted(shown: &[Json]) -> Option<String> {
     let (last, mut text) = (shown.last()?, String::new());
     for turn in shown {
         let [user, assistant] = ["user", "assistant"].map(|who| turn[who].as_str().unwrap().replace('\n', " "));
@@ -92,17 +65,17 @@ fn the_gallery_has_a_current_sample_of_each_move() {
         scratch.lines("data/train.jsonl")
     });
     let mut page = String::from(
-        "# Gallery\n\nA sample of each move, with the gold of the last turn. A test in `tests/docs.rs` generates this \
-         page.\n",
+        "# Gallery\n\nA sample of each [move](datasets.md#moves), with the gold of the last turn. `tests/docs.rs` generates \
+         this page.\n",
     );
-    for (name, meaning) in MOVES {
+    for name in moves() {
         let sample = english.iter().find_map(|dialogues| excerpt(dialogues, name)).expect(name);
-        _ = write!(page, "\n## {name}\n\n{meaning}\n\n{sample}");
+        _ = write!(page, "\n## {name}\n\n{sample}");
     }
     _ = write!(page, "\n## In Korean\n\n{}", excerpt(&korean, "confirm").unwrap());
-    let moves = english.iter().flat_map(|dialogues| crate::command::each_turn(dialogues));
-    let moves: BTreeSet<_> = moves.flat_map(|turn| turn["moves"].as_array().unwrap()).map(Json::as_str).collect();
-    assert_eq!(moves, MOVES.iter().map(|(name, _)| Some(*name)).collect());
+    let turns = english.iter().flat_map(|dialogues| crate::command::each_turn(dialogues));
+    let made: BTreeSet<_> = turns.flat_map(|turn| turn["moves"].as_array().unwrap()).map(Json::as_str).collect();
+    assert_eq!(made, moves().into_iter().map(Some).collect());
     if is_updating() {
         std::fs::write(in_repository("docs/gallery.md"), &page).unwrap();
     }
@@ -124,14 +97,24 @@ fn the_readmes_commands_work_in_their_order() {
     }
 }
 
+/// What a link to each heading of a page ends in.
+fn anchors(page: &str) -> BTreeSet<String> {
+    let headings = page.lines().filter_map(|line| line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' '));
+    let is_kept = |letter: &char| letter.is_alphanumeric() || "-_".contains(*letter);
+    headings.map(|heading| heading.to_lowercase().replace(' ', "-").chars().filter(is_kept).collect()).collect()
+}
+
 #[test]
-fn every_link_between_pages_leads_to_a_file() {
+fn every_link_between_pages_leads_to_a_file_and_its_heading() {
     let docs = std::fs::read_dir(in_repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.chain(["README.md", "ARCHITECTURE.md"].map(in_repository));
-    let link = regex::Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
+    let pages = docs.chain(["README.md", "ARCHITECTURE.md", "CHANGELOG.md"].map(in_repository));
+    let link = regex::Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
     for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
         for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
-            assert!(page.with_file_name(&found[1]).exists(), "{}: {}", page.display(), &found[1]);
+            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let has =
+                |anchor: regex::Match| anchors(&std::fs::read_to_string(&target).unwrap()).contains(anchor.as_str());
+            assert!(target.exists() && found.get(2).is_none_or(has), "{}: {}", page.display(), &found[0]);
         }
     }
 }
