@@ -74,6 +74,7 @@ pub enum Cue {
     Measured,
     Mean,
     Gap,
+    Rough,
     Numbered,
     Example,
     Bound,

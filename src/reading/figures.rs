@@ -43,10 +43,8 @@ pub struct Trace<'p> {
     prose: &'p Prose<'p>,
     questions_state: bool,
     open: Vec<Figure>,
-    /// The amounts that the text states and that have a source.
-    stated: Vec<f64>,
-    /// All the amounts that it states, in its order.
-    listed: Vec<f64>,
+    /// The amounts that the text states and that have a source, each with where it starts.
+    stated: Vec<(usize, f64)>,
     /// The text's other numbers: counts, rates and lengths.
     factors: Vec<f64>,
     /// Those of them that are percentages.
@@ -82,8 +80,7 @@ impl Prose<'_> {
             }
         }
         let (stated, spoken, columns) = Default::default();
-        let listed = open.iter().filter_map(Figure::amount).take(OPERANDS).collect();
-        Trace { questions_state, prose: self, open, stated, listed, factors, rates, spoken, columns }
+        Trace { questions_state, prose: self, open, stated, factors, rates, spoken, columns }
     }
 
     fn id(&self, span: &Range<usize>) -> Figure {
@@ -237,9 +234,7 @@ impl Trace<'_> {
 
     fn settle(&mut self, seen: f64) {
         let is_met = |figure: &mut Figure| matches!(figure.sort, Sort::Amount(said) if rounds_to(seen, said));
-        if self.open.extract_if(.., is_met).count() > 0 {
-            self.stated.push(seen);
-        }
+        self.stated.extend(self.open.extract_if(.., is_met).map(|figure| (figure.span.start, seen)));
     }
 
     /// The first figure that is neither shown nor worked out from what is.
@@ -248,11 +243,10 @@ impl Trace<'_> {
         self.open.retain(|figure| !self.prose.is_suggestion(figure, self.questions_state));
         // One that is worked out may be part of the next.
         while let Some((at, amount)) = self.open.iter().enumerate().find_map(|(at, figure)| match figure.sort {
-            Sort::Amount(amount) if self.is_worked_out(amount) => Some((at, amount)),
+            Sort::Amount(amount) if self.is_worked_out(amount, &figure.span) => Some((at, amount)),
             _ => None,
         }) {
-            self.open.remove(at);
-            self.stated.push(amount);
+            self.stated.push((self.open.remove(at).span.start, amount));
         }
         self.open
             .iter()
@@ -261,82 +255,94 @@ impl Trace<'_> {
             .map(|span| self.prose.words(span).into())
     }
 
-    /// Whether it is a sum, difference, product, share or mean of amounts that belong together.
-    fn is_worked_out(&self, said: f64) -> bool {
+    /// The amounts that the text states and that have a source, in its order.
+    fn stated(&self) -> Vec<f64> {
+        let mut stated = self.stated.clone();
+        stated.sort_by_key(|(start, _)| *start);
+        stated.into_iter().map(|(_, amount)| amount).take(OPERANDS).collect()
+    }
+
+    /// Whether it is a sum, difference, product, share or mean of amounts that belong together. The more ways there
+    /// are to come to it, the nearer it must be, or any wrong amount would be one of them.
+    fn is_worked_out(&self, said: f64, span: &Range<usize>) -> bool {
         const ROWS_SHOWN: usize = 5;
-        let is_exact = |number: f64| (number.abs() - said).abs() < if said.fract() == 0.0 { 1.0 } else { 0.011 };
+        let is_rounded = |number: f64| (number.abs() - said).abs() < if said.fract() == 0.0 { 1.0 } else { 0.011 };
         // A result that is not round is often told roughly.
         let is_close =
-            |number: f64| is_exact(number) || rounds_to(number, said) && (number - said).abs() < said / 100.0;
+            |number: f64| is_rounded(number) || rounds_to(number, said) && (number - said).abs() < said / 100.0;
+        // From numbers that the text leaves out, a small amount must follow to the cent, unless it is called rough.
+        let may_round = said >= 1000.0 || Cue::Rough.is_around(&self.prose.text, span);
+        let is_exact = |number: f64| is_to_the_cent(number.abs(), said) || may_round && is_rounded(number);
+        let is_about = |number: f64| is_exact(number) || may_round && is_close(number);
+
         let tops = || self.columns.iter().map(|column| &column[..column.len().min(ROWS_SHOWN)]);
         let known: Vec<f64> = self.spoken.iter().chain(tops().flatten().take(OPERANDS)).copied().collect();
-        let stated = &self.stated[..self.stated.len().min(OPERANDS)];
-        let factors = &self.factors[..self.factors.len().min(OPERANDS)];
-        let adds =
-            |a: f64, b: f64| a.min(b) * 1e5 > a.max(b) && a.min(b) >= 10.0 && (is_exact(a + b) || is_exact(a - b));
-        let rates = &self.rates[..self.rates.len().min(OPERANDS)];
+        let (stated, at_hand) = (&self.stated()[..], &self.spoken[..self.spoken.len().min(12)]);
+        let [factors, rates] = [&self.factors, &self.rates].map(|all| &all[..all.len().min(OPERANDS)]);
+        let are_alike = |a: f64, b: f64| a.min(b) * 1e5 > a.max(b) && a.min(b) >= 10.0;
+        let adds = |a: f64, b: f64| are_alike(a, b) && (is_exact(a + b) || is_exact(a - b));
         let scales = |a: f64, by: f64| is_close(a * by) || is_close(a / by);
         let shares = |a: f64, rate: f64| {
             let share = a * rate / 100.0;
             [share, a + share, a - share, share / 12.0].into_iter().any(is_close)
         };
         let averages = Cue::Mean.is_in(&self.prose.own);
-        let sums = |amounts: &[f64]| {
-            let amounts = &amounts[..amounts.len().min(8)];
-            let sum =
-                |chosen: u32| amounts.iter().enumerate().filter(|(at, _)| chosen >> at & 1 == 1).map(|(_, a)| a).sum();
-            (1..1 << amounts.len()).any(|chosen| is_exact(sum(chosen))) || is_close(amounts.iter().sum())
-        };
         let totals = |column: &[f64]| {
             let sum: f64 = column.iter().sum();
             is_close(sum) || averages && is_close(sum / column.len() as f64)
         };
-        let pairs = |one: &[f64], other: &[f64], test: &dyn Fn(f64, f64) -> bool| {
-            one.iter().any(|a| other.iter().any(|b| test(*a, *b)))
-        };
-        let has_source = |amount: &f64| self.open.iter().all(|figure| figure.amount() != Some(*amount));
-        let listed: Vec<f64> = self.listed.iter().copied().filter(has_source).collect();
-        // Several items are exchanged, each with its old price and its new one.
-        let nets = || {
-            let net = |prices: &[f64]| prices.chunks(2).map(|pair| pair[1] - pair[0]).sum();
-            (2..=6).any(|items| listed.windows(2 * items).any(|prices| is_exact(net(prices))))
-        };
-        // One price less another, which may lie deep in a record. To the cent, that is seldom so by chance.
-        let differs = |column: &[f64]| {
-            // It may come on top of another amount that the text states.
-            let is_gap = |gap: f64| [0.0].iter().chain(stated.iter().take(6)).any(|rest| is_near(gap + rest, said));
-            said.fract() != 0.0 && pairs(stated, column, &|a, b| is_gap((a - b).abs()))
-        };
-        // Where the text calls it a difference, it need state neither price.
-        let is_told_gap = || {
-            let prices = self.columns.iter().flatten().copied().filter(|price| price.fract() != 0.0);
-            let prices: Vec<f64> = prices.take(OPERANDS).collect();
-            said.fract() != 0.0
-                && Cue::Gap.is_in(&self.prose.own)
-                && pairs(&prices, &prices, &|a, b| is_near(a - b, said))
-        };
-        let at_hand = &self.spoken[..self.spoken.len().min(12)];
-        sums(stated)
-            // Two items may have one price.
-            || sums(&listed)
+        sums(stated).any(is_rounded)
             || !stated.is_empty() && totals(stated)
-            || pairs(stated, stated, &adds)
-            || pairs(stated, &known, &|a, b| adds(a, b) || is_exact(a * b))
-            || pairs(at_hand, &known, &|a, b| adds(a, b) || a.min(b) > 1.0 && is_exact(a * b))
-            || pairs(stated, factors, &scales)
-            || pairs(at_hand, factors, &scales)
-            || pairs(stated, stated, &scales)
-            || pairs(stated, rates, &shares)
-            || pairs(at_hand, rates, &shares)
-            || stated
-                .iter()
-                .any(|a| (2..=31).any(|times| is_exact(a * f64::from(times)) || is_exact(a / f64::from(times))))
-            || tops().any(|top| sums(top) || totals(top) || pairs(top, top, &adds))
-            || pairs(&known, factors, &|a, by| by > 1.0 && is_near(a * by, said))
-            || self.columns.iter().any(|column| totals(column) || differs(column))
-            || nets()
-            || is_told_gap()
+            || pairs(stated, stated, |a, b| {
+                are_alike(a, b) && [a + b, a - b].into_iter().any(is_rounded) || scales(a, b)
+            })
+            || pairs(stated, &known, |a, b| adds(a, b) || is_exact(a * b))
+            || pairs(at_hand, &known, |a, b| adds(a, b) || a.min(b) > 1.0 && is_exact(a * b))
+            || pairs(stated, factors, scales)
+            || pairs(at_hand, factors, |a, by| is_about(a * by) || is_about(a / by))
+            || pairs(stated, rates, shares)
+            || pairs(at_hand, rates, shares)
+            || stated.iter().any(|a| (2..=31).map(f64::from).any(|times| is_exact(a * times) || is_exact(a / times)))
+            || tops().any(|top| sums(top).any(is_exact) || totals(top) || pairs(top, top, adds))
+            || pairs(&known, factors, |a, by| by > 1.0 && is_near(a * by, said))
+            || self.columns.iter().any(|column| totals(column))
+            || self.is_difference(said, span, stated)
     }
+
+    /// Whether it is what swapping things costs. Either the text lists each old price with its new one, or two prices
+    /// of one column give it, of which the text states one unless it calls the amount a difference.
+    fn is_difference(&self, said: f64, span: &Range<usize>, stated: &[f64]) -> bool {
+        let net = |prices: &[f64]| prices.chunks(2).map(|pair| pair[1] - pair[0]).sum::<f64>().abs();
+        let is_listed = (1..=6).any(|swaps| stated.windows(2 * swaps).any(|prices| is_to_the_cent(net(prices), said)));
+        let is_called_so = self.prose.has(Cue::Gap, &self.prose.sentence(span));
+        let is_in = |column: &Vec<f64>| {
+            let is_stated = |price: &f64| stated.contains(price);
+            let prices = column.iter().copied();
+            let unstated: Vec<f64> = prices.clone().filter(|price| price.fract() != 0.0).take(OPERANDS).collect();
+            let own: Vec<f64> = prices.filter(is_stated).take(OPERANDS).collect();
+            // It may come on top of another amount that the text states.
+            let rests = || [&0.0].into_iter().chain(stated.iter().take(6));
+            pairs(&own, column, |a, b| rests().any(|rest| is_near(net(&[a, b]) + rest, said)))
+                || is_called_so && pairs(&unstated, &unstated, |a, b| is_near(net(&[a, b]), said))
+        };
+        // Among so many pairs, only cents tell a true amount from a lucky one.
+        is_listed || said.fract() != 0.0 && self.columns.iter().any(is_in)
+    }
+}
+
+/// The total of some amounts, and then those of each choice among the first few.
+pub fn sums(amounts: &[f64]) -> impl Iterator<Item = f64> {
+    let few = &amounts[..amounts.len().min(8)];
+    let sum = |chosen: u32| few.iter().enumerate().filter(|(at, _)| chosen >> at & 1 == 1).map(|(_, one)| one).sum();
+    amounts.iter().copied().reduce(|sum, one| sum + one).into_iter().chain((1..1 << few.len()).map(sum))
+}
+
+pub fn is_to_the_cent(number: f64, said: f64) -> bool {
+    (number - said).abs() < 0.0051
+}
+
+fn pairs(one: &[f64], other: &[f64], test: impl Fn(f64, f64) -> bool) -> bool {
+    one.iter().any(|a| other.iter().any(|b| test(*a, *b)))
 }
 
 /// Whether an amount may be told as `said`, by dropping or rounding its last digits.
@@ -375,6 +381,9 @@ mod tests {
             "One costs $89, and both would be $129.28, as the other is $2,795.53.",
             "That is $921 in all: $416, $416 and $89.",
             "The other would be $70.49 more than yours.",
+            "You would pay an extra $70.49.",
+            "At $2,010.07 it is about $10 more.",
+            "Three nights at $2,010.07 are $6,030.",
             "3.5% of 4,880,000 won is 170,800 won.",
             "All are under $500. Shall I look near $320?",
             "Which one is it? An id looks like ST-12345.",
@@ -391,6 +400,10 @@ mod tests {
             ("See ticket 4826.", "4826"),
             ("It costs $89, plus a fee of $37.25.", "37.25"),
             ("잔액은 삼백칠십만 원입니다.", "삼백칠십만"),
+            ("The lamp is $70.49. It costs more than yours.", "70.49"),
+            ("The difference is $1,594.07.", "1,594.07"),
+            ("The difference is $70.50.", "70.50"),
+            ("It is $2,010.07, and the fee is $91.", "91"),
             ("There are 7,310 in stock.", "7,310"),
         ] {
             assert_eq!(invented(text).as_deref(), Some(figure), "{text}");

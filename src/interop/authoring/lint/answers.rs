@@ -21,6 +21,7 @@ use crate::reading::Prose;
 use crate::reading::claims::verbs_in;
 use crate::reading::cues::{self, Groups};
 use crate::reading::dates::{Form, is_bare_weekday, is_hangul};
+use crate::reading::figures::sums;
 use crate::reading::passage::{Atom, Fact, Passage, clause, find_word};
 use crate::reading::vocabulary::in_words;
 
@@ -296,11 +297,11 @@ impl Answer<'_> {
         let totals = outcomes().flat_map(|it| &it.columns).flat_map(|(_, column)| {
             let sum: f64 = column.iter().sum();
             // A total may be of some of the rows.
-            let rows = if column.len() <= 8 && sum >= 1000.0 { column.len() } else { 0 };
-            let part =
-                move |chosen: u32| (0..rows).filter(|row| chosen >> row & 1 == 1).map(|row| column[row]).sum::<f64>();
-            [sum, sum / column.len() as f64].into_iter().chain((1..1 << rows).map(part))
+            let rows = if column.len() <= 8 && sum >= 1000.0 { &column[..] } else { &[] };
+            [sum, sum / column.len() as f64].into_iter().chain(sums(rows))
         });
+        let listed: Vec<f64> =
+            known.iter().filter(|it| is_money(self.text, it)).filter_map(|it| number(&it.facts[0])).collect();
         // "7 are in stock" counts the rows that have a switch on.
         let tallies = outcomes().flat_map(|it| it.tallies.values()).filter(|[off, on]| is_count && off + on > 1);
         let all = lengths
@@ -308,8 +309,7 @@ impl Answer<'_> {
             .copied()
             .chain([lengths.iter().sum(), self.results.len() as f64])
             .chain(shown.iter().copied())
-            // The total of the amounts that the answer lists.
-            .chain([known.iter().filter(|it| is_money(self.text, it)).filter_map(|it| number(&it.facts[0])).sum()])
+            .chain(sums(&listed).take(1))
             .chain(tallies.flat_map(|[off, on]| [*off, *on, off + on]).map(|count| count as f64))
             .chain(totals);
         let rounds = |other: f64| {
