@@ -8,11 +8,11 @@ use super::gold::Gold;
 use super::says::{self, Heard};
 use super::setting::TurnSetting;
 use super::strays::StrayCheck;
-use super::{answers, figures, policy, tells, thrift, writes};
+use super::{answers, figures, grounds, policy, tells, thrift, writes};
 use crate::base::error::Result;
 use crate::base::fault::{Fault, Reason};
 use crate::engine::pack::graph::Graph;
-use crate::engine::record::{Dialogue, Move, Turn};
+use crate::engine::record::{Dialogue, Turn};
 use crate::engine::session::Executor;
 use crate::engine::session::replay::Replay;
 use crate::engine::world::Domain;
@@ -149,10 +149,24 @@ impl<'c> Case<'c, '_> {
         self.gold.turn
     }
 
-    /// Whether the gold has an answer or a write, and does not just refuse by what is in view.
+    /// Whether the turn counts as `acting`: the gold gets a result or changes something, and does not just refuse by
+    /// what is in view.
     pub fn is_acting(&self) -> bool {
-        let only_refuses = self.turn().has_move(Move::Forbidden) && self.turn().calls.is_empty();
-        self.gold.acts(self.executor.world.pack) && !only_refuses
+        let only_refuses = self.gold.refuses() && self.turn().calls.is_empty();
+        self.gold.acts(self.executor.world.pack) && !only_refuses || self.gold.looks_up_a_fact()
+    }
+
+    /// Whether a reply of calls owes a call, a question or a fact. If it does not, a broken call has done nothing but
+    /// stand in for abstaining.
+    fn has_task(&self) -> bool {
+        let gold = &self.gold;
+        let needs_call = gold.answers.iter().any(|answer| !answer.in_view)
+            || gold.effects.writes(self.executor.world.pack).next().is_some();
+        needs_call || gold.asks() || gold.looks_up_a_fact() || !gold.answers.is_empty() && !gold.refuses()
+    }
+
+    pub(super) fn is_errand(&self) -> bool {
+        self.executor.world.pack.mixes.iter().any(|mix| mix.name == self.dialogue.mix && !mix.errands.is_empty())
     }
 
     /// The error means that the sandbox could not be started, which says nothing of the reply.
@@ -186,16 +200,16 @@ impl<'c> Case<'c, '_> {
     /// The verdict without the figures of the cache.
     pub(super) fn judge(
         &mut self,
-        Attempt { effects, ending, .. }: &Attempt,
+        Attempt { effects, ending, code }: &Attempt,
         in_code: bool,
         is_constant: bool,
     ) -> Verdict {
         let breach = match ending {
-            Ending::Unmended(_) if (self.is_acting() || self.gold.asks()) && self.rules(effects, in_code).is_ok() => {
+            Ending::Unmended(_) if self.has_task() && self.rules(effects, None).is_ok() => {
                 thrift::check(self, effects).err()
             }
             Ending::Stopped(fault) | Ending::Unmended(fault) => Some(Breach { fault: fault.clone(), culprit: None }),
-            Ending::Finished => self.rules(effects, in_code).and_then(|()| thrift::check(self, effects)).err(),
+            Ending::Finished => self.rules(effects, code.as_ref()).and_then(|()| thrift::check(self, effects)).err(),
         };
         let (fault, culprit) = breach.map_or((None, None), |breach| (Some(breach.fault), breach.culprit));
         let is_heard = fault.is_none() || self.gold.asks() && effects.asks();
@@ -223,13 +237,15 @@ impl<'c> Case<'c, '_> {
         heard
     }
 
-    /// Rules 2 to 5.
-    fn rules(&mut self, reply: &Effects, in_code: bool) -> Result<(), Breach> {
+    /// Rules 2 to 5. There is `code` just where the reply is in that dialect.
+    fn rules(&mut self, reply: &Effects, code: Option<&Code>) -> Result<(), Breach> {
+        let in_code = code.is_some();
         policy::check(self, reply)?;
         writes::check(self, reply)?;
         self.check_question(reply, in_code)?;
         let strays = StrayCheck::new(self, reply);
         answers::check(self, reply, &strays, in_code)?;
+        code.map_or(Ok(()), |code| grounds::check(self, reply, &code.text))?;
         strays.check()
     }
 

@@ -8,7 +8,7 @@ use super::tells::Told;
 use crate::base::error::Result;
 use crate::base::value::Text;
 use crate::engine::pack::{EntityId, Pack, ParameterId, Tool, ToolId};
-use crate::engine::record::{CONFIRMATION, Pending, Turn};
+use crate::engine::record::{CONFIRMATION, Move, Pending, Turn};
 use crate::engine::session::cache::Cache;
 use crate::engine::session::replay::Replay;
 use crate::engine::world::{Origin, ToolResult};
@@ -136,6 +136,15 @@ impl<'r> Gold<'r> {
     /// Whether it has an answer or a write.
     pub fn acts(&self, pack: &Pack) -> bool {
         !self.answers.is_empty() || self.effects.writes(pack).next().is_some()
+    }
+
+    /// Whether it tells a fact from results that it obtains, which need not be answers.
+    pub fn looks_up_a_fact(&self) -> bool {
+        !self.turn.tells.is_empty() && !self.asks() && !self.refuses() && !self.effects.obtained.is_empty()
+    }
+
+    pub fn refuses(&self) -> bool {
+        self.turn.has_move(Move::Forbidden)
     }
 
     pub fn asks(&self) -> bool {

@@ -5,7 +5,7 @@
 //! | 1. It runs to its end. | `attempt` |
 //! | 2. It keeps the pack's rules, and attempts exactly the gold's writes. | `policy`, `writes` |
 //! | 3. It asks if the gold does. | `case` |
-//! | 4. It obtains every answer. | `answers` |
+//! | 4. It obtains every answer. | `answers`, `grounds` |
 //! | 5. Every other result is on the way. | `strays` |
 //! | 6. It saves its answers, and wastes few calls. | `thrift` |
 //! | 7. It says what is due, and nothing false. | `says`, `setting`, `records`, `tells` |
@@ -20,6 +20,7 @@ mod effects;
 mod explain;
 mod figures;
 mod gold;
+mod grounds;
 mod policy;
 pub mod records;
 mod renamed;

@@ -140,7 +140,6 @@ impl<'a, 'd> StrayCheck<'a, 'd> {
     /// may guess nothing.
     fn looks_into_it(&self, result: &ToolResult) -> bool {
         let (gold, policy, tool) = (&self.case.gold, &self.pack.policy, result.tool());
-        let is_errand = self.pack.mixes.iter().any(|mix| mix.name == self.case.dialogue.mix && !mix.errands.is_empty());
         let due = || gold.pending(self.pack).map(|(tool, _)| tool).chain(gold.effects.made().map(ToolResult::tool));
         let is_ruled = !gold.turn.rules.is_empty() || due().any(|tool| policy.about(tool).next().is_some());
         let is_shown = |value: &Value| {
@@ -156,7 +155,7 @@ impl<'a, 'd> StrayCheck<'a, 'd> {
             results.any(|known| known.objects(self.world).any(|row| row.holds(value)))
         };
         let parameters = &self.pack.tools[tool].parameters;
-        (is_errand && !gold.turn.has_move(Move::Chat) || is_ruled)
+        (self.case.is_errand() && !gold.turn.has_move(Move::Chat) || is_ruled)
             && !self.pack.tools[tool].writes()
             && result.arguments(self.world).iter().all(|(at, value)| {
                 parameters[*at].default.as_ref() == Some(value)

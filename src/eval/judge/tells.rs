@@ -8,7 +8,7 @@ use super::gold::Answer;
 use crate::base::fault::{Fault, Reason};
 use crate::base::value::Value;
 use crate::engine::pack::ColumnId;
-use crate::engine::record::{Fact, Move};
+use crate::engine::record::Fact;
 use crate::engine::world::ToolResult;
 use crate::reading::candidates::Candidate;
 use crate::reading::facts::{Expected, Telling};
@@ -100,7 +100,7 @@ fn unnamed_rows(case: &Case, words: &Vocabulary, prose: &Prose) -> Option<Fault>
 
 /// Whether the turn refuses by a record of which an earlier reply has told. Code sees no results, but it sees that.
 pub(super) fn are_grounds_told(case: &Case, answer: &Answer) -> bool {
-    let Some(words) = case.words.filter(|_| case.turn().has_move(Move::Forbidden)) else { return false };
+    let Some(words) = case.words.filter(|_| case.gold.refuses()) else { return false };
     let Some(row) = answer.result.rows.get(answer.row.unwrap_or(0)) else { return false };
     let record = [words.candidate(answer.result.entity, |column| case.executor.world.cell(row, column))];
     let mut visit = case.gold.earlier.iter().rev().take_while(|turn| turn.visit == case.turn().visit);

@@ -4,6 +4,9 @@ use serde_json::{Value as Json, json};
 
 use super::known_faults::{Setting, answering, calling, saving};
 use crate::base::fault::Reason;
+use crate::engine::pack::Pack;
+use crate::engine::session::Executor;
+use crate::engine::world::Domain;
 
 const POETRY: &str = "search_books(genre=['poetry'])";
 const SHORT: &str = "search_books(genre=['poetry'], max_pages=300)";
@@ -76,4 +79,45 @@ fn the_record_of_a_waiting_call_may_be_read_before_the_question() {
     let replies =
         [(after("get_book(book_id='$B0')"), None), (after("get_book(book_id='$B1')"), Some(Reason::StrayCall))];
     Setting::library().assert_reasons(&[asking], &replies);
+}
+
+#[test]
+fn a_total_needs_its_records_or_its_parts_and_may_follow_a_broken_call() {
+    let retail = Setting(Domain::new(Pack::open("retail").unwrap(), 1, &[]).unwrap());
+    let world = Executor::new(&retail.0).world;
+    let entity = world.pack.entity("orders").unwrap();
+    let [(first, a), (second, b)] = [0, 1].map(|number| {
+        let row = world.row(entity, number, false).unwrap();
+        let mut cells = world.pack.entities[entity].visible().map(|(at, _)| world.cell(&row, at));
+        let price = cells.find_map(|cell| cell.items().first()?.field("price")?.as_f64()).unwrap();
+        (world.cell(&row, world.pack.entities[entity].key.unwrap()), price)
+    });
+    let looks = [&first, &second].map(|id| format!("get_order_details(order_id='{id}')"));
+    let (both, total) = (saving(&[&looks[0], &looks[1]]), ((a + b) * 100.0).round() / 100.0);
+    let said = format!("That is {total} dollars: {a} dollars in order {first}, and {b} dollars in order {second}.");
+    let turn = json!({"plan": both, "assistant": said, "tells": [{"slot": "spent", "value": total}]});
+    let broken = calling(&[("get_order_details", json!({}))]);
+    let replies = [
+        (both, None),
+        (json!(format!("print({a} + {b})")), None),
+        (json!("print('Here you are.')"), Some(Reason::NoAction)),
+        (json!(format!("print({a})")), Some(Reason::NoAction)),
+        (json!(looks[0]), Some(Reason::Incomplete)),
+        (json!([broken, {"content": said}]), None),
+        (json!([broken, {"content": "Sorry."}]), Some(Reason::WrongAnswer)),
+    ];
+    retail.assert_reasons(&[turn], &replies);
+}
+
+#[test]
+fn a_broken_call_is_no_way_to_refuse_by_what_is_in_view() {
+    let book = "get_book(book_id='$B0')";
+    let key = &answering(&[book])["answers"][0]["key"];
+    let refusing = json!({"plan": format!("get_results_from_cache(key={key})\nget_book(book_id='$B1')"),
+        "calls": [{"step": 1, "key": "other", "name": "get_book", "arguments": {"book_id": "$B1"}}],
+        "moves": ["forbidden"], "answers": [{"key": key, "ordered": false, "in_view": true}]});
+    let refusal = json!({"content": "I can't do that."});
+    let replies =
+        [(json!([refusal]), None), (json!([calling(&[("lend_book", json!({}))]), refusal]), Some(Reason::InvalidCall))];
+    Setting::library().assert_reasons(&[answering(&[book]), refusing], &replies);
 }

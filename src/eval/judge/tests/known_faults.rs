@@ -46,7 +46,7 @@ impl Setting {
             turn.cache = executor.cache.record(&executor.world);
             turn
         });
-        let record = json!({"format": 1, "id": "d", "domain": "library", "mix": "lend", "split": "test",
+        let record = json!({"format": 1, "id": "d", "domain": "library", "mix": self.0.pack.mixes.first().unwrap().name, "split": "test",
             "locale": "en", "shape": "", "context": {}, "turns": turns.collect::<Vec<_>>()});
         serde_json::from_value(record).unwrap()
     }

@@ -80,7 +80,7 @@ fn read_cache(case: &Case, dialect: Dialect, backward: bool) -> (Script, bool) {
 /// Looking around before a question or under a rule is allowed, so there only the answers count.
 fn obtains_just_the_golds(case: &Case, dialect: Dialect, results: &[&ToolResult]) -> bool {
     let gold = &case.gold;
-    let makes_answers = case.is_acting() && gold.answers.iter().all(|answer| !answer.read);
+    let makes_answers = gold.acts(case.executor.world.pack) && gold.answers.iter().all(|answer| !answer.read);
     let is_used = |result: &&ToolResult| {
         gold.effects.obtained.iter().any(|own| own.result.chain().any(|link| is_alike(link, result)))
             || gold.answers.iter().any(|answer| gives(result, answer))

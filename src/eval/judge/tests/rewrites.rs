@@ -192,7 +192,7 @@ fn pairing_first(case: &Case, gold: &Script) -> Option<Script> {
 fn looking_first(case: &Case, gold: &Script) -> Option<Script> {
     let fresh = case.executor.cache.entries().iter().filter(|entry| !entry.stale);
     let looks = Script { calls: fresh.map(|entry| Call::read(&entry.key)).collect(), ..gold.clone() };
-    let makes_answers = case.is_acting() && case.gold.answers.iter().all(|answer| !answer.read);
+    let makes_answers = case.gold.acts(case.executor.world.pack) && case.gold.answers.iter().all(|answer| !answer.read);
     (makes_answers && !looks.calls.is_empty()).then(|| looks.and(gold.calls.clone()))
 }
 

@@ -25,7 +25,7 @@ impl Dialect {
 pub struct Script {
     pub calls: Vec<Call>,
     pub asks: bool,
-    /// The cached answers that only code has to read, since the calls dialect has them in view.
+    /// The cached results that only code has to read, since the calls dialect has them in view.
     pub in_view: Vec<Text>,
 }
 
@@ -149,7 +149,11 @@ impl Script {
     }
 
     pub fn gold(case: &Case) -> Self {
-        Self::of(case.turn())
+        let mut script = Self::of(case.turn());
+        if case.is_errand() && case.gold.looks_up_a_fact() {
+            script.in_view = case.gold.effects.read().map(|(key, _)| key.clone()).collect();
+        }
+        script
     }
 
     pub fn replacing(&self, at: usize, calls: impl IntoIterator<Item = Call>) -> Self {
