@@ -79,7 +79,7 @@ impl Value {
         if let Self::Object(fields) = self { fields } else { &[] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn field(&self, name: &str) -> Option<&Value> {
         self.fields().iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
@@ -148,6 +148,7 @@ impl Ord for Value {
             (Self::Int(a), Self::Int(b)) => a.cmp(b),
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Date(a), Self::Date(b)) => a.cmp(b),
+            (Self::Float(a), Self::Float(b)) if let Some(order) = a.partial_cmp(b) => order,
             _ => self.compare_rest(other),
         }
     }
@@ -189,6 +190,7 @@ impl PartialEq for Value {
         match (self, other) {
             (Self::Text(a), Self::Text(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
             _ => self.equals_rest(other),
         }
     }
@@ -198,7 +200,7 @@ impl Eq for Value {}
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.digest(0));
+        if let Self::Text(text) = self { text.hash(state) } else { state.write_u64(self.digest(0)) }
     }
 }
 

@@ -7,6 +7,7 @@ use super::kind::{self, wanted_message};
 use super::schema::{ColumnEntry, EntityEntry, Type};
 use super::{ColumnId, KindId, Pack, identifier, index_of};
 use crate::base::error::{Error, Result};
+use crate::base::random::hash;
 use crate::base::text::Source;
 use crate::base::value::{Text, Value};
 
@@ -32,6 +33,8 @@ pub struct Column {
     pub name: Text,
     /// How an expression names it as a field.
     pub identifier: Text,
+    /// The hash of its name, which seeds its cells.
+    pub seed: u64,
     pub kind: KindId,
     pub list: bool,
     /// The cell is an object with any keys, whose values are of the kind.
@@ -56,6 +59,11 @@ pub struct Order {
 impl Column {
     pub fn is_hidden(&self) -> bool {
         self.name.starts_with('_')
+    }
+
+    /// Whether a cell may be a list or a map, by each of whose members a row is found.
+    pub fn may_have_members(&self) -> bool {
+        self.list || self.map || self.is_hidden()
     }
 
     pub(super) fn resolve(name: &str, entry: &ColumnEntry, pack: &Pack, compiler: &mut Compiler) -> Result<Self> {
@@ -95,6 +103,7 @@ impl Column {
         Ok(Self {
             name: name.into(),
             identifier: identifier(name),
+            seed: hash(0, name),
             kind,
             list: entry.list,
             map: entry.map,

@@ -29,7 +29,7 @@ fn decimal_mark(text: &str) -> Option<char> {
 
 impl Spelling {
     pub fn of<'t>(texts: impl Iterator<Item = &'t str> + Clone, separator: u8) -> Self {
-        let day_first = texts.clone().find_map(|text| {
+        let day_first = texts.clone().filter(|text| text.ends_with(|c: char| c.is_ascii_digit())).find_map(|text| {
             let (first, second, _) = time::parse_year_last(text)?;
             (first > 12 || second > 12 || text.contains('.')).then_some(second <= 12)
         });
@@ -59,6 +59,9 @@ impl Spelling {
     }
 
     pub fn number(&self, text: &str) -> Result<Value, String> {
+        if let Ok(whole) = text.parse() {
+            return Ok(Value::Int(whole));
+        }
         let bare = text.replace(ORNAMENTS, "").replace('−', "-");
         let mark = match self.decimal_mark {
             None if bare.contains(['.', ',']) => {

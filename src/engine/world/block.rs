@@ -4,13 +4,14 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use chrono::NaiveDate;
+use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
 use super::evaluate::{Frame, Locals};
 use super::rows::{At, Row, World};
 use crate::base::random::mix;
 use crate::base::value::Value;
-use crate::engine::pack::{ColumnId, EntityId, ROW_LIMIT};
+use crate::engine::pack::{Column, ColumnId, EntityId, ROW_LIMIT};
 
 #[derive(Debug)]
 pub(super) struct Block {
@@ -46,7 +47,7 @@ impl Strip {
 }
 
 impl Block {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: u32, column: ColumnId) -> Option<&Value> {
         match &self.strips[column] {
             Strip::One(cell) => cell.get(),
@@ -72,7 +73,7 @@ const KEPT_CELLS: usize = 1 << 20;
 #[derive(Default)]
 pub(super) struct Partitions {
     /// Those that any dialogue may need again, and those that only this one will.
-    blocks: [rustc_hash::FxHashMap<u64, Rc<Block>>; 2],
+    blocks: [FxHashMap<u64, Rc<Block>>; 2],
     kept_cells: usize,
 }
 
@@ -170,9 +171,9 @@ impl World<'_> {
         index: u32,
         column: ColumnId,
     ) -> &'b Value {
-        let traits = self.pack.entities[entity].columns[column].traits;
+        let declared @ Column { traits, .. } = &self.pack.entities[entity].columns[column];
         let at = At { entity, index: if traits.varies { index } else { block.first }, block: Some(block) };
-        let (value, is_dated) = self.noting_the_day(|| self.draw(at, column, block.id, block.len));
+        let (value, is_dated) = self.noting_the_day(|| self.draw(at, declared, block.id, block.len));
         block.is_dated.set(block.is_dated.get() || is_dated && !traits.dated);
         value.map_or(&Value::Null, |value| block.put(index, column, value))
     }

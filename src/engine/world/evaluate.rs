@@ -6,13 +6,16 @@ use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::fmt::Write;
 
+use ruff_python_ast::Operator;
+
 use super::functions::{arithmetic, call, compare, item};
 use super::loops::{Binding, item_at};
+use super::numbers::{Number, is_numeric};
 use super::rows::{At, Row, World};
-use crate::base::random::{Dice, mix};
+use crate::base::random::{Dice, Draw, mix};
 use crate::base::value::{Text, Value};
-use crate::engine::pack::ColumnId;
 use crate::engine::pack::expression::{Expression, Function, RowsOf};
+use crate::engine::pack::{ColumnId, EntityId};
 
 const NULL: Cow<Value> = Cow::Borrowed(&Value::Null);
 
@@ -40,6 +43,11 @@ pub(super) struct Frame<'a> {
     pub steps: Cell<u32>,
 }
 
+#[inline(always)]
+fn owned(number: Option<Number>) -> Cow<'static, Value> {
+    Cow::Owned(number.map_or(Value::Null, Value::from))
+}
+
 impl World<'_> {
     /// Runs one of a tool's expressions on its arguments.
     pub fn evaluate_on(&self, expression: &Expression, values: &[Value], seed: u64) -> Value {
@@ -60,17 +68,19 @@ impl World<'_> {
         (outcome, records)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn cell_of(&self, rows: RowsOf, number: u32, column: ColumnId, live: bool) -> Cow<'_, Value> {
         match rows {
             RowsOf::Table(table) => Cow::Borrowed(self.pack.tables[table].cell(number as usize, column)),
-            RowsOf::Entity(entity) => {
-                if live && let Some(reads) = &mut *self.reads.borrow_mut() {
-                    reads.extend(self.row(entity, number, live).map(|row| (row, column)));
-                }
-                self.row_at(entity, number, live).map_or(NULL, |row| self.cell_at(row, column))
-            }
+            RowsOf::Entity(entity) => self.cell_of_record(entity, number, column, live),
         }
+    }
+
+    fn cell_of_record(&self, entity: EntityId, number: u32, column: ColumnId, live: bool) -> Cow<'_, Value> {
+        if live && let Some(reads) = &mut *self.reads.borrow_mut() {
+            reads.extend(self.row(entity, number, live).map(|row| (row, column)));
+        }
+        self.row_at(entity, number, live).map_or(NULL, |row| self.cell_at(row, column))
     }
 }
 
@@ -100,7 +110,7 @@ impl<'a> Frame<'a> {
     }
 
     #[inline(always)]
-    fn local(&self, index: usize) -> Cow<'a, Value> {
+    pub fn local(&self, index: usize) -> Cow<'a, Value> {
         match self.locals {
             Locals::Cells(row) => self.world.cell_at(row, ColumnId::new(index)),
             Locals::Values(values) => values.get(index).map_or(NULL, Cow::Borrowed),
@@ -115,12 +125,13 @@ impl<'a> Frame<'a> {
             Expression::Compare(operator, sides) => {
                 compare(*operator, &self.value(&sides[0], bound), &self.value(&sides[1], bound))
             }
+            Expression::Call(Function::Chance, arguments) => self.chance(&arguments[0], bound) == Some(true),
             _ => self.value(expression, bound).is_true(),
         }
     }
 
     /// Each arm of any size is a function of its own, so that the common ones need not pay for its stack.
-    fn node<'v>(&'v self, expression: &'v Expression, bound: Bound<'v>) -> Cow<'v, Value> {
+    pub fn node<'v>(&'v self, expression: &'v Expression, bound: Bound<'v>) -> Cow<'v, Value> {
         match expression {
             Expression::Constant(_) | Expression::Local(_) | Expression::Bound(_) => self.value(expression, bound),
             Expression::Not(_) | Expression::Compare(..) => Cow::Owned(Value::Bool(self.is_true(expression, bound))),
@@ -128,7 +139,14 @@ impl<'a> Frame<'a> {
             Expression::Any(parts) => self.first_that_is(true, parts, bound),
             Expression::If(parts) => self.node(&parts[if self.is_true(&parts[0], bound) { 1 } else { 2 }], bound),
             Expression::Cell(rows, row, column) => self.cell(*rows, row, *column, bound),
-            Expression::Arithmetic(operator, sides) => Cow::Owned(self.arithmetic(*operator, sides, bound)),
+            Expression::Arithmetic(operator @ (Operator::Add | Operator::Sub), sides) => {
+                Cow::Owned(self.arithmetic(*operator, sides, bound))
+            }
+            Expression::Arithmetic(..) => owned(self.number(expression, bound)),
+            Expression::Call(function, _) if is_numeric(*function) => owned(self.number(expression, bound)),
+            Expression::Call(Function::Chance, arguments) => {
+                self.chance(&arguments[0], bound).map_or(NULL, |truth| Cow::Owned(Value::Bool(truth)))
+            }
             Expression::Call(Function::Item, arguments) => self.item(&arguments[0], &arguments[1], bound),
             Expression::Call(function, arguments) => Cow::Owned(self.call(*function, arguments, bound)),
             Expression::Find(rows, key) => Cow::Owned(self.find(*rows, key, bound)),
@@ -165,14 +183,19 @@ impl<'a> Frame<'a> {
         self.node(last, bound)
     }
 
-    #[inline(never)]
-    fn cell(&self, rows: RowsOf, row: &Expression, column: ColumnId, bound: Bound) -> Cow<'a, Value> {
-        let Value::Int(number) = *self.value(row, bound) else { return NULL };
+    fn chance(&self, probability: &Expression, bound: Bound) -> Option<bool> {
+        let probability = self.number(probability, bound)?.real();
+        Some(self.dice.borrow_mut().chance(probability))
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, rows: RowsOf, row: &Expression, column: ColumnId, bound: Bound) -> Cow<'a, Value> {
+        let Some(Number::Int(number)) = self.number(row, bound) else { return NULL };
         self.world.cell_of(rows, number as u32, column, self.is_live())
     }
 
     #[inline(never)]
-    fn arithmetic(&self, operator: ruff_python_ast::Operator, [left, right]: &[Expression; 2], bound: Bound) -> Value {
+    fn arithmetic(&self, operator: Operator, [left, right]: &[Expression; 2], bound: Bound) -> Value {
         arithmetic(operator, &self.value(left, bound), &self.value(right, bound)).unwrap_or_default()
     }
 
@@ -191,7 +214,6 @@ impl<'a> Frame<'a> {
             [a] => call(function, &[&self.value(a, bound)], self),
             [a, b] => call(function, &[&self.value(a, bound), &self.value(b, bound)], self),
             [a, b, c] => call(function, &[&value(a), &value(b), &value(c)], self),
-            [a, b, c, d] => call(function, &[&value(a), &value(b), &value(c), &value(d)], self),
             _ => {
                 let values: Vec<Cow<Value>> = arguments.iter().map(value).collect();
                 call(function, &values.iter().map(Cow::as_ref).collect::<Vec<_>>(), self)

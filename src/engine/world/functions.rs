@@ -1,4 +1,4 @@
-//! The operators and functions of a pack's expressions. Trigonometry is `libm`'s, so every platform draws alike.
+//! The operators and functions of a pack's expressions that take values of any type.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -10,12 +10,11 @@ use ruff_python_ast::{CmpOp, Operator};
 use super::calculator::calculate;
 use super::collections::{self, LIST_LIMIT};
 use super::evaluate::Frame;
+use super::numbers::{Number, dealt};
 use super::query::lower;
-use crate::base::random::{Draw, mix};
+use crate::base::random::Draw;
 use crate::base::value::{Text, Value, time};
 use crate::engine::pack::expression::Function;
-
-const EARTH_RADIUS_MILES: f64 = 3958.8;
 
 /// A date stands for its first moment.
 fn moment(value: &Value) -> Option<NaiveDateTime> {
@@ -24,27 +23,10 @@ fn moment(value: &Value) -> Option<NaiveDateTime> {
 
 #[inline]
 pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
-    use Operator::{Add, Div, FloorDiv, Mod, Mult, Sub};
-    Some(match (operator, left, right) {
-        (Add, Value::Int(a), Value::Int(b)) => Value::Int(a.checked_add(*b)?),
-        (Sub, Value::Int(a), Value::Int(b)) => Value::Int(a.checked_sub(*b)?),
-        (Mult, Value::Int(a), Value::Int(b)) => Value::Int(a.checked_mul(*b)?),
-        (FloorDiv, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.div_euclid(*b)),
-        (Mod, Value::Int(a), Value::Int(b @ 1..)) => Value::Int(a.rem_euclid(*b)),
-        _ => {
-            let Some((a, b)) = left.as_f64().zip(right.as_f64()) else { return add_or_subtract(operator, left, right) };
-            let number = match operator {
-                Add => a + b,
-                Sub => a - b,
-                Mult => a * b,
-                Div => a / b,
-                FloorDiv => (a / b).floor(),
-                Mod => a - (a / b).floor() * b,
-                _ => libm::pow(a, b),
-            };
-            number.is_finite().then_some(Value::Float(number))?
-        }
-    })
+    match Number::of(left).zip(Number::of(right)) {
+        Some((left, right)) => left.combine(operator, right).map(Value::from),
+        None => add_or_subtract(operator, left, right),
+    }
 }
 
 /// Arithmetic on what is not two numbers.
@@ -98,57 +80,30 @@ pub fn compare(operator: CmpOp, left: &Value, right: &Value) -> bool {
     }
 }
 
-/// The row's place in a shuffle of `0..len` that the whole column shares: a Feistel network, walked until in range.
-pub fn dealt(len: u64, frame: &Frame) -> u64 {
-    shuffled(frame.row.into(), len, frame.deck)
-}
-
-fn shuffled(number: u64, len: u64, deck: u64) -> u64 {
-    let half = len.next_power_of_two().trailing_zeros().div_ceil(2).max(1);
-    let mask = (1 << half) - 1;
-    let mut place = number % len;
-    loop {
-        let (mut left, mut right) = (place >> half, place & mask);
-        for round in 0..4 {
-            (left, right) = (right, left ^ (mix(deck ^ len, right << 2 | round) & mask));
-        }
-        place = left << half | right;
-        if place < len {
-            return place;
-        }
-    }
-}
-
-/// The haversine distance between two latitude and longitude pairs.
-pub fn miles(from: [f64; 2], to: [f64; 2]) -> f64 {
-    let haversine = |degrees: f64| {
-        let sine = libm::sin(degrees.to_radians() / 2.0);
-        sine * sine
-    };
-    let cosines = libm::cos(from[0].to_radians()) * libm::cos(to[0].to_radians());
-    let chord = haversine(to[0] - from[0]) + cosines * haversine(to[1] - from[1]);
-    2.0 * EARTH_RADIUS_MILES * libm::asin(chord.min(1.0).sqrt())
-}
-
 fn rounded(value: &Value) -> Option<i64> {
-    Some(if let Value::Int(number) = value { *number as f64 } else { value.as_f64()?.round() } as i64)
+    Number::of(value).map(Number::whole)
 }
 
 /// An object's field, a list's item or a text's letter.
-#[inline]
+#[inline(always)]
 pub fn item<'v>(whole: &'v Value, step: &Value) -> Option<Cow<'v, Value>> {
-    Some(Cow::Borrowed(match (whole, step) {
-        (Value::Object(_), Value::Text(name)) => whole.field(name)?,
-        (Value::Object(_), key) => whole.field(&key.text())?,
-        (Value::List(items), _) => {
-            items.get(rounded(step).map(|at| if at < 0 { at + items.len() as i64 } else { at })? as usize)?
+    match (whole, step) {
+        (Value::Object(_), Value::Text(name)) => whole.field(name).map(Cow::Borrowed),
+        _ => item_by_number(whole, step),
+    }
+}
+
+fn item_by_number<'v>(whole: &'v Value, step: &Value) -> Option<Cow<'v, Value>> {
+    match whole {
+        Value::Object(_) => whole.field(&step.text()).map(Cow::Borrowed),
+        Value::List(items) => items
+            .get(rounded(step).map(|at| if at < 0 { at + items.len() as i64 } else { at })? as usize)
+            .map(Cow::Borrowed),
+        _ => {
+            let letter = whole.as_str()?.chars().nth(usize::try_from(rounded(step)?).ok()?)?;
+            Some(Cow::Owned(Value::Text(letter.to_compact_string())))
         }
-        (Value::Text(text), _) => {
-            let letter = text.chars().nth(usize::try_from(rounded(step)?).ok()?)?;
-            return Some(Cow::Owned(Value::Text(letter.to_compact_string())));
-        }
-        _ => return None,
-    }))
+    }
 }
 
 pub fn call(function: Function, arguments: &[&Value], frame: &Frame) -> Option<Value> {
@@ -168,34 +123,11 @@ pub fn call(function: Function, arguments: &[&Value], frame: &Frame) -> Option<V
             });
             list()?.get(place?)?.clone()
         }
-        Function::Between => Value::Int(dice.between(whole(0)?, whole(1)?)),
-        Function::Uniform => Value::Float(number(0)? + dice.unit() * (number(1)? - number(0)?)),
-        Function::Chance => Value::Bool(dice.chance(number(0)?)),
-        Function::Serial => {
-            let len = whole(1)?.checked_sub(whole(0)?).filter(|span| (0..1 << 60).contains(span))? + 1;
-            let number = if arguments.len() == 3 { whole(2)?.unsigned_abs() } else { frame.row.into() };
-            Value::Int(whole(0)? + shuffled(number, len as u64, frame.deck) as i64)
-        }
         Function::Several => {
             let mut items: Vec<Value> = collections::members(first).collect();
             dice.shuffle(&mut items);
             items.into_iter().take(whole(1)?.max(0) as usize).collect()
         }
-        Function::Round => match whole(1) {
-            Some(digits) => {
-                let scale = 10i64.checked_pow(u32::try_from(digits).ok()?)? as f64;
-                Value::Float((number(0)? * scale).round() / scale)
-            }
-            None => Value::Int(whole(0)?),
-        },
-        Function::RoundTo => match (arguments[1], (number(0)? / number(1)?).round()) {
-            (Value::Int(step), steps) => Value::Int((steps as i64).checked_mul(*step)?),
-            (_, steps) => Value::Float((steps * number(1)? * 1e6).round() / 1e6),
-        },
-        Function::Floor => Value::Int(number(0)?.floor() as i64),
-        Function::Abs if matches!(first, Value::Int(_)) => Value::Int(first.as_i64()?.checked_abs()?),
-        Function::Abs => Value::Float(number(0)?.abs()),
-        Function::Sqrt => Value::Float(number(0).filter(|number| *number >= 0.0)?.sqrt()),
         Function::Min => arguments.iter().copied().filter(|value| !value.is_null()).min()?.clone(),
         Function::Max => arguments.iter().copied().max()?.clone(),
         Function::Len => Value::Int(match first {
@@ -226,8 +158,6 @@ pub fn call(function: Function, arguments: &[&Value], frame: &Frame) -> Option<V
             }
             _ => return None,
         },
-        Function::Miles => Value::Float(miles([number(0)?, number(1)?], [number(2)?, number(3)?])),
-        Function::Hours => Value::Float((number(0)? * 24.0 * 1e6).round() / 1e6),
         Function::Strftime => {
             let (at, mut text) = (moment(first).or_else(|| time::local_time(first.as_str()?))?, Text::default());
             write!(text, "{}", at.and_utc().format(arguments[1].as_str()?)).ok()?;

@@ -92,8 +92,8 @@ impl World<'_> {
             let call = self.digest(tool, &query);
             let seed = mix(call, self.overlay.calls.iter().filter(|earlier| **earlier == call).count() as u64);
             let first = locals.len();
-            for (column, stock) in self.pack.entities[entity].columns.iter().zip(&self.domain.stocks[entity].columns) {
-                locals.push(self.settle(self.evaluate_on(&column.draw, locals, mix(seed, stock.seed)), column));
+            for column in &self.pack.entities[entity].columns {
+                locals.push(self.settle(self.evaluate_on(&column.draw, locals, mix(seed, column.seed)), column));
             }
             rows.push(self.made_row(entity, 0, locals.drain(first..)));
         }
@@ -158,9 +158,7 @@ impl World<'_> {
             return None;
         }
         let columns = &self.pack.entities[effect.entity].columns;
-        let drawn = |column: ColumnId, value| {
-            self.evaluate_on(value, locals, mix(own, self.domain.stocks[effect.entity].columns[column].seed))
-        };
+        let drawn = |column: ColumnId, value| self.evaluate_on(value, locals, mix(own, columns[column].seed));
         // An optional argument that was left out changes nothing.
         let mut cells = ti_vec![None; columns.len()];
         for (column, value) in &effect.values {

@@ -12,6 +12,7 @@ mod evaluate;
 mod functions;
 mod loops;
 mod make;
+mod numbers;
 mod query;
 mod result;
 mod rows;

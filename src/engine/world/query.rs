@@ -9,6 +9,7 @@ use crate::engine::pack::{Action, ColumnId, Comparison, EntityId, KindId, Parame
 
 /// One thing that a row must meet.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(u8)]
 pub enum Test {
     /// One part of the partition key is among these places, however they were named.
     Place {
@@ -165,7 +166,7 @@ impl Test {
     }
 
     /// Whether every row that meets this test meets `other`.
-    #[inline]
+    #[inline(always)]
     pub fn implies(&self, other: &Self) -> bool {
         use Test::{AnyAtMost, AnyTrue, OneOf, Place, Range};
         match (self, other) {
@@ -272,7 +273,9 @@ impl Query {
     /// This query with one more call's tests.
     pub fn and(&self, domain: &Domain, tool: ToolId, arguments: &[(ParameterId, Value)]) -> Self {
         let tool = &domain.pack.tools[tool];
-        let Self { mut tests, mut scope, mut limit, mut skip } = self.clone();
+        let Self { mut scope, mut limit, mut skip, .. } = *self;
+        let mut tests = Vec::with_capacity(self.tests.len() + arguments.len() + tool.defaults.len());
+        tests.extend_from_slice(&self.tests);
         // In the order of the parameters, of which a call names few.
         let next = |least| {
             arguments.iter().chain(&tool.defaults).filter(|(at, _)| at.number() >= least).min_by_key(|(at, _)| *at)
@@ -301,9 +304,10 @@ impl Query {
         // Sets sort before ranges, so that a set takes in a range on its column.
         tests.sort_unstable();
         let lists = |column: ColumnId| domain.pack.entities[tool.entity].columns[column].list;
-        // The tests before `place` are merged.
+        tests.dedup();
+        // The tests before `place` are merged. Those that filter nothing come last, and bear on no other.
         let mut place = 1;
-        while place < tests.len() {
+        while tests.get(place).is_some_and(|test| !matches!(test, Test::Given { .. })) {
             let (merged, rest) = tests.split_at_mut(place);
             if merged.iter_mut().any(|earlier| earlier.absorb(&rest[0], lists) || earlier.implies(&rest[0])) {
                 tests.remove(place);

@@ -13,7 +13,7 @@ use super::evaluate::{Frame, Locals};
 use super::stock::Dated;
 use crate::base::random::mix;
 use crate::base::value::Value;
-use crate::engine::pack::{ColumnId, EntityId, Pack};
+use crate::engine::pack::{Column, ColumnId, EntityId, Pack};
 
 /// A row as it was when a tool returned it: a later write makes a new row, and leaves this one alone.
 #[derive(Debug, Clone)]
@@ -102,7 +102,7 @@ impl<'d> World<'d> {
     }
 
     /// A cell that is only looked at, and so need not be copied.
-    #[inline]
+    #[inline(always)]
     pub fn peek<'a>(&'a self, row: &'a Row, column: ColumnId) -> Cow<'a, Value> {
         self.cell_at(row.at(), column)
     }
@@ -116,16 +116,15 @@ impl<'d> World<'d> {
     /// Draws a cell of one of `len` rows that share an `id`. A key that is drawn from its own kind gives nothing, where
     /// it would never end.
     #[inline(always)]
-    pub(super) fn draw(&self, at: At, column: ColumnId, id: u64, len: u32) -> Option<Value> {
-        let (declared, depth) = (&self.pack.entities[at.entity].columns[column], self.depth.get());
+    pub(super) fn draw(&self, at: At, column: &Column, id: u64, len: u32) -> Option<Value> {
+        let depth = self.depth.get();
         if depth > 100 {
             return None;
         }
         self.depth.set(depth + 1);
-        let deck = mix(id, self.domain.stocks[at.entity].columns[column].seed);
-        let value = Frame::new(self, Locals::Cells(at), deck, at.index, len).run(&declared.draw);
+        let value = Frame::new(self, Locals::Cells(at), mix(id, column.seed), at.index, len).run(&column.draw);
         self.depth.set(depth);
-        Some(self.settle(value, declared))
+        Some(self.settle(value, column))
     }
 
     /// What `draw` gives, and whether that depends on `today`.
@@ -165,6 +164,10 @@ impl<'d> World<'d> {
     #[inline]
     fn write_to(&self, entity: EntityId, index: u32, live: bool) -> Option<&Option<Row>> {
         if live && !self.overlay.rows.is_empty() { self.overlay.rows.get(&(entity, index)) } else { None }
+    }
+
+    pub(super) fn has_written(&self, entity: EntityId) -> bool {
+        !self.overlay.rows.is_empty() && self.writes(entity, true).next().is_some()
     }
 
     /// The rows of an entity that the dialogue has written, in order.
@@ -211,7 +214,11 @@ impl<'d> World<'d> {
         let column = self.pack.entities[entity].key?;
         let has_key =
             |index: &u32| self.row_at(entity, *index, live).is_some_and(|at| *self.cell_at(at, column) == *key);
-        let listed = self.numbers_with(entity, column, key, false).iter().copied().find(has_key);
+        let listed = self.numbers_with(entity, column, key, false);
+        if !(live && self.has_written(entity) || self.pack.entities[entity].columns[column].may_have_members()) {
+            return listed.first().copied();
+        }
+        let listed = listed.iter().copied().find(has_key);
         let written = self.writes(entity, live).map(|(index, _)| index);
         written.take_while(|index| listed.is_none_or(|listed| *index < listed)).find(has_key).or(listed)
     }

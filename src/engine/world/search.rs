@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::functions::miles;
+use super::numbers::miles;
 use super::query::{Query, Test, fold, lower};
 use super::result::{Arguments, Origin, Partner, Refusal, ToolResult};
 use super::rows::{Row, World};
@@ -32,18 +32,14 @@ impl World<'_> {
     pub fn meets(&self, row: &Row, test: &Test) -> bool {
         let cell = |column: &ColumnId| self.peek(row, *column);
         match test {
-            Test::Place { key, places } => places.binary_search(&self.key(row, *key)).is_ok(),
-            Test::OneOf { column, values } => {
-                cell(column).items().iter().any(|item| values.binary_search(item).is_ok())
+            Test::Place { key, places } => places.has(&self.key(row, *key)),
+            Test::OneOf { column, values } => cell(column).items().iter().any(|item| values.has(item)),
+            Test::Caseless { column, values } => {
+                cell(column).items().iter().filter_map(Value::as_str).any(|cell| values.has(&Value::Text(lower(cell))))
             }
-            Test::Caseless { column, values } => cell(column)
-                .items()
-                .iter()
-                .filter_map(Value::as_str)
-                .any(|cell| values.binary_search(&Value::Text(lower(cell))).is_ok()),
             Test::Range { column, low, high } => {
                 let cell = &*cell(column);
-                !cell.is_null() && cell >= low && (high.is_null() || cell <= high)
+                !cell.is_null() && (low.is_null() || cell >= low) && (high.is_null() || cell <= high)
             }
             Test::Text { column, text, whole } => cell(column)
                 .items()

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::evaluate::{Bound, Frame};
-use super::functions::{arithmetic, dealt};
+use super::functions::arithmetic;
+use super::numbers::dealt;
 use crate::base::random::Draw;
 use crate::base::value::Value;
 use crate::engine::pack::ColumnId;
@@ -87,9 +88,8 @@ impl Frame<'_> {
                 let among = single.next().map(|one| (one.column, std::slice::from_ref(&*one.low), false));
                 // An index of plain cells is exact, until the dialogue writes.
                 if let (Some((column, [value], _)), [_]) = (among, wanted)
-                    && let declared = &world.pack.entities[entity].columns[column]
-                    && !(declared.list || declared.map || declared.is_hidden())
-                    && world.writes(entity, live).next().is_none()
+                    && !world.pack.entities[entity].columns[column].may_have_members()
+                    && !(live && world.has_written(entity))
                 {
                     return Some(world.numbers_with(entity, column, value, false));
                 }

@@ -14,6 +14,14 @@ pub enum Set {
 }
 
 impl Set {
+    #[inline]
+    pub fn has(&self, value: &Value) -> bool {
+        match self {
+            Self::One(own) => own == value,
+            Self::Any(values) => values.binary_search(value).is_ok(),
+        }
+    }
+
     pub fn retain(&mut self, keep: impl Fn(&Value) -> bool) {
         match self {
             Self::One(value) if keep(value) => {}

@@ -28,8 +28,6 @@ pub(super) struct Stock {
 }
 
 pub(super) struct StockColumn {
-    /// The hash of its name.
-    pub seed: u64,
     pub varies: bool,
     cells: Shelf,
     /// By the cells as they are, and by them in lower case.
@@ -52,7 +50,6 @@ pub(super) struct Dated {
 impl Stock {
     pub fn new(seed: u64, entity: &Entity) -> Self {
         let columns = entity.columns.iter().map(|column| StockColumn {
-            seed: hash(0, &column.name),
             varies: column.traits.varies,
             cells: Shelf::default(),
             indices: Default::default(),
@@ -81,24 +78,28 @@ impl Dated {
     }
 }
 
-fn key_of(value: Cow<'_, Value>, folds: bool) -> Cow<'_, Value> {
-    value.as_str().filter(|_| folds).map(lower).map_or(value, |text| Cow::Owned(Value::Text(text)))
+fn folded(value: &Value) -> Value {
+    value.as_str().map_or_else(|| value.clone(), |text| Value::Text(lower(text)))
 }
 
 impl World<'_> {
     /// How many rows a finite entity or a user's table starts with.
+    #[inline]
     pub fn len(&self, entity: EntityId) -> u32 {
-        let stock = &self.domain.stocks[entity];
-        stock.len.get().copied().unwrap_or_else(|| {
-            let len = match &self.domain.tables[entity] {
-                Some(own) => own.table.len() as u32,
-                None => self.new_block(entity, stock.id, &[]).len,
-            };
-            *stock.len.get_or_init(|| len)
-        })
+        self.domain.stocks[entity].len.get().copied().unwrap_or_else(|| self.draw_len(entity))
     }
 
-    #[inline]
+    #[cold]
+    fn draw_len(&self, entity: EntityId) -> u32 {
+        let stock = &self.domain.stocks[entity];
+        let len = match &self.domain.tables[entity] {
+            Some(own) => own.table.len() as u32,
+            None => self.new_block(entity, stock.id, &[]).len,
+        };
+        *stock.len.get_or_init(|| len)
+    }
+
+    #[inline(never)]
     pub(super) fn stock_cell(&self, entity: EntityId, index: u32, column: ColumnId) -> Cow<'_, Value> {
         let stock = &self.domain.stocks[entity].columns[column];
         match stock.cells.get(if stock.varies { index } else { 0 }) {
@@ -110,9 +111,10 @@ impl World<'_> {
     #[inline(never)]
     fn unshelved_cell(&self, entity: EntityId, index: u32, column: ColumnId) -> Cow<'_, Value> {
         let (stock, len) = (&self.domain.stocks[entity], self.len(entity));
-        let draw = |index| self.draw(At { entity, index, block: None }, column, stock.id, len);
+        let declared = &self.pack.entities[entity].columns[column];
+        let draw = |index| self.draw(At { entity, index, block: None }, declared, stock.id, len);
         if let Some(own) = &self.domain.tables[entity] {
-            return match self.pack.entities[entity].columns[column].follows {
+            return match declared.follows {
                 true => Cow::Owned(draw(index).unwrap_or_default()),
                 false => Cow::Borrowed(own.table.cell(index as usize, column)),
             };
@@ -165,31 +167,36 @@ impl World<'_> {
         {
             return own.table.rows_with(column, value).into();
         }
-        let (key, shared) = (
-            key_of(Cow::Borrowed(value), folds),
-            &self.domain.stocks[entity].columns[column].indices[usize::from(folds)],
-        );
-        loop {
-            if let Some(index) = shared.get() {
-                return index.get(&key).map_or(&[][..], Vec::as_slice).into();
-            }
-            if let Some(index) = self.dated.borrow().indices.get(&(entity, column, folds)) {
-                self.has_read_today.set(true);
-                return index.get(&key).cloned().unwrap_or_default().into();
-            }
-            match self.noting_the_day(|| self.index(entity, column, folds)) {
-                (index, false) => _ = shared.set(index),
-                (index, true) => _ = self.dated.borrow_mut().indices.insert((entity, column, folds), index),
-            }
+        let key = if folds { &folded(value) } else { value };
+        match self.domain.stocks[entity].columns[column].indices[usize::from(folds)].get() {
+            Some(index) => index.get(key).map_or(&[][..], Vec::as_slice).into(),
+            None => self.numbers_in_own_index(entity, column, key, folds).into(),
         }
     }
 
-    #[inline(never)]
+    /// Makes the index where there is none, and hands it to the stock unless it depends on `today`.
+    #[cold]
+    fn numbers_in_own_index(&self, entity: EntityId, column: ColumnId, key: &Value, folds: bool) -> Vec<u32> {
+        let numbers = |index: &Index| index.get(key).cloned().unwrap_or_default();
+        if let Some(index) = self.dated.borrow().indices.get(&(entity, column, folds)) {
+            self.has_read_today.set(true);
+            return numbers(index);
+        }
+        let (index, is_dated) = self.noting_the_day(|| self.index(entity, column, folds));
+        let numbers = numbers(&index);
+        if is_dated {
+            self.dated.borrow_mut().indices.insert((entity, column, folds), index);
+        } else {
+            _ = self.domain.stocks[entity].columns[column].indices[usize::from(folds)].set(index);
+        }
+        numbers
+    }
+
     fn index(&self, entity: EntityId, column: ColumnId, folds: bool) -> Index {
         let (declared, mut index) = (&self.pack.entities[entity].columns[column], Index::default());
-        let has_members = declared.list || declared.map || declared.is_hidden();
+        let has_members = declared.may_have_members();
         for number in 0..self.len(entity) {
-            let mut add = |key| index.entry(key_of(Cow::Owned(key), folds).into_owned()).or_default().push(number);
+            let mut add = |key| index.entry(if folds { folded(&key) } else { key }).or_default().push(number);
             match self.stock_cell(entity, number, column).into_owned() {
                 cell @ (Value::List(_) | Value::Object(_)) if has_members => members(&cell).for_each(add),
                 cell => add(cell),

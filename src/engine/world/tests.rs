@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{Domain, Origin, Test, ToolResult};
+use super::{Domain, Origin, Test, ToolResult, World};
 use crate::base::random::{Draw, Random};
+use crate::base::value::Value;
 use crate::engine::pack::Pack;
 use crate::engine::session::Executor;
 
@@ -194,4 +195,41 @@ fn a_place_is_the_same_by_any_of_its_names() {
     let [covering, _, same] = assert_sound(executor, &results);
     // The state covers three of the others, and the first city's two spellings cover and equal each other.
     assert_eq!([covering, same], [5, 2]);
+}
+
+#[test]
+fn a_cell_is_the_same_whatever_worlds_have_read_it_and_on_whichever_days() {
+    let cells = |world: &mut World, day: usize| {
+        world.begin(world.pack.now[day]);
+        let entities = ["booking", "hotel"].map(|name| world.pack.entity(name).unwrap());
+        let bookings = (0..20).filter_map(|row| world.row(entities[0], row, false));
+        let rows = bookings.chain(world.partition(entities[1], &[Value::Int(3)]));
+        rows.map(|row| world.record_at(row.at())).collect::<Vec<_>>()
+    };
+    let travel = || Domain::new(Pack::open("travel").unwrap(), 1, &[]).unwrap();
+    let alone = [0, 1].map(|day| cells(&mut World::new(&travel()), day));
+    assert!(alone[0].iter().zip(&alone[1]).all(|(first, last)| first != last), "every row has a dated cell");
+
+    let shared = travel();
+    std::thread::scope(|scope| {
+        for days in [[0, 1, 1, 0], [1, 0, 0, 1]] {
+            let (shared, alone) = (&shared, &alone);
+            scope.spawn(move || {
+                let mut world = World::new(shared);
+                days.into_iter().for_each(|day| assert_eq!(cells(&mut world, day), alone[day]));
+            });
+        }
+    });
+}
+
+#[test]
+fn a_second_world_is_lent_the_cells_and_the_index_that_the_first_has_made() {
+    let domain = Domain::new(Pack::open("retail").unwrap(), 1, &[]).unwrap();
+    let (worlds, users) = ([World::new(&domain), World::new(&domain)], domain.pack.entity("users").unwrap());
+    let (row, column) = (worlds[0].row(users, 7, false).unwrap(), domain.pack.entities[users].key.unwrap());
+    let key = worlds[0].cell(&row, column);
+    assert_eq!(worlds[0].find(users, &key, true), Some(row.clone()));
+    let [first, second] =
+        worlds.each_ref().map(|world| (world.peek(&row, column), world.numbers_with(users, column, &key, false)));
+    assert!(std::ptr::eq(&*first.0, &*second.0) && std::ptr::eq(&*first.1, &*second.1));
 }

@@ -26,7 +26,8 @@ mod stored;
 mod user;
 mod verdict;
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -49,7 +50,7 @@ use crate::engine::pack::GET_FROM_CACHE;
 use crate::engine::record::Dialogue;
 use crate::engine::session::takes_result;
 use crate::engine::world::Domain;
-use crate::eval::chat::{Builder, Dialect, Message, Options, Sentences, ToolCall, call_id};
+use crate::eval::chat::{Builder, Dialect, Message, Options, Prompt, Sentences, ToolCall, ToolSchema, call_id};
 use crate::reading::Vocabulary;
 
 /// The most that an episode may have of the user's turns, and of the agent's calls.
@@ -60,6 +61,27 @@ struct Words<'d> {
     reader: Vocabulary<'d>,
     prompts: Builder<'d>,
     lines: Sentences,
+    /// The latest lists of tools, with their JSON, which is larger than all else that an episode holds.
+    offers: RefCell<VecDeque<Offer>>,
+}
+
+type Offer = (Vec<Arc<ToolSchema>>, Rc<Json>);
+
+/// How many lists of tools stay written out.
+const OFFERS: usize = 32;
+
+impl Words<'_> {
+    fn tools_of(&self, prompt: &Prompt) -> Rc<Json> {
+        let mut offers = self.offers.borrow_mut();
+        let is_same = |(tools, _): &&Offer| tools.iter().map(Arc::as_ptr).eq(prompt.tools.iter().map(Arc::as_ptr));
+        if let Some((_, json)) = offers.iter().find(is_same) {
+            return json.clone();
+        }
+        let json = Rc::new(prompt.tools_json());
+        offers.truncate(OFFERS - 1);
+        offers.push_front((prompt.tools.clone(), json.clone()));
+        json
+    }
 }
 
 self_cell::self_cell!(
@@ -78,7 +100,7 @@ impl Setup {
         let setup = Self::try_new(domain, |domain| {
             let prompts = Builder::new(&domain.pack, locale, &options)?;
             let lines = Sentences::of(locale, "episode")?;
-            Ok::<_, Error>(Words { reader: Vocabulary::new(&domain.pack), prompts, lines })
+            Ok::<_, Error>(Words { reader: Vocabulary::new(&domain.pack), prompts, lines, offers: RefCell::default() })
         });
         setup.map(Rc::new)
     }
@@ -196,7 +218,8 @@ impl Episode {
                 self.conduct.session().executor(),
                 &self.script.aliases,
             )?;
-            (self.system, self.tools) = (prompt.messages[0].content().to_owned(), Rc::new(prompt.tools_json()));
+            (self.system, self.tools) =
+                (prompt.messages[0].content().to_owned(), self.script.setup.words().tools_of(&prompt));
             self.messages.push(Message::System(self.system.clone()));
         }
         self.messages.push(Message::User(text));

@@ -21,7 +21,9 @@ pub enum RowsOf {
     Entity(EntityId),
 }
 
+/// Its tag is a byte of its own, which is quicker to read than one that is packed into a constant.
 #[derive(Debug, Clone)]
+#[repr(u8)]
 pub enum Expression {
     Constant(Value),
     /// A column of the same row, or an argument.
