@@ -62,6 +62,16 @@ pub trait Draw {
         chosen
     }
 
+    /// Draws items by weight, each once, until one gives something. The items that are not drawn cost nothing.
+    fn first_weighted<T, U>(&mut self, mut items: Vec<(T, f64)>, mut take: impl FnMut(T) -> Option<U>) -> Option<U> {
+        loop {
+            let at = self.weighted(items.iter().map(|(_, weight)| *weight).enumerate())?;
+            if let Some(taken) = take(items.swap_remove(at).0) {
+                return Some(taken);
+            }
+        }
+    }
+
     fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));

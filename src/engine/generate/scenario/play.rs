@@ -14,10 +14,10 @@ use super::tried::{Tried, digest};
 use super::turn_context::{DialogueContext, TurnContext};
 use super::user::User;
 use super::{offer, present};
-use crate::base::random::{Draw, Random};
+use crate::base::random::{Draw, Random, mix};
 use crate::base::value::{Value, time};
 use crate::engine::generate::holdout::{SHORTEST_HELD_SHAPE, Shape, split_of};
-use crate::engine::pack::{Action, Comparison, Demand, Mix, RuleId, ToolId};
+use crate::engine::pack::{Action, Comparison, Demand, Mix, Pack, ParameterId, RuleId, ToolId};
 use crate::engine::record::{Move, Outcome, Split};
 use crate::engine::session::{Checkpoint, Executor};
 use crate::engine::world::Arguments;
@@ -170,6 +170,17 @@ fn first_day(recipe: &RecipeContext, random: &mut Random, mix: &Mix) -> NaiveDat
     suited.unwrap_or_else(|| first + TimeDelta::days(random.between(0, (last - first).num_days())))
 }
 
+/// A digest of the ids that a change passes, if it has any.
+fn records(pack: &Pack, change: &Change) -> Option<u64> {
+    let ids = change.taken().flat_map(|edit| {
+        let parameters = &pack.tools[edit.intent.tool].parameters;
+        let is_id =
+            |at: ParameterId| pack.kinds[parameters[at].kind].owner.is_some() && parameters[at].context.is_none();
+        edit.intent.arguments.iter().filter(move |(at, _)| is_id(*at))
+    });
+    ids.map(|(_, id)| id.digest(0)).reduce(mix)
+}
+
 impl Player<'_, '_> {
     /// Plays to the end. Until the whole has a shape of this split, it goes back to the last turn at which the user
     /// might have said something else, and plays on from there.
@@ -268,9 +279,13 @@ impl Player<'_, '_> {
                     return Ok(Some(change));
                 };
                 dead_end = DeadEnd::Rule(rule);
-                tried.add(change.taken().fold(user.course(&change), |seed, edit| digest(seed, &edit.intent.arguments)));
+                // Where the record is fixed and keeps missing the aim, another record is likelier to help than other values.
+                let is_aimed = aim.is_some_and(|aim| aim.rule == rule);
+                let whole =
+                    || change.taken().fold(user.course(&change), |seed, edit| digest(seed, &edit.intent.arguments));
+                tried.add(records(pack, &change).filter(|_| is_aimed).unwrap_or_else(whole));
                 match tried.is_spent() {
-                    true if aim.is_some_and(|aim| aim.rule == rule) => return Err(dead_end),
+                    true if is_aimed => return Err(dead_end),
                     true => break,
                     false => {}
                 }

@@ -118,8 +118,6 @@ impl Solver<'_> {
             return Remainder::Settled(value.is_true());
         }
         let test = match expression {
-            // A comparison is compiled as a chain of one.
-            Expression::All(chain) if chain.len() == 1 => return self.solve(&chain[0]),
             Expression::Not(inner) => return self.solve(inner).negated(),
             Expression::Compare(sign, sides) => match (self.known(&sides[0]), self.known(&sides[1])) {
                 (_, Some(limit)) => self.compared(&sides[0], *sign, limit),

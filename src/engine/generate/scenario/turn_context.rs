@@ -263,7 +263,7 @@ impl<'a> TurnContext<'a> {
 
     /// The first rows in an order, at most `most`, for as long as each holds its place outright.
     pub fn ranking(&self, rows: &'a [Row], order: Order, most: usize) -> Vec<&'a Row> {
-        let mut cells: Vec<(Value, &Row)> = rows.iter().map(|row| (self.world.cell(row, order.column), row)).collect();
+        let mut cells: Vec<_> = rows.iter().map(|row| (self.world.peek(row, order.column), row)).collect();
         if cells.iter().any(|(cell, _)| cell.is_null()) {
             return Vec::new();
         }

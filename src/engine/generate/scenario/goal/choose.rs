@@ -29,18 +29,15 @@ pub fn start(goal: &mut Goal, turn: &TurnContext, random: &mut Random, index: In
         shown.order.is_none() && intent.rows.len() > if turn.goal.is_round { shown.named } else { FIRST_ROWS };
     let ranks = is_ranked || is_open && turn.room > 0 && turn.feels_like(random, Move::Select, RANKING_SHARE);
     let orders = turn.superlatives(intent).filter(|order| ranks && shown.order.is_none_or(|known| known == *order));
-    // Nobody asks for the earliest of a list that starts with it.
-    let is_news = |order: &Order| {
-        let first = turn.ranking(&intent.rows, *order, 2);
-        shown.order.is_some() || !first.into_iter().eq(shown.rows().iter().take(2))
-    };
-    let orders = orders.filter(is_news);
-    // The pack lists first the order that most people go by.
-    let rankings =
-        (1..).zip(orders).map(|(rank, order)| (order, turn.ranking(&intent.rows, order, 3), 1.0 / f64::from(rank)));
     let may_do = |row: &&Row| !turn.goal.has_turned_down(row);
-    let rankings = rankings.filter(|(_, rows, _)| !rows.is_empty() && rows.iter().all(may_do));
-    let ranking = random.weighted(rankings.map(|(order, rows, weight)| ((order, rows), weight)));
+    // The pack lists first the order that most people go by.
+    let orders = orders.zip(1..).map(|(order, rank)| (order, 1.0 / f64::from(rank))).collect();
+    let ranking = random.first_weighted(orders, |order| {
+        let rows = turn.ranking(&intent.rows, order, 3);
+        // Nobody asks for the earliest of a list that starts with it.
+        let is_news = shown.order.is_some() || !rows.iter().copied().take(2).eq(shown.rows().iter().take(2));
+        (is_news && !rows.is_empty() && rows.iter().all(may_do)).then_some((order, rows))
+    });
 
     let mut items: Vec<Item> = Vec::new();
     let (order, candidates) = match ranking {
@@ -120,16 +117,12 @@ fn fact(
     let may_reassure = random.chance(REASSURED_SHARE);
     let mut open = inquire::columns(turn, index);
     open.retain(|(column, _)| order.is_none_or(|order| order.column != *column));
-    while let Some(at) = random.weighted(open.iter().map(|(_, weight)| *weight).enumerate()) {
-        let (column, _) = open.swap_remove(at);
+    random.first_weighted(open, |column| {
         let decides = match turn.world.cell(last, column) {
             Value::Bool(_) if rejected.is_empty() && !may_reassure => false,
             Value::Bool(has) => has && rejected.iter().all(|row| turn.world.cell(row, column) == Value::Bool(false)),
             cell => rejected.is_empty() && inquire::is_worth_telling(&cell),
         };
-        if decides {
-            return Some(column);
-        }
-    }
-    None
+        decides.then_some(column)
+    })
 }

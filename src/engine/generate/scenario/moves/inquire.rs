@@ -89,6 +89,6 @@ pub fn about(index: IntentId, row: &Row, column: ColumnId) -> Item {
 }
 
 pub fn anything(turn: &TurnContext, random: &mut Random, index: IntentId, row: &Row) -> Option<Change> {
-    let open = columns(turn, index).into_iter().filter(|(column, _)| is_worth_telling(&turn.world.cell(row, *column)));
-    about(index, row, random.weighted(open)?)(turn, random)
+    let worth_asking = |column| Some(column).filter(|column| is_worth_telling(&turn.world.peek(row, *column)));
+    about(index, row, random.first_weighted(columns(turn, index), worth_asking)?)(turn, random)
 }
