@@ -1,16 +1,12 @@
 //! Constraints as phrases in a row after their noun or verb, and the joints between them.
 
 use super::lists::List;
-use super::marks;
+use super::marks::{self, first_word};
 use super::phrases::Place;
 use super::writer::Writer;
 use crate::base::value::Text;
 use crate::engine::generate::scenario::acts::Stated;
 use crate::engine::pack::ToolId;
-
-fn first_word(draft: &str) -> &str {
-    marks::words(draft).next().unwrap_or_default()
-}
 
 impl Writer<'_> {
     /// Constraints as `after` phrases in a row. With `own_words`, only where the pack has phrases for them all.
@@ -20,6 +16,7 @@ impl Writer<'_> {
             return self.gathered_details(tool, stated, own_words, shared);
         }
         let is_clause = |opening: &str| lists.clause_endings.iter().any(|end| opening.ends_with(end));
+        let is_among = |opening: &str, openings: &[Text]| openings.iter().any(|own| own == opening);
         let (mut optional, mut openings, mut after_pointer) = (0, Vec::<Text>::new(), false);
         stated.iter().enumerate().all(|(place, one)| {
             let write = |w: &mut Self| match own_words {
@@ -28,13 +25,13 @@ impl Writer<'_> {
             };
             let start = self.draft.len();
             // A phrase that opens as an earlier one does is drawn again.
-            let repeats = |w: &Self| place > 0 && openings.contains(&Text::from(first_word(&w.draft[start..])));
+            let repeats = |w: &Self| place > 0 && is_among(first_word(&w.draft[start..]), &openings);
             if !((0..3).any(|_| self.attempt(|w| write(w) && !repeats(w))) || write(self)) {
                 return false;
             }
             let opening = Text::from(first_word(&self.draft[start..]));
             let clashes =
-                || openings.contains(&opening) || openings.iter().any(|own| is_clause(own)) && is_clause(&opening);
+                || is_among(&opening, &openings) || openings.iter().any(|own| is_clause(own)) && is_clause(&opening);
             optional += usize::from(!self.is_required(tool, one));
             // "And who" needs an earlier "who".
             let is_relative = |opening: &str| lists.relatives.has(opening);

@@ -65,15 +65,21 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn search(&mut self, rule: &Rule, habit: Option<u64>, write: &dyn Fn(&mut Self, Node) -> bool) -> bool {
-        !rule.is_empty() && self.try_each(*rule, habit, write)
+        !rule.is_empty()
+            && self.try_each(*rule, habit, |writer, alternative| writer.attempt(|writer| write(writer, alternative)))
     }
 
     #[inline(never)]
     fn fill_any(&mut self, rule: Rule, habit: Option<u64>, scope: Scope<'_, 'a>) -> bool {
-        self.try_each(rule, habit, |writer, alternative| writer.fill_part(alternative, scope))
+        self.try_each(rule, habit, |writer, alternative| match alternative {
+            // The commonest alternatives leave nothing to undo.
+            Node::Text(text) => writer.raw(&writer.templates.text[text.range()]),
+            Node::Sequence { needs, bars, .. } if !writer.voice().meet(needs, bars) => false,
+            _ => writer.attempt(|writer| writer.fill_part(alternative, scope)),
+        })
     }
 
-    /// The rule is not empty.
+    /// The rule is not empty, and `write` leaves no trace where it fails.
     fn try_each(&mut self, rule: Rule, habit: Option<u64>, write: impl Fn(&mut Self, Node) -> bool) -> bool {
         if self.depth >= DEPTH_LIMIT {
             self.excess.get_or_insert(Excess::Depth);
@@ -93,10 +99,12 @@ impl<'a> Writer<'a> {
         let written = loop {
             (self.steps, untried) = (self.steps + 1, untried - 1);
             let (alternative, digest) = match alternatives[at] {
-                held @ Node::Held { split, digest, .. } => (self.is_open(split, digest).then_some(held), Some(digest)),
+                Node::Held { split, digest, body } => {
+                    (self.is_open(split, digest).then(|| self.templates.nodes[body as usize]), Some(digest))
+                }
                 other => (Some(other), None),
             };
-            if alternative.is_some_and(|alternative| self.attempt(|writer| write(writer, alternative))) {
+            if alternative.is_some_and(|alternative| write(self, alternative)) {
                 if let Some(digest) = digest {
                     self.frames.push(digest);
                 }
@@ -131,10 +139,9 @@ impl<'a> Writer<'a> {
             Node::Text(text) => self.raw(&templates.text[text.range()]),
             Node::Slot(key) => self.slot(&templates.keys[key as usize], scope),
             Node::Tag { key, negated } => self.holds(&templates.keys[key as usize], scope) != negated,
-            Node::Trait { traits, negated } => self.voice().has(traits) != negated,
-            Node::Choice(rule) => self.fill_any(rule, None, scope),
+            Node::Choice(rule) | Node::Rule(rule) => self.fill_any(rule, None, scope),
             Node::Script(script) => self.run(&templates.scripts[script as usize], scope),
-            Node::Sequence(parts) => self.fill_all(parts, scope),
+            Node::Sequence { parts, needs, bars } => self.voice().meet(needs, bars) && self.fill_all(parts, scope),
             Node::Held { body, .. } => self.fill_all(Span::new(body as usize..body as usize + 1), scope),
         }
     }
@@ -145,8 +152,7 @@ impl<'a> Writer<'a> {
     }
 
     fn slot(&mut self, key: &Key, scope: Scope<'_, 'a>) -> bool {
-        let own = if key.is_only_rule { None } else { scope(self, key) };
-        own.unwrap_or_else(|| self.expand(&key.rule, scope))
+        scope(self, key).unwrap_or_else(|| self.expand(&key.rule, scope))
     }
 
     fn voice(&self) -> Traits {
@@ -171,7 +177,7 @@ impl<'a> Writer<'a> {
             }
             values.push(NEXT_VARIABLE);
         }
-        match &*script.render(keys, values) {
+        match &*script.render(keys, &values) {
             Rendered::Text(text) => self.raw(text),
             Rendered::Unfit => false,
             Rendered::TooLong => {

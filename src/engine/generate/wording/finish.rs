@@ -22,7 +22,7 @@ pub struct Finished {
 
 /// A draft's text, as the assistant would say it.
 pub fn finish(draft: &str) -> String {
-    let mut done = Finished::default();
+    let mut done = Finished::with_capacity(draft.len());
     done.start_over(draft, false);
     done.text
 }
@@ -49,11 +49,14 @@ const BYTES: [(u8, u8); 256] = {
 };
 
 impl Finished {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self { text: String::with_capacity(bytes), ..Self::default() }
+    }
+
     /// Finishes a draft in place of the last one. With `lower_case`, sentences start without a capital, as some people
     /// type.
     pub fn start_over(&mut self, draft: &str, lower_case: bool) {
         self.text.clear();
-        self.text.reserve(draft.len());
         self.spans.clear();
         self.open.clear();
         (self.spaced, self.stopped, self.lower_case, self.unstarted) = (false, false, lower_case, 0);

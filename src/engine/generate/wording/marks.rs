@@ -3,8 +3,6 @@
 
 use std::borrow::Cow;
 
-use crate::base::value::Text;
-
 /// Opens and closes text that must stay exactly as it is.
 pub const VERBATIM: char = '\u{fdd0}';
 /// Opens a mention. The next character holds its number.
@@ -51,12 +49,17 @@ pub fn unmarked(text: &str) -> Cow<'_, str> {
 
 /// Where a mark stands in a draft.
 pub fn places(draft: &str, mark: char) -> impl Iterator<Item = usize> {
-    memchr::memchr_iter(FIRST_BYTE, draft.as_bytes()).filter(move |at| draft[*at..].starts_with(mark))
+    let is_there = move |at: &usize| draft.as_bytes()[*at] == FIRST_BYTE && draft[*at..].starts_with([mark]);
+    (0..draft.len()).filter(is_there)
 }
 
 /// What stands between a draft's spaces. Words are too short to be worth the searcher that `split(' ')` sets up.
 pub fn words(draft: &str) -> impl Iterator<Item = &str> {
     draft.split([' '])
+}
+
+pub fn first_word(draft: &str) -> &str {
+    &draft[..draft.bytes().position(|byte| byte == b' ').unwrap_or(draft.len())]
 }
 
 pub fn is_hangul(c: char) -> bool {
@@ -103,7 +106,7 @@ pub fn article(following: &str) -> &'static str {
     let word = following.trim_start_matches(|c| !is_letter(c));
     let end = word.char_indices().enumerate().find(|(place, (_, c))| *place == 12 || !is_letter(*c));
     let word = end.map_or(word, |(_, (end, _))| &word[..end]);
-    let lower = Text::from_str_to_lowercase(word);
+    let lower = lower_case(word);
     let digits = word.bytes().take_while(u8::is_ascii_digit).count();
     let starts = |starts: &[&str]| starts.iter().any(|start| lower.starts_with(start));
     let vowel = if digits > 0 {

@@ -17,6 +17,7 @@ mod finish;
 mod goal;
 mod idle;
 mod lexicon;
+mod listing;
 mod lists;
 mod marks;
 mod names;

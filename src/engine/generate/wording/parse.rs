@@ -41,15 +41,23 @@ impl Parser {
         Ok(self.sequence(0))
     }
 
-    /// Gives each key the rule of its name.
-    pub fn link(mut self, rules: &FxHashMap<Name, Rule>) -> Templates {
-        for key in &mut self.templates.keys {
-            let Some(rule) = rules.get(&key.name) else { continue };
-            // The generator's own slots are named so.
-            let is_word = key.text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            (key.rule, key.is_only_rule) = (*rule, !is_word && !self.pack_names.contains(&key.name));
+    /// Gives each key the rule of its name, and puts the rule in place of a slot that can mean nothing else.
+    pub fn link(self, rules: &FxHashMap<Name, Rule>) -> Templates {
+        let mut templates = self.templates;
+        for key in &mut templates.keys {
+            key.rule = rules.get(&key.name).copied().unwrap_or_default();
         }
-        self.templates
+        // The generator's own slots are named so.
+        let is_word = |key: &Key| key.text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let is_rule = |key: &&Key| !key.rule.is_empty() && !is_word(key) && !self.pack_names.contains(&key.name);
+        for node in &mut templates.nodes {
+            if let Node::Slot(key) = *node
+                && let Some(key) = templates.keys.get(key as usize).filter(is_rule)
+            {
+                *node = Node::Rule(key.rule);
+            }
+        }
+        templates
     }
 
     /// Reads up to the end, or within a choice up to its next `|` or `]`.
@@ -73,12 +81,18 @@ impl Parser {
         }
     }
 
-    /// The pending parts from `first` on, as one node.
+    /// The pending parts from `first` on, as one node. It takes over the traits that they start with.
     fn sequence(&mut self, first: usize) -> Node {
-        match self.pending.len() - first {
-            1 => self.pending.remove(first),
-            _ => Node::Sequence(self.templates.store(self.pending.drain(first..))),
+        if self.pending.len() == first + 1 {
+            return self.pending.remove(first);
         }
+        let (mut needs, mut bars, mut parts) = (Traits::NONE, Traits::NONE, self.pending.drain(first..).peekable());
+        while let Some(Node::Sequence { needs: own, bars: barred, .. }) =
+            parts.next_if(|part| matches!(part, Node::Sequence { .. }))
+        {
+            (needs, bars) = (needs.with(own), bars.with(barred));
+        }
+        Node::Sequence { parts: self.templates.store(parts), needs, bars }
     }
 
     fn tags(&mut self, rest: &mut &str) {
@@ -90,7 +104,8 @@ impl Parser {
             let traits = Traits::named(tag);
             let node = match traits == Traits::NONE || self.pack_names.contains(&Name::of(tag)) {
                 true => Node::Tag { key: self.key(tag, true), negated },
-                false => Node::Trait { traits, negated },
+                false if negated => Node::Sequence { parts: Span::default(), needs: Traits::NONE, bars: traits },
+                false => Node::Sequence { parts: Span::default(), needs: traits, bars: Traits::NONE },
             };
             self.pending.push(node);
         }
@@ -158,15 +173,7 @@ impl Parser {
         *self.places.entry((Name::of(written), is_tag)).or_insert_with(|| {
             let (text, equals) = written.split_once('=').map_or((written, None), |(text, value)| (text, Some(value)));
             let (name, traits, equals) = (Name::of(text), Traits::named(text), equals.map(Text::from));
-            keys.push(Key {
-                name,
-                text: text.into(),
-                is_tag,
-                equals,
-                traits,
-                rule: Rule::default(),
-                is_only_rule: false,
-            });
+            keys.push(Key { name, text: text.into(), is_tag, equals, traits, rule: Rule::default() });
             keys.len() as u32 - 1
         })
     }
@@ -196,10 +203,10 @@ mod tests {
     fn a_packs_own_name_is_asked_of_the_scope_though_a_trait_or_rule_has_it_too() {
         let mut parser = Parser::new(["formal", "part.number"].map(Name::of).into_iter().collect());
         assert!(matches!(parser.parse("@formal"), Ok(Node::Tag { .. })));
-        assert!(matches!(parser.parse("@!casual"), Ok(Node::Trait { negated: true, .. })));
+        assert!(matches!(parser.parse("@!casual"), Ok(Node::Sequence { bars: Traits::CASUAL, .. })));
         parser.parse("{{ part.number }} {{ part.hello }}").unwrap();
-        let rules = ["part.number", "part.hello"].map(|name| (Name::of(name), Rule::default()));
-        let keys = parser.link(&rules.into_iter().collect()).keys;
-        assert_eq!(keys.iter().map(|key| key.is_only_rule).collect::<Vec<_>>(), [false, false, true]);
+        let rules = ["part.number", "part.hello"].map(|name| (Name::of(name), Rule(Span::new(1..2))));
+        let nodes = parser.link(&rules.into_iter().collect()).nodes;
+        assert!(matches!(nodes[..], [Node::Slot(_), Node::Text(_), Node::Rule(_)]));
     }
 }

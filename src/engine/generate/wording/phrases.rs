@@ -142,8 +142,8 @@ impl<'a> Writer<'a> {
             "name" => w.name(tool, stated.parameter),
             "at_most" => matches!(parameter.comparison, Comparison::AtMost(_) | Comparison::AtMostBy { .. }),
             "at_least" => matches!(parameter.comparison, Comparison::AtLeast(_)),
-            "yes" => stated.value == Value::Bool(true),
-            "no" => stated.value == Value::Bool(false),
+            "yes" => matches!(stated.value, Value::Bool(true)),
+            "no" => matches!(stated.value, Value::Bool(false)),
         );
         slots(self, key)
     }
@@ -179,7 +179,9 @@ impl<'a> Writer<'a> {
         }
         match phrases.own(&stated.value).filter(|_| stated.slip.is_none() && stated.is_plain()) {
             Some(own) => self.phrase_from(own.at(place), tool, stated),
-            None => stated.value != Value::Bool(false) && self.phrase_from(phrases.places.at(place), tool, stated),
+            None => {
+                !matches!(stated.value, Value::Bool(false)) && self.phrase_from(phrases.places.at(place), tool, stated)
+            }
         }
     }
 

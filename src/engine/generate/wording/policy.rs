@@ -1,6 +1,5 @@
 //! The words for a rule: the user's claim that it allows something, the assistant's refusal, and its reasoning.
 
-use super::finish::finish;
 use super::requests::Asked;
 use super::template::Name;
 use super::writer::{Scope, Writer};
@@ -66,7 +65,7 @@ impl<'a> Writer<'a> {
     ) -> bool {
         let column = &self.pack.entities[test.entity].columns[test.column];
         let words = self.capture(|w| value.as_date().is_some() && w.value(column.kind, value));
-        let is_told = is_old && words.is_some_and(|words| self.heard.contains(&finish(self.text_of(words))));
+        let is_told = is_old && words.is_some_and(|words| self.has_heard(words));
         let slots = scope!(|w|
             "sentence" => w.rule_sentence(test.rule),
             "key" => w.result_name(key),

@@ -6,7 +6,7 @@ use super::template::{Key, Node};
 use super::writer::{Scope, Writer};
 use crate::base::random::{Draw, mix};
 use crate::engine::generate::scenario::acts::{How, Need, Stated};
-use crate::engine::pack::{Comparison, LinkId, Required, ToolId, ToolKind, Type};
+use crate::engine::pack::{Comparison, LinkId, ToolId, ToolKind, Type};
 
 /// What is asked of a tool.
 #[derive(Clone, Copy)]
@@ -81,8 +81,7 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn is_required(&self, tool: ToolId, stated: &Stated) -> bool {
-        let parameter = self.parameter(tool, stated.parameter).0;
-        parameter.is_required() || parameter.said != Required::No && self.pack.style.said_is_required
+        self.lexicon.tools[tool].parameters[stated.parameter].is_required
     }
 
     /// The unsaid constraints, required ones first, and now and then two of those in the other order.

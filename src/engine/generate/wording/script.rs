@@ -10,17 +10,18 @@ use super::marks::{NEXT_VARIABLE, TRUE};
 use super::template::Key;
 use crate::base::error::{Error, Result};
 use crate::base::random::hash;
+use crate::base::value::Text;
 
 /// The most that one render may give, in bytes.
 pub const SIZE_LIMIT: usize = 64 << 10;
 const NAME: &str = "phrase";
 /// How many renders a script remembers, and how many bytes each may take.
-const REMEMBERED: usize = 512;
+const REMEMBERED: usize = 256;
 const REMEMBERED_SIZE: usize = 256;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Rendered {
-    Text(String),
+    Text(Text),
     Unfit,
     TooLong,
 }
@@ -30,7 +31,7 @@ pub struct Script {
     /// The places of their keys.
     pub variables: Vec<u32>,
     /// By the hash of their values. The first render to come keeps its place, so threads share them without a lock.
-    renders: Vec<OnceLock<Box<(String, Rendered)>>>,
+    renders: Vec<OnceLock<(Text, Rendered)>>,
 }
 
 /// Takes bytes up to the limit.
@@ -59,15 +60,15 @@ impl Script {
     }
 
     /// In `values`, each variable has its text, [`TRUE`] or nothing, and then [`NEXT_VARIABLE`].
-    pub fn render(&self, keys: &[Key], values: String) -> Cow<'_, Rendered> {
-        let place = &self.renders[hash(0, &values) as usize % REMEMBERED];
+    pub fn render(&self, keys: &[Key], values: &str) -> Cow<'_, Rendered> {
+        let place = &self.renders[hash(0, values) as usize % REMEMBERED];
         if let Some(known) = place.get().filter(|known| known.0 == values) {
             return Cow::Borrowed(&known.1);
         }
-        let rendered = self.run(keys, &values);
+        let rendered = self.run(keys, values);
         if !matches!(&rendered, Rendered::Text(text) if text.len() > REMEMBERED_SIZE) && values.len() <= REMEMBERED_SIZE
         {
-            place.get_or_init(|| Box::new((values, rendered.clone())));
+            place.get_or_init(|| (values.into(), rendered.clone()));
         }
         Cow::Owned(rendered)
     }
@@ -81,7 +82,7 @@ impl Script {
         let mut output = Capped(Vec::with_capacity(values.len() + 32));
         match self.tera.render_to(NAME, &context, &mut output) {
             _ if output.0.len() == SIZE_LIMIT => Rendered::TooLong,
-            Ok(()) => String::from_utf8(output.0).map_or(Rendered::Unfit, Rendered::Text),
+            Ok(()) => String::from_utf8(output.0).map_or(Rendered::Unfit, |text| Rendered::Text(text.into())),
             Err(_) => Rendered::Unfit,
         }
     }
@@ -97,9 +98,9 @@ mod tests {
         let mut parser = Parser::default();
         parser.parse("{% if a == true %}yes{% else %}{{ a }}{% endif %}").unwrap();
         let (script, keys) = (&parser.templates.scripts[0], &parser.templates.keys);
-        let render = |value: &str| script.render(keys, format!("{value}{NEXT_VARIABLE}")).into_owned();
+        let render = |value: &str| script.render(keys, &format!("{value}{NEXT_VARIABLE}")).into_owned();
         for number in (0..2 * REMEMBERED).chain(0..2 * REMEMBERED) {
-            assert_eq!(render(&number.to_string()), Rendered::Text(number.to_string()));
+            assert_eq!(render(&number.to_string()), Rendered::Text(number.to_string().into()));
         }
         assert_eq!(render(&TRUE.to_string()), Rendered::Text("yes".into()));
         assert_eq!([render(""), render(&"x".repeat(SIZE_LIMIT))], [Rendered::Unfit, Rendered::TooLong]);

@@ -82,6 +82,10 @@ impl Traits {
     pub fn has(self, one: Self) -> bool {
         self.0 & one.0 != 0
     }
+
+    pub fn meet(self, needs: Self, bars: Self) -> bool {
+        ((needs.0 & !self.0) | (bars.0 & self.0)) == 0
+    }
 }
 
 /// What a template asks of its scope.
@@ -96,8 +100,6 @@ pub struct Key {
     pub traits: Traits,
     /// The rule of this name, which is empty if there is none.
     pub rule: Rule,
-    /// No scope has a slot of this name.
-    pub is_only_rule: bool,
 }
 
 /// A part of a text or an array.
@@ -132,18 +134,20 @@ impl Rule {
 pub enum Node {
     Text(Span),
     Slot(u32),
+    /// A slot that no scope has, and that can only mean this rule.
+    Rule(Rule),
     Tag {
         key: u32,
         negated: bool,
     },
-    /// A tag that can only mean a trait.
-    Trait {
-        traits: Traits,
-        negated: bool,
-    },
     Choice(Rule),
     Script(u32),
-    Sequence(Span),
+    /// Parts in a row, for a speaker who has all traits that it `needs` and none that it `bars`.
+    Sequence {
+        parts: Span,
+        needs: Traits,
+        bars: Traits,
+    },
     /// A frame that is held out.
     Held {
         split: Split,
@@ -176,24 +180,31 @@ impl Templates {
     pub fn texts(&self, rule: Rule) -> impl Iterator<Item = &str> {
         self.alternatives(rule).iter().filter_map(|alternative| {
             let parts = match alternative {
-                Node::Sequence(parts) => &self.nodes[parts.range()],
+                Node::Sequence { parts, .. } => &self.nodes[parts.range()],
                 only => std::slice::from_ref(only),
             };
             let (Node::Text(text), tags) = parts.split_last()? else { return None };
-            let is_tag = |part: &Node| matches!(part, Node::Tag { .. } | Node::Trait { .. });
+            let is_tag = |part: &Node| match part {
+                Node::Sequence { parts, .. } => parts.range().is_empty(),
+                other => matches!(other, Node::Tag { .. }),
+            };
             tags.iter().all(is_tag).then(|| &self.text[text.range()])
         })
     }
 
     /// The first of a node's plain slots, those in its choices included, that `matches`.
     pub fn slot(&self, node: Node, matches: &impl Fn(&Key) -> bool) -> Option<&Key> {
-        match node {
+        self.slot_among(&[node], matches)
+    }
+
+    fn slot_among(&self, nodes: &[Node], matches: &impl Fn(&Key) -> bool) -> Option<&Key> {
+        nodes.iter().find_map(|node| match *node {
             Node::Slot(key) => Some(&self.keys[key as usize]).filter(|key| matches(key)),
-            Node::Choice(Rule(inner)) | Node::Sequence(inner) => {
-                self.nodes[inner.range()].iter().find_map(|inner| self.slot(*inner, matches))
+            Node::Choice(Rule(parts)) | Node::Sequence { parts, .. } => {
+                self.slot_among(&self.nodes[parts.range()], matches)
             }
             Node::Held { body, .. } => self.slot(self.nodes[body as usize], matches),
-            Node::Text(_) | Node::Tag { .. } | Node::Trait { .. } | Node::Script(_) => None,
-        }
+            Node::Text(_) | Node::Rule(_) | Node::Tag { .. } | Node::Script(_) => None,
+        })
     }
 }

@@ -31,7 +31,7 @@ fn add(text: &mut String, sentences: &str) {
         return;
     }
     if text.is_empty() {
-        text.reserve(USUAL_SIZE);
+        *text = String::with_capacity(USUAL_SIZE);
     } else {
         text.push(' ');
     }
@@ -62,7 +62,7 @@ impl Writer<'_> {
     pub fn think(&mut self, planned: &PlannedTurn, mentions: &[Mention]) -> Result<Reasoning> {
         self.is_user = false;
         let steps = planned.calls.last().map_or(0, |call| call.step);
-        let (mut whole, mut by_step) = (String::new(), vec![String::new(); steps as usize + 1]);
+        let (mut whole, mut by_step) = (String::new(), Vec::from_iter((0..=steps).map(|_| String::new())));
         let reading = self.compose(WHAT, |w| w.reading(planned, mentions))?;
         add(&mut whole, reading);
         add(&mut by_step[0], reading);

@@ -10,7 +10,7 @@ use super::template::{Name, Rule};
 use crate::base::error::{Error, Result};
 use crate::base::value::Text;
 use crate::engine::pack::words::{self, Phrases, Words};
-use crate::engine::pack::{ColumnId, Comparison, EntityId, LinkId, Mix, Pack, ParameterId, ToolId, ToolKind};
+use crate::engine::pack::{ColumnId, Comparison, EntityId, LinkId, Mix, Pack, ParameterId, Required, ToolId, ToolKind};
 
 const VALUE_SLOTS: [&str; 6] = ["value", "on", "low", "high", "from", "to"];
 
@@ -37,6 +37,8 @@ pub(super) struct ToolPhrases {
 pub(super) struct ParameterPhrases {
     /// Its slot, and the one with a preposition.
     pub slots: [Name; 2],
+    /// Users put it as they do a required one.
+    pub is_required: bool,
     pub names: Vec<Text>,
     pub places: Places,
     pub ask: Rule,
@@ -123,7 +125,8 @@ fn parameter(
     tool: ToolId,
     at: ParameterId,
 ) -> Result<ParameterPhrases> {
-    let (tool_name, name) = (pack.tools[tool].name.as_str(), pack.tools[tool].parameters[at].name.as_str());
+    let declared = &pack.tools[tool].parameters[at];
+    let (tool_name, name) = (pack.tools[tool].name.as_str(), declared.name.as_str());
     let tables = words.of_parameter(pack, tool, name);
     let compile = |table: &words::ParameterWords, phrases: &[String], keys: &[&str]| {
         let shared = words.parameter.get(name).is_some_and(|shared| std::ptr::eq(shared, table));
@@ -145,6 +148,7 @@ fn parameter(
     let names = tables.iter().map(|table| &table.names).find(|names| !names.is_empty());
     Ok(ParameterPhrases {
         slots: slots_of(name),
+        is_required: declared.is_required() || declared.said != Required::No && pack.style.said_is_required,
         names: names.map_or_else(|| vec![in_words(name)], |names| names.iter().map(Text::from).collect()),
         places: Places {
             before: rule("before", |table| &table.before)?,

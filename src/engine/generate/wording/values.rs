@@ -10,18 +10,12 @@ use super::marks::{MANY, ONE, VERBATIM};
 use super::template::Node;
 use super::writer::{Scope, Writer};
 use crate::base::random::Draw;
-use crate::base::value::{Text, Value, time};
+use crate::base::value::{Text, Value};
 use crate::engine::pack::{KindId, Type};
 
-/// Gives `read` a value's wire form.
+/// Gives `read` a value's wire form, with no copy of a text.
 pub(super) fn with_wire<T>(value: &Value, read: impl FnOnce(&str) -> T) -> T {
-    let written = match value {
-        Value::Text(text) => return read(text),
-        Value::Int(number) => number.to_compact_string(),
-        Value::Date(date) => time::iso_date(*date),
-        other => other.to_compact_string(),
-    };
-    read(&written)
+    if let Value::Text(text) = value { read(text) } else { read(&value.text()) }
 }
 
 /// Whether this is a value's wire form.

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use chrono::NaiveDate;
 
 use super::expand::Excess;
-use super::finish::Finished;
+use super::finish::{Finished, finish};
 use super::lexicon::{Lexicon, MixPhrases};
 use super::marks::{self, CLOSE, OPEN, VERBATIM};
 use super::script::SIZE_LIMIT;
@@ -155,8 +155,8 @@ impl<'a> Writer<'a> {
             beyond: None,
             has_refused: false,
             visit: 0,
-            explained: Vec::new(),
-            called: Vec::new(),
+            explained: Vec::with_capacity(16),
+            called: Vec::with_capacity(16),
             spelled_dates: false,
             gives_years: false,
             has_needed_year: false,
@@ -164,7 +164,7 @@ impl<'a> Writer<'a> {
             has_digressed: false,
             draft: String::with_capacity(1024),
             captured: String::with_capacity(1024),
-            finished: Finished::default(),
+            finished: Finished::with_capacity(1024),
             mentions: Vec::with_capacity(8),
             said: Vec::with_capacity(16),
             said_from: 0,
@@ -251,6 +251,11 @@ impl<'a> Writer<'a> {
         true
     }
 
+    /// Whether the conversation has had these words during this visit.
+    pub(super) fn has_heard(&self, captured: Span) -> bool {
+        memchr::memmem::find(self.heard.as_bytes(), finish(self.text_of(captured)).as_bytes()).is_some()
+    }
+
     /// Writes text that is part of a draft already.
     pub(super) fn raw(&mut self, text: &str) -> bool {
         self.draft.push_str(text);
@@ -295,7 +300,8 @@ impl<'a> Writer<'a> {
         if self.is_user && !self.is_muted {
             let role = if self.is_contingent && role == Role::Used { Role::Contingent } else { role };
             let form = if self.in_topic { Some(MentionForm::Topic) } else { form };
-            self.draft.insert_str(start, &Text::from_iter([OPEN, marks::of_number(self.mentions.len())]));
+            self.draft.insert(start, marks::of_number(self.mentions.len()));
+            self.draft.insert(start, OPEN);
             self.draft.push(CLOSE);
             self.mentions.push(Mention { text: Text::default(), slot: slot.clone(), value: value.clone(), role, form });
         }
