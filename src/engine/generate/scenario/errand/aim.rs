@@ -14,6 +14,7 @@ const AIMS: usize = 8;
 const DRAWS: usize = 4;
 
 /// A request, with its gold as it is when the user keeps nothing back.
+#[derive(Clone)]
 pub(super) struct Drawn {
     pub request: Request,
     pub whole: Gold,

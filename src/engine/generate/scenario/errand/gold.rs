@@ -23,6 +23,7 @@ pub struct Planned {
     pub is_again: bool,
 }
 
+#[derive(Clone)]
 pub struct Gold {
     pub code: String,
     pub reply: Reply,

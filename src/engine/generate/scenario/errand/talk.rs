@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use chrono::{NaiveDateTime, NaiveTime, TimeDelta};
 
+use super::aim::Drawn;
 use super::request::Put;
 use super::truth::Drawer;
 use super::{Exchange, Reply, Request, Says};
@@ -25,6 +26,8 @@ const EVENING_OUT: f64 = 0.5;
 const PARTING: [f64; 2] = [0.1, 0.3];
 /// How often the last requests are played again, before the dialogue is begun anew.
 const REPLAYS: usize = 24;
+/// How often the last request is pursued again for another shape, which costs far less than drawing another.
+const PURSUITS: usize = 3;
 
 pub struct Talk {
     pub exchanges: Vec<Exchange>,
@@ -69,6 +72,8 @@ struct Saved {
     earlier: usize,
     now: NaiveDateTime,
     session: Checkpoint,
+    /// The request that came next, if one was found.
+    drawn: Option<Drawn>,
 }
 
 impl Talk {
@@ -120,20 +125,24 @@ impl<'a> Player<'a, '_> {
         mix: &Mix,
         mut fits: impl FnMut(&Talk) -> bool,
     ) -> Result<(), DeadEnd> {
-        let (mut saved, mut replays) = (Vec::new(), 0);
+        let (mut saved, mut replays, mut pursuits, mut again) = (Vec::new(), 0, 0, None);
         loop {
-            let dead_end = match self.play(&mut course, mix, &mut saved) {
+            let dead_end = match self.play(&mut course, mix, &mut saved, again.take()) {
                 Ok(()) if fits(&self.talk) => return Ok(()),
                 Ok(()) => DeadEnd::Shape,
                 Err(dead_end) => dead_end,
             };
-            // Every third time it goes back further. From the start, another user serves better than this one.
-            replays += 1;
-            let back = if replays % 3 == 0 { 1 + replays / 3 } else { 1 };
-            saved.truncate((saved.len() + 1).saturating_sub(back));
-            let Some(earlier) = saved.pop().filter(|earlier| earlier.exchanges > 0 && replays <= REPLAYS) else {
-                return Err(dead_end);
-            };
+            pursuits = if dead_end == DeadEnd::Shape && pursuits < PURSUITS { pursuits + 1 } else { 0 };
+            if pursuits == 0 {
+                // Every third time it goes back further.
+                replays += 1;
+                let back = if replays % 3 == 0 { 1 + replays / 3 } else { 1 };
+                saved.truncate((saved.len() + 1).saturating_sub(back));
+            }
+            // To draw the first request anew, another user serves better than this one.
+            let is_of_use = |earlier: &Saved| pursuits > 0 || earlier.exchanges > 0 && replays <= REPLAYS;
+            let Some(earlier) = saved.pop().filter(is_of_use) else { return Err(dead_end) };
+            again = earlier.drawn.filter(|_| pursuits > 0);
             self.session.restore(earlier.session);
             self.talk.exchanges.truncate(earlier.exchanges);
             self.talk.tasks.truncate(earlier.tasks);
@@ -151,10 +160,18 @@ impl<'a> Player<'a, '_> {
             earlier: self.earlier.len(),
             now: self.now,
             session: self.session.checkpoint(),
+            drawn: None,
         }
     }
 
-    fn play(&mut self, course: &mut Course, mix: &Mix, saved: &mut Vec<Saved>) -> Result<(), DeadEnd> {
+    /// `again` is the next request, if that has been drawn before.
+    fn play(
+        &mut self,
+        course: &mut Course,
+        mix: &Mix,
+        saved: &mut Vec<Saved>,
+        mut again: Option<Drawn>,
+    ) -> Result<(), DeadEnd> {
         let (errands, [fewest, most]) = (&self.pack.errands.all, self.recipe.settings.turns);
         let of = |after_refusal: bool| -> Vec<ErrandId> {
             let fits = |errand: &Errand| errand.after_refusal == after_refusal && !errand.is_sequel();
@@ -168,10 +185,12 @@ impl<'a> Player<'a, '_> {
             {
                 break;
             }
-            saved.push(self.save(course));
+            let start = self.save(course);
             let forbids = course.outline.chance((share + course.owed * EVENING_OUT).clamp(0.0, 1.0));
             let among = if course.made == 0 { mix.errands.clone() } else { of(false) };
-            let Some(drawn) = self.draw(&among, forbids) else {
+            let drawn = again.take().or_else(|| self.draw(&among, forbids));
+            saved.push(Saved { drawn: drawn.clone(), ..start });
+            let Some(drawn) = drawn else {
                 return Err(self.fault.take().map_or(DeadEnd::Errand, DeadEnd::Gold));
             };
             course.made += 1;
