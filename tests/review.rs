@@ -174,6 +174,12 @@ fn words_that_only_look_like_an_argument_are_no_finding() {
             json!({"city": "Frisco"}),
         ),
         (
+            "생산 계획 점검 중이에요. PRD-26 오더를 조회해 주세요.",
+            "search_work_orders",
+            json!({"product": text, "status": one_of(["planned", "closed"])}),
+            json!({"product": "PRD-26"}),
+        ),
+        (
             "열람 제한은 안 걸어도 돼요. DOC-274 제출해 주세요.",
             "file_with_court",
             json!({"document": text, "under_seal": switch("열람 제한")}),
