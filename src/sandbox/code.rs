@@ -4,6 +4,7 @@ use chrono::NaiveDateTime;
 use ruff_python_ast::Stmt;
 
 use super::Sandbox;
+use super::undefined::until_undefined;
 use crate::base::error::Result;
 use crate::base::fault::Fault;
 use crate::base::value::python::{self, Unparsed};
@@ -35,11 +36,16 @@ impl Code {
         executor: &mut Executor,
         sandbox: &mut Sandbox,
     ) -> Result<Result<(), Fault>> {
-        match &self.syntax {
-            Syntax::Plain(plan) if plan.suits(executor) => Ok(plan.run(executor)),
-            Syntax::Tree(tree) if let Some(plan) = Plan::of_statements(tree, executor) => Ok(plan.run(executor)),
-            Syntax::Broken(unparsed) => Ok(Err(unparsed.clone().into())),
-            _ => sandbox.run(&self.text, now, executor),
+        let tree = match &self.syntax {
+            Syntax::Plain(plan) if plan.suits(executor) => return Ok(plan.run(executor)),
+            Syntax::Plain(_) => &python::parse(&self.text).unwrap_or_default(),
+            Syntax::Tree(tree) if let Some(plan) = Plan::of_statements(tree, executor) => return Ok(plan.run(executor)),
+            Syntax::Tree(tree) => tree,
+            Syntax::Broken(unparsed) => return Ok(Err(unparsed.clone().into())),
+        };
+        match until_undefined(&self.text, tree, executor) {
+            Some((plan, fault)) => Ok(plan.run(executor).and(Err(fault))),
+            None => sandbox.run(&self.text, now, executor),
         }
     }
 }

@@ -61,6 +61,11 @@ const BUILTINS: &str = "__import__ aiter anext ascii breakpoint bytearray callab
     dir eval exec globals help input issubclass locals memoryview staticmethod super vars ConnectionError EOFError \
     IOError Warning UserWarning DeprecationWarning";
 
+/// The rest of CPython's built-in names in lower case.
+const OTHER_BUILTINS: &str = "abs all any bin bool bytes chr copyright credits dict divmod enumerate exit filter float \
+    format frozenset getattr hasattr hash hex id int isinstance iter len license list map max min next object oct open \
+    ord pow print property quit range repr reversed round set setattr slice sorted str sum tuple type zip";
+
 /// Attributes that CPython's own types have, and Monty's lack.
 const ATTRIBUTES: &str = "as_integer_ratio astimezone bit_count bit_length conjugate ctime denominator \
     difference_update dst fold format_map from_bytes fromhex fromisocalendar fromtimestamp imag intersection_update \
@@ -81,6 +86,13 @@ const TYPE_ERRORS: &[&str] = &[
 
 pub(super) fn is_missing_builtin(name: &str) -> bool {
     BUILTINS.split(' ').any(|builtin| builtin == name)
+}
+
+pub(super) fn may_be_built_in(name: &str) -> bool {
+    !name.starts_with(|first: char| first.is_ascii_lowercase())
+        || !name.is_ascii()
+        || is_missing_builtin(name)
+        || OTHER_BUILTINS.split(' ').any(|builtin| builtin == name)
 }
 
 /// Whether CPython would likely have run the code that raised this.

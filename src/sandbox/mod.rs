@@ -12,6 +12,7 @@ mod protocol;
 mod rewrite;
 #[cfg(test)]
 mod tests;
+mod undefined;
 mod watchdog;
 mod worker;
 

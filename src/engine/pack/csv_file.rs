@@ -33,6 +33,18 @@ struct CsvColumn {
     codes: Vec<u32>,
 }
 
+/// One record's cells, in the columns that are kept.
+struct Cells<'r> {
+    record: &'r csv::StringRecord,
+    places: &'r [usize],
+}
+
+impl Cells<'_> {
+    fn get(&self, column: usize) -> &str {
+        self.record.get(self.places[column]).unwrap_or_default().trim()
+    }
+}
+
 /// A header's name without the letter case and spacing that people vary.
 pub fn plain(name: &str) -> Text {
     composed(name)
@@ -76,7 +88,40 @@ fn find_header(head: &[u8], expected: &[&str]) -> (u8, usize) {
 
 impl CsvFile {
     /// Where `expected` names columns, the others are dropped.
-    pub fn read(file: &str, mut text: impl BufRead, expected: &[&str]) -> Result<Self> {
+    pub fn read(file: &str, text: impl BufRead, expected: &[&str]) -> Result<Self> {
+        Self::scan(file, text, expected, |columns, _, cells| {
+            for (at, column) in columns.iter_mut().enumerate() {
+                let cell = cells.get(at);
+                let code = column.texts.get_index_of(cell).unwrap_or_else(|| column.texts.insert_full(cell.into()).0);
+                column.codes.push(code as u32);
+            }
+            Ok(())
+        })
+    }
+
+    /// Hands over each record's row in the file and its cells in the `expected` columns, and keeps none.
+    pub fn each_row(
+        file: &str,
+        text: impl BufRead,
+        expected: &[&str],
+        mut take: impl FnMut(usize, &[&str]) -> Result<()>,
+    ) -> Result<()> {
+        let mut order: Vec<usize> = Vec::new();
+        let scanned = Self::scan(file, text, expected, |columns, row, cells| {
+            if order.is_empty() {
+                order.extend(expected.iter().filter_map(|name| columns.iter().position(|own| own.name == plain(name))));
+            }
+            take(row, &order.iter().map(|at| cells.get(*at)).collect::<Vec<_>>())
+        });
+        scanned.map(drop)
+    }
+
+    fn scan(
+        file: &str,
+        mut text: impl BufRead,
+        expected: &[&str],
+        mut take: impl FnMut(&mut [CsvColumn], usize, Cells) -> Result<()>,
+    ) -> Result<Self> {
         let mut head = Vec::new();
         for _ in 0..HEAD_LINES {
             text.by_ref().take(1 << 20).read_until(b'\n', &mut head).in_file(file)?;
@@ -99,12 +144,7 @@ impl CsvFile {
                     let cure = "put a cell that holds the separator in double quotes";
                     return Err(error.cure(cure).at(Place::part(file, format!("row {row}"))));
                 }
-                for (column, &place) in csv.columns.iter_mut().zip(&places) {
-                    let cell = record.get(place).unwrap_or_default().trim();
-                    let code =
-                        column.texts.get_index_of(cell).unwrap_or_else(|| column.texts.insert_full(cell.into()).0);
-                    column.codes.push(code as u32);
-                }
+                take(&mut csv.columns, row, Cells { record: &record, places: &places })?;
                 csv.rows.push(row as u32);
             }
         }
@@ -134,14 +174,6 @@ impl CsvFile {
             return Err(error.cure(format!("the table needs these columns: {}", expected.join(", "))).at(at));
         }
         Ok(places)
-    }
-
-    /// Each record's row in the file, and its cells in these columns, which must have been expected.
-    pub fn rows<const N: usize>(&self, names: [&str; N]) -> impl Iterator<Item = (u32, [&str; N])> {
-        let named = |name| self.columns.iter().find(|column| column.name == plain(name)).expect("it was expected");
-        let columns = names.map(named);
-        let cells = move |at: usize| columns.map(|column| column.texts[column.codes[at] as usize].as_str());
-        self.rows.iter().enumerate().map(move |(at, row)| (*row, cells(at)))
     }
 
     /// Turns one column's texts into values. `read` says what it wanted of a cell that it cannot take.

@@ -47,23 +47,14 @@ pub fn extract_code(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<String
 /// What a reply in the calls dialect says to the user, which may be nothing if it makes a call.
 pub fn spoken_text(steps: &[Step], is_tool: impl Fn(&str) -> bool) -> Result<String, Fault> {
     let (mut spoken, calls_nothing) = (Vec::new(), steps.iter().all(|step| step.calls.is_empty()));
-    for step in steps {
+    for step in steps.iter().filter(|step| !step.text.is_empty()) {
         let text = composed(&step.text);
         let text = without_reasoning(&text)?;
         refuse_markup(&text, &is_tool)?;
         if split_at_tag(&text, CODE_TAGS[0]).is_some() {
             return Err(syntax("a chat message holds `<CODE>`, but code is read only from a reply that is a string"));
         }
-        let is_call = |part: &str| first_call(part.trim_start_matches(['[', '`', ' ', '\n']), &is_tool) == Some(0);
-        let mut blocks = fences(&text).into_iter().chain(html_blocks(&text));
-        // A reply that made its calls may list them afterwards.
-        let is_line_of_code = |line: &str| {
-            is_call(line.trim_start().trim_start_matches("print(")) && line.trim_end().ends_with([')', ']', '`'])
-        };
-        if is_call(&text)
-            || blocks.any(|block| first_call(block, &is_tool).is_some())
-            || calls_nothing && text.lines().any(is_line_of_code)
-        {
+        if text.contains('(') && writes_a_call(&text, calls_nothing, &is_tool) {
             return Err(syntax("a call is written in the message's text, and was not made as a tool call"));
         }
         spoken.extend(Some(text.trim().to_owned()).filter(|text| !text.is_empty()));
@@ -72,6 +63,18 @@ pub fn spoken_text(steps: &[Step], is_tool: impl Fn(&str) -> bool) -> Result<Str
         return Err(empty());
     }
     Ok(spoken.join("\n"))
+}
+
+fn writes_a_call(text: &str, calls_nothing: bool, is_tool: &impl Fn(&str) -> bool) -> bool {
+    let is_call = |part: &str| first_call(part.trim_start_matches(['[', '`', ' ', '\n']), is_tool) == Some(0);
+    let mut blocks = fences(text).into_iter().chain(html_blocks(text));
+    // A reply that made its calls may list them afterwards.
+    let is_line_of_code = |line: &str| {
+        is_call(line.trim_start().trim_start_matches("print(")) && line.trim_end().ends_with([')', ']', '`'])
+    };
+    is_call(text)
+        || blocks.any(|block| first_call(block, is_tool).is_some())
+        || calls_nothing && text.lines().any(is_line_of_code)
 }
 
 fn empty() -> Fault {
@@ -145,6 +148,12 @@ fn unticked(text: &str) -> &str {
 
 /// Removes the indentation that all lines share. Space between a tag and code on the tag's own line is not any.
 fn dedent(block: &str) -> String {
+    let is_beside_space = |at: usize| {
+        [at.wrapping_sub(1), at + 1].iter().any(|at| matches!(block.as_bytes().get(*at), Some(b' ' | b'\t' | b'\r')))
+    };
+    if !memchr::memchr_iter(b'\n', block.as_bytes()).any(is_beside_space) {
+        return block.trim().to_owned();
+    }
     let (first, rest) = block.split_once('\n').unwrap_or((block, ""));
     let first = first.trim();
     let margin = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();

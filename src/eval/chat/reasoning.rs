@@ -117,7 +117,9 @@ fn tag_starts(text: &str) -> impl Iterator<Item = usize> {
 }
 
 fn starts_with(text: &str, tag: &str) -> bool {
-    text.as_bytes().get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
+    // Most tags open alike, and their second byte rules them out.
+    let (text, tag) = (text.as_bytes(), tag.as_bytes());
+    text.get(..tag.len()).is_some_and(|start| start[1].eq_ignore_ascii_case(&tag[1]) && start.eq_ignore_ascii_case(tag))
 }
 
 /// Where one of the tags first stands, in any letter case.

@@ -181,7 +181,7 @@ impl<'c> Case<'c, '_> {
         run: impl FnOnce(&mut Executor, &mut Sandbox) -> Result<Attempt>,
     ) -> Result<Attempt> {
         let before = self.executor.checkpoint();
-        self.executor.due = self.gold.effects.made().map(|made| made.tool()).collect();
+        self.executor.due.extend(self.gold.effects.made().map(|made| made.tool()));
         let attempt = run(self.executor, self.sandbox);
         self.executor.due.clear();
         self.executor.restore(before);

@@ -24,8 +24,11 @@ pub struct Effects {
 
 impl Effects {
     pub fn new(Trace { mut obtained, questions, slips, rulings, .. }: Trace, cache: Cache) -> Self {
-        let mut seen = FxHashSet::default();
-        obtained.retain(|known| seen.insert(Rc::as_ptr(&known.result)));
+        // Only a read can give a result again.
+        if obtained.iter().skip(1).any(|known| known.read.is_some()) {
+            let mut seen = FxHashSet::default();
+            obtained.retain(|known| seen.insert(Rc::as_ptr(&known.result)));
+        }
         Self { obtained, questions, cache, slips, rulings }
     }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::base::error::{Error, InFile, Place, Result};
 use crate::base::text;
@@ -144,12 +145,14 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 impl DialogueFile {
     fn read(&self, number: usize, replies: Option<&str>) -> Result<Vec<Dialogue>> {
         text::check_size(&self.path, TABLE_LIMIT)?;
-        let columns = [COLUMNS[0], COLUMNS[1], COLUMNS[2], replies.unwrap_or(COLUMNS[2])];
-        let expected = &columns[..COLUMNS.len() + usize::from(replies.is_some())];
-        let csv = CsvFile::read(&self.path.display().to_string(), text::open(&self.path)?, expected)?;
+        let columns: Vec<&str> = COLUMNS.into_iter().chain(replies).collect();
         let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
-        let mut dialogues: IndexMap<&str, Dialogue> = IndexMap::new();
-        for (row, [id, said, plan, reply]) in csv.rows(columns).filter(|(_, [_, said, ..])| !said.is_empty()) {
+        let mut dialogues: IndexMap<Text, Dialogue, FxBuildHasher> = IndexMap::default();
+        CsvFile::each_row(&self.path.display().to_string(), text::open(&self.path)?, &columns, |row, cells| {
+            let (id, said, plan, reply) = (cells[0], cells[1], cells[2], cells.get(3).copied());
+            if said.is_empty() {
+                return Ok(());
+            }
             let refused = |column, why: &str| {
                 Error::new(why).at(Place::part(&self.path, format!("row {row}, column `{column}`")))
             };
@@ -165,15 +168,16 @@ impl DialogueFile {
             if id.is_empty() {
                 return Err(refused(columns[0], "the cell is empty").cure("give every row its dialogue's ID"));
             }
-            let dialogue = dialogues.entry(id).or_insert_with(|| Dialogue {
-                id: format!("{}/{stem}/{id}", self.mix),
+            let dialogue = dialogues.entry(id.into()).or_insert_with(|| Dialogue {
+                id: [&self.mix, &*stem, id].join("/"),
                 mix: self.mix.clone(),
                 file: number,
-                utterances: Vec::new(),
+                utterances: Vec::with_capacity(8),
             });
-            let reply = replies.map(|_| reply.into());
+            let reply = reply.map(String::from);
             dialogue.utterances.push(Utterance { speaker, text: text.into(), plan: plan.into(), reply });
-        }
+            Ok(())
+        })?;
         Ok(dialogues
             .into_values()
             .filter(|dialogue| dialogue.utterances.iter().any(|said| said.speaker == Speaker::User))

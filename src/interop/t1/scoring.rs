@@ -65,7 +65,9 @@ impl T1 {
     /// As much of a record as T1's files hold; every plan, with whether it is a user turn's; and those turns' calls.
     fn record(&self, dialogue: Dialogue) -> (record::Dialogue, Vec<(Code, bool)>, Vec<Option<Calls>>) {
         let now = NaiveDateTime::from(self.domain.pack.now[0]);
-        let (mut turns, mut plans, mut golds) = (Vec::<Turn>::new(), Vec::new(), Vec::new());
+        let count = dialogue.utterances.iter().filter(|said| said.speaker == Speaker::User).count();
+        let (mut turns, mut plans, mut golds) =
+            (Vec::<Turn>::with_capacity(count), Vec::with_capacity(count), Vec::with_capacity(count));
         for utterance in dialogue.utterances {
             let (code, is_users) = (Code::parse(utterance.plan), utterance.speaker == Speaker::User);
             if is_users {

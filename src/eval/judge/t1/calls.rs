@@ -1,9 +1,11 @@
 //! The calls that T1's evaluator sees in a plan's text, and how it compares them. Nothing is run.
 
+use std::borrow::Cow;
+
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, ExprCall, Stmt};
 
-use crate::base::value::python::{self, literal, unparse};
+use crate::base::value::python::{self, Unparsed, literal, unparse};
 use crate::base::value::{Text, Value};
 use crate::engine::pack::SEEK_INFORMATION;
 use crate::engine::session::{Plan, Statement, Term};
@@ -15,14 +17,14 @@ const IGNORED_ARGUMENTS: [&str; 7] =
 const IGNORED_TOOLS: [&str; 3] = ["seek_information", "save_to_cache", "get_results_from_cache"];
 
 /// The code of a reply: all its `<CODE>` blocks, and nothing else.
-pub fn code_blocks(mut reply: &str) -> String {
-    let mut blocks = Vec::new();
+pub fn code_blocks(mut reply: &str) -> Cow<'_, str> {
     let [open, close] = CODE_TAGS;
-    while let Some((block, rest)) = split_at_tag(reply, open).and_then(|(_, rest)| split_at_tag(rest, close)) {
-        blocks.push(block.trim());
+    let blocks = std::iter::from_fn(|| {
+        let (block, rest) = split_at_tag(split_at_tag(reply, open)?.1, close)?;
         reply = rest;
-    }
-    blocks.join("\n")
+        Some(Cow::Borrowed(block.trim()))
+    });
+    blocks.reduce(|code, more| Cow::Owned(code.into_owned() + "\n" + &more)).unwrap_or_default()
 }
 
 #[derive(Debug, Default)]
@@ -95,12 +97,15 @@ impl Calls {
         self.calls.push(call);
     }
 
-    /// Code that does not parse has no calls.
+    /// Code that does not parse has no calls, unless it only repeats a keyword.
     pub fn in_code(code: &Code) -> Option<Self> {
         match &code.syntax {
             Syntax::Plain(plan) => Self::of_plain(plan),
             Syntax::Tree(statements) => Self::of(statements),
-            Syntax::Broken(_) => Self::of(&python::parse_like_ast(&code.text).ok()?),
+            Syntax::Broken(Unparsed::Syntax(first)) if first.contains("Duplicate keyword") => {
+                Self::of(&python::parse_like_ast(&code.text).ok()?)
+            }
+            Syntax::Broken(_) => None,
         }
     }
 
@@ -287,6 +292,11 @@ mod tests {
     fn a_gold_call_takes_the_likest_reply_and_of_equals_the_outermost() {
         assert_eq!(overlaps("f(a=1)\nf(a=2)", "f(a=2)\nf(a=1)")[1], [2, 2, 2]);
         assert_eq!(overlaps("f(a=1)\nf(a=2)", "x = [f(a=2)]\nf(a=3)")[1], [1, 2, 2]);
+    }
+
+    #[test]
+    fn a_repeated_keyword_keeps_its_last_value() {
+        assert_eq!(overlaps("f(a=1)", "f(a=2, a=1)"), [[1, 1, 1], [1, 1, 1]]);
     }
 
     #[test]
