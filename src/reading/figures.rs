@@ -13,6 +13,8 @@ use crate::base::value::Value;
 const OPERANDS: usize = 60;
 /// How many figures of one text are traced, which keeps the cost of a huge text in step with its length.
 const FIGURES: usize = 500;
+/// A little over one, for what floats lose.
+const CENT: f64 = 0.011;
 
 #[derive(Debug)]
 struct Figure {
@@ -124,6 +126,12 @@ impl Prose<'_> {
         (is_bare && (Cue::Numbered.is_in(&marked) || follows_noun())).then(|| self.id(span))
     }
 
+    /// Whether an amount is written to the cent, and so is not rounded further: `40.00`, but not `4.88m`.
+    fn has_cents(&self, span: &Range<usize>) -> bool {
+        matches!(self.text[span.clone()].as_bytes(), [.., b'.', _, _])
+            && !self.text[span.end..].starts_with(['k', 'm', 'b'])
+    }
+
     fn is_suggestion(&self, figure: &Figure, questions_state: bool) -> bool {
         let is_asked = || self.moods()[self.sentence_at(&figure.span)] != Mood::Tells;
         let is_example = || Cue::Example.is_around(&self.text, &figure.span);
@@ -233,7 +241,10 @@ impl Trace<'_> {
     }
 
     fn settle(&mut self, seen: f64) {
-        let is_met = |figure: &mut Figure| matches!(figure.sort, Sort::Amount(said) if rounds_to(seen, said));
+        let is_met = |figure: &mut Figure| {
+            let is_precise = |said: f64| (seen - said).abs() < CENT || !self.prose.has_cents(&figure.span);
+            matches!(figure.sort, Sort::Amount(said) if rounds_to(seen, said) && is_precise(said))
+        };
         self.stated.extend(self.open.extract_if(.., is_met).map(|figure| (figure.span.start, seen)));
     }
 
@@ -266,10 +277,13 @@ impl Trace<'_> {
     /// are to come to it, the nearer it must be, or any wrong amount would be one of them.
     fn is_worked_out(&self, said: f64, span: &Range<usize>) -> bool {
         const ROWS_SHOWN: usize = 5;
-        let is_rounded = |number: f64| (number.abs() - said).abs() < if said.fract() == 0.0 { 1.0 } else { 0.011 };
+        let has_cents = self.prose.has_cents(span);
+        let unit = if said.fract() == 0.0 && !has_cents { 1.0 } else { CENT };
+        let is_rounded = |number: f64| (number.abs() - said).abs() < unit;
         // A result that is not round is often told roughly.
-        let is_close =
-            |number: f64| is_rounded(number) || rounds_to(number, said) && (number - said).abs() < said / 100.0;
+        let is_close = |number: f64| {
+            is_rounded(number) || !has_cents && rounds_to(number, said) && (number - said).abs() < said / 100.0
+        };
         // From numbers that the text leaves out, a small amount must follow to the cent, unless it is called rough.
         let may_round = said >= 1000.0 || Cue::Rough.is_around(&self.prose.text, span);
         let is_exact = |number: f64| is_to_the_cent(number.abs(), said) || may_round && is_rounded(number);
@@ -388,6 +402,7 @@ mod tests {
             "All are under $500. Shall I look near $320?",
             "Which one is it? An id looks like ST-12345.",
             "It is 1,024 miles away.",
+            "It is $2,010, or $144.00, and none is less than $60.",
         ] {
             assert_eq!(invented(text), None, "{text}");
         }
@@ -404,6 +419,8 @@ mod tests {
             ("The difference is $1,594.07.", "1,594.07"),
             ("The difference is $70.50.", "70.50"),
             ("It is $2,010.07, and the fee is $91.", "91"),
+            ("It is $2,010.00.", "2,010.00"),
+            ("That is more than the $57.44 you paid.", "57.44"),
             ("There are 7,310 in stock.", "7,310"),
         ] {
             assert_eq!(invented(text).as_deref(), Some(figure), "{text}");
