@@ -35,17 +35,18 @@ def chatette(folder: Path) -> float:
 def main(turnsmith: Path, serde_limit: Path, folder: Path) -> None:
     data = folder / "data"
 
-    def generate(threads: int) -> Cost:
-        return measure(turnsmith, "generate", "--train", DIALOGUES, "--threads", threads, "--out", data, "--force")
+    def generate(split: str, threads: int) -> Cost:
+        return measure(turnsmith, "generate", f"--{split}", DIALOGUES, "--threads", threads, "--out", data, "--force")
 
     seconds, speedups = defaultdict[str, list[float]](list), []
     for _ in range(ROUNDS):
-        one, two = generate(1), generate(2)
-        turns = json.loads((data / "manifest.json").read_bytes())["turns"]["train"]
+        for split in ("test", "validation", "train"):
+            one = generate(split, 1)
+            turns = json.loads((data / "manifest.json").read_bytes())["turns"][split]
+            seconds[f"turnsmith, a turn of {split}"].append(one.cpu / turns)
+        speedups.append(one.wall / generate("train", 2).wall)
         limit = json.loads(measure(serde_limit, data / "train.jsonl").output)
-        speedups.append(one.wall / two.wall)
         for name, cost in {
-            "turnsmith, a turn": one.cpu / turns,
             "chatette, a sentence": chatette(folder / "chatette"),
             "reasoning-gym, a calendar puzzle": float(measure(sys.executable, "-Wignore", "-c", GYM).output) / PUZZLES,
             "CPython's loads and dumps, a turn": cpython(data / "train.jsonl") / turns,
@@ -53,10 +54,10 @@ def main(turnsmith: Path, serde_limit: Path, folder: Path) -> None:
             "serde_json reading, a turn": limit["reading"] / turns,
         }.items():
             seconds[name].append(cost)
-    ours = statistics.median(seconds["turnsmith, a turn"])
+    rival = statistics.median(seconds["chatette, a sentence"])
     for name, costs in seconds.items():
         cost = statistics.median(costs)
-        print(f"{name:36}{cost * 1e6:7.1f} µs {1 / cost:10,.0f} a second {cost / ours:6.2f} of turnsmith's time")
+        print(f"{name:36}{cost * 1e6:7.1f} µs {1 / cost:10,.0f} a second {rival / cost:6.2f} times Chatette's rate")
     print(f"Two threads are {statistics.median(speedups):.2f} times as fast as one")
 
 

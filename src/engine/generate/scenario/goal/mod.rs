@@ -277,10 +277,9 @@ impl Goal {
     }
 
     fn start(&mut self, task: Task, turn: &TurnContext, random: &mut Random) -> Option<Opening> {
-        let goal = self.clone();
-        let whole = goal.view(turn);
+        let whole = self.view(turn);
         // Each list that is still to come keeps a turn, and this one keeps some to settle it.
-        let lists = goal.tools.iter().filter(|tool| turn.searches(**tool)).count();
+        let lists = self.tools.iter().filter(|tool| turn.searches(**tool)).count();
         let turn = TurnContext { room: whole.room.saturating_sub(lists), ..whole };
         let before = |index: IntentId| {
             let kept = if turn.is_on_offer(turn.intent(index).tool) { 2 } else { 0 };
@@ -300,25 +299,33 @@ impl Goal {
             }
             Task::Shortlist(index) => shortlist::start(&before(index)?, random, index),
             Task::Settle(index) => {
-                let intent = turn.at_hand(index)?;
-                if goal.pairs && nearest::is_side(turn.pack, intent.tool) {
-                    let paired = (turn.room > 0).then(|| nearest::say(&turn, random, index)).flatten();
-                    self.pairs &= paired.is_none();
-                    return alone(paired);
-                }
-                match recognise::taker(&turn, intent) {
-                    _ if turn.is_on_offer(intent.tool) && turn.pack.style.has_cache_tools => {
-                        choose::start(self, &turn, random, index)
-                    }
-                    Some(taker) => {
-                        let opening = recognise::start(self, &turn, random, index, taker)?;
-                        self.tasks.push(task);
-                        Some(opening)
-                    }
-                    None => find_out::start(&turn, random, index),
-                }
+                let mut settled = self.clone();
+                let opening = settled.settle(&turn, random, index);
+                *self = settled;
+                opening
             }
             Task::Beyond => alone(decline::say(&whole, random).filter(|_| whole.room > 0)),
+        }
+    }
+
+    /// `turn` still shows the goal as it was before.
+    fn settle(&mut self, turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Opening> {
+        let intent = turn.at_hand(index)?;
+        if self.pairs && nearest::is_side(turn.pack, intent.tool) {
+            let paired = (turn.room > 0).then(|| nearest::say(turn, random, index)).flatten();
+            self.pairs &= paired.is_none();
+            return paired.map(|change| (change, Vec::new()));
+        }
+        match recognise::taker(turn, intent) {
+            _ if turn.is_on_offer(intent.tool) && turn.pack.style.has_cache_tools => {
+                choose::start(self, turn, random, index)
+            }
+            Some(taker) => {
+                let opening = recognise::start(self, turn, random, index, taker)?;
+                self.tasks.push(Task::Settle(index));
+                Some(opening)
+            }
+            None => find_out::start(turn, random, index),
         }
     }
 
