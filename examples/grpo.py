@@ -5,7 +5,7 @@
     python examples/grpo.py
 
 GRPO learns only from turns that some of its samples pass and some fail, so start from a model that passes a few. The
-prompt is the one that finetune.py teaches. For a model that was tuned with --bare and --no-reasoning, pass --bare.
+prompt is the one that finetune.py teaches without --small. For a model tuned with --bare --no-reasoning, pass --bare.
 """
 
 import argparse

@@ -52,6 +52,7 @@ def tiny(tmp_path_factory: pytest.TempPathFactory) -> str:
     tokenizer.chat_template = qwen2_5_chat_template
     set_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    sizes["max_position_embeddings"] = 32768
     ends = {"eos_token_id": tokenizer.eos_token_id, "pad_token_id": tokenizer.pad_token_id}
     folder = str(tmp_path_factory.mktemp("tiny"))
     LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), **sizes, **ends)).save_pretrained(folder)

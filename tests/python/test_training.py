@@ -1,5 +1,6 @@
 """Blends, pairs and lengths in tokens, held to TRL and a real model."""
 
+import ast
 import json
 import re
 import shutil
@@ -7,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from command import PROGRAM, Json, example, lines, run
+from command import PROGRAM, SMALL, Json, example, lines, run
 
 pytestmark = pytest.mark.slow
-SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-PACKS = ["travel", "finance", "legal", "medical", "manufacturing", "defense"]
+PACKS = ["travel", "retail", "finance", "legal", "medical", "manufacturing", "defense"]
 
 
 def template(name: str) -> Path:
@@ -78,15 +78,14 @@ def test_tokens_are_counted_as_transformers_counts_them(tokenizer: Any, tmp_path
 @pytest.mark.parametrize("kind", ["trl", "preference"])
 @pytest.mark.parametrize("flags", [["--dialect=code"], ["--dialect=calls"], ["--dialect=calls", "--parquet"]])
 def test_a_blend_loads_whole_and_trains_with_the_settings_on_its_card(
-    tokenizer: Any, tmp_path: Path, kind: str, flags: list[str]
+    tiny: str, tmp_path: Path, kind: str, flags: list[str]
 ) -> None:
     import trl
     from datasets import load_dataset
-    from peft import LoraConfig
 
     (recipe := tmp_path / "renamed.toml").write_text("train = 6\n[dialogue]\nturns = [1, 2]\nrename = 0.5\n")
     first, second = (generated(tmp_path / pack, recipe, "--domain", pack) for pack in ("legal", "finance"))
-    export = ["export", f"{first}=2", f"{second}=1", f"--format={kind}", "--tokenizer", tokenizer.name_or_path]
+    export = ["export", f"{first}=2", f"{second}=1", f"--format={kind}", "--tokenizer", tiny]
     export += ["--bare", "--compact", "--max-tools=1"]
     report = run(*export, *flags, "--out", tmp_path / "blend").stderr
     rows = load_dataset(str(tmp_path / "blend"), split="train", cache_dir=tmp_path / "cache")
@@ -96,18 +95,14 @@ def test_a_blend_loads_whole_and_trains_with_the_settings_on_its_card(
         exact = {name: [json.loads(m) if isinstance(m, str) else m for m in value] for name, value in lists.items()}
         assert loaded == {**row, **exact}
 
-    found = re.search(r"settings = (\w+)Config\((.*)\)", (tmp_path / "blend/README.md").read_text(encoding="utf-8"))
-    assert found
-    given = {name: {"None": None, "True": True}[value] for name, value in re.findall(r"(\w+)=(\w+)", found[2])}
-    brief = {"max_steps": 1, "per_device_train_batch_size": 1, "learning_rate": 1e-3, "save_strategy": "no"}
-    plain = {"use_cpu": True, "bf16": False, "report_to": "none", "model_init_kwargs": {"dtype": "float32"}}
-    settings = getattr(trl, f"{found[1]}Config")(tmp_path / "out", **given, **brief, **plain)
-    # A step through the top layer alone is the quickest.
-    lora = LoraConfig(r=4, target_modules=["q_proj", "v_proj"], layers_to_transform=[29], task_type="CAUSAL_LM")
-    settings.gradient_checkpointing = False
-    trainer = getattr(trl, f"{found[1]}Trainer")(
-        SMALL, args=settings, train_dataset=rows, processing_class=tokenizer, peft_config=lora
-    )
+    card = (tmp_path / "blend/README.md").read_text(encoding="utf-8")
+    found, hint = re.search(r"settings = (\w+)Config\((.*)\)", card), re.search(r"without a GPU, add `(.*)`", card)
+    assert found and hint
+    given = {name: ast.literal_eval(value) for name, value in re.findall(r"(\w+)=(\w+)", f"{found[2]} {hint[1]}")}
+    brief = {"max_steps": 2, "per_device_train_batch_size": 1, "save_strategy": "no", "report_to": "none"}
+    settings = getattr(trl, f"{found[1]}Config")(tmp_path / "out", **given, **brief)
+    trainer = getattr(trl, f"{found[1]}Trainer")(tiny, args=settings, train_dataset=rows)
+    before = trainer.model.lm_head.weight.clone()
     assert len(trainer.train_dataset) == len(rows)
     if kind == "trl":
         labels = [
@@ -117,31 +112,18 @@ def test_a_blend_loads_whole_and_trains_with_the_settings_on_its_card(
         share = 100 * sum(label >= 0 for label in labels) / len(labels)
         assert share == pytest.approx(figure(report, r"([\d.]+)% carry loss"), rel=0.05)
     assert 0 < trainer.train().training_loss < 20
-    assert any(weights.any() for name, weights in trainer.model.named_parameters() if "lora_B" in name)
+    assert not before.equal(trainer.model.lm_head.weight)
 
 
-def test_the_finetune_example_scores_every_model_on_every_test(tokenizer: Any, tmp_path: Path) -> None:
-    from transformers import LlamaConfig, LlamaForCausalLM
-
-    # A small vocabulary keeps it quick.
-    run(
-        "export",
-        generated(tmp_path / "words", "--domain=legal", "--test=3"),
-        "--format=prompts",
-        "--out",
-        tmp_path / "text",
-    )
-    small = type(tokenizer).from_pretrained(SMALL).train_new_from_iterator(map(str, lines(tmp_path / "text")), 2000)
-    small.save_pretrained(tmp_path / "tiny")
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    config = LlamaConfig(vocab_size=len(small), max_position_embeddings=32768, **sizes)
-    LlamaForCausalLM(config).save_pretrained(tmp_path / "tiny")
+def test_the_finetune_example_scores_every_model_on_every_test(tiny: str, tmp_path: Path) -> None:
     data = generated(tmp_path / "data", "--mix=attraction", "--test=12", "--turns=2..3")
     for layout in ("t1", "bfcl"):
         run("export", data, f"--format={layout}", "--out", tmp_path / layout)
-    sources = ["--model", tmp_path / "tiny", "--t1", tmp_path / "t1", "--bfcl", tmp_path / "bfcl", "--old", PROGRAM]
-    brief = ["--packs=legal", "--dialogues=4", "--tokens=4000", "--episodes=1", "--limit=1", "--reply-tokens=2"]
-    printed = example("finetune.py", *sources, *brief, "--half=report", "--work", tmp_path / "work")
-    table = (tmp_path / "work/report.md").read_text(encoding="utf-8")
+    sources = ["--model", tiny, "--t1", tmp_path / "t1", "--bfcl", tmp_path / "bfcl", "--old", PROGRAM]
+    brief = ["--small", "--code=travel:attraction", "--calls=legal", "--dialogues=9", "--tokens=3000"]
+    brief += ["--max-tokens", "1000", "3000", "--episodes=1", "--limit", "1", "1", "--reply-tokens=2"]
+    # The study half comes to the untuned model's replies twice: to choose a prompt, and for the table.
+    printed = example("finetune.py", *sources, *brief, "--work", tmp_path / "work")
+    table = (tmp_path / "work/study.md").read_text(encoding="utf-8")
     assert table in printed and "requests in" not in printed
     assert len(re.findall(r"\| (Tuned|Untuned|Tuned on the older release|Best constant reply) \| \d", table)) == 12
