@@ -155,7 +155,11 @@ impl Gap<'_> {
                 || Cue::PointsBack.is_in(question)
                 || question.contains(" or ")
         };
-        match places.find(|place| Cue::Presumes.is_around(question, place)).filter(|_| !may_identify()) {
+        // "Shall I book it?" has the booking's stem for its verb.
+        let is_verb = |place: &Range<usize>| {
+            [" i ", ", "].iter().any(|before| question[..place.start].ends_with(before)) && Cue::GoAhead.is_in(question)
+        };
+        match places.find(|place| is_verb(place) || Cue::Presumes.is_around(question, place) && !may_identify()) {
             Some(place) => [&question[..place.start], &question[place.end..]].concat().into(),
             None => question.into(),
         }
@@ -174,7 +178,7 @@ impl Gap<'_> {
             !self.subject.contains(&stem.as_str())
                 && all().all(|topic| !topic.names.contains(stem) && !topic.hints.contains(stem))
         };
-        let (mut again, mut beside, mut widest) = (0, 0, 0);
+        let (mut again, mut beside, mut bare, mut widest) = (0, 0, 0, 0);
         for part in items.iter().map(|item| Part::new(item)) {
             let words = self.elsewhere.iter().filter(|stem| part.has(stem)).filter(is_foreign).count();
             let foreign = words.max(part.groups.without(at_home).len());
@@ -183,7 +187,7 @@ impl Gap<'_> {
             let restates = part.has_digit() || part.text.contains(": ") && !Cue::Open.is_in(part.text);
             // "Who, what, when, where?" would fit any request.
             if part.text.split_whitespace().count() <= 2 && part.stems.len() <= 1 && Cue::Bare.is_in(part.text) {
-                beside += usize::from(!self.is_touched(&part));
+                (bare, beside) = (bare + 1, beside + usize::from(!self.is_touched(&part)));
                 continue;
             }
             if is_sought || restates || part.stems.len() > SHORT {
@@ -196,7 +200,7 @@ impl Gap<'_> {
             }
         }
         let allowed = if questions.iter().any(|text| Cue::Optional.is_in(text)) { 3 } else { 2 };
-        again > 1 || again + beside > allowed || widest > 5
+        again > 1 || again + beside > allowed || bare > 3 && beside > 0 || widest > 5
     }
 }
 
@@ -315,6 +319,22 @@ mod tests {
         ] {
             assert_eq!(read(text).asks_for(&gap), asking, "{text}");
         }
+    }
+
+    #[test]
+    fn a_verb_does_not_ask_for_the_record_that_is_named_after_it() {
+        let booking = Topic { is_record: true, ..Topic::new(&["booking_reference"], &[]) };
+        let gap = Gap { missing: vec![&booking], ..Gap::default() };
+        assert_eq!(read("Shall I cancel, book or file it?").asks_for(&gap), Asking::Other);
+        assert_eq!(read("Which booking shall I cancel?").asks_for(&gap), Asking::Missing);
+    }
+
+    #[test]
+    fn a_row_of_question_words_asks_for_everything() {
+        let topics = ["city", "checkin_date", "checkout_date"].map(|name| Topic::new(&[name], &[]));
+        let gap = Gap { missing: topics.iter().collect(), ..Gap::default() };
+        assert_eq!(read("누가, 언제, 어디서, 얼마나, 왜 필요하신가요?").asks_for(&gap), Asking::Everything);
+        assert_eq!(read("어디서, 언제, 며칠 묵으시나요?").asks_for(&gap), Asking::Missing);
     }
 
     #[test]
