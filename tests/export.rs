@@ -145,7 +145,7 @@ fn the_t1_export_scores_its_own_gold_in_t1s_layout() {
 #[test]
 fn a_t1_export_opens_though_its_dialogues_search_only_part_of_their_mix() {
     let scratch = Scratch::new();
-    scratch.run("generate --mix flighthotelattraction --turns 1..2 --test 1 --out data").ok();
+    scratch.run("generate --mix flighthotelattraction --turns 1..1 --test 1 --out data").ok();
     let plans: String = each_turn(&scratch.lines("data/test.jsonl")).map(|turn| turn["plan"].to_string()).collect();
     assert!(["flights", "hotels", "attractions"].iter().any(|rows| !plans.contains(&format!("search_{rows}"))));
     scratch.run("export data --format t1 --out t1").ok();

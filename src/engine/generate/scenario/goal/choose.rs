@@ -17,7 +17,7 @@ const INQUIRING_SHARE: f64 = 0.8;
 /// How often the first row will not do, and how often the second will not either.
 const REJECTING_SHARES: [f64; 2] = [0.86, 0.2];
 /// How often a user asks a yes or no of a row that then has it. More would make "yes" a good guess.
-const REASSURED_SHARE: f64 = 0.6;
+const REASSURED_SHARE: f64 = 0.3;
 
 pub fn start(goal: &mut Goal, turn: &TurnContext, random: &mut Random, index: IntentId) -> Option<Opening> {
     // If no request follows, saying which it is takes a turn of its own.

@@ -9,7 +9,7 @@ use crate::engine::record::Move;
 /// How often a user who has what they came for says so.
 /// Any reply passes a parting turn, so more of them would let a constant reply score.
 const THANKING_SHARE: f64 = 0.06;
-const ACCEPTING_SHARE: f64 = 0.7;
+const ACCEPTING_SHARE: f64 = 0.55;
 
 pub fn remark(turn: &TurnContext) -> Option<Change> {
     let follows_help = !matches!(turn.state.last_move, Some(Move::Chat | Move::Decline | Move::Withdraw));
