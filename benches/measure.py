@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 
 # A figure is the median of this many runs.
-ROUNDS = 3
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
 
 
 @dataclass(frozen=True)

@@ -4,30 +4,68 @@ import csv
 import io
 import json
 import re
+import threading
 from datetime import date, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import permutations
 from pathlib import Path
 
 from measure import ROUNDS, Cost, measure
 
-FEW = 3_000
+FEW = 1_000
 FIRST_DAY = date(2026, 3, 1)
 TABLE_BYTES = 1_000_000_000
 DATABASE_BYTES = 300_000_000
 AIRPORTS = Path(__file__).parent.parent / "domain-data/travel/airports.csv"
 
 
+class Constant(BaseHTTPRequestHandler):
+    """A chat server that always says the same."""
+
+    protocol_version = "HTTP/1.1"
+    wbufsize = -1
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        body = b'{"choices": [{"message": {"role": "assistant", "content": "Okay."}, "finish_reason": "stop"}]}'
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
 def tenfold(turnsmith: Path, folder: Path) -> None:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Constant)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}/v1"
+
     def costs(count: int) -> dict[str, Cost]:
         data, gold, rows = folder / f"{count}", folder / "gold.jsonl", folder / f"{count}.jsonl"
         generated = measure(turnsmith, "generate", "--test", count, "--out", data, "--force")
         measure(turnsmith, "export", data, "--format=gold", "--out", gold)
-        return {
-            "generate": generated,
-            "check": measure(turnsmith, "check", data, "--replies", gold),
-            "audit": measure(turnsmith, "audit", data),
-            "export": measure(turnsmith, "export", data, "--format=trl", "--split=test", "--compact", "--out", rows),
+        plans, chats, replies = (folder / f"{name}-{count}.jsonl" for name in ("plans", "chats", "replies"))
+        with (data / "test.jsonl").open(encoding="utf-8") as lines, plans.open("w", encoding="utf-8") as out:
+            for dialogue in map(json.loads, lines):
+                first = dialogue["turns"][0]
+                print(json.dumps({"id": dialogue["id"], "now": first["now"], "plan": first["plan"]}), file=out)
+        measure(turnsmith, "export", data, "--format=openai", "--dialect=calls", "--split=test", "--out", chats)
+        replies.unlink(missing_ok=True)
+        commands: dict[str, list[object]] = {
+            "show": ["show", data, "--limit", count],
+            "check": ["check", data, "--replies", gold],
+            "compare": ["compare", data, gold, gold],
+            "exec": ["exec", plans],
+            "audit": ["audit", data],
+            "export": ["export", data, "--format=trl", "--split=test", "--compact", "--out", rows],
+            "export of episodes": ["export", data, "--format=episodes", "--out", folder / "episodes.jsonl"],
+            "review": ["review", chats, "--layout=chat"],
+            "convert": ["convert", chats, folder / "converted.jsonl", "--layout=chat", "--force"],
+            "run": ["run", data, "--compact", "--base-url", url, "--model=constant", "--out", replies],
         }
+        return {"generate": generated} | {name: measure(turnsmith, *words) for name, words in commands.items()}
 
     few, many = zip(*((costs(FEW), costs(10 * FEW)) for _ in range(ROUNDS)), strict=True)
     for name in few[0]:
