@@ -213,8 +213,8 @@ impl Test {
     /// Brings the test within its column's bounds, and says whether a row can still fail it.
     fn simplify(&mut self, domain: &Domain, entity: EntityId) -> bool {
         let columns = &domain.pack.entities[entity].columns;
-        match self {
-            &mut Self::Range { column, ref mut low, ref mut high } => {
+        match *self {
+            Self::Range { column, ref mut low, ref mut high } => {
                 if let Some([least, most]) = domain.pack.ends(entity, column) {
                     if *low <= least {
                         *low = Value::Null;
@@ -225,7 +225,7 @@ impl Test {
                 }
                 columns[column].nullable || !(low.is_null() && high.is_null())
             }
-            &mut Self::OneOf { column, ref mut values } if !columns[column].list => {
+            Self::OneOf { column, ref mut values } if !columns[column].list => {
                 let kind = &domain.pack.kinds[columns[column].kind];
                 let all = match &columns[column].range {
                     Some([low @ Value::Int(least), high @ Value::Int(most)]) => {
