@@ -18,14 +18,14 @@ class Cost:
     output: bytes
 
 
-def measure(*command: object) -> Cost:
+def measure(*command: object, statuses: tuple[int, ...] = (0,)) -> Cost:
     start = time.perf_counter()
     with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode not in statuses:
         sys.exit(f"{command} ended with status {process.returncode}")
     kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, kilobytes / 1024, output)

@@ -65,7 +65,9 @@ def tenfold(turnsmith: Path, folder: Path) -> None:
             "convert": ["convert", chats, folder / "converted.jsonl", "--layout=chat", "--force"],
             "run": ["run", data, "--compact", "--base-url", url, "--model=constant", "--out", replies],
         }
-        return {"generate": generated} | {name: measure(turnsmith, *words) for name, words in commands.items()}
+        # A command that has findings has done its work all the same.
+        others = {name: measure(turnsmith, *words, statuses=(0, 1)) for name, words in commands.items()}
+        return {"generate": generated, **others}
 
     few, many = zip(*((costs(FEW), costs(10 * FEW)) for _ in range(ROUNDS)), strict=True)
     for name in few[0]:

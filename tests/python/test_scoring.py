@@ -75,8 +75,12 @@ def test_the_reward_agrees_with_check_on_turns_of_any_split_in_any_order(travel:
     assert pickle.loads(pickle.dumps(reward))(completions=chats, **columns) == due
 
 
+def asks_for_a_date(turn: Turn) -> bool:
+    return any(name.endswith("_date") for name in turn.record["asks"])
+
+
 def test_in_the_calls_dialect_the_reward_takes_text_for_a_question(travel: Dataset, search: Turn) -> None:
-    asking = next(turn for turn in travel.turns() if turn.record["asks"] and not turn.record["calls"])
+    asking = next(turn for turn in travel.turns() if asks_for_a_date(turn) and not turn.record["calls"])
     completions: Any = [search.gold("calls"), "When?", "When?", [{"role": "assistant", "content": "When?"}]]
     turns = [search, search, asking, asking]
     ids, numbers = [turn.id for turn in turns], [turn.number for turn in turns]
