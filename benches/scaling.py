@@ -73,9 +73,7 @@ def tenfold(turnsmith: Path, folder: Path) -> None:
     for name in few[0]:
         small, large = (sorted((run[name] for run in runs), key=lambda c: c.cpu)[ROUNDS // 2] for runs in (few, many))
         times = f"{small.cpu:.1f} and {large.cpu:.1f} CPU seconds ({large.cpu / small.cpu:.1f} times)"
-        print(
-            f"{name}, {FEW:,} and {10 * FEW:,} dialogues: {times}, {small.megabytes:.0f} and {large.megabytes:.0f} MB"
-        )
+        print(f"{name}, {FEW:,} and {10 * FEW:,} dialogues: {times}")
 
 
 def memory(turnsmith: Path, dialogues: int, turns: str | None, folder: Path) -> None:
