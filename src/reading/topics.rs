@@ -157,7 +157,9 @@ impl Gap<'_> {
         };
         // "Shall I book it?" has the booking's stem for its verb.
         let is_verb = |place: &Range<usize>| {
-            [" i ", ", "].iter().any(|before| question[..place.start].ends_with(before)) && Cue::GoAhead.is_in(question)
+            let before = question[..place.start].trim_start();
+            let listed = before.strip_prefix("shall i ").or_else(|| before.strip_prefix("should i "));
+            listed.is_some_and(|verbs| verbs.split_whitespace().all(|verb| verb.ends_with(',')))
         };
         match places.find(|place| is_verb(place) || Cue::Presumes.is_around(question, place) && !may_identify()) {
             Some(place) => [&question[..place.start], &question[place.end..]].concat().into(),
@@ -327,6 +329,10 @@ mod tests {
         let gap = Gap { missing: vec![&booking], ..Gap::default() };
         assert_eq!(read("Shall I cancel, book or file it?").asks_for(&gap), Asking::Other);
         assert_eq!(read("Which booking shall I cancel?").asks_for(&gap), Asking::Missing);
+        let account = Topic { is_record: true, ..Topic::new(&["account_id"], &[]) };
+        let gap = Gap { missing: vec![&account], ..Gap::default() };
+        assert_eq!(read("To go ahead, account number please?").asks_for(&gap), Asking::Missing);
+        assert_eq!(read("Can you confirm the amount, account and date?").asks_for(&gap), Asking::Missing);
     }
 
     #[test]
